@@ -1,0 +1,37 @@
+"""Fairtone: whom an audio model fails, why, and what fixes that at what cost.
+
+The names in ``__all__`` and ``fairtone.frontends.create`` are the public interface. Every other
+module is internal and may change. Names load on first use, so that importing stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fairtone.errors import InputError
+
+if TYPE_CHECKING:
+    from fairtone import frontends
+    from fairtone.audio import Audio, load_audio
+    from fairtone.fairness import gaps
+    from fairtone.transcription.transcriber import transcribe
+
+__all__ = ["Audio", "InputError", "frontends", "gaps", "load_audio", "transcribe"]
+
+_MODULE_OF = {
+    "Audio": "fairtone.audio",
+    "gaps": "fairtone.fairness",
+    "load_audio": "fairtone.audio",
+    "transcribe": "fairtone.transcription.transcriber",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "frontends":
+        return import_module("fairtone.frontends")
+    if name in _MODULE_OF:
+        return getattr(import_module(_MODULE_OF[name]), name)
+    raise AttributeError(f"module 'fairtone' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

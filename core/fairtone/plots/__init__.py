@@ -1,0 +1,1 @@
+"""Plotly figures from result records, shared by the app and the HTML reports."""

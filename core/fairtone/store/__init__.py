@@ -1,0 +1,1 @@
+"""Where things live on disk, and how they are written."""

@@ -1,0 +1,60 @@
+"""Reading a user's file, and writing so that a crash never leaves half of one."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from fairtone.errors import InputError
+
+Source = str | os.PathLike[str] | bytes
+
+
+def source_name(source: Source, name: str | None) -> str:
+    """Return what messages call a file that came as a path or as bytes."""
+    return name or ("The data" if isinstance(source, bytes) else os.fspath(source))
+
+
+def read_bytes(source: Source, name: str) -> bytes:
+    try:
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+    if not data:
+        raise InputError(f"{name} is empty (0 bytes). Save or copy it again.")
+    return data
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write a file atomically, with the folders above it."""
+    with _staged(path) as staging:
+        staging.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path} already exists and is not empty. Choose another folder.")
+    with _staged(path) as staging:
+        staging.mkdir()
+        yield staging
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    staging = target.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield staging
+        staging.replace(target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        if staging.is_dir():
+            shutil.rmtree(staging)
+        elif staging.exists():
+            staging.unlink()
