@@ -1,0 +1,125 @@
+"""What every front-end is: filters on one frame grid, then a compression."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fairtone.errors import InputError
+from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.compression import Log, Pcen
+from fairtone.frontends.options import Options
+from fairtone.grid import FrameGrid
+
+HOP_S = 0.010
+WINDOW_S = 0.025
+
+
+class Frontend(nn.Module, ABC):
+    """Maps audio in [-1, 1], (batch, samples), to features, (batch, bands, frames).
+
+    A bank supplies its centres, its responses and two ways to compute its energies: a fast form,
+    and the plain form that defines it.
+    """
+
+    options_type: ClassVar[type[Options]] = Options
+    learnable: ClassVar[bool] = False
+
+    def __init__(self, options: Options, bands: int, default_compression: str = "log") -> None:
+        super().__init__()
+        rate_hz = int(options.sample_rate_hz)
+        self.grid = FrameGrid(rate_hz, round(HOP_S * rate_hz))
+        self.half_window_samples = round(WINDOW_S * rate_hz / 2)
+        self.bands = bands
+        self.reference = options.reference
+        self.compression: nn.Module = Log()
+        if (options.compression or default_compression) == "pcen":
+            self.compression = (
+                Pcen.learned(bands) if self.learnable else Pcen.fixed(self.grid.hop_s)
+            )
+
+    @property
+    @abstractmethod
+    def center_hz(self) -> np.ndarray:
+        """Each filter's centre, (bands,). They ascend until training moves them."""
+
+    @property
+    @abstractmethod
+    def reach_samples(self) -> int:
+        """How far from its centre a frame hears."""
+
+    @abstractmethod
+    def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
+        """Return each band's response to steady tones, (bands, frequencies), up to a gain."""
+
+    @abstractmethod
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        """Return how to cut the audio, and the map from a piece of it to its energies."""
+
+    @abstractmethod
+    def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        """Return the same for the form that is written as it was published."""
+
+    def energies(self, audio: Tensor) -> Tensor:
+        """Return the mean square in each band before compression, (batch, bands, frames).
+
+        A sine of amplitude A at the centre of a band wider than the window's own response gives
+        about A² / 2 in every bank.
+        """
+        _check(audio)
+        # Sixteen bits cannot hold 100 dB of range, so autocast is off and halves are widened.
+        audio = audio.to(torch.promote_types(audio.dtype, torch.float32))
+        if not len(audio):
+            return audio.new_zeros(0, self.bands, self.grid.frame_count(audio.shape[1]))
+        with torch.autocast(audio.device.type, enabled=False):
+            form = self._plain_form if self.reference else self._fast_form
+            blocks, transform = form(audio.dtype)
+            return blocks.run(transform, audio, self.grid)
+
+    def forward(self, audio: Tensor) -> Tensor:
+        energies = self.energies(audio)
+        with torch.autocast(audio.device.type, enabled=False):
+            return self.compression(energies).to(audio.dtype)
+
+    def extra_repr(self) -> str:
+        return f"bands={self.bands}, sample_rate_hz={self.grid.sample_rate_hz}"
+
+    def _register_table(self, name: str, values: np.ndarray) -> None:
+        """Keep a constant that follows ``.to(device)`` but stays out of ``state_dict``."""
+        table = torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
+        self.register_buffer(name, table, persistent=False)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        """Stay in float32 when the model around is cast to 16 bits, which would detune filters."""
+
+        def keep_precision(tensor: Tensor) -> Tensor:
+            cast = fn(tensor)
+            is_half = cast.dtype in (torch.float16, torch.bfloat16)
+            return tensor.to(cast.device) if is_half else cast
+
+        return super()._apply(keep_precision, recurse)
+
+
+def to_numpy(values: Tensor) -> np.ndarray:
+    return values.detach().cpu().numpy().astype(float)
+
+
+def _check(audio: Tensor) -> None:
+    if not isinstance(audio, Tensor):
+        raise InputError(
+            f"A front-end takes a torch tensor, not {type(audio).__name__}. "
+            "Use torch.from_numpy(samples)[None]."
+        )
+    if audio.ndim != 2:
+        raise InputError(
+            f"A front-end takes audio of shape (batch, samples), not {tuple(audio.shape)}. "
+            "Use audio[None] for one clip, and average any channels."
+        )
+    if not audio.is_floating_point():
+        raise InputError(
+            f"A front-end takes floating-point audio in [-1, 1], not {audio.dtype}. "
+            "Divide 16-bit samples by 32768."
+        )

@@ -1,0 +1,87 @@
+"""Running a transform over audio of any length, a bounded piece at a time."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
+
+from fairtone.grid import FrameGrid
+
+# Maps the samples under some whole blocks, (batch, samples), to (batch, bands, frames).
+Transform = Callable[[Tensor], Tensor]
+
+# A CPU is fastest on pieces that fit its cache, and a GPU on as few launches as possible.
+_ACCELERATOR_PIECE_FACTOR = 16
+# Past about five minutes in one call, the backward pass recomputes pieces instead of keeping them.
+_MAX_KEPT_FRAMES = 32_768
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Overlapping blocks of ``samples`` samples, each giving ``frames`` frames.
+
+    A block starts ``lead_samples`` before the centre of its first frame. Blocks have one size and
+    are counted from the first sample, so zeros added after a clip cannot change its frames.
+    ``piece_frames`` is about how many frames, over the whole batch, are computed at once.
+    """
+
+    frames: int
+    samples: int
+    lead_samples: int
+    piece_frames: int
+
+    @classmethod
+    def of_one_frame(cls, reach_samples: int, piece_frames: int) -> "Blocks":
+        """Describe a transform that reads ``reach_samples`` on each side of a frame's centre."""
+        return cls(1, 2 * reach_samples + 1, reach_samples, piece_frames)
+
+    def run(self, transform: Transform, audio: Tensor, grid: FrameGrid) -> Tensor:
+        """Transform (batch, samples) to (batch, bands, frames) on ``grid``."""
+        batch, sample_count = audio.shape
+        frame_count = grid.frame_count(sample_count)
+        block_count = math.ceil(frame_count / self.frames)
+        stride = self.frames * grid.hop_samples
+        budget = self.piece_frames * (1 if audio.is_cpu else _ACCELERATOR_PIECE_FACTOR)
+        piece_blocks = max(1, round(budget / (batch * self.frames)))
+
+        def piece(first: int) -> Tensor:
+            last = min(first + piece_blocks, block_count) - 1
+            start = first * stride - self.lead_samples
+            end = last * stride - self.lead_samples + self.samples
+            padding = (max(0, -start), max(0, end - sample_count))
+            segment = functional.pad(audio[:, max(0, start) : end], padding)
+            return transform(segment)[..., : frame_count - first * self.frames]
+
+        starts = range(0, block_count, piece_blocks)
+        if torch.is_grad_enabled() and batch * frame_count > _MAX_KEPT_FRAMES:
+            return torch.cat([checkpoint(piece, i, use_reentrant=False) for i in starts], dim=-1)
+        return torch.cat([piece(first) for first in starts], dim=-1)
+
+
+def fast_size(at_least: float) -> int:
+    """Return the next whole number of the form 2^k, 3 × 2^k or 5 × 2^k, where FFTs are quick."""
+    return min(odd << max(0, math.ceil(math.log2(at_least / odd))) for odd in (1, 3, 5))
+
+
+def spectrum_between(blocks: Tensor, first_bin: int, end_bin: int) -> Tensor:
+    """Return a range of FFT bins of (batch, blocks, samples), as (batch × blocks, bins).
+
+    The range may run below 0 Hz and past the Nyquist frequency, as the skirts of filters do.
+    """
+    size = blocks.shape[-1]
+    half = torch.fft.rfft(blocks).flatten(0, 1)
+    parts = []
+    while first_bin < end_bin:
+        at = first_bin % size
+        if at <= size // 2:
+            part = half[:, at : at + end_bin - first_bin]
+        else:
+            count = min(size - at, end_bin - first_bin)
+            part = half[:, size - at - count + 1 : size - at + 1].flip(1).conj()
+        parts.append(part)
+        first_bin += part.shape[1]
+    return torch.cat(parts, dim=1)

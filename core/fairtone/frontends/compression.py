@@ -1,0 +1,100 @@
+"""What follows the filters: a logarithm, or per-channel energy normalisation."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+# 100 dB below full scale, about the noise of 16-bit audio.
+ENERGY_FLOOR = 1e-10
+
+_SCAN_FRAMES = 32
+_PIECE_FRAMES = _SCAN_FRAMES**3
+
+
+class Log(nn.Module):
+    """The natural logarithm of the energy above a floor."""
+
+    def forward(self, energies: Tensor) -> Tensor:
+        return (energies + ENERGY_FLOOR).log_()
+
+
+class Pcen(nn.Module):
+    """Per-channel energy normalisation (Wang et al. 2017) of (batch, bands, frames).
+
+    M[t] = (1 - s) M[t-1] + s E[t], starting at E[0]; out = (E / (eps + M)^alpha + delta)^r -
+    delta^r. The parameters are held as logarithms or logits, so training cannot push them out of
+    range. Alpha and r are capped at 1, as in LEAF.
+    """
+
+    smoothing_logit: Tensor
+    log_alpha: Tensor
+    log_delta: Tensor
+    log_root: Tensor
+
+    def __init__(self, smoothing: float, alpha: float, *, learned_bands: int = 0) -> None:
+        """Learn one set of parameters for each of ``learned_bands``, or else share a fixed set."""
+        super().__init__()
+        starts = {
+            "smoothing_logit": math.log(smoothing / (1 - smoothing)),
+            "log_alpha": math.log(alpha),
+            "log_delta": math.log(2.0),
+            "log_root": math.log(0.5),
+        }
+        for name, start in starts.items():
+            values = torch.full((learned_bands or 1, 1), start)
+            if learned_bands:
+                self.register_parameter(name, nn.Parameter(values))
+            else:
+                self.register_buffer(name, values, persistent=False)
+
+    @classmethod
+    def fixed(cls, hop_s: float) -> "Pcen":
+        """Take librosa's defaults: a time constant T of 0.4 s, s = (sqrt(1 + 4T²) - 1) / 2T²."""
+        frames = 0.4 / hop_s
+        return cls((math.sqrt(1 + 4 * frames**2) - 1) / (2 * frames**2), alpha=0.98)
+
+    @classmethod
+    def learned(cls, bands: int) -> "Pcen":
+        """Start from LEAF's values."""
+        return cls(0.04, alpha=0.96, learned_bands=bands)
+
+    def forward(self, energies: Tensor) -> Tensor:
+        logit = self.smoothing_logit.to(energies.dtype)
+        smoothing, log_decay = logit.sigmoid(), functional.logsigmoid(-logit)
+        alpha, root = self.log_alpha.clamp(max=0).exp(), self.log_root.clamp(max=0).exp()
+        delta = self.log_delta.exp()
+
+        # Smoothing E + eps gives M + eps, and keeps long silences clear of slow denormal numbers.
+        level = energies[..., :1] + ENERGY_FLOOR
+        pieces = []
+        for piece in energies.split(_PIECE_FRAMES, dim=-1):
+            inflow = torch.addcmul(smoothing * ENERGY_FLOOR, smoothing, piece)
+            inflow[..., :1] += log_decay.exp() * level
+            levels = _decaying_sum(inflow, log_decay)
+            level = levels[..., -1:]
+            # Exp and log are several times quicker than pow with a tensor for its exponent.
+            gained = torch.addcmul(delta, piece, (levels.log() * -alpha).exp_())
+            pieces.append((gained.log() * root).exp_() - (delta.log() * root).exp())
+        return torch.cat(pieces, dim=-1)
+
+
+def _decaying_sum(inflow: Tensor, log_decay: Tensor) -> Tensor:
+    """Solve y[t] = decay y[t-1] + inflow[t] along the last axis of (batch, bands, frames).
+
+    Within a short run of frames this is one matrix product. What each run hands to the next obeys
+    the same recurrence, so the depth grows only with the logarithm of the length.
+    """
+    batch, bands, frames = inflow.shape
+    step = torch.arange(_SCAN_FRAMES, device=inflow.device)
+    lag = (step - step[:, None]).clamp(min=0)
+    # The cap, at 1e-26, again keeps clear of denormal numbers.
+    weights = (log_decay[..., None] * lag).clamp(min=-60).exp().triu()
+    runs = functional.pad(inflow, (0, -frames % _SCAN_FRAMES)).unflatten(-1, (-1, _SCAN_FRAMES))
+    sums = runs @ weights.squeeze(0)
+    if frames > _SCAN_FRAMES:
+        ends = _decaying_sum(sums[..., :-1, -1], log_decay * _SCAN_FRAMES)
+        handed = functional.pad(ends, (1, 0))[..., None]
+        sums = torch.addcmul(sums, handed, weights[:, :1] * log_decay[..., None].exp())
+    return sums.reshape(batch, bands, -1)[..., :frames]

@@ -1,0 +1,164 @@
+"""The constant-Q transform (Brown 1991), with the kernels of nnAudio's ``CQT1992v2``.
+
+The fast form takes one FFT of a long block. Keeping every hop-th sample of a filter's output folds
+its spectrum into ``hop`` rows that add up, so filtering and decimating together are a small matrix
+product for each column, and only the rows near a filter's centre take part.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fairtone.errors import InputError
+from fairtone.frontends.base import Frontend
+from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
+from fairtone.frontends.options import MAX_BANDS, Options, check_number
+from fairtone.frontends.scales import hann_power
+
+C1_HZ = 440 * 2 ** (-45 / 12)
+_OCTAVES = 7
+_MAX_KERNEL_S = 4.0
+# A Hann window's side lobes are 93 dB down at this many cycles per window from its centre.
+_SKIRT_CYCLES = 24
+_GROUP_BANDS = 12
+_BLOCK_KERNELS = 6
+_PIECE_FRAMES = 4096
+
+
+@dataclass(frozen=True)
+class CqtOptions(Options):
+    bins_per_octave: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bins_per_octave is None:
+            return
+        check_number("bins_per_octave", self.bins_per_octave, 1, 96)
+        if self.matched or (self.bands is not None and self.fmax_hz is not None):
+            raise InputError(
+                "bins_per_octave follows from bands and fmax_hz, and matched sets both. "
+                "Leave one of them out."
+            )
+
+    def ladder(self) -> tuple[int, float, float]:
+        """Return the band count, the lowest centre and the bins in an octave."""
+        fmin_hz = C1_HZ if self.fmin_hz is None else float(self.fmin_hz)
+        if not fmin_hz:
+            raise InputError("A CQT cannot start at 0 Hz. Raise fmin_hz, to 32.7 for instance.")
+        per_octave = float(self.bins_per_octave or 12)
+        if self.bands is not None and self.fmax_hz is None:
+            return int(self.bands), fmin_hz, per_octave
+        _, _, fmax_hz = self.span(0, fmin_hz, min(fmin_hz * 2**_OCTAVES, self.nyquist_hz))
+        octaves = math.log2(fmax_hz / fmin_hz)
+        if self.bands is not None:
+            return int(self.bands), fmin_hz, self.bands / octaves
+        return max(1, math.ceil(round(per_octave * octaves, 6))), fmin_hz, per_octave
+
+
+class Cqt(Frontend):
+    """Hann-windowed tones of Q cycles each, at f_k = f_min 2^(k / B), Q = 1 / (2^(1 / B) - 1)."""
+
+    options_type = CqtOptions
+
+    def __init__(self, options: CqtOptions) -> None:
+        bands, fmin_hz, self.bins_per_octave = options.ladder()
+        super().__init__(options, bands)
+        cycles = 1 / (2 ** (1 / self.bins_per_octave) - 1)
+        octaves = (bands - 1) / self.bins_per_octave
+        if bands > MAX_BANDS or octaves >= math.log2(options.nyquist_hz / fmin_hz):
+            raise InputError(
+                f"{bands} bands at {self.bins_per_octave:g} an octave from {fmin_hz:g} Hz do not "
+                f"fit below {options.nyquist_hz:g} Hz. Use fewer bands or a lower fmin_hz."
+            )
+        if cycles / fmin_hz > _MAX_KERNEL_S:
+            raise InputError(
+                f"The lowest CQT filter would last {cycles / fmin_hz:.1f} s, and the limit is "
+                f"{_MAX_KERNEL_S:g} s. Raise fmin_hz or use fewer bins an octave."
+            )
+        self._center_hz = fmin_hz * 2 ** (np.arange(bands) / self.bins_per_octave)
+        self._lengths = np.ceil(cycles * self.grid.sample_rate_hz / self._center_hz).astype(int)
+
+        self._margin_frames = math.ceil(self.reach_samples / self.grid.hop_samples)
+        self._columns = fast_size(max(64, 2 * _BLOCK_KERNELS * self._margin_frames))
+        self._rows: list[tuple[int, int]] = []
+        for first in range(0, bands, _GROUP_BANDS):
+            self._add_group(range(first, min(first + _GROUP_BANDS, bands)))
+
+    @property
+    def center_hz(self) -> np.ndarray:
+        return self._center_hz.copy()
+
+    @property
+    def reach_samples(self) -> int:
+        return (int(self._lengths[0]) + 1) // 2
+
+    def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
+        length_s = self._lengths[:, None] / self.grid.sample_rate_hz
+        return hann_power((frequency_hz - self._center_hz[:, None]) * length_s)
+
+    def _kernels(self, bands: range, size: int, center: int) -> Tensor:
+        """Return the kernels, (bands, size), laid around sample ``center`` of a circular array."""
+        kernels = np.zeros((len(bands), size), dtype=np.complex64)
+        for kernel, band in zip(kernels, bands, strict=True):
+            length = self._lengths[band]
+            time = np.arange(-length // 2, length // 2)
+            window = np.hanning(length + 1)[:-1]
+            tone = np.exp(2j * np.pi * self._center_hz[band] / self.grid.sample_rate_hz * time)
+            # The filter hears half of a real sine's amplitude, so sqrt(2) gives its mean square.
+            kernel[center + time] = math.sqrt(2) * window / window.sum() * tone
+        return torch.from_numpy(kernels)
+
+    def _add_group(self, bands: range) -> None:
+        """Store the rows of the folded spectrum that these neighbouring filters hear."""
+        hop = self.grid.hop_samples
+        center_rows = self._center_hz[bands] * self.grid.hop_s
+        skirt_rows = _SKIRT_CYCLES * hop / self._lengths[bands]
+        first = math.floor(np.min(center_rows - skirt_rows))
+        end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
+        spectra = torch.fft.fft(self._kernels(bands, hop * self._columns, 0))
+        rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj() / hop
+        # Held as real pairs, because casting a module to a real type drops imaginary parts.
+        table = torch.view_as_real(rows.permute(2, 1, 0).resolve_conj())
+        self._register_table(f"spectra_{len(self._rows)}", table.numpy())
+        self._rows.append((first, end))
+
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        hop, columns, margin = self.grid.hop_samples, self._columns, self._margin_frames
+        blocks = Blocks(columns - 2 * margin, columns * hop, margin * hop, _PIECE_FRAMES)
+        lowest = min(first for first, _ in self._rows)
+        highest = max(end for _, end in self._rows)
+        tables = [
+            torch.view_as_complex(self.get_buffer(f"spectra_{group}").to(dtype))
+            for group in range(len(self._rows))
+        ]
+
+        def transform(segment: Tensor) -> Tensor:
+            pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
+            spectra = spectrum_between(pieces, lowest * columns, highest * columns)
+            folded = spectra.unflatten(1, (-1, columns)).permute(2, 0, 1).contiguous()
+            products = [
+                folded[..., first - lowest : end - lowest] @ table
+                for (first, end), table in zip(self._rows, tables, strict=True)
+            ]
+            outputs = torch.fft.ifft(torch.cat(products, dim=2).permute(1, 2, 0))
+            outputs = outputs[..., margin : columns - margin]
+            energies = outputs.real.square() + outputs.imag.square()
+            return energies.unflatten(0, pieces.shape[:2]).transpose(1, 2).flatten(2)
+
+        return blocks, transform
+
+    def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        blocks = Blocks.of_one_frame(self.reach_samples, piece_frames=1024)
+        kernels = self._kernels(range(self.bands), blocks.samples, self.reach_samples)
+        weights = torch.cat([kernels.real, kernels.imag])[:, None].to(dtype)
+
+        def transform(segment: Tensor) -> Tensor:
+            stride = self.grid.hop_samples
+            parts = functional.conv1d(segment[:, None], weights.to(segment.device), stride=stride)
+            return parts.square().unflatten(1, (2, -1)).sum(dim=1)
+
+        return blocks, transform

@@ -1,0 +1,162 @@
+"""Filtering, squaring and pooling: the chain that LEAF and SincNet share.
+
+A band-pass filter's output holds no more than its slice of the spectrum. The inverse FFT of that
+slice alone is the same output, moved down in frequency and sampled far less often, and it has the
+same squared modulus. Pooling then runs at that low rate.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
+from fairtone.grid import FrameGrid
+
+# The pooling window's standard deviation over its half length, as LEAF starts it.
+POOL_WIDTH = 0.4
+BLOCK_HOPS = 96
+
+# A 25 ms pooling window lies within three hops, and needs a few samples in each.
+_POOL_HOPS = 3
+_MIN_SAMPLES_PER_HOP = 4
+_PIECE_FRAMES = 4096
+_GROUP_BINS = 4096
+
+# Maps the filters' indices and FFT bins, (filters,) and (filters, bins), to real gains there.
+Gains = Callable[[Tensor, Tensor], Tensor]
+
+
+def pool_windows(widths: Tensor, half_samples: int, time: Tensor, step: float = 1.0) -> Tensor:
+    """Sample LEAF's pooling windows at times ``step`` samples apart, (filters, times), sum 1.
+
+    w(t) = exp(-(t / (p T))² / 2) for |t| <= T. A sample at the edge counts for the share of its
+    step that lies inside.
+    """
+    inside = ((half_samples + 0.5 - time.abs()) / step + 0.5).clamp(0, 1)
+    windows = gaussian(time / (widths[:, None] * half_samples)) * inside
+    return windows / windows.sum(dim=1, keepdim=True)
+
+
+def direct_form(
+    kernels: Tensor, widths: Tensor, half_samples: int, grid: FrameGrid
+) -> tuple[Blocks, Transform]:
+    """Convolve at stride 1 with (parts, bands, taps), add the parts' squares, and pool."""
+    parts, bands, taps = kernels.shape
+    time = torch.arange(-half_samples, half_samples + 1).to(kernels)
+    windows = pool_windows(widths, half_samples, time)[:, None]
+
+    def transform(segment: Tensor) -> Tensor:
+        power = functional.conv1d(segment[:, None], kernels.reshape(-1, 1, taps)).square()
+        if parts > 1:
+            power = power[:, :bands] + power[:, bands:]
+        return functional.conv1d(power, windows, stride=grid.hop_samples, groups=bands)
+
+    return Blocks.of_one_frame(taps // 2 + half_samples, piece_frames=1024), transform
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Filters whose slices have one length, so that one call transforms them all."""
+
+    filters: np.ndarray
+    first_bins: list[int]
+    gains: Tensor  # (filters, 1, 2 × bins): each gain twice, for the real and imaginary parts
+    windows: Tensor  # (filters, 3, 2 × samples per hop), likewise
+
+
+def sliced_form(
+    gains: Gains,
+    center_hz: np.ndarray,
+    span_hz: np.ndarray,
+    widths: Tensor,
+    half_samples: int,
+    reach_samples: int,
+    grid: FrameGrid,
+) -> tuple[Blocks, Transform]:
+    """Compute the same energies from a slice of at least ``span_hz`` around each centre."""
+    hop = grid.hop_samples
+    margin = math.ceil(reach_samples / hop - 0.5)
+    # Starting half a hop early puts each frame's centre in the middle of a hop.
+    lead = margin * hop + hop // 2
+    blocks = Blocks(BLOCK_HOPS - 2 * margin, BLOCK_HOPS * hop, lead, _PIECE_FRAMES)
+    groups = _groups(gains, center_hz, span_hz, widths, half_samples, grid)
+    lowest = min(min(group.first_bins) for group in groups)
+    highest = max(max(group.first_bins) + group.gains.shape[-1] // 2 for group in groups)
+    order = np.argsort(np.concatenate([group.filters for group in groups]))
+    restore = torch.as_tensor(order, device=widths.device)
+
+    def transform(segment: Tensor) -> Tensor:
+        pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
+        spectra = torch.view_as_real(spectrum_between(pieces, lowest, highest)).flatten(1)
+        shares = torch.cat([_pool_each_hop(group, spectra, lowest) for group in groups])
+        shares = shares.unflatten(2, (*pieces.shape[:2], BLOCK_HOPS))
+        before, within, after = (
+            share[..., margin - 1 + i : margin - 1 + i + blocks.frames]
+            for i, share in enumerate(shares.unbind(1))
+        )
+        return (before + within + after).index_select(0, restore).flatten(2).transpose(0, 1)
+
+    return blocks, transform
+
+
+def _groups(
+    gains: Gains,
+    center_hz: np.ndarray,
+    span_hz: np.ndarray,
+    widths: Tensor,
+    half_samples: int,
+    grid: FrameGrid,
+) -> list[_Group]:
+    hop, device = grid.hop_samples, widths.device
+    wanted = np.maximum(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
+    rates = np.array([min(fast_size(samples), hop) for samples in wanted])
+    groups = []
+    for rate in np.unique(rates).tolist():
+        size = rate * BLOCK_HOPS
+        filters = np.flatnonzero(rates == rate)
+        first_bins = np.round(center_hz[filters] * grid.hop_s * BLOCK_HOPS).astype(int) - size // 2
+        index = torch.as_tensor(filters, device=device)
+        bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
+        slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
+        time = torch.arange(_POOL_HOPS * rate).to(widths) * (hop / rate) - hop - hop // 2
+        windows = pool_windows(widths[index], half_samples, time, hop / rate)
+        windows = _twice(windows).unflatten(1, (_POOL_HOPS, -1))
+        # Small groups stay in a CPU's cache.
+        count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(filters)
+        for first, group_gains, group_windows in zip(
+            range(0, len(filters), count),
+            _twice(slice_gains)[:, None].split(count),
+            windows.split(count),
+            strict=True,
+        ):
+            part = slice(first, first + count)
+            groups.append(
+                _Group(filters[part], first_bins[part].tolist(), group_gains, group_windows)
+            )
+    return groups
+
+
+def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
+    """Return what each hop gives to the three frames around it, (filters, 3, blocks × hops)."""
+    size = group.gains.shape[-1]
+    slices = torch.stack(
+        [spectra.narrow(1, 2 * (at - lowest_bin), size) for at in group.first_bins]
+    )
+    filtered = torch.view_as_complex(slices.mul_(group.gains).unflatten(2, (-1, 2)))
+    outputs = torch.view_as_real(torch.fft.ifft(filtered, norm="forward"))
+    squares = outputs.square() if outputs.requires_grad else outputs.square_()
+    return group.windows @ squares.reshape(len(slices), -1, group.windows.shape[-1]).mT
+
+
+def _twice(values: Tensor) -> Tensor:
+    return torch.stack([values, values], dim=-1).flatten(-2)
+
+
+def gaussian(deviations: Tensor) -> Tensor:
+    # The cap, 170 dB down in amplitude, keeps clear of slow denormal numbers.
+    return (-0.5 * deviations.square()).clamp(min=-20).exp()

@@ -1,0 +1,9 @@
+"""Triangles on the ERB-rate scale, which is finer than mel at low frequencies."""
+
+from fairtone.frontends.scales import ERB
+from fairtone.frontends.triangular import TriangularBank
+
+
+class Erb(TriangularBank):
+    scale = ERB
+    default_bands = 32

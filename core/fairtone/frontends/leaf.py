@@ -1,0 +1,99 @@
+"""LEAF (Zeghidour et al. 2021): learnable Gabor filters, Gaussian pooling and PCEN."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fairtone.frontends.base import Frontend, to_numpy
+from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.envelopes import BLOCK_HOPS, POOL_WIDTH, direct_form, gaussian, sliced_form
+from fairtone.frontends.options import MATCHED_FMIN_HZ, MATCHED_NYQUIST_SHARE, Options
+from fairtone.frontends.scales import MEL
+
+# A Gaussian of sigma = w × this, in samples, is 1 / w cycles a sample wide at half its height.
+_SIGMA_PER_WIDTH = math.sqrt(2 * math.log(2)) / math.pi
+# Kernels reach this many standard deviations in time, and slices as many in frequency.
+_KERNEL_SIGMAS = 5.0
+_SLICE_SIGMAS = 4.5
+
+
+class Leaf(Frontend):
+    """Filters g(t) = exp(i mu t) exp(-t² / 2 sigma²) / (sqrt(2 pi) sigma), t in samples."""
+
+    learnable = True
+
+    def __init__(self, options: Options) -> None:
+        fmax_hz = MATCHED_NYQUIST_SHARE * options.nyquist_hz
+        bands, fmin_hz, fmax_hz = options.span(64, MATCHED_FMIN_HZ, fmax_hz)
+        super().__init__(options, bands, "log" if options.matched else "pcen")
+        self._taps = 2 * self.half_window_samples + 1
+        self._sigma_limits = (4 * _SIGMA_PER_WIDTH, self._taps * _SIGMA_PER_WIDTH)
+
+        # EfficientLEAF's closed form for mel-shaped filters, which rounds no centre to an FFT bin.
+        points_hz = MEL.points_hz(fmin_hz, fmax_hz, bands + 2)
+        center_rad = np.pi * points_hz[1:-1] / options.nyquist_hz
+        sigma = np.clip(options.nyquist_hz / (points_hz[2:] - points_hz[:-2]), *self._sigma_limits)
+        self.center_rad = nn.Parameter(torch.tensor(center_rad, dtype=torch.float32))
+        self.sigma_samples = nn.Parameter(torch.tensor(sigma, dtype=torch.float32))
+        self.pool_width = nn.Parameter(torch.full((bands,), POOL_WIDTH))
+
+    @property
+    def center_hz(self) -> np.ndarray:
+        return self._to_hz(self._limited()[0])
+
+    @property
+    def reach_samples(self) -> int:
+        return math.ceil(_KERNEL_SIGMAS * self._sigma_limits[1]) + self.half_window_samples
+
+    def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
+        sigma_hz = self._to_hz(1 / self._limited()[1])
+        return np.exp(-(((frequency_hz - self.center_hz[:, None]) / sigma_hz[:, None]) ** 2))
+
+    def kernels(self, half_taps: int, dtype: torch.dtype = torch.float32) -> Tensor:
+        """Return the real and imaginary parts of the filters, (2, bands, 2 half_taps + 1)."""
+        center, sigma, _ = (values[:, None] for values in self._limited(dtype))
+        time = torch.arange(-half_taps, half_taps + 1).to(center)
+        # A filter hears half of a real sine's amplitude, so sqrt(2) g gives its mean square.
+        envelope = gaussian(time / sigma) / (math.sqrt(math.pi) * sigma)
+        return envelope * torch.stack([torch.cos(center * time), torch.sin(center * time)])
+
+    def _limited(self, dtype: torch.dtype = torch.float32) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the centres, the sigmas and the pooling widths within LEAF's limits."""
+        return (
+            self.center_rad.clamp(0, math.pi).to(dtype),
+            self.sigma_samples.clamp(*self._sigma_limits).to(dtype),
+            self.pool_width.clamp(2 / self._taps, 0.5).to(dtype),
+        )
+
+    def _to_hz(self, radians: Tensor) -> np.ndarray:
+        return to_numpy(radians) * self.grid.sample_rate_hz / (2 * np.pi)
+
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        center, sigma, widths = self._limited(dtype)
+        bin_rad = 2 * math.pi / (BLOCK_HOPS * self.grid.hop_samples)
+
+        def gains(filters: Tensor, bins: Tensor) -> Tensor:
+            # G(w) = exp(-sigma² (w - mu)² / 2)
+            offset_rad = bins.to(dtype) * bin_rad - center[filters, None]
+            return math.sqrt(2) * gaussian(offset_rad * sigma[filters, None])
+
+        # The slice must hold the filter, and keep the aliases of its square out of the pooling.
+        filter_hz = self._to_hz(1 / sigma)
+        pool_hz = self._to_hz(1 / (widths * self.half_window_samples))
+        span_hz = _SLICE_SIGMAS * np.hypot(2 * filter_hz, pool_hz)
+        return sliced_form(
+            gains,
+            self._to_hz(center),
+            span_hz,
+            widths,
+            self.half_window_samples,
+            self.reach_samples,
+            self.grid,
+        )
+
+    def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        _, sigma, widths = self._limited(dtype)
+        kernels = self.kernels(math.ceil(_KERNEL_SIGMAS * sigma.max().item()), dtype)
+        return direct_form(kernels, widths, self.half_window_samples, self.grid)

@@ -1,0 +1,103 @@
+"""Triangular filters on a power spectrogram: mel, ERB and Bark differ only in their scale."""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairtone.errors import InputError
+from fairtone.frontends.base import Frontend
+from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.options import Options
+from fairtone.frontends.scales import Scale, hann_power
+
+_PIECE_FRAMES = 512
+# The FFT is padded further, up to this many times, until each triangle spans enough bins.
+_MAX_PADDING_FACTOR = 4
+_MIN_BASE_BINS = 1.5
+
+
+class TriangularBank(Frontend):
+    """Triangles of height 1 between ``bands + 2`` points, evenly spaced on ``scale``."""
+
+    scale: ClassVar[Scale]
+    default_bands: ClassVar[int]
+    default_compression: ClassVar[str] = "log"
+
+    window: Tensor
+    weights: Tensor
+
+    def __init__(self, options: Options) -> None:
+        bands, fmin_hz, fmax_hz = options.span(self.default_bands, 0.0, options.nyquist_hz)
+        super().__init__(options, bands, self.default_compression)
+        self._points_hz = self.scale.points_hz(fmin_hz, fmax_hz, bands + 2)
+        window_samples = 2 * self.half_window_samples
+        self.fft_samples = self._fft_size(window_samples)
+        self._bin_hz = np.fft.rfftfreq(self.fft_samples, 1 / self.grid.sample_rate_hz)
+
+        corners_hz = np.lib.stride_tricks.sliding_window_view(self._points_hz, 3)
+        self._triangles = np.stack([np.interp(self._bin_hz, at, [0, 1, 0]) for at in corners_hz])
+        if empty := int((self._triangles.max(axis=1) < 1e-6).sum()):
+            raise InputError(
+                f"{empty} of {bands} filters between {fmin_hz:g} and {fmax_hz:g} Hz would be "
+                f"empty, being narrower than the FFT's bins of {self._bin_hz[1]:.1f} Hz. "
+                "Use fewer bands or a wider range, or use cqt for finer bands."
+            )
+
+        window = np.hanning(window_samples + 1)[:-1]
+        # By Parseval's theorem, this gain makes the one-sided bins add up to the mean square.
+        gain = 2 / (self.fft_samples * np.sum(window**2))
+        self._register_table("window", np.pad(window, (self.fft_samples - window_samples) // 2))
+        self._register_table("weights", gain * self._triangles)
+
+    @property
+    def center_hz(self) -> np.ndarray:
+        return self._points_hz[1:-1].copy()
+
+    @property
+    def reach_samples(self) -> int:
+        return self.half_window_samples
+
+    def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
+        # The window blurs each triangle, and sets the true width of the narrow ones.
+        window_s = 2 * self.half_window_samples / self.grid.sample_rate_hz
+        return self._triangles @ hann_power((self._bin_hz[:, None] - frequency_hz) * window_s)
+
+    def _fft_size(self, window_samples: int) -> int:
+        narrowest_hz = np.min(self._points_hz[2:] - self._points_hz[:-2])
+        size = 1 << (window_samples - 1).bit_length()
+        limit = _MAX_PADDING_FACTOR * size
+        while size < limit and narrowest_hz * size < _MIN_BASE_BINS * self.grid.sample_rate_hz:
+            size *= 2
+        return size
+
+    @property
+    def _blocks(self) -> Blocks:
+        return Blocks(1, self.fft_samples, self.fft_samples // 2, _PIECE_FRAMES)
+
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        window = self.window.to(dtype)
+        # Weighting the squares of real and imaginary parts alike saves a pass to add them.
+        weights = self.weights.to(dtype).repeat_interleave(2, dim=1).T
+
+        def transform(segment: Tensor) -> Tensor:
+            frames = segment.unfold(1, self.fft_samples, self.grid.hop_samples) * window
+            parts = torch.view_as_real(torch.fft.rfft(frames)).flatten(2)
+            return (parts.square_() @ weights).mT
+
+        return self._blocks, transform
+
+    def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        def transform(segment: Tensor) -> Tensor:
+            spectrogram = torch.stft(
+                segment,
+                self.fft_samples,
+                self.grid.hop_samples,
+                window=self.window.to(dtype),
+                center=False,
+                return_complex=True,
+            )
+            return self.weights.to(dtype) @ spectrogram.abs().square()
+
+        return self._blocks, transform
