@@ -26,6 +26,7 @@ class Table:
 
     name: str
     cells: pd.DataFrame
+    remarks: tuple[str, ...] = ()
 
     def numbers(self, column: str, *, allow_empty: bool = False) -> np.ndarray:
         """Read a column as finite numbers, with NaN for empty cells where those are allowed."""

@@ -1,0 +1,233 @@
+"""A result in plain words and display tables, for the terminal, the app and the report."""
+
+import re
+
+import pandas as pd
+
+from fairtone.fairness.records import ALPHA, Gaps, GroupScore, MetricGaps
+
+FOUR_FIFTHS = 0.8
+_MISSING = "n/a"
+_LOWER_IS_BETTER = re.compile(r"(?<![a-z])(wer|cer|eer|mae|r?mse|err|errors?|loss)(?![a-z])")
+
+
+def finding(result: Gaps, metric: str) -> str:
+    """Say who is served worse, by how much, and whether the data can tell."""
+    found = result.metrics[metric]
+    worst, best = found.worst_group, found.best_group
+    if found.overall is None:
+        return f"{metric} is not available for any clip."
+    if worst is None or best is None:
+        return f"No clip with a known {' and '.join(result.by)} has a score for {metric}."
+    worst_score = format_score(found, found.worst_score)
+    if found.gap is None:
+        return f"Only {worst} has scores for {metric} ({worst_score}), so there is no gap to show."
+    if found.gap < 1e-12:
+        return f"Every group has the same {metric}, {worst_score}."
+    best_score = format_score(found, found.groups[best].score)
+    return (
+        f"{metric} is lowest for {worst}: {worst_score} against {best_score} for {best}, a gap "
+        f"of {_amount(found, found.gap)}. {_verdict(result, found, worst, best)}"
+    )
+
+
+def caveats(result: Gaps, metric: str) -> list[str]:
+    """List what a reader should know before quoting the finding."""
+    found = result.metrics[metric]
+    if found.overall is None:
+        return []
+    notes = [
+        _direction_note(metric),
+        _support_note(result, found),
+        _ratio_note(found),
+        *_speaker_notes(result, found),
+    ]
+    if found.unknown and found.unknown.clips:
+        notes.append(
+            f"{' or '.join(result.by)} is unknown for {_count(found.unknown.clips, 'clip')}. "
+            "Such clips count in the overall score, but not in the gap."
+        )
+    if found.unscored_clips:
+        notes.append(
+            f"{metric} is not available for {_count(found.unscored_clips, 'clip')}. "
+            "Such clips are left out, not counted as zero."
+        )
+    return [note for note in notes if note]
+
+
+def group_table(result: Gaps) -> pd.DataFrame:
+    """Return a row for each group: its size, and each metric with its 95% interval."""
+    by_metric = {name: found.groups_and_unknown for name, found in result.metrics.items()}
+    rows = []
+    for group in next(iter(by_metric.values())):
+        fullest = max((groups[group] for groups in by_metric.values()), key=lambda g: g.clips)
+        speakers = _MISSING if fullest.speakers is None else str(fullest.speakers)
+        scores = [
+            _with_interval(result.metrics[name], by_metric[name][group]) for name in by_metric
+        ]
+        rows.append([group, str(fullest.clips), speakers, *scores])
+    header = [", ".join(result.by), "Clips", "Speakers", *result.metrics]
+    return pd.DataFrame(rows, columns=_distinct(header))
+
+
+def gap_table(result: Gaps) -> pd.DataFrame:
+    """Return a row for each metric: overall score, worst group, gap, ratio and p-value."""
+    table = pd.DataFrame(
+        {
+            "Metric": name,
+            "Overall": format_score(found, found.overall),
+            "Worst group": found.worst_group or _MISSING,
+            "Worst": format_score(found, found.worst_score),
+            "Gap": _difference(found, found.gap),
+            "Ratio": _ratio(found.ratio),
+            "p": _p_value(found.p_value),
+            "F (m-f)": _difference(found, found.signed_gap, sign="+"),
+        }
+        for name, found in result.metrics.items()
+    )
+    has_signed_gap = any(found.signed_gap is not None for found in result.metrics.values())
+    return table if has_signed_gap else table.drop(columns="F (m-f)")
+
+
+def format_score(found: MetricGaps, value: float | None) -> str:
+    """Write a fraction as a percentage, and any other score in its own unit."""
+    if value is None:
+        return _MISSING
+    return f"{value:.1%}" if found.is_fraction else _plain(value)
+
+
+def _verdict(result: Gaps, found: MetricGaps, worst: str, best: str) -> str:
+    unit, evidence = _unit(result), found.evidence
+    if evidence and evidence.gap_p_value is not None and evidence.gap_p_value < ALPHA:
+        return f"Chance differences between {unit}s are unlikely to explain it ({_p(found)})."
+    if evidence and evidence.p_value < ALPHA:
+        lower, higher = evidence.clearest_pair
+        return (
+            f"The data cannot confirm that gap, but {unit} for {unit}, {lower} does score below "
+            f"{higher} ({_p(found)})."
+        )
+    if evidence and evidence.gap_p_value is not None:
+        return f"These {unit}s cannot tell that from chance ({_p(found)})."
+    alone = worst if _size(found.groups[worst]) == 1 else best
+    return f"With one {unit} in {alone}, the data cannot tell that from chance."
+
+
+def _direction_note(metric: str) -> str | None:
+    if not _LOWER_IS_BETTER.search(metric.lower()):
+        return None
+    return (
+        f"Higher scores are taken as better. If {metric} measures errors, the group with the "
+        "highest score is the one served worst."
+    )
+
+
+def _support_note(result: Gaps, found: MetricGaps) -> str | None:
+    evidence, worst, best = found.evidence, found.worst_group, found.best_group
+    if not (evidence and evidence.detectable_gap and worst and best and found.gap is not None):
+        return None
+    unit = _unit(result)
+    sample = (
+        f"{_count(_size(found.groups[worst]), unit)} in {worst} and "
+        f"{_size(found.groups[best]):,} in {best}"
+    )
+    note = f"{sample} cannot show a gap under {_amount(found, evidence.detectable_gap)}"
+    if found.gap < evidence.detectable_gap and evidence.speakers_needed:
+        needed = int(float(f"{evidence.speakers_needed:.2g}"))
+        note += f"; about {needed:,} {unit}s a group would show one of {_amount(found, found.gap)}"
+    return f"{note}."
+
+
+def _ratio_note(found: MetricGaps) -> str | None:
+    if found.ratio is None:
+        return None
+    side = "below" if _is_below_line(found.ratio) else "not below"
+    return (
+        f"The worst group scores {_ratio(found.ratio)} of the best, {side} the four-fifths line "
+        "(0.80). That line is a reference, not a legal verdict."
+    )
+
+
+def _speaker_notes(result: Gaps, found: MetricGaps) -> list[str]:
+    notes = []
+    if result.speaker is None:
+        notes.append(
+            "No speakers are given, so clips were taken as independent. If clips share a speaker, "
+            "the intervals are too narrow and p is too small: name the speaker column."
+        )
+    elif result.clips_without_speaker:
+        notes.append(
+            f"No speaker is given for {_count(result.clips_without_speaker, 'clip')}. Such clips "
+            "were taken as independent, each as one more speaker."
+        )
+    if shared := result.speakers_in_several_groups:
+        notes.append(
+            f"More than one group holds clips of {_count(shared, 'speaker')}. "
+            "The test takes one name as one person, and compares that person with themselves."
+        )
+    if alone := [name for name, group in found.groups.items() if _size(group) == 1]:
+        names = "; ".join(alone[:3]) + (f" and {len(alone) - 3} more" if len(alone) > 3 else "")
+        notes.append(f"One {_unit(result)} gives no interval and takes no part in p: {names}.")
+    return notes
+
+
+def _unit(result: Gaps) -> str:
+    return "clip" if result.speaker is None else "speaker"
+
+
+def _size(group: GroupScore) -> int:
+    return group.clips if group.speakers is None else group.speakers
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _plain(value: float, sign: str = "") -> str:
+    return format(value, f"{sign}.0f" if abs(value) >= 1000 else f"{sign}.4g")
+
+
+def _difference(found: MetricGaps, value: float | None, sign: str = "") -> str:
+    if value is None:
+        return _MISSING
+    return f"{100 * value:{sign}.1f} pts" if found.is_fraction else _plain(value, sign)
+
+
+def _amount(found: MetricGaps, value: float) -> str:
+    return _difference(found, value).replace("pts", "points")
+
+
+def _with_interval(found: MetricGaps, group: GroupScore) -> str:
+    score = format_score(found, group.score)
+    if group.low is None or group.high is None:
+        return score
+    if not found.is_fraction:
+        return f"{score} ({_plain(group.low)} to {_plain(group.high)})"
+    digits = 0 if group.high - group.low >= 0.05 else 1
+    return f"{score} ({100 * group.low:.{digits}f}–{100 * group.high:.{digits}f})"
+
+
+def _is_below_line(ratio: float) -> bool:
+    return round(ratio, 9) < FOUR_FIFTHS
+
+
+def _ratio(ratio: float | None) -> str:
+    if ratio is None:
+        return _MISSING
+    # Rounding must not carry a ratio over the line.
+    return f"{min(ratio, FOUR_FIFTHS - 0.01) if _is_below_line(ratio) else ratio:.2f}"
+
+
+def _p_value(p_value: float | None) -> str:
+    if p_value is None:
+        return _MISSING
+    return "<0.001" if p_value < 0.001 else f"{p_value:.{3 if p_value < 0.1 else 2}f}"
+
+
+def _p(found: MetricGaps) -> str:
+    text = _p_value(found.p_value)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """Keep a user's column apart from one of ours that has the same name."""
+    return [name + " " * header[:position].count(name) for position, name in enumerate(header)]

@@ -1,0 +1,133 @@
+"""Scores by group, as a figure and as a report."""
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from fairtone.fairness import Gaps, GroupScore, MetricGaps
+from fairtone.fairness.summary import caveats, finding, format_score, gap_table, group_table
+from fairtone.plots.report import Block, Heading
+from fairtone.plots.style import finish, group_colors, literal
+
+# More points than this only blur, and make the figure heavy.
+_MAX_SPEAKER_POINTS = 2000
+_MAX_LABEL_CHARS = 40
+
+
+def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Figure:
+    """Draw each group's score and 95% interval above its speakers' own means."""
+    names = list(result.metrics) if metrics is None else metrics
+    available = [name for name in names if result.metrics[name].overall is not None]
+    groups = list(next(iter(result.metrics.values())).groups_and_unknown)
+    figure = make_subplots(cols=max(len(available), 1), shared_yaxes=True, horizontal_spacing=0.05)
+    for column, name in enumerate(available, start=1):
+        found = result.metrics[name]
+        figure.add_traces(_traces(found, group_colors(groups)), rows=1, cols=column)
+        figure.update_xaxes(
+            title=literal(name) + (" (%)" if found.is_fraction else ""),
+            showgrid=True,
+            zeroline=False,
+            col=column,
+        )
+    if not available:
+        figure.add_annotation(
+            text="No scores are available.", showarrow=False, xref="paper", yref="paper"
+        )
+        figure.update_xaxes(visible=False)
+    figure.update_yaxes(
+        tickvals=list(range(len(groups))),
+        ticktext=[literal(_shorten(group)) for group in groups],
+        range=[len(groups) - 0.4, -0.6],
+        showgrid=False,
+        zeroline=False,
+    )
+    figure.update_layout(showlegend=False)
+    return finish(figure, height_px=110 + max(40 * len(groups), 70 * min(len(groups), 4)))
+
+
+def report_blocks(result: Gaps) -> list[Block]:
+    """Return the report's content: figure and tables, then each metric in words."""
+    key = "Large dots are group scores, and bars their 95% intervals."
+    if result.speaker:
+        key += " Faint dots are single speakers."
+    blocks: list[Block] = [
+        *(finding(result, metric) for metric in result.metrics),
+        Heading(f"Scores by {', '.join(result.by)}"),
+        group_scores_figure(result),
+        key,
+        group_table(result),
+        Heading("Gaps"),
+        gap_table(result),
+    ]
+    notes = {metric: caveats(result, metric) for metric in result.metrics}
+    for metric in filter(notes.get, notes):
+        blocks += [Heading(f"What the data can support: {metric}"), *notes[metric]]
+    return blocks
+
+
+def _traces(found: MetricGaps, colors: dict[str, str]) -> list[go.Scatter]:
+    scale = 100 if found.is_fraction else 1
+    groups = found.groups_and_unknown
+    traces = []
+    for row, (name, group) in enumerate(groups.items()):
+        if group.score is None:
+            continue
+        speakers = _spread_sample(found.speaker_scores[name], _MAX_SPEAKER_POINTS // len(groups))
+        if speakers:
+            traces.append(
+                go.Scatter(
+                    x=[scale * score for _, score in speakers],
+                    # Three lanes keep speakers with like scores apart.
+                    y=row + 0.2 + 0.06 * (np.arange(len(speakers)) % 3),
+                    mode="markers",
+                    marker={"color": colors[name], "size": 7, "opacity": 0.45},
+                    hovertext=[
+                        f"{literal(speaker)}: {format_score(found, score)}"
+                        for speaker, score in speakers
+                    ],
+                    hoverinfo="text",
+                )
+            )
+        dot = go.Scatter(
+            x=[scale * group.score],
+            y=[row],
+            name=literal(name),
+            mode="markers+text",
+            text=[format_score(found, group.score)],
+            textposition="top center",
+            cliponaxis=False,
+            marker={"color": colors[name], "size": 13},
+            hovertext=[_describe(found, name, group)],
+            hoverinfo="text",
+        )
+        if group.low is not None and group.high is not None:
+            dot.error_x = {
+                "array": [scale * (group.high - group.score)],
+                "arrayminus": [scale * (group.score - group.low)],
+                "color": colors[name],
+                "thickness": 2.5,
+                "width": 5,
+            }
+        traces.append(dot)
+    return traces
+
+
+def _spread_sample(scores: dict[str, float], limit: int) -> list[tuple[str, float]]:
+    """Return at most ``limit`` speakers, evenly spaced from the worst to the best."""
+    ranked = sorted(scores.items(), key=lambda speaker: speaker[1])
+    picks = np.linspace(0, len(ranked) - 1, min(len(ranked), limit)).round().astype(int)
+    return [ranked[pick] for pick in picks]
+
+
+def _describe(found: MetricGaps, name: str, group: GroupScore) -> str:
+    lines = [f"{literal(name)}: {format_score(found, group.score)}", f"Clips: {group.clips}"]
+    if group.speakers is not None:
+        lines.append(f"Speakers: {group.speakers}")
+    if group.low is not None:
+        low, high = format_score(found, group.low), format_score(found, group.high)
+        lines.append(f"95% interval: {low} to {high}")
+    return "<br>".join(lines)
+
+
+def _shorten(label: str) -> str:
+    return label if len(label) <= _MAX_LABEL_CHARS else f"{label[: _MAX_LABEL_CHARS - 1]}…"
