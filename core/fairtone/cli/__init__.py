@@ -1,0 +1,29 @@
+"""The ``fairtone`` command. Each command imports the core only when it runs."""
+
+import typer
+
+from fairtone.cli.gaps import gaps
+from fairtone.cli.output import tell
+from fairtone.errors import InputError
+
+app = typer.Typer(
+    help="Find out whom an audio model fails, why, and what fixes that.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(gaps)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        tell(f"Error: {error}")
+        raise SystemExit(2) from None

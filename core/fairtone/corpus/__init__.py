@@ -1,0 +1,1 @@
+"""Corpora: manifests, their statistics, and synthetic voices."""

@@ -1,0 +1,58 @@
+"""Writing a corpus of synthetic singers."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.audio import encode_audio
+from fairtone.corpus.manifest import MANIFEST_FILE
+from fairtone.corpus.synthetic.melody import STYLES, compose
+from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer
+from fairtone.corpus.synthetic.voice import sing
+from fairtone.notes.files import notes_csv, pitch_track_csv
+from fairtone.store.files import new_folder, write_file
+
+_CLIP_S = 8.0
+# Each round of seven singers, one of each voice type, goes to one split.
+_SPLIT_OF_ROUND = ("test", "train", "valid", "train", "test", "train", "train", "train")
+
+
+def write_synthetic_corpus(
+    folder: Path,
+    *,
+    speakers: int = 21,
+    clips_per_speaker: int = 2,
+    seed: int = 0,
+    progress: Callable[[Sequence[int]], Iterable[int]] = iter,
+) -> Path:
+    """Write recordings, notes, pitch tracks and a manifest, and return the manifest's path."""
+    rows = []
+    with new_folder(folder) as staging:
+        for number in progress(range(speakers)):
+            rng = np.random.default_rng([seed, number])
+            round_number, voice_number = divmod(number, len(VOICE_TYPES))
+            voice_name, voice = list(VOICE_TYPES.items())[voice_number]
+            singer, speaker = random_singer(voice, rng), f"{voice_name}{round_number + 1}"
+            for take in range(1, clips_per_speaker + 1):
+                style = str(rng.choice(list(STYLES)))
+                sung = sing(compose(voice, style, _CLIP_S, rng), singer, _CLIP_S, rng)
+                stem = f"synthetic_{speaker}_{take}"
+                row = {
+                    "audio": f"audio/{stem}.flac",
+                    "split": _SPLIT_OF_ROUND[round_number % len(_SPLIT_OF_ROUND)],
+                    "speaker": speaker,
+                    "notes": f"notes/{stem}.csv",
+                    "f0": f"f0/{stem}.csv",
+                    "gender": voice.gender,
+                    "voice": voice_name,
+                    "style": style,
+                    "synthetic": "yes",
+                }
+                write_file(staging / row["audio"], encode_audio(sung.audio, "FLAC"))
+                write_file(staging / row["notes"], notes_csv(sung.notes))
+                write_file(staging / row["f0"], pitch_track_csv(sung.track))
+                rows.append(row)
+        write_file(staging / MANIFEST_FILE, pd.DataFrame(rows).to_csv(index=False))
+    return folder / MANIFEST_FILE

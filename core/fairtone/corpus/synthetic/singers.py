@@ -1,0 +1,51 @@
+"""Who sings: voice types from bass to child, and one singer's habits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class VoiceType:
+    low_midi: int
+    high_midi: int
+    formant_scale: float
+    gender: str
+
+
+VOICE_TYPES = {
+    "bass": VoiceType(33, 57, 0.92, "male"),
+    "baritone": VoiceType(41, 64, 1.0, "male"),
+    "tenor": VoiceType(47, 70, 1.05, "male"),
+    "alto": VoiceType(52, 75, 1.12, "female"),
+    "mezzo": VoiceType(56, 81, 1.17, "female"),
+    "soprano": VoiceType(60, 92, 1.22, "female"),
+    "child": VoiceType(59, 81, 1.38, ""),
+}
+
+
+@dataclass(frozen=True)
+class Singer:
+    """The defaults are a steady, clear voice."""
+
+    formant_scale: float = 1.0
+    tilt_db_per_octave: float = 9.0
+    breath_db: float = -30.0
+    vibrato_cents: float = 25.0
+    vibrato_hz: float = 5.5
+    slide_s: float = 0.08
+    scoop_semitones: float = 0.3
+    drift_cents: float = 6.0
+
+
+def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
+    return Singer(
+        formant_scale=voice.formant_scale * rng.uniform(0.93, 1.07),
+        tilt_db_per_octave=rng.uniform(6, 14),
+        breath_db=rng.uniform(-40, -12),
+        vibrato_cents=rng.choice([rng.uniform(0, 25), rng.uniform(25, 100)]),
+        vibrato_hz=rng.uniform(4.5, 7),
+        slide_s=rng.uniform(0.04, 0.18),
+        scoop_semitones=rng.uniform(0, 1.6),
+        drift_cents=rng.uniform(3, 20),
+    )

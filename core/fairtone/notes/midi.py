@@ -1,0 +1,70 @@
+"""Notes to and from standard MIDI files."""
+
+import io
+
+import mido
+import numpy as np
+
+from fairtone.errors import InputError
+from fairtone.notes.table import Notes
+from fairtone.store.files import Source, read_bytes
+
+_TICKS_PER_BEAT = 960
+_MICROSECONDS_PER_BEAT = 500_000
+_TICKS_PER_S = _TICKS_PER_BEAT * 1e6 / _MICROSECONDS_PER_BEAT
+# General MIDI's default range: a full bend of 8192 steps is two semitones.
+_BEND_STEPS_PER_SEMITONE = 4096
+_DRUM_CHANNEL = 9
+
+
+def notes_midi(notes: Notes, *, pitch_bend: bool = False) -> bytes:
+    """Write notes at their nearest semitones, with the cents as pitch bend if that is asked."""
+    events = []
+    for onset_s, end_s, pitch_midi in zip(
+        notes.onset_s, notes.end_s, notes.pitch_midi, strict=True
+    ):
+        # Rounding absolute times, not the steps between them, keeps errors from adding up.
+        start = round(onset_s * _TICKS_PER_S)
+        end = max(start + 1, round(end_s * _TICKS_PER_S))
+        key = round(pitch_midi)
+        if pitch_bend:
+            bend = round((pitch_midi - key) * _BEND_STEPS_PER_SEMITONE)
+            events.append((start, mido.Message("pitchwheel", pitch=bend)))
+        events.append((start, mido.Message("note_on", note=key, velocity=90)))
+        events.append((end, mido.Message("note_off", note=key)))
+
+    track = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=_MICROSECONDS_PER_BEAT)])
+    previous = 0
+    for tick, message in sorted(events, key=lambda event: event[0]):
+        track.append(message.copy(time=tick - previous))
+        previous = tick
+    buffer = io.BytesIO()
+    mido.MidiFile(type=0, ticks_per_beat=_TICKS_PER_BEAT, tracks=[track]).save(file=buffer)
+    return buffer.getvalue()
+
+
+def read_midi(source: Source, name: str) -> Notes:
+    """Read every pitched note, following tempo changes, with the bend in force at its start."""
+    data = read_bytes(source, name)
+    try:
+        messages = list(mido.MidiFile(file=io.BytesIO(data)))
+    except (OSError, EOFError, ValueError, TypeError, IndexError, mido.KeySignatureError) as error:
+        raise InputError(f"{name} is not MIDI, or is truncated. Export it again.") from error
+
+    now_s = 0.0
+    bend_semitones = [0.0] * 16
+    sounding: dict[tuple[int, int], list[list[float]]] = {}
+    rows = []
+    for message in messages:
+        now_s += message.time
+        if message.type == "pitchwheel":
+            bend_semitones[message.channel] = message.pitch / _BEND_STEPS_PER_SEMITONE
+        elif message.type in ("note_on", "note_off") and message.channel != _DRUM_CHANNEL:
+            held = sounding.setdefault((message.channel, message.note), [])
+            if message.type == "note_on" and message.velocity:
+                rows.append([now_s, np.nan, message.note + bend_semitones[message.channel]])
+                held.append(rows[-1])
+            elif held:
+                held.pop(0)[1] = now_s
+    notes = Notes(*np.array(rows).reshape(-1, 3).T)
+    return notes[notes.offset_s != notes.onset_s]

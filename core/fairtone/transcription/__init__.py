@@ -1,0 +1,1 @@
+"""From singing to notes: the network, its targets, decoding and scoring."""

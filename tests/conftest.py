@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    folder = os.environ.get("FAIRTONE_CORPORA")
+    if not folder:
+        pytest.skip("needs real audio: set FAIRTONE_CORPORA to the folder of corpora")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keep every test out of the user's own data folder."""
+    monkeypatch.setenv("FAIRTONE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
