@@ -44,6 +44,11 @@ class Corpus:
         return [split for split in SPLITS if split in set(self.rows.get("split", ()))]
 
     @property
+    def unlabelled_clips(self) -> list[Clip]:
+        """The clips with neither notes nor a pitch track."""
+        return [clip for clip in self.clips if not (clip.notes or clip.f0)]
+
+    @property
     def is_synthetic(self) -> bool:
         return "yes" in set(self.rows.get("synthetic", ()))
 

@@ -1,0 +1,294 @@
+"""What a corpus holds, by group: its totals, and how much is sung at each semitone.
+
+Reading the files is the slow part. `survey_corpus` does it once, and every grouping and split of
+that corpus is then computed from the `Survey`.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import soundfile
+
+from fairtone.audio import Audio, load_audio
+from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.errors import InputError, suggest
+from fairtone.fairness import UNKNOWN
+from fairtone.fairness.columns import read_groups
+from fairtone.notes import Notes
+from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.pitch import PitchTrack, midi_to_hz, note_name
+
+ALL_CLIPS = "all clips"
+UNITS = ("seconds", "notes")
+_SEMITONES = 128
+_EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
+# A longer step between a pitch file's rows, in typical steps, is a stretch that it leaves out.
+_MAX_STEP = 3
+
+Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
+Grouping = str | Sequence[str] | None
+
+
+@dataclass(frozen=True, eq=False)
+class ClipPitch:
+    """A clip's seconds and notes at each MIDI pitch, shape (128,), or None if it cannot say."""
+
+    seconds: np.ndarray | None = None
+    notes: np.ndarray | None = None
+    is_model_labelled: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What was read from a corpus's files, by clip name. A file that failed is in `problems`."""
+
+    durations_s: dict[str, float]
+    pitches: dict[str, ClipPitch]
+    problems: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PitchHistogram:
+    """Seconds or notes at each semitone, for each group."""
+
+    by: str
+    unit: str
+    pitches_midi: list[int]
+    amounts: dict[str, list[float] | None]
+    """One amount for each of `pitches_midi`, or None for a group with no pitch labels."""
+    clips: int
+    counted_clips: int
+    model_labelled_clips: int = 0
+    is_synthetic: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "PitchHistogram":
+        return cls(**record)
+
+    @property
+    def marks(self) -> list[str]:
+        """What a reader must be told wherever these figures are shown."""
+        marks = ["synthetic"] if self.is_synthetic else []
+        if self.model_labelled_clips:
+            partly = "partly " if self.model_labelled_clips < self.counted_clips else ""
+            marks.append(f"{partly}model-labelled")
+        return marks
+
+    @property
+    def distributions(self) -> dict[str, np.ndarray]:
+        """For each group that sings, the fraction of its own singing at each pitch."""
+        return {name: sung / sung.sum() for name, sung in self._sung().items()}
+
+    @property
+    def shares(self) -> dict[str, np.ndarray]:
+        """Each group's fraction of all singing at each pitch; NaN where nobody sings."""
+        sung = self._sung()
+        total = np.sum(list(sung.values()), axis=0)
+        return {name: own / np.where(total > 0, total, np.nan) for name, own in sung.items()}
+
+    def median_midi(self, group: str) -> int | None:
+        up_to = np.cumsum(self.amounts[group] or [0])
+        return self.pitches_midi[np.searchsorted(up_to, up_to[-1] / 2)] if up_to[-1] else None
+
+    def overlap(self, first: str, second: str) -> float | None:
+        """The area that two distributions share: 0 for no pitch in common, 1 if identical."""
+        found = self.distributions
+        if first not in found or second not in found:
+            return None
+        return float(np.minimum(found[first], found[second]).sum())
+
+    def to_dataframe(self) -> pd.DataFrame:
+        """Return a row for each pitch, with each group's amount and its share of that pitch."""
+        columns: dict[str, Any] = {
+            "Note": [note_name(pitch) for pitch in self.pitches_midi],
+            "MIDI": self.pitches_midi,
+            "Hz": midi_to_hz(self.pitches_midi).round(1),
+        }
+        for name, share in self.shares.items():
+            columns[f"{name} ({self.unit})"] = self.amounts[name]
+            columns[f"{name} (% of pitch)"] = (100 * share).round(1)
+        return pd.DataFrame(columns)
+
+    def _sung(self) -> dict[str, np.ndarray]:
+        return {name: np.array(sung) for name, sung in self.amounts.items() if sung and any(sung)}
+
+
+def survey_corpus(corpus: Corpus, progress: Progress = iter) -> Survey:
+    """Read each clip's length and labels. A bad file is noted, and the others are still read."""
+    durations_s, pitches, problems = {}, {}, []
+    for clip in progress(corpus.clips):
+        try:
+            durations_s[clip.name] = _duration_s(clip)
+        except InputError as error:
+            problems.append(str(error))
+        try:
+            pitches[clip.name] = _read_pitch(clip)
+        except InputError as error:
+            problems.append(str(error))
+    return Survey(durations_s, pitches, tuple(dict.fromkeys(problems)))
+
+
+def with_estimates(
+    corpus: Corpus, survey: Survey, estimate: Callable[[Audio], Notes], progress: Progress = iter
+) -> Survey:
+    """Add a model's notes for the clips that have no pitch labels of their own."""
+    pitches, problems = dict(survey.pitches), list(survey.problems)
+    for clip in progress(corpus.unlabelled_clips):
+        try:
+            audio = load_audio(clip.audio)
+        except InputError as error:
+            problems.append(str(error))
+        else:
+            pitches[clip.name] = replace(clip_pitch(estimate(audio)), is_model_labelled=True)
+    return Survey(survey.durations_s, pitches, tuple(dict.fromkeys(problems)))
+
+
+def clip_pitch(notes: Notes | None, track: PitchTrack | None = None) -> ClipPitch:
+    """Count at the nearest semitone. Seconds come from notes with offsets, else from the track."""
+    seconds = None
+    if notes is not None and notes.has_offsets:
+        seconds = _per_semitone(notes.pitch_midi, notes.offset_s - notes.onset_s)
+    elif track is not None:
+        is_voiced = ~np.isnan(track.pitch_midi)
+        seconds = _per_semitone(track.voiced_midi, _frame_lengths_s(track.time_s)[is_voiced])
+    return ClipPitch(seconds, None if notes is None else _per_semitone(notes.pitch_midi))
+
+
+def available_units(corpus: Corpus, survey: Survey) -> list[str]:
+    """Return the units that some clip can be counted in, the one that covers most clips first."""
+    found = [survey.pitches.get(clip.name, ClipPitch()) for clip in corpus.clips]
+    counts = Counter(unit for unit in UNITS for one in found if getattr(one, unit) is not None)
+    return [unit for unit, _ in counts.most_common()]
+
+
+def pitch_histogram(
+    corpus: Corpus, by: Grouping, *, survey: Survey | None = None, unit: str | None = None
+) -> PitchHistogram:
+    """Add up each group's singing at each semitone, in the unit that most clips allow."""
+    survey = survey or Survey({}, {clip.name: _read_pitch(clip) for clip in corpus.clips})
+    unit = unit or [*available_units(corpus, survey), *UNITS][0]
+    if unit not in UNITS:
+        raise InputError(f"Pitch cannot be counted in '{unit}'. {suggest(unit, UNITS)}")
+    title, groups = _groups(corpus, by)
+    totals, counted = {}, []
+    for name, members in groups.items():
+        found = (survey.pitches.get(corpus.clips[row].name, ClipPitch()) for row in members)
+        if usable := [pitch for pitch in found if getattr(pitch, unit) is not None]:
+            totals[name] = np.sum([getattr(pitch, unit) for pitch in usable], axis=0).round(3)
+            counted += usable
+    sung = np.flatnonzero(sum(totals.values(), np.zeros(_SEMITONES)))
+    pitches = list(range(sung[0], sung[-1] + 1)) if len(sung) else []
+    return PitchHistogram(
+        by=title,
+        unit=unit,
+        pitches_midi=pitches,
+        amounts={n: totals[n][pitches].tolist() if n in totals else None for n in groups},
+        clips=len(corpus.clips),
+        counted_clips=len(counted),
+        model_labelled_clips=sum(pitch.is_model_labelled for pitch in counted),
+        is_synthetic=corpus.is_synthetic,
+    )
+
+
+def pitch_finding(histogram: PitchHistogram) -> str:
+    """Say in one sentence where the groups sing, and how much pitch they have in common."""
+    sung = histogram.distributions
+    if not sung:
+        return "Pitch is not available: no clip has notes or a pitch track with anything sung."
+    names = [name for name in sung if name != UNKNOWN] or [UNKNOWN]
+    median = {name: histogram.median_midi(name) or 0 for name in names}
+    names.sort(key=median.__getitem__)
+    low, high = names[0], names[-1]
+    subject = "Median pitch" + (f" ({', '.join(histogram.marks)})" if histogram.marks else "")
+    if len(names) == 1:
+        return f"{subject} is {_named(median[low])} for {low}."
+    verb, link, whose = ("is", "and", "their")
+    if len(names) > 2:
+        verb, link, whose = ("runs from", "to", "those two")
+    return (
+        f"{subject} {verb} {_named(median[low])} for {low} {link} {_named(median[high])} for "
+        f"{high}, and {whose} distributions overlap by {histogram.overlap(low, high):.0%}."
+    )
+
+
+def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
+    """Return a row for each group. What none of a group's clips can say is missing, not zero."""
+    title, groups = _groups(corpus, by)
+    speakers = corpus.rows["speaker"].to_numpy() if "speaker" in corpus.rows else None
+    rows = []
+    for members in groups.values():
+        names = [corpus.clips[row].name for row in members]
+        lengths_s = [survey.durations_s[name] for name in names if name in survey.durations_s]
+        found = (survey.pitches.get(name, ClipPitch()) for name in names)
+        own = [pitch for pitch in found if not pitch.is_model_labelled]
+        notes = [pitch.notes.sum() for pitch in own if pitch.notes is not None]
+        named = set() if speakers is None else set(speakers[members]) - {""}
+        rows.append(
+            {
+                "Clips": len(names),
+                "Minutes": sum(lengths_s) / 60 if lengths_s else None,
+                "Speakers": len(named) or None,
+                "Clips with pitch": sum(p.notes is not None or p.seconds is not None for p in own),
+                "Notes": sum(notes) if notes else None,
+            }
+        )
+    table = pd.DataFrame(rows).astype(
+        {"Minutes": "Float64", "Speakers": "Int64", "Notes": "Int64"}
+    )
+    table.insert(0, title or "group", list(groups))
+    return table
+
+
+def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
+    """Return the grouping's title and each group's rows, named and ordered as in an audit."""
+    keys = [corpus.column(name) for name in ([by] if isinstance(by, str) else by or [])]
+    every_row = np.arange(len(corpus.clips))
+    if not keys:
+        return "", {ALL_CLIPS: every_row}
+    cells = corpus.rows[keys]
+    if cells.map(str.casefold).isin(["", UNKNOWN]).any(axis=1).all():
+        return ", ".join(keys), {UNKNOWN: every_row}
+    labels = read_groups(cells, keys)
+    named = [*enumerate(labels.names), (-1, UNKNOWN)]
+    groups = {name: every_row[labels.codes == code] for code, name in named}
+    return ", ".join(keys), {name: rows for name, rows in groups.items() if len(rows)}
+
+
+def _duration_s(clip: Clip) -> float:
+    """Trust the formats whose headers are exact, since decoding takes a hundred times longer."""
+    if clip.audio.suffix.lower() in _EXACT_HEADERS:
+        with suppress(soundfile.SoundFileError):
+            # A file that was written as a stream claims no frames, or endless ones.
+            if 0 < (info := soundfile.info(clip.audio)).frames < 2**40:
+                return float(info.duration)
+    return load_audio(clip.audio).duration_s
+
+
+def _read_pitch(clip: Clip) -> ClipPitch:
+    notes = read_notes(clip.notes) if clip.notes else None
+    if clip.f0 is None or (notes is not None and notes.has_offsets):
+        return clip_pitch(notes)
+    return clip_pitch(notes, read_pitch_track(clip.f0))
+
+
+def _per_semitone(pitch_midi: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    semitones = np.clip(np.floor(pitch_midi + 0.5), 0, _SEMITONES - 1).astype(int)
+    return np.bincount(semitones, weights, minlength=_SEMITONES).astype(float)
+
+
+def _frame_lengths_s(time_s: np.ndarray) -> np.ndarray:
+    steps_s = np.diff(time_s)
+    typical_s = np.median(steps_s[steps_s > 0]) if steps_s.any() else 0.0
+    return np.append(np.where(steps_s <= _MAX_STEP * typical_s, steps_s, typical_s), typical_s)
+
+
+def _named(pitch_midi: int) -> str:
+    return f"{note_name(pitch_midi)} ({float(midi_to_hz(pitch_midi)):.0f} Hz)"
