@@ -1,6 +1,7 @@
 """Decoding any recording to mono samples at 16 kHz, and encoding samples again."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import av
@@ -48,7 +49,7 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
         ) as container:
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound. Choose a recording.")
-            samples = _decode_mono(container)
+            samples = _mono_at_16_khz(container.decode(audio=0))
             declared_s = _declared_duration_s(container)
     except av.FFmpegError as error:
         raise InputError(
@@ -69,6 +70,18 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
     return audio
 
 
+def resampled(audio: Audio) -> Audio:
+    """Bring audio that a program built itself to 16 kHz, as `load_audio` does for a file."""
+    samples = np.asarray(audio.samples, dtype=np.float32)
+    if samples.ndim != 1 or not np.isfinite(samples).all():
+        raise InputError("Audio needs finite samples of one channel, with the shape (samples,).")
+    if audio.sample_rate_hz == SAMPLE_RATE_HZ or not len(samples):
+        return Audio(samples, SAMPLE_RATE_HZ)
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
+    frame.sample_rate = audio.sample_rate_hz
+    return Audio(_mono_at_16_khz([frame]), SAMPLE_RATE_HZ)
+
+
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
     """Encode to a format that soundfile knows, turning the level down if it would clip."""
     peak = max(1.0, float(np.abs(audio.samples).max(initial=0.0)))
@@ -77,7 +90,7 @@ def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
     return buffer.getvalue()
 
 
-def _decode_mono(container: av.container.InputContainer) -> np.ndarray:
+def _mono_at_16_khz(frames: Iterable[av.AudioFrame]) -> np.ndarray:
     # FFmpeg's own downmix weights channels by position, so the mean is taken here.
     resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
     blocks = [np.zeros(0, dtype=np.float32)]
@@ -86,7 +99,7 @@ def _decode_mono(container: av.container.InputContainer) -> np.ndarray:
         for block in resampler.resample(frame):
             blocks.append(block.to_ndarray().reshape(block.samples, -1).mean(axis=1))
 
-    for frame in container.decode(audio=0):
+    for frame in frames:
         frame.pts = None
         take(frame)
     take(None)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from fairtone.transcription.pitch_network import PitchNetwork
-from fairtone.transcription.spectra import GRID, PitchRange, Spectra
+from fairtone.transcription.spectra import PitchRange
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
@@ -42,7 +42,6 @@ class NoteNetwork(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        self.spectra = Spectra()
         self.pitch = PitchNetwork(config.pitch_range, config.pitch_channels)
         width, units = config.timbre_channels, config.recurrent_units
         self.timbre = nn.Sequential(
@@ -60,15 +59,13 @@ class NoteNetwork(nn.Module):
         self.recurrent = nn.LSTM(96 + 64, units, 2, batch_first=True, bidirectional=True)
         self.head = nn.Linear(2 * units, 3)
 
-    def forward(self, samples: Tensor, hop_samples: int = GRID.hop_samples) -> Outputs:
-        """Run on samples (batch, samples) at unit `recording_level`.
-
-        Training varies ``hop_samples``, which changes the tempo and leaves the pitch.
-        """
-        spectra = self.spectra(samples, hop_samples)
+    def forward(self, spectra: Tensor) -> Outputs:
+        """Run on what `Spectra` makes of samples at unit `recording_level`."""
         pitch_logits, pitch_features = self.pitch(spectra)
         # Pitch is learned from pitch labels alone, so that note errors cannot bend it.
-        with torch.no_grad():
+        # Half precision cannot hold a pitch to the cent.
+        pitch_logits = pitch_logits.float()
+        with torch.no_grad(), torch.autocast(spectra.device.type, enabled=False):
             pitch_midi, certainty = self.pitch.peak(pitch_logits)
             strength, best = pitch_logits.max(dim=-1, keepdim=True)
             at_peak = pitch_features.take_along_dim(best[..., None], dim=2).squeeze(2)

@@ -39,7 +39,7 @@ class PitchNetwork(nn.Module):
         self.score = nn.Linear(channels, 1)
 
     def forward(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
-        """Return logits (batch, frames, pitches) and features (batch, frames, pitches, channels)."""
+        """Return logits (batch, frames, pitches), and features with a last axis of channels."""
         magnitudes = spectra[:, :2]
         below_peak = magnitudes - magnitudes.amax(dim=-1, keepdim=True)
         maps = torch.cat([(below_peak + 3).relu() / 1.5, spectra[:, 2:]], dim=1)

@@ -63,7 +63,8 @@ class Spectra(nn.Module):
         ):
             self.register_buffer(name, torch.tensor(matrix).float(), persistent=False)
 
-    def forward(self, samples: Tensor, hop_samples: int) -> Tensor:
+    def forward(self, samples: Tensor, hop_samples: int = GRID.hop_samples) -> Tensor:
+        """Training varies ``hop_samples``, which changes the tempo and leaves the pitch."""
         long, short = (_magnitudes(samples, size, hop_samples) for size in WINDOWS_SAMPLES)
         root = long.sqrt()
         comb = root @ self.combs / (root.norm(dim=-1, keepdim=True) + _MAGNITUDE_FLOOR**0.5)
@@ -88,6 +89,6 @@ def _triangles(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:
 def _combs(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:
     """Return cosines that peak at a pitch's harmonics and fade out around the tenth."""
     harmonic = fft_hz[:, None] / center_hz
-    taper = np.clip(4 * harmonic - 1, 0, 1) * np.exp(-np.minimum(harmonic / 9, 6) ** 2)
+    taper = np.clip(4 * harmonic - 1, 0, 1) * np.exp(-(np.minimum(harmonic / 9, 6) ** 2))
     combs = np.cos(2 * np.pi * harmonic) * np.where(taper > 1e-4, taper, 0)
     return combs / np.linalg.norm(combs, axis=0)

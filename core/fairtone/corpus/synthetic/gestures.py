@@ -47,8 +47,9 @@ def perform(
             )
         )
         previous_offset_s = syllable.offset_s
-        level = _gain(rng.uniform(-3, 0))
-        voice[note] = level * np.linspace(1, _gain(rng.uniform(-5, 1)), len(voice[note]))
+        start_db, change_db = singer.shimmer_db * rng.uniform((-2.5, -4), (0, 1))
+        level = _gain(start_db)
+        voice[note] = level * np.linspace(1, _gain(change_db), len(voice[note]))
         formants_hz[lead.start :] = VOWEL_FORMANTS_HZ[syllable.vowel]
         closure[lead.start :] = syllable.vowel == "m"
         noise[rest] = _gain(rng.uniform(-50, -22)) * np.hanning(len(noise[rest]))
@@ -64,7 +65,8 @@ def perform(
             noise[burst] = _gain(rng.uniform(-28, -10))
             noise_center_hz[lead] = 1400 if consonant == "h" else rng.uniform(2500, 6500)
 
-    voice = _smooth(voice, rng.uniform(0.005, 0.014)) * _gain(1.2 * _wander(time_s, 0.06, rng))
+    shimmer = _gain(singer.shimmer_db * _wander(time_s, 0.06, rng))
+    voice = _smooth(voice, rng.uniform(0.003, 0.014)) * shimmer
     return Gestures(
         pitch_midi=_pitch_curve(syllables, singer, time_s, rng),
         voice_gain=voice,
@@ -91,7 +93,8 @@ def _pitch_curve(
             slide_s = 0.02 if after_rest else min(singer.slide_s * rng.uniform(0.6, 1.4), length_s)
             progress = (time_s - middle_s) / slide_s
             overshoot = rng.uniform(0, 0.25) * progress * np.exp(-(progress**2))
-            pitch += (syllable.pitch_midi - previous.pitch_midi) * (expit(6 * progress) + overshoot)
+            step_semitones = syllable.pitch_midi - previous.pitch_midi
+            pitch += step_semitones * (expit(6 * progress) + overshoot)
             if after_rest:
                 fall = np.exp(-(((time_s - previous.offset_s) / 0.04) ** 2))
                 pitch -= rng.uniform(-0.3, 1.2) * singer.scoop_semitones * fall
@@ -100,8 +103,8 @@ def _pitch_curve(
             scoop = np.exp(-(((since_s + 0.02) / np.where(since_s < -0.02, 0.03, width_s)) ** 2))
             pitch -= rng.uniform(-0.4, 1.4) * singer.scoop_semitones * scoop
         if length_s > 0.4:
-            swell = np.clip((since_s - rng.uniform(0, 0.2)) / 0.15, 0, 1)
-            vibrato_depth += swell * (time_s < syllable.offset_s)
+            swell = np.clip((since_s - singer.vibrato_delay_s) / 0.15, 0, 1)
+            vibrato_depth += swell * (since_s >= 0) * (time_s < syllable.offset_s)
 
     rate_hz = singer.vibrato_hz * (1 + 0.05 * _wander(time_s, 0.2, rng))
     vibrato = np.sin(2 * np.pi * np.cumsum(rate_hz) * CONTROL_GRID.hop_s)

@@ -69,7 +69,7 @@ def compose(
         if consonant != "-":
             vowel = str(rng.choice(vowels))
         consonant_s = rng.uniform(*CONSONANT_LENGTHS_S[consonant])
-        beats = rng.choice([0.5, 1, 1.5, 2, 4], p=[0.36, 0.38, 0.1, 0.11, 0.05])
+        beats = rng.choice([0.5, 1, 1.5, 2, 4, 8], p=[0.37, 0.38, 0.1, 0.1, 0.04, 0.01])
         length_s = max(0.11, beats * beat_s * rng.uniform(0.9, 1.1) - consonant_s)
         onset_s = now_s + consonant_s
         now_s = min(onset_s + length_s, duration_s - 0.2)

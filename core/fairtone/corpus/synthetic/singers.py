@@ -36,6 +36,9 @@ class Singer:
     slide_s: float = 0.08
     scoop_semitones: float = 0.3
     drift_cents: float = 6.0
+    vibrato_delay_s: float = 0.1
+    shimmer_db: float = 1.2
+    formant_db: float = 18.0
 
 
 def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
@@ -48,4 +51,22 @@ def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
         slide_s=rng.uniform(0.04, 0.18),
         scoop_semitones=rng.uniform(0, 1.6),
         drift_cents=rng.uniform(3, 20),
+        vibrato_delay_s=rng.uniform(-0.1, 0.25),
+        shimmer_db=rng.uniform(0.4, 1.8),
+    )
+
+
+def random_tone(rng: np.random.Generator) -> Singer:
+    """Return an oscillator, from a sawtooth to nearly a sine, as people use to try a model."""
+    return Singer(
+        tilt_db_per_octave=rng.choice([rng.uniform(2, 12), rng.uniform(12, 70)], p=[0.7, 0.3]),
+        breath_db=-90.0,
+        vibrato_cents=rng.choice([0, rng.uniform(20, 100)]),
+        vibrato_hz=rng.uniform(4.5, 7),
+        slide_s=rng.uniform(0.005, 0.1),
+        scoop_semitones=0.0,
+        drift_cents=0.0,
+        vibrato_delay_s=-0.15,
+        shimmer_db=0.0,
+        formant_db=rng.choice([0.0, 15.0]),
     )

@@ -65,7 +65,7 @@ def _tract_db(gestures: Gestures, singer: Singer, rng: np.random.Generator) -> n
     slope_db = singer.tilt_db_per_octave + 6 * gestures.closure
     level_db = -slope_db * np.log2(np.hypot(1, _FREQUENCY_HZ / rng.uniform(150, 450)))
     for center_hz, width_hz in zip(gestures.formants_hz.T, _FORMANT_WIDTHS_HZ, strict=True):
-        height_db = rng.uniform(12, 24) * (1 - 0.5 * gestures.closure)
+        height_db = singer.formant_db * rng.uniform(0.65, 1.35) * (1 - 0.5 * gestures.closure)
         level_db += height_db / (1 + ((_FREQUENCY_HZ - center_hz) / width_hz) ** 2)
     return level_db
 

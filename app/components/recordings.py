@@ -1,0 +1,126 @@
+"""Choosing recordings. What a person uploads on one page is there on the others, for them alone."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import count
+
+import streamlit as st
+
+from components.common import plain
+from fairtone.audio import Audio, load_audio
+from fairtone.corpus.demo import demo_clips
+from fairtone.errors import InputError
+from fairtone.notes import Notes
+from fairtone.notes.files import read_notes
+from fairtone.store.models import DEFAULT_MODEL
+from fairtone.transcription.decoding import Frames
+from fairtone.transcription.transcriber import Transcriber, load_transcriber
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """``digest`` stands for the audio in cache keys."""
+
+    name: str
+    digest: str
+    audio: Audio
+    reference: Notes | None = None
+
+
+def pick_recordings() -> list[Recording]:
+    """Offer uploads, the microphone and the demo. The newest uploads start out chosen."""
+    recordings = _offer()
+    st.session_state.setdefault("recordings_several", list(_demo())[:2])
+    names = st.multiselect(
+        "Recordings to show", recordings, key="recordings_several", persist_state="session"
+    )
+    _offer_to_forget()
+    return [recordings[name] for name in names]
+
+
+def pick_recording() -> Recording:
+    recordings = _offer()
+    name = st.selectbox("Recording", recordings, key="recordings_one", persist_state="session")
+    _offer_to_forget()
+    return recordings[name]
+
+
+def frames_of(recording: Recording, model: str = DEFAULT_MODEL) -> Frames:
+    """Run a model on a recording, once however many pages and sliders ask."""
+    return _frames(recording.digest, load_transcriber(model), recording.audio)
+
+
+@st.cache_resource(max_entries=64, show_spinner="Listening…", hash_funcs={Transcriber: id})
+def _frames(digest: str, transcriber: Transcriber, _audio: Audio) -> Frames:
+    return transcriber.frames(_audio)
+
+
+@st.cache_resource(show_spinner=False)
+def _demo() -> dict[str, Recording]:
+    return {
+        name: Recording(name, name, load_audio(clip.audio), read_notes(clip.notes))
+        for name, clip in demo_clips().items()
+        if clip.notes
+    }
+
+
+def _own() -> dict[str, Recording]:
+    return st.session_state.setdefault("recordings_own", {})
+
+
+def _offer() -> dict[str, Recording]:
+    # New keys empty the widgets once their files are taken, so that each is listed only once.
+    turn = st.session_state.setdefault("recordings_turn", 0)
+    upload_key, microphone_key = f"recordings_upload_{turn}", f"recordings_microphone_{turn}"
+    st.file_uploader(
+        "Upload recordings",
+        accept_multiple_files=True,
+        key=upload_key,
+        on_change=lambda: _take([(f.name, f.getvalue()) for f in st.session_state[upload_key]]),
+        help="One voice, unaccompanied. WAV, FLAC, MP3, M4A, Ogg or WebM.",
+    )
+    for problem in st.session_state.pop("recordings_problems", []):
+        st.error(plain(problem), icon=":material/error:")
+    st.audio_input(
+        "Or sing now",
+        key=microphone_key,
+        on_change=lambda: _take([("Microphone", st.session_state[microphone_key].getvalue())]),
+    )
+    return _own() | _demo()
+
+
+def _take(files: list[tuple[str, bytes]]) -> None:
+    names, problems = [], []
+    for name, data in files:
+        try:
+            names.append(_keep(name, data))
+        except InputError as error:
+            problems.append(str(error))
+    st.session_state.recordings_turn += 1
+    st.session_state.recordings_problems = problems
+    if names:
+        # Files that come one by one add up, so that two voices can be put side by side.
+        shown = [name for name in st.session_state.get("recordings_several", []) if name in _own()]
+        st.session_state.recordings_several = list(dict.fromkeys(shown + names))
+        st.session_state.recordings_one = names[0]
+
+
+def _keep(name: str, data: bytes) -> str:
+    """Store a recording under a name that no other has, and return that name."""
+    digest, taken = hashlib.sha256(data).hexdigest(), _own() | _demo()
+    candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    free = next(c for c in candidates if c not in taken or taken[c].digest == digest)
+    _own()[free] = Recording(free, digest, load_audio(data, name=name))
+    return free
+
+
+def _offer_to_forget() -> None:
+    def forget() -> None:
+        _own().clear()
+        st.session_state.recordings_several = list(_demo())[:2]
+        st.session_state.recordings_one = next(iter(_demo()))
+
+    if _own():
+        st.button(
+            "Remove my recordings", on_click=forget, type="tertiary", icon=":material/delete:"
+        )

@@ -1,0 +1,1 @@
+"""Training a transcriber from a recipe."""

@@ -1,0 +1,91 @@
+"""Changing the pitch of real singing by playing it at a varying speed, with its labels.
+
+A constant speed transposes. A varying one adds what solfège lacks: vibrato, and steps from note
+to note with no consonant between them.
+"""
+
+import numpy as np
+from scipy import fft
+from scipy.special import expit
+
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack
+from fairtone.training.examples import Example
+
+_CURVE_HOP_S = 0.005
+_OVERSAMPLING = 3
+# Each part of a note that a step divides is at least this long.
+_MIN_PART_S = 0.13
+_STEPS_SEMITONES = (-4, -3, -2, -2, -2, -1, -1, 1, 1, 2, 2, 2, 3, 4)
+
+
+def bend(
+    example: Example,
+    start_s: float,
+    sample_count: int,
+    semitones: float,
+    ornament_rng: np.random.Generator | None = None,
+) -> Example:
+    """Play from ``start_s`` until there are ``sample_count`` samples, with zeros past the ends."""
+    duration_s = sample_count / SAMPLE_RATE_HZ
+    longest_s = duration_s * 2 ** ((semitones + max(_STEPS_SEMITONES) + 1) / 12)
+    source_s = start_s + np.arange(0, longest_s, _CURVE_HOP_S)
+    notes, shift = example.notes, np.zeros(len(source_s))
+    if notes is not None:
+        notes = notes[(notes.end_s > start_s - 1) & (notes.onset_s < source_s[-1])]
+        if ornament_rng is not None and notes.has_offsets and len(notes):
+            notes, shift = _ornament(notes, source_s, ornament_rng)
+    seconds_per_second = 2 ** (-(shift + semitones) / 12)
+    played_s = np.concatenate([[0], np.cumsum(seconds_per_second[:-1]) * _CURVE_HOP_S])
+
+    def played(time_s: np.ndarray) -> np.ndarray:
+        inside_s = np.clip(time_s, start_s, source_s[-1])
+        return np.interp(inside_s, source_s, played_s) + time_s - inside_s
+
+    if notes is not None:
+        notes = Notes(played(notes.onset_s), played(notes.offset_s), notes.pitch_midi + semitones)
+    if (track := example.track) is not None:
+        moved = semitones + np.interp(track.time_s, source_s, shift)
+        track = PitchTrack(played(track.time_s), track.pitch_midi + moved)
+    positions = np.interp(np.arange(sample_count), played_s * SAMPLE_RATE_HZ, source_s)
+    samples = _read_at(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
+    return Example(samples, notes, track)
+
+
+def _ornament(
+    notes: Notes, time_s: np.ndarray, rng: np.random.Generator
+) -> tuple[Notes, np.ndarray]:
+    """Return the notes with some long ones divided, and the shift in semitones at ``time_s``."""
+    shift, rows = np.zeros(len(time_s)), []
+    next_onsets_s = np.append(notes.onset_s[1:], np.inf)
+    for onset_s, offset_s, pitch_midi, next_s in zip(
+        notes.onset_s, notes.offset_s, notes.pitch_midi, next_onsets_s, strict=True
+    ):
+        choice = rng.random()
+        if offset_s - onset_s > 2 * _MIN_PART_S and choice < 0.55:
+            step_s = rng.uniform(onset_s + _MIN_PART_S, offset_s - _MIN_PART_S)
+            step = rng.choice(_STEPS_SEMITONES) + rng.uniform(-0.15, 0.15)
+            back_s = min((offset_s + next_s) / 2, offset_s + 0.1)
+            slide = expit(6 * (time_s - step_s) / rng.uniform(0.04, 0.18))
+            shift += step * (slide - expit((time_s - back_s) / 0.01))
+            rows += [(onset_s, step_s, pitch_midi), (step_s, offset_s, pitch_midi + step)]
+            continue
+        if offset_s - onset_s > 0.4 and choice < 0.9:
+            swell = np.clip(np.minimum(time_s - onset_s, offset_s - time_s) / 0.12, 0, 1)
+            cycles = rng.uniform(4.5, 7) * time_s
+            shift += rng.uniform(0.2, 0.9) * swell * np.sin(2 * np.pi * cycles)
+        rows.append((onset_s, offset_s, pitch_midi))
+    return Notes(*np.array(rows).T), shift
+
+
+def _read_at(samples: np.ndarray, positions: np.ndarray, speed: float) -> np.ndarray:
+    """Interpolate between samples, without the frequencies that ``speed`` would alias."""
+    first = int(np.floor(positions[0]))
+    size = fft.next_fast_len(int(positions[-1]) - first + 2, real=True)
+    piece = np.pad(samples[max(first, 0) : max(first + size, 0)], (max(-first, 0), 0))
+    spectrum = fft.rfft(piece, size)[: int(size / 2 / max(speed, 1))]
+    fine = fft.irfft(spectrum, size * _OVERSAMPLING) * _OVERSAMPLING
+    at = (positions - first) * _OVERSAMPLING
+    below = at.astype(np.intp)
+    return fine[below] + (at - below).astype(np.float32) * (fine[below + 1] - fine[below])

@@ -1,0 +1,98 @@
+"""From the network's frames to notes. It is quick, so thresholds can change without a rerun."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import find_peaks
+
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack
+from fairtone.transcription.spectra import GRID
+
+_MIN_ONSET_GAP_FRAMES = 4
+_MIN_NOTE_S = 0.05
+# Singing that goes on this long is a note even if no onset was heard, as after a slow fade-in.
+_UNANNOUNCED_FRAMES = 10
+_ONSET_REACH_FRAMES = 4
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    onset: float = 0.4
+    active: float = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """The network's outputs on GRID, each (frames,). All but the pitch run from 0 to 1."""
+
+    onset: np.ndarray
+    active: np.ndarray
+    voiced: np.ndarray
+    pitch_midi: np.ndarray
+    pitch_certainty: np.ndarray
+
+    @property
+    def time_s(self) -> np.ndarray:
+        return GRID.times_s(len(self.onset))
+
+    @property
+    def pitch_track(self) -> PitchTrack:
+        return PitchTrack(self.time_s, np.where(self.voiced > 0.5, self.pitch_midi, np.nan))
+
+
+def decode(frames: Frames, thresholds: Thresholds) -> Notes:
+    """Start a note at each onset peak, and end it where the singing stops or the next starts."""
+    starts = _start_frames(frames, thresholds)
+    onsets = [_peak_position(frames.onset, start) for start in starts]
+    last = len(frames.onset) - 1
+    rows = []
+    for start, onset, limit in zip(starts, onsets, [*onsets[1:], last], strict=False):
+        offset = min(_end_position(frames.active, start, round(limit), thresholds.active), limit)
+        if (offset - onset) * GRID.hop_s >= _MIN_NOTE_S:
+            body = slice(start, int(offset) + 1)
+            pitch_midi, certainty = _note_pitch(frames, body)
+            confidence = np.cbrt(frames.onset[start] * frames.active[body].mean() * certainty)
+            rows.append((onset * GRID.hop_s, offset * GRID.hop_s, pitch_midi, confidence))
+    return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+
+
+def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
+    padded = np.pad(frames.onset, 1)
+    peaks = find_peaks(padded, height=thresholds.onset, distance=_MIN_ONSET_GAP_FRAMES)[0] - 1
+    edges = np.flatnonzero(np.diff(np.pad(frames.active > thresholds.active, 1)))
+    starts = set(peaks.tolist())
+    for rise, fall in edges.reshape(-1, 2).tolist():
+        early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _UNANNOUNCED_FRAMES
+        if fall >= late and starts.isdisjoint(range(early, late)):
+            starts.add(rise)
+    return sorted(starts)
+
+
+def _peak_position(onset: np.ndarray, frame: int) -> float:
+    """Place a peak between frames, by the parabola through its neighbours."""
+    if not 0 < frame < len(onset) - 1:
+        return frame
+    before, peak, after = np.log(np.maximum(onset[frame - 1 : frame + 2], 1e-9))
+    if peak <= max(before, after):
+        return frame
+    return frame + float(0.5 * (before - after) / (before - 2 * peak + after))
+
+
+def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) -> float:
+    """End where the most activity lies behind, so that a brief dip does not cut a note short."""
+    margin = active[start:limit] - threshold
+    if not len(margin) or (gained := np.cumsum(margin)).max() <= 0:
+        return start
+    inside = int(gained.argmax())
+    if inside == len(margin) - 1:
+        return limit
+    return start + inside + float(margin[inside] / (margin[inside] - margin[inside + 1] + 1e-9))
+
+
+def _note_pitch(frames: Frames, body: slice) -> tuple[float, float]:
+    """Return the weighted median pitch, favouring the note's middle, and the mean certainty."""
+    pitch_midi, certainty = frames.pitch_midi[body], frames.pitch_certainty[body]
+    weights = certainty * frames.voiced[body] * np.hanning(len(certainty) + 2)[1:-1] + 1e-9
+    median = np.quantile(pitch_midi, 0.5, weights=weights, method="inverted_cdf")
+    return float(median), float(np.average(certainty, weights=weights))

@@ -1,0 +1,89 @@
+"""Scoring notes with mir_eval, by the rules of Molina et al. (2014).
+
+COn asks for the onset within 50 ms. COnP also asks for the pitch within 50 cents. COnPOff also
+asks for the offset within 50 ms or a fifth of the note's length, whichever is more.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from mir_eval import transcription
+
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack, midi_to_hz
+
+METRICS = ("COnPOff", "COnP", "COn")
+_ONSET_TOLERANCE_S = 0.05
+_PITCH_TOLERANCE_SEMITONES = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """A word for each estimated note, and whether each reference note's onset was missed."""
+
+    estimate: np.ndarray
+    is_missed: np.ndarray
+
+
+def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
+    """Return F1 by metric. COnPOff is None unless both sides have offsets."""
+    total = len(reference) + len(estimate)
+    has_offsets = reference.has_offsets and estimate.has_offsets
+    return {
+        metric: None
+        if metric == "COnPOff" and not has_offsets
+        else (2 * len(_matches(reference, estimate, metric)) / total if total else 0.0)
+        for metric in METRICS
+    }
+
+
+def judge(reference: Notes, estimate: Notes) -> Verdicts:
+    """Call each estimated note correct, wrong offset, wrong pitch or extra."""
+    verdicts = np.full(len(estimate), "extra", dtype=object)
+    is_missed = np.ones(len(reference), dtype=bool)
+    steps = [("COn", "wrong pitch"), ("COnP", "correct")]
+    if reference.has_offsets and estimate.has_offsets:
+        steps[1:] = [("COnP", "wrong offset"), ("COnPOff", "correct")]
+    for metric, verdict in steps:
+        found, finder = _matches(reference, estimate, metric).T
+        verdicts[finder], is_missed[found] = verdict, False
+    return Verdicts(verdicts, is_missed)
+
+
+def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float:
+    """Return the share of the reference's voiced frames that are within 50 cents."""
+    is_voiced = ~np.isnan(reference.pitch_midi)
+    error = estimate.at(reference.time_s[is_voiced]) - reference.voiced_midi
+    return float(np.mean(np.abs(error) <= _PITCH_TOLERANCE_SEMITONES))
+
+
+def _matches(reference: Notes, estimate: Notes, metric: str) -> np.ndarray:
+    """Return matched pairs of (reference row, estimate row).
+
+    mir_eval compares every note with every other, which an hour of notes cannot afford. No match
+    spans a stretch without onsets, so the notes go to it in pieces that end at such stretches.
+    """
+    onset_s = np.sort(np.concatenate([reference.onset_s, estimate.onset_s]))
+    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * _ONSET_TOLERANCE_S][200::200]
+    pieces = [np.searchsorted(cuts_s, notes.onset_s, "right") for notes in (reference, estimate)]
+    pairs = []
+    for piece in np.intersect1d(*pieces):
+        wanted, given = (np.flatnonzero(numbers == piece) for numbers in pieces)
+        matched = _match_piece(reference[wanted], estimate[given], metric)
+        pairs += [(wanted[row], given[column]) for row, column in matched]
+    return np.array(pairs, dtype=int).reshape(-1, 2)
+
+
+def _match_piece(reference: Notes, estimate: Notes, metric: str) -> list[tuple[int, int]]:
+    wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
+    if metric == "COn":
+        return transcription.match_note_onsets(wanted, given, _ONSET_TOLERANCE_S)
+    return transcription.match_notes(
+        wanted,
+        midi_to_hz(reference.pitch_midi),
+        given,
+        midi_to_hz(estimate.pitch_midi),
+        onset_tolerance=_ONSET_TOLERANCE_S,
+        pitch_tolerance=100 * _PITCH_TOLERANCE_SEMITONES,
+        offset_ratio=0.2 if metric == "COnPOff" else None,
+    )
