@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,9 +15,19 @@ import pandas as pd
 from fairtone.errors import InputError
 from fairtone.store.files import Source, read_bytes, source_name
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_ROWS = 30
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# How pandas, R, databases, spreadsheets and people write a missing number.
+_NO_NUMBER = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "–", "—")
+_SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg|overall):?", re.I)
+_NUMBER_LIKE = re.compile(r"[\d\s.,%+-]*")
+_UNIT = re.compile(r"[(\[]?(s|sec|seconds|hz|midi|semitones|years|%|[-–—]*)[)\]]?", re.I)
+_CODE_FENCE = re.compile(r"```\w*")
+# Terminal colours, control characters other than spacing, and marks of no width.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\ufeff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,55 +36,109 @@ class Table:
 
     name: str
     cells: pd.DataFrame
+    delimiter: str = ","
     remarks: tuple[str, ...] = ()
+    """A sentence for each row that was left out although it held something."""
 
     def numbers(self, column: str, *, allow_empty: bool = False) -> np.ndarray:
-        """Read a column as finite numbers, with NaN for empty cells where those are allowed."""
-        text = self.cells[column]
-        has_comma = text.str.contains(",", regex=False)
-        if has_comma.any() and text.str.contains(".", regex=False).any():
-            raise self.error(has_comma, column, "mixes commas and points. Use one decimal mark")
-        plain = text.str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-        values = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float)
-        is_bad = ~np.isfinite(values) & ~(allow_empty & (text == "").to_numpy())
+        """Read a column as finite numbers, with NaN for missing ones where those are allowed.
+
+        ``0,85`` and ``85%`` are both 0.85, and a column of true and false is 1 and 0. A cell may
+        repeat its column's unit, as ``0.5 s`` does under ``onset_s``.
+        """
+        values = _to_floats(self.cells[column])
+        if np.isfinite(values).all():
+            return values
+        text = self.cells[column].str.normalize("NFKC").str.lower()
+        is_given = ~text.isin(_NO_NUMBER).to_numpy()
+        if text[is_given].isin(("true", "false")).all():
+            text = text.replace({"true": "1", "false": "0"})
+        if column.endswith(("_s", "_hz")):
+            text = text.str.removesuffix(column.rpartition("_")[2])
+        is_percent = text.str.endswith("%").to_numpy(dtype=bool)
+        plain = text.str.removesuffix("%").str.replace("\N{MINUS SIGN}", "-").str.strip()
+        values = _to_floats(self._with_decimal_points(plain, column))
+        is_bad = ~np.isfinite(values) & (is_given | (not allow_empty))
         if is_bad.any():
             raise self.error(is_bad, column, "is not a number. Correct that cell")
-        return values
+        if is_percent.any() and (is_bare := is_given & ~is_percent).any():
+            raise self.error(is_bare, column, "has no % as other cells do. Write them all alike")
+        return values / 100 if is_percent.any() else values
 
     def error(self, is_bad: np.ndarray, column: str, problem: str) -> InputError:
         """Describe the first cell of ``column`` where ``is_bad`` holds."""
-        line = self.cells.index[np.argmax(is_bad)]
-        value = self.cells.at[line, column]
-        return InputError(f"{self.name}, line {line}: {column} '{value}' {problem}.")
+        return InputError(self._describe(int(np.argmax(is_bad)), column, problem))
+
+    def problems(self, is_bad: np.ndarray, column: str, problem: str) -> list[str]:
+        """Describe every cell of ``column`` where ``is_bad`` holds."""
+        return [self._describe(row, column, problem) for row in np.flatnonzero(is_bad).tolist()]
+
+    def _describe(self, row: int, column: str, problem: str) -> str:
+        value = _INVISIBLE.sub("", self.cells[column].iloc[row])
+        return f"{self.name}, line {self.cells.index[row]}: {column} '{value}' {problem}."
+
+    def _with_decimal_points(self, text: pd.Series, column: str) -> pd.Series:
+        """Write numbers with a point and no thousands marks, unless that takes a guess."""
+        text = text.str.replace(r"(\d)[ '’](\d{3})\b", r"\1\2", regex=True)
+        for thousands, decimal in (",.", ".,"):
+            grouped = rf"[+-]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+"
+            marked = text[text.str.contains(thousands, regex=False)]
+            # One cell with both marks, as in 1,046.5, settles which is which.
+            if (
+                marked.str.fullmatch(rf"{grouped}\{decimal}\d+").any()
+                and marked.str.fullmatch(rf"{grouped}(\{decimal}\d+)?").all()
+            ):
+                return text.str.replace(thousands, "").str.replace(",", ".")
+        has_comma = text.str.contains(r"\d,\d").to_numpy(dtype=bool)
+        if not has_comma.any():
+            return text
+        if text.str.contains(".", regex=False).any():
+            problem = "has a comma, in a column with points. Use one decimal mark and no other"
+            raise self.error(has_comma, column, problem)
+        # Semicolons are the sign of a spreadsheet that writes decimal commas.
+        could_be_thousands = text[has_comma].str.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
+        if self.delimiter != ";" and could_be_thousands.all():
+            problem = "could be thousands or decimals. Remove the comma, or write a point"
+            raise self.error(has_comma, column, problem)
+        return text.str.replace(",", ".")
 
 
 def column_key(header: str) -> str:
     """Return the spelling by which a column is found, whatever its case and spacing."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", header).strip().lower())
+    return re.sub(r"[\s_-]+", "_", _tidy(header).lower())
 
 
 def read_table(source: Source, required: Sequence[str], *, name: str | None = None) -> Table:
     """Read a delimited table. Its header is the first row that holds the required columns."""
     name = source_name(source, name)
+    data = read_bytes(source, name)
+    if data.startswith(_WORKBOOK_STARTS):
+        raise InputError(f"{name} is a workbook or an archive. Save the table as CSV in UTF-8.")
+    # With so small a sample, the first encoding that fits the whole file wins. Left to judge how
+    # likely the text looks, the library takes a UTF-8 column of "Ж" for Windows-1252.
     text = charset_normalizer.from_bytes(
-        read_bytes(source, name), cp_isolation=["utf_8", "utf_16", "cp1252"]
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS
     ).best()
     if text is None:
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8.")
     try:
-        return Table(name, _parse(str(text), [column_key(key) for key in required], name))
+        return _parse(str(text), [column_key(key) for key in required], name)
     except csv.Error as error:
         raise InputError(f"{name} is not valid CSV: {error}. Check its quotes.") from error
 
 
 def merge_spellings(values: pd.Series) -> pd.Series:
-    """Give labels that differ only in case, spacing or accent encoding their commonest form."""
-    counts = values.value_counts(sort=False)
+    """Give labels that differ only in how they were typed or exported their commonest form.
+
+    That covers case, spacing, accent encoding, letter width, a full stop, and 31.0 for 31.
+    """
+    counts = values.value_counts(sort=False).to_dict()
     spelling_of: dict[str, str] = {}
     merged = {}
-    for value in sorted(counts.index, key=lambda value: (-counts[value], value.swapcase())):
-        tidy = " ".join(unicodedata.normalize("NFC", value).split())
-        merged[value] = spelling_of.setdefault(tidy.casefold(), tidy)
+    for value in sorted(counts, key=lambda value: (-counts[value], len(value), value.swapcase())):
+        tidy = _tidy(value)
+        key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", tidy).casefold())
+        merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), tidy)
     return values.map(merged)
 
 
@@ -87,48 +151,93 @@ def spreadsheet_csv(table: pd.DataFrame) -> bytes:
     return table.map(as_text).rename(columns=as_text).to_csv(index=False).encode("utf-8-sig")
 
 
-def _parse(text: str, required: list[str], name: str) -> pd.DataFrame:
-    delimiter, header_row, header = _find_header(text, required, name)
+def _tidy(text: str) -> str:
+    """Remove the differences that nobody can see: spacing, zero-width marks, accent encoding."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def _to_floats(text: pd.Series) -> np.ndarray:
+    return pd.to_numeric(text, errors="coerce").to_numpy(dtype=float, copy=True)
+
+
+def _parse(text: str, required: list[str], name: str) -> Table:
+    delimiter, header_line, header = _find_header(text, required, name)
     named = [key for key in header if key]
     if repeated := next((key for key in named if named.count(key) > 1), None):
         raise InputError(f"{name} has two columns called '{repeated}'. Rename one.")
 
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows = {}
-    for row in islice(reader, header_row + 1, None):
-        cells = [cell.strip() for cell in row]
+    records = _records(text, delimiter, header_line, len(header), name)
+    _, header_cells = next(records)
+    rows, remarks = {}, []
+    for line, cells in records:
         if any(cells[len(header) :]):
             raise InputError(
-                f"{name}, line {reader.line_num}: more cells than the header has columns. "
+                f"{name}, line {line}: more cells than the header has columns. "
                 f"Put quotes around cells that hold '{delimiter}'."
             )
-        if any(cells):
-            rows[reader.line_num] = (cells + [""] * len(header))[: len(header)]
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)[named]
+        # Files that were joined end to end repeat their header.
+        if not any(cells) or cells == header_cells or _CODE_FENCE.fullmatch("".join(cells)):
+            continue
+        if line == header_line + 1 and all(map(_UNIT.fullmatch, cells)):
+            remarks.append(f"{name}, line {line}: left out, as it holds units.")
+        elif _is_summary(cells):
+            remarks.append(f"{name}, line {line}: left out, as it sums up other rows.")
+        else:
+            rows[line] = (cells + [""] * len(header))[: len(header)]
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)
+    return Table(name, table[named], delimiter, tuple(remarks))
+
+
+def _records(
+    text: str, delimiter: str, first_line: int, width: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row from ``first_line`` on, with the line on which it starts."""
+    # A quote that is never closed swallows this added row too, and so gives itself away.
+    lines = io.StringIO(f"{text}\n{delimiter * width}\n", newline="")
+    reader = csv.reader(
+        islice(lines, first_line - 1, None), delimiter=delimiter, skipinitialspace=True
+    )
+    line = first_line
+    for row in reader:
+        next_line = first_line + reader.line_num
+        if next_line - line > 1 and any(_holds_rows(cell, delimiter, width) for cell in row):
+            raise InputError(
+                f"{name}, line {line}: a quote opens here and is not closed in this row. "
+                "Close or remove it."
+            )
+        yield line, [cell.strip() for cell in row]
+        line = next_line
+
+
+def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+    """Tell rows that a stray quote swallowed from a cell that really has several lines."""
+    return len(cell.splitlines()) > 1 and cell.count(delimiter) >= max(width - 1, 1)
+
+
+def _is_summary(cells: list[str]) -> bool:
+    """Whether a row is a word such as "Total" with nothing but numbers after it."""
+    label, *rest = filter(None, cells)
+    return bool(_SUMMARY_LABEL.fullmatch(label) and all(map(_NUMBER_LIKE.fullmatch, rest)))
 
 
 def _find_header(text: str, required: list[str], name: str) -> tuple[str, int, list[str]]:
-    """Return the delimiter, the header's row number and its column keys."""
+    """Return the delimiter, the header's line number and its column keys."""
+    lines = list(islice(io.StringIO(text, newline=""), _HEADER_SEARCH_ROWS))
     candidates = [
-        (delimiter, number, [column_key(cell) for cell in row])
+        (delimiter, start + 1, [column_key(cell) for cell in row])
         for delimiter in _DELIMITERS
-        for number, row in enumerate(
-            csv.reader(
-                islice(io.StringIO(text, newline=""), _HEADER_SEARCH_ROWS),
-                delimiter=delimiter,
-                skipinitialspace=True,
-            )
-        )
+        for start in range(len(lines))
+        for row in islice(csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True), 1)
     ]
-    delimiter, number, header = max(
+    delimiter, line, header = max(
         candidates,
         key=lambda found: (len(set(required) & set(found[2])), len(found[2]), -found[1]),
-        default=(",", 0, []),
+        default=(",", 1, []),
     )
     if missing := [key for key in required if key not in header]:
-        found = [key for key in header if key]
+        found = ", ".join(filter(None, header))[:200] or "nothing"
         raise InputError(
             f"{name} has no '{missing[0]}' column. Its header must name {', '.join(required)}; "
-            f"found: {', '.join(found)[:200] or 'nothing'}."
+            f"found: {found}."
         )
-    return delimiter, number, header
+    return delimiter, line, header

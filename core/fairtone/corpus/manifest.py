@@ -2,19 +2,29 @@
 
 import os
 import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from fairtone.errors import InputError, suggest
-from fairtone.tables import Table, column_key, merge_spellings, read_table
+from fairtone.tables import column_key, merge_spellings, read_table
 
 MANIFEST_FILE = "manifest.csv"
 SPLITS = ("train", "valid", "test")
-_FILE_COLUMNS = ("audio", "notes", "f0")
-_FIXED_COLUMNS = (*_FILE_COLUMNS, "split", "speaker", "text", "label")
-_SPLIT_SPELLINGS = {"training": "train", "val": "valid", "validation": "valid", "dev": "valid"}
+FILE_COLUMNS = ("audio", "notes", "f0")
+_FIXED_COLUMNS = (*FILE_COLUMNS, "split", "speaker", "text", "label")
+_SPLIT_SPELLINGS = {
+    "training": "train",
+    "val": "valid",
+    "validation": "valid",
+    "dev": "valid",
+    "testing": "test",
+}
+# A spreadsheet may turn "yes" into a truth value.
+_YES = ("yes", "true", "1")
 
 
 @dataclass(frozen=True)
@@ -34,14 +44,27 @@ class Corpus:
     manifest: Path
     clips: tuple[Clip, ...]
     rows: pd.DataFrame
+    remarks: tuple[str, ...] = ()
+    """A sentence for each row of the manifest that was left out. Show these to the user."""
 
     @property
     def attributes(self) -> list[str]:
         return [column for column in self.rows if column not in _FIXED_COLUMNS]
 
     @property
+    def groupings(self) -> list[str]:
+        """The columns that are worth grouping by, gender first."""
+        attributes = sorted(self.attributes, key=lambda name: name != "gender")
+        columns = [*attributes, "speaker", "split", "label"]
+        return [c for c in columns if c != "synthetic" and set(self.rows.get(c, ())) - {""}]
+
+    @property
     def splits(self) -> list[str]:
         return [split for split in SPLITS if split in set(self.rows.get("split", ()))]
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for clip in self.clips for path in (clip.audio, clip.notes, clip.f0) if path]
 
     @property
     def unlabelled_clips(self) -> list[Clip]:
@@ -50,7 +73,7 @@ class Corpus:
 
     @property
     def is_synthetic(self) -> bool:
-        return "yes" in set(self.rows.get("synthetic", ()))
+        return any(cell.lower() in _YES for cell in set(self.rows.get("synthetic", ())))
 
     def column(self, name: str) -> str:
         """Return the key of a column to group by, however the user spelt it."""
@@ -67,46 +90,66 @@ class Corpus:
             raise InputError(f"{self.manifest} has no '{split}' split. {choices}")
         rows = self.rows[self.rows["split"] == split]
         clips = tuple(self.clips[number] for number in rows.index)
-        return Corpus(self.manifest, clips, rows.reset_index(drop=True))
+        return Corpus(self.manifest, clips, rows.reset_index(drop=True), self.remarks)
 
 
 def read_manifest(path: str | Path) -> Corpus:
     """Read a manifest, or the one in a folder, and check that the files that it names exist."""
-    path = Path(path).expanduser()
-    if path.is_dir():
+    corpus, problems = inspect_manifest(path)
+    if len(problems) > 1:
+        others = f"There are {len(problems):,} problems; 'fairtone corpus check' lists them all."
+        raise InputError(f"{problems[0]} {others}")
+    if problems:
+        raise InputError(problems[0])
+    return corpus
+
+
+def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
+    """Return the clips whose recordings were found, and a message for every faulty cell."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
+    if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
         path /= MANIFEST_FILE
     table = read_table(path, ["audio"])
     rows = table.cells.copy()
     if rows.empty:
         raise InputError(f"{path} lists no clips. Add a row for each recording.")
-    if (is_blank := rows["audio"] == "").any():
-        raise table.error(is_blank, "audio", "is empty. Name a recording, or remove the row")
 
-    files = {column: _resolve(table, column, path.parent) for column in _FILE_COLUMNS}
-    if (is_repeat := pd.Series(files["audio"]).duplicated()).any():
-        raise table.error(is_repeat, "audio", "is listed twice. Remove one of its rows")
+    problems = table.problems(
+        rows["audio"] == "", "audio", "is empty. Name a recording, or remove the row"
+    )
+    files = pd.DataFrame(index=rows.index, dtype=object)
+    for column in FILE_COLUMNS:
+        cells = rows.get(column, pd.Series("", rows.index))
+        files[column] = [_locate(path.parent, cell) if cell else None for cell in cells]
+        problem = "does not exist. Paths are relative to the manifest's folder"
+        problems += table.problems((cells != "") & files[column].isna(), column, problem)
+    is_repeat = files["audio"].duplicated() & files["audio"].notna()
+    problems += table.problems(is_repeat, "audio", "is listed twice. Remove one of its rows")
     for column in rows:
-        if column not in (*_FILE_COLUMNS, "text"):
+        if column not in (*FILE_COLUMNS, "text"):
             rows[column] = merge_spellings(rows[column])
     if "split" in rows:
-        rows["split"] = rows["split"].str.lower().replace(_SPLIT_SPELLINGS)
-        if (is_odd := ~rows["split"].isin([*SPLITS, ""])).any():
-            raise table.error(is_odd, "split", "is no split. Write train, valid or test")
+        typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
+        rows["split"] = typed.replace(_SPLIT_SPELLINGS)
+        is_odd = ~rows["split"].isin([*SPLITS, ""])
+        problems += table.problems(is_odd, "split", "is no split. Write train, valid or test")
     rows["audio"] = rows["audio"].str.replace("\\", "/", regex=False)
-    clips = tuple(map(Clip, rows["audio"], *files.values()))
-    return Corpus(path, clips, rows.reset_index(drop=True))
+
+    is_kept = files["audio"].notna() & ~is_repeat
+    rows, files = rows[is_kept], files[is_kept]
+    clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"]))
+    return Corpus(path, clips, rows.reset_index(drop=True), table.remarks), problems
 
 
-def _resolve(table: Table, column: str, folder: Path) -> list:
-    """Return the column's files, with None for an empty cell."""
-    cells = table.cells.get(column, [""] * len(table.cells))
-    paths = [_locate(folder, cell) if cell else None for cell in cells]
-    is_missing = pd.Series([bool(cell) and not p for cell, p in zip(cells, paths, strict=True)])
-    if count := int(is_missing.sum()):
-        others = f" (nor do {count - 1} more)" if count > 1 else ""
-        problem = f"does not exist{others}. Paths are relative to the manifest's folder"
-        raise table.error(is_missing, column, problem)
-    return paths
+def files_stamp(paths: Iterable[Path]) -> int:
+    """Return a key for caches, which changes when any of the files is changed or removed."""
+    marks: list[object] = []
+    for path in paths:
+        marks.append(path)
+        with suppress(OSError):
+            status = path.stat()
+            marks.append((status.st_mtime_ns, status.st_size))
+    return hash(tuple(marks))
 
 
 def _locate(folder: Path, cell: str) -> Path | None:
