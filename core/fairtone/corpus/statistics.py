@@ -207,7 +207,7 @@ def pitch_finding(histogram: PitchHistogram) -> str:
     median = {name: histogram.median_midi(name) or 0 for name in names}
     names.sort(key=median.__getitem__)
     low, high = names[0], names[-1]
-    subject = "Median pitch" + (f" ({', '.join(histogram.marks)})" if histogram.marks else "")
+    subject = _median_title(histogram)
     if len(names) == 1:
         return f"{subject} is {_named(median[low])} for {low}."
     verb, link, whose = ("is", "and", "their")
@@ -217,6 +217,18 @@ def pitch_finding(histogram: PitchHistogram) -> str:
         f"{subject} {verb} {_named(median[low])} for {low} {link} {_named(median[high])} for "
         f"{high}, and {whose} distributions overlap by {histogram.overlap(low, high):.0%}."
     )
+
+
+def pitch_coverage(histogram: PitchHistogram) -> str:
+    """Say which clips a histogram rests on, and which groups it cannot show."""
+    clips = f"{histogram.counted_clips:,} of {histogram.clips:,} clips"
+    sentences = [f"{histogram.unit.capitalize()} at the nearest semitone, from {clips}."]
+    if histogram.model_labelled_clips:
+        sentences.append(f"Model-labelled clips: {histogram.model_labelled_clips:,}.")
+    if missing := [name for name, sung in histogram.amounts.items() if sung is None]:
+        others = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
+        sentences.append(f"Not available for {'; '.join(missing[:5])}{others}.")
+    return " ".join(sentences)
 
 
 def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
@@ -245,6 +257,13 @@ def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
     )
     table.insert(0, title or "group", list(groups))
     return table
+
+
+def with_medians(totals: pd.DataFrame, histogram: PitchHistogram) -> pd.DataFrame:
+    """Add each group's median pitch to `group_totals`, rounded for display."""
+    medians = map(histogram.median_midi, totals.iloc[:, 0])
+    named = pd.array([None if pitch is None else _named(pitch) for pitch in medians], "string")
+    return totals.round(1).assign(**{_median_title(histogram): named})
 
 
 def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
@@ -288,6 +307,10 @@ def _frame_lengths_s(time_s: np.ndarray) -> np.ndarray:
     steps_s = np.diff(time_s)
     typical_s = np.median(steps_s[steps_s > 0]) if steps_s.any() else 0.0
     return np.append(np.where(steps_s <= _MAX_STEP * typical_s, steps_s, typical_s), typical_s)
+
+
+def _median_title(histogram: PitchHistogram) -> str:
+    return "Median pitch" + (f" ({', '.join(histogram.marks)})" if histogram.marks else "")
 
 
 def _named(pitch_midi: int) -> str:

@@ -1,0 +1,75 @@
+"""The slow work on a corpus's files, with a progress bar, kept until one of them changes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+import fairtone
+from components.common import plain
+from fairtone.corpus.check import Check, check_corpus
+from fairtone.corpus.manifest import Corpus, files_stamp
+from fairtone.corpus.statistics import Survey, survey_corpus, with_estimates
+
+Item = TypeVar("Item")
+
+_REDRAW_S = 0.25
+_MAX_LISTED = 10
+
+
+@dataclass
+class Findings:
+    """What is known so far about one state of a corpus's files."""
+
+    survey: Survey | None = None
+    estimated: Survey | None = None
+    check: Check | None = None
+
+    def read(self, corpus: Corpus) -> Survey:
+        self.survey = self.survey or survey_corpus(corpus, progress_bar("Reading clip"))
+        return self.survey
+
+    def estimate(self, corpus: Corpus) -> Survey:
+        self.estimated = self.estimated or with_estimates(
+            corpus, self.read(corpus), fairtone.transcribe, progress_bar("Transcribing clip")
+        )
+        return self.estimated
+
+    def run_check(self, corpus: Corpus) -> None:
+        self.check = check_corpus(corpus.manifest, progress_bar("Checking clip"))
+
+
+def findings_for(corpus: Corpus) -> Findings:
+    # The manifest is part of the key, since its rows say which labels belong to which clip.
+    return _findings(files_stamp([corpus.manifest, *corpus.files]))
+
+
+def progress_bar(action: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
+    """Return a wrapper for a loop. The bar appears only if the loop is slow enough to need one."""
+
+    def track(items: Sequence[Item]) -> Iterator[Item]:
+        place, drawn_s = st.empty(), time.monotonic()
+        for done, item in enumerate(items):
+            if time.monotonic() - drawn_s > _REDRAW_S:
+                place.progress(done / len(items), f"{action} {done + 1:,} of {len(items):,}")
+                drawn_s = time.monotonic()
+            yield item
+        place.empty()
+
+    return track
+
+
+def listed(messages: Sequence[str]) -> str:
+    """Return Markdown for the first few messages."""
+    lines = [plain(message) for message in messages[:_MAX_LISTED]]
+    if len(messages) > _MAX_LISTED:
+        lines.append(f"… and {len(messages) - _MAX_LISTED:,} more.")
+    return "\n\n".join(lines)
+
+
+# Streamlit would replay a progress bar drawn in a cached function, so this holds only the place.
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _findings(stamp: int) -> Findings:
+    return Findings()

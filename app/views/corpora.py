@@ -1,0 +1,121 @@
+"""The Corpora page: what a corpus holds, and where each group sings."""
+
+import pandas as pd
+import streamlit as st
+
+from components.common import plain, show_errors, show_figure, show_table
+from components.corpus_adding import add_corpus_panel
+from components.corpus_files import Findings, findings_for, listed
+from components.corpus_picker import open_entry, pick_entry
+from fairtone.corpus import statistics
+from fairtone.corpus.library import Entry, remove_corpus
+from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.statistics import PitchHistogram, Survey
+from fairtone.plots.pitch import distribution_figure
+
+
+def show_corpus(corpus: Corpus, findings: Findings) -> None:
+    by = group_place.selectbox(
+        "Group by",
+        [*corpus.groupings, ""],
+        format_func=lambda column: column or "(no groups)",
+        key=f"corpora_by_{corpus.manifest}",
+    )
+    split = split_place.selectbox(
+        "Split",
+        ["all", *corpus.splits],
+        disabled=not corpus.splits,
+        key=f"corpora_split_{corpus.manifest}",
+    )
+    if corpus.is_synthetic:
+        st.caption(
+            ":orange-badge[Synthetic] These voices are generated. They show nothing about "
+            "real singers."
+        )
+    survey = read_files(corpus, findings)
+    shown = corpus.split(split)
+    units = statistics.available_units(shown, survey)
+    unit = unit_place.selectbox(
+        "Count",
+        units or ["n/a"],
+        disabled=len(units) < 2,
+        help="Seconds need notes with offsets, or a pitch track. Notes need a notes file.",
+    )
+    histogram = statistics.pitch_histogram(
+        shown, by or None, survey=survey, unit=unit if units else None
+    )
+    show_pitch(histogram)
+
+    st.subheader("Totals")
+    totals = statistics.group_totals(shown, by or None, survey)
+    show_table(statistics.with_medians(totals, histogram), "corpus_totals.csv")
+    if histogram.distributions:
+        with st.expander("Each group at each pitch, as a table"):
+            show_table(histogram.to_dataframe(), "corpus_pitch.csv")
+
+
+def read_files(corpus: Corpus, findings: Findings) -> Survey:
+    survey = findings.read(corpus)
+    if (count := len(corpus.unlabelled_clips)) and st.toggle(
+        f"Estimate pitch with the model for the {count:,} unlabelled clip{'s' * (count > 1)}",
+        key=f"corpora_estimate_{corpus.manifest}",
+        help="The model can be wrong more often for one group, and that would shift its pitches.",
+    ):
+        with show_errors():
+            survey = findings.estimate(corpus)
+    if survey.problems:
+        st.warning(
+            f"These files are left out of the figures.\n\n{listed(survey.problems)}",
+            icon=":material/warning:",
+        )
+    return survey
+
+
+def show_pitch(histogram: PitchHistogram) -> None:
+    finding = plain(statistics.pitch_finding(histogram))
+    if not histogram.distributions:
+        st.info(finding, icon=":material/info:")
+        return
+    st.markdown(f"##### {finding}")
+    show_figure(distribution_figure(histogram))
+    st.caption(plain(statistics.pitch_coverage(histogram)))
+
+
+def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_asked = st.button("Check every file", icon=":material/fact_check:", disabled=not corpus)
+        if entry.folder:
+            with st.popover("Remove", icon=":material/delete:", key=f"remove_{entry.folder}"):
+                st.write(
+                    "This deletes Fairtone's copy of the recordings and their table."
+                    if entry.is_copy
+                    else "This removes it from the list. Your files stay where they are."
+                )
+                if st.button(f"Remove {plain(entry.name)}", type="primary"):
+                    remove_corpus(entry.name)
+                    st.rerun()
+            st.caption(plain(str(entry.manifest)))
+    if is_asked and corpus:
+        findings.run_check(corpus)
+    if check := findings.check:
+        show = st.error if check.errors else st.warning if check.warnings else st.success
+        show(check.verdict)
+        problems = [("error", text) for text in check.errors]
+        problems += [("warning", text) for text in check.warnings]
+        if problems:
+            st.markdown(listed([f"{kind.capitalize()}: {text}" for kind, text in problems]))
+            with st.expander("Every problem, as a table"):
+                show_table(pd.DataFrame(problems, columns=["Kind", "Problem"]), "problems.csv")
+
+
+st.title("Corpora")
+add_corpus_panel()
+corpus_place, group_place, split_place, unit_place = st.columns([2, 1.5, 1, 1])
+with corpus_place:
+    chosen = pick_entry("corpora_corpus")
+opened = open_entry(chosen)
+found = findings_for(opened) if opened else Findings()
+if opened:
+    show_corpus(opened, found)
+with show_errors():
+    show_upkeep(chosen, opened, found)

@@ -1,0 +1,82 @@
+"""``fairtone corpus``: check a corpus, or make a synthetic one."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairtone.cli.output import print_table, tell, with_progress
+
+if TYPE_CHECKING:
+    from fairtone.corpus.check import Check
+
+corpus_app = typer.Typer(
+    help="Check a corpus, or make a synthetic one.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@corpus_app.command()
+def check(
+    manifest: Annotated[
+        Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")
+    ],
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COL[,COL]", help="Group the totals; by gender if there is one."),
+    ] = None,
+) -> None:
+    """Read every file, list every problem, and print totals."""
+    from fairtone.corpus.check import check_corpus
+    from fairtone.corpus.manifest import inspect_manifest
+
+    columns = None
+    if by is not None:
+        # A misspelt column should not wait for every file to be decoded.
+        columns = list(map(inspect_manifest(manifest)[0].column, by.split(",")))
+    result = check_corpus(manifest, partial(with_progress, description="Checking"))
+    if result.corpus.clips:
+        _print_totals(result, columns)
+    for warning in result.warnings:
+        tell(f"Warning: {warning}")
+    for error in result.errors:
+        tell(f"Error: {error}")
+    print(result.verdict)
+    if result.errors:
+        raise typer.Exit(2)
+
+
+@corpus_app.command()
+def synth(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    speakers: Annotated[int, typer.Option(min=1, help="Singers, from bass to child.")] = 21,
+    clips_per_speaker: Annotated[int, typer.Option(min=1, help="Clips for each singer.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same corpus.")] = 0,
+) -> None:
+    """Write synthetic singing with exact notes and pitch tracks, and print its manifest's path."""
+    from fairtone.corpus.synthetic.corpus import write_synthetic_corpus
+
+    manifest = write_synthetic_corpus(
+        out,
+        speakers=speakers,
+        clips_per_speaker=clips_per_speaker,
+        seed=seed,
+        progress=partial(with_progress, description="Singing"),
+    )
+    tell(f"Wrote {speakers * clips_per_speaker:,} synthetic clips.")
+    print(manifest)
+
+
+def _print_totals(result: "Check", columns: list[str] | None) -> None:
+    from fairtone.corpus.statistics import group_totals, pitch_finding, pitch_histogram
+
+    corpus, survey = result.corpus, result.survey
+    if columns is None:
+        columns = ["gender"] if "gender" in corpus.rows else []
+    if corpus.is_synthetic:
+        print("This corpus is synthetic.", end="\n\n")
+    groupings = [["split"]] if len(corpus.splits) > 1 and columns != ["split"] else []
+    for grouping in [*groupings, columns]:
+        print_table(group_totals(corpus, grouping, survey).round(1))
+        print()
+    print(pitch_finding(pitch_histogram(corpus, columns, survey=survey)), flush=True)

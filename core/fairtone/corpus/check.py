@@ -1,0 +1,116 @@
+"""Reading every file of a corpus, to find all its faults before a long run meets the first."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from fairtone.audio import load_audio
+from fairtone.corpus.manifest import Clip, Corpus, inspect_manifest
+from fairtone.corpus.statistics import Progress, Survey, clip_pitch
+from fairtone.errors import InputError
+from fairtone.notes import Notes
+from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.pitch import note_name
+
+# Rounded labels and codecs' padding move an end by less than this.
+END_SLACK_S = 0.1
+# C1 to C8: no voice goes further.
+_VOICE_RANGE_MIDI = (24, 108)
+
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """Errors stop an audit or make it wrong. Warnings may be intended."""
+
+    corpus: Corpus
+    errors: list[str]
+    warnings: list[str]
+    survey: Survey = field(default_factory=lambda: Survey({}, {}))
+
+    @property
+    def verdict(self) -> str:
+        counts = (len(self.corpus.clips), "clip"), (len(self.errors), "error")
+        clips, errors, warnings = (
+            f"{number:,} {noun}{'' if number == 1 else 's'}"
+            for number, noun in (*counts, (len(self.warnings), "warning"))
+        )
+        return f"Checked {clips}: {errors}, {warnings}."
+
+
+def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
+    """Decode each recording and read each label. Only an unreadable manifest raises."""
+    corpus, errors = inspect_manifest(manifest)
+    check = Check(corpus, errors, [*corpus.remarks, *_speakers_in_several_splits(corpus)])
+    first_with_sound: dict[bytes, Clip] = {}
+    for clip in progress(corpus.clips):
+        if (audio := _read(load_audio, clip.audio, check)) is not None:
+            check.survey.durations_s[clip.name] = audio.duration_s
+            digest = hashlib.sha256(audio.samples.tobytes()).digest()
+            if not audio.samples.any():
+                check.warnings.append(f"{clip.audio} is silent. Record or export it again.")
+            elif (first := first_with_sound.setdefault(digest, clip)) is not clip:
+                check.warnings.append(
+                    f"{clip.audio} has the same sound as {first.name}, so it counts twice. "
+                    "Remove one of their rows."
+                )
+        _check_labels(clip, check)
+    return check
+
+
+def _read(reader: Callable[[Path], Content], path: Path | None, check: Check) -> Content | None:
+    try:
+        return reader(path) if path else None
+    except InputError as error:
+        check.errors.append(str(error))
+        return None
+
+
+def _check_labels(clip: Clip, check: Check) -> None:
+    notes, track = _read(read_notes, clip.notes, check), _read(read_pitch_track, clip.f0, check)
+    check.survey.pitches[clip.name] = clip_pitch(notes, track)
+    ends_s = {}
+    if notes is not None:
+        ends_s[clip.notes] = np.fmax(notes.onset_s, notes.offset_s).max(initial=0)
+        check.warnings.extend(f"{clip.notes} {doubt}" for doubt in _doubts(notes))
+    if track is not None:
+        ends_s[clip.f0] = track.time_s[~np.isnan(track.pitch_midi)].max(initial=0)
+    duration_s = check.survey.durations_s.get(clip.name, np.inf)
+    check.errors.extend(
+        f"{path} goes on to {end_s:.2f} s, but {clip.name} ends at {duration_s:.2f} s. "
+        "Check that the times are seconds and belong to this recording, or trim them."
+        for path, end_s in ends_s.items()
+        if end_s > duration_s + END_SLACK_S
+    )
+
+
+def _doubts(notes: Notes) -> list[str]:
+    if not len(notes):
+        return ["has no notes, which says that nothing is sung. If unlabelled, empty its cell."]
+    doubts = []
+    low, high = _VOICE_RANGE_MIDI
+    if len(odd := notes[(notes.pitch_midi < low) | (notes.pitch_midi > high)]):
+        doubts.append(
+            f"has {note_name(odd.pitch_midi[0])} (MIDI {odd.pitch_midi[0]:g}) at "
+            f"{odd.onset_s[0]:.2f} s, which no voice sings. Correct that pitch."
+        )
+    if len(together_s := notes.onset_s[1:][np.diff(notes.onset_s) == 0]):
+        doubts.append(f"has two notes that start at {together_s[0]:.2f} s. Keep one voice only.")
+    return doubts
+
+
+def _speakers_in_several_splits(corpus: Corpus) -> list[str]:
+    if not {"speaker", "split"} <= set(corpus.rows):
+        return []
+    known = corpus.rows[(corpus.rows[["speaker", "split"]] != "").all(axis=1)]
+    return [
+        f"{corpus.manifest}: speaker '{speaker}' is in {' and '.join(splits)}, so scores "
+        "overstate how a model does on new voices. Keep each speaker in one split."
+        for speaker, splits in known.groupby("speaker")["split"].unique().items()
+        if len(splits) > 1
+    ]

@@ -1,0 +1,329 @@
+"""The user's corpora, and the three ways to add one.
+
+Each has a folder of its own under ``corpora/`` in Fairtone's home, with a record and, if it was
+uploaded, its files. There is no shared index, so one damaged corpus cannot hide the others.
+"""
+
+import io
+import re
+import secrets
+import shutil
+import unicodedata
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+import pandas as pd
+
+from fairtone.audio import load_audio
+from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, read_manifest
+from fairtone.errors import InputError
+from fairtone.notes.files import MIDI_SUFFIXES, read_notes, read_pitch_track
+from fairtone.store.files import Source, new_folder, read_bytes, source_name, write_file
+from fairtone.store.folders import bundled, home
+from fairtone.store.records import read_record, write_record
+from fairtone.tables import column_key, read_table
+
+FORMAT_VERSION = 1
+DEMO_NAME = "Demo (synthetic)"
+MAX_UNPACKED_BYTES = 20 * 10**9
+_RECORD_FILE = "corpus.json"
+_FILES_FOLDER = "files"
+_LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *MIDI_SUFFIXES)
+_ZIP_UTF8_FLAG = 0x800
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A corpus in the library. ``folder`` is what removing it deletes; the demo has none."""
+
+    name: str
+    manifest: Path
+    folder: Path | None = None
+    problem: str | None = None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.folder is not None and self.manifest.is_relative_to(self.folder)
+
+    def open(self) -> Corpus:
+        if self.problem:
+            raise InputError(self.problem)
+        if not self.manifest.is_file():
+            raise InputError(
+                f"The manifest of '{self.name}' is no longer at {self.manifest}. Put it back or "
+                "connect its drive, or remove this corpus and add it from its new place."
+            )
+        return read_manifest(self.manifest)
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """Uploads sorted into clips. Each clip maps ``audio``, and maybe ``notes`` and ``f0``, to one.
+
+    ``known`` has a row for each clip, with what an uploaded table says about it.
+    """
+
+    clips: list[dict[str, Upload]]
+    known: pd.DataFrame
+    problems: list[str]
+
+
+def list_corpora() -> list[Entry]:
+    """Return the synthetic demo, then the user's corpora by name."""
+    own = map(_read_entry, (home() / "corpora").glob(f"[!.]*/{_RECORD_FILE}"))
+    demo = Entry(DEMO_NAME, bundled("assets") / "demo" / MANIFEST_FILE)
+    return [demo, *sorted(own, key=lambda entry: entry.name.casefold())]
+
+
+def add_manifest(path: str | Path, name: str = "") -> Entry:
+    """Remember where a manifest is. Nothing is copied, and later edits to it are followed."""
+    # Windows' "Copy as path" and a terminal's drag and drop add quotes.
+    if not (typed := str(path).strip().strip("\"'")):
+        raise InputError("The path is empty. Give a manifest, or the folder that holds one.")
+    found = read_manifest(typed).manifest
+    # Only the folder is resolved: a linked manifest's paths are relative to the link.
+    manifest = found.parent.resolve() / found.name
+    for entry in list_corpora():
+        if entry.manifest == manifest and name.strip() in ("", entry.name):
+            return entry
+    default = manifest.parent.name if manifest.name == MANIFEST_FILE else manifest.stem
+    folder = _free_folder()
+    with new_folder(folder) as staging:
+        _write_entry(staging, name.strip() or default, manifest)
+    return _read_entry(folder / _RECORD_FILE)
+
+
+def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> Entry:
+    """Unpack a zip that holds one ``manifest.csv``, at any depth, with the files that it names."""
+    file_name = source_name(source, file_name)
+    folder = _free_folder()
+    with new_folder(folder) as staging:
+        files = staging / _FILES_FOLDER
+        manifest = files / _unpack(read_bytes(source, file_name), file_name, files)
+        with _shown_as(files, file_name):
+            _check_contained(read_manifest(manifest), files)
+        _write_entry(staging, name.strip() or Path(file_name).stem, manifest.relative_to(staging))
+    return _read_entry(folder / _RECORD_FILE)
+
+
+def match_uploads(
+    uploads: Iterable[Upload], progress: Callable[[Sequence[Upload]], Iterable[Upload]] = iter
+) -> Matched:
+    """Pair recordings with labels of the same stem. A bad file is reported and left out."""
+    by_stem: dict[str, dict[str, list[Upload]]] = defaultdict(lambda: defaultdict(list))
+    tables, problems = [], []
+    for upload in progress(sorted(dict.fromkeys(uploads), key=lambda u: u.name.casefold())):
+        try:
+            if (kind := _kind_of(upload)) == "table":
+                tables.append(read_table(upload.data, ["audio"], name=upload.name))
+            else:
+                by_stem[_stem(upload.name)][kind].append(upload)
+        except InputError as error:
+            problems.append(str(error))
+
+    clips = []
+    for kinds in by_stem.values():
+        recordings, labels = kinds.pop("audio", []), {}
+        for kind, found in kinds.items():
+            if len(recordings) == len(found) == 1:
+                labels[kind] = found[0]
+            else:
+                cause = "several uploads share" if recordings else "no usable recording has"
+                problems.append(
+                    f"{found[0].name} is left out: {cause} its name. "
+                    "Give it and its recording one name, which no other recording has."
+                )
+        clips += [{"audio": recording, **labels} for recording in recordings]
+
+    problems += [remark for table in tables for remark in table.remarks]
+    stems = [_stem(clip["audio"].name) for clip in clips]
+    rows = pd.concat([pd.DataFrame(columns=["audio"]), *(table.cells for table in tables)])
+    rows.index = rows["audio"].map(_stem)
+    # A stem that two rows or two recordings share identifies nobody.
+    is_unclear = rows.index.duplicated(keep=False) | rows.index.isin(
+        [stem for stem, shared in zip(stems, pd.Index(stems).duplicated(), strict=True) if shared]
+    )
+    known = rows[~is_unclear].reindex(stems).drop(columns=list(FILE_COLUMNS), errors="ignore")
+    return Matched(clips, known.fillna("").reset_index(drop=True), problems)
+
+
+def add_recordings(
+    clips: Sequence[dict[str, Upload]], table: pd.DataFrame, name: str = ""
+) -> Entry:
+    """Store `match_uploads`'s clips. ``table`` has a row for each: its speaker and groups."""
+    if not clips:
+        raise InputError("There is no recording to add. Upload at least one.")
+    if len(table) != len(clips):
+        raise InputError(f"The table has {len(table)} rows for {len(clips)} recordings.")
+    if taken := [column for column in table if column_key(column) in FILE_COLUMNS]:
+        raise InputError(f"'{taken[0]}' names a manifest's files. Call that column otherwise.")
+    folder, stems = _free_folder(), set[str]()
+    with new_folder(folder) as staging:
+        files, rows = staging / _FILES_FOLDER, []
+        for clip in clips:
+            stem = _unique(_safe(PureWindowsPath(clip["audio"].name).stem), stems)
+            stems.add(stem.casefold())
+            row = {k: f"{k}/{stem}.{_safe(Path(file.name).suffix)}" for k, file in clip.items()}
+            for kind, file in clip.items():
+                write_file(files / row[kind], file.data)
+            rows.append(row)
+        cells = table.reset_index(drop=True).astype(object).fillna("")
+        filled = cells.loc[:, (cells != "").any()]
+        write_file(files / MANIFEST_FILE, pd.DataFrame(rows).join(filled).to_csv(index=False))
+        with _shown_as(files, "The table"):
+            read_manifest(files)
+        _write_entry(staging, name.strip() or "My recordings", Path(_FILES_FOLDER, MANIFEST_FILE))
+    return _read_entry(folder / _RECORD_FILE)
+
+
+def remove_corpus(name: str) -> None:
+    """Delete a corpus's own folder in the library. Files that it only points to stay."""
+    entry = next((entry for entry in list_corpora() if entry.name == name), None)
+    if entry is None:
+        raise InputError(f"The library has no corpus called '{name}'.")
+    if entry.folder is None:
+        raise InputError("The demo is part of Fairtone, and cannot be removed.")
+    try:
+        if entry.folder.is_symlink():
+            entry.folder.unlink()
+        else:
+            shutil.rmtree(entry.folder)
+    except OSError as error:
+        raise InputError(f"{entry.folder} cannot be removed: {error.strerror}.") from error
+
+
+def _free_folder() -> Path:
+    return home().resolve() / "corpora" / secrets.token_hex(6)
+
+
+def _write_entry(folder: Path, name: str, manifest: Path) -> None:
+    taken = {entry.name.casefold() for entry in list_corpora()}
+    record = {"name": _unique(" ".join(name.split()), taken), "manifest": manifest.as_posix()}
+    write_record(folder / _RECORD_FILE, FORMAT_VERSION, record)
+
+
+def _read_entry(path: Path) -> Entry:
+    folder = path.parent.parent.resolve() / path.parent.name
+    try:
+        match read_record(path, FORMAT_VERSION):
+            case {"name": str(name), "manifest": str(manifest)}:
+                return Entry(name, folder / manifest, folder)
+        problem = f"{path} is damaged. Remove this corpus and add it again."
+    except InputError as error:
+        problem = str(error)
+    return Entry(f"Unreadable corpus {folder.name}", folder / MANIFEST_FILE, folder, problem)
+
+
+def _unique(name: str, taken: set[str]) -> str:
+    candidates = chain([name], (f"{name} ({number})" for number in count(2)))
+    return next(candidate for candidate in candidates if candidate.casefold() not in taken)
+
+
+@contextmanager
+def _shown_as(folder: Path, name: str) -> Iterator[None]:
+    """Name the upload in messages, and not the hidden folder that it is being checked in."""
+    try:
+        yield
+    except InputError as error:
+        message = re.sub(re.escape(str(folder)) + r"[/\\]", lambda _: f"{name}: ", str(error))
+        raise InputError(message) from error
+
+
+def _unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
+    """Write the zip's files under ``folder``, and return where its manifest is."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = _members(archive, name)
+            manifests = [path for path in members if path.name.lower() == MANIFEST_FILE]
+            if len(manifests) != 1:
+                found = ", ".join(map(str, manifests[:5])) or "none"
+                raise InputError(
+                    f"{name} must hold one {MANIFEST_FILE}; found: {found}. "
+                    "Zip one corpus's folder, with its manifest."
+                )
+            for path, member in members.items():
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
+                    shutil.copyfileobj(packed, unpacked)
+    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError) as error:
+        raise InputError(f"{name} is not a zip, or is damaged. Zip the folder again.") from error
+    except RuntimeError as error:
+        raise InputError(
+            f"{name} has a password or an unusual compression. Unpack it yourself, "
+            "and add its manifest by path."
+        ) from error
+    return manifests[0]
+
+
+def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    members = {}
+    for member in archive.infolist():
+        typed = member.filename.replace("\\", "/")
+        if not member.flag_bits & _ZIP_UTF8_FLAG:
+            # macOS and Linux write UTF-8 names without saying so.
+            with suppress(UnicodeError):
+                typed = typed.encode("cp437").decode()
+        path = PurePosixPath(typed)
+        if PureWindowsPath(typed).anchor or ".." in path.parts:
+            raise InputError(f"{name} holds '{typed}', outside its own folder. Zip it again.")
+        is_junk = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
+        if path.name and not (typed.endswith("/") or is_junk):
+            members[path] = member
+    if (size_bytes := sum(member.file_size for member in members.values())) > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to {size_bytes / 1e9:.0f} GB, over the limit of "
+            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Unpack it yourself, and add its manifest by path."
+        )
+    return members
+
+
+def _check_contained(corpus: Corpus, folder: Path) -> None:
+    for path in corpus.files:
+        if not path.resolve().is_relative_to(folder):
+            raise InputError(
+                f"{corpus.manifest} names '{path.name}', which is outside the zip. "
+                "Put it inside and give its path from the manifest's folder."
+            )
+
+
+def _kind_of(upload: Upload) -> str:
+    """Tell what a file is, and check it by reading it."""
+    if not upload.name.lower().endswith(_LABEL_SUFFIXES):
+        load_audio(upload.data, name=upload.name)
+        return "audio"
+    if not _has_column(upload, "onset_s"):
+        if _has_column(upload, "f0_hz"):
+            read_pitch_track(upload.data, name=upload.name)
+            return "f0"
+        if _has_column(upload, "audio"):
+            return "table"
+    read_notes(upload.data, name=upload.name)
+    return "notes"
+
+
+def _has_column(upload: Upload, column: str) -> bool:
+    with suppress(InputError):
+        return bool(read_table(upload.data, [column]))
+    return False
+
+
+def _stem(name: str) -> str:
+    return unicodedata.normalize("NFC", PureWindowsPath(name).stem).casefold()
+
+
+def _safe(text: str) -> str:
+    """Return a part of a file's name that every file system takes."""
+    text = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", unicodedata.normalize("NFC", text))
+    return text.encode()[:120].decode(errors="ignore").strip(". ") or "audio"
