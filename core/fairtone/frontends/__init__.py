@@ -55,4 +55,4 @@ def create(name: str, **options: Any) -> "Frontend":
         advice = suggest(str(name).lower(), _FRONTENDS)
         raise InputError(f"There is no front-end named {name!r}. {advice}")
     kind = getattr(import_module(f"{__name__}.{name}"), _FRONTENDS[name][1])
-    return kind(kind.options_type.parse(name, options))
+    return kind(kind._options_type.parse(name, options))

@@ -11,7 +11,7 @@ from scipy import fft
 
 from fairtone.audio import Audio
 from fairtone.errors import InputError
-from fairtone.frontends.base import Frontend, to_numpy
+from fairtone.frontends.base import Frontend, device_of, to_numpy
 from fairtone.frontends.compression import ENERGY_FLOOR
 
 # The just-noticeable difference in frequency, as a share of it.
@@ -153,14 +153,14 @@ def _sung_instants(audio: Audio) -> np.ndarray:
 
 
 def _energies_at(frontend: Frontend, samples: np.ndarray, instants: np.ndarray) -> np.ndarray:
-    """Return frames centred on any samples, (bands, instants), by joining the audio around each."""
+    """Return frames centred on any samples, (bands, instants), from the audio around each."""
     hop = frontend.grid.hop_samples
     half_hops = math.ceil(frontend.reach_samples / hop)
     half = half_hops * hop
     snippets = np.lib.stride_tricks.sliding_window_view(np.pad(samples, half), 2 * half)[instants]
-    device = next(iter([*frontend.parameters(), *frontend.buffers()])).device
+    joined = torch.from_numpy(snippets.reshape(1, -1)).to(device_of(frontend))
     with torch.no_grad():
-        energies = frontend.energies(torch.from_numpy(snippets.reshape(1, -1)).to(device))
+        energies = frontend.energies(joined)
     return to_numpy(energies[0, :, half_hops :: 2 * half_hops])
 
 

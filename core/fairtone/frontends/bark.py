@@ -5,5 +5,5 @@ from fairtone.frontends.triangular import TriangularBank
 
 
 class Bark(TriangularBank):
-    scale = BARK
-    default_bands = 24
+    _scale = BARK
+    _default_bands = 24

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,21 +27,21 @@ class Frontend(nn.Module, ABC):
     and the plain form that defines it.
     """
 
-    options_type: ClassVar[type[Options]] = Options
-    learnable: ClassVar[bool] = False
+    _options_type: ClassVar[type[Options]] = Options
+    _learnable: ClassVar[bool] = False
 
     def __init__(self, options: Options, bands: int, default_compression: str = "log") -> None:
         super().__init__()
         rate_hz = int(options.sample_rate_hz)
         self.grid = FrameGrid(rate_hz, round(HOP_S * rate_hz))
-        self.half_window_samples = round(WINDOW_S * rate_hz / 2)
+        self._half_window_samples = round(WINDOW_S * rate_hz / 2)
         self.bands = bands
-        self.reference = options.reference
+        self._is_reference = options.reference
         self.compression: nn.Module = Log()
         if (options.compression or default_compression) == "pcen":
-            self.compression = (
-                Pcen.learned(bands) if self.learnable else Pcen.fixed(self.grid.hop_s)
-            )
+            # Matched banks must share one compression, so none of them learns its own.
+            is_learned = self._learnable and not options.matched
+            self.compression = Pcen.learned(bands) if is_learned else Pcen.fixed(self.grid.hop_s)
 
     @property
     @abstractmethod
@@ -74,14 +76,14 @@ class Frontend(nn.Module, ABC):
         audio = audio.to(torch.promote_types(audio.dtype, torch.float32))
         if not len(audio):
             return audio.new_zeros(0, self.bands, self.grid.frame_count(audio.shape[1]))
-        with torch.autocast(audio.device.type, enabled=False):
-            form = self._plain_form if self.reference else self._fast_form
+        with _without_autocast(audio.device):
+            form = self._plain_form if self._is_reference else self._fast_form
             blocks, transform = form(audio.dtype)
             return blocks.run(transform, audio, self.grid)
 
     def forward(self, audio: Tensor) -> Tensor:
         energies = self.energies(audio)
-        with torch.autocast(audio.device.type, enabled=False):
+        with _without_autocast(audio.device):
             return self.compression(energies).to(audio.dtype)
 
     def extra_repr(self) -> str:
@@ -103,8 +105,18 @@ class Frontend(nn.Module, ABC):
         return super()._apply(keep_precision, recurse)
 
 
+def device_of(module: nn.Module) -> torch.device:
+    return next(chain(module.parameters(), module.buffers())).device
+
+
 def to_numpy(values: Tensor) -> np.ndarray:
     return values.detach().cpu().numpy().astype(float)
+
+
+def _without_autocast(device: torch.device) -> AbstractContextManager:
+    if not torch.amp.is_autocast_available(device.type):
+        return nullcontext()
+    return torch.autocast(device.type, enabled=False)
 
 
 def _check(audio: Tensor) -> None:

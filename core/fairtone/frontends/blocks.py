@@ -1,8 +1,10 @@
 """Running a transform over audio of any length, a bounded piece at a time."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -46,20 +48,46 @@ class Blocks:
         block_count = math.ceil(frame_count / self.frames)
         stride = self.frames * grid.hop_samples
         budget = self.piece_frames * (1 if audio.is_cpu else _ACCELERATOR_PIECE_FACTOR)
-        piece_blocks = max(1, round(budget / (batch * self.frames)))
+        piece_blocks = min(block_count, max(1, round(budget / self.frames)))
+        piece_clips = max(1, round(budget / (piece_blocks * self.frames)))
 
-        def piece(first: int) -> Tensor:
+        def piece(clips: Tensor, first: int) -> Tensor:
             last = min(first + piece_blocks, block_count) - 1
             start = first * stride - self.lead_samples
             end = last * stride - self.lead_samples + self.samples
             padding = (max(0, -start), max(0, end - sample_count))
-            segment = functional.pad(audio[:, max(0, start) : end], padding)
+            segment = functional.pad(clips[:, max(0, start) : end], padding)
             return transform(segment)[..., : frame_count - first * self.frames]
 
-        starts = range(0, block_count, piece_blocks)
+        compute: Callable[[Tensor, int], Tensor] = piece
         if torch.is_grad_enabled() and batch * frame_count > _MAX_KEPT_FRAMES:
-            return torch.cat([checkpoint(piece, i, use_reentrant=False) for i in starts], dim=-1)
-        return torch.cat([piece(first) for first in starts], dim=-1)
+            compute = partial(checkpoint, piece, use_reentrant=False)
+        starts = range(0, block_count, piece_blocks)
+        rows = (
+            gather((compute(clips, first) for first in starts), frame_count, dim=-1)
+            for clips in audio.split(piece_clips)
+        )
+        return gather(rows, batch, dim=0).contiguous()
+
+
+def gather(parts: Iterator[Tensor], size: int, dim: int) -> Tensor:
+    """Join parts, whose lengths along ``dim`` add up to ``size``, as they are computed.
+
+    Small results that are kept between large temporaries fragment the heap, which then grows
+    with the audio. So each is copied into place and dropped, unless autograd needs it.
+    """
+    first = next(parts)
+    if first.shape[dim] == size:
+        return first
+    if first.requires_grad:
+        return torch.cat([first, *parts], dim)
+    shape = list(first.shape)
+    shape[dim] = size
+    whole, start = first.new_empty(shape), 0
+    for part in chain([first], parts):
+        whole.narrow(dim, start, part.shape[dim]).copy_(part)
+        start += part.shape[dim]
+    return whole
 
 
 def fast_size(at_least: float) -> int:
@@ -84,4 +112,4 @@ def spectrum_between(blocks: Tensor, first_bin: int, end_bin: int) -> Tensor:
             part = half[:, size - at - count + 1 : size - at + 1].flip(1).conj()
         parts.append(part)
         first_bin += part.shape[1]
-    return torch.cat(parts, dim=1)
+    return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]

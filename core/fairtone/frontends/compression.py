@@ -1,10 +1,14 @@
 """What follows the filters: a logarithm, or per-channel energy normalisation."""
 
 import math
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from fairtone.frontends.blocks import gather
+from fairtone.frontends.limits import limited
 
 # 100 dB below full scale, about the noise of 16-bit audio.
 ENERGY_FLOOR = 1e-10
@@ -25,7 +29,7 @@ class Pcen(nn.Module):
 
     M[t] = (1 - s) M[t-1] + s E[t], starting at E[0]; out = (E / (eps + M)^alpha + delta)^r -
     delta^r. The parameters are held as logarithms or logits, so training cannot push them out of
-    range. Alpha and r are capped at 1, as in LEAF.
+    range. Alpha and r are capped at 1, as in LEAF. Unless it is learned, r is 1/2.
     """
 
     smoothing_logit: Tensor
@@ -36,6 +40,7 @@ class Pcen(nn.Module):
     def __init__(self, smoothing: float, alpha: float, *, learned_bands: int = 0) -> None:
         """Learn one set of parameters for each of ``learned_bands``, or else share a fixed set."""
         super().__init__()
+        self._is_learned = bool(learned_bands)
         starts = {
             "smoothing_logit": math.log(smoothing / (1 - smoothing)),
             "log_alpha": math.log(alpha),
@@ -61,23 +66,31 @@ class Pcen(nn.Module):
         return cls(0.04, alpha=0.96, learned_bands=bands)
 
     def forward(self, energies: Tensor) -> Tensor:
+        return gather(self._pieces(energies), energies.shape[-1], dim=-1)
+
+    def _pieces(self, energies: Tensor) -> Iterator[Tensor]:
         logit = self.smoothing_logit.to(energies.dtype)
         smoothing, log_decay = logit.sigmoid(), functional.logsigmoid(-logit)
-        alpha, root = self.log_alpha.clamp(max=0).exp(), self.log_root.clamp(max=0).exp()
+        alpha, root = (limited(log, -math.inf, 0).exp() for log in (self.log_alpha, self.log_root))
         delta = self.log_delta.exp()
 
         # Smoothing E + eps gives M + eps, and keeps long silences clear of slow denormal numbers.
         level = energies[..., :1] + ENERGY_FLOOR
-        pieces = []
         for piece in energies.split(_PIECE_FRAMES, dim=-1):
-            inflow = torch.addcmul(smoothing * ENERGY_FLOOR, smoothing, piece)
+            inflow = (piece + ENERGY_FLOOR).mul_(smoothing)
             inflow[..., :1] += log_decay.exp() * level
             levels = _decaying_sum(inflow, log_decay)
             level = levels[..., -1:]
-            # Exp and log are several times quicker than pow with a tensor for its exponent.
-            gained = torch.addcmul(delta, piece, (levels.log() * -alpha).exp_())
-            pieces.append((gained.log() * root).exp_() - (delta.log() * root).exp())
-        return torch.cat(pieces, dim=-1)
+            gained = torch.addcmul(delta, piece, _power(levels, -alpha))
+            if self._is_learned:
+                yield _power(gained, root) - _power(delta, root)
+            else:
+                yield gained.sqrt_() - delta.sqrt()
+
+
+def _power(base: Tensor, exponent: Tensor) -> Tensor:
+    # Several times quicker than pow with a tensor for its exponent.
+    return base.log().mul_(exponent).exp_()
 
 
 def _decaying_sum(inflow: Tensor, log_decay: Tensor) -> Tensor:
@@ -86,15 +99,16 @@ def _decaying_sum(inflow: Tensor, log_decay: Tensor) -> Tensor:
     Within a short run of frames this is one matrix product. What each run hands to the next obeys
     the same recurrence, so the depth grows only with the logarithm of the length.
     """
-    batch, bands, frames = inflow.shape
+    frames = inflow.shape[-1]
     step = torch.arange(_SCAN_FRAMES, device=inflow.device)
     lag = (step - step[:, None]).clamp(min=0)
     # The cap, at 1e-26, again keeps clear of denormal numbers.
     weights = (log_decay[..., None] * lag).clamp(min=-60).exp().triu()
     runs = functional.pad(inflow, (0, -frames % _SCAN_FRAMES)).unflatten(-1, (-1, _SCAN_FRAMES))
-    sums = runs @ weights.squeeze(0)
+    # Unlike @, this does not copy each band's weights for every clip.
+    sums = torch.einsum("cbrt,bts->cbrs", runs, weights)
     if frames > _SCAN_FRAMES:
         ends = _decaying_sum(sums[..., :-1, -1], log_decay * _SCAN_FRAMES)
         handed = functional.pad(ends, (1, 0))[..., None]
         sums = torch.addcmul(sums, handed, weights[:, :1] * log_decay[..., None].exp())
-    return sums.reshape(batch, bands, -1)[..., :frames]
+    return sums.flatten(2)[..., :frames]

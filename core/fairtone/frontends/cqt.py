@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairtone.errors import InputError
-from fairtone.frontends.base import Frontend
+from fairtone.frontends.base import Frontend, device_of
 from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
 from fairtone.frontends.options import MAX_BANDS, Options, check_number
 from fairtone.frontends.scales import hann_power
@@ -22,11 +22,14 @@ from fairtone.frontends.scales import hann_power
 C1_HZ = 440 * 2 ** (-45 / 12)
 _OCTAVES = 7
 _MAX_KERNEL_S = 4.0
-# A Hann window's side lobes are 93 dB down at this many cycles per window from its centre.
-_SKIRT_CYCLES = 24
+# A Hann window's side lobes are 88 dB down at this many cycles per window from its centre.
+_SKIRT_CYCLES = 20
 _GROUP_BANDS = 12
 _BLOCK_KERNELS = 6
 _PIECE_FRAMES = 4096
+# For fewer blocks than this, FFT and matrix libraries switch to routines that round differently.
+# A short clip's quietest cells would then be 0.02 dB from what they are in a batch.
+_MIN_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,16 @@ class CqtOptions(Options):
 class Cqt(Frontend):
     """Hann-windowed tones of Q cycles each, at f_k = f_min 2^(k / B), Q = 1 / (2^(1 / B) - 1)."""
 
-    options_type = CqtOptions
+    _options_type = CqtOptions
 
     def __init__(self, options: CqtOptions) -> None:
-        bands, fmin_hz, self.bins_per_octave = options.ladder()
+        bands, fmin_hz, per_octave = options.ladder()
         super().__init__(options, bands)
-        cycles = 1 / (2 ** (1 / self.bins_per_octave) - 1)
-        octaves = (bands - 1) / self.bins_per_octave
+        cycles = 1 / (2 ** (1 / per_octave) - 1)
+        octaves = (bands - 1) / per_octave
         if bands > MAX_BANDS or octaves >= math.log2(options.nyquist_hz / fmin_hz):
             raise InputError(
-                f"{bands} bands at {self.bins_per_octave:g} an octave from {fmin_hz:g} Hz do not "
+                f"{bands} bands at {per_octave:g} an octave from {fmin_hz:g} Hz do not "
                 f"fit below {options.nyquist_hz:g} Hz. Use fewer bands or a lower fmin_hz."
             )
         if cycles / fmin_hz > _MAX_KERNEL_S:
@@ -79,7 +82,7 @@ class Cqt(Frontend):
                 f"The lowest CQT filter would last {cycles / fmin_hz:.1f} s, and the limit is "
                 f"{_MAX_KERNEL_S:g} s. Raise fmin_hz or use fewer bins an octave."
             )
-        self._center_hz = fmin_hz * 2 ** (np.arange(bands) / self.bins_per_octave)
+        self._center_hz = fmin_hz * 2 ** (np.arange(bands) / per_octave)
         self._lengths = np.ceil(cycles * self.grid.sample_rate_hz / self._center_hz).astype(int)
 
         self._margin_frames = math.ceil(self.reach_samples / self.grid.hop_samples)
@@ -119,11 +122,11 @@ class Cqt(Frontend):
         skirt_rows = _SKIRT_CYCLES * hop / self._lengths[bands]
         first = math.floor(np.min(center_rows - skirt_rows))
         end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
-        spectra = torch.fft.fft(self._kernels(bands, hop * self._columns, 0))
-        rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj() / hop
+        spectra = torch.fft.fft(self._kernels(bands, hop * self._columns, 0), norm="forward")
+        rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj()
         # Held as real pairs, because casting a module to a real type drops imaginary parts.
         table = torch.view_as_real(rows.permute(2, 1, 0).resolve_conj())
-        self._register_table(f"spectra_{len(self._rows)}", table.numpy())
+        self._register_table(f"_spectra_{len(self._rows)}", table.numpy())
         self._rows.append((first, end))
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
@@ -132,33 +135,36 @@ class Cqt(Frontend):
         lowest = min(first for first, _ in self._rows)
         highest = max(end for _, end in self._rows)
         tables = [
-            torch.view_as_complex(self.get_buffer(f"spectra_{group}").to(dtype))
+            torch.view_as_complex(self.get_buffer(f"_spectra_{group}").to(dtype))
             for group in range(len(self._rows))
         ]
 
         def transform(segment: Tensor) -> Tensor:
             pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
+            clips, count, _ = pieces.shape
+            if (missing := _MIN_BLOCKS - clips * count) > 0:
+                pieces = functional.pad(pieces.flatten(0, 1), (0, 0, 0, missing))[None]
             spectra = spectrum_between(pieces, lowest * columns, highest * columns)
-            folded = spectra.unflatten(1, (-1, columns)).permute(2, 0, 1).contiguous()
-            products = [
-                folded[..., first - lowest : end - lowest] @ table
-                for (first, end), table in zip(self._rows, tables, strict=True)
-            ]
-            outputs = torch.fft.ifft(torch.cat(products, dim=2).permute(1, 2, 0))
-            outputs = outputs[..., margin : columns - margin]
-            energies = outputs.real.square() + outputs.imag.square()
-            return energies.unflatten(0, pieces.shape[:2]).transpose(1, 2).flatten(2)
+            folded = spectra.unflatten(1, (-1, columns)).mT.contiguous().transpose(0, 1)
+            groups = []
+            for (first, end), table in zip(self._rows, tables, strict=True):
+                product = folded[..., first - lowest : end - lowest] @ table
+                product = product[:, : clips * count]
+                outputs = torch.fft.ifft(product.permute(1, 2, 0), norm="forward")
+                squares = torch.view_as_real(outputs).square_()[:, :, margin : columns - margin]
+                energies = squares[..., 0] + squares[..., 1]
+                groups.append(energies.unflatten(0, (clips, count)).transpose(1, 2))
+            return torch.cat(groups, dim=1).flatten(2)
 
         return blocks, transform
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         blocks = Blocks.of_one_frame(self.reach_samples, piece_frames=1024)
         kernels = self._kernels(range(self.bands), blocks.samples, self.reach_samples)
-        weights = torch.cat([kernels.real, kernels.imag])[:, None].to(dtype)
+        weights = torch.cat([kernels.real, kernels.imag])[:, None].to(device_of(self), dtype)
 
         def transform(segment: Tensor) -> Tensor:
-            stride = self.grid.hop_samples
-            parts = functional.conv1d(segment[:, None], weights.to(segment.device), stride=stride)
+            parts = functional.conv1d(segment[:, None], weights, stride=self.grid.hop_samples)
             return parts.square().unflatten(1, (2, -1)).sum(dim=1)
 
         return blocks, transform

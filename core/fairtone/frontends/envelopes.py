@@ -47,7 +47,7 @@ def direct_form(
 ) -> tuple[Blocks, Transform]:
     """Convolve at stride 1 with (parts, bands, taps), add the parts' squares, and pool."""
     parts, bands, taps = kernels.shape
-    time = torch.arange(-half_samples, half_samples + 1).to(kernels)
+    time = steps(-half_samples, half_samples + 1, kernels)
     windows = pool_windows(widths, half_samples, time)[:, None]
 
     def transform(segment: Tensor) -> Tensor:
@@ -84,6 +84,8 @@ def sliced_form(
     # Starting half a hop early puts each frame's centre in the middle of a hop.
     lead = margin * hop + hop // 2
     blocks = Blocks(BLOCK_HOPS - 2 * margin, BLOCK_HOPS * hop, lead, _PIECE_FRAMES)
+    # Parameters that training has turned to NaN give NaN features, as in any other module.
+    center_hz, span_hz = np.nan_to_num(center_hz), np.nan_to_num(span_hz)
     groups = _groups(gains, center_hz, span_hz, widths, half_samples, grid)
     lowest = min(min(group.first_bins) for group in groups)
     highest = max(max(group.first_bins) + group.gains.shape[-1] // 2 for group in groups)
@@ -123,7 +125,7 @@ def _groups(
         index = torch.as_tensor(filters, device=device)
         bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
         slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
-        time = torch.arange(_POOL_HOPS * rate).to(widths) * (hop / rate) - hop - hop // 2
+        time = steps(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
         windows = pool_windows(widths[index], half_samples, time, hop / rate)
         windows = _twice(windows).unflatten(1, (_POOL_HOPS, -1))
         # Small groups stay in a CPU's cache.
@@ -155,6 +157,11 @@ def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
 
 def _twice(values: Tensor) -> Tensor:
     return torch.stack([values, values], dim=-1).flatten(-2)
+
+
+def steps(start: int, end: int, like: Tensor) -> Tensor:
+    """Count from ``start`` up to ``end``, in the type and on the device of ``like``."""
+    return torch.arange(start, end, dtype=like.dtype, device=like.device)
 
 
 def gaussian(deviations: Tensor) -> Tensor:

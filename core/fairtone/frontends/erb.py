@@ -5,5 +5,5 @@ from fairtone.frontends.triangular import TriangularBank
 
 
 class Erb(TriangularBank):
-    scale = ERB
-    default_bands = 32
+    _scale = ERB
+    _default_bands = 32

@@ -8,7 +8,15 @@ from torch import Tensor, nn
 
 from fairtone.frontends.base import Frontend, to_numpy
 from fairtone.frontends.blocks import Blocks, Transform
-from fairtone.frontends.envelopes import BLOCK_HOPS, POOL_WIDTH, direct_form, gaussian, sliced_form
+from fairtone.frontends.envelopes import (
+    BLOCK_HOPS,
+    POOL_WIDTH,
+    direct_form,
+    gaussian,
+    sliced_form,
+    steps,
+)
+from fairtone.frontends.limits import limited
 from fairtone.frontends.options import MATCHED_FMIN_HZ, MATCHED_NYQUIST_SHARE, Options
 from fairtone.frontends.scales import MEL
 
@@ -22,13 +30,13 @@ _SLICE_SIGMAS = 4.5
 class Leaf(Frontend):
     """Filters g(t) = exp(i mu t) exp(-t² / 2 sigma²) / (sqrt(2 pi) sigma), t in samples."""
 
-    learnable = True
+    _learnable = True
 
     def __init__(self, options: Options) -> None:
         fmax_hz = MATCHED_NYQUIST_SHARE * options.nyquist_hz
         bands, fmin_hz, fmax_hz = options.span(64, MATCHED_FMIN_HZ, fmax_hz)
         super().__init__(options, bands, "log" if options.matched else "pcen")
-        self._taps = 2 * self.half_window_samples + 1
+        self._taps = 2 * self._half_window_samples + 1
         self._sigma_limits = (4 * _SIGMA_PER_WIDTH, self._taps * _SIGMA_PER_WIDTH)
 
         # EfficientLEAF's closed form for mel-shaped filters, which rounds no centre to an FFT bin.
@@ -45,16 +53,16 @@ class Leaf(Frontend):
 
     @property
     def reach_samples(self) -> int:
-        return math.ceil(_KERNEL_SIGMAS * self._sigma_limits[1]) + self.half_window_samples
+        return math.ceil(_KERNEL_SIGMAS * self._sigma_limits[1]) + self._half_window_samples
 
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         sigma_hz = self._to_hz(1 / self._limited()[1])
         return np.exp(-(((frequency_hz - self.center_hz[:, None]) / sigma_hz[:, None]) ** 2))
 
-    def kernels(self, half_taps: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    def _kernels(self, half_taps: int, dtype: torch.dtype) -> Tensor:
         """Return the real and imaginary parts of the filters, (2, bands, 2 half_taps + 1)."""
         center, sigma, _ = (values[:, None] for values in self._limited(dtype))
-        time = torch.arange(-half_taps, half_taps + 1).to(center)
+        time = steps(-half_taps, half_taps + 1, center)
         # A filter hears half of a real sine's amplitude, so sqrt(2) g gives its mean square.
         envelope = gaussian(time / sigma) / (math.sqrt(math.pi) * sigma)
         return envelope * torch.stack([torch.cos(center * time), torch.sin(center * time)])
@@ -62,9 +70,9 @@ class Leaf(Frontend):
     def _limited(self, dtype: torch.dtype = torch.float32) -> tuple[Tensor, Tensor, Tensor]:
         """Return the centres, the sigmas and the pooling widths within LEAF's limits."""
         return (
-            self.center_rad.clamp(0, math.pi).to(dtype),
-            self.sigma_samples.clamp(*self._sigma_limits).to(dtype),
-            self.pool_width.clamp(2 / self._taps, 0.5).to(dtype),
+            limited(self.center_rad, 0, math.pi).to(dtype),
+            limited(self.sigma_samples, *self._sigma_limits).to(dtype),
+            limited(self.pool_width, 2 / self._taps, 0.5).to(dtype),
         )
 
     def _to_hz(self, radians: Tensor) -> np.ndarray:
@@ -81,19 +89,19 @@ class Leaf(Frontend):
 
         # The slice must hold the filter, and keep the aliases of its square out of the pooling.
         filter_hz = self._to_hz(1 / sigma)
-        pool_hz = self._to_hz(1 / (widths * self.half_window_samples))
+        pool_hz = self._to_hz(1 / (widths * self._half_window_samples))
         span_hz = _SLICE_SIGMAS * np.hypot(2 * filter_hz, pool_hz)
         return sliced_form(
             gains,
             self._to_hz(center),
             span_hz,
             widths,
-            self.half_window_samples,
+            self._half_window_samples,
             self.reach_samples,
             self.grid,
         )
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         _, sigma, widths = self._limited(dtype)
-        kernels = self.kernels(math.ceil(_KERNEL_SIGMAS * sigma.max().item()), dtype)
-        return direct_form(kernels, widths, self.half_window_samples, self.grid)
+        kernels = self._kernels(math.ceil(_KERNEL_SIGMAS * sigma.max().item()), dtype)
+        return direct_form(kernels, widths, self._half_window_samples, self.grid)

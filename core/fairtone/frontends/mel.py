@@ -5,5 +5,5 @@ from fairtone.frontends.triangular import TriangularBank
 
 
 class Mel(TriangularBank):
-    scale = MEL
-    default_bands = 40
+    _scale = MEL
+    _default_bands = 40

@@ -4,4 +4,4 @@ from fairtone.frontends.mel import Mel
 
 
 class MelPcen(Mel):
-    default_compression = "pcen"
+    _default_compression = "pcen"

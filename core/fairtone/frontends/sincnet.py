@@ -24,7 +24,9 @@ from fairtone.frontends.envelopes import (
     direct_form,
     pool_windows,
     sliced_form,
+    steps,
 )
+from fairtone.frontends.limits import limited
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL
 
@@ -33,14 +35,14 @@ MIN_WIDTH_HZ = 50.0
 
 # The slice holds the filter to this far beyond each cut-off, then fades into the leak.
 _SKIRT_HZ = 100.0
-_FADE_HZ = 100.0
+_FADE_HZ = 200.0
 _LEAK_PIECE_FRAMES = 512
 
 
 class SincNet(Frontend):
     """Filters h(t) = hamming(t) (2 f2 sinc(2 f2 t) - 2 f1 sinc(2 f1 t)), of pass-band gain 1."""
 
-    learnable = True
+    _learnable = True
 
     def __init__(self, options: Options) -> None:
         bands, fmin_hz, fmax_hz = options.span(64, 80.0, options.nyquist_hz)
@@ -65,21 +67,23 @@ class SincNet(Frontend):
     @property
     def reach_samples(self) -> int:
         # The kernel, the pooling window, and the ringing of the fade.
-        return 2 * self.half_window_samples + round(2 * self.grid.sample_rate_hz / _FADE_HZ)
+        return 2 * self._half_window_samples + round(2 * self.grid.sample_rate_hz / _FADE_HZ)
 
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
-        half = self.half_window_samples
+        half = self._half_window_samples
         time_s = np.arange(-half, half + 1) / self.grid.sample_rate_hz
-        return (to_numpy(self.kernels()) @ np.cos(2 * np.pi * time_s[:, None] * frequency_hz)) ** 2
+        return (
+            to_numpy(self._kernels()) @ np.cos(2 * np.pi * time_s[:, None] * frequency_hz)
+        ) ** 2
 
-    def kernels(self, dtype: torch.dtype = torch.float32) -> Tensor:
+    def _kernels(self, dtype: torch.dtype = torch.float32) -> Tensor:
         """Return the filters, (bands, taps)."""
         low, high = (
             2 * cutoff_hz[:, None].to(dtype) / self.grid.sample_rate_hz
             for cutoff_hz in self._cutoffs_hz()
         )
-        half = self.half_window_samples
-        time = torch.arange(1, half + 1).to(low)
+        half = self._half_window_samples
+        time = steps(1, half + 1, low)
         window = 0.54 + 0.46 * torch.cos(math.pi * time / half)
         sines = torch.sin(math.pi * high * time) - torch.sin(math.pi * low * time)
         side = sines * window / (math.pi * time)
@@ -87,8 +91,8 @@ class SincNet(Frontend):
 
     def _cutoffs_hz(self) -> tuple[Tensor, Tensor]:
         nyquist_hz = self.grid.sample_rate_hz / 2
-        low_hz = (MIN_LOW_HZ + self.extra_low_hz.abs()).clamp(max=nyquist_hz - MIN_WIDTH_HZ)
-        return low_hz, (low_hz + MIN_WIDTH_HZ + self.extra_width_hz.abs()).clamp(max=nyquist_hz)
+        low_hz = limited(MIN_LOW_HZ + self.extra_low_hz.abs(), 0, nyquist_hz - MIN_WIDTH_HZ)
+        return low_hz, limited(low_hz + MIN_WIDTH_HZ + self.extra_width_hz.abs(), 0, nyquist_hz)
 
     def _fade_angle(self, frequency_hz: Tensor, filters: Tensor | slice) -> Tensor:
         """Return 0 near the pass band, rising to pi / 2. Its cosine keeps the slice."""
@@ -96,24 +100,41 @@ class SincNet(Frontend):
         outside_hz = torch.maximum(low_hz - frequency_hz, frequency_hz - high_hz)
         return ((outside_hz - _SKIRT_HZ) / _FADE_HZ).clamp(0, 1) * (math.pi / 2)
 
+    def _slices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each slice's centre and width in Hz, and whether it holds its mirror image.
+
+        A slice that was cut off at 0 Hz or Nyquist would ring through the whole block. One that
+        reaches either is centred there instead, and gives the filter's real output.
+        """
+        low_hz, high_hz = map(to_numpy, self._cutoffs_hz())
+        low_hz, high_hz = low_hz - _SKIRT_HZ - _FADE_HZ, high_hz + _SKIRT_HZ + _FADE_HZ
+        rate_hz = self.grid.sample_rate_hz
+        reaches_zero, reaches_nyquist = low_hz < 0, high_hz > rate_hz / 2
+        low_hz = np.where(reaches_zero, -high_hz, low_hz)
+        high_hz = np.where(reaches_nyquist, rate_hz - low_hz, high_hz)
+        return (low_hz + high_hz) / 2, high_hz - low_hz, reaches_zero | reaches_nyquist
+
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        kernels = self.kernels(dtype)
-        half, size = self.half_window_samples, BLOCK_HOPS * self.grid.hop_samples
+        kernels = self._kernels(dtype)
+        half, size = self._half_window_samples, BLOCK_HOPS * self.grid.hop_samples
         # A symmetric kernel's spectrum is twice the real part of that of its right half.
         right = torch.cat([kernels[:, half : half + 1] / 2, kernels[:, half + 1 :]], dim=1)
         spectra = torch.fft.rfft(right, size).real
 
-        def gains(filters: Tensor, bins: Tensor) -> Tensor:
-            # Positive frequencies carry half of a real signal's power, hence the sqrt(2).
-            kept = self._fade_angle(bins * (self.grid.sample_rate_hz / size), filters).cos()
-            kept = kept * ((bins >= 0) & (bins <= size // 2)) * (2 * math.sqrt(2))
-            return spectra[filters[:, None], bins.clamp(0, size // 2)] * kept
+        center_hz, span_hz, is_mirrored = self._slices()
+        mirrored = torch.as_tensor(is_mirrored, device=kernels.device)[:, None]
 
-        low_hz, high_hz = map(to_numpy, self._cutoffs_hz())
+        def gains(filters: Tensor, bins: Tensor) -> Tensor:
+            folded = ((bins + size // 2) % size - size // 2).abs()
+            kept = self._fade_angle(folded * (self.grid.sample_rate_hz / size), filters).cos()
+            # Positive frequencies alone carry half of a real signal's power, hence the sqrt(2).
+            sides = torch.where(mirrored[filters], 1.0, math.sqrt(2) * (bins == folded))
+            return 2 * spectra[filters[:, None], folded] * kept * sides
+
         blocks, sliced = sliced_form(
             gains,
-            (low_hz + high_hz) / 2,
-            high_hz - low_hz + 2 * (_SKIRT_HZ + _FADE_HZ),
+            center_hz,
+            span_hz,
             kernels.new_full((self.bands,), POOL_WIDTH),
             half,
             self.reach_samples,
@@ -135,13 +156,13 @@ class SincNet(Frontend):
         ±T. So the pooled energy is the sum over bins of |A S + i B D|², where S and D are the
         short-time spectra of half the sum and half the difference of x(t - T) and x(t + T).
         """
-        half, hop = self.half_window_samples, self.grid.hop_samples
+        half, hop = self._half_window_samples, self.grid.hop_samples
         size = 2 * half
-        time = torch.arange(-half, half + 1).to(kernels)
+        time = steps(-half, half + 1, kernels)
         # This ramp and its mirror image add up to 1, and it keeps only the step at +T.
         late = kernels * (1 + torch.sin(math.pi * time / size))
         ends = torch.fft.rfft(torch.cat([late[:, -1:] + late[:, :1], late[:, 1:-1]], dim=1))
-        bin_hz = torch.arange(half + 1).to(kernels) * (self.grid.sample_rate_hz / size)
+        bin_hz = steps(0, half + 1, kernels) * (self.grid.sample_rate_hz / size)
         ends = ends * self._fade_angle(bin_hz, slice(None)).sin()
         a, b = ends.real, ends.imag
         # Parseval's theorem for one-sided spectra, and a quarter for the two halves.
@@ -149,7 +170,7 @@ class SincNet(Frontend):
         sum_weights, difference_weights = (
             (gain * part.square()).repeat_interleave(2, dim=1).T for part in (a, b)
         )
-        cross_weights = (-2 * gain * a * b).T
+        cross_weights = (2 * gain * a * b).T
         window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time[:-1]).sqrt()
 
         def transform(segment: Tensor) -> Tensor:
@@ -162,7 +183,7 @@ class SincNet(Frontend):
                 pieces.append(
                     torch.view_as_real(sums).flatten(2).square() @ sum_weights
                     + torch.view_as_real(differences).flatten(2).square() @ difference_weights
-                    + (sums * differences.conj()).imag.contiguous() @ -cross_weights
+                    + (sums * differences.conj()).imag.contiguous() @ cross_weights
                 )
             # Rounding in the cross term can leave a hair below zero.
             return torch.cat(pieces, dim=1).clamp(min=0).mT
@@ -170,6 +191,6 @@ class SincNet(Frontend):
         return transform
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        kernels = self.kernels(dtype)
+        kernels = self._kernels(dtype)
         widths = kernels.new_full((self.bands,), POOL_WIDTH)
-        return direct_form(kernels[None], widths, self.half_window_samples, self.grid)
+        return direct_form(kernels[None], widths, self._half_window_samples, self.grid)

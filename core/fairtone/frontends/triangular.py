@@ -19,22 +19,22 @@ _MIN_BASE_BINS = 1.5
 
 
 class TriangularBank(Frontend):
-    """Triangles of height 1 between ``bands + 2`` points, evenly spaced on ``scale``."""
+    """Triangles of height 1 between ``bands + 2`` points, evenly spaced on ``_scale``."""
 
-    scale: ClassVar[Scale]
-    default_bands: ClassVar[int]
-    default_compression: ClassVar[str] = "log"
+    _scale: ClassVar[Scale]
+    _default_bands: ClassVar[int]
+    _default_compression: ClassVar[str] = "log"
 
-    window: Tensor
-    weights: Tensor
+    _window: Tensor
+    _weights: Tensor
 
     def __init__(self, options: Options) -> None:
-        bands, fmin_hz, fmax_hz = options.span(self.default_bands, 0.0, options.nyquist_hz)
-        super().__init__(options, bands, self.default_compression)
-        self._points_hz = self.scale.points_hz(fmin_hz, fmax_hz, bands + 2)
-        window_samples = 2 * self.half_window_samples
-        self.fft_samples = self._fft_size(window_samples)
-        self._bin_hz = np.fft.rfftfreq(self.fft_samples, 1 / self.grid.sample_rate_hz)
+        bands, fmin_hz, fmax_hz = options.span(self._default_bands, 0.0, options.nyquist_hz)
+        super().__init__(options, bands, self._default_compression)
+        self._points_hz = self._scale.points_hz(fmin_hz, fmax_hz, bands + 2)
+        window_samples = 2 * self._half_window_samples
+        self._fft_samples = self._fft_size(window_samples)
+        self._bin_hz = np.fft.rfftfreq(self._fft_samples, 1 / self.grid.sample_rate_hz)
 
         corners_hz = np.lib.stride_tricks.sliding_window_view(self._points_hz, 3)
         self._triangles = np.stack([np.interp(self._bin_hz, at, [0, 1, 0]) for at in corners_hz])
@@ -47,9 +47,9 @@ class TriangularBank(Frontend):
 
         window = np.hanning(window_samples + 1)[:-1]
         # By Parseval's theorem, this gain makes the one-sided bins add up to the mean square.
-        gain = 2 / (self.fft_samples * np.sum(window**2))
-        self._register_table("window", np.pad(window, (self.fft_samples - window_samples) // 2))
-        self._register_table("weights", gain * self._triangles)
+        gain = 2 / (self._fft_samples * np.sum(window**2))
+        self._register_table("_window", np.pad(window, (self._fft_samples - window_samples) // 2))
+        self._register_table("_weights", gain * self._triangles)
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -57,11 +57,11 @@ class TriangularBank(Frontend):
 
     @property
     def reach_samples(self) -> int:
-        return self.half_window_samples
+        return self._half_window_samples
 
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         # The window blurs each triangle, and sets the true width of the narrow ones.
-        window_s = 2 * self.half_window_samples / self.grid.sample_rate_hz
+        window_s = 2 * self._half_window_samples / self.grid.sample_rate_hz
         return self._triangles @ hann_power((self._bin_hz[:, None] - frequency_hz) * window_s)
 
     def _fft_size(self, window_samples: int) -> int:
@@ -74,15 +74,15 @@ class TriangularBank(Frontend):
 
     @property
     def _blocks(self) -> Blocks:
-        return Blocks(1, self.fft_samples, self.fft_samples // 2, _PIECE_FRAMES)
+        return Blocks(1, self._fft_samples, self._fft_samples // 2, _PIECE_FRAMES)
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        window = self.window.to(dtype)
+        window = self._window.to(dtype)
         # Weighting the squares of real and imaginary parts alike saves a pass to add them.
-        weights = self.weights.to(dtype).repeat_interleave(2, dim=1).T
+        weights = self._weights.to(dtype).repeat_interleave(2, dim=1).T
 
         def transform(segment: Tensor) -> Tensor:
-            frames = segment.unfold(1, self.fft_samples, self.grid.hop_samples) * window
+            frames = segment.unfold(1, self._fft_samples, self.grid.hop_samples) * window
             parts = torch.view_as_real(torch.fft.rfft(frames)).flatten(2)
             return (parts.square_() @ weights).mT
 
@@ -92,12 +92,12 @@ class TriangularBank(Frontend):
         def transform(segment: Tensor) -> Tensor:
             spectrogram = torch.stft(
                 segment,
-                self.fft_samples,
+                self._fft_samples,
                 self.grid.hop_samples,
-                window=self.window.to(dtype),
+                window=self._window.to(dtype),
                 center=False,
                 return_complex=True,
             )
-            return self.weights.to(dtype) @ spectrogram.abs().square()
+            return self._weights.to(dtype) @ spectrogram.abs().square()
 
         return self._blocks, transform
