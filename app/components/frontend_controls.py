@@ -1,0 +1,69 @@
+"""The Front-ends page's controls: which front-ends, with what options, and the band to examine."""
+
+import streamlit as st
+
+from fairtone.comparison import glossary
+from fairtone.comparison.banks import Band, BankOptions
+from fairtone.frontends import LABELS
+from fairtone.grid import SAMPLE_RATE_HZ
+
+_NYQUIST_HZ = SAMPLE_RATE_HZ // 2
+_MIN_BANDS, _MAX_BANDS = 4, 256
+# The steps grow with frequency, so that the low end, which matters most, has room on the slider.
+_BAND_STOPS_HZ = [*range(30, 200, 10), *range(200, 1000, 50), *range(1000, _NYQUIST_HZ + 1, 500)]
+
+
+def pick_frontends() -> list[str]:
+    chosen = st.pills(
+        "Front-ends",
+        LABELS,
+        format_func=LABELS.__getitem__,
+        selection_mode="multi",
+        default=list(LABELS),
+        key="frontends_names",
+        persist_state="session",
+        help="\n".join(
+            f"- **{LABELS[name]}**: {text}" for name, text in glossary.FRONTENDS.items()
+        ),
+    )
+    return [name for name in LABELS if name in chosen]
+
+
+def pick_options() -> BankOptions:
+    matched = st.toggle(
+        "Matched", key="frontends_matched", persist_state="session", help=glossary.MATCHED
+    )
+    with st.expander("Band count and range"):
+        return BankOptions(
+            matched,
+            _optional("Bands", "bands", _MIN_BANDS, _MAX_BANDS, step=4),
+            _optional("Lowest frequency (fmin_hz)", "fmin_hz", 0, _NYQUIST_HZ, step=10),
+            _optional("Highest frequency (fmax_hz)", "fmax_hz", 0, _NYQUIST_HZ, step=100),
+        )
+
+
+def pick_band() -> Band:
+    default = Band()
+    low_hz, high_hz = st.select_slider(
+        "Band to examine (Hz)",
+        _BAND_STOPS_HZ,
+        value=(default.low_hz, default.high_hz),
+        key="frontends_band",
+        persist_state="session",
+        help="Allocation counts the filters in this band. Filter shapes and Resolution shade it, "
+        "and report on its middle.",
+    )
+    return Band(low_hz, high_hz)
+
+
+def _optional(label: str, option: str, low: int, high: int, step: int) -> int | None:
+    return st.number_input(
+        label,
+        low,
+        high,
+        value=None,
+        step=step,
+        placeholder="Default",
+        key=f"frontends_{option}",
+        persist_state="session",
+    )

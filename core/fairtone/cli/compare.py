@@ -1,0 +1,107 @@
+"""``fairtone compare``: recordings through the seven front-ends."""
+
+import shutil
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairtone.cli.output import print_json, print_table, tell, with_progress
+from fairtone.errors import InputError
+
+if TYPE_CHECKING:
+    from fairtone.comparison.banks import Band, Bank
+    from fairtone.comparison.files import ComparedFile
+
+
+def compare(
+    audio: Annotated[
+        list[Path], typer.Argument(metavar="AUDIO...", help="Recordings, each of one voice.")
+    ],
+    matched: Annotated[
+        bool, typer.Option("--matched", help="Give every front-end 40 bands over one range.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+) -> None:
+    """Compare how seven front-ends resolve each recording's pitch."""
+    if report:
+        _check_report_path(report, audio)
+
+    from fairtone.comparison.banks import Band, BankOptions, build_bank
+    from fairtone.comparison.files import compare_file, names_of, to_dict
+    from fairtone.frontends import LABELS
+    from fairtone.transcription.transcriber import load_transcriber
+
+    banks, band = [build_bank(name, BankOptions(matched)) for name in LABELS], Band()
+    transcriber = load_transcriber()
+    files, problems = [], []
+    for path, name in with_progress(list(names_of(audio).items()), "Comparing"):
+        try:
+            files.append(compare_file(path, name, banks, transcriber, drawn=bool(report)))
+        except InputError as error:
+            problems.append(str(error))
+            tell(f"Error: {error}")
+    if files:
+        if as_json:
+            print_json(to_dict(banks, band, files))
+        else:
+            _print_tables(banks, band, files)
+        if report:
+            _write_report(report, banks, band, files, problems)
+    if problems:
+        raise typer.Exit(2)
+
+
+def _check_report_path(report: Path, audio: list[Path]) -> None:
+    if not report.is_file():
+        return
+    for path in audio:
+        if path.is_file() and report.samefile(path):
+            raise InputError(f"The report would replace {path}. Give it another name.")
+    # In `--report *.wav` the first recording is taken for the report's name.
+    if report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report would replace {report}. Give it a name that ends in .html.")
+
+
+def _print_tables(banks: "list[Bank]", band: "Band", files: "list[ComparedFile]") -> None:
+    from fairtone.comparison import findings, tables
+
+    for file in files:
+        sentences = [findings.coverage_finding(banks, file.voice)]
+        if not file.voice.is_silent:
+            sentences.append(findings.shift_finding(banks, file.voice, file.shifts))
+        _say(" ".join(sentences))
+        table = tables.voice_table(banks, [(file.voice, file.shifts)])
+        print_table(table.drop(columns="Recording"))
+        print()
+    _say(findings.allocation_finding(banks, band))
+    print_table(tables.allocation_table(banks, band))
+    print()
+    _say(findings.resolution_finding(banks, band))
+    print_table(tables.deficit_table(banks))
+
+
+def _say(text: str) -> None:
+    width = min(shutil.get_terminal_size().columns, 100)
+    # A file's name stays in one piece, so that it can be searched for.
+    print(textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False), end="\n\n")
+
+
+def _write_report(
+    report: Path,
+    banks: "list[Bank]",
+    band: "Band",
+    files: "list[ComparedFile]",
+    problems: list[str],
+) -> None:
+    from fairtone.plots.frontend_report import report_blocks
+    from fairtone.plots.report import html_report
+    from fairtone.store.files import write_file
+
+    blocks = report_blocks(banks, band, files, problems)
+    write_file(report, html_report("Front-ends compared", blocks))
+    tell(f"Wrote {report}")

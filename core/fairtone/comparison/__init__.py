@@ -1,0 +1,1 @@
+"""Front-ends compared on recordings: records, findings and tables for page and command."""
