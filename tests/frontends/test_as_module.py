@@ -82,6 +82,14 @@ def test_saved_state_and_copies_give_the_same_features(name):
         assert (other.center_hz == frontend.center_hz).all()
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_public_names_are_the_documented_ones(name):
+    frontend = create(name)
+    added = {key for key in dir(frontend) if not key.startswith("_")} - set(dir(torch.nn.Module()))
+    documented = {"bands", "center_hz", "grid", "energies", "compression", "power_response"}
+    assert added - set(frontend.state_dict()) == {*documented, "reach_samples"}
+
+
 def test_the_keys_of_saved_models_do_not_change():
     pcen = ["smoothing_logit", "log_alpha", "log_delta", "log_root"]
     keys = {name: list(create(name).state_dict()) for name in NAMES}

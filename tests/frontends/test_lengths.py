@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from fairtone.frontends import blocks, create
+from fairtone.frontends import blocks, compression, create
 from frontends.signals import (
     LEARNABLE,
     NAMES,
@@ -109,16 +109,21 @@ def test_pcen_has_no_loop_over_frames():
 def test_long_audio_is_recomputed_for_the_backward_pass_with_the_same_gradients(name, monkeypatch):
     frontend, audio = create(name), noise(1, 50 * RATE_HZ)
 
-    def kept_and_gradients():
-        kept = []
-        with torch.autograd.graph.saved_tensors_hooks(
-            lambda values: kept.append(values.numel()) or values, lambda values: values
-        ):
-            energies = frontend.energies(audio)
-        return sum(kept), torch.autograd.grad(energies.sum(), frontend.parameters(recurse=False))
+    def kept_bytes_and_gradients():
+        kept = {}
 
-    all_kept, expected = kept_and_gradients()
+        def keep(values):
+            kept[values.untyped_storage().data_ptr()] = values.untyped_storage().nbytes()
+            return values
+
+        with torch.autograd.graph.saved_tensors_hooks(keep, lambda values: values):
+            features = frontend(audio)
+        return sum(kept.values()), torch.autograd.grad(features.mean(), frontend.parameters())
+
+    all_kept_bytes, expected = kept_bytes_and_gradients()
     monkeypatch.setattr(blocks, "_MAX_KEPT_FRAMES", 1000)
-    kept, gradients = kept_and_gradients()
-    assert kept < all_kept / 4
-    torch.testing.assert_close(gradients, expected)
+    monkeypatch.setattr(compression, "_PIECE_FRAMES", 1000)
+    kept_bytes, gradients = kept_bytes_and_gradients()
+    # The audio, the energies, and the filters' spectra.
+    assert kept_bytes < 4 * audio.nbytes < all_kept_bytes / 4
+    torch.testing.assert_close(gradients, expected, rtol=1e-3, atol=1e-7)

@@ -39,7 +39,7 @@ def create(name: str, **options: Any) -> "Frontend":
         ``"log"`` or ``"pcen"``.
     matched
         Default to 40 bands, one range and log compression, whatever the bank. ``mel_pcen`` keeps
-        PCEN, since that is all that sets it apart from ``mel``.
+        PCEN, since that is all that sets it apart from ``mel``. No matched bank learns its PCEN.
     bins_per_octave
         For ``cqt`` only, 12 by default.
     reference

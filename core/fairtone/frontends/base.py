@@ -76,7 +76,9 @@ class Frontend(nn.Module, ABC):
         audio = audio.to(torch.promote_types(audio.dtype, torch.float32))
         if not len(audio):
             return audio.new_zeros(0, self.bands, self.grid.frame_count(audio.shape[1]))
-        with _without_autocast(audio.device):
+        has_gradients = any(values.requires_grad for values in (audio, *self.parameters()))
+        is_recorded = has_gradients and torch.is_grad_enabled()
+        with _without_autocast(audio.device), torch.set_grad_enabled(is_recorded):
             form = self._plain_form if self._is_reference else self._fast_form
             blocks, transform = form(audio.dtype)
             return blocks.run(transform, audio, self.grid)

@@ -59,15 +59,19 @@ class Blocks:
             segment = functional.pad(clips[:, max(0, start) : end], padding)
             return transform(segment)[..., : frame_count - first * self.frames]
 
-        compute: Callable[[Tensor, int], Tensor] = piece
-        if torch.is_grad_enabled() and batch * frame_count > _MAX_KEPT_FRAMES:
-            compute = partial(checkpoint, piece, use_reentrant=False)
+        is_too_long = torch.is_grad_enabled() and batch * frame_count > _MAX_KEPT_FRAMES
+        compute = recomputed(piece) if is_too_long else piece
         starts = range(0, block_count, piece_blocks)
         rows = (
             gather((compute(clips, first) for first in starts), frame_count, dim=-1)
             for clips in audio.split(piece_clips)
         )
         return gather(rows, batch, dim=0).contiguous()
+
+
+def recomputed(function: Callable) -> Callable:
+    """Make the backward pass run ``function`` again, instead of keeping all that it computed."""
+    return partial(checkpoint, function, use_reentrant=False, preserve_rng_state=False)
 
 
 def gather(parts: Iterator[Tensor], size: int, dim: int) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairtone.frontends.blocks import gather
+from fairtone.frontends.blocks import gather, recomputed
 from fairtone.frontends.limits import limited
 
 # 100 dB below full scale, about the noise of 16-bit audio.
@@ -69,23 +69,31 @@ class Pcen(nn.Module):
         return gather(self._pieces(energies), energies.shape[-1], dim=-1)
 
     def _pieces(self, energies: Tensor) -> Iterator[Tensor]:
+        normalise = self._normalise
+        if energies.requires_grad and energies.shape[-1] > _PIECE_FRAMES:
+            normalise = recomputed(normalise)
+        level = energies[..., :1] + ENERGY_FLOOR
+        for piece in energies.split(_PIECE_FRAMES, dim=-1):
+            features, level = normalise(piece, level)
+            yield features
+
+    def _normalise(self, energies: Tensor, level: Tensor) -> tuple[Tensor, Tensor]:
+        """Take M + eps from before these frames, and return their features and M + eps after."""
         logit = self.smoothing_logit.to(energies.dtype)
         smoothing, log_decay = logit.sigmoid(), functional.logsigmoid(-logit)
         alpha, root = (limited(log, -math.inf, 0).exp() for log in (self.log_alpha, self.log_root))
         delta = self.log_delta.exp()
 
         # Smoothing E + eps gives M + eps, and keeps long silences clear of slow denormal numbers.
-        level = energies[..., :1] + ENERGY_FLOOR
-        for piece in energies.split(_PIECE_FRAMES, dim=-1):
-            inflow = (piece + ENERGY_FLOOR).mul_(smoothing)
-            inflow[..., :1] += log_decay.exp() * level
-            levels = _decaying_sum(inflow, log_decay)
-            level = levels[..., -1:]
-            gained = torch.addcmul(delta, piece, _power(levels, -alpha))
-            if self._is_learned:
-                yield _power(gained, root) - _power(delta, root)
-            else:
-                yield gained.sqrt_() - delta.sqrt()
+        inflow = (energies + ENERGY_FLOOR).mul_(smoothing)
+        inflow[..., :1] += log_decay.exp() * level
+        levels = _decaying_sum(inflow, log_decay)
+        gained = torch.addcmul(delta, energies, _power(levels, -alpha))
+        if self._is_learned:
+            features = _power(gained, root) - _power(delta, root)
+        else:
+            features = gained.sqrt_() - delta.sqrt()
+        return features, levels[..., -1:].clone()
 
 
 def _power(base: Tensor, exponent: Tensor) -> Tensor:
