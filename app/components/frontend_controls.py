@@ -1,14 +1,20 @@
-"""The Front-ends page's controls: which front-ends, with what options, and the band to examine."""
+"""The Front-ends page's controls: the front-ends and their options, the band, the time window."""
+
+import math
 
 import streamlit as st
 
+from components.recordings import Recording
 from fairtone.comparison import glossary
 from fairtone.comparison.banks import Band, BankOptions
+from fairtone.comparison.spectrograms import Window
 from fairtone.frontends import LABELS
 from fairtone.grid import SAMPLE_RATE_HZ
 
 _NYQUIST_HZ = SAMPLE_RATE_HZ // 2
 _MIN_BANDS, _MAX_BANDS = 4, 256
+_LONG_S = 40
+_WINDOW_LENGTHS_S = {"10 s": 10, "30 s": 30, "All": math.inf}
 # The steps grow with frequency, so that the low end, which matters most, has room on the slider.
 _BAND_STOPS_HZ = [*range(30, 200, 10), *range(200, 1000, 50), *range(1000, _NYQUIST_HZ + 1, 500)]
 
@@ -54,6 +60,36 @@ def pick_band() -> Band:
         "and report on its middle.",
     )
     return Band(low_hz, high_hz)
+
+
+def pick_window(recording: Recording) -> Window:
+    """Offer a part of a long recording. A short one is shown whole."""
+    duration_s = recording.audio.duration_s
+    if duration_s <= _LONG_S:
+        return 0.0, duration_s
+    key = f"{recording.digest}_{recording.name}"
+    with st.container(horizontal=True):
+        length = st.segmented_control(
+            "Time window",
+            _WINDOW_LENGTHS_S,
+            default="30 s",
+            required=True,
+            key=f"frontends_length_{key}",
+            persist_state="session",
+            help="What is drawn and played. The findings are of the whole recording.",
+        )
+        length_s = min(_WINDOW_LENGTHS_S[length], duration_s)
+        start_s = st.slider(
+            "Starting at (s)",
+            0,
+            math.floor(duration_s - min(_WINDOW_LENGTHS_S.values())) + 1,
+            disabled=length_s == duration_s,
+            key=f"frontends_start_{key}",
+            persist_state="session",
+        )
+    # Near the end the window stops moving, and keeps its length.
+    end_s = min(start_s + length_s, duration_s)
+    return end_s - length_s, end_s
 
 
 def _optional(label: str, option: str, low: int, high: int, step: int) -> int | None:

@@ -1,12 +1,11 @@
 """The tabs of the Front-ends page. Each says its finding, then shows its figure and its table."""
 
-import math
-
 import pandas as pd
 import streamlit as st
 
 from components.common import plain, show_figure, show_table
 from components.frontend_cache import excerpt_of, shifts_of, sound_of, voice_of
+from components.frontend_controls import pick_window
 from components.recordings import Recording
 from fairtone.comparison import findings, glossary, tables
 from fairtone.comparison.banks import Band, Bank
@@ -17,8 +16,6 @@ from fairtone.plots.frontend_spectrograms import spectrogram_figure
 from fairtone.plots.frontend_voices import coverage_figure, shift_figure
 
 _DRAWN_AT_ONCE = 4
-_LONG_S = 40
-_FIRST_WINDOW_S = 30
 _COLUMN_HELP = {
     tables.FILTERS_IN_RANGE: glossary.COVERAGE,
     tables.STEP: glossary.STEP,
@@ -107,24 +104,8 @@ def _pick_drawn(recordings: list[Recording]) -> list[Recording]:
 
 
 def _play(recording: Recording) -> Window:
-    """Show a player, and for a long recording a choice of what to play and draw."""
-    duration_s = recording.audio.duration_s
-    player = st.container(gap="xxsmall")
-    window_s = (0.0, duration_s)
-    if duration_s > _LONG_S:
-        last_s = math.ceil(duration_s)
-        start_s, end_s = st.slider(
-            "Time window (s)",
-            0,
-            last_s,
-            (0, _FIRST_WINDOW_S),
-            key=f"frontends_window_{recording.digest}_{recording.name}",
-            persist_state="session",
-            help="What is drawn and played. The findings are of the whole recording.",
-        )
-        # The two handles can meet.
-        start_s = min(start_s, math.floor(duration_s) - 1)
-        window_s = (start_s, min(max(end_s, start_s + 1), duration_s))
-    player.caption(plain(recording.name))
-    player.audio(sound_of(recording, window_s))
+    """Show a player, and return the part of the recording that it plays."""
+    player = st.empty()
+    window_s = pick_window(recording)
+    player.audio(sound_of(recording, window_s), alt=recording.name)
     return window_s

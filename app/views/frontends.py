@@ -19,8 +19,10 @@ st.caption(
 )
 
 banks, problems = build_banks(names, options)
+# One container holds any number of messages, so the tabs keep their place and are not redrawn.
+messages = st.container()
 for problem in problems:
-    st.error(plain(problem), icon=":material/error:")
+    messages.error(plain(problem), icon=":material/error:")
 if not names:
     st.info("Choose a front-end in the sidebar.")
 if not banks:

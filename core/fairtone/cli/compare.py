@@ -46,12 +46,12 @@ def compare(
             problems.append(str(error))
             tell(f"Error: {error}")
     if files:
+        if report:
+            _write_report(report, banks, band, files, problems)
         if as_json:
             print_json(to_dict(banks, band, files))
         else:
             _print_tables(banks, band, files)
-        if report:
-            _write_report(report, banks, band, files, problems)
     if problems:
         raise typer.Exit(2)
 

@@ -1,6 +1,6 @@
 """What the comparison shows, in sentences. They are plain text, and may hold files' names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -32,42 +32,42 @@ def coverage_finding(banks: list[Bank], voice: Voice) -> str:
     sings = f"{voice.name} sings " + (low if low == high else f"from {low} to {high}")
     if not any(counts.values()):
         return f"{sings}, and no filter is centred in that range."
-    return f"{sings}. Filters centred in that range: {_span(counts, '{:.0f}'.format)}."
+    return f"{sings}. The number of filters centred there is {_span(counts, '{:.0f}')}."
 
 
 def shift_finding(banks: list[Bank], voice: Voice, shifts: Shifts) -> str:
-    moves = _span({bank.label: shifts[bank.name] for bank in banks}, "{:.1f} dB".format)
+    moves = _span({bank.label: shifts[bank.name] for bank in banks}, "{:.1f} dB")
     if not moves:
         return f"{voice.name} has too little sound to measure a shift in pitch."
-    return f"Raising {voice.name} by a quarter tone changes the output by {moves}."
+    return f"Raising {voice.name} by a quarter tone changes the bands by {moves}."
 
 
 def allocation_finding(banks: list[Bank], band: Band) -> str:
     shares = {bank.label: bank.allocation(band).share for bank in banks}
-    between = f"between {band.low_hz:g} and {band.high_hz:g} Hz"
+    where = f"from {band.low_hz:g} to {band.high_hz:g} Hz"
     if not any(shares.values()):
-        return f"No filter is centred {between}."
-    return f"The share of filters centred {between} is {_span(shares, '{:.1%}'.format)}."
+        return f"No filter is centred in the band {where}."
+    return f"The band {where} gets {_span(shares, '{:.1%}')} of the filters."
 
 
 def shape_finding(banks: list[Bank], band: Band) -> str:
     at_hz = band.middle_hz
     widths_hz = {bank.label: _width_hz(bank, at_hz) for bank in banks}
-    if not (widths := _span(widths_hz, "{:.0f} Hz".format)):
-        return f"No front-end has filters on both sides of {pitch_text(at_hz)}."
-    return f"The width of the filter nearest to {pitch_text(at_hz)} is {widths}."
+    if not (widths := _span(widths_hz, "{:.0f} Hz")):
+        return f"No front-end has filters on both sides of {at_hz:.0f} Hz."
+    return f"The filter nearest to {at_hz:.0f} Hz is {widths} wide."
 
 
 def resolution_finding(banks: list[Bank], band: Band) -> str:
     at_hz = band.middle_hz
     deficits = {bank.label: resolution_at(bank, at_hz).deficit for bank in banks}
-    if not (steps := _span(deficits, "{:.1f}".format)):
-        return f"No front-end has filters on both sides of {pitch_text(at_hz)}."
+    if not (steps := _span(deficits, "{:.1f}")):
+        return f"No front-end has filters on both sides of {at_hz:.0f} Hz."
     as_fine = [label for label, deficit in deficits.items() if deficit and deficit <= 1]
-    verdict = f"As fine as the ear there: {_join(as_fine)}." if as_fine else ""
+    verdict = f"the ear is matched by {_join(as_fine)}" if as_fine else "the ear is finer"
     return (
-        f"At {pitch_text(at_hz)}, the number of just-noticeable differences between neighbouring "
-        f"filters is {steps}. {verdict or 'The ear is finer.'}"
+        f"At {at_hz:.0f} Hz, neighbouring filters are {steps} just-noticeable differences (JNDs) "
+        f"apart, so {verdict}."
     )
 
 
@@ -86,7 +86,7 @@ def paper_finding() -> str:
 def _no_pitch(voice: Voice) -> str:
     if voice.is_silent:
         return f"{voice.name} is silent."
-    return f"No sung pitch was found in the {voice.duration_s:.4g} s of {voice.name}."
+    return f"No sung pitch was found in the {round(voice.duration_s, 2):g} s of {voice.name}."
 
 
 def _spacing(banks: list[Bank], voice: Voice) -> str:
@@ -94,9 +94,9 @@ def _spacing(banks: list[Bank], voice: Voice) -> str:
         return _no_pitch(voice)
     sings = f"{voice.name} sings around {pitch_text(voice.pitch.median_hz)}"
     spacings = {bank.label: voice.step_semitones(bank) for bank in banks}
-    if not (apart := _span(spacings, "{:.1f} semitones".format)):
+    if not (apart := _span(spacings, "{:.1f}")):
         return f"{sings}."
-    return f"{sings}, where the step from one filter to the next is {apart}."
+    return f"{sings}, where neighbouring filters are {apart} semitones apart."
 
 
 def _contrast(banks: list[Bank], first: Voice, second: Voice) -> str | None:
@@ -112,20 +112,21 @@ def _contrast(banks: list[Bank], first: Voice, second: Voice) -> str | None:
         return None
     ratios = {label: max(pair) / min(pair) for label, pair in steps.items()}
     lead, even = next(iter(steps)), min(ratios, key=ratios.__getitem__)
-    verdict = f"{lead} resolves both voices alike"
-    if ratios[lead] >= _ALIKE_RATIO:
-        coarser, finer = (first, second) if steps[lead][0] > steps[lead][1] else (second, first)
-        verdict = f"{lead} is {ratios[lead]:.1f} times coarser for {coarser.name} than for "
-        verdict += finer.name
+    if steps[lead][0] < steps[lead][1]:
+        return _contrast(banks, second, first)
+    verdict = f"is {ratios[lead]:.1f} times coarser for {first.name} than for {second.name}"
+    if ratios[lead] < _ALIKE_RATIO:
+        verdict = f"resolves {first.name} and {second.name} alike"
     sentence = (
-        f"{verdict}: its filters are {steps[lead][0]:.1f} semitones apart around "
+        f"{lead} {verdict}: its filters are {steps[lead][0]:.1f} semitones apart around "
         f"{pitch_text(first.pitch.median_hz)} and {steps[lead][1]:.1f} around "
         f"{pitch_text(second.pitch.median_hz)}."
     )
     if ratios[lead] / ratios[even] < _ALIKE_RATIO:
         return sentence
-    one, other = steps[even]
-    return f"{sentence} {even} is the most even, with {one:.1f} and {other:.1f}."
+    one_text, other_text = (f"{step:.1f}" for step in steps[even])
+    both = f"{one_text} for both" if one_text == other_text else f"{one_text} and {other_text}"
+    return f"{sentence} {even} is the most even, with {both}."
 
 
 def _unreached(banks: list[Bank], voice: Voice) -> str | None:
@@ -141,19 +142,20 @@ def _width_hz(bank: Bank, at_hz: float) -> float | None:
     return float(bank.filters["bandwidth_hz"].iloc[np.abs(bank.center_hz - at_hz).argmin()])
 
 
-def _span(values: Mapping[str, float | None], show: Callable[[float], str]) -> str | None:
-    """Name the lowest and the highest value, each with every bank that prints the same."""
+def _span(values: Mapping[str, float | None], template: str) -> str | None:
+    """Give the lowest and the highest value, each with every bank that prints the same."""
     known = {label: value for label, value in values.items() if value is not None}
     if not known:
         return None
 
     def end(value: float) -> str:
-        labels = [label for label in known if show(known[label]) == show(value)]
+        text = template.format(value)
+        labels = [label for label in known if template.format(known[label]) == text]
         is_all = len(labels) == len(values) > 2
-        return f"{show(value)} for {f'all {len(labels)} front-ends' if is_all else _join(labels)}"
+        return f"{text} ({'every front-end' if is_all else ', '.join(labels)})"
 
     low, high = end(min(known.values())), end(max(known.values()))
-    return low if low == high else f"{low}, rising to {high}"
+    return low if low == high else f"between {low} and {high}"
 
 
 def _join(labels: list[str]) -> str:

@@ -26,7 +26,7 @@ SPECTROGRAMS = (
     "mean coarse resolution. Grey means that there is no filter. Each panel has its own colour "
     f"scale: {RANGE_DB} dB below its loudest value, or, after PCEN (an automatic gain), zero to "
     f"its {100 * PCEN_TOP_QUANTILE:.0f}th percentile. The line is the pitch that Fairtone's "
-    "model hears."
+    "model hears. Drag over a panel to zoom them all."
 )
 COVERAGE = (
     f"The sung range holds the middle {RANGE_QUANTILES[1] - RANGE_QUANTILES[0]:.0%} of the pitch "

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -13,10 +14,11 @@ from fairtone.frontends.compression import ENERGY_FLOOR
 from fairtone.pitch import PitchTrack
 
 RANGE_DB = 60
-PCEN_TOP_QUANTILE = 0.99
+# Onsets tower over held notes after PCEN, and would leave them dark if they set the scale.
+PCEN_TOP_QUANTILE = 0.95
 
-_MAX_COLUMNS = 800
-_MAX_CELLS = 80_000
+_MAX_COLUMNS = 1000
+_MAX_CELLS = 90_000
 _MAX_PITCH_POINTS = 1600
 # Five of PCEN's time constants, so that an excerpt looks as it does within the whole.
 _LEAD_IN_S = 2.0
@@ -28,15 +30,18 @@ Window = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Spectrogram:
-    """``levels`` is (bands, columns) in bytes; column ``i`` stands at ``first_s + i * step_s``.
+    """``levels``, (bands, columns), run from 0 to `TOP_LEVEL` and span the two times evenly.
 
-    After a logarithm, a level is the dB below the loudest, at most `RANGE_DB`. After PCEN, it is
-    the percentage of the `PCEN_TOP_QUANTILE` of the output, at most 100.
+    After a logarithm they cover the `RANGE_DB` below the loudest value. After PCEN they cover zero
+    to the `PCEN_TOP_QUANTILE` of the output.
     """
 
+    TOP_LEVEL: ClassVar[int] = 120
+
     levels: np.ndarray
-    first_s: float
-    step_s: float
+    center_hz: np.ndarray
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,9 +68,11 @@ def spectrogram(bank: Bank, audio: Audio, window_s: Window) -> Spectrogram:
 
     columns = min(_MAX_COLUMNS, _MAX_CELLS // len(features))
     pooled, size = _pool(features, columns)
-    levels = _percent_of_top(pooled) if bank.uses_pcen else _db_below_loudest(pooled)
-    first_s = (first + (size - 1) / 2) * grid.hop_s
-    return Spectrogram(levels.round().astype(np.uint8), first_s, size * grid.hop_s)
+    brightness = _pcen_brightness(pooled) if bank.uses_pcen else _log_brightness(pooled)
+    levels = (Spectrogram.TOP_LEVEL * brightness.clip(0, 1)).round().astype(np.uint8)
+    start_s = (first - 0.5) * grid.hop_s
+    end_s = start_s + levels.shape[1] * size * grid.hop_s
+    return Spectrogram(levels, bank.center_hz, start_s, end_s)
 
 
 def track_within(track: PitchTrack, window_s: Window) -> PitchTrack:
@@ -83,13 +90,12 @@ def _pool(features: np.ndarray, max_columns: int) -> tuple[np.ndarray, int]:
     return np.add.reduceat(features, starts, axis=1) / np.diff(starts, append=frames), size
 
 
-def _db_below_loudest(log_energies: np.ndarray) -> np.ndarray:
-    below_db = np.minimum(_DB_PER_NEPER * (log_energies.max() - log_energies), RANGE_DB)
+def _log_brightness(log_energies: np.ndarray) -> np.ndarray:
+    below_db = _DB_PER_NEPER * (log_energies.max() - log_energies)
     # In silence the floor is itself the loudest value, and must still be drawn dark.
-    return np.where(log_energies < math.log(2 * ENERGY_FLOOR), RANGE_DB, below_db)
+    return np.where(log_energies < math.log(2 * ENERGY_FLOOR), 0, 1 - below_db / RANGE_DB)
 
 
-def _percent_of_top(outputs: np.ndarray) -> np.ndarray:
+def _pcen_brightness(outputs: np.ndarray) -> np.ndarray:
     # The bound keeps the rounding noise of silence from being stretched over the whole scale.
-    top = max(float(np.quantile(outputs, PCEN_TOP_QUANTILE)), 0.1)
-    return np.clip(100 * outputs / top, 0, 100)
+    return outputs / max(float(np.quantile(outputs, PCEN_TOP_QUANTILE)), 0.1)

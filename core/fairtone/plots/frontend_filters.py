@@ -1,7 +1,5 @@
 """The banks themselves: filter shapes, allocation, and resolution against the ear's."""
 
-import math
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -26,6 +24,8 @@ _FAINTEST_POWER = 0.01
 _MAX_CURVE_POINTS = 80
 _ROW_PX, _GAP_PX = 64, 30
 _DEFICIT_POINTS = 200
+# These can share their centres with mel, and dashes let one line show through another.
+_DASHES = {"leaf": "dash", "mel_pcen": "dot"}
 _DEFICIT_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 
 
@@ -86,15 +86,15 @@ def allocation_figure(banks: list[Bank], band: Band) -> go.Figure:
 def resolution_figure(banks: list[Bank], band: Band) -> go.Figure:
     """Draw each bank's deficit between its outer centres, with the ear's and the paper's."""
     figure = go.Figure()
-    # Some banks share their centres, and dashes let one line show through another.
-    for bank, dash in zip(banks, cycle(["solid"] * 4 + ["dash", "solid", "dot"]), strict=False):
-        grid_hz = np.geomspace(bank.center_hz[0], bank.center_hz[-1], _DEFICIT_POINTS)
+    for bank in banks:
+        midpoints_hz = (bank.center_hz[:-1] + bank.center_hz[1:]) / 2
+        grid_hz = np.geomspace(midpoints_hz[0], midpoints_hz[-1], _DEFICIT_POINTS)
         figure.add_scatter(
             x=grid_hz,
             y=resolution_deficit(bank.frontend, grid_hz),
             name=bank.label,
             mode="lines",
-            line={"color": COLORS[bank.name], "width": 2.5, "dash": dash},
+            line={"color": COLORS[bank.name], "width": 2.5, "dash": _DASHES.get(bank.name)},
             hovertemplate="%{y:.1f} JNDs at %{x:.0f} Hz",
         )
     figure.add_scatter(
@@ -114,10 +114,15 @@ def resolution_figure(banks: list[Bank], band: Band) -> go.Figure:
         showlegend=False,
         hoverinfo="skip",
     )
-    figure.add_annotation(title_above("The ear", 1, math.log10(1), xanchor="right", yref="y"))
+    # On a logarithmic axis, an annotation's position is the exponent.
+    figure.add_annotation(title_above("The ear", 1, 0, xanchor="right", yref="y"))
     figure.update_layout(
         xaxis=_frequency_axis(),
-        yaxis={"title": "Filter spacing (JNDs)", "type": "log", "tickvals": _DEFICIT_TICKS},
+        yaxis={
+            "title": "Deficit: filter spacing (JNDs)",
+            "type": "log",
+            "tickvals": _DEFICIT_TICKS,
+        },
         shapes=[_shaded(band)],
     )
     return finish(figure, height_px=460)

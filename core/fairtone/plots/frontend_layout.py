@@ -15,8 +15,8 @@ COLORS = dict(zip(LABELS, cycle(PALETTE)))
 # Translucent grey shows on light and dark pages alike.
 SHADE = "rgba(138,143,152,0.18)"
 
-_MAX_NAME_CHARS = 28
-_COLUMN_GAP = 0.03
+_MAX_NAME_CHARS = 24
+_COLUMN_GAP = 0.05
 _A4_MIDI = 69
 
 
@@ -87,10 +87,15 @@ def title_above(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
     }
 
 
-def name_above(name: str, column: int, columns: int, shift_px: int = 2) -> dict[str, Any]:
+def name_above(name: str, column: int, columns: int, shift_px: int) -> dict[str, Any]:
     """Head a column with a recording's name. A long one keeps both ends, where names differ."""
-    if len(name) > _MAX_NAME_CHARS:
-        half = _MAX_NAME_CHARS // 2
-        name = f"{name[:half]}…{name[1 - half :]}"
-    left = column_domain(column, columns)[0]
-    return title_above(literal(name), left, 1, yshift=shift_px, font={"size": 14, "weight": 600})
+    half = _MAX_NAME_CHARS // 2
+    short = name if len(name) <= _MAX_NAME_CHARS else f"{name[:half]}…{name[1 - half :]}"
+    return title_above(
+        literal(short),
+        column_domain(column, columns)[0],
+        1,
+        yshift=shift_px,
+        font={"size": 14, "weight": 600},
+        hovertext=literal(name),
+    )

@@ -61,5 +61,6 @@ def _voice_blocks(banks: list[Bank], files: Sequence[ComparedFile]) -> list[Bloc
         coverage_figure(banks, voices),
         *(findings.shift_finding(banks, voice, shifts) for voice, shifts in measured),
         shift_figure(banks, measured),
-        tables.voice_table(banks, measured),
+        # As HTML, a missing whole number would read "<NA>".
+        tables.voice_table(banks, measured).astype(object).fillna("n/a"),
     ]

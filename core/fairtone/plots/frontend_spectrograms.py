@@ -18,74 +18,100 @@ from fairtone.plots.frontend_layout import (
     row_domain,
     title_above,
 )
+from fairtone.plots.frontend_pictures import COLOR_SCALE, picture
 
 _AXIS_HZ = (45.0, 8000.0)
-_ROW_PX, _GAP_PX, _TOP_PX, _BOTTOM_PX = 150, 28, 46, 104
-_PITCH_COLOR = "#00B7FF"
+_ROW_PX, _GAP_PX, _TOP_PX, _BOTTOM_PX = 156, 46, 52, 100
+_PITCH_COLOR = "#00A2FF"
+_HOVER_COLUMNS = 12
 
 
 def spectrogram_figure(banks: list[Bank], excerpts: Sequence[Excerpt]) -> go.Figure:
     """Draw every band at its centre frequency, with the sung pitch over it."""
     rows, columns = len(banks), len(excerpts)
     plot_px = rows * _ROW_PX + (rows - 1) * _GAP_PX
-    layout: dict[str, Any] = {"annotations": []}
+    domains = [row_domain(row, rows, _GAP_PX / _ROW_PX) for row in range(rows)]
+    layout: dict[str, Any] = {
+        "height": _TOP_PX + plot_px + _BOTTOM_PX,
+        "margin": {"l": 10, "r": 10, "t": _TOP_PX, "b": _BOTTOM_PX, "pad": 0},
+        "plot_bgcolor": SHADE,
+        "hoverdistance": 5,
+        "annotations": [],
+        "images": [],
+        **_keys(below=-50 / plot_px),
+    }
+    for row in range(rows):
+        layout[axis_id("yaxis", row)] = _hz_axis(row) | {"domain": domains[row]}
+
     traces = []
     for column, excerpt in enumerate(excerpts):
-        across = column_domain(column, columns)
-        layout["annotations"].append(name_above(excerpt.voice.name, column, columns, shift_px=22))
-        layout[axis_id("xaxis", column)] = {
-            "domain": across,
-            "range": excerpt.window_s,
-            "anchor": axis_id("y", rows - 1),
-            "title": {"text": "Time (s)", "standoff": 4},
-            "showgrid": False,
-            "zeroline": False,
-        }
-        pitch = _pitch_line(excerpt)
+        across, pitch = column_domain(column, columns), _pitch_line(excerpt)
+        layout["annotations"].append(name_above(excerpt.voice.name, column, columns, shift_px=21))
         for row, bank in enumerate(banks):
-            axes = {"xaxis": axis_id("x", column), "yaxis": axis_id("y", row)}
-            traces.append(_heatmap(bank, excerpt) | axes)
+            panel = column * rows + row
+            layout[axis_id("xaxis", panel)] = _time_axis(row, rows, column) | {
+                "domain": across,
+                "range": excerpt.window_s,
+            }
+            layout["annotations"].append(title_above(_title(bank), across[0], domains[row][1]))
+            axes = {"xaxis": axis_id("x", panel), "yaxis": axis_id("y", row)}
+            place = {"xref": axes["xaxis"], "yref": axes["yaxis"]}
+            layout["images"].append(picture(excerpt.spectrograms[bank.name]) | place)
+            traces.append(_stripes(bank, excerpt) | axes)
             if pitch:
                 has_entry = any(trace.get("showlegend") for trace in traces)
                 traces.append(pitch | axes | {"showlegend": not has_entry})
-            top = row_domain(row, rows, _GAP_PX / _ROW_PX)[1]
-            layout["annotations"].append(title_above(_title(bank), across[0], top))
-    for row in range(rows):
-        layout[axis_id("yaxis", row)] = frequency_axis(*_AXIS_HZ, between=" ") | {
-            "domain": row_domain(row, rows, _GAP_PX / _ROW_PX),
-            "matches": "y" if row else None,
-            "title": {"text": "Note, Hz", "standoff": 6},
-            "tickfont": {"size": 11},
-            "showgrid": False,
-            "automargin": True,
-        }
-    layout |= _keys(below=-58 / plot_px)
-    layout |= {
-        "height": _TOP_PX + plot_px + _BOTTOM_PX,
-        "margin": {"l": 10, "r": 10, "t": _TOP_PX, "b": _BOTTOM_PX},
-        "plot_bgcolor": SHADE,
-        "hoverdistance": 5,
-    }
     return go.Figure(traces, layout)
 
 
+def _hz_axis(row: int) -> dict[str, Any]:
+    """Every row follows the first, so that zooming one panel zooms them all."""
+    return frequency_axis(*_AXIS_HZ, between=" · ") | {
+        "anchor": axis_id("x", row),
+        "matches": "y" if row else None,
+        "title": {"text": "Note · Hz", "font": {"size": 12}, "standoff": 8},
+        "tickfont": {"size": 11},
+        "ticklabelstandoff": 4,
+        "showgrid": False,
+        "automargin": True,
+    }
+
+
+def _time_axis(row: int, rows: int, column: int) -> dict[str, Any]:
+    return {
+        "anchor": axis_id("y", row),
+        "matches": axis_id("x", column * rows) if row else None,
+        "title": {
+            "text": "Time (s)" if row == rows - 1 else "",
+            "font": {"size": 12},
+            "standoff": 4,
+        },
+        "ticksuffix": " s",
+        "tickfont": {"size": 11},
+        "tickangle": 0,
+        "automargin": False,
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
 def _title(bank: Bank) -> str:
-    compression = "PCEN" if bank.uses_pcen else "log"
-    return f"<b>{bank.label}</b>  {len(bank.center_hz)} bands, {compression}"
+    remark = ", PCEN" if bank.uses_pcen and "PCEN" not in bank.label else ""
+    return f"<b>{bank.label}</b>  {len(bank.center_hz)} bands{remark}"
 
 
-def _heatmap(bank: Bank, excerpt: Excerpt) -> dict[str, Any]:
-    found = excerpt.spectrograms[bank.name]
-    level = "%{z}% of the PCEN scale" if bank.uses_pcen else "%{z} dB below the loudest"
+def _stripes(bank: Bank, excerpt: Excerpt) -> dict[str, Any]:
+    """Return unseen cells that name the filter under the pointer, and call up its colour scale."""
+    start_s, end_s = excerpt.window_s
     return {
         "type": "heatmap",
         "name": bank.label,
-        "z": found.levels,
-        "x0": found.first_s,
-        "dx": found.step_s,
+        "z": np.ones((len(bank.center_hz), _HOVER_COLUMNS), dtype=np.uint8),
+        "x": np.linspace(start_s, end_s, _HOVER_COLUMNS + 1),
         "y": bank.center_hz,
+        "opacity": 0,
         "coloraxis": "coloraxis2" if bank.uses_pcen else "coloraxis",
-        "hovertemplate": f"%{{x:.2f}} s, filter at %{{y:.0f}} Hz<br>{level}<extra></extra>",
+        "hovertemplate": "Filter centred at %{y:.0f} Hz<extra></extra>",
     }
 
 
@@ -103,13 +129,13 @@ def _pitch_line(excerpt: Excerpt) -> dict[str, Any] | None:
             ["" if np.isnan(pitch) else note_name(pitch) for pitch in track.pitch_midi.tolist()]
         ),
         "mode": "lines",
-        "line": {"color": _PITCH_COLOR, "width": 1.6},
+        "line": {"color": _PITCH_COLOR, "width": 2},
         "hovertemplate": "%{x:.2f} s, sung %{text} (%{y:.0f} Hz)<extra></extra>",
     }
 
 
 def _keys(below: float) -> dict[str, Any]:
-    """Put the legend and the two colour scales in one row under the panels."""
+    """Name the pitch line above the panels, and put the two colour scales under them."""
 
     def bar(x: float, title: str, ticks: list[int]) -> dict[str, Any]:
         return {
@@ -118,7 +144,7 @@ def _keys(below: float) -> dict[str, Any]:
             "xanchor": "left",
             "y": below,
             "yanchor": "top",
-            "len": 0.33,
+            "len": 0.4,
             "thickness": 8,
             "ypad": 0,
             "title": {"text": title, "side": "top", "font": {"size": 12}},
@@ -127,18 +153,24 @@ def _keys(below: float) -> dict[str, Any]:
         }
 
     return {
-        "legend": {"x": 0, "y": below, "yanchor": "top", "bgcolor": "rgba(0,0,0,0)"},
+        "legend": {
+            "x": 1,
+            "xanchor": "right",
+            "y": 1,
+            "yanchor": "bottom",
+            "bgcolor": "rgba(0,0,0,0)",
+        },
         "showlegend": True,
         "coloraxis": {
-            "colorscale": "Magma_r",
-            "cmin": 0,
-            "cmax": RANGE_DB,
-            "colorbar": bar(0.3, "dB below loudest", [0, RANGE_DB // 2, RANGE_DB]),
+            "colorscale": COLOR_SCALE,
+            "cmin": -RANGE_DB,
+            "cmax": 0,
+            "colorbar": bar(0, "dB from the loudest", [-RANGE_DB, -RANGE_DB // 2, 0]),
         },
         "coloraxis2": {
-            "colorscale": "Magma",
+            "colorscale": COLOR_SCALE,
             "cmin": 0,
             "cmax": 100,
-            "colorbar": bar(0.66, "PCEN output (%)", [0, 50, 100]),
+            "colorbar": bar(0.52, "PCEN output (%)", [0, 50, 100]),
         },
     }

@@ -16,6 +16,7 @@ from fairtone.plots.frontend_layout import (
     column_domain,
     frequency_axis,
     name_above,
+    title_above,
 )
 from fairtone.plots.style import GREY, finish
 
@@ -30,8 +31,11 @@ def coverage_figure(banks: list[Bank], voices: Sequence[Voice]) -> go.Figure:
         min(band.low_hz for band in ranges) / _MARGIN_RATIO,
         max(band.high_hz for band in ranges) * _MARGIN_RATIO,
     )
-    axis = frequency_axis(shown.low_hz, shown.high_hz * 1.3, between="<br>", ticks=7)
-    figure = _panels(banks, voices, axis | {"title": "Filter centre (note, Hz)"})
+    # The counts stand in a strip to the right, a fixed share of the axis.
+    strip = (shown.high_hz / shown.low_hz) ** 0.1
+    count_hz = shown.high_hz * strip
+    axis = frequency_axis(shown.low_hz, count_hz * strip, between="<br>", ticks=7)
+    figure = _panels(banks, voices, axis | {"title": "Filter centre (note, Hz)"}, name_shift_px=20)
     for column, voice in enumerate(voices):
         x = axis_id("x", column)
         if not voice.pitch:
@@ -44,6 +48,9 @@ def coverage_figure(banks: list[Bank], voices: Sequence[Voice]) -> go.Figure:
             line_width=0,
             layer="below",
         )
+        # On a logarithmic axis, an annotation's position is the exponent.
+        for text, at_hz in (("Sung range", band.middle_hz), ("Filters", count_hz)):
+            figure.add_annotation(title_above(text, np.log10(at_hz), 1, xref=x, xanchor="center"))
         centers_hz = [bank.center_hz[shown.holds(bank.center_hz)] for bank in banks]
         rows = np.repeat(np.arange(len(banks)), [len(found) for found in centers_hz])
         inside = band.holds(np.concatenate(centers_hz))
@@ -62,7 +69,7 @@ def coverage_figure(banks: list[Bank], voices: Sequence[Voice]) -> go.Figure:
             hovertemplate="Filter at %{x:.0f} Hz<extra></extra>",
         )
         figure.add_scatter(
-            x=[shown.high_hz * 1.13] * len(banks),
+            x=[count_hz] * len(banks),
             y=list(range(len(banks))),
             xaxis=x,
             mode="text",
@@ -99,7 +106,9 @@ def shift_figure(banks: list[Bank], measured: Sequence[tuple[Voice, Shifts]]) ->
     return figure
 
 
-def _panels(banks: list[Bank], voices: Sequence[Voice], axis: dict[str, Any]) -> go.Figure:
+def _panels(
+    banks: list[Bank], voices: Sequence[Voice], axis: dict[str, Any], name_shift_px: int = 2
+) -> go.Figure:
     """Return an empty figure with a row a bank and a column a voice."""
     columns = len(voices)
     layout = {
@@ -108,11 +117,14 @@ def _panels(banks: list[Bank], voices: Sequence[Voice], axis: dict[str, Any]) ->
     }
     figure = go.Figure(layout=layout).update_layout(
         yaxis=bank_axis([bank.label for bank in banks]),
-        annotations=[name_above(voice.name, at, columns) for at, voice in enumerate(voices)],
+        annotations=[
+            name_above(voice.name, at, columns, name_shift_px) for at, voice in enumerate(voices)
+        ],
         showlegend=False,
         bargap=0.35,
     )
-    return finish(figure, height_px=110 + _ROW_PX * len(banks))
+    finish(figure, height_px=100 + name_shift_px + _ROW_PX * len(banks))
+    return figure.update_layout(margin_t=26 + name_shift_px)
 
 
 def _say_empty(figure: go.Figure, x: str, text: str) -> None:
