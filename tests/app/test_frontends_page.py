@@ -1,0 +1,123 @@
+"""The Front-ends page, driven without a browser."""
+
+import json
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.audio import Audio, encode_audio
+from fairtone.store.folders import bundled
+from signals import RATE_HZ, melody
+
+TABS = ["Spectrograms", "Voices", "Filter shapes", "Allocation", "Resolution"]
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+    return show(AppTest.from_file(bundled("app") / "views" / "frontends.py", default_timeout=120))
+
+
+def show(page, tab=TABS[0]):
+    page.session_state["frontends_tab"] = tab
+    assert not page.run().exception
+    return page
+
+
+def upload(page, recordings):
+    files = [(name, encode_audio(audio), "audio/wav") for name, audio in recordings.items()]
+    page.file_uploader[0].set_value(files)
+    return show(page)
+
+
+def silence(duration_s):
+    return Audio(np.zeros(round(duration_s * RATE_HZ), dtype=np.float32), RATE_HZ)
+
+
+def text(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def layouts(page):
+    return [json.loads(chart.proto.spec)["layout"] for chart in page.get("plotly_chart")]
+
+
+def pictures(page):
+    return [image["source"] for layout in layouts(page) for image in layout["images"]]
+
+
+def test_it_opens_on_a_low_and_a_high_voice_through_every_front_end(page):
+    assert "coarser for Synthetic baritone than for Synthetic soprano" in text(page.markdown)
+    assert len(set(pictures(page))) == 14
+    assert len(page.get("audio")) == 2
+    assert not page.dataframe, "hidden tabs must not run"
+
+
+@pytest.mark.parametrize("tab", TABS[1:])
+def test_each_tab_has_a_finding_a_figure_and_tables_to_download(page, tab):
+    show(page, tab)
+    assert "(CQT)" in page.markdown[0].value.replace("\\", "")
+    assert layouts(page)
+    assert len(page.get("download_button")) == len(page.dataframe) > 0
+
+
+def test_options_reach_the_pictures_and_the_numbers(page):
+    before, shifts = pictures(page), show(page, "Voices").dataframe[0].value["Quarter tone (dB)"]
+    page.toggle(key="frontends_matched").set_value(True)
+    assert not set(before) & set(pictures(show(page)))
+    assert not shifts.equals(show(page, "Voices").dataframe[0].value["Quarter tone (dB)"])
+    page.number_input(key="frontends_bands").set_value(20)
+    page.select_slider(key="frontends_band").set_range(30, 8000)
+    table = show(page, "Allocation").dataframe[0].value
+    assert table["In 30–8000 Hz"].tolist() == [20] * 7
+
+
+def test_an_impossible_option_gives_its_message_and_leaves_the_other_front_ends(page):
+    page.pills(key="frontends_names").set_value(["erb", "leaf"])
+    page.number_input(key="frontends_bands").set_value(128)
+    page.number_input(key="frontends_fmax_hz").set_value(200)
+    show(page)
+    assert text(page.error).startswith("ERB left out")
+    assert "empty" in text(page.error)
+    assert len(pictures(page)) == 2
+
+
+def test_empty_choices_say_what_to_do(page):
+    page.multiselect[0].set_value([])
+    assert "upload a recording" in text(show(page).info)
+    assert layouts(show(page, "Allocation"))
+    page.pills(key="frontends_names").set_value([])
+    assert "Choose a front-end" in text(show(page).info)
+
+
+def test_silence_and_a_blip_get_plain_sentences(page):
+    upload(page, {"*hush*.wav": silence(1), "blip.wav": melody([(0, 1, 60)], 0.05)})
+    for tab in TABS[:2]:
+        show(page, tab)
+        assert page.markdown[0].value.startswith(r"\*hush\*\.wav is silent")
+        assert "No sung pitch was found in the 0.05 s of blip.wav" in text(page.markdown)
+        assert "nan" not in text(page.markdown).lower()
+
+
+def test_a_long_recording_is_shown_through_a_window(page):
+    upload(page, {"long.wav": silence(70.5)})
+    assert layouts(page)[0]["xaxis"]["range"] == [0, 30]
+    page.slider[0].set_value(60)
+    assert layouts(show(page))[0]["xaxis"]["range"] == [40.5, 70.5]
+    page.segmented_control[0].set_value("10 s")
+    assert layouts(show(page))[0]["xaxis"]["range"] == [60, 70]
+    page.segmented_control[0].set_value("All")
+    assert layouts(show(page))[0]["xaxis"]["range"] == [0, 70.5]
+
+
+def test_many_recordings_are_drawn_a_few_at_a_time_and_all_tabulated(page):
+    page.pills(key="frontends_names").set_value(["mel"])
+    names = page.multiselect[0].options[:5]
+    page.multiselect[0].set_value(names)
+    assert len(pictures(show(page))) == 4
+    page.selectbox(key="frontends_first_drawn").set_value(4)
+    assert len(pictures(show(page))) == 1
+    assert show(page, "Voices").dataframe[0].value["Recording"].tolist() == names
+    page.multiselect[0].set_value(names[:1])
+    assert len(pictures(show(page))) == 1
