@@ -29,6 +29,8 @@ class Design:
     """How many of them are in every group."""
     is_binary: bool = False
     has_dominant_speaker: bool = False
+    is_skewed: bool = False
+    """Most speakers score a little above the mean, and a few far below."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,10 @@ def _draw(design: Design, truth: np.ndarray, rng: np.random.Generator) -> pd.Dat
     group = np.repeat(np.arange(len(truth)), design.speakers)
     seat = np.concatenate([np.arange(count) for count in design.speakers])
     speaker = np.where(seat < design.shared_speakers, seat, np.arange(len(seat)))
-    effect = rng.normal(0, SPEAKER_SD, len(seat))[speaker]
+    if design.is_skewed:
+        effect = SPEAKER_SD * (1 - rng.exponential(1, len(seat)))[speaker]
+    else:
+        effect = rng.normal(0, SPEAKER_SD, len(seat))[speaker]
     level = truth[group] + effect * np.where(group == 0, design.first_group_spread, 1)
     clips = rng.integers(1, MAX_CLIPS + 1, len(seat))
     if design.has_dominant_speaker:
@@ -76,6 +81,8 @@ def main() -> None:
         "2 groups, the same 6 speakers": Design((6, 6), shared_speakers=6),
         "5 groups of 6, 3 of them shared": Design((6,) * 5, shared_speakers=3),
         "2 groups of 6, one with 120 clips": Design((6, 6), has_dominant_speaker=True),
+        "2 groups of 6, skewed speakers": Design((6, 6), is_skewed=True),
+        "3 against 20, skewed speakers": Design((3, 20), is_skewed=True),
         "3 against 20, the 3 twice as varied": Design((3, 20), first_group_spread=2),
         "3 against 20, scores of 0 or 1": Design((3, 20), is_binary=True),
     }

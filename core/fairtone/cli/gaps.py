@@ -91,11 +91,9 @@ def _measure(path: Path, by: list[str], score: str, speaker: str | None) -> "Gap
 def _write_report(result: "Gaps", table: Path, report: Path) -> None:
     from fairtone.plots.gaps import report_blocks
     from fairtone.plots.report import html_report
-    from fairtone.store.files import write_file
+    from fairtone.store.files import write_report
 
-    if report.exists() and report.samefile(table):
-        raise InputError(f"The report would replace {table}. Give it another name.")
-    write_file(report, html_report(f"Gaps in {table.name}", report_blocks(result)))
+    write_report(report, html_report(f"Gaps in {table.name}", report_blocks(result)))
     tell(f"Wrote {report}")
 
 

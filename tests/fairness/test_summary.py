@@ -1,0 +1,62 @@
+"""The words, tables and figure say what the numbers say."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairtone import gaps
+from fairtone.fairness.summary import caveats, finding, gap_table, group_table
+from fairtone.plots.gaps import group_scores_figure
+from fairtone.plots.style import group_colors
+
+
+def audit(female, male, score="f1", with_speakers=True):
+    gender = ["female"] * len(female) + ["male"] * len(male)
+    clips = pd.DataFrame({"gender": gender, score: [*female, *male]})
+    return gaps(clips.assign(speaker=clips.index) if with_speakers else clips, "gender", score)
+
+
+@pytest.mark.parametrize(
+    ("female", "male", "words"),
+    [
+        ([0.9, 0.91, 0.89], [0.6, 0.61, 0.59], "lowest for male: 60.0% against 90.0% for female"),
+        ([0.9, 0.91, 0.89], [0.6, 0.61, 0.59], "unlikely to explain it (p < 0.001)"),
+        ([0.9, 0.5, 0.7], [0.8, 0.4, 0.6], "10.0 points. These speakers cannot tell that"),
+        ([0.9, 0.8], [0.2], "With one speaker in male, the data cannot tell"),
+        ([0.5, 0.5], [0.5, 0.5], "Every group has the same f1, 50.0%"),
+        ([0.5], [np.nan], "Only female has scores"),
+        ([np.nan], [np.nan], "not available for any clip"),
+    ],
+)
+def test_finding(female, male, words):
+    assert words in finding(audit(female, male), "f1")
+
+
+def test_caveats_say_what_the_speakers_can_show():
+    # t(0.975, 4) * 0.2 * sqrt(2 / 3) = 0.453, and an effect of half a deviation needs 64 a group.
+    note = caveats(audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6]), "f1")[0]
+    assert note.startswith("3 speakers in male and 3 in female cannot show a gap under 45.3 p")
+    assert 63 <= int(note.split("about ")[1].split()[0]) <= 67
+
+
+def test_caveats_warn_of_independent_clips_and_of_error_rates():
+    notes = " ".join(caveats(audit([0.1, 0.2], [0.3, 0.4], "WER", with_speakers=False), "WER"))
+    assert "clips were taken as independent" in notes
+    assert "If WER measures errors" in notes
+
+
+def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():
+    result = audit([1.0, 1.0], [0.799])
+    assert group_table(result).iloc[1].tolist() == ["male", "1", "1", "79.9%"]
+    row = gap_table(result).iloc[0]
+    assert row[["Ratio", "p", "F (m-f)"]].tolist() == ["0.79", "n/a", "-20.1 pts"]
+
+
+def test_figure_draws_each_score_with_its_interval_in_the_groups_colour():
+    result = audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6])
+    dots = {trace.name: trace for trace in group_scores_figure(result).data if trace.name}
+    for name, group in result.metrics["f1"].groups.items():
+        dot = dots[name]
+        ends = dot.x[0] - dot.error_x.arrayminus[0], dot.x[0] + dot.error_x.array[0]
+        assert ends == pytest.approx((100 * group.low, 100 * group.high))
+        assert dot.marker.color == group_colors([name])[name]

@@ -1,0 +1,148 @@
+"""Tables as people save them give the clean table's result, or a message with the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairtone.errors import InputError
+from fairtone.tables import merge_spellings, read_table, spreadsheet_csv
+
+CLEAN = "speaker,voice_type,f1\nJosé,alto,0.5\n007,bass,0.25\nNA,no,1\n"
+SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n").encode(),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode(),
+    "sep line": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
+    "title": ("Results, final, March, 2nd run\n\n" + CLEAN).encode(),
+    "empty rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
+    "empty columns": CLEAN.replace("\n", ",,\n").encode(),
+    "spaces": CLEAN.replace(",", " , ").encode(),
+    "header case": CLEAN.replace("speaker,voice_type,f1", "Speaker,Voice Type,F1").encode(),
+    "joined files": CLEAN.replace("007", "speaker,voice_type,f1\n007").encode(),
+    "code fence": f"```csv\n{CLEAN}```\n".encode(),
+    "units row": CLEAN.replace("José", ",,(%)\nJosé").encode(),
+    "total row": (CLEAN + "Total,,1.75\n").encode(),
+}
+
+
+def column(*cells, name="x", delimiter=",", allow_empty=False):
+    text = f"id{delimiter}{name}\n" + "".join(f'a{delimiter}"{cell}"\n' for cell in cells)
+    return read_table(text.encode(), [name], name="t.csv").numbers(name, allow_empty=allow_empty)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_saved_forms_give_the_clean_table(form):
+    table = read_table(SAVED[form], ["speaker", "f1"])
+    assert list(table.cells) == ["speaker", "voice_type", "f1"]
+    assert list(table.cells["speaker"]) == ["José", "007", "NA"]
+    assert list(table.cells["voice_type"]) == ["alto", "bass", "no"]
+    assert list(table.numbers("f1")) == [0.5, 0.25, 1]
+    assert bool(table.remarks) == (form in ("units row", "total row"))
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("Ж", "utf-8"), ("Ж", "utf-8-sig"), ("女", "utf-8"), ("🎤", "utf-16"), ("é", "cp1252")],
+)
+def test_a_column_of_single_letters_is_decoded_as_written(label, encoding):
+    data = ("g,s\n" + f"{label},1\n" * 20).encode(encoding)
+    assert set(read_table(data, ["g"]).cells["g"]) == {label}
+
+
+def test_a_remark_names_the_line_that_was_left_out():
+    table = read_table(SAVED["total row"], ["f1"], name="t.csv")
+    assert table.remarks == ("t.csv, line 5: left out, as it sums up other rows.",)
+
+
+def test_a_quoted_cell_may_hold_the_delimiter_and_a_line_break():
+    table = read_table(b'a,b,c\n"x, y\nz",1,2\nw,3,4\n', ["a"])
+    assert table.cells["a"].to_dict() == {2: "x, y\nz", 4: "w"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["85%", "7.5 %"], {}, [0.85, 0.075]),
+        (["TRUE", "false"], {}, [1, 0]),
+        (["1e-3", "\N{MINUS SIGN}2"], {}, [0.001, -2]),
+        (["０．５"], {}, [0.5]),
+        (["0,5", "1,234"], {}, [0.5, 1.234]),
+        (["1,234"], {"delimiter": ";"}, [1.234]),
+        (["1,046.5", "220.5", "2,000"], {}, [1046.5, 220.5, 2000]),
+        (["1.046,5", "220,5"], {"delimiter": ";"}, [1046.5, 220.5]),
+        (["1\N{NO-BREAK SPACE}046,5"], {"delimiter": ";"}, [1046.5]),
+        (["0.5 s", "2"], {"name": "onset_s"}, [0.5, 2]),
+        (["220 Hz"], {"name": "f0_hz"}, [220]),
+        (["", "n/a", "NaN", "1"], {"allow_empty": True}, [np.nan, np.nan, np.nan, 1]),
+    ],
+)
+def test_numbers(cells, options, expected):
+    np.testing.assert_allclose(column(*cells, **options), expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (["1", "about 2"], {}, "line 3: x 'about 2' is not a number"),
+        (["inf"], {"allow_empty": True}, "'inf' is not a number"),
+        (["#DIV/0!"], {"allow_empty": True}, "is not a number"),
+        ([""], {}, "line 2: x '' is not a number"),
+        (["500 ms"], {"name": "onset_s"}, "'500 ms' is not a number"),
+        (["1,234"], {}, "could be thousands or decimals"),
+        (["0.5", "0,5"], {}, "line 3: x '0,5' has a comma, in a column with points"),
+        (["1,046.5", "0,5"], {}, "has a comma, in a column with points"),
+        (["85%", "0.9"], {}, "'0.9' has no % as other cells do"),
+    ],
+)
+def test_doubtful_numbers_are_refused(cells, options, message):
+    with pytest.raises(InputError, match=message):
+        column(*cells, **options)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "is empty"),
+        (b"PK\x03\x04rest", "is a workbook"),
+        (bytes(range(256)), "is not a text table"),
+        (b"b,c\n1,2\n", "has no 'a' column.*found: b, c"),
+        (b"a,A\n1,2\n", "two columns called 'a'"),
+        (b"a,b\n1,2,3\n", "line 2: more cells than the header"),
+        (b'a,b\n"1,2\n3,4\n', "line 2: a quote opens here"),
+    ],
+)
+def test_unusable_files_are_named_with_the_cause(data, message):
+    with pytest.raises(InputError, match=f"^t.csv.*{message}"):
+        read_table(data, ["a"], name="t.csv")
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        ("female", "Female "),
+        ("female", "female."),
+        ("female", "ｆｅｍａｌｅ"),
+        ("female", "female\0"),
+        ("female", "\x1b[31mfemale\x1b[0m"),
+        ("female", "\N{ZERO WIDTH SPACE}female"),
+        ("José", "Jose\N{COMBINING ACUTE ACCENT}"),
+        ("31", "31.0"),
+    ],
+)
+def test_spellings_of_one_label_take_the_commonest_form(usual, other):
+    assert set(merge_spellings(pd.Series([other, usual, usual]))) == {usual}
+
+
+def test_different_labels_stay_apart():
+    labels = ["007", "7", "1.1", "1.10", "10", "1", "Jose", "José", ".", ""]
+    assert list(merge_spellings(pd.Series(labels))) == labels
+
+
+def test_downloads_hold_no_formulas_and_keep_negative_numbers():
+    table = pd.DataFrame({"=name": ["=1+1", "@x", "é"], "gap": [-1.5, 0, 2]})
+    lines = spreadsheet_csv(table).decode("utf-8-sig").splitlines()
+    assert lines == ["'=name,gap", "'=1+1,-1.5", "'@x,0.0", "é,2.0"]
