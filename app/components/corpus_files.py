@@ -9,7 +9,7 @@ import streamlit as st
 
 import fairtone
 from components.common import plain
-from fairtone.corpus.check import Check, check_corpus
+from fairtone.corpus.check import Check
 from fairtone.corpus.manifest import Corpus, files_stamp
 from fairtone.corpus.statistics import Survey, survey_corpus, with_estimates
 
@@ -36,9 +36,6 @@ class Findings:
             corpus, self.read(corpus), fairtone.transcribe, progress_bar("Transcribing clip")
         )
         return self.estimated
-
-    def run_check(self, corpus: Corpus) -> None:
-        self.check = check_corpus(corpus.manifest, progress_bar("Checking clip"))
 
 
 def findings_for(corpus: Corpus) -> Findings:

@@ -16,7 +16,8 @@ def pick_corpus(key: str) -> tuple[str, Corpus] | None:
     return None if corpus is None else (entry.name, corpus)
 
 
-def pick_entry(key: str) -> Entry:
+def pick_entry(page_key: str) -> Entry:
+    key = f"{page_key}_corpus"
     entries = {entry.name: entry for entry in list_corpora()}
     chosen = st.session_state.get(_CHOSEN)
     st.session_state[key] = chosen if chosen in entries else next(iter(entries))

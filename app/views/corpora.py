@@ -1,20 +1,21 @@
 """The Corpora page: what a corpus holds, and where each group sings."""
 
-import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from components.common import plain, show_errors, show_figure, show_table
 from components.corpus_adding import add_corpus_panel
 from components.corpus_files import Findings, findings_for, listed
 from components.corpus_picker import open_entry, pick_entry
+from components.corpus_upkeep import show_upkeep
 from fairtone.corpus import statistics
-from fairtone.corpus.library import Entry, remove_corpus
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.statistics import PitchHistogram, Survey
-from fairtone.plots.pitch import distribution_figure
+from fairtone.plots.pitch import distribution_figure, distribution_key
 
 
-def show_corpus(corpus: Corpus, findings: Findings) -> None:
+def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]) -> None:
+    group_place, split_place, unit_place = places
     by = group_place.selectbox(
         "Group by",
         [*corpus.groupings, ""],
@@ -48,10 +49,14 @@ def show_corpus(corpus: Corpus, findings: Findings) -> None:
 
     st.subheader("Totals")
     totals = statistics.group_totals(shown, by or None, survey)
-    show_table(statistics.with_medians(totals, histogram), "corpus_totals.csv")
+    show_table(
+        statistics.with_medians(totals, histogram),
+        "corpus-totals.csv",
+        column_config={"Minutes": st.column_config.NumberColumn(format="%.1f")},
+    )
     if histogram.distributions:
         with st.expander("Each group at each pitch, as a table"):
-            show_table(histogram.to_dataframe(), "corpus_pitch.csv")
+            show_table(histogram.to_dataframe(), "corpus-pitch.csv")
 
 
 def read_files(corpus: Corpus, findings: Findings) -> Survey:
@@ -78,44 +83,17 @@ def show_pitch(histogram: PitchHistogram) -> None:
         return
     st.markdown(f"##### {finding}")
     show_figure(distribution_figure(histogram))
-    st.caption(plain(statistics.pitch_coverage(histogram)))
-
-
-def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        is_asked = st.button("Check every file", icon=":material/fact_check:", disabled=not corpus)
-        if entry.folder:
-            with st.popover("Remove", icon=":material/delete:", key=f"remove_{entry.folder}"):
-                st.write(
-                    "This deletes Fairtone's copy of the recordings and their table."
-                    if entry.is_copy
-                    else "This removes it from the list. Your files stay where they are."
-                )
-                if st.button(f"Remove {plain(entry.name)}", type="primary"):
-                    remove_corpus(entry.name)
-                    st.rerun()
-            st.caption(plain(str(entry.manifest)))
-    if is_asked and corpus:
-        findings.run_check(corpus)
-    if check := findings.check:
-        show = st.error if check.errors else st.warning if check.warnings else st.success
-        show(check.verdict)
-        problems = [("error", text) for text in check.errors]
-        problems += [("warning", text) for text in check.warnings]
-        if problems:
-            st.markdown(listed([f"{kind.capitalize()}: {text}" for kind, text in problems]))
-            with st.expander("Every problem, as a table"):
-                show_table(pd.DataFrame(problems, columns=["Kind", "Problem"]), "problems.csv")
+    st.caption(plain(f"{statistics.pitch_coverage(histogram)} {distribution_key(histogram)}"))
 
 
 st.title("Corpora")
 add_corpus_panel()
-corpus_place, group_place, split_place, unit_place = st.columns([2, 1.5, 1, 1])
+corpus_place, *control_places = st.columns([2, 1.5, 1, 1])
 with corpus_place:
-    chosen = pick_entry("corpora_corpus")
+    chosen = pick_entry("corpora")
 opened = open_entry(chosen)
 found = findings_for(opened) if opened else Findings()
 if opened:
-    show_corpus(opened, found)
+    show_corpus(opened, found, control_places)
 with show_errors():
-    show_upkeep(chosen, opened, found)
+    show_upkeep(chosen, found)

@@ -35,7 +35,9 @@ MAX_UNPACKED_BYTES = 20 * 10**9
 _RECORD_FILE = "corpus.json"
 _FILES_FOLDER = "files"
 _LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *MIDI_SUFFIXES)
-_ZIP_UTF8_FLAG = 0x800
+_ZIP_PASSWORD_FLAG, _ZIP_UTF8_FLAG = 0x1, 0x800
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_UNPACK_YOURSELF = "Unpack it yourself, and add its manifest by path."
 
 
 @dataclass(frozen=True)
@@ -257,19 +259,18 @@ def _unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
-    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
         raise InputError(f"{name} is not a zip, or is damaged. Zip the folder again.") from error
-    except RuntimeError as error:
-        raise InputError(
-            f"{name} has a password or an unusual compression. Unpack it yourself, "
-            "and add its manifest by path."
-        ) from error
     return manifests[0]
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
     members = {}
     for member in archive.infolist():
+        if member.flag_bits & _ZIP_PASSWORD_FLAG or member.compress_type not in _ZIP_METHODS:
+            raise InputError(f"{name} has a password or a rare compression. {_UNPACK_YOURSELF}")
         typed = member.filename.replace("\\", "/")
         if not member.flag_bits & _ZIP_UTF8_FLAG:
             # macOS and Linux write UTF-8 names without saying so.
@@ -284,7 +285,7 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
     if (size_bytes := sum(member.file_size for member in members.values())) > MAX_UNPACKED_BYTES:
         raise InputError(
             f"{name} unpacks to {size_bytes / 1e9:.0f} GB, over the limit of "
-            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. Unpack it yourself, and add its manifest by path."
+            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. {_UNPACK_YOURSELF}"
         )
     return members
 

@@ -53,8 +53,10 @@ class Corpus:
 
     @property
     def groupings(self) -> list[str]:
-        """The columns that are worth grouping by, gender first."""
-        attributes = sorted(self.attributes, key=lambda name: name != "gender")
+        """The columns that are worth grouping by: gender, then those with the fewest values."""
+        attributes = sorted(
+            self.attributes, key=lambda name: (name != "gender", self.rows[name].nunique())
+        )
         columns = [*attributes, "speaker", "split", "label"]
         return [c for c in columns if c != "synthetic" and set(self.rows.get(c, ())) - {""}]
 

@@ -248,7 +248,7 @@ def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
                 "Clips": len(names),
                 "Minutes": sum(lengths_s) / 60 if lengths_s else None,
                 "Speakers": len(named) or None,
-                "Clips with pitch": sum(p.notes is not None or p.seconds is not None for p in own),
+                "Pitch-labelled": sum(p.notes is not None or p.seconds is not None for p in own),
                 "Notes": sum(notes) if notes else None,
             }
         )

@@ -11,6 +11,7 @@ from fairtone.plots.style import PALETTE, SKY, finish, group_colors, literal, no
 # Past this many, overlaid outlines cannot be followed, and each group gets a row instead.
 _MAX_OVERLAID_GROUPS = len(PALETTE) + 1
 _MAX_ROWS = 60
+_RARE_FRACTION = 0.005
 _MAX_LABEL_CHARS = 30
 
 
@@ -42,6 +43,16 @@ def distribution_figure(histogram: PitchHistogram) -> go.Figure:
     return finish(figure, height_px=200 + 130 * panels)
 
 
+def distribution_key(histogram: PitchHistogram) -> str:
+    """Say how to read `distribution_figure`."""
+    if not 1 < len(histogram.distributions) <= _MAX_OVERLAID_GROUPS:
+        return "Each group adds up to 100%."
+    return (
+        "Above, each group adds up to 100%. Below, each pitch does, so larger groups weigh more; "
+        "faint bars rest on little singing."
+    )
+
+
 def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scatter]:
     # An empty semitone at each end brings the outline down to the axis.
     pitches = [histogram.pitches_midi[0] - 1, *histogram.pitches_midi]
@@ -66,6 +77,9 @@ def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scat
 
 
 def _share_bars(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Bar]:
+    # One stray note would otherwise look as sure as a pitch that everybody sings.
+    is_rare = np.max(list(histogram.distributions.values()), axis=0) < _RARE_FRACTION
+    opacity = np.where(is_rare, 0.3, 1.0)
     return [
         go.Bar(
             x=histogram.pitches_midi,
@@ -73,7 +87,7 @@ def _share_bars(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Ba
             name=_label(name),
             legendgroup=name,
             showlegend=False,
-            marker={"color": colors[name], "line_width": 0},
+            marker={"color": colors[name], "line_width": 0, "opacity": opacity},
             hovertext=_describe(histogram, name, share, "this pitch"),
             hoverinfo="text",
         )

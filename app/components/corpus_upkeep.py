@@ -1,0 +1,46 @@
+"""Checking a corpus's files, and removing it from the library."""
+
+import pandas as pd
+import streamlit as st
+
+from components.common import plain, show_table
+from components.corpus_files import Findings, listed, progress_bar
+from fairtone.corpus.check import Check, check_corpus
+from fairtone.corpus.library import Entry, remove_corpus
+
+
+def show_upkeep(entry: Entry, findings: Findings) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_asked = st.button(
+            "Check every file", icon=":material/fact_check:", disabled=not entry.manifest.is_file()
+        )
+        if entry.folder:
+            _offer_removal(entry)
+            st.caption(plain(str(entry.manifest)))
+    if is_asked:
+        findings.check = check_corpus(entry.manifest, progress_bar("Checking clip"))
+    if findings.check:
+        _show_check(findings.check)
+
+
+def _offer_removal(entry: Entry) -> None:
+    with st.popover("Remove", icon=":material/delete:", key=f"corpora_remove_{entry.folder}"):
+        st.write(
+            "This deletes Fairtone's copy of the recordings and their table."
+            if entry.is_copy
+            else "This removes it from the list. Your files stay where they are."
+        )
+        if st.button(f"Remove {plain(entry.name)}", type="primary"):
+            remove_corpus(entry.name)
+            st.rerun()
+
+
+def _show_check(check: Check) -> None:
+    show = st.error if check.errors else st.warning if check.warnings else st.success
+    show(check.verdict)
+    problems = [("Error", text) for text in check.errors]
+    problems += [("Warning", text) for text in check.warnings]
+    if problems:
+        st.markdown(listed([f"{kind}: {text}" for kind, text in problems]))
+        with st.expander("Every problem, as a table"):
+            show_table(pd.DataFrame(problems, columns=["Kind", "Problem"]), "corpus-problems.csv")

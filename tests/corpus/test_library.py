@@ -1,0 +1,215 @@
+import io
+import json
+import zipfile
+
+import pandas as pd
+import pytest
+
+from fairtone.corpus import library
+from fairtone.corpus.library import Upload
+from fairtone.errors import InputError
+from fairtone.notes.files import read_notes
+from fairtone.notes.midi import notes_midi
+
+
+def names():
+    return [entry.name for entry in library.list_corpora()[1:]]
+
+
+def contents(folder, prefix=""):
+    return {prefix + path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def uploads(choir, *file_names):
+    return [Upload(name, (choir / name).read_bytes()) for name in file_names]
+
+
+def test_the_demo_is_always_listed_as_synthetic():
+    (demo,) = library.list_corpora()
+    assert "synthetic" in demo.name
+    assert demo.open().is_synthetic
+    with pytest.raises(InputError, match="cannot be removed"):
+        library.remove_corpus(demo.name)
+
+
+def test_a_manifest_is_a_reference_that_removal_leaves_alone(choir, home, monkeypatch):
+    before = contents(choir)
+    monkeypatch.chdir(choir.parent)
+    entry = library.add_manifest(' "choir" ')
+    monkeypatch.chdir(home)
+    assert (entry.name, entry.is_copy, len(entry.open().clips)) == ("choir", False, 4)
+    assert library.add_manifest(choir / "manifest.csv") == entry
+    (record,) = [path for path in home.rglob("*") if path.is_file()]
+    assert json.loads(record.read_text())["format_version"] == 1
+    library.remove_corpus("choir")
+    assert (names(), contents(choir)) == ([], before)
+
+
+def test_removal_does_not_follow_a_link_out_of_the_library(choir, tmp_path):
+    entry = library.add_zip(zipped(contents(choir)), "linked")
+    moved = entry.folder.rename(tmp_path / "elsewhere")
+    entry.folder.symlink_to(moved)
+    library.remove_corpus("linked")
+    assert (names(), (moved / "files" / "ann.wav").is_file()) == ([], True)
+
+
+def test_a_moved_manifest_stays_listed_and_says_where_it_was(choir):
+    library.add_manifest(choir)
+    choir.rename(choir.with_name("moved"))
+    with pytest.raises(InputError, match=r"'choir' is no longer at .*manifest\.csv. Put it back"):
+        library.list_corpora()[1].open()
+
+
+def test_a_name_clash_loses_nothing(choir):
+    library.add_manifest(choir)
+    library.add_zip(zipped(contents(choir)), file_name="Choir.zip")
+    library.add_manifest(choir, library.DEMO_NAME)
+    library.add_zip(zipped(contents(choir)), "../choir")
+    assert names() == ["../choir", "choir", "Choir (2)", f"{library.DEMO_NAME} (2)"]
+    assert [len(entry.open().clips) for entry in library.list_corpora()[1:]] == [4] * 4
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [("{", "damaged"), ('{"format_version": 1}', "damaged"), ('{"format_version": 2}', "newer")],
+)
+def test_an_unreadable_record_harms_no_other_corpus(choir, record, message):
+    (library.add_manifest(choir, "bad").folder / "corpus.json").write_text(record)
+    library.add_manifest(choir, "good")
+    _, good, bad = library.list_corpora()
+    assert len(good.open().clips) == 4
+    with pytest.raises(InputError, match=message):
+        bad.open()
+    library.remove_corpus(bad.name)
+    assert names() == ["good"]
+
+
+@pytest.mark.parametrize("prefix", ["", "a/b/choir/", "choir\\"])
+def test_a_zip_is_copied_without_macos_junk(choir, home, prefix):
+    junk = {"__MACOSX/manifest.csv": b"x", f"{prefix}._ann.wav": b"x", ".DS_Store": b"x"}
+    entry = library.add_zip(zipped(contents(choir, prefix) | junk), file_name="voices.zip")
+    assert (entry.name, entry.is_copy, len(entry.open().clips)) == ("voices", True, 4)
+    assert contents(entry.manifest.parent) == contents(choir)
+    library.remove_corpus("voices")
+    assert not list((home / "corpora").iterdir())
+
+
+def test_a_zip_may_hold_unmarked_utf8_names(choir):
+    files = {"manifest.csv": "audio\nJosé.wav\n", "JosXX.wav": (choir / "dee.wav").read_bytes()}
+    entry = library.add_zip(zipped(files).replace(b"JosXX", "José".encode()), "mac")
+    assert entry.open().clips[0].audio.name == "José.wav"
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ({"../../../escaped.txt": "x"}, "outside its own folder"),
+        ({"..\\escaped.txt": "x"}, "outside its own folder"),
+        ({"{choir}/escaped.txt": "x"}, "outside its own folder"),
+        ({"old/manifest.csv": "audio\n"}, "must hold one manifest.csv; found: .*old/manifest"),
+        ({"manifest.csv": "audio\ngone.wav\n"}, ": manifest.csv, line 2: audio 'gone.wav'"),
+        ({"manifest.csv": "audio\n{choir}/ann.wav\n"}, "'ann.wav', which is outside the zip"),
+        ({"manifest.csv": "audio,f0\nann.wav,../../../../choir/cy.csv\n"}, "outside the zip"),
+    ],
+)
+def test_a_bad_zip_is_refused_and_leaves_nothing(choir, home, tmp_path, extra, message):
+    extra = {name.format(choir=choir): text.format(choir=choir) for name, text in extra.items()}
+    with pytest.raises(InputError, match=f"^c.zip.*{message}"):
+        library.add_zip(zipped(contents(choir) | extra), file_name="c.zip")
+    assert not list((home / "corpora").iterdir())
+    assert not list(tmp_path.rglob("*escaped*"))
+
+
+def test_a_zip_that_is_cut_short_has_no_manifest_or_is_too_large(choir, monkeypatch):
+    data = zipped(contents(choir))
+    with pytest.raises(InputError, match="is not a zip, or is damaged"):
+        library.add_zip(data[:-100])
+    with pytest.raises(InputError, match="found: none"):
+        library.add_zip(zipped({"a.txt": "x"}))
+    monkeypatch.setattr(library, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="over the limit"):
+        library.add_zip(data)
+
+
+def test_damage_to_any_byte_of_a_zip_gives_a_message_or_the_same_files():
+    files = {"manifest.csv": b"audio\na\n", "a": b"sound"}
+    data = zipped(files)
+    for position, byte in enumerate(data):
+        damaged = data[:position] + bytes([byte ^ 0x55]) + data[position + 1 :]
+        try:
+            entry = library.add_zip(damaged, file_name="c.zip")
+        except InputError as error:
+            assert str(error).startswith("c.zip")
+        else:
+            assert contents(entry.manifest.parent) == files
+            library.remove_corpus(entry.name)
+    with pytest.raises(InputError, match=r"rare compression\. Unpack it yourself"):
+        library.add_zip(zipped(files, zipfile.ZIP_LZMA))
+
+
+def test_recordings_are_matched_by_stem_and_stored_with_their_table(choir):
+    midi = Upload("BOB.mid", notes_midi(read_notes(choir / "bob.csv")))
+    files = uploads(choir, "cy.csv", "ann.wav", "bob.wav", "ann.csv", "cy.wav")
+    matched = library.match_uploads([*files, midi, files[1]])
+    table = pd.DataFrame({"speaker": ["007", "NA", None], "city": ['A, "B"', "", ""], "age": ""})
+    corpus = library.add_recordings(matched.clips, table, "mine").open()
+    ann, bob, cy = corpus.clips
+    assert matched.problems == []
+    assert ann.audio.read_bytes() == (choir / "ann.wav").read_bytes()
+    assert (len(read_notes(ann.notes)), list(read_notes(bob.notes).pitch_midi)) == (3, [48])
+    assert (cy.notes, cy.f0.read_bytes()) == (None, (choir / "cy.csv").read_bytes())
+    assert list(corpus.rows["speaker"]) == ["007", "NA", ""]
+    assert (corpus.attributes, corpus.rows["city"][0]) == (["city"], 'A, "B"')
+
+
+def test_an_uploaded_table_fills_in_speakers(choir):
+    extra = Upload("extra.wav", (choir / "dee.wav").read_bytes())
+    matched = library.match_uploads([*uploads(choir, "manifest.csv", "cy.wav", "ann.wav"), extra])
+    assert matched.known.to_dict("list") == {
+        "split": ["train", "test", ""],
+        "speaker": ["ann", "cy", ""],
+        "gender": ["female", "male", ""],
+    }
+
+
+def test_bad_uploads_are_named_and_the_others_kept(choir):
+    bad = [Upload("bob.wav", b"text"), Upload("ann.csv", b"start,end\n0,1\n")]
+    matched = library.match_uploads([*uploads(choir, "ann.wav", "bob.csv"), *bad])
+    assert [list(clip) for clip in matched.clips] == [["audio"]]
+    starts = "ann.csv has no 'onset_s'", "bob.wav is not audio", "bob.csv is left out"
+    assert all(map(str.startswith, matched.problems, starts))
+    assert len(matched.problems) == 3
+
+
+def test_recordings_with_one_name_are_both_kept_and_neither_gets_the_notes(choir):
+    twin = Upload("../Ann.wav", (choir / "bob.wav").read_bytes())
+    matched = library.match_uploads([*uploads(choir, "ann.wav", "ann.csv", "manifest.csv"), twin])
+    entry = library.add_recordings(matched.clips, matched.known)
+    corpus = entry.open()
+    assert "several uploads share its name" in matched.problems[0]
+    assert len({path.read_bytes() for path in corpus.files}) == len(corpus.files) == 2
+    assert all(path.resolve().is_relative_to(entry.folder) for path in corpus.files)
+    assert "speaker" not in corpus.rows
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"Notes": ["x"]}, "'Notes' names a manifest's files"),
+        ({"split": ["exam"]}, "^The table: .*split 'exam' is no split"),
+        ({"speaker": ["a", "b"]}, "2 rows for 1 recordings"),
+    ],
+)
+def test_a_bad_table_adds_nothing(choir, table, message):
+    clips = library.match_uploads(uploads(choir, "ann.wav")).clips
+    with pytest.raises(InputError, match=message):
+        library.add_recordings(clips, pd.DataFrame(table))
+    assert names() == []
