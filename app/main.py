@@ -1,8 +1,12 @@
 import streamlit as st
 
 from components.common import show_errors
+from fairtone.store.folders import bundled
 
 st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
+st.logo(str(bundled("assets") / "logo.svg"), size="large")
+# Streamlit's default margins push each page's first figure below the fold.
+st.html("<style>.stMainBlockContainer { padding: 4rem 3rem }</style>")
 page = st.navigation(
     [
         st.Page("views/frontends.py", title="Front-ends", icon=":material/graphic_eq:"),

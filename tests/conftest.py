@@ -1,7 +1,10 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
+
+from fairtone.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -17,3 +20,16 @@ def home(tmp_path, monkeypatch):
     """Keep every test out of the user's own data folder."""
     monkeypatch.setenv("FAIRTONE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def fairtone_command(monkeypatch, capsys):
+    """Run ``fairtone`` with some arguments, and return its exit code, output and messages."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fairtone", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code, *capsys.readouterr()
+
+    return run

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 import streamlit as st
 
@@ -12,9 +13,9 @@ from fairtone.corpus.demo import demo_clips
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.store.models import DEFAULT_MODEL, model_stamp
 from fairtone.transcription.decoding import Frames
-from fairtone.transcription.transcriber import Transcriber, load_transcriber
+from fairtone.transcription.transcriber import load_transcriber
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +46,29 @@ def pick_recording() -> Recording:
     return recordings[name]
 
 
+def pick_reference(recording: Recording) -> Notes | None:
+    """Offer to upload reference notes. They stay with their own recording."""
+    references = st.session_state.setdefault("recordings_references", {})
+    key = f"recordings_reference_{recording.digest}"
+    upload = st.file_uploader(
+        "Reference notes (optional)",
+        key=key,
+        on_change=lambda: references.pop(recording.digest, None),
+        help="To score against: MIDI, or a CSV with onset_s, offset_s and pitch_midi.",
+    )
+    if upload and recording.digest not in references:
+        references[recording.digest] = read_notes(upload.getvalue(), name=upload.name)
+    return references.get(recording.digest, recording.reference)
+
+
 def frames_of(recording: Recording, model: str = DEFAULT_MODEL) -> Frames:
     """Run a model on a recording, once however many pages and sliders ask."""
-    return _frames(recording.digest, load_transcriber(model), recording.audio)
+    return _frames(recording.digest, *model_stamp(model), recording.audio)
 
 
-@st.cache_resource(max_entries=64, show_spinner="Listening…", hash_funcs={Transcriber: id})
-def _frames(digest: str, transcriber: Transcriber, _audio: Audio) -> Frames:
-    return transcriber.frames(_audio)
+@st.cache_resource(max_entries=64, show_spinner="Listening…")
+def _frames(digest: str, model: Path, modified_ns: int, _audio: Audio) -> Frames:
+    return load_transcriber(model).frames(_audio)
 
 
 @st.cache_resource(show_spinner=False)
@@ -117,6 +133,7 @@ def _keep(name: str, data: bytes) -> str:
 def _offer_to_forget() -> None:
     def forget() -> None:
         _own().clear()
+        st.session_state.pop("recordings_references", None)
         st.session_state.recordings_several = list(_demo())[:2]
         st.session_state.recordings_one = next(iter(_demo()))
 

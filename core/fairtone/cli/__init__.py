@@ -2,8 +2,13 @@
 
 import typer
 
+from fairtone.cli.app import open_app
+from fairtone.cli.audit import audit
+from fairtone.cli.compare import compare
+from fairtone.cli.corpus import corpus_app
 from fairtone.cli.gaps import gaps
 from fairtone.cli.output import tell
+from fairtone.cli.transcribe import transcribe
 from fairtone.errors import InputError
 
 app = typer.Typer(
@@ -13,12 +18,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command("app")(open_app)
+app.command()(transcribe)
+app.command()(compare)
+app.command()(audit)
 app.command()(gaps)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+app.add_typer(corpus_app, name="corpus")
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from fairtone.errors import InputError
 from fairtone.notes.table import Notes
 from fairtone.store.files import Source, read_bytes
 
+TRACK_NAME = "Fairtone transcription"
 _TICKS_PER_BEAT = 960
 _MICROSECONDS_PER_BEAT = 500_000
 _TICKS_PER_S = _TICKS_PER_BEAT * 1e6 / _MICROSECONDS_PER_BEAT
@@ -33,7 +34,8 @@ def notes_midi(notes: Notes, *, pitch_bend: bool = False) -> bytes:
         events.append((start, mido.Message("note_on", note=key, velocity=90)))
         events.append((end, mido.Message("note_off", note=key)))
 
-    track = mido.MidiTrack([mido.MetaMessage("set_tempo", tempo=_MICROSECONDS_PER_BEAT)])
+    track = mido.MidiTrack([mido.MetaMessage("track_name", name=TRACK_NAME)])
+    track.append(mido.MetaMessage("set_tempo", tempo=_MICROSECONDS_PER_BEAT))
     previous = 0
     for tick, message in sorted(events, key=lambda event: event[0]):
         track.append(message.copy(time=tick - previous))

@@ -33,6 +33,13 @@ def write_file(path: Path, content: str | bytes) -> None:
         staging.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def write_report(path: Path, html: str) -> None:
+    """Write a report, but never over a file of another kind, such as the command's own input."""
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report would replace {path}. Give it a name that ends in .html.")
+    write_file(path, html)
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""

@@ -30,3 +30,9 @@ def find_model(model: str | Path) -> Path:
         f"'{model}' is neither a model's name nor a folder with a {CONFIG_FILE}. "
         + suggest(str(model), folders)
     )
+
+
+def model_stamp(model: str | Path) -> tuple[Path, int]:
+    """Return a cache key that changes when the model's files do."""
+    folder = find_model(model)
+    return folder, max(path.lstat().st_mtime_ns for path in folder.iterdir())

@@ -1,9 +1,10 @@
-"""Random microphones, rooms and noise, none of which changes a label."""
+"""Random hoarseness, microphones, rooms and noise, none of which changes a label."""
 
 import numpy as np
 from scipy import fft
 
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.pitch import PitchTrack, midi_to_hz
 
 _KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)
 _LONGEST_ROOM_S = 0.5
@@ -25,6 +26,27 @@ def degrade(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return heard * 10 ** (rng.triangular(-18, 0, 6) / 20)
 
 
+def drop_fundamental(samples: np.ndarray, track: PitchTrack) -> np.ndarray:
+    """Cut everything under one and a half times the usual pitch, however high the voice is."""
+    cut_hz = 1.5 * midi_to_hz(np.median(track.voiced_midi))
+    size = fft.next_fast_len(len(samples), real=True)
+    ratio = np.minimum(fft.rfftfreq(size, 1 / SAMPLE_RATE_HZ) / cut_hz, 1)
+    rest = fft.irfft(fft.rfft(samples, size) * (ratio**20).astype(np.float32), size)[
+        : len(samples)
+    ]
+    return rest * min(10.0, samples.std() / (rest.std() + 1e-9))
+
+
+def roughen(samples: np.ndarray, track: PitchTrack, rng: np.random.Generator) -> np.ndarray:
+    """Make every second or third cycle louder in places, as in a hoarse voice."""
+    time_s = np.arange(len(samples)) / SAMPLE_RATE_HZ
+    f0_hz = np.interp(time_s, track.time_s, np.nan_to_num(midi_to_hz(track.pitch_midi)))
+    cycles = np.cumsum(f0_hz) / SAMPLE_RATE_HZ / rng.choice([2, 2, 2, 3])
+    knots = rng.uniform(-0.4, 0.8, 16).clip(0)
+    depth = np.interp(time_s, np.linspace(0, time_s[-1], len(knots)), knots)
+    return samples * (1 + depth * np.cos(2 * np.pi * cycles)).astype(np.float32)
+
+
 def noise(sample_count: int, rng: np.random.Generator) -> np.ndarray:
     """Return steady noise of unit power, from white to brown."""
     size = fft.next_fast_len(sample_count, real=True)
@@ -42,6 +64,9 @@ def _microphone_db(rng: np.random.Generator) -> np.ndarray:
         level_db -= 10 * np.log10(1 + (low_cut_hz / _KNOTS_HZ) ** (2 * order))
     if rng.random() < 0.2:
         level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(2800, 7000)) ** 16)
+    # Muffled words are the nearest that the corpora come to real humming.
+    if rng.random() < 0.08:
+        level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(400, 1200)) ** 6)
     return level_db
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.training.acoustics import degrade, noise
+from fairtone.training.acoustics import degrade, drop_fundamental, noise, roughen
 from fairtone.training.bending import bend
 from fairtone.training.examples import Example
 from fairtone.training.recipe import Material, Recipe
@@ -19,7 +19,11 @@ from fairtone.transcription.targets import frame_targets
 
 _TEMPO_RANGE = (0.7, 1.6)
 _NOISE_ONLY_SHARE = 0.015
-_UNDEGRADED_SHARE = 0.15
+_UNDEGRADED_SHARE = 0.2
+_ROUGH_SHARE = 0.2
+_NO_FUNDAMENTAL_SHARE = 0.1
+
+Pool = tuple[Material, list[Example]]
 
 
 class Batch(NamedTuple):
@@ -31,7 +35,7 @@ class Batch(NamedTuple):
 
 
 def draw_batches(
-    pools: Sequence[tuple[Material, list[Example]]], recipe: Recipe, rng: np.random.Generator
+    pools: Sequence[Pool], recipe: Recipe, rng: np.random.Generator
 ) -> Iterator[Batch]:
     make_spectra = Spectra()
     drawn = [(material, example) for material, examples in pools for example in examples]
@@ -71,6 +75,12 @@ def _excerpt(
     latest_s = max(0.0, (len(example.samples) - sample_count * speed) / SAMPLE_RATE_HZ)
     ornament_rng = rng if rng.random() < material.ornament_chance else None
     bent = bend(example, rng.uniform(-0.3, latest_s + 0.3), sample_count, semitones, ornament_rng)
-    if rng.random() < _UNDEGRADED_SHARE:
-        return bent, grid
-    return Example(degrade(bent.samples, rng), bent.notes, bent.track), grid
+    samples, track, choice = bent.samples, bent.track, rng.random()
+    if track is not None and len(track.voiced_midi):
+        if choice < _ROUGH_SHARE:
+            samples = roughen(samples, track, rng)
+        elif choice < _ROUGH_SHARE + _NO_FUNDAMENTAL_SHARE:
+            samples = drop_fundamental(samples, track)
+    if rng.random() > _UNDEGRADED_SHARE:
+        samples = degrade(samples, rng)
+    return Example(samples, bent.notes, track), grid

@@ -1,7 +1,7 @@
 """Changing the pitch of real singing by playing it at a varying speed, with its labels.
 
-A constant speed transposes. A varying one adds what solfège lacks: vibrato, and steps from note
-to note with no consonant between them.
+A constant speed transposes. A varying one adds what solfège lacks: vibrato, scoops, and steps from
+note to note with no consonant between them.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from fairtone.training.examples import Example
 _CURVE_HOP_S = 0.005
 _OVERSAMPLING = 3
 # Each part of a note that a step divides is at least this long.
-_MIN_PART_S = 0.13
+_MIN_PART_S = 0.15
 _STEPS_SEMITONES = (-4, -3, -2, -2, -2, -1, -1, 1, 1, 2, 2, 2, 3, 4)
 
 
@@ -63,7 +63,7 @@ def _ornament(
         notes.onset_s, notes.offset_s, notes.pitch_midi, next_onsets_s, strict=True
     ):
         choice = rng.random()
-        if offset_s - onset_s > 2 * _MIN_PART_S and choice < 0.55:
+        if offset_s - onset_s > 2 * _MIN_PART_S and choice < 0.4:
             step_s = rng.uniform(onset_s + _MIN_PART_S, offset_s - _MIN_PART_S)
             step = rng.choice(_STEPS_SEMITONES) + rng.uniform(-0.15, 0.15)
             back_s = min((offset_s + next_s) / 2, offset_s + 0.1)
@@ -71,7 +71,12 @@ def _ornament(
             shift += step * (slide - expit((time_s - back_s) / 0.01))
             rows += [(onset_s, step_s, pitch_midi), (step_s, offset_s, pitch_midi + step)]
             continue
-        if offset_s - onset_s > 0.4 and choice < 0.9:
+        if offset_s - onset_s > 0.3 and choice > 0.75:
+            # A slow scoop up to the note is no note of its own.
+            reach_s = rng.uniform(0.3, 0.5) * min(offset_s - onset_s, 0.6)
+            ramp = np.interp(time_s - onset_s, (-0.1, -0.03, reach_s), (0, 1, 0))
+            shift -= rng.uniform(0.4, 2) * ramp
+        elif offset_s - onset_s > 0.4:
             swell = np.clip(np.minimum(time_s - onset_s, offset_s - time_s) / 0.12, 0, 1)
             cycles = rng.uniform(4.5, 7) * time_s
             shift += rng.uniform(0.2, 0.9) * swell * np.sin(2 * np.pi * cycles)

@@ -1,19 +1,22 @@
 """The training loop. It reads the train and valid splits, and never the test split."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 
+from fairtone.audio import Audio
 from fairtone.corpus.manifest import read_manifest
-from fairtone.training.batches import draw_batches
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.training.batches import Pool, draw_batches
 from fairtone.training.examples import Example, load_examples, synthetic_examples
 from fairtone.training.losses import transcription_losses
-from fairtone.training.recipe import Material, Recipe
+from fairtone.training.recipe import Recipe
 from fairtone.training.validation import validate, with_variants
+from fairtone.transcription.decoding import Thresholds, decode
 from fairtone.transcription.network import NoteNetwork
 from fairtone.transcription.transcriber import Transcriber
 
@@ -61,12 +64,29 @@ def train(recipe: Recipe, corpora_folder: Path) -> Iterator[Checkpoint]:
             means = pd.DataFrame(history).mean().to_dict()
             yield Checkpoint(step, means, validate(transcriber, valid_sets), transcriber)
             history.clear()
+            batches = draw_batches(_self_label(pools, transcriber, step), recipe, rng)
+
+
+def _self_label(pools: list[Pool], transcriber: Transcriber, step: int) -> list[Pool]:
+    """Label clean clips with the model, so that it learns to hear degraded ones alike."""
+
+    def label(example: Example) -> Example:
+        if example.notes is not None:
+            return example
+        # Not the recipe's thresholds, so that those can be chosen after training.
+        frames = transcriber.frames(Audio(example.samples, SAMPLE_RATE_HZ))
+        return replace(example, notes=decode(frames, Thresholds()))
+
+    return [
+        (material, list(map(label, examples)) if material.is_self_labelled_at(step) else examples)
+        for material, examples in pools
+    ]
 
 
 def _load(
     recipe: Recipe, corpora_folder: Path, rng: np.random.Generator
-) -> tuple[list[tuple[Material, list[Example]]], dict[str, list[Example]]]:
-    pools: list[tuple[Material, list[Example]]] = []
+) -> tuple[list[Pool], dict[str, list[Example]]]:
+    pools: list[Pool] = []
     valid_sets = {}
     for material in recipe.corpora:
         corpus = read_manifest(corpora_folder / material.manifest)

@@ -23,6 +23,11 @@ class Material(_Strict):
     transpose_semitones: tuple[float, float] = (0, 0)
     ornament_chance: float = Field(0, ge=0, le=1)
     note_weight: float = Field(1, ge=0)
+    self_label_from_step: int | None = Field(None, gt=0)
+    """From then on, clips without notes get the model's own, anew after each validation."""
+
+    def is_self_labelled_at(self, step: int) -> bool:
+        return self.self_label_from_step is not None and step >= self.self_label_from_step
 
 
 class CorpusMaterial(Material):

@@ -7,15 +7,15 @@ import pandas as pd
 
 from fairtone.audio import Audio
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.pitch import PitchTrack
 from fairtone.training.acoustics import degrade
 from fairtone.training.bending import bend
 from fairtone.training.examples import Example
 from fairtone.transcription.decoding import decode
-from fairtone.transcription.scoring import note_scores, pitch_accuracy
+from fairtone.transcription.scoring import PITCH_METRIC, note_scores, pitch_accuracy
 from fairtone.transcription.transcriber import Transcriber
 
-_LOWERED_SEMITONES = -9
+# Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
+_LOWERED_SEMITONES = -6
 
 
 def with_variants(name: str, examples: list[Example]) -> dict[str, list[Example]]:
@@ -45,7 +45,6 @@ def validate(transcriber: Transcriber, sets: Mapping[str, list[Example]]) -> pd.
             if example.notes is not None:
                 scores |= note_scores(example.notes, decode(frames, transcriber.thresholds))
             if example.track is not None:
-                estimate = PitchTrack(frames.time_s, frames.pitch_midi)
-                scores["pitch"] = pitch_accuracy(example.track, estimate)
+                scores[PITCH_METRIC] = pitch_accuracy(example.track, frames.raw_pitch_track)
             rows.append(pd.Series(scores, name=name, dtype=float))
     return pd.DataFrame(rows).groupby(level=0, sort=False).mean()

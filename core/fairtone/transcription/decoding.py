@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import binary_closing
 from scipy.signal import find_peaks
 
 from fairtone.notes import Notes
@@ -14,11 +15,13 @@ _MIN_NOTE_S = 0.05
 # Singing that goes on this long is a note even if no onset was heard, as after a slow fade-in.
 _UNANNOUNCED_FRAMES = 10
 _ONSET_REACH_FRAMES = 4
+# A shorter fall in activity is no rest.
+_DIP_FRAMES = 5
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    onset: float = 0.4
+    onset: float = 0.5
     active: float = 0.5
 
 
@@ -40,6 +43,11 @@ class Frames:
     def pitch_track(self) -> PitchTrack:
         return PitchTrack(self.time_s, np.where(self.voiced > 0.5, self.pitch_midi, np.nan))
 
+    @property
+    def raw_pitch_track(self) -> PitchTrack:
+        """The likeliest pitch in every frame, sung or not."""
+        return PitchTrack(self.time_s, self.pitch_midi)
+
 
 def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     """Start a note at each onset peak, and end it where the singing stops or the next starts."""
@@ -48,7 +56,7 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     last = len(frames.onset) - 1
     rows = []
     for start, onset, limit in zip(starts, onsets, [*onsets[1:], last], strict=False):
-        offset = min(_end_position(frames.active, start, round(limit), thresholds.active), limit)
+        offset = min(_end_position(frames.active, start, int(limit) + 1, thresholds.active), limit)
         if (offset - onset) * GRID.hop_s >= _MIN_NOTE_S:
             body = slice(start, int(offset) + 1)
             pitch_midi, certainty = _note_pitch(frames, body)
@@ -60,7 +68,9 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
 def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
     padded = np.pad(frames.onset, 1)
     peaks = find_peaks(padded, height=thresholds.onset, distance=_MIN_ONSET_GAP_FRAMES)[0] - 1
-    edges = np.flatnonzero(np.diff(np.pad(frames.active > thresholds.active, 1)))
+    is_active = np.pad(frames.active > thresholds.active, _DIP_FRAMES)
+    edges = np.flatnonzero(np.diff(binary_closing(is_active, np.ones(_DIP_FRAMES))))
+    edges -= _DIP_FRAMES - 1
     starts = set(peaks.tolist())
     for rise, fall in edges.reshape(-1, 2).tolist():
         early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _UNANNOUNCED_FRAMES

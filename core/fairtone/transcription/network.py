@@ -19,8 +19,8 @@ class NetworkConfig:
     low_midi: int = 30
     high_midi: int = 96
     pitch_channels: int = 16
-    timbre_channels: int = 32
-    recurrent_units: int = 80
+    timbre_channels: int = 48
+    recurrent_units: int = 96
 
     @property
     def pitch_range(self) -> PitchRange:
@@ -62,12 +62,12 @@ class NoteNetwork(nn.Module):
     def forward(self, spectra: Tensor) -> Outputs:
         """Run on what `Spectra` makes of samples at unit `recording_level`."""
         pitch_logits, pitch_features = self.pitch(spectra)
-        # Pitch is learned from pitch labels alone, so that note errors cannot bend it.
         # Half precision cannot hold a pitch to the cent.
         pitch_logits = pitch_logits.float()
+        # Pitch is learned from pitch labels alone, so that note errors cannot bend it.
         with torch.no_grad(), torch.autocast(spectra.device.type, enabled=False):
-            pitch_midi, certainty = self.pitch.peak(pitch_logits)
-            strength, best = pitch_logits.max(dim=-1, keepdim=True)
+            best, pitch_midi, certainty = self.pitch.peak(pitch_logits)
+            strength = pitch_logits.take_along_dim(best, dim=-1)
             at_peak = pitch_features.take_along_dim(best[..., None], dim=2).squeeze(2)
             contour = torch.cat(
                 [_pitch_steps(pitch_midi, certainty), certainty[..., None], strength, at_peak], -1

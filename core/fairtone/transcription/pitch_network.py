@@ -19,15 +19,20 @@ _RATIOS = (
 )
 _PADDING_BINS = 96
 _PEAK_HALF_WIDTH_BINS = 2
+_AROUND_FRAMES = 29
+_AROUND_SEMITONES = 2.5
 
 
 class PitchNetwork(nn.Module):
     bins_midi: Tensor
+    nearness: Tensor
 
     def __init__(self, pitch_range: PitchRange, channels: int) -> None:
         super().__init__()
         bins_midi = torch.tensor(pitch_range.bins_midi).float()
         self.register_buffer("bins_midi", bins_midi, persistent=False)
+        apart = ((bins_midi[:, None] - bins_midi) / _AROUND_SEMITONES).square().clamp(max=40)
+        self.register_buffer("nearness", (-0.5 * apart).softmax(dim=-1), persistent=False)
         lowest = (pitch_range.low_midi - SPECTRUM_RANGE.low_midi) * BINS_PER_SEMITONE
         self.taps = [
             (number, _PADDING_BINS + lowest + round(12 * BINS_PER_SEMITONE * math.log2(ratio)))
@@ -50,10 +55,18 @@ class PitchNetwork(nn.Module):
         features = self.context(mixed.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
         return 4 * self.score(features).squeeze(-1), features
 
-    def peak(self, logits: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the fractional MIDI pitch at the likeliest bin, and the probability near it."""
-        best = logits.argmax(dim=-1, keepdim=True)
+    def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the likeliest bin, the fractional MIDI pitch there, and its probability.
+
+        A rough voice repeats every second cycle, so for moments it seems an octave lower. Such
+        doubts are settled in favour of the pitches that are sung around that time.
+        """
+        chances = logits.softmax(dim=-1)
+        around = (chances.square() @ self.nearness).mT
+        for _ in range(2):
+            around = nn.functional.avg_pool1d(around, _AROUND_FRAMES, 1, _AROUND_FRAMES // 2)
+        best = (logits + 2 * (around.mT + 1e-4).log()).argmax(dim=-1, keepdim=True)
         distance = (torch.arange(logits.shape[-1], device=logits.device) - best).abs()
-        near = logits.softmax(dim=-1) * (distance <= _PEAK_HALF_WIDTH_BINS)
-        certainty = near.sum(dim=-1)
-        return near @ self.bins_midi / certainty, certainty
+        is_far = distance > _PEAK_HALF_WIDTH_BINS
+        pitch_midi = logits.masked_fill(is_far, -math.inf).softmax(dim=-1) @ self.bins_midi
+        return best, pitch_midi, chances.masked_fill(is_far, 0).sum(dim=-1)

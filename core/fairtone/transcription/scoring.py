@@ -1,8 +1,4 @@
-"""Scoring notes with mir_eval, by the rules of Molina et al. (2014).
-
-COn asks for the onset within 50 ms. COnP also asks for the pitch within 50 cents. COnPOff also
-asks for the offset within 50 ms or a fifth of the note's length, whichever is more.
-"""
+"""Scoring notes with mir_eval, by the rules of Molina et al. (2014), and scoring pitch."""
 
 from dataclasses import dataclass
 
@@ -13,6 +9,14 @@ from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
 
 METRICS = ("COnPOff", "COnP", "COn")
+PITCH_METRIC = "RPA"
+METRIC_MEANINGS = {
+    "COn": "F1 of notes whose onset is within 50 ms of the reference.",
+    "COnP": "F1 of notes whose onset is within 50 ms and whose pitch is within 50 cents.",
+    "COnPOff": "F1 of notes with the right onset and pitch, whose offset is also within 50 ms "
+    "or a fifth of the note's length, whichever is more.",
+    PITCH_METRIC: "Raw pitch accuracy: the share of sung frames whose pitch is within 50 cents.",
+}
 _ONSET_TOLERANCE_S = 0.05
 _PITCH_TOLERANCE_SEMITONES = 0.5
 
@@ -26,15 +30,13 @@ class Verdicts:
 
 
 def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
-    """Return F1 by metric. COnPOff is None unless both sides have offsets."""
-    total = len(reference) + len(estimate)
-    has_offsets = reference.has_offsets and estimate.has_offsets
-    return {
-        metric: None
-        if metric == "COnPOff" and not has_offsets
-        else (2 * len(_matches(reference, estimate, metric)) / total if total else 0.0)
-        for metric in METRICS
-    }
+    """Return F1 by metric. It is None with no notes at all, and COnPOff is without offsets."""
+    scores: dict[str, float | None] = dict.fromkeys(METRICS)
+    if total := len(reference) + len(estimate):
+        for metric in METRICS:
+            if metric != "COnPOff" or (reference.has_offsets and estimate.has_offsets):
+                scores[metric] = 2 * len(_matches(reference, estimate, metric)) / total
+    return scores
 
 
 def judge(reference: Notes, estimate: Notes) -> Verdicts:
@@ -50,11 +52,11 @@ def judge(reference: Notes, estimate: Notes) -> Verdicts:
     return Verdicts(verdicts, is_missed)
 
 
-def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float:
+def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float | None:
     """Return the share of the reference's voiced frames that are within 50 cents."""
     is_voiced = ~np.isnan(reference.pitch_midi)
     error = estimate.at(reference.time_s[is_voiced]) - reference.voiced_midi
-    return float(np.mean(np.abs(error) <= _PITCH_TOLERANCE_SEMITONES))
+    return float(np.mean(np.abs(error) < _PITCH_TOLERANCE_SEMITONES)) if len(error) else None
 
 
 def _matches(reference: Notes, estimate: Notes, metric: str) -> np.ndarray:

@@ -13,6 +13,7 @@ GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
 BINS_PER_SEMITONE = 2
 # 64 ms parts the harmonics of a bass; 32 ms follows onsets and quick slides.
 WINDOWS_SAMPLES = (1024, 512)
+_OVERVIEW_WINDOW_SAMPLES = 2048
 # 80 dB under a recording brought to unit level.
 _MAGNITUDE_FLOOR = 1e-4
 
@@ -71,6 +72,16 @@ class Spectra(nn.Module):
         long_log = (long @ self.long_bank + _MAGNITUDE_FLOOR).log10()
         short_log = (short @ self.short_bank + _MAGNITUDE_FLOOR).log10()
         return torch.stack([long_log, short_log, 4 * comb], dim=1)
+
+
+def overview_db(samples: np.ndarray, max_frames: int) -> tuple[np.ndarray, FrameGrid]:
+    """Return a picture of any length of audio, (bins, frames), in dB below its loudest cell."""
+    grid = FrameGrid(SAMPLE_RATE_HZ, max(GRID.hop_samples // 2, len(samples) // max_frames + 1))
+    fft_hz = np.fft.rfftfreq(_OVERVIEW_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
+    bank = _triangles(fft_hz, midi_to_hz(SPECTRUM_RANGE.bins_midi)).astype(np.float32)
+    spectra = _magnitudes(torch.tensor(samples), _OVERVIEW_WINDOW_SAMPLES, grid.hop_samples)
+    picture = (spectra @ torch.from_numpy(bank)).numpy().T
+    return 20 * np.log10(picture / (picture.max() or 1) + _MAGNITUDE_FLOOR), grid
 
 
 def _magnitudes(samples: Tensor, size: int, hop_samples: int) -> Tensor:

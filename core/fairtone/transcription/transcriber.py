@@ -13,7 +13,7 @@ from fairtone.audio import Audio, load_audio, resampled
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.store.files import Source, read_bytes, write_file
-from fairtone.store.models import CONFIG_FILE, DEFAULT_MODEL, WEIGHTS_FILE, find_model
+from fairtone.store.models import CONFIG_FILE, DEFAULT_MODEL, WEIGHTS_FILE, model_stamp
 from fairtone.store.records import read_record, write_record
 from fairtone.transcription.decoding import Frames, Thresholds, decode
 from fairtone.transcription.network import NetworkConfig, NoteNetwork
@@ -66,8 +66,7 @@ class Transcriber:
 
 def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
     """Load a model by name or folder. It is read once, and again only if its files change."""
-    folder = find_model(model)
-    return _read(folder, max(path.stat().st_mtime_ns for path in folder.iterdir()))
+    return _read(*model_stamp(model))
 
 
 def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Notes:

@@ -99,7 +99,7 @@ def _pitch_curve(
                 fall = np.exp(-(((time_s - previous.offset_s) / 0.04) ** 2))
                 pitch -= rng.uniform(-0.3, 1.2) * singer.scoop_semitones * fall
         if after_rest or syllable.consonant != "-":
-            width_s = min(rng.uniform(0.03, 0.11), length_s / 4)
+            width_s = min(rng.uniform(0.03, 0.16), length_s / 4)
             scoop = np.exp(-(((since_s + 0.02) / np.where(since_s < -0.02, 0.03, width_s)) ** 2))
             pitch -= rng.uniform(-0.4, 1.4) * singer.scoop_semitones * scoop
         if length_s > 0.4:

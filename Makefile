@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint results pretrained
+
+run: .venv/app-installed
+	$(BIN)/streamlit run app/main.py
+
+test: .venv/dev-installed
+	$(BIN)/pytest
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+pretrained: .venv/app-installed
+	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))
+	$(BIN)/python -m fairtone.training assets/recipes/fairtone-notes.toml \
+		--corpora "$(CORPORA)" --out pretrained/fairtone-notes
+
+results: .venv/peers-installed
+	$(if $(CORPORA),,$(error Give the folder of corpora: make results CORPORA=DIR))
+	$(BIN)/python benchmarks/accuracy.py "$(CORPORA)" --store assets/results
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/app-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e .
+	touch $@
+
+.venv/dev-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e '.[dev]'
+	touch $@ .venv/app-installed
+
+# basic-pitch asks for an old TensorFlow, which its ONNX model does not need.
+.venv/peers-installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e '.[peers]'
+	$(BIN)/pip install --no-deps basic-pitch==0.4.0
+	touch $@

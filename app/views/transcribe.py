@@ -1,0 +1,87 @@
+from pathlib import PurePath
+
+import streamlit as st
+
+from components.common import plain, show_errors, show_table
+from components.note_view import show_notes
+from components.recordings import frames_of, pick_recording, pick_reference
+from fairtone.notes.files import notes_csv, pitch_track_csv
+from fairtone.notes.midi import notes_midi
+from fairtone.store.models import model_folders
+from fairtone.transcription.decoding import Thresholds, decode
+from fairtone.transcription.scoring import METRIC_MEANINGS, note_scores
+from fairtone.transcription.summary import errors_finding, note_table, notes_finding
+from fairtone.transcription.transcriber import load_transcriber
+
+with st.sidebar:
+    recording = pick_recording()
+    reference = recording.reference
+    with show_errors():
+        reference = pick_reference(recording)
+    model = st.selectbox("Model", model_folders(), key="model", persist_state="session")
+
+st.title("Transcribe")
+finding = st.container()
+onset_column, active_column, score_column = st.columns([1, 1, 2], gap="large")
+defaults = load_transcriber(model).thresholds
+thresholds = Thresholds(
+    onset=onset_column.slider(
+        "Onset threshold",
+        0.05,
+        0.95,
+        defaults.onset,
+        0.05,
+        help="Lower it if notes are run together. Raise it if notes are split.",
+    ),
+    active=active_column.slider(
+        "Sustain threshold",
+        0.05,
+        0.95,
+        defaults.active,
+        0.05,
+        help="Lower it if notes end early or quiet ones are lost. Raise it if they run on.",
+    ),
+)
+frames = frames_of(recording, model)
+notes = decode(frames, thresholds)
+
+with finding:
+    sentences = [notes_finding(notes, recording.audio.duration_s)]
+    if reference is not None:
+        sentences.append(errors_finding(reference, notes))
+    st.markdown(f"**{plain(recording.name)}**: {' '.join(sentences)}")
+    if recording.reference is not None:
+        st.caption("A synthetic voice is easier than a real one. Upload or record your own.")
+if reference is not None:
+    with score_column.container(horizontal=True, horizontal_alignment="distribute"):
+        for metric, score in reversed(note_scores(reference, notes).items()):
+            shown = "n/a" if score is None else f"{score:.1%}"
+            st.metric(metric, shown, help=METRIC_MEANINGS[metric], width="content")
+
+show_notes(
+    recording.audio,
+    notes,
+    key="transcribe",
+    track=frames.pitch_track,
+    reference=reference,
+    height_px=420,
+)
+
+stem = PurePath(recording.name).stem
+with st.container(horizontal=True, vertical_alignment="center"):
+    buttons = st.container(horizontal=True, width="content")
+    pitch_bend = st.toggle(
+        "Pitch bend in MIDI", help="Keep each note's cents, for microtonal singing."
+    )
+    for label, file_name, content in (
+        ("Download MIDI", f"{stem}.mid", lambda: notes_midi(notes, pitch_bend=pitch_bend)),
+        ("Download CSV", f"{stem}.csv", lambda: notes_csv(notes)),
+        ("Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(frames.pitch_track)),
+    ):
+        buttons.download_button(
+            label, content, file_name, on_click="ignore", icon=":material/download:"
+        )
+
+if len(notes):
+    with st.expander("Notes as a table"):
+        show_table(note_table(notes), f"{stem}-notes.csv")

@@ -1,0 +1,55 @@
+"""The transcribers that ours is compared with, each with its makers' default settings."""
+
+import contextlib
+import io
+import logging
+import tempfile
+from collections.abc import Callable
+
+import numpy as np
+
+from fairtone.audio import Audio, encode_audio
+from fairtone.audit.systems import Estimate
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack, hz_to_midi
+
+Peer = Callable[[Audio], Estimate]
+
+
+def swift_f0() -> Peer:
+    import swift_f0
+
+    # Threads that spin between calls would slow whatever is timed next.
+    detector = swift_f0.SwiftF0(spin=False)
+
+    def estimate(audio: Audio) -> Estimate:
+        found = detector.detect(audio.samples, audio.sample_rate_hz)
+        rows = [(n.start, n.end, hz_to_midi(n.pitch_hz)) for n in swift_f0.segment_notes(found)]
+        return Estimate(_notes(rows), PitchTrack(found.timestamps, hz_to_midi(found.pitch_hz)))
+
+    return estimate
+
+
+def basic_pitch() -> Peer:
+    logging.disable(logging.WARNING)  # It lists each runtime that is not installed.
+    from basic_pitch import ICASSP_2022_MODEL_PATH, inference
+
+    model = inference.Model(ICASSP_2022_MODEL_PATH)
+
+    def estimate(audio: Audio) -> Estimate:
+        # It takes only a file name, which it prints and passes on to librosa.
+        with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+            file.write(encode_audio(audio))
+            file.flush()
+            with contextlib.redirect_stdout(io.StringIO()):
+                events = inference.predict(file.name, model)[2]
+        return Estimate(_notes([event[:3] for event in events]))
+
+    return estimate
+
+
+def _notes(rows: list) -> Notes:
+    return Notes(*np.array(sorted(rows), dtype=float).reshape(-1, 3).T)
+
+
+PEERS = {"basic-pitch": basic_pitch, "SwiftF0": swift_f0}

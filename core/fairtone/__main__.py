@@ -1,0 +1,3 @@
+from fairtone.cli import main
+
+main()

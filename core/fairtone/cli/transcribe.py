@@ -1,0 +1,97 @@
+"""``fairtone transcribe``: recordings to notes files."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairtone.cli.output import tell, with_progress
+from fairtone.errors import InputError
+from fairtone.store.files import read_bytes, write_file
+from fairtone.store.models import DEFAULT_MODEL
+
+
+class Format(StrEnum):
+    csv = "csv"
+    midi = "midi"
+
+
+def transcribe(
+    audio: Annotated[
+        list[Path], typer.Argument(metavar="AUDIO...", help="Recordings of one voice each.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for <stem>.csv or <stem>.mid.")],
+    model: Annotated[
+        str, typer.Option(metavar="M", help="A model's name or folder.")
+    ] = DEFAULT_MODEL,
+    file_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Kind of notes file.")
+    ] = Format.csv,
+    pitch_bend: Annotated[
+        bool, typer.Option("--pitch-bend", help="Keep each note's cents in MIDI, as pitch bend.")
+    ] = False,
+    pitch_track: Annotated[
+        bool, typer.Option("--pitch-track", help="Also write the pitch, as <stem>.f0.csv.")
+    ] = False,
+) -> None:
+    """Write the notes of each recording, and print the files' paths."""
+    from fairtone.audio import load_audio
+    from fairtone.notes.files import notes_csv, pitch_track_csv
+    from fairtone.notes.midi import notes_midi
+    from fairtone.transcription.decoding import decode
+    from fairtone.transcription.transcriber import load_transcriber
+
+    is_midi = file_format is Format.midi
+    if pitch_bend and not is_midi:
+        raise InputError("--pitch-bend needs --format midi. CSV always keeps the cents.")
+    targets = _targets(audio, out, ".mid" if is_midi else ".csv")
+    transcriber, failures = load_transcriber(model), 0
+    for path, target in with_progress(targets, "Transcribing"):
+        try:
+            frames = transcriber.frames(load_audio(path))
+            notes = decode(frames, transcriber.thresholds)
+            _write(
+                target, notes_midi(notes, pitch_bend=pitch_bend) if is_midi else notes_csv(notes)
+            )
+            if pitch_track:
+                _write(target.with_suffix(".f0.csv"), pitch_track_csv(frames.pitch_track))
+        except InputError as error:
+            failures += 1
+            tell(f"Error: {error}")
+        else:
+            if not len(notes):
+                tell(f"No singing was found in {path}.")
+    if failures:
+        raise typer.Exit(2)
+
+
+def _targets(recordings: list[Path], out: Path, suffix: str) -> list[tuple[Path, Path]]:
+    by_stem: dict[str, Path] = {}
+    for path in recordings:
+        # Letter case does not keep two files apart on macOS or Windows.
+        first = by_stem.setdefault(path.stem.casefold(), path)
+        if first.resolve() != path.resolve():
+            raise InputError(
+                f"{first} and {path} would both be written to {out / (path.stem + suffix)}. "
+                "Rename one, or transcribe them into different folders."
+            )
+    return [(path, out / (path.stem + suffix)) for path in by_stem.values()]
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Replace an earlier transcription, but never a file that may hold someone's labels."""
+    existing = read_bytes(path, str(path)) if path.is_file() and path.stat().st_size else b""
+    if existing and _signature(existing) != _signature(content):
+        raise InputError(
+            f"{path} exists, and Fairtone did not write it. Move it, or change --out."
+        )
+    write_file(path, content)
+    print(path)
+
+
+def _signature(content: bytes) -> bytes:
+    """Return what all files of one kind that we write share: a CSV's header, a track's name."""
+    from fairtone.notes.midi import TRACK_NAME
+
+    return TRACK_NAME.encode() if TRACK_NAME.encode() in content[:64] else content.splitlines()[0]

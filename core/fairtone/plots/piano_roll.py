@@ -1,0 +1,118 @@
+"""Notes as a piano roll, over the recording's spectrogram."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fairtone.audio import Audio
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack, note_name
+from fairtone.plots.style import GREEN, OLIVE, ORANGE, PINK, RED, SKY, finish, note_ticks
+from fairtone.transcription.scoring import judge
+from fairtone.transcription.spectra import SPECTRUM_RANGE, overview_db
+
+_MAX_COLUMNS = 1500
+_MAX_TRACK_POINTS = 6000
+_RANGE_DB = 50
+# Grey that fades to nothing reads on light and dark pages alike.
+_SPECTROGRAM_COLORS = [(0, "rgba(128,134,145,0)"), (1, "rgba(128,134,145,0.75)")]
+_VERDICT_COLORS = {"correct": GREEN, "wrong offset": OLIVE, "wrong pitch": ORANGE, "extra": PINK}
+_REFERENCE_COLOR = "#7d8590"
+_EMPTY_RANGE_MIDI = (48, 72)
+
+
+def piano_roll(
+    audio: Audio,
+    notes: Notes,
+    window_s: tuple[float, float],
+    *,
+    track: PitchTrack | None = None,
+    reference: Notes | None = None,
+    height_px: int = 480,
+) -> go.Figure:
+    """Draw a stretch of a recording. With a ``reference``, notes are coloured by their errors."""
+    figure = go.Figure(_spectrogram(audio, *window_s))
+    shown_midi = []
+    for name, source, rows, marker in _layers(notes, reference):
+        rows = rows & (source.end_s > window_s[0]) & (source.onset_s < window_s[1])
+        if rows.any():
+            figure.add_trace(_bars(name, source[rows], source.end_s[rows], marker))
+            shown_midi += list(source.pitch_midi[rows])
+    if track is not None:
+        figure.add_trace(_pitch_line(track, *window_s))
+
+    low, high = (min(shown_midi), max(shown_midi)) if shown_midi else _EMPTY_RANGE_MIDI
+    low, high = low - 3, max(high + 6, low + 20)
+    figure.update_xaxes(title="Time (s)", range=window_s, showgrid=False, zeroline=False)
+    figure.update_yaxes(note_ticks(low, high), title="Pitch (note)", range=[low, high])
+    figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
+    return finish(figure, height_px)
+
+
+def _layers(notes: Notes, reference: Notes | None) -> list[tuple[str, Notes, np.ndarray, dict]]:
+    """Return each layer's name, the notes that it draws from, which of them, and its marker."""
+    if reference is None:
+        return [("notes", notes, np.ones(len(notes), dtype=bool), {"color": SKY})]
+    verdicts = judge(reference, notes)
+    return [
+        *((v, notes, verdicts.estimate == v, {"color": c}) for v, c in _VERDICT_COLORS.items()),
+        ("reference", reference, ~verdicts.is_missed, _outline(_REFERENCE_COLOR, 1.2)),
+        ("missed", reference, verdicts.is_missed, _outline(RED, 2)),
+    ]
+
+
+def _spectrogram(audio: Audio, start_s: float, end_s: float) -> go.Heatmap:
+    level_db, grid = overview_db(audio.excerpt(start_s, end_s).samples, _MAX_COLUMNS)
+    bins_midi = SPECTRUM_RANGE.bins_midi
+    return go.Heatmap(
+        z=(255 * np.clip(1 + level_db / _RANGE_DB, 0, 1) ** 2).astype(np.uint8),
+        x0=start_s,
+        dx=grid.hop_s,
+        y0=bins_midi[0],
+        dy=bins_midi[1] - bins_midi[0],
+        zmin=0,
+        zmax=255,
+        zsmooth="fast",
+        colorscale=_SPECTROGRAM_COLORS,
+        showscale=False,
+        hoverinfo="skip",
+    )
+
+
+def _outline(color: str, width_px: float) -> dict:
+    return {"color": "rgba(0,0,0,0)", "line": {"color": color, "width": width_px}}
+
+
+def _bars(name: str, notes: Notes, end_s: np.ndarray, marker: dict) -> go.Bar:
+    descriptions = [
+        f"{note_name(pitch)} {100 * (pitch - round(pitch)):+.0f} cents<br>from {onset_s:.2f} s"
+        + ("" if np.isnan(offset_s) else f" to {offset_s:.2f} s")
+        for onset_s, offset_s, pitch in zip(
+            notes.onset_s, notes.offset_s, notes.pitch_midi, strict=True
+        )
+    ]
+    is_outline = "line" in marker
+    return go.Bar(
+        name=name,
+        orientation="h",
+        base=notes.onset_s,
+        x=end_s - notes.onset_s,
+        y=notes.pitch_midi,
+        # A reference box is as tall as the pitch tolerance: 50 cents each way.
+        width=1.0 if is_outline else 0.7,
+        marker=marker if is_outline else marker | {"line": {"color": "#1b2430", "width": 0.6}},
+        hovertext=descriptions,
+        hoverinfo="text+name",
+    )
+
+
+def _pitch_line(track: PitchTrack, start_s: float, end_s: float) -> go.Scatter:
+    first, last = np.searchsorted(track.time_s, (start_s, end_s))
+    shown = slice(first, last, 1 + (last - first) // _MAX_TRACK_POINTS)
+    return go.Scatter(
+        name="sung pitch",
+        x=track.time_s[shown].astype(np.float32),
+        y=track.pitch_midi[shown].astype(np.float32),
+        mode="lines",
+        line={"color": "#3d6be0", "width": 1.3},
+        hoverinfo="skip",
+    )

@@ -1,0 +1,49 @@
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.corpus import library
+from fairtone.store.folders import bundled
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+    app = AppTest.from_file(bundled("app") / "main.py", default_timeout=60).run()
+    return app.switch_page("views/audit.py").run()
+
+
+def show_tab(page, name):
+    page.session_state["audit_tab"] = name
+    assert not page.run().exception
+    return " ".join(text.value for text in page.main.markdown).replace("\\", "")
+
+
+def test_it_opens_with_the_stored_result_on_real_singers(page):
+    assert page.selectbox(key="audit_shown").value == "Stored: fairtone-notes on marg, test split"
+    groups = page.dataframe[0].value
+    assert groups[["gender", "Speakers"]].values.tolist() == [["female", "3"], ["male", "6"]]
+    assert "overlap by" in show_tab(page, "Pitch")
+    show_tab(page, "Transcriptions")
+    assert "no recordings or labels" in page.info[0].value
+
+
+def test_a_new_audit_shows_each_groups_transcriptions(page):
+    page.sidebar.button[0].click().run()
+    text = show_tab(page, "Transcriptions")
+    assert text.startswith("**Synthetic voices.**")
+    assert text.count("reference notes are correct") == 2
+    page.main.multiselect[0].set_value(["gender", "style"])
+    show_tab(page, "Scores")
+    assert page.dataframe[0].value.columns[0] == "gender, style"
+
+
+def test_a_damaged_clip_is_named_and_the_last_result_stays(page, tmp_path):
+    corpus = shutil.copytree(bundled("assets") / "demo", tmp_path / "mine")
+    (corpus / "audio" / "synthetic_alto1_1.flac").write_text("not audio")
+    library.add_manifest(corpus / "manifest.csv", "mine")
+    page.run().selectbox(key="audit_corpus").select("mine").run()
+    page.sidebar.button[0].click().run()
+    assert "synthetic_alto1_1.flac is not audio" in page.error[0].value.replace("\\", "")
+    assert len(page.dataframe) == 2

@@ -1,0 +1,71 @@
+"""The main job, as a person does it."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import fairtone
+from browser import CHROMIUM, app_server, chromium, upload, wait_until_idle
+from fairtone.notes.files import read_notes
+from signals import TUNE, encoded, melody
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture(scope="module")
+def open_page(tmp_path_factory):
+    expect.set_options(timeout=PATIENCE_MS)
+    fake_microphone = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+    with app_server(tmp_path_factory.mktemp("home")) as url, chromium(*fake_microphone) as browser:
+
+        def open_page(path=""):
+            for earlier in browser.contexts:
+                earlier.close()
+            page = browser.new_page(viewport={"width": 1440, "height": 1000})
+            page.set_default_timeout(PATIENCE_MS)
+            page.goto(f"{url}/{path}")
+            expect(page.locator(".js-plotly-plot").first).to_be_visible()
+            wait_until_idle(page)
+            return page
+
+        yield open_page
+
+
+def test_an_upload_goes_through_the_front_ends_and_comes_back_as_midi(open_page, tmp_path):
+    phone = tmp_path / "my *take* :smile:.m4a"
+    phone.write_bytes(
+        encoded(melody(TUNE, 3, rate_hz=44_100).samples[None], "ipod", "aac", 44_100)
+    )
+    (broken := tmp_path / "broken.wav").write_text("not audio")
+    page = open_page()
+    upload(page, "Upload recordings", broken, phone)
+    expect(page.get_by_test_id("stAlertContentError")).to_contain_text("broken.wav is not audio")
+    expect(page.get_by_test_id("stMain")).to_contain_text("my *take*")
+
+    page.get_by_role("link", name="Transcribe").click()
+    expect(page.get_by_test_id("stMain")).to_contain_text("3 notes in 3.0 s, from A3 to E4")
+    wait_until_idle(page)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download MIDI").click()
+    download.value.save_as(midi := tmp_path / "notes.mid")
+    assert list(read_notes(midi).pitch_midi) == [57, 60, 64]
+    np.testing.assert_allclose(
+        read_notes(midi).onset_s, fairtone.transcribe(phone).onset_s, atol=0.001
+    )
+
+    (reference := tmp_path / "ref.csv").write_text("onset_s;offset_s;pitch_midi\n0,3;0,8;57\n")
+    upload(page, "Reference notes", reference)
+    expect(page.get_by_test_id("stMain")).to_contain_text("1 of 1 reference notes are correct; 2")
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+    stranger = open_page("transcribe")
+    expect(stranger.get_by_test_id("stMain")).to_contain_text("Synthetic baritone")
+
+
+def test_the_microphone_gives_a_recording(open_page):
+    page = open_page("transcribe")
+    page.get_by_role("button", name="Record", exact=True).click()
+    expect(page.get_by_test_id("stAudioInputWaveformTimeCode")).not_to_have_text("00:00")
+    page.get_by_role("button", name="Stop recording").click()
+    expect(page.get_by_test_id("stMain")).to_contain_text("Microphone:")

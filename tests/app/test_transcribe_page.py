@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone import Audio
+from fairtone.audio import encode_audio
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack
+from fairtone.plots.piano_roll import piano_roll
+from fairtone.store.folders import bundled
+from fairtone.transcription.transcriber import Transcriber
+from signals import RATE_HZ, TUNE, melody
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+    return AppTest.from_file(bundled("app") / "views" / "transcribe.py", default_timeout=60).run()
+
+
+def upload(page, audio, name="take.wav"):
+    page.file_uploader[0].upload(name, encode_audio(audio)).run()
+    assert not page.exception
+    return page.main.markdown[0].value.replace("\\", "")
+
+
+def test_it_opens_with_the_demo_and_its_three_scores(page):
+    assert "Synthetic baritone" in page.main.markdown[0].value
+    assert [metric.label for metric in page.metric] == ["COn", "COnP", "COnPOff"]
+
+
+def test_thresholds_change_the_notes_without_running_the_model(page, monkeypatch):
+    before = page.dataframe[0].value
+    monkeypatch.delattr(Transcriber, "frames")
+    page.slider[1].set_value(0.95).run()
+    assert not page.exception
+    assert (page.dataframe[0].value.eval("offset_s - onset_s").sum()) < before.eval(
+        "offset_s - onset_s"
+    ).sum()
+
+
+@pytest.mark.parametrize("duration_s", [0.001, 2])
+def test_silence_has_no_notes(page, duration_s):
+    silence = Audio(np.zeros(round(duration_s * RATE_HZ), dtype=np.float32), RATE_HZ)
+    assert "No sung notes were found" in upload(page, silence)
+
+
+def test_two_uploads_of_one_name_are_both_kept(page):
+    assert "**take.wav**: 3 notes" in upload(page, melody(TUNE, 3))
+    assert "**take.wav (2)**: 2 notes" in upload(page, melody(TUNE[:2], 3))
+    assert page.selectbox(key="recordings_one").options[:2] == ["take.wav", "take.wav (2)"]
+
+
+def test_bad_reference_notes_are_named_and_the_notes_still_show(page):
+    upload(page, melody(TUNE, 3))
+    page.file_uploader[1].upload("ref.csv", b"onset_s,offset_s,pitch_midi\n0,1,440\n").run()
+    assert "is no MIDI pitch" in page.error[0].value
+    assert len(page.dataframe[0].value) == 3
+
+
+def test_a_piano_roll_of_ten_minutes_is_small():
+    onset_s, time_s = np.arange(0, 600, 0.25), np.arange(0, 600, 0.02)
+    notes = Notes(onset_s, onset_s + 0.2, 50 + onset_s % 12)
+    audio = Audio(np.tile(melody(TUNE, 3).samples, 200), RATE_HZ)
+    track = PitchTrack(time_s, 50 + time_s % 12)
+    assert len(piano_roll(audio, notes, (0, 600), track=track, reference=notes).to_json()) < 5e6

@@ -1,0 +1,122 @@
+"""``fairtone audit``."""
+
+import json
+import shutil
+
+import pytest
+
+from fairtone.notes.files import read_notes
+from fairtone.store.folders import bundled
+
+
+@pytest.fixture
+def audit(fairtone_command, quartet):
+    def run(*options, by="gender"):
+        return fairtone_command("audit", quartet / "manifest.csv", "--by", by, *options)
+
+    return run
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_planted_gap_is_measured_from_csv_and_midi(audit, quartet):
+    read_notes(quartet / "system/c.csv").save(quartet / "system/c.mid")
+    (quartet / "system/c.csv").unlink()
+    code, out, _ = audit("--estimates", quartet / "system", "--json")
+    metrics = json.loads(out)["metrics"]
+    assert code == 0
+    assert metrics["COn"]["gap"] == 0
+    assert metrics["COnP"]["worst_group"] == "male"
+    found = [metrics["COnP"][key] for key in ("overall", "gap", "ratio", "signed_gap")]
+    assert found == pytest.approx([5 / 6, 1 / 3, 2 / 3, -1 / 3])
+
+
+def test_the_bundled_model_prints_a_table_and_writes_a_report(audit, quartet):
+    edit(quartet / "manifest.csv", ",male", ",<b>male")
+    code, out, _ = audit("--report", quartet / "report.html")
+    assert code == 0
+    assert "fairtone-notes on" in out
+    assert "Every group has the same COnP, 100.0%." in out
+    report = (quartet / "report.html").read_text()
+    assert "<td>&lt;b&gt;male</td>" in report
+    assert "<b>male" not in report
+
+
+def test_a_clip_with_no_estimate_is_reported(audit, quartet):
+    (quartet / "system/d.csv").unlink()
+    _, out, err = audit("--estimates", quartet / "system", "--json")
+    assert json.loads(out)["metrics"]["COnP"]["groups"]["male"]["clips"] == 1
+    assert "No estimate was found for 1 of 4 clips, so they have no score: audio/d.wav" in err
+
+
+def test_missing_labels_are_null_and_not_zero(audit, quartet):
+    edit(quartet / "manifest.csv", "notes/a.csv", "")
+    for name in "bcd":
+        edit(quartet / f"notes/{name}.csv", ",0.8,", ",,")
+    metrics = json.loads(audit("--estimates", quartet / "system", "--json")[1])["metrics"]
+    assert metrics["COnPOff"]["overall"] is None
+    assert metrics["COnP"]["groups"]["female"]["score"] == 1
+
+
+def test_the_test_split_is_the_default_and_train_clips_are_pointed_out(audit, quartet):
+    edit(quartet / "manifest.csv", "d,male,test", "d,male,train")
+    for options, clips in (((), 1), (("--split", "all"), 2)):
+        _, out, err = audit("--estimates", quartet / "system", "--json", *options)
+        assert json.loads(out)["metrics"]["COn"]["groups"]["male"]["clips"] == clips
+        assert ("from the train split" in err) == (clips == 2)
+
+
+def test_recordings_of_one_name_need_estimates_in_subfolders(audit, quartet):
+    for folder, name, singer in (("ann", "a", "one"), ("cy", "c", "one")):
+        (quartet / folder).mkdir()
+        shutil.move(quartet / f"audio/{name}.wav", quartet / f"{folder}/{singer}.wav")
+        edit(quartet / "manifest.csv", f"audio/{name}.wav", f"{folder}/{singer}.wav")
+        (quartet / "system" / folder).mkdir()
+        shutil.move(quartet / f"system/{name}.csv", quartet / f"system/{folder}/{singer}.csv")
+    _, out, _ = audit("--estimates", quartet / "system", "--json")
+    assert json.loads(out)["metrics"]["COnP"]["gap"] == pytest.approx(1 / 3)
+
+    shutil.move(quartet / "system/cy/one.csv", quartet / "system")
+    code, _, err = audit("--estimates", quartet / "system")
+    assert code == 2
+    assert "or to another recording of that name" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--split", "valid"), "has no 'valid' split"),
+        (("--model", "fairtone-note"), "Did you mean 'fairtone-notes'?"),
+        (("--model", "x", "--estimates", "y"), "not both"),
+        (("--estimates", "nowhere"), "nowhere is not a folder"),
+        (("--by", "gendre"), "has no 'gendre' column. Did you mean 'gender'?"),
+    ],
+)
+def test_a_bad_option_gets_one_message(audit, options, message):
+    code, out, err = audit(*options)
+    assert (code, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+@pytest.mark.parametrize("name", ["audio/c.wav", "notes/c.csv"])
+def test_a_missing_or_damaged_file_gets_one_message(audit, quartet, name):
+    for spoil in (lambda path: path.write_text("nonsense"), lambda path: path.unlink()):
+        spoil(quartet / name)
+        code, out, err = audit()
+        assert (code, out, len(err.splitlines())) == (2, "", 1)
+        assert name in err
+
+
+def test_a_report_never_replaces_the_manifest(audit, quartet):
+    before = (quartet / "manifest.csv").read_text()
+    code, _, _ = audit("--estimates", quartet / "system", "--report", quartet / "manifest.csv")
+    assert (code, (quartet / "manifest.csv").read_text()) == (2, before)
+
+
+def test_synthetic_results_say_so_and_pitch_tracks_are_scored(fairtone_command):
+    _, out, err = fairtone_command("audit", bundled("assets") / "demo", "--by", "gender", "--json")
+    assert "demo (synthetic)" in err
+    assert json.loads(out)["metrics"]["RPA"]["overall"] > 0.95

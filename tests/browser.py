@@ -1,0 +1,54 @@
+"""The real app in headless Chromium, for tests and for the speed benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from fairtone.store.folders import bundled
+
+CHROMIUM = os.environ.get("FAIRTONE_CHROMIUM") or shutil.which("chromium")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@contextmanager
+def app_server(home, launcher=("streamlit", "run", bundled("app") / "main.py", "--server.port")):
+    """Start the app from another folder than the checkout, and yield its address."""
+    with socket.socket() as probe:
+        probe.bind(("localhost", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", *launcher, str(port)]
+    settings = {"FAIRTONE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    with subprocess.Popen(
+        command,
+        cwd=home,
+        env=os.environ | settings | {"PYTHONUNBUFFERED": "1"},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            # Streamlit prints a plain "URL" only when it listens on one address.
+            line = next(line.strip() for line in server.stdout if "URL:" in line)
+            assert line == f"URL: http://localhost:{port}"
+            yield line.removeprefix("URL: ")
+        finally:
+            server.kill()
+
+
+@contextmanager
+def chromium(*arguments):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*_QUIET, *arguments])
+
+
+def wait_until_idle(page):
+    page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+
+
+def upload(page, label, *files):
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    uploader.locator("input[type=file]").set_input_files(files)

@@ -1,0 +1,48 @@
+import io
+
+import numpy as np
+import pretty_midi
+import pytest
+
+from fairtone import InputError
+from fairtone.notes import Notes
+from fairtone.notes.files import read_notes
+from fairtone.notes.midi import notes_midi
+from fairtone.notes.playback import play_notes
+
+
+def test_an_hour_of_notes_does_not_drift_in_another_reader():
+    onset_s = np.cumsum(np.random.default_rng(0).uniform(0.2, 0.7, 8000))
+    notes = Notes(onset_s, onset_s + 0.15, 40.2 + np.arange(8000) % 50)
+    reread = pretty_midi.PrettyMIDI(io.BytesIO(notes_midi(notes))).instruments[0].notes
+    np.testing.assert_allclose([note.start for note in reread], onset_s, atol=0.001)
+    assert [note.pitch for note in reread] == list(40 + np.arange(8000) % 50)
+
+
+def test_pitch_bend_keeps_cents_and_touching_repeats_stay_apart():
+    notes = Notes(np.array([0, 1, 2.0]), np.array([1, 2, 3.0]), np.array([60.3, 59.55, 60]))
+    reread = read_notes(notes_midi(notes, pitch_bend=True), name="notes.mid")
+    np.testing.assert_allclose(reread.to_dataframe(), notes.to_dataframe(), atol=0.001)
+
+
+def test_saving_picks_the_format_from_the_name(tmp_path):
+    notes = Notes(np.array([0.5]), np.array([1.25]), np.array([61.0]))
+    for name in ("a.csv", "a.MID"):
+        notes.save(tmp_path / name)
+        assert read_notes(tmp_path / name).to_dataframe().values.tolist() == [[0.5, 1.25, 61]]
+    with pytest.raises(InputError, match=r"\.csv or \.mid"):
+        notes.save(tmp_path / "a.txt")
+
+
+def test_a_cut_midi_file_is_named():
+    data = notes_midi(Notes(np.array([0.5]), np.array([1.0]), np.array([61.0])))
+    with pytest.raises(InputError, match=r"cut\.mid is not MIDI, or is truncated"):
+        read_notes(data[:-6], name="cut.mid")
+
+
+def test_played_notes_have_their_pitch_and_place():
+    samples = play_notes(
+        Notes(np.array([11.0]), np.array([12.0]), np.array([57.0])), 10, 13
+    ).samples
+    assert not samples[:16_000].any() and not samples[32_000:].any()
+    assert np.abs(np.fft.rfft(samples[16_000:32_000])).argmax() == 220
