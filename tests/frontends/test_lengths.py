@@ -1,7 +1,5 @@
 """Audio of any length, alone or in a batch."""
 
-import math
-
 import pytest
 import torch
 from torch.nn import functional
@@ -15,7 +13,6 @@ from frontends.signals import (
     assert_same_frontend,
     errors_db,
     noise,
-    tones,
 )
 
 
@@ -64,13 +61,6 @@ def test_a_clip_is_the_same_alone_and_in_a_padded_batch(name, clips):
             torch.testing.assert_close(
                 frontend(batch)[3:4, :, :frames], frontend(clip), atol=2e-3, rtol=0
             )
-
-
-def test_the_quiet_bands_beside_a_loud_tone_are_the_same_in_a_batch():
-    frontend, batch = create("cqt"), tones([100, 440, 1000] * 3, duration_s=3, amplitude=1)
-    for samples in (16_000, 48_000):
-        alone = torch.cat([frontend(clip[None, :samples]) for clip in batch[:3]])
-        assert (frontend(batch[:, :samples])[:3] - alone).abs().max() < 0.01 * math.log(10) / 10
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -22,8 +22,9 @@ from fairtone.frontends.scales import hann_power
 C1_HZ = 440 * 2 ** (-45 / 12)
 _OCTAVES = 7
 _MAX_KERNEL_S = 4.0
-# A Hann window's side lobes are 88 dB down at this many cycles per window from its centre.
-_SKIRT_CYCLES = 20
+# A Hann window's side lobes are 82 dB down at this many cycles per window from its centre.
+# Going no further keeps semitone filters, of 16.8 cycles, above 0 Hz, which saves a copy.
+_SKIRT_CYCLES = 16
 _GROUP_BANDS = 12
 _BLOCK_KERNELS = 6
 _PIECE_FRAMES = 4096
