@@ -2,16 +2,23 @@
 
 import shutil
 import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
 from fairtone.cli.output import print_json, print_table, tell
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:
     from fairtone.fairness import Gaps
+
+CsvFile = Annotated[
+    Path | None,
+    typer.Option("--csv", metavar="F.csv", help="Also write the groups and gaps as numbers."),
+]
 
 
 def gaps(
@@ -30,13 +37,33 @@ def gaps(
     report: Annotated[
         Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
     ] = None,
+    csv: CsvFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    max_gap: MaxGap = None,
+    min_ratio: MinRatio = None,
 ) -> None:
     """Compare any system's per-clip scores between groups."""
     result = _measure(table, [name.strip() for name in by.split(",")], score, speaker)
     if report:
         _write_report(result, table, report)
+    if csv:
+        write_csv(csv, result, inputs=[table])
     print_gaps(result, as_json=as_json, lead_metric=score)
+    enforce_gates(result, score, max_gap, min_ratio)
+
+
+def write_csv(path: Path, result: "Gaps", inputs: Iterable[Path]) -> None:
+    """Write the groups and gaps as numbers, but never over an input or another kind of file."""
+    from fairtone.fairness.summary import results_table
+    from fairtone.store.files import write_file
+    from fairtone.tables import spreadsheet_csv
+
+    if path.is_file():
+        is_input = any(source.exists() and path.samefile(source) for source in inputs)
+        if is_input or path.suffix.lower() != ".csv":
+            raise InputError(f"--csv would replace {path}. Give it a new name that ends in .csv.")
+    write_file(path, spreadsheet_csv(results_table(result)))
+    tell(f"Wrote {path}")
 
 
 def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
@@ -66,7 +93,7 @@ def _measure(path: Path, by: list[str], score: str, speaker: str | None) -> "Gap
         raise InputError("A column's name is empty. Write, for example, --by gender,age.")
     if column_key(score) in map(column_key, labels):
         raise InputError(f"'{score}' is the score, so it cannot also name groups or speakers.")
-    table = read_table(path, [*labels, score])
+    table = read_table(path, [name for name in labels if ":" not in name] + [score])
     for remark in table.remarks:
         tell(remark)
     scores = table.numbers(column_key(score), allow_empty=True)

@@ -1,5 +1,6 @@
 """From a user's columns to groups, speakers and scores."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,9 @@ from fairtone.tables import column_key, merge_spellings
 
 # Every pair of groups is compared, so time and memory grow with the square of their number.
 MAX_GROUPS = 2000
+_NUMBER = r"-?\d+(?:\.\d+)?"
+# A label that ends in a number or, as the labels of bins do, in a range.
+_NUMBERED = re.compile(rf"(|.*? )(under )?({_NUMBER})(?: to (?:under )?{_NUMBER}| and over)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ def default_speaker_column(table: pd.DataFrame) -> str | None:
 
 def read_labels(table: pd.DataFrame, name: str) -> Labels:
     """Read a column as text, with the spellings of one label merged."""
-    codes, values = pd.factorize(_column(table, name))
+    codes, values = pd.factorize(read_column(table, name))
     texts = np.array([*map(_as_text, values), ""], dtype=object)
     merged = merge_spellings(pd.Series(texts[codes], dtype=object))
     codes, names = pd.factorize(merged.mask(merged == ""))
@@ -75,7 +79,7 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
 
 def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:
     """Return finite numbers, with NaN where a clip has no score."""
-    column = _column(table, name)
+    column = read_column(table, name)
     if not pd.api.types.is_numeric_dtype(column):
         column = column.astype(object)
         column = column.mask(column.astype(str).str.strip() == "")
@@ -90,7 +94,7 @@ def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:
     return scores
 
 
-def _column(table: pd.DataFrame, name: str) -> pd.Series:
+def read_column(table: pd.DataFrame, name: str) -> pd.Series:
     if name not in table.columns:
         hint = suggest(str(name), map(str, table.columns))
         raise InputError(f"The table has no column '{name}'. {hint}")
@@ -104,8 +108,10 @@ def _as_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _sort_key(value: str) -> tuple[float, str]:
-    return (float(value) if value.isdecimal() else np.inf, value.casefold())
+def _sort_key(value: str) -> tuple[str, float, bool]:
+    if numbered := _NUMBERED.fullmatch(value):
+        return numbered[1].casefold(), float(numbered[3]), not numbered[2]
+    return value.casefold(), -np.inf, False
 
 
 def _group_name(values: list[str]) -> str:

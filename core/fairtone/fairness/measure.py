@@ -7,13 +7,11 @@ import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.fairness import columns
+from fairtone.fairness.bins import with_bins
 from fairtone.fairness.columns import Labels
 from fairtone.fairness.comparison import SpeakerMeans, compare
 from fairtone.fairness.intervals import interval
-from fairtone.fairness.records import UNKNOWN, Gaps, GroupScore, MetricGaps
-
-_FEMALE = {"f", "female", "females", "woman", "women"}
-_MALE = {"m", "male", "males", "man", "men"}
+from fairtone.fairness.records import FEMALE, MALE, UNKNOWN, Gaps, GroupScore, MetricGaps
 
 
 def gaps(
@@ -55,7 +53,7 @@ def gaps(
         )
     if not len(dataframe):
         raise InputError("The table has no rows. It needs one row for each clip.")
-    attributes = columns.column_names(by, "by")
+    dataframe, attributes = with_bins(dataframe, columns.column_names(by, "by"))
     groups = columns.read_groups(dataframe, attributes)
     if speaker is None:
         speaker = columns.default_speaker_column(dataframe)
@@ -147,8 +145,8 @@ def _by_name(group: SpeakerMeans, names: list[str]) -> dict[str, float]:
 
 def _signed_gap(score_of: dict[str, float]) -> float | None:
     """F = male - female (Gu, Zeng and Wang 2023), if exactly one group is named as each."""
-    female = [score for name, score in score_of.items() if name.casefold() in _FEMALE]
-    male = [score for name, score in score_of.items() if name.casefold() in _MALE]
+    female = [score for name, score in score_of.items() if name.casefold() in FEMALE]
+    male = [score for name, score in score_of.items() if name.casefold() in MALE]
     return male[0] - female[0] if len(female) == len(male) == 1 else None
 
 

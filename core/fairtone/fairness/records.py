@@ -5,6 +5,8 @@ from typing import Any
 
 ALPHA = 0.05
 UNKNOWN = "unknown"
+FEMALE = frozenset({"f", "female", "females", "woman", "women"})
+MALE = frozenset({"m", "male", "males", "man", "men"})
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,11 @@ class MetricGaps:
     @property
     def worst_score(self) -> float | None:
         return None if self.worst_group is None else self.groups[self.worst_group].score
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether every group has the same score, so that none is the worst."""
+        return self.gap is not None and self.gap < 1e-12
 
     @property
     def p_value(self) -> float | None:

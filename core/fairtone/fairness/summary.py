@@ -1,6 +1,7 @@
 """A result in plain words and display tables, for the terminal, the app and the report."""
 
 import re
+from dataclasses import asdict
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from fairtone.fairness.records import ALPHA, Gaps, GroupScore, MetricGaps
 
 FOUR_FIFTHS = 0.8
 _MISSING = "n/a"
+_METRIC_FIGURES = ("overall", "gap", "ratio", "p_value", "signed_gap")
 _LOWER_IS_BETTER = re.compile(r"(?<![a-z])(wer|cer|eer|mae|r?mse|err|errors?|loss)(?![a-z])")
 
 
@@ -22,7 +24,7 @@ def finding(result: Gaps, metric: str) -> str:
     worst_score = format_score(found, found.worst_score)
     if found.gap is None:
         return f"Only {worst} has scores for {metric} ({worst_score}), so there is no gap to show."
-    if found.gap < 1e-12:
+    if found.is_tied:
         return f"Every group has the same {metric}, {worst_score}."
     best_score = format_score(found, found.groups[best].score)
     return (
@@ -76,7 +78,7 @@ def gap_table(result: Gaps) -> pd.DataFrame:
         {
             "Metric": name,
             "Overall": format_score(found, found.overall),
-            "Worst group": found.worst_group or _MISSING,
+            "Worst group": "all equal" if found.is_tied else found.worst_group or _MISSING,
             "Worst": format_score(found, found.worst_score),
             "Gap": _difference(found, found.gap),
             "Ratio": _ratio(found.ratio),
@@ -87,6 +89,21 @@ def gap_table(result: Gaps) -> pd.DataFrame:
     )
     has_signed_gap = any(found.signed_gap is not None for found in result.metrics.values())
     return table if has_signed_gap else table.drop(columns="F (m-f)")
+
+
+def results_table(result: Gaps) -> pd.DataFrame:
+    """Return a row for each metric and group, in the JSON's numbers and under its keys.
+
+    The figures of the whole metric, from ``overall`` on, are repeated in each of its rows.
+    """
+    rows = [
+        {"metric": name, "group": group_name, **asdict(group)}
+        | {key: getattr(found, key) for key in _METRIC_FIGURES}
+        for name, found in result.metrics.items()
+        for group_name, group in found.groups_and_unknown.items()
+    ]
+    fractions = dict.fromkeys(("score", "low", "high", *_METRIC_FIGURES), float)
+    return pd.DataFrame(rows).astype(fractions | {"speakers": "Int64"})
 
 
 def format_score(found: MetricGaps, value: float | None) -> str:

@@ -6,6 +6,7 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
+from fairtone.fairness.records import FEMALE, MALE, UNKNOWN
 from fairtone.pitch import note_name
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers on light and dark pages.
@@ -13,7 +14,7 @@ ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
 SKY, RED, OLIVE, GREY = "#56B4E9", "#D55E00", "#B5A800", "#8A8F98"
 PALETTE = (ORANGE, BLUE, GREEN, PINK, SKY, RED, OLIVE)
 
-_FIXED_COLORS = {"female": ORANGE, "male": BLUE, "unknown": GREY}
+_FIXED_COLORS = dict.fromkeys(FEMALE, ORANGE) | dict.fromkeys(MALE, BLUE) | {UNKNOWN: GREY}
 
 
 def group_colors(groups: Iterable[str]) -> dict[str, str]:
