@@ -1,6 +1,7 @@
 """Do the intervals and p-values of `fairtone.gaps` keep their promises? A seeded simulation.
 
-Run it with ``python benchmarks/intervals.py``.
+Run it with ``python benchmarks/intervals.py``. Transcripts and classes are in
+``intervals_kinds.py``, and comparisons of systems in ``intervals_systems.py``.
 """
 
 from dataclasses import dataclass

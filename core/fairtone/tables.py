@@ -127,15 +127,17 @@ def read_table(source: Source, required: Sequence[str], *, name: str | None = No
         raise InputError(f"{name} is not valid CSV: {error}. Check its quotes.") from error
 
 
-def merge_spellings(values: pd.Series) -> pd.Series:
+def merge_spellings(values: pd.Series, counts: np.ndarray | None = None) -> pd.Series:
     """Give labels that differ only in how they were typed or exported their commonest form.
 
     That covers case, spacing, accent encoding, letter width, a full stop, and 31.0 for 31.
+    ``counts`` says how many cells each value stands for, if not one.
     """
-    counts = values.value_counts(sort=False).to_dict()
+    weights = pd.Series(1 if counts is None else counts, index=values.index)
+    uses = weights.groupby(values.to_numpy(), sort=False).sum().to_dict()
     spelling_of: dict[str, str] = {}
     merged = {}
-    for value in sorted(counts, key=lambda value: (-counts[value], len(value), value.swapcase())):
+    for value in sorted(uses, key=lambda value: (-uses[value], len(value), value.swapcase())):
         tidy = _tidy(value)
         key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", tidy).casefold())
         merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), tidy)

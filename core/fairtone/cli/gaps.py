@@ -1,19 +1,22 @@
-"""``fairtone gaps``: audit any system from a table of its per-clip scores."""
+"""``fairtone gaps``: audit any system from a table of its per-clip results."""
 
 import shutil
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
 from fairtone.cli.output import print_json, print_table, tell
 from fairtone.errors import InputError
+from fairtone.store.files import write_file, write_report
 
 if TYPE_CHECKING:
     from fairtone.fairness import Gaps
+    from fairtone.fairness.systems import SystemComparison
+    from fairtone.fairness.table_audit import TableAudit
 
 CsvFile = Annotated[
     Path | None,
@@ -21,19 +24,40 @@ CsvFile = Annotated[
 ]
 
 
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COL", help=meaning)
+
+
 def gaps(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV file, one row a clip.")],
     by: Annotated[
         str,
-        typer.Option(metavar="COL[,COL]", help="Column to group by; several for intersections."),
-    ],
-    score: Annotated[str, typer.Option(metavar="COL", help="Column of scores; higher is better.")],
-    speaker: Annotated[
-        str | None,
         typer.Option(
-            metavar="COL", help="Column that names the speaker; 'speaker' if there is one."
+            metavar="COL[,COL]",
+            help="Column to group by; several for intersections. For numbers, age:3 makes three "
+            "bins and age:18/40/60 cuts at those edges.",
         ),
+    ],
+    score: Annotated[
+        str | None,
+        _column("Column of scores. With --reference or --label, the one metric to keep."),
     ] = None,
+    lower_is_better: Annotated[
+        bool, typer.Option("--lower-is-better", help="The scores measure errors.")
+    ] = False,
+    reference: Annotated[str | None, _column("Column of true text, for WER and CER.")] = None,
+    hypothesis: Annotated[str | None, _column("Column of the system's text.")] = None,
+    label: Annotated[
+        str | None, _column("Column of true classes, for accuracy and macro-F1.")
+    ] = None,
+    prediction: Annotated[str | None, _column("Column of the system's classes.")] = None,
+    speaker: Annotated[
+        str | None, _column("Column that names the speaker; 'speaker' if there is one.")
+    ] = None,
+    system: Annotated[
+        str | None, _column("Column that names the system, to compare several.")
+    ] = None,
+    seed: Annotated[str | None, _column("Column that names a system's training run.")] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
     ] = None,
@@ -42,20 +66,43 @@ def gaps(
     max_gap: MaxGap = None,
     min_ratio: MinRatio = None,
 ) -> None:
-    """Compare any system's per-clip scores between groups."""
-    result = _measure(table, [name.strip() for name in by.split(",")], score, speaker)
-    if report:
-        _write_report(result, table, report)
+    """Compare any system's scores, transcripts or predictions between groups."""
+    from fairtone.fairness.table_audit import Roles, audit_table
+    from fairtone.tables import read_table
+
+    roles = Roles(
+        by=tuple(name.strip() for name in by.split(",")),
+        score=score,
+        speaker=speaker,
+        lower_is_better=lower_is_better,
+        reference=reference,
+        hypothesis=hypothesis,
+        label=label,
+        prediction=prediction,
+        system=system,
+        seed=seed,
+    )
+    clips = read_table(table, roles.required_columns)
+    for remark in clips.remarks:
+        tell(remark)
+    audit = audit_table(clips, roles)
     if csv:
-        write_csv(csv, result, inputs=[table])
-    print_gaps(result, as_json=as_json, lead_metric=score)
-    enforce_gates(result, score, max_gap, min_ratio)
+        write_csv(csv, audit.gaps, inputs=[table])
+    if report:
+        from fairtone.plots.systems import table_report
+
+        write_report(report, table_report(table.name, audit))
+        tell(f"Wrote {report}")
+    if audit.comparison:
+        _print_systems(audit, audit.comparison, as_json=as_json)
+    else:
+        print_gaps(audit.gaps, as_json=as_json, lead_metric=audit.lead_metric)
+    enforce_gates(audit.gaps, audit.gated_metrics, max_gap, min_ratio)
 
 
 def write_csv(path: Path, result: "Gaps", inputs: Iterable[Path]) -> None:
     """Write the groups and gaps as numbers, but never over an input or another kind of file."""
     from fairtone.fairness.summary import results_table
-    from fairtone.store.files import write_file
     from fairtone.tables import spreadsheet_csv
 
     if path.is_file():
@@ -70,58 +117,38 @@ def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
     """Print the finding, the tables and the caveats; or JSON, with caveats on standard error."""
     from fairtone.fairness.summary import caveats, finding, gap_table, group_table
 
-    notes = caveats(result, lead_metric)
     if as_json:
         print_json(result.to_dict())
+    else:
+        print(_wrap(finding(result, lead_metric)), end="\n\n")
+        print_table(group_table(result))
+        print("In brackets: 95% intervals.", end="\n\n")
+        print_table(gap_table(result))
+    _print_caveats(caveats(result, lead_metric), as_json=as_json)
+
+
+def _print_systems(audit: "TableAudit", comparison: "SystemComparison", *, as_json: bool) -> None:
+    from fairtone.fairness import systems_summary as words
+    from fairtone.fairness.summary import group_table
+
+    if as_json:
+        print_json(audit.to_dict())
+    else:
+        print(*map(_wrap, words.comparison_findings(comparison)), sep="\n\n", end="\n\n")
+        print_table(group_table(comparison.gaps))
+        print(f"{comparison.metric} of each system. In brackets: 95% intervals.", end="\n\n")
+        print_table(words.systems_table(comparison))
+        print()
+        print_table(words.comparison_table(comparison))
+    _print_caveats(words.comparison_caveats(comparison), as_json=as_json)
+
+
+def _print_caveats(notes: list[str], *, as_json: bool) -> None:
+    if as_json:
         for note in notes:
             tell(note)
-        return
-    print(_wrap(finding(result, lead_metric)), end="\n\n")
-    print_table(group_table(result))
-    print("In brackets: 95% intervals.", end="\n\n")
-    print_table(gap_table(result))
-    if notes:
+    elif notes:
         print("", *(_wrap(note, bullet="- ") for note in notes), sep="\n")
-
-
-def _measure(path: Path, by: list[str], score: str, speaker: str | None) -> "Gaps":
-    from fairtone import fairness
-    from fairtone.tables import column_key, read_table
-
-    labels = by if speaker is None else [*by, speaker]
-    if not all(name.strip() for name in [*labels, score]):
-        raise InputError("A column's name is empty. Write, for example, --by gender,age.")
-    if column_key(score) in map(column_key, labels):
-        raise InputError(f"'{score}' is the score, so it cannot also name groups or speakers.")
-    table = read_table(path, [name for name in labels if ":" not in name] + [score])
-    for remark in table.remarks:
-        tell(remark)
-    scores = table.numbers(column_key(score), allow_empty=True)
-    # Results carry the columns' names as the user typed them.
-    typed = {column_key(name): name for name in labels}
-    clips = table.cells.drop(columns=column_key(score)).rename(columns=typed)
-    clips[score] = scores
-    try:
-        result = fairness.gaps(
-            clips,
-            by=[typed[column_key(name)] for name in by],
-            score=score,
-            speaker=speaker and typed[column_key(speaker)],
-        )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    if result.metrics[score].overall is None:
-        raise InputError(f"{path}: the '{score}' column is empty. Fill it in, or choose another.")
-    return result
-
-
-def _write_report(result: "Gaps", table: Path, report: Path) -> None:
-    from fairtone.plots.gaps import report_blocks
-    from fairtone.plots.report import html_report
-    from fairtone.store.files import write_report
-
-    write_report(report, html_report(f"Gaps in {table.name}", report_blocks(result)))
-    tell(f"Wrote {report}")
 
 
 def _wrap(text: str, bullet: str = "") -> str:

@@ -13,6 +13,17 @@ from fairtone.tables import column_key, merge_spellings
 
 # Every pair of groups is compared, so time and memory grow with the square of their number.
 MAX_GROUPS = 2000
+CLIP_COLUMNS = (
+    "clip",
+    "clip_id",
+    "audio",
+    "file",
+    "filename",
+    "path",
+    "utterance",
+    "utt_id",
+    "id",
+)
 _NUMBER = r"-?\d+(?:\.\d+)?"
 # A label that ends in a number or, as the labels of bins do, in a range.
 _NUMBERED = re.compile(rf"(|.*? )(under )?({_NUMBER})(?: to (?:under )?{_NUMBER}| and over)?")
@@ -37,13 +48,24 @@ def default_speaker_column(table: pd.DataFrame) -> str | None:
     return next((name for name in table.columns if column_key(str(name)) == "speaker"), None)
 
 
+def default_clip_column(table: pd.DataFrame) -> str | None:
+    name_of = {column_key(str(name)): name for name in table.columns}
+    return next((name_of[key] for key in CLIP_COLUMNS if key in name_of), None)
+
+
+def read_texts(table: pd.DataFrame, name: str) -> list[str]:
+    """Read a column as it is written, with an empty text for a missing cell."""
+    codes, values = pd.factorize(read_column(table, name))
+    return np.array([*map(_as_text, values.tolist()), ""], dtype=object)[codes].tolist()
+
+
 def read_labels(table: pd.DataFrame, name: str) -> Labels:
     """Read a column as text, with the spellings of one label merged."""
     codes, values = pd.factorize(read_column(table, name))
-    texts = np.array([*map(_as_text, values), ""], dtype=object)
-    merged = merge_spellings(pd.Series(texts[codes], dtype=object))
-    codes, names = pd.factorize(merged.mask(merged == ""))
-    return Labels(codes, list(names))
+    texts = pd.Series([*map(_as_text, values.tolist()), ""], dtype=object)
+    merged = merge_spellings(texts, counts=np.bincount(codes % len(texts), minlength=len(texts)))
+    merged_codes, names = pd.factorize(merged.mask(merged == ""))
+    return Labels(merged_codes[codes], names.tolist())
 
 
 def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
@@ -59,18 +81,19 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
             "Fill it in, or group by another column."
         )
 
-    found, combinations = pd.MultiIndex.from_arrays(
-        [part.codes[is_known] for part in parts]
-    ).factorize()
-    if len(combinations) > MAX_GROUPS:
+    found = np.zeros(np.sum(is_known), dtype=int)
+    for part in parts:
+        found, _ = pd.factorize(found * len(part.names) + part.codes[is_known])
+    # Any one clip of a group holds the values that name it.
+    examples = np.zeros(found.max() + 1, dtype=int)
+    examples[found] = np.flatnonzero(is_known)
+    if len(examples) > MAX_GROUPS:
         raise InputError(
-            f"Grouping by {', '.join(by)} gives {len(combinations):,} groups, and at most "
-            f"{MAX_GROUPS:,} can be compared. Put the values into broader groups first."
+            f"Grouping by {', '.join(by)} gives {len(examples):,} groups, and at most "
+            f"{MAX_GROUPS:,} can be compared. Put the values into broader groups first; "
+            f"numbers go into bins with {by[-1]}:3."
         )
-    values = [
-        [part.names[code] for part, code in zip(parts, combination, strict=True)]
-        for combination in combinations
-    ]
+    values = [[part.names[part.codes[row]] for part in parts] for row in examples]
     order = sorted(range(len(values)), key=lambda group: list(map(_sort_key, values[group])))
     codes = np.full(len(table), -1)
     codes[is_known] = np.argsort(order)[found]

@@ -10,37 +10,33 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from fairtone.fairness.records import ALPHA
+from fairtone.fairness.scoring import Scale, Tally
 
 # A spread this small, relative to the scores, is rounding error.
 ROUNDING = 1e-10
 
 
-def interval(
-    totals: np.ndarray, clips: np.ndarray, *, is_fraction: bool, is_binary: bool
-) -> tuple[float, float] | None:
-    """Return the interval of ``totals.sum() / clips.sum()``, given one entry for each speaker."""
-    speakers = len(totals)
+def interval(tally: Tally, scale: Scale) -> tuple[float, float] | None:
+    score, speakers = tally.score, len(tally.speakers)
     if speakers < 2:
         return None
-    score = float(totals.sum() / clips.sum())
-    without_each = (totals.sum() - totals) / (clips.sum() - clips)
-    variance = float(np.sum((without_each - score) ** 2)) * (speakers - 1) / speakers
-    # Kish's effective number of speakers: it falls when a few of them have most of the clips.
-    effective_speakers = float(clips.sum() ** 2 / np.sum(clips**2))
-    quantile = float(stdtrit(min(speakers - 1, effective_speakers), 1 - ALPHA / 2))
-    has_spread = math.sqrt(variance) > ROUNDING * abs(score)
+    variance = float(np.sum(tally.influence**2))
+    quantile = float(stdtrit(tally.freedom, 1 - ALPHA / 2))
 
-    if not is_fraction:
-        margin = quantile * math.sqrt(variance)
-        return (score - margin, score + margin) if has_spread else None
-    if not has_spread:
+    if math.sqrt(variance) <= ROUNDING * abs(score):
+        if scale is Scale.OTHER or score > 1:
+            return None
         # Three perfect speakers do not prove a fourth: count each as one trial.
         return _wilson(score, speakers, float(ndtri(1 - ALPHA / 2)))
-    trials = score * (1 - score) / variance
-    if is_binary:
-        # Speakers who agree by chance cannot make right-or-wrong clips worth more than one trial.
-        trials = min(trials, float(clips.sum()))
-    return _wilson(score, trials, quantile)
+    if scale is Scale.OTHER:
+        margin = quantile * math.sqrt(variance)
+        return score - margin, score + margin
+    if scale is not Scale.FRACTION:
+        # Speakers who agree by chance cannot make a clip or a word worth more than one trial.
+        variance = max(variance, score * (1 - score) / float(tally.sizes.sum()))
+    if scale is Scale.ERROR_RATE:
+        return _poisson(score, variance, quantile)
+    return _wilson(score, score * (1 - score) / variance, quantile)
 
 
 def _wilson(score: float, trials: float, quantile: float) -> tuple[float, float]:
@@ -49,3 +45,10 @@ def _wilson(score: float, trials: float, quantile: float) -> tuple[float, float]
     centre = score + weight * (0.5 - score)
     margin = math.sqrt(weight * (1 - weight) * score * (1 - score) + weight**2 / 4)
     return min(max(centre - margin, 0.0), score), max(min(centre + margin, 1.0), score)
+
+
+def _poisson(rate: float, variance: float, quantile: float) -> tuple[float, float]:
+    """Wilson's idea for a rate with no ceiling: the variance grows in step with the true rate."""
+    lean = quantile**2 * variance / rate / 2
+    margin = math.sqrt(lean**2 + quantile**2 * variance)
+    return max(rate + lean - margin, 0.0), rate + lean + margin

@@ -11,7 +11,7 @@ MALE = frozenset({"m", "male", "males", "man", "men"})
 
 @dataclass(frozen=True)
 class GroupScore:
-    """A group's mean over its scored clips, with a 95% interval over speakers."""
+    """A group's score over its scored clips, with a 95% interval over speakers."""
 
     score: float | None
     low: float | None
@@ -27,9 +27,9 @@ class Evidence:
     p_value: float
     """Of the hypothesis that all groups with two or more speakers are alike."""
     clearest_pair: tuple[str, str]
-    """The lower and the higher group of the comparison that gave `p_value`."""
+    """The worse and the better group of the comparison that gave `p_value`."""
     gap_p_value: float | None
-    """Of the worst group lying below the best, corrected for all pairs as `p_value` is."""
+    """Of the worst group being worse than the best, corrected for all pairs as `p_value` is."""
     detectable_gap: float | None
     """The smallest gap between the worst and the best group that would be significant."""
     speakers_needed: int | None
@@ -38,7 +38,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class MetricGaps:
-    """One score column, by group. Higher scores are better."""
+    """One metric, by group."""
 
     overall: float | None
     groups: dict[str, GroupScore]
@@ -53,7 +53,10 @@ class MetricGaps:
     is_fraction: bool
     unscored_clips: int
     speaker_scores: dict[str, dict[str, float]] = field(repr=False)
-    """Each speaker's own mean, by group and then by speaker."""
+    """Each speaker's own score, by group and then by speaker."""
+    lower_is_better: bool = False
+    notes: tuple[str, ...] = ()
+    """What a reader should know about how the clips were scored."""
 
     @property
     def worst_score(self) -> float | None:
@@ -83,12 +86,13 @@ class MetricGaps:
             "ratio": self.ratio,
             "p_value": self.p_value,
             "signed_gap": self.signed_gap,
+            "lower_is_better": self.lower_is_better,
         }
 
 
 @dataclass(frozen=True)
 class Gaps:
-    """The result of `fairtone.gaps`: one `MetricGaps` for each score column."""
+    """The result of `fairtone.gaps`: one `MetricGaps` for each metric."""
 
     metrics: dict[str, MetricGaps]
     by: tuple[str, ...]

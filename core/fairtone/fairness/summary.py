@@ -6,9 +6,19 @@ from dataclasses import asdict
 import pandas as pd
 
 from fairtone.fairness.records import ALPHA, Gaps, GroupScore, MetricGaps
+from fairtone.fairness.wording import (
+    MISSING,
+    counted,
+    format_amount,
+    format_difference,
+    format_p,
+    format_plain,
+    format_score,
+    listed,
+    p_equals,
+)
 
 FOUR_FIFTHS = 0.8
-_MISSING = "n/a"
 _METRIC_FIGURES = ("overall", "gap", "ratio", "p_value", "signed_gap")
 _LOWER_IS_BETTER = re.compile(r"(?<![a-z])(wer|cer|eer|mae|r?mse|err|errors?|loss)(?![a-z])")
 
@@ -27,9 +37,10 @@ def finding(result: Gaps, metric: str) -> str:
     if found.is_tied:
         return f"Every group has the same {metric}, {worst_score}."
     best_score = format_score(found, found.groups[best].score)
+    extreme = "highest" if found.lower_is_better else "lowest"
     return (
-        f"{metric} is lowest for {worst}: {worst_score} against {best_score} for {best}, a gap "
-        f"of {_amount(found, found.gap)}. {_verdict(result, found, worst, best)}"
+        f"{metric} is {extreme} for {worst}: {worst_score} against {best_score} for {best}, a gap "
+        f"of {format_amount(found, found.gap)}. {_verdict(result, found, worst, best)}"
     )
 
 
@@ -38,23 +49,24 @@ def caveats(result: Gaps, metric: str) -> list[str]:
     found = result.metrics[metric]
     if found.overall is None:
         return []
-    notes = [
-        _direction_note(metric),
-        _support_note(result, found),
-        _ratio_note(found),
-        *_speaker_notes(result, found),
-    ]
+    notes = [_support_note(result, found), _ratio_note(found), *table_notes(result, found, metric)]
+    return [note for note in (direction_note(found, metric), *notes) if note]
+
+
+def table_notes(result: Gaps, found: MetricGaps, metric: str) -> list[str]:
+    """List the caveats that come from what the table holds and lacks."""
+    notes = [*found.notes, *_speaker_notes(result, found)]
     if found.unknown and found.unknown.clips:
         notes.append(
-            f"{' or '.join(result.by)} is unknown for {_count(found.unknown.clips, 'clip')}. "
+            f"{' or '.join(result.by)} is unknown for {counted(found.unknown.clips, 'clip')}. "
             "Such clips count in the overall score, but not in the gap."
         )
     if found.unscored_clips:
         notes.append(
-            f"{metric} is not available for {_count(found.unscored_clips, 'clip')}. "
+            f"{metric} is not available for {counted(found.unscored_clips, 'clip')}. "
             "Such clips are left out, not counted as zero."
         )
-    return [note for note in notes if note]
+    return notes
 
 
 def group_table(result: Gaps) -> pd.DataFrame:
@@ -63,7 +75,7 @@ def group_table(result: Gaps) -> pd.DataFrame:
     rows = []
     for group in next(iter(by_metric.values())):
         fullest = max((groups[group] for groups in by_metric.values()), key=lambda g: g.clips)
-        speakers = _MISSING if fullest.speakers is None else str(fullest.speakers)
+        speakers = MISSING if fullest.speakers is None else str(fullest.speakers)
         scores = [
             _with_interval(result.metrics[name], by_metric[name][group]) for name in by_metric
         ]
@@ -78,12 +90,12 @@ def gap_table(result: Gaps) -> pd.DataFrame:
         {
             "Metric": name,
             "Overall": format_score(found, found.overall),
-            "Worst group": "all equal" if found.is_tied else found.worst_group or _MISSING,
+            "Worst group": "all equal" if found.is_tied else found.worst_group or MISSING,
             "Worst": format_score(found, found.worst_score),
-            "Gap": _difference(found, found.gap),
+            "Gap": format_difference(found, found.gap),
             "Ratio": _ratio(found.ratio),
-            "p": _p_value(found.p_value),
-            "F (m-f)": _difference(found, found.signed_gap, sign="+"),
+            "p": format_p(found.p_value),
+            "F (m-f)": format_difference(found, found.signed_gap, sign="+"),
         }
         for name, found in result.metrics.items()
     )
@@ -106,35 +118,32 @@ def results_table(result: Gaps) -> pd.DataFrame:
     return pd.DataFrame(rows).astype(fractions | {"speakers": "Int64"})
 
 
-def format_score(found: MetricGaps, value: float | None) -> str:
-    """Write a fraction as a percentage, and any other score in its own unit."""
-    if value is None:
-        return _MISSING
-    return f"{value:.1%}" if found.is_fraction else _plain(value)
+def sounds_like_errors(metric: str) -> bool:
+    return bool(_LOWER_IS_BETTER.search(metric.lower()))
 
 
 def _verdict(result: Gaps, found: MetricGaps, worst: str, best: str) -> str:
-    unit, evidence = _unit(result), found.evidence
+    unit, evidence, p = unit_of(result), found.evidence, p_equals(found.p_value)
     if evidence and evidence.gap_p_value is not None and evidence.gap_p_value < ALPHA:
-        return f"Chance differences between {unit}s are unlikely to explain it ({_p(found)})."
+        return f"Chance differences between {unit}s are unlikely to explain it ({p})."
     if evidence and evidence.p_value < ALPHA:
-        lower, higher = evidence.clearest_pair
+        worse, better = evidence.clearest_pair
         return (
-            f"The data cannot confirm that gap, but {unit} for {unit}, {lower} does score below "
-            f"{higher} ({_p(found)})."
+            f"The data cannot confirm that gap, but {unit} for {unit}, {worse} does worse than "
+            f"{better} ({p})."
         )
     if evidence and evidence.gap_p_value is not None:
-        return f"These {unit}s cannot tell that from chance ({_p(found)})."
+        return f"These {unit}s cannot tell that from chance ({p})."
     alone = worst if _size(found.groups[worst]) == 1 else best
     return f"With one {unit} in {alone}, the data cannot tell that from chance."
 
 
-def _direction_note(metric: str) -> str | None:
-    if not _LOWER_IS_BETTER.search(metric.lower()):
+def direction_note(found: MetricGaps, metric: str) -> str | None:
+    if found.lower_is_better or not sounds_like_errors(metric):
         return None
     return (
         f"Higher scores are taken as better. If {metric} measures errors, the group with the "
-        "highest score is the one served worst."
+        "highest score is the one served worst: say that lower is better (--lower-is-better)."
     )
 
 
@@ -142,15 +151,16 @@ def _support_note(result: Gaps, found: MetricGaps) -> str | None:
     evidence, worst, best = found.evidence, found.worst_group, found.best_group
     if not (evidence and evidence.detectable_gap and worst and best and found.gap is not None):
         return None
-    unit = _unit(result)
+    unit = unit_of(result)
     sample = (
-        f"{_count(_size(found.groups[worst]), unit)} in {worst} and "
+        f"{counted(_size(found.groups[worst]), unit)} in {worst} and "
         f"{_size(found.groups[best]):,} in {best}"
     )
-    note = f"{sample} cannot show a gap under {_amount(found, evidence.detectable_gap)}"
+    note = f"{sample} cannot show a gap under {format_amount(found, evidence.detectable_gap)}"
     if found.gap < evidence.detectable_gap and evidence.speakers_needed:
         needed = int(float(f"{evidence.speakers_needed:.2g}"))
-        note += f"; about {needed:,} {unit}s a group would show one of {_amount(found, found.gap)}"
+        observed = format_amount(found, found.gap)
+        note += f"; about {needed:,} {unit}s a group would show one of {observed}"
     return f"{note}."
 
 
@@ -158,9 +168,10 @@ def _ratio_note(found: MetricGaps) -> str | None:
     if found.ratio is None:
         return None
     side = "below" if _is_below_line(found.ratio) else "not below"
+    lowest, highest = ("best", "worst") if found.lower_is_better else ("worst", "best")
     return (
-        f"The worst group scores {_ratio(found.ratio)} of the best, {side} the four-fifths line "
-        "(0.80). That line is a reference, not a legal verdict."
+        f"The {lowest} group scores {_ratio(found.ratio)} of the {highest}, {side} the "
+        "four-fifths line (0.80). That line is a reference, not a legal verdict."
     )
 
 
@@ -173,21 +184,22 @@ def _speaker_notes(result: Gaps, found: MetricGaps) -> list[str]:
         )
     elif result.clips_without_speaker:
         notes.append(
-            f"No speaker is given for {_count(result.clips_without_speaker, 'clip')}. Such clips "
+            f"No speaker is given for {counted(result.clips_without_speaker, 'clip')}. Such clips "
             "were taken as independent, each as one more speaker."
         )
     if shared := result.speakers_in_several_groups:
         notes.append(
-            f"More than one group holds clips of {_count(shared, 'speaker')}. "
+            f"More than one group holds clips of {counted(shared, 'speaker')}. "
             "The test takes one name as one person, and compares that person with themselves."
         )
     if alone := [name for name, group in found.groups.items() if _size(group) == 1]:
-        names = "; ".join(alone[:3]) + (f" and {len(alone) - 3} more" if len(alone) > 3 else "")
-        notes.append(f"One {_unit(result)} gives no interval and takes no part in p: {names}.")
+        notes.append(
+            f"One {unit_of(result)} gives no interval and takes no part in p: {listed(alone)}."
+        )
     return notes
 
 
-def _unit(result: Gaps) -> str:
+def unit_of(result: Gaps) -> str:
     return "clip" if result.speaker is None else "speaker"
 
 
@@ -195,30 +207,12 @@ def _size(group: GroupScore) -> int:
     return group.clips if group.speakers is None else group.speakers
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _plain(value: float, sign: str = "") -> str:
-    return format(value, f"{sign}.0f" if abs(value) >= 1000 else f"{sign}.4g")
-
-
-def _difference(found: MetricGaps, value: float | None, sign: str = "") -> str:
-    if value is None:
-        return _MISSING
-    return f"{100 * value:{sign}.1f} pts" if found.is_fraction else _plain(value, sign)
-
-
-def _amount(found: MetricGaps, value: float) -> str:
-    return _difference(found, value).replace("pts", "points")
-
-
 def _with_interval(found: MetricGaps, group: GroupScore) -> str:
     score = format_score(found, group.score)
     if group.low is None or group.high is None:
         return score
     if not found.is_fraction:
-        return f"{score} ({_plain(group.low)} to {_plain(group.high)})"
+        return f"{score} ({format_plain(group.low)} to {format_plain(group.high)})"
     digits = 0 if group.high - group.low >= 0.05 else 1
     return f"{score} ({100 * group.low:.{digits}f}–{100 * group.high:.{digits}f})"
 
@@ -229,20 +223,9 @@ def _is_below_line(ratio: float) -> bool:
 
 def _ratio(ratio: float | None) -> str:
     if ratio is None:
-        return _MISSING
+        return MISSING
     # Rounding must not carry a ratio over the line.
     return f"{min(ratio, FOUR_FIFTHS - 0.01) if _is_below_line(ratio) else ratio:.2f}"
-
-
-def _p_value(p_value: float | None) -> str:
-    if p_value is None:
-        return _MISSING
-    return "<0.001" if p_value < 0.001 else f"{p_value:.{3 if p_value < 0.1 else 2}f}"
-
-
-def _p(found: MetricGaps) -> str:
-    text = _p_value(found.p_value)
-    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def _distinct(header: list[str]) -> list[str]:

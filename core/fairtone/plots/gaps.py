@@ -1,5 +1,8 @@
 """Scores by group, as a figure and as a report."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -15,7 +18,7 @@ _MAX_LABEL_CHARS = 40
 
 
 def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Figure:
-    """Draw each group's score and 95% interval above its speakers' own means."""
+    """Draw each group's score and 95% interval above its speakers' own scores."""
     names = list(result.metrics) if metrics is None else metrics
     available = [name for name in names if result.metrics[name].overall is not None]
     groups = list(next(iter(result.metrics.values())).groups_and_unknown)
@@ -24,7 +27,7 @@ def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Fi
         found = result.metrics[name]
         figure.add_traces(_traces(found, group_colors(groups)), rows=1, cols=column)
         figure.update_xaxes(
-            title=literal(name) + (" (%)" if found.is_fraction else ""),
+            title=axis_title(name, found),
             showgrid=True,
             zeroline=False,
             col=column,
@@ -34,13 +37,7 @@ def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Fi
             text="No scores are available.", showarrow=False, xref="paper", yref="paper"
         )
         figure.update_xaxes(visible=False)
-    figure.update_yaxes(
-        tickvals=list(range(len(groups))),
-        ticktext=[literal(_shorten(group)) for group in groups],
-        range=[len(groups) - 0.4, -0.6],
-        showgrid=False,
-        zeroline=False,
-    )
+    label_rows(figure, groups)
     figure.update_layout(showlegend=False)
     return finish(figure, height_px=110 + max(40 * len(groups), 70 * min(len(groups), 4)))
 
@@ -63,6 +60,37 @@ def report_blocks(result: Gaps) -> list[Block]:
     for metric in filter(notes.get, notes):
         blocks += [Heading(f"What the data can support: {metric}"), *notes[metric]]
     return blocks
+
+
+def axis_title(metric: str, found: MetricGaps) -> str:
+    return (
+        literal(metric) + " (%)" * found.is_fraction + ", lower is better" * found.lower_is_better
+    )
+
+
+def label_rows(figure: go.Figure, labels: list[str], max_chars: int = _MAX_LABEL_CHARS) -> None:
+    """Name the rows 0, 1, 2 and so on, from the top."""
+    figure.update_yaxes(
+        tickvals=list(range(len(labels))),
+        ticktext=[literal(_shorten(label, max_chars)) for label in labels],
+        range=[len(labels) - 0.4, -0.6],
+        showgrid=False,
+        zeroline=False,
+    )
+
+
+def error_bars(
+    spans: Sequence[tuple[float | None, float | None, float | None]], scale: float, color: str
+) -> dict[str, Any]:
+    """Return Plotly's bars for each (low, value, high). A missing end draws none."""
+    low, value, high = scale * np.array(spans, dtype=float).T
+    return {
+        "array": (high - value).tolist(),
+        "arrayminus": (value - low).tolist(),
+        "color": color,
+        "thickness": 2.5,
+        "width": 5,
+    }
 
 
 def _traces(found: MetricGaps, colors: dict[str, str]) -> list[go.Scatter]:
@@ -101,13 +129,7 @@ def _traces(found: MetricGaps, colors: dict[str, str]) -> list[go.Scatter]:
             hoverinfo="text",
         )
         if group.low is not None and group.high is not None:
-            dot.error_x = {
-                "array": [scale * (group.high - group.score)],
-                "arrayminus": [scale * (group.score - group.low)],
-                "color": colors[name],
-                "thickness": 2.5,
-                "width": 5,
-            }
+            dot.error_x = error_bars([(group.low, group.score, group.high)], scale, colors[name])
         traces.append(dot)
     return traces
 
@@ -129,5 +151,5 @@ def _describe(found: MetricGaps, name: str, group: GroupScore) -> str:
     return "<br>".join(lines)
 
 
-def _shorten(label: str) -> str:
-    return label if len(label) <= _MAX_LABEL_CHARS else f"{label[: _MAX_LABEL_CHARS - 1]}…"
+def _shorten(label: str, max_chars: int) -> str:
+    return label if len(label) <= max_chars else f"{label[: max_chars - 1]}…"
