@@ -4,19 +4,18 @@ import contextlib
 import io
 import logging
 import tempfile
-from collections.abc import Callable
 
 import numpy as np
 
 from fairtone.audio import Audio, encode_audio
-from fairtone.audit.systems import Estimate
+from fairtone.audit.systems import Estimate, System, live_system
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack, hz_to_midi
 
-Peer = Callable[[Audio], Estimate]
+_PIANO_MIDI = (21, 108)
 
 
-def swift_f0() -> Peer:
+def swift_f0() -> System:
     import swift_f0
 
     # Threads that spin between calls would slow whatever is timed next.
@@ -27,10 +26,11 @@ def swift_f0() -> Peer:
         rows = [(n.start, n.end, hz_to_midi(n.pitch_hz)) for n in swift_f0.segment_notes(found)]
         return Estimate(_notes(rows), PitchTrack(found.timestamps, hz_to_midi(found.pitch_hz)))
 
-    return estimate
+    low_midi, high_midi = hz_to_midi([swift_f0.core.FMIN, swift_f0.core.FMAX])
+    return live_system("SwiftF0", estimate, (low_midi, high_midi))
 
 
-def basic_pitch() -> Peer:
+def basic_pitch() -> System:
     logging.disable(logging.WARNING)  # It lists each runtime that is not installed.
     from basic_pitch import ICASSP_2022_MODEL_PATH, inference
 
@@ -45,7 +45,7 @@ def basic_pitch() -> Peer:
                 events = inference.predict(file.name, model)[2]
         return Estimate(_notes([event[:3] for event in events]))
 
-    return estimate
+    return live_system("basic-pitch", estimate, _PIANO_MIDI)
 
 
 def _notes(rows: list) -> Notes:

@@ -12,11 +12,12 @@ from playwright.sync_api import sync_playwright
 from fairtone.store.folders import bundled
 
 CHROMIUM = os.environ.get("FAIRTONE_CHROMIUM") or shutil.which("chromium")
+_STREAMLIT = ("streamlit", "run", bundled("app") / "main.py", "--server.port")
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
 @contextmanager
-def app_server(home, launcher=("streamlit", "run", bundled("app") / "main.py", "--server.port")):
+def app_server(home, launcher=_STREAMLIT):
     """Start the app from another folder than the checkout, and yield its address."""
     with socket.socket() as probe:
         probe.bind(("localhost", 0))

@@ -5,19 +5,27 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from components.audit_runs import OwnAudit
+from components.audit_runs import OwnAudit, Shown
 from components.common import plain, show_errors
 from components.note_view import show_notes
 from fairtone.audio import Audio, load_audio
-from fairtone.audit.examples import ranked_clips
+from fairtone.audit.findings import Findings
+from fairtone.audit.why import ranked_clips
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.transcription.summary import errors_finding
 
 _GROUPS_AT_FIRST = 2
 
 
-def show_examples(shown: OwnAudit, by: list[str], metric: str) -> None:
-    groups = ranked_clips(shown.audit, by, metric)
+def show_examples(found: Findings, shown: Shown, metric: str) -> None:
+    if not isinstance(shown, OwnAudit):
+        st.info(
+            "A stored result has no recordings or labels, which are not ours to share. "
+            "Press **Run audit** to see and hear each group's transcriptions.",
+            icon=":material/info:",
+        )
+        return
+    groups = ranked_clips(found.audit, found.by, metric)
     names = list(groups)
     if len(names) > _GROUPS_AT_FIRST:
         names = st.multiselect("Groups to show", names, names[:_GROUPS_AT_FIRST])
@@ -27,15 +35,17 @@ def show_examples(shown: OwnAudit, by: list[str], metric: str) -> None:
 
 
 def _show_group(shown: OwnAudit, group: str, scores: pd.Series, metric: str) -> None:
-    middle = (len(scores) - 1) // 2
-    ranks = {len(scores) - 1: "best, ", 0: "worst, ", middle: "median, "}
-    row = st.selectbox(
-        f"**{plain(group)}**: clips from worst to best",
+    rows = {"Worst": 0, "Median": (len(scores) - 1) // 2, "Best": len(scores) - 1}
+    rank_column, clip_column = st.columns([2, 3], vertical_alignment="bottom")
+    rank = rank_column.segmented_control(
+        f"**{plain(group)}**", list(rows), default="Median", required=True, key=f"rank_{group}"
+    )
+    row = clip_column.selectbox(
+        f"A clip of {plain(group)}",
         range(len(scores)),
-        index=middle,
-        format_func=lambda at: (
-            f"{scores.index[at]} ({ranks.get(at, '')}{metric} {scores.iloc[at]:.1%})"
-        ),
+        index=rows[rank],
+        format_func=lambda at: f"{scores.index[at]} ({metric} {scores.iloc[at]:.1%})",
+        label_visibility="collapsed",
     )
     clip = next(clip for clip in shown.corpus.clips if clip.name == scores.index[row])
     notes = shown.audit.estimates[clip.name]

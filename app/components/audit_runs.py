@@ -1,16 +1,19 @@
 """Running audits, and choosing among those that ran and those that ship with Fairtone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from components.common import plain
-from fairtone.audit.run import Audit, run_audit
+from fairtone.audit.record import Audit
+from fairtone.audit.run import Progress, run_audit
+from fairtone.audit.shifts import with_shifts
 from fairtone.audit.stored import StoredAudit, bundled_audits
-from fairtone.audit.systems import model_system
+from fairtone.audit.systems import System
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.corpus.statistics import PitchHistogram, Survey, pitch_histogram, survey_corpus
+from fairtone.corpus.statistics import Survey, survey_corpus
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +22,40 @@ class OwnAudit:
 
     audit: Audit
     corpus: Corpus
+    system: System
     survey: Survey
 
 
 Shown = OwnAudit | StoredAudit
 
 
-def start_audit(name: str, corpus: Corpus, split: str, model: str) -> None:
-    """Score the model under a progress bar, and make its result the one shown."""
+def start_audit(name: str, corpus: Corpus, split: str, system: System) -> None:
+    """Score a system under a progress bar, and make its result the one shown."""
+    with _progress_bar() as progress:
+        audit = run_audit(corpus, split, system, corpus_name=name, progress=progress)
+        chosen = corpus.split(split)
+        _own()[audit.title] = OwnAudit(audit, chosen, system, survey_corpus(chosen))
+    st.session_state.audit_shown = audit.title
+
+
+def add_transposition(shown: OwnAudit) -> None:
+    with _progress_bar() as progress:
+        audit = with_shifts(shown.audit, shown.corpus, shown.system, progress)
+        _own()[audit.title] = replace(shown, audit=audit)
+
+
+def pick_audit() -> Shown:
+    audits: dict[str, Shown] = {**_stored(), **_own()}
+    return audits[st.selectbox("Result", audits, key="audit_shown", persist_state="session")]
+
+
+def all_audits() -> list[Audit]:
+    everything: list[Shown] = [*_stored().values(), *_own().values()]
+    return [shown.audit for shown in everything]
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
     bar = st.progress(0.0, "Reading the reference notes…")
 
     def progress(clips: Sequence[Clip]) -> Iterator[Clip]:
@@ -35,31 +64,9 @@ def start_audit(name: str, corpus: Corpus, split: str, model: str) -> None:
             yield clip
 
     try:
-        audit = run_audit(corpus, split, model_system(model), corpus_name=name, progress=progress)
-        chosen = corpus.split(split)
-        _own()[audit.title] = OwnAudit(audit, chosen, survey_corpus(chosen))
+        yield progress
     finally:
         bar.empty()
-    st.session_state.audit_shown = audit.title
-
-
-def pick_audit() -> Shown:
-    audits: dict[str, Shown] = {**_stored(), **_own()}
-    return audits[st.selectbox("Result", audits, key="audit_shown", persist_state="session")]
-
-
-def groupings(shown: Shown) -> list[str]:
-    """Return the columns that some clip has a value for, gender first."""
-    clips = shown.audit.clips
-    skipped = {"audio", "text", "synthetic", *shown.audit.metrics}
-    names = [name for name in clips if name not in skipped and clips[name].ne("").any()]
-    return sorted(names, key=lambda name: (name != "gender", name in ("speaker", "split")))
-
-
-def histogram_of(shown: Shown, by: list[str]) -> PitchHistogram | None:
-    if isinstance(shown, StoredAudit):
-        return shown.histograms.get(", ".join(by))
-    return pitch_histogram(shown.corpus, by, survey=shown.survey)
 
 
 def _own() -> dict[str, OwnAudit]:

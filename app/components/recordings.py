@@ -1,4 +1,4 @@
-"""Choosing recordings. What a person uploads on one page is there on the others, for them alone."""
+"""Choosing recordings. An upload is there on every page, for that person alone."""
 
 import hashlib
 from dataclasses import dataclass
@@ -95,7 +95,7 @@ def _offer() -> dict[str, Recording]:
         on_change=lambda: _take([(f.name, f.getvalue()) for f in st.session_state[upload_key]]),
         help="One voice, unaccompanied. WAV, FLAC, MP3, M4A, Ogg or WebM.",
     )
-    for problem in st.session_state.pop("recordings_problems", []):
+    for problem in st.session_state.get("recordings_problems", []):
         st.error(plain(problem), icon=":material/error:")
     st.audio_input(
         "Or sing now",
@@ -133,6 +133,7 @@ def _keep(name: str, data: bytes) -> str:
 def _offer_to_forget() -> None:
     def forget() -> None:
         _own().clear()
+        st.session_state.recordings_problems = []
         st.session_state.pop("recordings_references", None)
         st.session_state.recordings_several = list(_demo())[:2]
         st.session_state.recordings_one = next(iter(_demo()))

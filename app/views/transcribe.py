@@ -5,6 +5,7 @@ import streamlit as st
 from components.common import plain, show_errors, show_table
 from components.note_view import show_notes
 from components.recordings import frames_of, pick_recording, pick_reference
+from components.transposition_test import offer_transposition_test
 from fairtone.notes.files import notes_csv, pitch_track_csv
 from fairtone.notes.midi import notes_midi
 from fairtone.store.models import model_folders
@@ -20,7 +21,7 @@ with st.sidebar:
         reference = pick_reference(recording)
     model = st.selectbox("Model", model_folders(), key="model", persist_state="session")
 
-st.title("Transcribe")
+st.title("Transcribe", anchor=False)
 finding = st.container()
 onset_column, active_column, score_column = st.columns([1, 1, 2], gap="large")
 defaults = load_transcriber(model).thresholds
@@ -85,3 +86,5 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if len(notes):
     with st.expander("Notes as a table"):
         show_table(note_table(notes), f"{stem}-notes.csv")
+    with st.expander("Transposition test"):
+        offer_transposition_test(recording, model, reference)

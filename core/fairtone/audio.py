@@ -45,7 +45,7 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
     try:
         # A file may not name further files or addresses to open, as a playlist does.
         with av.open(
-            io.BytesIO(data), metadata_errors="ignore", options={"protocol_whitelist": "none"}
+            io.BytesIO(data), "r", metadata_errors="ignore", options={"protocol_whitelist": "none"}
         ) as container:
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound. Choose a recording.")

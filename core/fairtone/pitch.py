@@ -33,6 +33,9 @@ class PitchTrack:
     def voiced_midi(self) -> np.ndarray:
         return self.pitch_midi[~np.isnan(self.pitch_midi)]
 
+    def transposed(self, semitones: float) -> "PitchTrack":
+        return PitchTrack(self.time_s, self.pitch_midi + semitones)
+
     def at(self, time_s: np.ndarray) -> np.ndarray:
         """Interpolate the pitch. It is NaN outside the track and beside an unvoiced point."""
         return np.interp(time_s, self.time_s, self.pitch_midi, left=np.nan, right=np.nan)

@@ -22,3 +22,11 @@ def quartet(tmp_path):
         manifest += f"audio/{name}.wav,notes/{name}.csv,{name},{gender},test\n"
     (tmp_path / "manifest.csv").write_text(manifest)
     return tmp_path
+
+
+@pytest.fixture
+def audit(fairtone_command, quartet):
+    def run(*options, by="gender"):
+        return fairtone_command("audit", quartet / "manifest.csv", "--by", by, *options)
+
+    return run

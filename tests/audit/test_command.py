@@ -9,14 +9,6 @@ from fairtone.notes.files import read_notes
 from fairtone.store.folders import bundled
 
 
-@pytest.fixture
-def audit(fairtone_command, quartet):
-    def run(*options, by="gender"):
-        return fairtone_command("audit", quartet / "manifest.csv", "--by", by, *options)
-
-    return run
-
-
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))

@@ -1,55 +1,49 @@
 """Scoring a system on each clip of a corpus."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
+from fairtone.audit.record import Audit, binned, lead_metric
 from fairtone.audit.systems import Estimate, System
 from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.transposed import SHIFT_COLUMNS
 from fairtone.errors import InputError
-from fairtone.fairness import Gaps, gaps
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
+from fairtone.transcription import errors
 from fairtone.transcription.scoring import METRICS, PITCH_METRIC, note_scores, pitch_accuracy
 
-_LEAD_ORDER = ("COnP", PITCH_METRIC)
+OUT_OF_RANGE = "out of range"
 _NAMES_SHOWN = 5
+
+Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
-    """``clips`` has a row a clip: its name as ``audio``, its attributes and its scores."""
+class Reference:
+    notes: Notes | None
+    track: PitchTrack | None
 
-    corpus_name: str
-    split: str
-    system_name: str
-    is_synthetic: bool
-    clips: pd.DataFrame
-    remarks: tuple[str, ...] = ()
-    estimates: dict[str, Notes] = field(default_factory=dict, repr=False)
+    @classmethod
+    def of(cls, clip: Clip) -> "Reference":
+        notes = read_notes(clip.notes) if clip.notes else None
+        return cls(notes, read_pitch_track(clip.f0) if clip.f0 else None)
 
-    @property
-    def metrics(self) -> list[str]:
-        return [name for name in (*METRICS, PITCH_METRIC) if name in self.clips]
+    def transposed(self, semitones: float) -> "Reference":
+        return Reference(
+            None if self.notes is None else self.notes.transposed(semitones),
+            None if self.track is None else self.track.transposed(semitones),
+        )
 
-    @property
-    def scored_metrics(self) -> list[str]:
-        return [name for name in self.metrics if self.clips[name].notna().any()]
-
-    @property
-    def lead_metric(self) -> str:
-        return next((name for name in _LEAD_ORDER if name in self.scored_metrics), "COnP")
-
-    @property
-    def title(self) -> str:
-        clips = "all clips" if self.split == "all" else f"{self.split} split"
-        is_unmarked = self.is_synthetic and "synthetic" not in self.corpus_name
-        return f"{self.system_name} on {self.corpus_name}{' (synthetic)' * is_unmarked}, {clips}"
-
-    def gaps(self, by: Sequence[str]) -> Gaps:
-        return gaps(self.clips, by=list(by), score=self.metrics)
+    def score(self, estimate: Estimate) -> dict[str, float | None]:
+        scores = {} if self.notes is None else note_scores(self.notes, estimate.notes)
+        if self.track is not None and estimate.track is not None:
+            scores[PITCH_METRIC] = pitch_accuracy(self.track, estimate.track)
+        return scores
 
 
 def default_split(corpus: Corpus) -> str:
@@ -57,81 +51,120 @@ def default_split(corpus: Corpus) -> str:
     return "test" if "test" in corpus.splits else "all"
 
 
-def check_groups(corpus: Corpus, by: Sequence[str]) -> list[str]:
-    """Return the keys of the columns to group by, before any time is spent on scoring."""
-    keys = [corpus.column(name) for name in by]
-    if corpus.rows[keys].eq("").any(axis=1).all():
+def check_groups(corpus: Corpus, by: Sequence[str]) -> None:
+    """Refuse a grouping that cannot work, before any time is spent on scoring."""
+    rows, names = binned(corpus.rows, by)
+    keys = list(map(replace(corpus, rows=rows).column, names))
+    if rows[keys].eq("").any(axis=1).all():
         raise InputError(
             f"{corpus.manifest}: none of these clips has a value for {' and '.join(keys)}. "
             "Fill that in, or choose another column or split."
         )
-    return keys
 
 
 def run_audit(
-    corpus: Corpus,
+    whole: Corpus,
     split: str,
     system: System,
     *,
     corpus_name: str | None = None,
-    progress: Callable[[Sequence[Clip]], Iterable[Clip]] = iter,
+    progress: Progress = iter,
 ) -> Audit:
-    corpus = corpus.split(split)
+    corpus = whole.split(split)
     # Labels are read first, so that a bad one is reported before the slow part.
-    labels = {clip.name: _read_labels(clip) for clip in corpus.clips if clip.notes or clip.f0}
-    if not labels:
+    references = {clip.name: Reference.of(clip) for clip in corpus.clips if clip.notes or clip.f0}
+    if not references:
         raise InputError(
             f"{corpus.manifest}: none of these clips has notes or f0 to score against. "
             "Name the reference files in a 'notes' column."
         )
-    scores, estimates, unanswered = {}, {}, []
-    for clip in progress([clip for clip in corpus.clips if clip.name in labels]):
-        if (estimate := system.estimate(clip)) is None:
-            unanswered.append(clip.name)
-        else:
-            scores[clip.name] = _score(*labels[clip.name], estimate)
-            estimates[clip.name] = estimate.notes
+    scores, estimates = {}, {}
+    for clip in progress([clip for clip in corpus.clips if clip.name in references]):
+        if (estimate := system.estimate(clip)) is not None:
+            scores[clip.name], estimates[clip.name] = (
+                references[clip.name].score(estimate),
+                estimate,
+            )
 
     metrics = [*METRICS, *([PITCH_METRIC] if any(clip.f0 for clip in corpus.clips) else [])]
     rows = [scores.get(clip.name, {}) for clip in corpus.clips]
-    table = pd.DataFrame(rows, columns=metrics, dtype=float)
+    clips = corpus.rows.drop(columns=["notes", "f0"], errors="ignore").join(
+        pd.DataFrame(rows, columns=metrics, dtype=float)
+    )
+    pairs = {name: (references[name], estimate) for name, estimate in estimates.items()}
+    unanswered = [name for name in references if name not in estimates]
+    record = system.training_record
     return Audit(
-        corpus_name or corpus.manifest.resolve().parent.name,
-        split,
-        system.name,
-        corpus.is_synthetic,
-        corpus.rows.drop(columns=["notes", "f0"], errors="ignore").join(table),
-        tuple(_remarks(corpus, unanswered)),
-        estimates,
+        corpus_name=corpus_name or corpus.manifest.resolve().parent.name,
+        split=split,
+        system_name=system.name,
+        is_synthetic=corpus.is_synthetic,
+        is_new_corpus=not record.count(clip.audio for clip in whole.clips) if record else None,
+        clips=clips,
+        pitches=_pitch_table(pairs, lead_metric(clips)),
+        errors=_error_table(pairs, system),
+        shifts=_shift_table(clips),
+        remarks=tuple(_remarks(corpus, system, unanswered)),
+        unanswered_clips=len(unanswered),
+        estimates={name: estimate.notes for name, estimate in estimates.items()},
     )
 
 
-def _read_labels(clip: Clip) -> tuple[Notes | None, PitchTrack | None]:
-    return (
-        read_notes(clip.notes) if clip.notes else None,
-        read_pitch_track(clip.f0) if clip.f0 else None,
-    )
+def _pitch_table(pairs: dict[str, tuple[Reference, Estimate]], metric: str) -> pd.DataFrame:
+    parts = []
+    for name, (reference, estimate) in pairs.items():
+        if metric != PITCH_METRIC and reference.notes is not None:
+            parts.append(errors.note_score_by_pitch(reference.notes, estimate.notes))
+        elif metric == PITCH_METRIC and reference.track and estimate.track:
+            parts.append(errors.frame_score_by_pitch(reference.track, estimate.track))
+        else:
+            continue
+        parts[-1].insert(0, "audio", name)
+    empty = pd.DataFrame(columns=["audio", "pitch_midi", "weight", "hit"])
+    return pd.concat(parts or [empty], ignore_index=True)
 
 
-def _score(
-    notes: Notes | None, track: PitchTrack | None, estimate: Estimate
-) -> dict[str, float | None]:
-    scores = {} if notes is None else note_scores(notes, estimate.notes)
-    if track is not None and estimate.track is not None:
-        scores[PITCH_METRIC] = pitch_accuracy(track, estimate.track)
-    return scores
+def _error_table(pairs: dict[str, tuple[Reference, Estimate]], system: System) -> pd.DataFrame:
+    rows = []
+    for name, (reference, estimate) in pairs.items():
+        if (notes := reference.notes) is not None:
+            row = {
+                "audio": name,
+                "notes": len(notes),
+                **errors.count_errors(notes, estimate.notes),
+            }
+            if system.range_midi:
+                nearest = notes.pitch_midi.clip(*system.range_midi)
+                row[OUT_OF_RANGE] = int(np.sum(np.abs(nearest - notes.pitch_midi) > 0.5))
+            rows.append(row)
+    return pd.DataFrame(rows, columns=["audio", "notes", *errors.ERROR_MEANINGS, OUT_OF_RANGE])
 
 
-def _remarks(corpus: Corpus, unanswered: list[str]) -> Iterable[str]:
+def _shift_table(clips: pd.DataFrame) -> pd.DataFrame | None:
+    """Return the transposition test, if the corpus is one that `corpus transpose` wrote."""
+    if not set(SHIFT_COLUMNS) <= set(clips):
+        return None
+    semitones = pd.to_numeric(clips["semitones"], errors="coerce")
+    shifts = clips[["audio", "round_trip"]].assign(semitones=semitones)
+    return shifts.assign(score=clips[lead_metric(clips)])[semitones.notna()]
+
+
+def _remarks(corpus: Corpus, system: System, unanswered: list[str]) -> Iterable[str]:
     yield from corpus.remarks
+    total = len(corpus.clips)
     if unanswered:
         more = f" and {len(unanswered) - _NAMES_SHOWN} more" * (len(unanswered) > _NAMES_SHOWN)
         yield (
-            f"No estimate was found for {len(unanswered)} of {len(corpus.clips)} clips, so they "
-            f"have no score: {', '.join(unanswered[:_NAMES_SHOWN])}{more}."
+            f"No estimate was found for {len(unanswered)} of {total} clips, so they have no "
+            f"score: {', '.join(unanswered[:_NAMES_SHOWN])}{more}."
         )
-    if trained := list(corpus.rows.get("split", ())).count("train"):
+    record = system.training_record
+    if seen := record and record.count(clip.audio for clip in corpus.clips):
+        yield f"The model was trained on {seen} of these {total} clips, which flatters its scores."
+    elif trained := list(corpus.rows.get("split", ())).count("train"):
         yield (
-            f"{trained} of {len(corpus.clips)} clips are from the train split. If the model "
-            "learned from them, its scores are flattered."
+            f"{trained} of {total} clips are from the train split. If the model learned from "
+            "them, its scores are flattered."
         )
+    if set(SHIFT_COLUMNS) <= set(corpus.rows):
+        yield "This corpus is transposed, so a group's score is a mean over all of its shifts."

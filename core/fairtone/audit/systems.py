@@ -1,17 +1,23 @@
-"""What can be audited: a model that runs here, or a folder of another system's notes."""
+"""What can be audited: a model that runs here, or another system's notes files."""
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from fairtone.audio import load_audio
+from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.notes.files import MIDI_SUFFIXES, read_notes
 from fairtone.pitch import PitchTrack
+from fairtone.store.files import Source
+from fairtone.store.models import CONFIG_FILE, find_model
+from fairtone.store.training_record import TrainingRecord, read_training_record
+
+# What basic-pitch adds to the stem of each recording.
+_STEM_SUFFIX = "_basic_pitch"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,65 +28,120 @@ class Estimate:
     track: PitchTrack | None = None
 
 
+Listener = Callable[[Audio], Estimate]
+
+
 @dataclass(frozen=True)
 class System:
-    """``estimate`` gives None for a clip that the system has no answer for."""
+    """``estimate`` gives None for a clip that the system has no answer for.
+
+    The other fields are None where they are not known, as for notes files.
+    """
 
     name: str
     estimate: Callable[[Clip], Estimate | None]
+    listen: Listener | None = None
+    range_midi: tuple[float, float] | None = None
+    training_record: TrainingRecord | None = None
 
 
-def model_system(model: str | Path) -> System:
+def live_system(
+    name: str,
+    listen: Listener,
+    range_midi: tuple[float, float],
+    training_record: TrainingRecord | None = None,
+) -> System:
+    return System(name, lambda c: listen(load_audio(c.audio)), listen, range_midi, training_record)
+
+
+def model_listener(model: str | Path) -> Listener:
     # Torch takes seconds to load, and an audit of files does not need it.
     from fairtone.transcription.decoding import decode
     from fairtone.transcription.transcriber import load_transcriber
 
     transcriber = load_transcriber(model)
 
-    def estimate(clip: Clip) -> Estimate:
-        frames = transcriber.frames(load_audio(clip.audio))
+    def listen(audio: Audio) -> Estimate:
+        frames = transcriber.frames(audio)
         return Estimate(decode(frames, transcriber.thresholds), frames.raw_pitch_track)
 
-    return System(Path(model).resolve().name, estimate)
+    return listen
 
 
-def folder_system(folder: Path, corpus: Corpus) -> System:
-    """Pair each clip with the CSV or MIDI file of the same stem.
+def model_system(model: str | Path) -> System:
+    from fairtone.transcription.transcriber import load_transcriber
 
-    Where recordings share a stem, the folder must repeat their subfolders.
-    """
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give the folder that holds the notes files.")
-    files = defaultdict(list)
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in (".csv", *MIDI_SUFFIXES):
-            parts = _stem_parts(path.relative_to(folder).as_posix())
-            files[parts[-1]].append((parts, path))
-    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
-    endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))
-
-    paths = {}
-    for name, parts in clip_parts.items():
-        found = files.get(parts[-1], [])
-        if endings[parts[-1:]] > 1:
-            found = [(own, path) for own, path in found if parts[-len(own) :] == own]
-            if shared := [path for own, path in found if endings[own] > 1]:
-                raise InputError(
-                    f"{shared[0]} could belong to {name} or to another recording of that name. "
-                    "Put the estimates in subfolders named as the recordings' are."
-                )
-        if len(found) > 1:
-            raise InputError(f"{found[0][1]} and {found[1][1]} both fit {name}. Keep one of them.")
-        if found:
-            paths[name] = found[0][1]
-    if not paths:
-        example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
-        raise InputError(f"{folder} has no file named after a recording, such as {example}.")
-    return System(
-        folder.resolve().name,
-        lambda clip: Estimate(read_notes(paths[clip.name])) if clip.name in paths else None,
+    folder, config = find_model(model), load_transcriber(model).network.config
+    range_midi = config.low_midi, config.high_midi
+    return live_system(
+        folder.name, model_listener(model), range_midi, read_training_record(folder)
     )
 
 
+def named_system(name: str, corpus: Corpus) -> System:
+    """Take a folder with no model in it as notes files, and anything else as a model."""
+    holds_notes = Path(name).is_dir() and not (Path(name) / CONFIG_FILE).exists()
+    return folder_system(Path(name), corpus) if holds_notes else model_system(name)
+
+
+def folder_system(folder: Path, corpus: Corpus) -> System:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds the notes files.")
+    files = [(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*"))]
+    return _files_system(folder.resolve().name, files, corpus, str(folder))
+
+
+def uploaded_system(name: str, files: Iterable[tuple[str, bytes]], corpus: Corpus) -> System:
+    return _files_system(name, files, corpus, "The upload")
+
+
+def _files_system(
+    name: str, files: Iterable[tuple[str, Source]], corpus: Corpus, origin: str
+) -> System:
+    """Pair each clip with the CSV or MIDI file of the same stem.
+
+    Where recordings share a stem, the files must repeat their subfolders.
+    """
+    by_stem = defaultdict(list)
+    for file_name, source in files:
+        if PurePosixPath(file_name).suffix.lower() in (".csv", *MIDI_SUFFIXES):
+            by_stem[_stem_parts(file_name)[-1]].append((file_name, source))
+    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
+    endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))
+
+    paired = {}
+    for clip_name, parts in clip_parts.items():
+        found = by_stem.get(parts[-1], [])
+        if endings[parts[-1:]] > 1:
+            found = [file for file in found if _ends_with(parts, _stem_parts(file[0]))]
+            if shared := [file for file, _ in found if endings[_stem_parts(file)] > 1]:
+                raise InputError(
+                    f"{origin}: {shared[0]} could belong to {clip_name} or to another recording "
+                    "of that name. Put the files in subfolders named as the recordings' are."
+                )
+        if len(found) > 1:
+            raise InputError(
+                f"{origin}: {found[0][0]} and {found[1][0]} both fit {clip_name}. Keep one."
+            )
+        if found:
+            paired[clip_name] = found[0]
+    if not paired:
+        example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
+        raise InputError(f"{origin} has no file named after a recording, such as {example}.")
+
+    def estimate(clip: Clip) -> Estimate | None:
+        if clip.name not in paired:
+            return None
+        file_name, source = paired[clip.name]
+        return Estimate(read_notes(source, name=file_name if isinstance(source, bytes) else None))
+
+    return System(name, estimate)
+
+
 def _stem_parts(path: str) -> tuple[str, ...]:
-    return PurePosixPath(unicodedata.normalize("NFC", path)).with_suffix("").parts
+    *folders, stem = PurePosixPath(unicodedata.normalize("NFC", path)).with_suffix("").parts
+    return (*folders, stem.removesuffix(_STEM_SUFFIX))
+
+
+def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:
+    return parts[-len(ending) :] == ending

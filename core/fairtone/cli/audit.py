@@ -1,22 +1,32 @@
 """``fairtone audit``: how well a transcriber serves each group of a corpus."""
 
+import textwrap
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fairtone.cli.gaps import print_gaps
-from fairtone.cli.output import tell, with_progress
+from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
+from fairtone.cli.output import print_json, print_table, tell, with_progress
 from fairtone.errors import InputError
-from fairtone.store.files import write_report
+from fairtone.store.files import write_file, write_report
 from fairtone.store.models import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from fairtone.audit.findings import Findings
+    from fairtone.audit.systems import System
+    from fairtone.corpus.manifest import Corpus
 
 
 def audit(
     manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A corpus's manifest.")],
     by: Annotated[
         str,
-        typer.Option(metavar="COL[,COL]", help="Column to group by; several for intersections."),
+        typer.Option(
+            metavar="COL[,COL]", help="Column to group by; several to cross them; age:3 for bins."
+        ),
     ],
     model: Annotated[
         str | None,
@@ -26,42 +36,96 @@ def audit(
         Path | None,
         typer.Option(metavar="DIR", help="Another system's notes, a CSV or MIDI file a clip."),
     ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="M|DIR", help="A model or a folder of notes to compare with."),
+    ] = None,
     split: Annotated[
         str | None,
         typer.Option(metavar="S", help="train, valid, test or all; test if the corpus has one."),
     ] = None,
+    transpose: Annotated[
+        bool, typer.Option("--transpose", help="Also run the transposition test, which is slow.")
+    ] = False,
+    max_gap: MaxGap = None,
+    min_ratio: MinRatio = None,
     report: Annotated[
         Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
     ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="F.csv", help="Also write each clip's scores.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
-    """Score a transcriber on a corpus, and compare the groups."""
+    """Score a transcriber on a corpus, compare the groups, and say why they differ."""
+    from fairtone.audit.findings import findings
     from fairtone.audit.run import check_groups, default_split, run_audit
-    from fairtone.audit.systems import folder_system, model_system
+    from fairtone.audit.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
+
+    corpus = read_manifest(manifest)
+    split = split.lower() if split else default_split(corpus)
+    chosen, terms = corpus.split(split), by.split(",")
+    check_groups(chosen, terms)
+    systems = _systems(chosen, model, estimates, against or [])
+    if csv and csv.resolve() in {path.resolve() for path in (corpus.manifest, *corpus.files)}:
+        raise InputError(f"--csv would replace {csv}, which is part of the corpus. Rename it.")
+
+    scoring = partial(with_progress, description="Scoring")
+    first, *others = (run_audit(corpus, split, system, progress=scoring) for system in systems)
+    if transpose:
+        first = with_shifts(
+            first, chosen, systems[0], partial(with_progress, description="Moving")
+        )
+    found = findings(first, terms, others)
+    _print(found, as_json=as_json)
+    _write(found, report, csv)
+    enforce_gates(found.gaps, first.lead_metric, max_gap, min_ratio)
+    if first.unanswered_clips and (max_gap, min_ratio) != (None, None):
+        tell("Failed: a gate cannot pass while clips have no estimate, as they may be the worst.")
+        raise typer.Exit(1)
+
+
+def _systems(
+    corpus: "Corpus", model: str | None, estimates: Path | None, against: list[str]
+) -> list["System"]:
+    from fairtone.audit.systems import folder_system, model_system, named_system
 
     if model is not None and estimates is not None:
         raise InputError("Give --model or --estimates, not both.")
-    corpus = read_manifest(manifest)
-    split = split.lower() if split else default_split(corpus)
-    chosen = corpus.split(split)
-    keys = check_groups(chosen, by.split(","))
-    system = (
-        folder_system(estimates, chosen) if estimates else model_system(model or DEFAULT_MODEL)
-    )
-    scored = run_audit(corpus, split, system, progress=lambda c: with_progress(c, "Scoring"))
-    result = scored.gaps(keys)
+    first = folder_system(estimates, corpus) if estimates else model_system(model or DEFAULT_MODEL)
+    systems = [first, *(named_system(name, corpus) for name in against)]
+    if len({system.name for system in systems}) < len(systems):
+        raise InputError("Two systems to compare have one name. Rename one of their folders.")
+    return systems
 
-    for remark in scored.remarks:
+
+def _print(found: "Findings", *, as_json: bool) -> None:
+    for remark in found.remarks:
         tell(remark)
     if as_json:
-        tell(scored.title)
-    else:
-        print(scored.title, end="\n\n")
-    print_gaps(result, as_json=as_json, lead_metric=scored.lead_metric)
+        tell(found.audit.title)
+        for caveat in found.caveats:
+            tell(caveat)
+        print_json(found.to_dict())
+        return
+    print(found.audit.title, end="\n\n")
+    print_gaps(found.gaps, as_json=False, lead_metric=found.audit.lead_metric)
+    for paragraph in found.paragraphs:
+        print("", textwrap.fill(paragraph, 80), sep="\n")
+    if len(found.reasons.error_rates):
+        print()
+        print_table(found.reasons.error_table)
+
+
+def _write(found: "Findings", report: Path | None, csv: Path | None) -> None:
+    from fairtone.tables import spreadsheet_csv
+
+    if csv:
+        write_file(csv, spreadsheet_csv(found.clip_table))
+        tell(f"Wrote {csv}")
     if report:
-        from fairtone.corpus.statistics import pitch_histogram
         from fairtone.plots.audit import audit_report
 
-        write_report(report, audit_report(scored, result, pitch_histogram(chosen, keys)))
+        write_report(report, audit_report(found))
         tell(f"Wrote {report}")

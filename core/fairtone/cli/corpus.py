@@ -1,4 +1,4 @@
-"""``fairtone corpus``: check a corpus, or make a synthetic one."""
+"""``fairtone corpus``: check a corpus, make a synthetic one, or transpose one."""
 
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fairtone.corpus.check import Check
 
 corpus_app = typer.Typer(
-    help="Check a corpus, or make a synthetic one.", no_args_is_help=True, rich_markup_mode=None
+    help="Check, synthesise or transpose a corpus.", no_args_is_help=True, rich_markup_mode=None
 )
 
 
@@ -65,6 +65,22 @@ def synth(
     )
     tell(f"Wrote {speakers * clips_per_speaker:,} synthetic clips.")
     print(manifest)
+
+
+@corpus_app.command()
+def transpose(
+    manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A corpus's manifest.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    split: Annotated[str, typer.Option(metavar="S", help="train, valid, test or all.")] = "all",
+) -> None:
+    """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
+    from fairtone.corpus.manifest import read_manifest
+    from fairtone.corpus.transposed import write_transposed_corpus
+
+    corpus = read_manifest(manifest).split(split.lower())
+    for remark in corpus.remarks:
+        tell(remark)
+    print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
 
 
 def _print_totals(result: "Check", columns: list[str] | None) -> None:

@@ -1,6 +1,6 @@
 """The note table."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
 
@@ -43,6 +43,9 @@ class Notes:
         next_onset_s = np.append(self.onset_s[1:], np.inf)
         assumed_s = np.clip(next_onset_s - self.onset_s, 0.01, _ASSUMED_LENGTH_S)
         return np.where(np.isnan(self.offset_s), self.onset_s + assumed_s, self.offset_s)
+
+    def transposed(self, semitones: float) -> "Notes":
+        return replace(self, pitch_midi=self.pitch_midi + semitones)
 
     def to_dataframe(self) -> pd.DataFrame:
         return pd.DataFrame(self._columns())

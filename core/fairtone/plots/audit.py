@@ -1,18 +1,35 @@
 """An audit as an HTML report."""
 
-from fairtone.audit.run import Audit
-from fairtone.corpus.statistics import PitchHistogram, pitch_finding
-from fairtone.fairness import Gaps
+from collections.abc import Iterator
+
+from fairtone.audit.findings import Findings
+from fairtone.audit.shifts import SHIFT_KEY, shift_finding
+from fairtone.audit.why import KIND_MEANINGS, Reasons
 from fairtone.plots.gaps import report_blocks
-from fairtone.plots.pitch import distribution_figure
 from fairtone.plots.report import Block, Heading, html_report
+from fairtone.plots.systems import comparison_blocks
+from fairtone.plots.why import PITCH_KEY, errors_figure, pitch_figure, shift_figure
 from fairtone.transcription.scoring import METRIC_MEANINGS
 
 
-def audit_report(audit: Audit, result: Gaps, histogram: PitchHistogram | None) -> str:
-    blocks: list[Block] = [*audit.remarks, *report_blocks(result)]
-    if histogram is not None:
-        blocks += [Heading("Pitch"), pitch_finding(histogram), distribution_figure(histogram)]
+def audit_report(found: Findings) -> str:
+    audit = found.audit
+    blocks: list[Block] = [*found.remarks, *report_blocks(found.gaps), *_why(found.reasons)]
+    if found.comparison:
+        blocks += comparison_blocks(found.comparison)
     blocks += [Heading("Metrics"), *(f"{m}: {METRIC_MEANINGS[m]}" for m in audit.metrics)]
     blocks += [Heading("Clips"), audit.clips.round(3)]
     return html_report(audit.title, blocks)
+
+
+def _why(reasons: Reasons) -> Iterator[Block]:
+    if len(reasons.by_pitch):
+        yield from (Heading("Score against pitch"), reasons.pitch_finding)
+        yield from (pitch_figure(reasons.by_pitch, reasons.metric), PITCH_KEY)
+    if len(reasons.error_rates):
+        yield from (Heading("Errors by kind"), reasons.errors_finding)
+        yield from (errors_figure(reasons.error_rates), reasons.error_table)
+        yield " ".join(f"{kind.capitalize()}: {words}." for kind, words in KIND_MEANINGS.items())
+    if (curves := reasons.shift_curves) is not None:
+        yield from (Heading("Transposition test"), shift_finding(curves, reasons.metric))
+        yield from (shift_figure(curves, reasons.metric), SHIFT_KEY)

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -21,7 +22,7 @@ class Heading:
     text: str
 
 
-Block = Heading | str | pd.DataFrame | go.Figure
+Block: TypeAlias = Heading | str | pd.DataFrame | go.Figure
 
 
 def html_report(title: str, blocks: Iterable[Block]) -> str:
@@ -40,6 +41,6 @@ def _render(block: Block) -> str:
     if isinstance(block, str):
         return f"<p>{html.escape(block)}</p>"
     if isinstance(block, pd.DataFrame):
-        return block.to_html(index=False, border=0, na_rep="n/a")
+        return block.astype(object).fillna("n/a").to_html(index=False, border=0)
     figure = go.Figure(block).update_layout(template="plotly_white")
     return figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})

@@ -87,7 +87,7 @@ def _load(
     recipe: Recipe, corpora_folder: Path, rng: np.random.Generator
 ) -> tuple[list[Pool], dict[str, list[Example]]]:
     pools: list[Pool] = []
-    valid_sets = {}
+    valid_sets: dict[str, list[Example]] = {}
     for material in recipe.corpora:
         corpus = read_manifest(corpora_folder / material.manifest)
         examples = load_examples(corpus.split("train"), onsets_only=material.onsets_only)

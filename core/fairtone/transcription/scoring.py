@@ -35,7 +35,7 @@ def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
     if total := len(reference) + len(estimate):
         for metric in METRICS:
             if metric != "COnPOff" or (reference.has_offsets and estimate.has_offsets):
-                scores[metric] = 2 * len(_matches(reference, estimate, metric)) / total
+                scores[metric] = 2 * len(matches(reference, estimate, metric)) / total
     return scores
 
 
@@ -47,45 +47,53 @@ def judge(reference: Notes, estimate: Notes) -> Verdicts:
     if reference.has_offsets and estimate.has_offsets:
         steps[1:] = [("COnP", "wrong offset"), ("COnPOff", "correct")]
     for metric, verdict in steps:
-        found, finder = _matches(reference, estimate, metric).T
+        found, finder = matches(reference, estimate, metric).T
         verdicts[finder], is_missed[found] = verdict, False
     return Verdicts(verdicts, is_missed)
 
 
 def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float | None:
     """Return the share of the reference's voiced frames that are within 50 cents."""
-    is_voiced = ~np.isnan(reference.pitch_midi)
-    error = estimate.at(reference.time_s[is_voiced]) - reference.voiced_midi
-    return float(np.mean(np.abs(error) < _PITCH_TOLERANCE_SEMITONES)) if len(error) else None
+    is_right = is_right_pitch(reference, estimate)
+    return float(is_right.mean()) if len(is_right) else None
 
 
-def _matches(reference: Notes, estimate: Notes, metric: str) -> np.ndarray:
+def is_right_pitch(reference: PitchTrack, estimate: PitchTrack) -> np.ndarray:
+    heard_midi = estimate.at(reference.time_s[~np.isnan(reference.pitch_midi)])
+    return np.abs(heard_midi - reference.voiced_midi) < _PITCH_TOLERANCE_SEMITONES
+
+
+def matches(
+    reference: Notes, estimate: Notes, metric: str, tolerance_s: float = _ONSET_TOLERANCE_S
+) -> np.ndarray:
     """Return matched pairs of (reference row, estimate row).
 
     mir_eval compares every note with every other, which an hour of notes cannot afford. No match
     spans a stretch without onsets, so the notes go to it in pieces that end at such stretches.
     """
     onset_s = np.sort(np.concatenate([reference.onset_s, estimate.onset_s]))
-    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * _ONSET_TOLERANCE_S][200::200]
+    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * tolerance_s][200::200]
     pieces = [np.searchsorted(cuts_s, notes.onset_s, "right") for notes in (reference, estimate)]
     pairs = []
-    for piece in np.intersect1d(*pieces):
+    for piece in np.intersect1d(pieces[0], pieces[1]):
         wanted, given = (np.flatnonzero(numbers == piece) for numbers in pieces)
-        matched = _match_piece(reference[wanted], estimate[given], metric)
+        matched = _match_piece(reference[wanted], estimate[given], metric, tolerance_s)
         pairs += [(wanted[row], given[column]) for row, column in matched]
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
 
-def _match_piece(reference: Notes, estimate: Notes, metric: str) -> list[tuple[int, int]]:
+def _match_piece(
+    reference: Notes, estimate: Notes, metric: str, tolerance_s: float
+) -> list[tuple[int, int]]:
     wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
     if metric == "COn":
-        return transcription.match_note_onsets(wanted, given, _ONSET_TOLERANCE_S)
+        return transcription.match_note_onsets(wanted, given, tolerance_s)
     return transcription.match_notes(
         wanted,
         midi_to_hz(reference.pitch_midi),
         given,
         midi_to_hz(estimate.pitch_midi),
-        onset_tolerance=_ONSET_TOLERANCE_S,
+        onset_tolerance=tolerance_s,
         pitch_tolerance=100 * _PITCH_TOLERANCE_SEMITONES,
         offset_ratio=0.2 if metric == "COnPOff" else None,
     )

@@ -1,0 +1,45 @@
+"""The sidebar's form for a new audit."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.audit_runs import start_audit
+from components.common import show_errors
+from components.corpus_picker import pick_corpus
+from fairtone.audit.run import default_split
+from fairtone.audit.systems import model_system, uploaded_system
+from fairtone.store.models import model_folders
+
+
+def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
+    """Progress and errors go to ``activity``, where the person is looking."""
+    picked = pick_corpus("audit")
+    st.page_link("views/corpora.py", label="Add your own corpus", icon=":material/add:")
+    if not picked:
+        return
+    name, corpus = picked
+    splits = [*corpus.splits, "all"]
+    split = st.selectbox("Split", splits, splits.index(default_split(corpus)))
+    if from_notes:
+        uploads = st.file_uploader(
+            "The system's notes",
+            accept_multiple_files=True,
+            help="A CSV or MIDI file for each clip, named as its recording is.",
+        )
+        system_name = st.text_input("The system's name", "My system").strip() or "My system"
+    else:
+        model = st.selectbox("Model", model_folders(), key="model", persist_state="session")
+    if st.button(
+        "Run audit",
+        type="primary",
+        width="stretch",
+        icon=":material/play_arrow:",
+        disabled=from_notes and not uploads,
+    ):
+        with activity, show_errors():
+            if from_notes:
+                files = [(upload.name, upload.getvalue()) for upload in uploads]
+                system = uploaded_system(system_name, files, corpus.split(split))
+            else:
+                system = model_system(model)
+            start_audit(name, corpus, split, system)

@@ -1,0 +1,112 @@
+"""Time the app in headless Chromium, from each action until the page has finished redrawing.
+
+.venv/bin/python benchmarks/app.py CORPORA      # on an idle machine
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from playwright.sync_api import Page
+
+import fairtone
+from fairtone.corpus.manifest import read_manifest
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from browser import app_server, chromium, upload
+
+REPEATS = 5
+# Notes when the script last stopped, and when the browser last ended a long piece of work.
+WATCH = """() => {
+  const app = document.querySelector('[data-testid=stApp]');
+  window.marks = {};
+  new MutationObserver(() => {
+    if (app.dataset.testScriptState === 'notRunning') marks.answered = performance.now();
+  }).observe(app, {attributeFilter: ['data-test-script-state']});
+  new PerformanceObserver(list => list.getEntries().forEach(
+    task => marks.drawn = task.startTime + task.duration)).observe({type: 'longtask'});
+  for (const kind of ['pointerup', 'keyup', 'change'])
+    addEventListener(kind, () => marks.acted ??= performance.now(), true);
+}"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, help="folder of the corpora")
+    clips = read_manifest(parser.parse_args().corpora / "ssvd").split("valid").clips
+    singing = np.concatenate([fairtone.load_audio(clip.audio).samples for clip in clips])
+    with tempfile.TemporaryDirectory() as home, app_server(home) as url, chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 1000})
+        sizes: list[int] = []
+        page.on("websocket", lambda s: s.on("framereceived", lambda data: sizes.append(len(data))))
+        page.goto(url)
+        page.wait_for_selector(".js-plotly-plot", timeout=120_000)
+        time.sleep(3)
+        page.evaluate(WATCH)
+
+        def send(number: int, duration_s: int = 30) -> None:
+            path = Path(home) / f"{duration_s}-{number}.wav"
+            excerpt = np.resize(singing[number * 30 * 16_000 :], duration_s * 16_000)
+            soundfile.write(path, excerpt, 16_000)
+            if page.get_by_role("button", name="Remove my recordings").count():
+                timed(page, page.get_by_role("button", name="Remove my recordings").click)
+            page.evaluate("marks = {}")
+            upload(page, "Upload recordings", path)
+
+        def press(label: str, number: int) -> None:
+            page.get_by_role("slider", name=label).first.press(
+                ("ArrowLeft", "ArrowRight")[number % 2]
+            )
+
+        def click(role: str, *names: str) -> Callable[[int], None]:
+            return lambda n: page.get_by_role(role, name=names[n % len(names)], exact=True).click()
+
+        def go(name: str) -> None:
+            timed(page, page.get_by_role("link", name=name).first.click)
+
+        print("| Action | Server has answered (s) | Page is drawn (s) |\n|---|---|---|")
+        report(page, "Upload 30 s: seven front-ends and the model", send)
+        report(page, "Front-ends: Matched", lambda _: page.get_by_text("Matched").first.click())
+        report(page, "Front-ends: another tab", click("tab", "Voices", "Resolution", "Allocation"))
+        report(page, "Front-ends: the band", partial(press, "Band to examine"))
+        go("Transcribe")
+        report(page, "Transcribe: a threshold", partial(press, "Onset threshold"))
+        report(page, "Upload 10 minutes to Transcribe", partial(send, duration_s=600), repeats=1)
+        report(page, "Transcribe: a threshold, 10 minutes", partial(press, "Onset threshold"))
+        go("Front-ends")
+        timed(page, partial(click("tab", "Spectrograms"), 0))
+        report(page, "Front-ends: all 10 minutes", click("radio", "All"), repeats=1)
+        go("Audit")
+        report(page, "Audit: another tab", click("tab", "Why", "Systems", "Pitch", "Scores"))
+    print(f"\nThe largest message to the browser was {max(sizes) / 1e6:.1f} MB.")
+
+
+def report(page: Page, label: str, act: Callable[[int], None], repeats: int = REPEATS) -> None:
+    times_s = [timed(page, partial(act, number)) for number in range(repeats)]
+    answered_s, drawn_s = map(statistics.median, zip(*times_s, strict=True))
+    print(f"| {label} | {answered_s:.2f} | {drawn_s:.2f} |", flush=True)
+
+
+def timed(page: Page, act: Callable[[], None]) -> tuple[float, float]:
+    page.evaluate("marks = {}")
+    act()
+    page.wait_for_function(
+        "marks.answered && performance.now() > Math.max(marks.answered, marks.drawn ?? 0) + 1500"
+        " && document.querySelector('[data-test-script-state=notRunning]')",
+        polling=250,
+        timeout=120_000,
+    )
+    marks = page.evaluate("marks")
+    ends_ms = marks["answered"], max(marks["answered"], marks.get("drawn", 0))
+    return (ends_ms[0] - marks["acted"]) / 1000, (ends_ms[1] - marks["acted"]) / 1000
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""Several audits side by side."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fairtone.audit.record import Audit
+from fairtone.fairness import gaps
+from fairtone.fairness.summary import format_score
+
+OVERVIEW_KEY = (
+    "U is the mean score. F is men's score minus women's, in points, where gender is known. "
+    "★: the model was trained on none of that corpus. ?: its training data is not on record."
+)
+_MARKS = {True: " ★", False: "", None: " ?"}
+
+
+def overview_table(audits: Sequence[Audit]) -> pd.DataFrame:
+    """Return corpora against systems, as in Table 1 of Gu, Zeng and Wang (2023)."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for audit in audits:
+        has_gender = "gender" in audit.clips and audit.clips["gender"].ne("").any()
+        clips = audit.clips if has_gender else audit.clips.assign(gender="anyone")
+        result = gaps(clips, "gender", audit.metrics)
+        for metric in audit.scored_metrics:
+            found = result.metrics[metric]
+            cell = f"U {format_score(found, found.overall)}"
+            if found.signed_gap is not None:
+                cell += f", F {100 * found.signed_gap:+z.1f}"
+            row = rows.setdefault((audit.corpus_title, metric), {})
+            row[audit.system_name] = cell + _MARKS[audit.is_new_corpus]
+    table = pd.DataFrame(
+        rows.values(), pd.MultiIndex.from_tuples(rows, names=["Corpus", "Metric"])
+    )
+    return table.reset_index(allow_duplicates=True)
+
+
+def rivals(audit: Audit, audits: Sequence[Audit]) -> list[Audit]:
+    """Return the audits of other systems on the same clips, the latest for each system."""
+    columns = [name for name in audit.clips if name not in audit.metrics]
+    latest = {
+        other.system_name: other
+        for other in audits
+        if other.system_name != audit.system_name
+        and other.clips.reindex(columns=columns)
+        .astype(str)
+        .equals(audit.clips[columns].astype(str))
+    }
+    return list(latest.values())
