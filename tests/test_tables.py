@@ -146,3 +146,15 @@ def test_downloads_hold_no_formulas_and_keep_negative_numbers():
     table = pd.DataFrame({"=name": ["=1+1", "@x", "é"], "gap": [-1.5, 0, 2]})
     lines = spreadsheet_csv(table).decode("utf-8-sig").splitlines()
     assert lines == ["'=name,gap", "'=1+1,-1.5", "'@x,0.0", "é,2.0"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"group\ttext\na\tone, two, three, four\nb\tfive\n",
+        b"My results;\n\ngroup;text\na;0,5\nb;0,25\n",
+        b",group,text\n0,a,one\n1,b,two\n",
+    ],
+)
+def test_the_header_is_found_when_no_column_is_required(data):
+    assert read_table(data, []).cells["group"].tolist() == ["a", "b"]

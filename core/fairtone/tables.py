@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -109,7 +110,10 @@ def column_key(header: str) -> str:
 
 
 def read_table(source: Source, required: Sequence[str], *, name: str | None = None) -> Table:
-    """Read a delimited table. Its header is the first row that holds the required columns."""
+    """Read a delimited table. Its header is the first row that holds the required columns.
+
+    If none is required, it is the first full row.
+    """
     name = source_name(source, name)
     data = read_bytes(source, name)
     if data.startswith(_WORKBOOK_STARTS):
@@ -222,6 +226,16 @@ def _is_summary(cells: list[str]) -> bool:
     return bool(_SUMMARY_LABEL.fullmatch(label) and all(map(_NUMBER_LIKE.fullmatch, rest)))
 
 
+def _likely_headers(rows: list[tuple[str, int, list[str]]]) -> list[tuple[str, int, list[str]]]:
+    """Keep the delimiter that splits most rows alike, and the rows that it fills."""
+    shapes = Counter((delimiter, len(cells)) for delimiter, _, cells in rows if len(cells) > 1)
+    if not shapes:
+        return rows
+    usual, width = max(shapes, key=lambda shape: (shapes[shape], shape[1]))
+    full = [row for row in rows if row[0] == usual and 2 * sum(map(bool, row[2])) > width]
+    return [row for row in full if len(row[2]) >= width][:1] or rows
+
+
 def _find_header(text: str, required: list[str], name: str) -> tuple[str, int, list[str]]:
     """Return the delimiter, the header's line number and its column keys."""
     lines = list(islice(io.StringIO(text, newline=""), _HEADER_SEARCH_ROWS))
@@ -231,6 +245,8 @@ def _find_header(text: str, required: list[str], name: str) -> tuple[str, int, l
         for start in range(len(lines))
         for row in islice(csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True), 1)
     ]
+    if not required:
+        candidates = _likely_headers(candidates)
     delimiter, line, header = max(
         candidates,
         key=lambda found: (len(set(required) & set(found[2])), len(found[2]), -found[1]),

@@ -4,9 +4,11 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from fairtone.cli import main
+from fairtone.fairness.example_table import example_csv
 
 TABLE = "Speaker;Gender;F1\n007;female;0,9\n7;Female ;0,7\nNA;male;0,5\nb;male;0,3\nMean;;0,6\n"
 OPTIONS = ("--by", "gender", "--score", "F1")
@@ -55,6 +57,11 @@ def test_names_stay_text_on_screen_and_in_the_report(run, tmp_path):
         (TABLE, (*OPTIONS, "--speaker", "singer"), "t.csv has no 'singer' column"),
         (TABLE, ("--by", "gender,", "--score", "F1"), "name is empty"),
         (TABLE, ("--by", "f1", "--score", "F1"), "'F1' is the score"),
+        (TABLE, ("--by", "gender"), "Nothing to measure"),
+        (TABLE, (*OPTIONS, "--seed", "speaker"), "Name the system column"),
+        (TABLE, (*OPTIONS, "--system", "Gender"), "'Gender' is the system"),
+        (TABLE.partition("Mean")[0], ("--by", "age:3", "--score", "F1"), "no column 'age'"),
+        ("gender,f1\nf,1\n", (*OPTIONS, "--csv", "./t.csv"), "would replace t.csv"),
         ("gender,f1\nf,1\n", (*OPTIONS, "--report", "t.csv"), "would replace t.csv"),
     ],
 )
@@ -69,3 +76,55 @@ def test_torch_is_not_imported(tmp_path):
     script = "import sys; sys.modules['torch'] = None; from fairtone.cli import main; main()"
     command = [sys.executable, "-c", script, "gaps", tmp_path / "t.csv", *OPTIONS]
     assert b"lowest for male" in subprocess.run(command, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("table", "gate", "code", "message"),
+    [
+        (TABLE, ("--max-gap", "0.4"), 0, "Passed --max-gap 0.4"),
+        (TABLE, ("--max-gap", "0.39"), 1, "the gap in F1 is 0.4 (worst: male"),
+        (TABLE, ("--min-ratio", "0.5"), 0, "Passed --min-ratio 0.5"),
+        (TABLE, ("--max-gap", "0.5", "--min-ratio", "0.8"), 1, "Failed --min-ratio 0.8"),
+        ("gender,f1\nf,1\n", ("--max-gap", "0.5"), 1, "only one group"),
+        ("gender,f1\nf,1\nm,1\nx,\n", ("--max-gap", "0.5"), 1, "no clip of x has a score"),
+        ("gender,f1\nf,0\nm,0\n", ("--min-ratio", "0.5"), 1, "cannot be computed"),
+        ("gender,f1\nf,70\nm,74\n", ("--max-gap", "5"), 0, "Passed"),
+        (TABLE, ("--max-gap", "5"), 2, "Write --max-gap 0.05 for 5 points"),
+        (TABLE, ("--max-gap", "nan"), 2, "must be 0 or more"),
+        (TABLE, ("--min-ratio", "80"), 2, "Write 0.8"),
+    ],
+)
+def test_gates(run, table, gate, code, message):
+    found_code, _, err = run(table, *OPTIONS, *gate)
+    assert found_code == code
+    assert message in err
+
+
+def test_csv_holds_numbers_and_no_formula(run, tmp_path):
+    run(TABLE.replace(";male", ";=1+1"), *OPTIONS, "--csv", "out.csv")
+    rows = pd.read_csv(tmp_path / "out.csv").set_index("group")
+    assert rows.loc["'=1+1", ["score", "speakers", "gap"]].tolist() == pytest.approx([0.4, 2, 0.4])
+
+
+def test_text_in_bins_of_age(run):
+    table = 'Age,Said,Heard\n20,"One, two",one two\n50,one two,one\n,one,one\n'
+    options = "--by", "age:40/", "--reference", "said", "--hypothesis", "Heard", "--json"
+    code, out, err = run(table, *options, "--max-gap", "0.1")
+    found = json.loads(out)["metrics"]["WER"]
+    assert (found["worst_group"], found["gap"]) == ("age 40 and over", 0.5)
+    assert (code, found["lower_is_better"], found["unknown"]["clips"]) == (1, True, 1)
+    assert "Failed --max-gap 0.1: the gap in WER" in err
+
+
+def test_systems_are_compared_and_each_must_pass_the_gate(run, tmp_path):
+    options = *OPTIONS, "--system", "System", "--seed", "seed"
+    code, out, err = run(example_csv().decode(), *options, "--json", "--max-gap", "0.1")
+    result = json.loads(out)
+    assert list(result["metrics"]) == result["comparisons"][0]["systems"]
+    assert result["comparisons"][0]["seeds"] == [3, 3]
+    assert code == 1
+    assert "Failed --max-gap 0.1: the gap in baseline" in err
+    assert "Passed --max-gap 0.1: the gap in retrained" in err
+    _, out, _ = run(example_csv().decode(), *options, "--report", "r.html")
+    assert out.startswith("From baseline to retrained, the gap in F1 shrinks")
+    assert "Changes between systems" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from scipy.stats import binom
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "intervals.py"))
+BENCHMARK, KINDS, SYSTEMS = (
+    runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / f"intervals{part}.py"))
+    for part in ("", "_kinds", "_systems")
+)
 Design, simulate = BENCHMARK["Design"], BENCHMARK["simulate"]
-TRIALS = 300
+TRIALS, FEW_TRIALS = 300, 120
 
 
 @pytest.mark.parametrize(
@@ -33,3 +36,21 @@ def test_alike_groups_raise_few_alarms_and_intervals_cover_the_truth(design):
 def test_six_speakers_find_a_gap_of_three_speaker_deviations(groups):
     gap = 3 * BENCHMARK["SPEAKER_SD"]
     assert simulate(Design((6,) * groups), gap, TRIALS).significant >= 0.90
+
+
+@pytest.mark.parametrize("metric", KINDS["KINDS"])
+def test_transcripts_and_classes_keep_the_same_promises(metric):
+    alike = KINDS["simulate"](metric, (3, 3), gap=0, trials=FEW_TRIALS)
+    assert alike.significant <= binom.ppf(0.99, FEW_TRIALS, 0.05) / FEW_TRIALS
+    assert 0.90 <= alike.coverage <= 0.995
+    assert KINDS["simulate"](metric, (10, 10), gap=0.15, trials=20).significant >= 0.9
+
+
+def test_systems_that_differ_only_by_their_seeds_raise_few_alarms():
+    design = SYSTEMS["Design"](speakers=10, seed_sd=0.03)
+    alike = SYSTEMS["simulate"](design, rise=0, trials=FEW_TRIALS)
+    assert (
+        max(alike.gap, alike.worst, alike.best) <= binom.ppf(0.99, FEW_TRIALS, 0.05) / FEW_TRIALS
+    )
+    assert alike.coverage >= 0.90
+    assert SYSTEMS["simulate"](SYSTEMS["Design"](speakers=20), rise=0.1, trials=20).gap >= 0.9

@@ -60,3 +60,14 @@ def test_figure_draws_each_score_with_its_interval_in_the_groups_colour():
         ends = dot.x[0] - dot.error_x.arrayminus[0], dot.x[0] + dot.error_x.array[0]
         assert ends == pytest.approx((100 * group.low, 100 * group.high))
         assert dot.marker.color == group_colors([name])[name]
+
+
+def test_a_tie_has_no_worst_group():
+    assert gap_table(audit([0.5], [0.5])).loc[0, "Worst group"] == "all equal"
+
+
+@pytest.mark.parametrize("names", [("woman", "man"), ("Women", "Men"), ("F", "M")])
+def test_women_and_men_keep_their_colours_under_other_names(names):
+    colors, usual = group_colors([*names, "child"]), group_colors(["female", "male"])
+    assert [colors[name] for name in names] == [usual["female"], usual["male"]]
+    assert colors["child"] not in usual.values()

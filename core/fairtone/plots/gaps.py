@@ -42,16 +42,18 @@ def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Fi
     return finish(figure, height_px=110 + max(40 * len(groups), 70 * min(len(groups), 4)))
 
 
+def figure_key(result: Gaps) -> str:
+    key = "Large dots are group scores, and bars their 95% intervals."
+    return key + " Faint dots are single speakers." * bool(result.speaker)
+
+
 def report_blocks(result: Gaps) -> list[Block]:
     """Return the report's content: figure and tables, then each metric in words."""
-    key = "Large dots are group scores, and bars their 95% intervals."
-    if result.speaker:
-        key += " Faint dots are single speakers."
     blocks: list[Block] = [
         *(finding(result, metric) for metric in result.metrics),
         Heading(f"Scores by {', '.join(result.by)}"),
         group_scores_figure(result),
-        key,
+        figure_key(result),
         group_table(result),
         Heading("Gaps"),
         gap_table(result),

@@ -1,0 +1,122 @@
+"""The audit of any system from a table of its results."""
+
+import json
+from collections.abc import Callable
+
+import streamlit as st
+
+from components.common import plain, show_errors, show_figure, show_table
+from components.table_roles import pick_roles
+from fairtone.fairness import Gaps, example_table, systems_summary
+from fairtone.fairness.guesses import Guesses, guess_roles
+from fairtone.fairness.summary import caveats, finding, gap_table, group_table, results_table
+from fairtone.fairness.systems import SystemComparison
+from fairtone.fairness.table_audit import Roles, TableAudit, audit_table
+from fairtone.plots import systems
+from fairtone.plots.gaps import figure_key, group_scores_figure
+from fairtone.tables import Table, read_table, spreadsheet_csv
+
+_EXAMPLE_KEY = "example"
+_PREVIEW_ROWS = 5
+_SHOWN_FINDINGS = 3
+_FORMAT = """
+Upload a CSV file with **one row a clip**. It needs a column to group by, such as `gender`, and
+one of: a **score**; a **reference** and a **hypothesis** (WER, CER); or a **label** and a
+**prediction** (accuracy, macro-F1). Add `speaker` for honest intervals, and `system` and `seed`
+to compare models.
+"""
+
+
+def show_table_audit() -> None:
+    upload = st.sidebar.file_uploader("Table of results", type=["csv", "tsv", "txt"])
+    with show_errors():
+        if upload is None:
+            key = _EXAMPLE_KEY
+            table, guesses = _read(key, example_table.NAME, example_table.example_csv())
+            _introduce(table)
+        else:
+            key = upload.file_id
+            table, guesses = _read(key, upload.name, upload.getvalue())
+        for remark in table.remarks:
+            st.warning(plain(remark), icon=":material/warning:")
+        with st.sidebar:
+            roles = pick_roles(table, guesses, key)
+        if isinstance(roles, str):
+            st.info(roles, icon=":material/info:")
+            st.dataframe(table.cells.head(_PREVIEW_ROWS), hide_index=True)
+            return
+
+        audit = _audit(key, roles, table)
+        lead = "**Synthetic example.** " if upload is None else ""
+        if audit.comparison:
+            _show_systems(audit.comparison, lead)
+        else:
+            _show_gaps(audit.gaps, audit.lead_metric, lead)
+        _offer_downloads(audit, table.name, "synthetic-gaps" if upload is None else "gaps")
+
+
+@st.cache_resource(max_entries=3, show_spinner="Reading the table…")
+def _read(key: str, name: str, _data: bytes) -> tuple[Table, Guesses]:
+    table = read_table(_data, [], name=name)
+    return table, guess_roles(table)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Comparing the groups…")
+def _audit(key: str, roles: Roles, _table: Table) -> TableAudit:
+    return audit_table(_table, roles)
+
+
+def _introduce(example: Table) -> None:
+    with st.container(border=True):
+        st.markdown(_FORMAT)
+        with st.expander("The synthetic table behind the example below", type="compact"):
+            st.dataframe(example.cells.head(_PREVIEW_ROWS), hide_index=True)
+            _offer("Download the example", example_table.NAME, example_table.example_csv)
+
+
+def _show_gaps(result: Gaps, metric: str, lead: str) -> None:
+    available = [name for name, found in result.metrics.items() if found.overall is not None]
+    if len(available) > 1:
+        metric = st.segmented_control("Metric", available, default=metric, required=True)
+    st.markdown(lead + plain(finding(result, metric)))
+    show_figure(group_scores_figure(result, [metric]))
+    st.caption(figure_key(result))
+    _show_list(caveats(result, metric))
+    show_table(group_table(result), "table-groups.csv")
+    st.caption(
+        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
+        "p tests whether all groups are alike."
+    )
+    show_table(gap_table(result), "table-gaps.csv")
+
+
+def _show_systems(comparison: SystemComparison, lead: str) -> None:
+    findings = systems_summary.comparison_findings(comparison)
+    st.markdown(lead + "\n\n".join(map(plain, findings[:_SHOWN_FINDINGS])))
+    if rest := findings[_SHOWN_FINDINGS:]:
+        with st.expander(f"The other {len(rest)} pairs"):
+            _show_list(rest)
+    show_figure(systems.systems_figure(comparison))
+    st.caption(systems.SYSTEMS_KEY)
+    show_figure(systems.changes_figure(comparison))
+    st.caption(systems.CHANGES_KEY)
+    _show_list(systems_summary.comparison_caveats(comparison))
+    show_table(systems_summary.comparison_table(comparison), "table-changes.csv")
+    show_table(systems_summary.systems_table(comparison), "table-systems.csv")
+    show_table(group_table(comparison.gaps), "table-groups.csv")
+
+
+def _show_list(sentences: list[str]) -> None:
+    if sentences:
+        st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
+
+
+def _offer_downloads(audit: TableAudit, table_name: str, stem: str) -> None:
+    with st.container(horizontal=True):
+        _offer("Download report", f"{stem}.html", lambda: systems.table_report(table_name, audit))
+        _offer("Download JSON", f"{stem}.json", lambda: json.dumps(audit.to_dict(), indent=2))
+        _offer("Download CSV", f"{stem}.csv", lambda: spreadsheet_csv(results_table(audit.gaps)))
+
+
+def _offer(label: str, file_name: str, content: Callable[[], str | bytes]) -> None:
+    st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:")

@@ -1,0 +1,70 @@
+"""The controls that say what each column of a table is for."""
+
+from typing import Any
+
+import streamlit as st
+
+from fairtone.fairness.guesses import Guesses
+from fairtone.fairness.summary import sounds_like_errors
+from fairtone.fairness.table_audit import Roles
+from fairtone.tables import Table
+
+_KINDS = {
+    "A score": ("score",),
+    "Reference and hypothesis text": ("reference", "hypothesis"),
+    "Label and prediction": ("label", "prediction"),
+}
+
+
+def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
+    """Return the columns' roles, or else what is still to be chosen.
+
+    ``key`` names the table, so that a new one starts from its own guesses.
+    """
+    names = list(table.cells.columns)
+
+    def pick(role: str, options: list[str], **more: Any) -> str | None:
+        # A box that starts empty can be cleared again, so the guess goes in through the state.
+        st.session_state.setdefault(f"{role}_{key}", guesses.roles[role])
+        return st.selectbox(role.capitalize(), options, None, key=f"{role}_{key}", **more)
+
+    # A pair of columns is surer evidence than a column of numbers, which may be anything.
+    likely = [at for at, roles in enumerate(_KINDS.values()) if all(map(guesses.roles.get, roles))]
+    kind = st.selectbox("Each row holds", list(_KINDS), max(likely, default=0), key=f"kind_{key}")
+    chosen: dict[str, Any] = {
+        role: pick(role, guesses.numeric_columns if role == "score" else names)
+        for role in _KINDS[kind]
+    }
+    missing = [role for role, column in chosen.items() if column is None]
+    if score := chosen.get("score"):
+        chosen["lower_is_better"] = st.toggle(
+            "Lower is better", sounds_like_errors(score), key=f"lower_{score}_{key}"
+        )
+    by = st.multiselect(
+        "Group by",
+        guesses.groupings,
+        guesses.by,
+        key=f"by_{key}",
+        accept_new_options=True,
+        help="Choose two to cross them. `age:3` makes three bins of about equal size; "
+        "type `age:18/40/60` for edges of your own.",
+    )
+    chosen["speaker"] = pick(
+        "speaker",
+        names,
+        placeholder="speaker" if "speaker" in names else "None: clips are independent",
+        help="Clips of one speaker are alike, so intervals and p-values count speakers.",
+    )
+    chosen["system"] = pick(
+        "system", names, placeholder="None: one system", help="To compare several systems."
+    )
+    if chosen["system"]:
+        chosen["seed"] = pick(
+            "seed", names, placeholder="None: one run each", help="To count the luck of training."
+        )
+
+    if missing:
+        return f"In the sidebar, choose the {' and the '.join(missing)} column."
+    if not by:
+        return "In the sidebar, choose a column to group by, such as gender or language."
+    return Roles(by=tuple(by), **chosen)

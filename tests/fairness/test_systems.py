@@ -1,0 +1,129 @@
+"""Comparisons of systems, against SciPy's tests and planted changes."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from fairtone.errors import InputError
+from fairtone.fairness.changes import holm
+from fairtone.fairness.systems import compare_systems
+from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
+from fairtone.plots.report import html_report
+from fairtone.plots.systems import comparison_blocks, systems_figure
+
+GENDER = np.repeat(["female", "male"], 8)
+
+
+def results(**runs):
+    """Each system is a list of seeds, and each seed its (female, male) scores."""
+    rng = np.random.default_rng(0)
+    talent = rng.normal(0, 0.03, 16)
+    return pd.concat(
+        (
+            pd.DataFrame(
+                {"system": name, "seed": seed, "speaker": range(16), "gender": GENDER}
+            ).assign(f1=np.repeat(levels, 8) + talent + rng.normal(0, 0.005, 16))
+            for name, seeds in runs.items()
+            for seed, levels in enumerate(seeds)
+        ),
+        ignore_index=True,
+    )
+
+
+def compare(table, **options):
+    return compare_systems(table, "gender", "f1", "system", **options)
+
+
+def test_changes_are_paired_tests_over_speakers():
+    table = results(old=[(0.8, 0.6)], new=[(0.8, 0.604)])
+    (pair,) = compare(table).pairs
+    old, new = table["f1"].to_numpy().reshape(2, 2, 8)
+    paired = stats.ttest_rel(new[1], old[1])
+    assert (pair.worst_group, pair.worst.p_value) == ("male", pytest.approx(paired.pvalue))
+    assert (pair.worst.low, pair.worst.high) == pytest.approx(paired.confidence_interval())
+    welch = stats.ttest_ind(*(new - old), equal_var=False)
+    assert pair.gap.p_value == pytest.approx(welch.pvalue)
+    assert (pair.gap.low, pair.gap.high) == pytest.approx(welch.confidence_interval())
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [
+        ((0.8, 0.75), ["shrinks from", "male, improves by", "female, shows no clear change"]),
+        ((0.65, 0.6), ["shrinks from", "female, gets worse by", "the best group's loss"]),
+        ((0.9, 0.6), ["grows from", "female, improves by"]),
+        ((0.6, 0.8), ["16 speakers cannot tell from chance", "male, improves by"]),
+    ],
+)
+def test_findings_tell_lifting_from_levelling_down_and_from_a_reversal(new, words):
+    (text,) = comparison_findings(compare(results(old=[(0.8, 0.6)], new=[new])))
+    assert [phrase for phrase in words if phrase not in text] == []
+
+
+def test_with_errors_the_worst_group_improves_by_falling():
+    comparison = compare(results(old=[(0.1, 0.3)], new=[(0.1, 0.2)]), lower_is_better=True)
+    assert comparison.pairs[0].worst.change == pytest.approx(-0.1, abs=0.01)
+    assert "worst group, male, improves by" in comparison_findings(comparison)[0]
+
+
+def test_one_lucky_seed_is_not_a_better_method():
+    table = results(old=[(0.8, 0.6)] * 3, new=[(0.8, 0.6), (0.8, 0.59), (0.8, 0.75)])
+    assert compare(table).pairs[0].gap.p_value < 0.001
+    assert compare(table, seed="seed").pairs[0].gap.p_value > 0.2
+
+
+def test_p_values_are_corrected_over_the_pairs():
+    assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
+    table = results(a=[(0.8, 0.6)], b=[(0.8, 0.7)], c=[(0.8, 0.65)])
+    alone = compare(table[table["system"] != "c"]).pairs[0].gap.p_value
+    assert compare(table).pairs[0].gap.p_value / alone in [pytest.approx(3), pytest.approx(2)]
+
+
+def test_only_shared_speakers_are_compared():
+    table = results(old=[(0.8, 0.6)], new=[(0.8, 0.6)])
+    table.loc[15, "f1"] = 0.0
+    comparison = compare(table.drop(index=31))
+    assert comparison.pairs[0].speakers == 15
+    assert abs(comparison.pairs[0].worst.change) < 0.01
+    assert "Not every run scored the same clips" in " ".join(comparison_caveats(comparison))
+
+
+def test_clips_pair_the_rows_when_there_are_no_speakers():
+    table = results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])
+    comparison = compare(table.rename(columns={"speaker": "clip"}))
+    assert comparison.pairs == compare(table).pairs
+    assert "taken as independent" in " ".join(comparison_caveats(comparison))
+
+
+def test_identical_systems_and_single_speakers_claim_nothing():
+    old = results(old=[(0.8, 0.6)])
+    table = pd.concat([old, old.assign(system="<b>new")])
+    assert compare(table).pairs[0].gap.p_value == 1
+    comparison = compare(table[table["speaker"].isin([0, 8])])
+    (pair,) = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))
+    assert (pair["gap"]["change"], pair["gap"]["low"], pair["gap"]["p_value"]) == (0, None, None)
+    assert "<b>new" not in html_report("", comparison_blocks(comparison))
+
+
+def test_the_figure_draws_each_systems_groups():
+    figure = systems_figure(compare(results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])))
+    male = next(trace for trace in figure.data if trace.name == "male")
+    assert male.x[1] - male.x[0] == pytest.approx(10, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda t: t.assign(system="old"), "'system' names 1"),
+        (lambda t: t.assign(system=["", *t["system"][1:]]), "Row 0: 'system' is empty"),
+        (lambda t: t.drop(columns="speaker"), "Name the speaker column"),
+        (lambda t: t.assign(speaker=range(32)), "do not share speakers"),
+        (lambda t: t.assign(f1=t["f1"].where(t["system"] == "old")), "No clip of new"),
+    ],
+)
+def test_bad_input_says_what_to_supply(spoil, message):
+    with pytest.raises(InputError, match=message):
+        compare(spoil(results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])))
