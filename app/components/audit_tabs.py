@@ -8,7 +8,7 @@ from components.audit_runs import OwnAudit, Shown, add_transposition, all_audits
 from components.common import plain, show_errors, show_figure, show_table
 from fairtone.audit.findings import Findings
 from fairtone.audit.overview import OVERVIEW_KEY, overview_table
-from fairtone.audit.shifts import SHIFT_KEY, shift_finding
+from fairtone.audit.shifts import SHIFT_KEY
 from fairtone.audit.stored import StoredAudit
 from fairtone.audit.why import KIND_MEANINGS
 from fairtone.corpus.statistics import pitch_coverage, pitch_finding, pitch_histogram
@@ -51,7 +51,7 @@ def show_reasons(found: Findings, shown: Shown) -> None:
 
     st.subheader("Transposition test", anchor=False)
     if (curves := reasons.shift_curves) is not None:
-        st.markdown(plain(shift_finding(curves, reasons.metric)))
+        st.markdown(plain(reasons.shift_finding or ""))
         show_figure(shift_figure(curves, reasons.metric))
         st.caption(SHIFT_KEY)
         with st.expander("As a table"):

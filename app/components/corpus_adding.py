@@ -8,8 +8,9 @@ from components.common import plain, show_errors
 from components.corpus_files import listed, progress_bar
 from components.corpus_picker import choose_corpus
 from fairtone.corpus import library
-from fairtone.corpus.library import Entry, Matched, Upload
+from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import FILE_COLUMNS, SPLITS
+from fairtone.corpus.uploads import Matched, Upload, match_uploads
 from fairtone.tables import column_key
 
 # Part of every widget's key: raising it empties the forms and frees their uploads.
@@ -110,7 +111,7 @@ def _match(uploads: list[UploadedFile]) -> Matched:
     ids = [upload.file_id for upload in uploads]
     if st.session_state.get(_MATCHED, [None])[0] != ids:
         files = [Upload(upload.name, upload.getvalue()) for upload in uploads]
-        st.session_state[_MATCHED] = ids, library.match_uploads(files, progress_bar("Reading"))
+        st.session_state[_MATCHED] = ids, match_uploads(files, progress_bar("Reading"))
     return st.session_state[_MATCHED][1]
 
 

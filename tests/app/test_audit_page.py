@@ -29,6 +29,33 @@ def test_it_opens_with_the_stored_result_on_real_singers(page):
     assert "no recordings or labels" in page.info[0].value
 
 
+def test_it_says_what_nine_singers_can_tell_about_basic_pitch(page):
+    page.selectbox(key="audit_shown").select("Stored: basic-pitch on marg, test split")
+    assert "These speakers cannot tell that from chance" in show_tab(page, "Scores")
+    why = show_tab(page, "Why")
+    assert "Whether pitch explains the gap cannot be told" in why
+    assert "Moving male by +12 semitones, towards the mean pitch of female" in why
+    assert "From SwiftF0 to basic-pitch" in show_tab(page, "Systems")
+
+
+def test_every_tab_of_every_stored_result_opens(page):
+    for title in page.selectbox(key="audit_shown").options:
+        if "fairtone-notes" in title:
+            page.selectbox(key="audit_shown").select(title)
+            for tab in ("Scores", "Why", "Pitch", "Systems", "Clips"):
+                assert show_tab(page, tab)
+                assert not page.error
+
+
+def test_another_systems_notes_can_be_uploaded(page):
+    page.sidebar.radio[0].set_value("Another system's notes").run()
+    for path in sorted((bundled("assets") / "demo" / "notes").glob("*1_1.csv"))[1:]:
+        page.file_uploader[0].upload(path.name, path.read_bytes())
+    page.run().sidebar.button[0].click().run()
+    assert "Every group has the same COnP, 100.0%" in show_tab(page, "Why")
+    assert "No estimate was found for 1 of 7 clips" in page.warning[0].value
+
+
 def test_a_new_audit_shows_each_groups_transcriptions(page):
     page.sidebar.button[0].click().run()
     text = show_tab(page, "Transcriptions")

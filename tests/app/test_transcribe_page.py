@@ -58,6 +58,14 @@ def test_bad_reference_notes_are_named_and_the_notes_still_show(page):
     assert len(page.dataframe[0].value) == 3
 
 
+def test_the_transposition_test_needs_no_reference(page):
+    upload(page, melody(TUNE, 3))
+    page.main.button[0].click().run()
+    curve = page.dataframe[1].value
+    assert len(curve) == 13
+    assert curve.query("semitones == 0")["score"].tolist() == [1]
+
+
 def test_a_piano_roll_of_ten_minutes_is_small():
     onset_s, time_s = np.arange(0, 600, 0.25), np.arange(0, 600, 0.02)
     notes = Notes(onset_s, onset_s + 0.2, 50 + onset_s % 12)

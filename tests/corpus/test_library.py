@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fairtone.corpus import library
-from fairtone.corpus.library import Upload
+from fairtone.corpus.uploads import Upload, match_uploads
 from fairtone.errors import InputError
 from fairtone.notes.files import read_notes
 from fairtone.notes.midi import notes_midi
@@ -134,7 +134,7 @@ def test_a_zip_that_is_cut_short_has_no_manifest_or_is_too_large(choir, monkeypa
         library.add_zip(data[:-100])
     with pytest.raises(InputError, match="found: none"):
         library.add_zip(zipped({"a.txt": "x"}))
-    monkeypatch.setattr(library, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("fairtone.corpus.archive.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="over the limit"):
         library.add_zip(data)
 
@@ -158,7 +158,7 @@ def test_damage_to_any_byte_of_a_zip_gives_a_message_or_the_same_files():
 def test_recordings_are_matched_by_stem_and_stored_with_their_table(choir):
     midi = Upload("BOB.mid", notes_midi(read_notes(choir / "bob.csv")))
     files = uploads(choir, "cy.csv", "ann.wav", "bob.wav", "ann.csv", "cy.wav")
-    matched = library.match_uploads([*files, midi, files[1]])
+    matched = match_uploads([*files, midi, files[1]])
     table = pd.DataFrame({"speaker": ["007", "NA", None], "city": ['A, "B"', "", ""], "age": ""})
     corpus = library.add_recordings(matched.clips, table, "mine").open()
     ann, bob, cy = corpus.clips
@@ -172,7 +172,7 @@ def test_recordings_are_matched_by_stem_and_stored_with_their_table(choir):
 
 def test_an_uploaded_table_fills_in_speakers(choir):
     extra = Upload("extra.wav", (choir / "dee.wav").read_bytes())
-    matched = library.match_uploads([*uploads(choir, "manifest.csv", "cy.wav", "ann.wav"), extra])
+    matched = match_uploads([*uploads(choir, "manifest.csv", "cy.wav", "ann.wav"), extra])
     assert matched.known.to_dict("list") == {
         "split": ["train", "test", ""],
         "speaker": ["ann", "cy", ""],
@@ -182,7 +182,7 @@ def test_an_uploaded_table_fills_in_speakers(choir):
 
 def test_bad_uploads_are_named_and_the_others_kept(choir):
     bad = [Upload("bob.wav", b"text"), Upload("ann.csv", b"start,end\n0,1\n")]
-    matched = library.match_uploads([*uploads(choir, "ann.wav", "bob.csv"), *bad])
+    matched = match_uploads([*uploads(choir, "ann.wav", "bob.csv"), *bad])
     assert [list(clip) for clip in matched.clips] == [["audio"]]
     starts = "ann.csv has no 'onset_s'", "bob.wav is not audio", "bob.csv is left out"
     assert all(map(str.startswith, matched.problems, starts))
@@ -191,7 +191,7 @@ def test_bad_uploads_are_named_and_the_others_kept(choir):
 
 def test_recordings_with_one_name_are_both_kept_and_neither_gets_the_notes(choir):
     twin = Upload("../Ann.wav", (choir / "bob.wav").read_bytes())
-    matched = library.match_uploads([*uploads(choir, "ann.wav", "ann.csv", "manifest.csv"), twin])
+    matched = match_uploads([*uploads(choir, "ann.wav", "ann.csv", "manifest.csv"), twin])
     entry = library.add_recordings(matched.clips, matched.known)
     corpus = entry.open()
     assert "several uploads share its name" in matched.problems[0]
@@ -209,7 +209,7 @@ def test_recordings_with_one_name_are_both_kept_and_neither_gets_the_notes(choir
     ],
 )
 def test_a_bad_table_adds_nothing(choir, table, message):
-    clips = library.match_uploads(uploads(choir, "ann.wav")).clips
+    clips = match_uploads(uploads(choir, "ann.wav")).clips
     with pytest.raises(InputError, match=message):
         library.add_recordings(clips, pd.DataFrame(table))
     assert names() == []

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from fairtone.audit.record import Audit, binned
-from fairtone.audit.shifts import shift_finding
 from fairtone.audit.why import Reasons, explain
 from fairtone.fairness import Gaps
 from fairtone.fairness.summary import caveats
@@ -80,8 +79,8 @@ class Findings:
             found.append(self.comparison_obstacle)
         if self.reasons.matched:
             found.append(self.reasons.pitch_finding)
-        if (curves := self.reasons.shift_curves) is not None:
-            found.append(shift_finding(curves, self.reasons.metric))
+        if self.reasons.shift_finding:
+            found.append(self.reasons.shift_finding)
         if len(self.reasons.error_rates):
             found.append(self.reasons.errors_finding)
         return found

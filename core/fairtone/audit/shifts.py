@@ -16,8 +16,8 @@ from fairtone.fairness import UNKNOWN, gaps
 from fairtone.notes import Notes
 
 SHIFT_KEY = (
-    "Lines follow the recordings as they are moved. Crosses were moved that far and back again, "
-    "so they show what the moving itself costs."
+    "Lines follow the recordings as they are moved, and bands are 95% intervals. Crosses were "
+    "moved that far and back again, so they show what the moving itself costs."
 )
 
 
@@ -79,6 +79,21 @@ def shift_finding(curves: pd.DataFrame, metric: str) -> str:
     ]
     over = " on average over the groups" * (curves["group"].nunique() > 1)
     return f"{metric} changes by {' and by '.join(parts)}{over}."
+
+
+def meeting_finding(curves: pd.DataFrame, worst: str, best: str, apart_semitones: float) -> str:
+    """Say what is left of the gap once the worst group is moved to the best group's pitch."""
+    scores = 100 * curves[curves["round_trip"] == "no"].set_index(["group", "semitones"])["score"]
+    if (worst, 0) not in scores or (best, 0) not in scores:
+        return ""
+    shift = min(scores[worst].index, key=lambda semitones: abs(semitones - apart_semitones))
+    if not shift:
+        return ""
+    before, after = (scores[best, 0] - scores[worst, at] for at in (0, shift))
+    return (
+        f"Moving {worst} by {shift:+d} semitones, towards the mean pitch of {best} "
+        f"({apart_semitones:+.0f}), takes the gap from {before:z.1f} to {after:z.1f} points."
+    )
 
 
 def _scores(audio: Audio, reference: Reference, listen: Listener, metric: str) -> Iterator[dict]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairtone.audit.record import Audit
 from fairtone.audit.run import OUT_OF_RANGE
-from fairtone.audit.shifts import shift_curves
+from fairtone.audit.shifts import meeting_finding, shift_curves, shift_finding
 from fairtone.fairness import Gaps
 from fairtone.fairness.pitch_matching import (
     MatchedGap,
@@ -38,6 +38,19 @@ class Reasons:
         if self.matched is None:
             return "There is no gap between two groups for pitch to explain."
         return matched_finding(self.matched)
+
+    @property
+    def shift_finding(self) -> str | None:
+        if self.shift_curves is None:
+            return None
+        finding = shift_finding(self.shift_curves, self.metric)
+        if not self.pair or not set(self.pair) <= set(self.by_pitch["group"]):
+            return finding
+        worst, best = self.pair
+        weighted = self.by_pitch["pitch_midi"] * self.by_pitch["share"]
+        mean_midi = weighted.groupby(self.by_pitch["group"]).sum()
+        apart = mean_midi[best] - mean_midi[worst]
+        return f"{finding} {meeting_finding(self.shift_curves, worst, best, apart)}".strip()
 
     @property
     def errors_finding(self) -> str:

@@ -4,40 +4,31 @@ Each has a folder of its own under ``corpora/`` in Fairtone's home, with a recor
 uploaded, its files. There is no shared index, so one damaged corpus cannot hide the others.
 """
 
-import io
 import re
 import secrets
 import shutil
 import unicodedata
-import zipfile
-import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, count
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
-from fairtone.audio import load_audio
+from fairtone.corpus.archive import check_contained, unpack
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, read_manifest
+from fairtone.corpus.uploads import Upload
 from fairtone.errors import InputError
-from fairtone.notes.files import MIDI_SUFFIXES, read_notes, read_pitch_track
 from fairtone.store.files import Source, new_folder, read_bytes, source_name, write_file
 from fairtone.store.folders import bundled, home
 from fairtone.store.records import read_record, write_record
-from fairtone.tables import column_key, read_table
+from fairtone.tables import column_key
 
 FORMAT_VERSION = 1
 DEMO_NAME = "Demo (synthetic)"
-MAX_UNPACKED_BYTES = 20 * 10**9
 _RECORD_FILE = "corpus.json"
 _FILES_FOLDER = "files"
-_LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *MIDI_SUFFIXES)
-_ZIP_PASSWORD_FLAG, _ZIP_UTF8_FLAG = 0x1, 0x800
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_UNPACK_YOURSELF = "Unpack it yourself, and add its manifest by path."
 
 
 @dataclass(frozen=True)
@@ -62,24 +53,6 @@ class Entry:
                 "connect its drive, or remove this corpus and add it from its new place."
             )
         return read_manifest(self.manifest)
-
-
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    data: bytes
-
-
-@dataclass(frozen=True, eq=False)
-class Matched:
-    """Uploads sorted into clips. Each clip maps ``audio``, and maybe ``notes`` and ``f0``, to one.
-
-    ``known`` has a row for each clip, with what an uploaded table says about it.
-    """
-
-    clips: list[dict[str, Upload]]
-    known: pd.DataFrame
-    problems: list[str]
 
 
 def list_corpora() -> list[Entry]:
@@ -113,52 +86,11 @@ def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> 
     folder = _free_folder()
     with new_folder(folder) as staging:
         files = staging / _FILES_FOLDER
-        manifest = files / _unpack(read_bytes(source, file_name), file_name, files)
+        manifest = files / unpack(read_bytes(source, file_name), file_name, files)
         with _shown_as(files, file_name):
-            _check_contained(read_manifest(manifest), files)
+            check_contained(read_manifest(manifest), files)
         _write_entry(staging, name.strip() or Path(file_name).stem, manifest.relative_to(staging))
     return _read_entry(folder / _RECORD_FILE)
-
-
-def match_uploads(
-    uploads: Iterable[Upload], progress: Callable[[Sequence[Upload]], Iterable[Upload]] = iter
-) -> Matched:
-    """Pair recordings with labels of the same stem. A bad file is reported and left out."""
-    by_stem: dict[str, dict[str, list[Upload]]] = defaultdict(lambda: defaultdict(list))
-    tables, problems = [], []
-    for upload in progress(sorted(dict.fromkeys(uploads), key=lambda u: u.name.casefold())):
-        try:
-            if (kind := _kind_of(upload)) == "table":
-                tables.append(read_table(upload.data, ["audio"], name=upload.name))
-            else:
-                by_stem[_stem(upload.name)][kind].append(upload)
-        except InputError as error:
-            problems.append(str(error))
-
-    clips = []
-    for kinds in by_stem.values():
-        recordings, labels = kinds.pop("audio", []), {}
-        for kind, found in kinds.items():
-            if len(recordings) == len(found) == 1:
-                labels[kind] = found[0]
-            else:
-                cause = "several uploads share" if recordings else "no usable recording has"
-                problems.append(
-                    f"{found[0].name} is left out: {cause} its name. "
-                    "Give it and its recording one name, which no other recording has."
-                )
-        clips += [{"audio": recording, **labels} for recording in recordings]
-
-    problems += [remark for table in tables for remark in table.remarks]
-    stems = [_stem(clip["audio"].name) for clip in clips]
-    rows = pd.concat([pd.DataFrame(columns=["audio"]), *(table.cells for table in tables)])
-    rows.index = rows["audio"].map(_stem)
-    # A stem that two rows or two recordings share identifies nobody.
-    is_unclear = rows.index.duplicated(keep=False) | rows.index.isin(
-        [stem for stem, shared in zip(stems, pd.Index(stems).duplicated(), strict=True) if shared]
-    )
-    known = rows[~is_unclear].reindex(stems).drop(columns=list(FILE_COLUMNS), errors="ignore")
-    return Matched(clips, known.fillna("").reset_index(drop=True), problems)
 
 
 def add_recordings(
@@ -241,87 +173,6 @@ def _shown_as(folder: Path, name: str) -> Iterator[None]:
     except InputError as error:
         message = re.sub(re.escape(str(folder)) + r"[/\\]", lambda _: f"{name}: ", str(error))
         raise InputError(message) from error
-
-
-def _unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
-    """Write the zip's files under ``folder``, and return where its manifest is."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = _members(archive, name)
-            manifests = [path for path in members if path.name.lower() == MANIFEST_FILE]
-            if len(manifests) != 1:
-                found = ", ".join(map(str, manifests[:5])) or "none"
-                raise InputError(
-                    f"{name} must hold one {MANIFEST_FILE}; found: {found}. "
-                    "Zip one corpus's folder, with its manifest."
-                )
-            for path, member in members.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
-        raise InputError(f"{name} is not a zip, or is damaged. Zip the folder again.") from error
-    return manifests[0]
-
-
-def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
-    members = {}
-    for member in archive.infolist():
-        if member.flag_bits & _ZIP_PASSWORD_FLAG or member.compress_type not in _ZIP_METHODS:
-            raise InputError(f"{name} has a password or a rare compression. {_UNPACK_YOURSELF}")
-        typed = member.filename.replace("\\", "/")
-        if not member.flag_bits & _ZIP_UTF8_FLAG:
-            # macOS and Linux write UTF-8 names without saying so.
-            with suppress(UnicodeError):
-                typed = typed.encode("cp437").decode()
-        path = PurePosixPath(typed)
-        if PureWindowsPath(typed).anchor or ".." in path.parts:
-            raise InputError(f"{name} holds '{typed}', outside its own folder. Zip it again.")
-        is_junk = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
-        if path.name and not (typed.endswith("/") or is_junk):
-            members[path] = member
-    if (size_bytes := sum(member.file_size for member in members.values())) > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} unpacks to {size_bytes / 1e9:.0f} GB, over the limit of "
-            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. {_UNPACK_YOURSELF}"
-        )
-    return members
-
-
-def _check_contained(corpus: Corpus, folder: Path) -> None:
-    for path in corpus.files:
-        if not path.resolve().is_relative_to(folder):
-            raise InputError(
-                f"{corpus.manifest} names '{path.name}', which is outside the zip. "
-                "Put it inside and give its path from the manifest's folder."
-            )
-
-
-def _kind_of(upload: Upload) -> str:
-    """Tell what a file is, and check it by reading it."""
-    if not upload.name.lower().endswith(_LABEL_SUFFIXES):
-        load_audio(upload.data, name=upload.name)
-        return "audio"
-    if not _has_column(upload, "onset_s"):
-        if _has_column(upload, "f0_hz"):
-            read_pitch_track(upload.data, name=upload.name)
-            return "f0"
-        if _has_column(upload, "audio"):
-            return "table"
-    read_notes(upload.data, name=upload.name)
-    return "notes"
-
-
-def _has_column(upload: Upload, column: str) -> bool:
-    with suppress(InputError):
-        return bool(read_table(upload.data, [column]))
-    return False
-
-
-def _stem(name: str) -> str:
-    return unicodedata.normalize("NFC", PureWindowsPath(name).stem).casefold()
 
 
 def _safe(text: str) -> str:

@@ -105,10 +105,10 @@ def matched_finding(found: MatchedGap) -> str:
     if found.explained is None or found.remaining is None:
         least = min(found.coverage, key=found.coverage.__getitem__)
         return (
-            f"Whether pitch explains the gap cannot be told: the pitches that {MIN_SPEAKERS} or "
-            f"more speakers in each of {pair} sing hold {found.coverage[least]:.0%} of the "
-            f"singing in {least}, and {MIN_COVERAGE:.0%} is needed. The transposition test "
-            "moves pitch while the singer stays the same."
+            f"Whether pitch explains the gap cannot be told here, because {pair} have too little "
+            f"pitch in common. The notes that {MIN_SPEAKERS} speakers of both sing make up "
+            f"{found.coverage[least]:.0%} of the singing in {least}, and {MIN_COVERAGE:.0%} is "
+            "needed. The transposition test moves pitch while the singer stays the same."
         )
     verdict = {
         "pitch": "Pitch explains the gap, as far as these speakers can show.",

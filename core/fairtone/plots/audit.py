@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fairtone.audit.findings import Findings
-from fairtone.audit.shifts import SHIFT_KEY, shift_finding
+from fairtone.audit.shifts import SHIFT_KEY
 from fairtone.audit.why import KIND_MEANINGS, Reasons
 from fairtone.plots.gaps import report_blocks
 from fairtone.plots.report import Block, Heading, html_report
@@ -31,5 +31,5 @@ def _why(reasons: Reasons) -> Iterator[Block]:
         yield from (errors_figure(reasons.error_rates), reasons.error_table)
         yield " ".join(f"{kind.capitalize()}: {words}." for kind, words in KIND_MEANINGS.items())
     if (curves := reasons.shift_curves) is not None:
-        yield from (Heading("Transposition test"), shift_finding(curves, reasons.metric))
+        yield from (Heading("Transposition test"), reasons.shift_finding or "")
         yield from (shift_figure(curves, reasons.metric), SHIFT_KEY)

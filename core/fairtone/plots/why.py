@@ -101,7 +101,7 @@ def shift_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
             showlegend=False,
             **shared,
         )
-    figure.update_xaxes(title="Shift (semitones)", dtick=3, tickformat="+d")
+    figure.update_xaxes(title="Shift (semitones)", dtick=3)
     figure.update_yaxes(title=f"{metric} (%)")
     return finish(figure, height_px=360)
 
