@@ -102,8 +102,10 @@ def _show_systems(comparison: SystemComparison, lead: str) -> None:
     st.caption(systems.CHANGES_KEY)
     _show_list(systems_summary.comparison_caveats(comparison))
     show_table(systems_summary.comparison_table(comparison), "table-changes.csv")
+    st.caption("Each system on its own. Here p tests whether its groups are all alike.")
     show_table(systems_summary.systems_table(comparison), "table-systems.csv")
-    show_table(group_table(comparison.gaps), "table-groups.csv")
+    st.caption("Each group under each system, with 95% intervals in brackets.")
+    show_table(systems_summary.groups_table(comparison), "table-groups.csv")
 
 
 def _show_list(sentences: list[str]) -> None:

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -131,21 +131,23 @@ def read_table(source: Source, required: Sequence[str], *, name: str | None = No
         raise InputError(f"{name} is not valid CSV: {error}. Check its quotes.") from error
 
 
-def merge_spellings(values: pd.Series, counts: np.ndarray | None = None) -> pd.Series:
+def merge_spellings(values: pd.Series) -> pd.Series:
     """Give labels that differ only in how they were typed or exported their commonest form.
 
     That covers case, spacing, accent encoding, letter width, a full stop, and 31.0 for 31.
-    ``counts`` says how many cells each value stands for, if not one.
     """
-    weights = pd.Series(1 if counts is None else counts, index=values.index)
-    uses = weights.groupby(values.to_numpy(), sort=False).sum().to_dict()
+    return values.map(commonest_spellings(values.value_counts(sort=False).to_dict()))
+
+
+def commonest_spellings(uses: Mapping[str, int]) -> dict[str, str]:
+    """Return what `merge_spellings` makes of each label, given how often each is used."""
     spelling_of: dict[str, str] = {}
     merged = {}
     for value in sorted(uses, key=lambda value: (-uses[value], len(value), value.swapcase())):
         tidy = _tidy(value)
         key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", tidy).casefold())
         merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), tidy)
-    return values.map(merged)
+    return merged
 
 
 def spreadsheet_csv(table: pd.DataFrame) -> bytes:
@@ -174,24 +176,31 @@ def _parse(text: str, required: list[str], name: str) -> Table:
 
     records = _records(text, delimiter, header_line, len(header), name)
     _, header_cells = next(records)
-    rows, remarks = {}, []
+    width = len(header)
+    # One flat list: a million small ones would keep the garbage collector busy.
+    lines, kept, remarks = [], [], []
     for line, cells in records:
-        if any(cells[len(header) :]):
+        if len(cells) > width and any(cells[width:]):
             raise InputError(
                 f"{name}, line {line}: more cells than the header has columns. "
                 f"Put quotes around cells that hold '{delimiter}'."
             )
         # Files that were joined end to end repeat their header.
-        if not any(cells) or cells == header_cells or _CODE_FENCE.fullmatch("".join(cells)):
+        first = next(filter(None, cells), None)
+        if not first or cells == header_cells:
+            continue
+        if first[0] == "`" and _CODE_FENCE.fullmatch("".join(cells)):
             continue
         if line == header_line + 1 and all(map(_UNIT.fullmatch, cells)):
             remarks.append(f"{name}, line {line}: left out, as it holds units.")
-        elif _is_summary(cells):
+        elif _SUMMARY_LABEL.fullmatch(first) and _has_only_numbers_after_its_label(cells):
             remarks.append(f"{name}, line {line}: left out, as it sums up other rows.")
         else:
-            rows[line] = (cells + [""] * len(header))[: len(header)]
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=header, dtype=str)
-    return Table(name, table[named], delimiter, tuple(remarks))
+            lines.append(line)
+            kept += cells if len(cells) == width else (cells + [""] * width)[:width]
+    columns = {key: kept[position::width] for position, key in enumerate(header) if key}
+    table = pd.DataFrame(columns, index=np.array(lines, dtype=int), dtype=str)
+    return Table(name, table, delimiter, tuple(remarks))
 
 
 def _records(
@@ -211,7 +220,7 @@ def _records(
                 f"{name}, line {line}: a quote opens here and is not closed in this row. "
                 "Close or remove it."
             )
-        yield line, [cell.strip() for cell in row]
+        yield line, list(map(str.strip, row))
         line = next_line
 
 
@@ -220,10 +229,9 @@ def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
     return len(cell.splitlines()) > 1 and cell.count(delimiter) >= max(width - 1, 1)
 
 
-def _is_summary(cells: list[str]) -> bool:
-    """Whether a row is a word such as "Total" with nothing but numbers after it."""
-    label, *rest = filter(None, cells)
-    return bool(_SUMMARY_LABEL.fullmatch(label) and all(map(_NUMBER_LIKE.fullmatch, rest)))
+def _has_only_numbers_after_its_label(cells: list[str]) -> bool:
+    _, *rest = filter(None, cells)
+    return all(map(_NUMBER_LIKE.fullmatch, rest))
 
 
 def _likely_headers(rows: list[tuple[str, int, list[str]]]) -> list[tuple[str, int, list[str]]]:

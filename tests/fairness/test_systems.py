@@ -20,7 +20,7 @@ GENDER = np.repeat(["female", "male"], 8)
 def results(**runs):
     """Each system is a list of seeds, and each seed its (female, male) scores."""
     rng = np.random.default_rng(0)
-    talent = rng.normal(0, 0.03, 16)
+    talent = np.tile(rng.normal(0, 0.03, 8), 2)
     return pd.concat(
         (
             pd.DataFrame(
@@ -55,7 +55,7 @@ def test_changes_are_paired_tests_over_speakers():
         ((0.8, 0.75), ["shrinks from", "male, improves by", "female, shows no clear change"]),
         ((0.65, 0.6), ["shrinks from", "female, gets worse by", "the best group's loss"]),
         ((0.9, 0.6), ["grows from", "female, improves by"]),
-        ((0.6, 0.8), ["16 speakers cannot tell from chance", "male, improves by"]),
+        ((0.6, 0.8), ["16 speakers cannot tell from chance", "male is ahead of female"]),
     ],
 )
 def test_findings_tell_lifting_from_levelling_down_and_from_a_reversal(new, words):

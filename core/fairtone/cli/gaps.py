@@ -129,13 +129,12 @@ def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
 
 def _print_systems(audit: "TableAudit", comparison: "SystemComparison", *, as_json: bool) -> None:
     from fairtone.fairness import systems_summary as words
-    from fairtone.fairness.summary import group_table
 
     if as_json:
         print_json(audit.to_dict())
     else:
         print(*map(_wrap, words.comparison_findings(comparison)), sep="\n\n", end="\n\n")
-        print_table(group_table(comparison.gaps))
+        print_table(words.groups_table(comparison))
         print(f"{comparison.metric} of each system. In brackets: 95% intervals.", end="\n\n")
         print_table(words.systems_table(comparison))
         print()

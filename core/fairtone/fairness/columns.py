@@ -1,6 +1,7 @@
 """From a user's columns to groups, speakers and scores."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fairtone.errors import InputError, suggest
 from fairtone.fairness.records import UNKNOWN
-from fairtone.tables import column_key, merge_spellings
+from fairtone.tables import column_key, commonest_spellings
 
 # Every pair of groups is compared, so time and memory grow with the square of their number.
 MAX_GROUPS = 2000
@@ -62,10 +63,15 @@ def read_texts(table: pd.DataFrame, name: str) -> list[str]:
 def read_labels(table: pd.DataFrame, name: str) -> Labels:
     """Read a column as text, with the spellings of one label merged."""
     codes, values = pd.factorize(read_column(table, name))
-    texts = pd.Series([*map(_as_text, values.tolist()), ""], dtype=object)
-    merged = merge_spellings(texts, counts=np.bincount(codes % len(texts), minlength=len(texts)))
-    merged_codes, names = pd.factorize(merged.mask(merged == ""))
-    return Labels(merged_codes[codes], names.tolist())
+    texts = list(map(_as_text, values.tolist()))
+    uses: Counter[str] = Counter()
+    for text, count in zip(texts, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        uses[text] += count
+    spelling_of = commonest_spellings(uses)
+    names = list(dict.fromkeys(filter(None, map(spelling_of.get, texts))))
+    code_of = {name: code for code, name in enumerate(names)}
+    merged = np.array([code_of.get(spelling_of[text], -1) for text in texts] + [-1])
+    return Labels(merged[codes], names)
 
 
 def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:

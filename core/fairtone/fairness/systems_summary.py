@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairtone.fairness.changes import Change
 from fairtone.fairness.records import MetricGaps
-from fairtone.fairness.summary import direction_note, gap_table, table_notes, unit_of
+from fairtone.fairness.summary import direction_note, gap_table, group_table, table_notes, unit_of
 from fairtone.fairness.systems import PairComparison, SystemComparison
 from fairtone.fairness.wording import (
     MISSING,
@@ -89,6 +89,13 @@ def systems_table(comparison: SystemComparison) -> pd.DataFrame:
     return table
 
 
+def groups_table(comparison: SystemComparison) -> pd.DataFrame:
+    """Return a row for each group: its size, and each system's score with its 95% interval."""
+    table = group_table(comparison.gaps)
+    has_seeds = max(comparison.seeds.values()) > 1
+    return table.rename(columns={"Clips": "Clips × seeds"}) if has_seeds else table
+
+
 def pair_changes(pair: PairComparison) -> dict[str, Change]:
     return {
         "Gap": pair.gap,
@@ -150,6 +157,8 @@ def _about_groups(found: MetricGaps, pair: PairComparison) -> str:
         f"The worst group, {pair.worst_group}, {describe(pair.worst)}; "
         f"the best, {pair.best_group}, {describe(pair.best)}."
     )
+    if sign * pair.worst.after > sign * pair.best.after:
+        text += f" Under {pair.second}, {pair.worst_group} is ahead of {pair.best_group}."
     has_worst_gained = pair.worst.is_shown and sign * pair.worst.change > 0
     has_best_lost = pair.best.is_shown and sign * pair.best.change < 0
     if pair.gap.is_shown and pair.gap.change < 0 and has_best_lost and not has_worst_gained:

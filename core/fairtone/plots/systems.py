@@ -4,13 +4,13 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairtone.fairness.summary import group_table
 from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.systems_summary import (
     comparison_caveats,
     comparison_findings,
     comparison_table,
     format_interval,
+    groups_table,
     pair_changes,
     systems_table,
 )
@@ -107,7 +107,7 @@ def comparison_blocks(comparison: SystemComparison) -> list[Block]:
         Heading(f"{comparison.metric} by system and {', '.join(comparison.gaps.by)}"),
         systems_figure(comparison),
         SYSTEMS_KEY,
-        group_table(comparison.gaps),
+        groups_table(comparison),
         systems_table(comparison),
         Heading("Changes between systems"),
         changes_figure(comparison),
