@@ -1,18 +1,16 @@
 """Running audits, and choosing among those that ran and those that ship with Fairtone."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from components.common import plain
+from components.progress import progress_bar
 from fairtone.audit.record import Audit
-from fairtone.audit.run import Progress, run_audit
+from fairtone.audit.run import run_audit
 from fairtone.audit.shifts import with_shifts
 from fairtone.audit.stored import StoredAudit, bundled_audits
 from fairtone.audit.systems import System
-from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.statistics import Survey, survey_corpus
 
 
@@ -31,17 +29,15 @@ Shown = OwnAudit | StoredAudit
 
 def start_audit(name: str, corpus: Corpus, split: str, system: System) -> None:
     """Score a system under a progress bar, and make its result the one shown."""
-    with _progress_bar() as progress:
-        audit = run_audit(corpus, split, system, corpus_name=name, progress=progress)
-        chosen = corpus.split(split)
-        _own()[audit.title] = OwnAudit(audit, chosen, system, survey_corpus(chosen))
+    progress, chosen = progress_bar("Scoring clip"), corpus.split(split)
+    audit = run_audit(corpus, split, system, corpus_name=name, progress=progress)
+    _own()[audit.title] = OwnAudit(audit, chosen, system, survey_corpus(chosen))
     st.session_state.audit_shown = audit.title
 
 
 def add_transposition(shown: OwnAudit) -> None:
-    with _progress_bar() as progress:
-        audit = with_shifts(shown.audit, shown.corpus, shown.system, progress)
-        _own()[audit.title] = replace(shown, audit=audit)
+    audit = with_shifts(shown.audit, shown.corpus, shown.system, progress_bar("Transposing clip"))
+    _own()[audit.title] = replace(shown, audit=audit)
 
 
 def pick_audit() -> Shown:
@@ -52,21 +48,6 @@ def pick_audit() -> Shown:
 def all_audits() -> list[Audit]:
     everything: list[Shown] = [*_stored().values(), *_own().values()]
     return [shown.audit for shown in everything]
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    bar = st.progress(0.0, "Reading the reference notes…")
-
-    def progress(clips: Sequence[Clip]) -> Iterator[Clip]:
-        for done, clip in enumerate(clips):
-            bar.progress(done / len(clips), f"Clip {done + 1} of {len(clips)}: {plain(clip.name)}")
-            yield clip
-
-    try:
-        yield progress
-    finally:
-        bar.empty()
 
 
 def _own() -> dict[str, OwnAudit]:

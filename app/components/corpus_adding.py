@@ -5,8 +5,9 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components.common import plain, show_errors
-from components.corpus_files import listed, progress_bar
+from components.corpus_files import listed
 from components.corpus_picker import choose_corpus
+from components.progress import progress_bar
 from fairtone.corpus import library
 from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import FILE_COLUMNS, SPLITS

@@ -1,21 +1,17 @@
 """The slow work on a corpus's files, with a progress bar, kept until one of them changes."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import streamlit as st
 
 import fairtone
 from components.common import plain
+from components.progress import progress_bar
 from fairtone.corpus.check import Check
 from fairtone.corpus.manifest import Corpus, files_stamp
 from fairtone.corpus.statistics import Survey, survey_corpus, with_estimates
 
-Item = TypeVar("Item")
-
-_REDRAW_S = 0.25
 _MAX_LISTED = 10
 
 
@@ -41,21 +37,6 @@ class Findings:
 def findings_for(corpus: Corpus) -> Findings:
     # The manifest is part of the key, since its rows say which labels belong to which clip.
     return _findings(files_stamp([corpus.manifest, *corpus.files]))
-
-
-def progress_bar(action: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
-    """Return a wrapper for a loop. The bar appears only if the loop is slow enough to need one."""
-
-    def track(items: Sequence[Item]) -> Iterator[Item]:
-        place, drawn_s = st.empty(), time.monotonic()
-        for done, item in enumerate(items):
-            if time.monotonic() - drawn_s > _REDRAW_S:
-                place.progress(done / len(items), f"{action} {done + 1:,} of {len(items):,}")
-                drawn_s = time.monotonic()
-            yield item
-        place.empty()
-
-    return track
 
 
 def listed(messages: Sequence[str]) -> str:

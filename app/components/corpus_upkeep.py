@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from components.common import plain, show_table
-from components.corpus_files import Findings, listed, progress_bar
+from components.corpus_files import Findings, listed
+from components.progress import progress_bar
 from fairtone.corpus.check import Check, check_corpus
 from fairtone.corpus.library import Entry, remove_corpus
 
