@@ -106,7 +106,7 @@ class Table:
 
 def column_key(header: str) -> str:
     """Return the spelling by which a column is found, whatever its case and spacing."""
-    return re.sub(r"[\s_-]+", "_", _tidy(header).lower())
+    return re.sub(r"[\s_-]+", "_", tidy(header).lower())
 
 
 def read_table(source: Source, required: Sequence[str], *, name: str | None = None) -> Table:
@@ -144,9 +144,9 @@ def commonest_spellings(uses: Mapping[str, int]) -> dict[str, str]:
     spelling_of: dict[str, str] = {}
     merged = {}
     for value in sorted(uses, key=lambda value: (-uses[value], len(value), value.swapcase())):
-        tidy = _tidy(value)
-        key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", tidy).casefold())
-        merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), tidy)
+        spelling = tidy(value)
+        key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", spelling).casefold())
+        merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), spelling)
     return merged
 
 
@@ -159,7 +159,7 @@ def spreadsheet_csv(table: pd.DataFrame) -> bytes:
     return table.map(as_text).rename(columns=as_text).to_csv(index=False).encode("utf-8-sig")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     """Remove the differences that nobody can see: spacing, zero-width marks, accent encoding."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 

@@ -75,6 +75,7 @@ def test_torch_is_not_imported(tmp_path):
     (tmp_path / "t.csv").write_text(TABLE)
     script = "import sys; sys.modules['torch'] = None; from fairtone.cli import main; main()"
     command = [sys.executable, "-c", script, "gaps", tmp_path / "t.csv", *OPTIONS]
+    command += ["--report", tmp_path / "r.html", "--csv", tmp_path / "r.csv"]
     assert b"lowest for male" in subprocess.run(command, capture_output=True, check=True).stdout
 
 

@@ -54,6 +54,7 @@ def test_error_rates_are_pooled_as_jiwer_pools_them():
     [
         ("Don’t stop, well-known ＡＢ!", " dont STOP well known ab", 0),
         ("one two", "one two and three more", 1.5),
+        ("\x1b[31mone\x1b[0m two\x00", "one two", 0),
         ("one two", None, 1),
         ("café noir", "cafe noir", 0.5),
     ],

@@ -163,5 +163,6 @@ def _speaker_parts(first: list[Tally], second: list[Tally]) -> list[tuple[np.nda
         if len(members := members[~is_counted[members]]):
             is_counted[members] = True
             rows = influence[members]
-            parts.append(((rows.T @ rows).toarray(), min(first[group].freedom, len(members))))
+            freedom = min(max(first[group].effective_speakers - 1, 1), len(members))
+            parts.append(((rows.T @ rows).toarray(), freedom))
     return parts

@@ -21,7 +21,7 @@ def interval(tally: Tally, scale: Scale) -> tuple[float, float] | None:
     if speakers < 2:
         return None
     variance = float(np.sum(tally.influence**2))
-    quantile = float(stdtrit(tally.freedom, 1 - ALPHA / 2))
+    quantile = float(stdtrit(min(speakers - 1, tally.effective_speakers), 1 - ALPHA / 2))
 
     if math.sqrt(variance) <= ROUNDING * abs(score):
         if scale is Scale.OTHER or score > 1:

@@ -42,9 +42,9 @@ class Tally:
         return (self.score - self.without_each) * np.sqrt(1 - 1 / len(self.speakers))
 
     @property
-    def freedom(self) -> float:
-        # Kish's effective number of speakers: it falls when a few of them have most of the clips.
-        return min(len(self.speakers) - 1, float(self.sizes.sum() ** 2 / np.sum(self.sizes**2)))
+    def effective_speakers(self) -> float:
+        """Kish's number, which falls when a few speakers have most of the clips."""
+        return float(self.sizes.sum() ** 2 / np.sum(self.sizes**2))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -13,6 +13,7 @@ from fairtone.errors import InputError
 from fairtone.fairness import columns
 from fairtone.fairness.changes import Change, Contrasts, Side, holm
 from fairtone.fairness.clips import Clips, read_clips, split_rows
+from fairtone.fairness.columns import Labels
 from fairtone.fairness.measure import measure
 from fairtone.fairness.metrics import read_metrics
 from fairtone.fairness.records import Gaps
@@ -71,6 +72,7 @@ class _System:
     name: str
     runs: list[np.ndarray]
     """For each seed, the rows that have a score and a group."""
+    run_names: list[str]
 
 
 def compare_systems(
@@ -104,7 +106,9 @@ def compare_systems(
             f"{len(clips.groups.names):,}. Group by another column."
         )
     rows_of = _rows_by_system(table, system)
-    seeds = np.zeros(len(table)) if seed is None else columns.read_labels(table, seed).codes
+    seeds = Labels(np.full(len(table), -1), [])
+    if seed is not None:
+        seeds = columns.read_labels(table, seed)
     gaps = replace(
         clips.result({name: measure(scoring, clips, rows) for name, rows in rows_of.items()}),
         clips_without_speaker=max(
@@ -118,8 +122,7 @@ def compare_systems(
     for name, rows in rows_of.items():
         if not len(rows := rows[is_usable[rows]]):
             raise InputError(f"No clip of {name} has both a group and {metric}. Fill them in.")
-        runs, names = pd.factorize(seeds[rows])
-        systems.append(_System(name, split_rows(rows, runs, len(names))))
+        systems.append(_by_seed(name, rows, seeds))
     pairs = [_compare(*pair, scoring, clips, units) for pair in combinations(systems, 2)]
     counts = {system.name: len(system.runs) for system in systems}
     return SystemComparison(metric, gaps, counts, _corrected(pairs))
@@ -137,6 +140,15 @@ def _rows_by_system(table: pd.DataFrame, column: str) -> dict[str, np.ndarray]:
         )
     parts = split_rows(np.arange(len(table)), systems.codes, len(systems.names))
     return dict(zip(systems.names, parts, strict=True))
+
+
+def _by_seed(name: str, rows: np.ndarray, seeds: Labels) -> _System:
+    runs, codes = pd.factorize(seeds.codes[rows])
+    run_names = [
+        f"{name} with " + ("no seed" if code < 0 else f"seed {seeds.names[code]}")
+        for code in codes
+    ]
+    return _System(name, split_rows(rows, runs, len(codes)), run_names if seeds.names else [name])
 
 
 def _shared_units(table: pd.DataFrame, clips: Clips) -> np.ndarray:
@@ -170,9 +182,11 @@ def _compare(
     # Groups of one speaker would leave nothing to test, so they count only if there are no others.
     groups = np.flatnonzero(speakers >= (2 if np.sum(speakers >= 2) >= 2 else 1)).tolist()
     if len(groups) < 2:
+        smallest = min(range(len(runs)), key=lambda run: len(runs[run]))
         raise InputError(
             f"{first.name} and {second.name} do not share speakers in two groups, so their gaps "
-            "cannot be compared. Score every system and seed on the same clips."
+            "cannot be compared. Score every system and seed on the same clips; "
+            f"{(first.run_names + second.run_names)[smallest]} has {len(runs[smallest]):,}."
         )
 
     rows_by_run = []

@@ -9,6 +9,7 @@ import numpy as np
 
 from fairtone.fairness.scoring import Scale, Scoring, Summed
 from fairtone.fairness.wording import counted
+from fairtone.tables import tidy
 
 WER, CER, BY_SCRIPT = "WER", "CER", "WER/CER"
 
@@ -41,7 +42,8 @@ _PUNCTUATION = _Punctuation()
 
 def normalise(text: str) -> str:
     """Apply NFKC and lower case, drop apostrophes, and turn other punctuation into spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().translate(_PUNCTUATION).split())
+    text = unicodedata.normalize("NFKC", tidy(text))
+    return " ".join(text.lower().translate(_PUNCTUATION).split())
 
 
 def error_rates(
