@@ -108,6 +108,12 @@ def test_identical_systems_and_single_speakers_claim_nothing():
     assert "<b>new" not in html_report("", comparison_blocks(comparison))
 
 
+def test_a_fraction_cannot_change_by_more_than_one():
+    table = results(old=[(0.8, 0.6)], new=[(0.8, 0.6)]).query("speaker in (0, 1, 8, 9)")
+    gap = compare(table.assign(f1=[1, 1, 0, 0, 1, 0, 1, 1])).pairs[0].gap
+    assert (gap.low, gap.change, gap.high) == (-1, -0.5, 1)
+
+
 def test_the_figure_draws_each_systems_groups():
     figure = systems_figure(compare(results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])))
     male = next(trace for trace in figure.data if trace.name == "male")

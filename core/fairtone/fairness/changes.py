@@ -5,7 +5,7 @@ group scores. A contrast's variance is the jackknife's over speakers, in which a
 brings to both systems cancels, plus the variance of each system's mean over its seeds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,12 @@ class Change:
     @property
     def is_shown(self) -> bool:
         return self.p_value is not None and self.p_value < ALPHA
+
+    def within(self, reach: float) -> "Change":
+        """Cut the interval to the largest change that the scores allow."""
+        if self.low is None or self.high is None:
+            return self
+        return replace(self, low=max(self.low, -reach), high=min(self.high, reach))
 
     def to_dict(self) -> dict[str, Any]:
         keys = "before", "after", "change", "low", "high", "p_value"

@@ -17,7 +17,7 @@ from fairtone.fairness.columns import Labels
 from fairtone.fairness.measure import measure
 from fairtone.fairness.metrics import read_metrics
 from fairtone.fairness.records import Gaps
-from fairtone.fairness.scoring import Scoring
+from fairtone.fairness.scoring import Scale, Scoring
 
 # Every pair of systems is compared over every pair of groups.
 MAX_SYSTEMS = 30
@@ -198,14 +198,15 @@ def _compare(
     contrasts = Contrasts(before, _side(rows_by_run[len(first.runs) :], scoring, units))
     sign = -1 if scoring.lower_is_better else 1
     worst, *_, best = np.argsort([sign * tally.score for tally in before.tallies], stable=True)
+    reach = 1.0 if scoring.scale in (Scale.FRACTION, Scale.RIGHT_OR_WRONG) else np.inf
     return PairComparison(
         first=first.name,
         second=second.name,
-        gap=contrasts.gap_change(),
+        gap=contrasts.gap_change().within(reach),
         worst_group=names[groups[worst]],
-        worst=contrasts.group_change(worst),
+        worst=contrasts.group_change(worst).within(reach),
         best_group=names[groups[best]],
-        best=contrasts.group_change(best),
+        best=contrasts.group_change(best).within(reach),
         speakers=len(np.unique(np.concatenate([tally.speakers for tally in before.tallies]))),
         left_out_groups=tuple(name for at, name in enumerate(names) if at not in groups),
         has_same_clips=all(np.array_equal(counts[0], other) for other in counts[1:]),
