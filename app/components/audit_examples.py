@@ -21,7 +21,7 @@ def show_examples(found: Findings, shown: Shown, metric: str) -> None:
     if not isinstance(shown, OwnAudit):
         st.info(
             "A stored result has no recordings or labels, which are not ours to share. "
-            "Press **Run audit** to see and hear each group's transcriptions.",
+            "Choose a corpus in the sidebar and press **Run audit** to see and hear each group's.",
             icon=":material/info:",
         )
         return
@@ -36,11 +36,11 @@ def show_examples(found: Findings, shown: Shown, metric: str) -> None:
 
 def _show_group(shown: OwnAudit, group: str, scores: pd.Series, metric: str) -> None:
     rows = {"Worst": 0, "Median": (len(scores) - 1) // 2, "Best": len(scores) - 1}
-    rank_column, clip_column = st.columns([2, 3], vertical_alignment="bottom")
-    rank = rank_column.segmented_control(
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    rank = controls.segmented_control(
         f"**{plain(group)}**", list(rows), default="Median", required=True, key=f"rank_{group}"
     )
-    row = clip_column.selectbox(
+    row = controls.selectbox(
         f"A clip of {plain(group)}",
         range(len(scores)),
         index=rows[rank],

@@ -1,6 +1,7 @@
 """Running audits, and choosing among those that ran and those that ship with Fairtone."""
 
 from dataclasses import dataclass, replace
+from itertools import count
 
 import streamlit as st
 
@@ -31,6 +32,14 @@ def start_audit(name: str, corpus: Corpus, split: str, system: System) -> None:
     """Score a system under a progress bar, and make its result the one shown."""
     progress, chosen = progress_bar("Scoring clip"), corpus.split(split)
     audit = run_audit(corpus, split, system, corpus_name=name, progress=progress)
+    for number in count(2):
+        earlier = _own().get(audit.title)
+        if earlier is None or earlier.audit.clips.equals(audit.clips):
+            break
+        # Other scores under the same name are another result, and both are kept.
+        audit = replace(audit, system_name=f"{system.name} ({number})")
+    if earlier:
+        audit = replace(audit, shifts=earlier.audit.shifts)
     _own()[audit.title] = OwnAudit(audit, chosen, system, survey_corpus(chosen))
     st.session_state.audit_shown = audit.title
 
@@ -46,7 +55,7 @@ def pick_audit() -> Shown:
 
 
 def all_audits() -> list[Audit]:
-    everything: list[Shown] = [*_stored().values(), *_own().values()]
+    everything: list[Shown] = [*_own().values(), *_stored().values()]
     return [shown.audit for shown in everything]
 
 

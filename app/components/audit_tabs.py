@@ -36,13 +36,16 @@ def show_scores(found: Findings, metric: str) -> None:
     show_table(group_table(found.gaps), "audit-groups.csv")
     st.caption(
         "Gap is the best group's score minus the worst's, and Ratio the worst over the best. "
-        "p tests whether all groups are alike. F is men's score minus women's."
+        "p tests whether all groups are alike."
+        + " F is men's score minus women's."
+        * (found.gaps.metrics[metric].signed_gap is not None)
     )
     show_table(gap_table(found.gaps), "audit-gaps.csv")
 
 
-def show_reasons(found: Findings, shown: Shown) -> None:
+def show_reasons(found: Findings, shown: Shown, metric: str) -> None:
     reasons = found.reasons
+    _name_the_metric(found, metric)
     st.subheader("Score against pitch", anchor=False)
     st.markdown(plain(reasons.pitch_finding))
     if len(reasons.by_pitch):
@@ -81,7 +84,8 @@ def show_pitch(found: Findings, shown: Shown) -> None:
     st.caption(f"{distribution_key(histogram)} {plain(pitch_coverage(histogram))}")
 
 
-def show_systems(found: Findings) -> None:
+def show_systems(found: Findings, metric: str) -> None:
+    _name_the_metric(found, metric)
     st.subheader("On these clips", anchor=False)
     if comparison := found.comparison:
         st.markdown("\n".join(f"- {plain(words)}" for words in comparison_findings(comparison)))
@@ -98,6 +102,11 @@ def show_systems(found: Findings) -> None:
 def show_clips(found: Findings) -> None:
     columns = dict.fromkeys(found.audit.metrics, st.column_config.NumberColumn(format="percent"))
     show_table(found.audit.clips.round(4), "audit-clips.csv", column_config=columns)
+
+
+def _name_the_metric(found: Findings, chosen: str) -> None:
+    if chosen != (metric := found.audit.lead_metric):
+        st.info(f"This tab is about {metric}, whichever metric is chosen above.", icon=_INFO)
 
 
 def _offer_transposition(shown: Shown) -> None:

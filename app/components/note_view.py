@@ -32,9 +32,11 @@ def show_notes(
     sounds = {"Recording": audio.excerpt(*window_s), "Notes": play_notes(notes, *window_s)}
     if reference is not None:
         sounds["Reference notes"] = play_notes(reference, *window_s)
-    for column, (label, sound) in zip(st.columns(len(sounds)), sounds.items(), strict=True):
-        column.caption(label)
-        column.audio(encode_audio(sound))
+    players = st.container(horizontal=True)
+    for label, sound in sounds.items():
+        with players.container(width=320, gap="xsmall"):
+            st.caption(label)
+            st.audio(encode_audio(sound))
 
 
 def _pick_window(duration_s: float, key: str) -> tuple[float, float]:

@@ -49,16 +49,26 @@ def pick_recording() -> Recording:
 def pick_reference(recording: Recording) -> Notes | None:
     """Offer to upload reference notes. They stay with their own recording."""
     references = st.session_state.setdefault("recordings_references", {})
-    key = f"recordings_reference_{recording.digest}"
-    upload = st.file_uploader(
-        "Reference notes (optional)",
-        key=key,
-        on_change=lambda: references.pop(recording.digest, None),
-        help="To score against: MIDI, or a CSV with onset_s, offset_s and pitch_midi.",
+    if recording.digest not in references:
+        upload = st.file_uploader(
+            "Reference notes (optional)",
+            key=f"recordings_reference_{recording.digest}",
+            help="To score against: MIDI, or a CSV with onset_s, offset_s and pitch_midi.",
+        )
+        if not upload:
+            return recording.reference
+        notes = read_notes(upload.getvalue(), name=upload.name)
+        notes.check_fits(recording.audio.duration_s, upload.name)
+        references[recording.digest] = upload.name, notes
+        st.rerun()
+    name, notes = references[recording.digest]
+    st.button(
+        f"Remove reference {plain(name)}",
+        on_click=references.pop,
+        args=(recording.digest,),
+        icon=":material/close:",
     )
-    if upload and recording.digest not in references:
-        references[recording.digest] = read_notes(upload.getvalue(), name=upload.name)
-    return references.get(recording.digest, recording.reference)
+    return notes
 
 
 def frames_of(recording: Recording, model: str = DEFAULT_MODEL) -> Frames:
@@ -95,8 +105,10 @@ def _offer() -> dict[str, Recording]:
         on_change=lambda: _take([(f.name, f.getvalue()) for f in st.session_state[upload_key]]),
         help="One voice, unaccompanied. WAV, FLAC, MP3, M4A, Ogg or WebM.",
     )
-    for problem in st.session_state.get("recordings_problems", []):
-        st.error(plain(problem), icon=":material/error:")
+    if problems := st.session_state.get("recordings_problems"):
+        for problem in problems:
+            st.error(plain(problem), icon=":material/error:")
+        st.button("Dismiss", on_click=problems.clear, type="tertiary", icon=":material/close:")
     st.audio_input(
         "Or sing now",
         key=microphone_key,

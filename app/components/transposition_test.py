@@ -29,4 +29,8 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
         st.markdown(plain(shift_finding(curve, metric)))
         show_figure(shift_figure(curve, metric))
         st.caption(SHIFT_KEY)
-        show_table(curve[["semitones", "round_trip", "score"]].round(4), "transposition.csv")
+        show_table(
+            curve[["semitones", "round_trip", "score"]].round(4),
+            "transposition.csv",
+            column_config={"score": st.column_config.NumberColumn(format="percent")},
+        )

@@ -23,24 +23,27 @@ with st.sidebar:
 
 st.title("Transcribe", anchor=False)
 finding = st.container()
-onset_column, active_column, score_column = st.columns([1, 1, 2], gap="large")
+controls = st.container(horizontal=True, gap="medium")
 defaults = load_transcriber(model).thresholds
+
+
+def pick_threshold(label: str, default: float, advice: str) -> float:
+    key = f"transcribe_{label}_{model}"
+    return controls.slider(
+        label, 0.05, 0.95, default, 0.05, key=key, help=advice, width=220, persist_state="session"
+    )
+
+
 thresholds = Thresholds(
-    onset=onset_column.slider(
+    onset=pick_threshold(
         "Onset threshold",
-        0.05,
-        0.95,
         defaults.onset,
-        0.05,
-        help="Lower it if notes are run together. Raise it if notes are split.",
+        "Lower it if notes are run together. Raise it if notes are split.",
     ),
-    active=active_column.slider(
+    active=pick_threshold(
         "Sustain threshold",
-        0.05,
-        0.95,
         defaults.active,
-        0.05,
-        help="Lower it if notes end early or quiet ones are lost. Raise it if they run on.",
+        "Lower it if notes end early or quiet ones are lost. Raise it if they run on.",
     ),
 )
 frames = frames_of(recording, model)
@@ -54,7 +57,7 @@ with finding:
     if recording.reference is not None:
         st.caption("A synthetic voice is easier than a real one. Upload or record your own.")
 if reference is not None:
-    with score_column.container(horizontal=True, horizontal_alignment="distribute"):
+    with controls.container(horizontal=True, gap="medium", width="content"):
         for metric, score in reversed(note_scores(reference, notes).items()):
             shown = "n/a" if score is None else f"{score:.1%}"
             st.metric(metric, shown, help=METRIC_MEANINGS[metric], width="content")
@@ -72,7 +75,10 @@ stem = PurePath(recording.name).stem
 with st.container(horizontal=True, vertical_alignment="center"):
     buttons = st.container(horizontal=True, width="content")
     pitch_bend = st.toggle(
-        "Pitch bend in MIDI", help="Keep each note's cents, for microtonal singing."
+        "Pitch bend in MIDI",
+        key="transcribe_bend",
+        persist_state="session",
+        help="Keep each note's cents, for microtonal singing.",
     )
     for label, file_name, content in (
         ("Download MIDI", f"{stem}.mid", lambda: notes_midi(notes, pitch_bend=pitch_bend)),

@@ -60,7 +60,7 @@ def test_a_new_audit_shows_each_groups_transcriptions(page):
     page.sidebar.button[0].click().run()
     text = show_tab(page, "Transcriptions")
     assert text.startswith("**Synthetic voices.**")
-    assert text.count("reference notes are correct") == 2
+    assert text.count("reference notes are wholly correct") == 2
     page.main.multiselect[0].set_value(["gender", "style"])
     show_tab(page, "Scores")
     assert page.dataframe[0].value.columns[0] == "gender, style"

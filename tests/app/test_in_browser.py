@@ -56,7 +56,9 @@ def test_an_upload_goes_through_the_front_ends_and_comes_back_as_midi(open_page,
 
     (reference := tmp_path / "ref.csv").write_text("onset_s;offset_s;pitch_midi\n0,3;0,8;57\n")
     upload(page, "Reference notes", reference)
-    expect(page.get_by_test_id("stMain")).to_contain_text("1 of 1 reference notes are correct; 2")
+    expect(page.get_by_test_id("stMain")).to_contain_text(
+        "1 of 1 reference notes are wholly correct; 2"
+    )
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
     stranger = open_page("transcribe")

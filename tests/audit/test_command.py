@@ -112,3 +112,45 @@ def test_synthetic_results_say_so_and_pitch_tracks_are_scored(fairtone_command):
     _, out, err = fairtone_command("audit", bundled("assets") / "demo", "--by", "gender", "--json")
     assert "demo (synthetic)" in err
     assert json.loads(out)["metrics"]["RPA"]["overall"] > 0.95
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--report"])
+def test_outputs_replace_only_their_own_kind(audit, quartet, flag):
+    estimates = ("--estimates", quartet / "system")
+    for _ in range(2):
+        assert audit(*estimates, flag, quartet / "out")[0] == 0
+    before = (quartet / "system/a.csv").read_text()
+    for target in ("system/a.csv", "system", "system/a.csv/out"):
+        assert audit(*estimates, flag, quartet / target)[:2] == (2, "")
+    assert (quartet / "system/a.csv").read_text() == before
+
+
+@pytest.mark.parametrize("name", ["notes/a.csv", "system/a.csv"])
+def test_notes_in_milliseconds_are_refused(audit, quartet, name):
+    (quartet / name).write_text("onset_s,offset_s,pitch_midi\n300,800,57\n950,1500,60\n")
+    code, _, err = audit("--estimates", quartet / "system")
+    assert code == 2
+    assert f"{name} goes on to 950.0 s, but its recording ends at 3.0 s" in err
+
+
+def test_a_repeated_by_crosses_the_columns(audit, quartet):
+    _, out, _ = audit("--by", "speaker", "--estimates", quartet / "system", "--json")
+    assert "male, c" in json.loads(out)["metrics"]["COnP"]["groups"]
+
+
+def test_systems_that_cannot_be_compared_still_get_their_report(audit, quartet):
+    for name in "ab":
+        edit(quartet / "manifest.csv", f"notes/{name}.csv", "")
+    options = ("--against", quartet / "notes", "--report", quartet / "r.html")
+    code, out, _ = audit("--estimates", quartet / "system", *options)
+    assert (code, (quartet / "r.html").exists()) == (0, True)
+    assert "Comparing systems needs two groups with COnP." in out
+
+
+def test_notes_files_cannot_be_scored_on_pitch_tracks(audit, quartet):
+    edit(quartet / "manifest.csv", "audio,notes", "audio,f0")
+    for path in (quartet / "notes").iterdir():
+        path.write_text("time_s,f0_hz\n0,220\n1,220\n")
+    code, _, err = audit("--estimates", quartet / "system")
+    assert code == 2
+    assert "pitch tracks and no notes" in err

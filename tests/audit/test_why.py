@@ -48,6 +48,8 @@ def test_a_transposed_corpus_exposes_a_system_that_fails_low_notes(fairtone_comm
     assert list(moved["score"]) == pytest.approx([0.5, 0.8] + [1] * 7)
     assert list(back["score"]) == [1] * 4
     assert "This corpus is transposed" in err
+    male = json.loads(out)["metrics"]["COnP"]["groups"]["male"]
+    assert (male["score"], male["clips"]) == (1, 2)
 
 
 def test_the_bundled_model_follows_a_tune_through_two_octaves(audit, quartet):

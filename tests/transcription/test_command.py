@@ -55,4 +55,4 @@ def test_reference_notes_are_never_overwritten(fairtone_command, take, tmp_path)
     take.with_suffix(".csv").write_text(labels)
     code, _, err = fairtone_command("transcribe", take, "--out", tmp_path)
     assert (code, take.with_suffix(".csv").read_text()) == (2, labels)
-    assert "Fairtone did not write it" in err
+    assert "which this command did not write" in err

@@ -38,7 +38,7 @@ def test_each_kind_of_error_is_named():
     assert list(verdicts.is_missed) == [False, False, False, True]
     assert note_scores(reference, estimate) == {"COnPOff": 0.25, "COnP": 0.5, "COn": 0.75}
     assert errors_finding(reference, estimate) == (
-        "1 of 4 reference notes are correct; 1 with a wrong offset, 1 with a wrong pitch, "
+        "1 of 4 reference notes are wholly correct; 1 with a wrong offset, 1 with a wrong pitch, "
         "1 missed, 1 extra."
     )
 

@@ -9,9 +9,11 @@ import pandas as pd
 
 from fairtone.audit.record import Audit, binned
 from fairtone.audit.why import Reasons, explain
+from fairtone.corpus.statistics import ALL_CLIPS
+from fairtone.errors import InputError
 from fairtone.fairness import Gaps
-from fairtone.fairness.summary import caveats
-from fairtone.fairness.systems import MAX_GROUPS, SystemComparison, compare_systems
+from fairtone.fairness.summary import caveats, finding, format_score
+from fairtone.fairness.systems import SystemComparison, compare_systems
 from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
 
 
@@ -31,29 +33,38 @@ class Findings:
     def reasons(self) -> Reasons:
         return explain(self.audit, self.by, self.gaps)
 
-    @cached_property
+    @property
     def comparison(self) -> SystemComparison | None:
         """From each other system to this one, or None with the cause in `comparison_obstacle`."""
-        if self.comparison_obstacle:
-            return None
-        # No manifest's column has a capital letter, so this one cannot clash.
-        tables = (audit.clips.assign(System=audit.system_name) for audit in self._comparable)
-        table = pd.concat(tables, ignore_index=True)
-        return compare_systems(table, self.by, self.audit.lead_metric, "System")
+        return None if isinstance(self._compared, str) else self._compared
 
     @property
     def comparison_obstacle(self) -> str | None:
-        metric = self.audit.lead_metric
-        if len(self._comparable) < 2:
-            return f"Comparing systems needs a second one with {metric} on these same clips."
-        if not 2 <= len(self.gaps.metrics[metric].groups) <= MAX_GROUPS:
-            return f"Comparing systems needs from 2 to {MAX_GROUPS} groups."
-        return None
+        return self._compared if isinstance(self._compared, str) else None
 
-    @property
-    def _comparable(self) -> list[Audit]:
+    @cached_property
+    def _compared(self) -> SystemComparison | str:
         metric = self.audit.lead_metric
-        return [audit for audit in (*self.others, self.audit) if metric in audit.scored_metrics]
+        tables = [
+            # No manifest's column has a capital letter, so this one cannot clash.
+            audit.originals(self.by).dropna(subset=metric).assign(System=audit.system_name)
+            for audit in (*self.others, self.audit)
+            if metric in audit.scored_metrics
+        ]
+        if len(tables) < 2:
+            return f"Comparing systems needs a second one with {metric} on these same clips."
+        if self.gaps.metrics[metric].gap is None:
+            return f"Comparing systems needs two groups with {metric}."
+        try:
+            return compare_systems(pd.concat(tables, ignore_index=True), self.by, metric, "System")
+        except InputError as error:
+            return f"The systems cannot be compared. {error}"
+
+    def headline(self, metric: str) -> str:
+        found = self.gaps.metrics[metric]
+        if list(found.groups) == [ALL_CLIPS]:
+            return f"{metric} is {format_score(found, found.overall)} over all clips."
+        return finding(self.gaps, metric)
 
     @property
     def remarks(self) -> list[str]:

@@ -20,7 +20,7 @@ def overview_table(audits: Sequence[Audit]) -> pd.DataFrame:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for audit in audits:
         has_gender = "gender" in audit.clips and audit.clips["gender"].ne("").any()
-        clips = audit.clips if has_gender else audit.clips.assign(gender="anyone")
+        clips = audit.originals() if has_gender else audit.originals().assign(gender="anyone")
         result = gaps(clips, "gender", audit.metrics)
         for metric in audit.scored_metrics:
             found = result.metrics[metric]
@@ -36,9 +36,9 @@ def overview_table(audits: Sequence[Audit]) -> pd.DataFrame:
 
 
 def rivals(audit: Audit, audits: Sequence[Audit]) -> list[Audit]:
-    """Return the audits of other systems on the same clips, the latest for each system."""
+    """Return the audits of other systems on the same clips, one for each system."""
     columns = [name for name in audit.clips if name not in audit.metrics]
-    latest = {
+    by_system = {
         other.system_name: other
         for other in audits
         if other.system_name != audit.system_name
@@ -46,4 +46,4 @@ def rivals(audit: Audit, audits: Sequence[Audit]) -> list[Audit]:
         .astype(str)
         .equals(audit.clips[columns].astype(str))
     }
-    return list(latest.values())
+    return list(by_system.values())

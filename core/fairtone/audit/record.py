@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from fairtone.corpus.statistics import ALL_CLIPS
+from fairtone.corpus.transposed import SHIFT_COLUMNS
 from fairtone.fairness import UNKNOWN, Gaps, gaps
 from fairtone.fairness.bins import bin_choices, with_bins
 from fairtone.fairness.columns import read_groups
@@ -69,12 +71,22 @@ class Audit:
         return f"{self.system_name} on {self.corpus_title}"
 
     def gaps(self, by: Sequence[str]) -> Gaps:
-        return gaps(self.clips, by=list(by), score=self.metrics)
+        return gaps(self.originals(by), by=list(by), score=self.metrics)
 
-    def with_groups(self, table: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
+    def originals(self, by: Sequence[str] = ()) -> pd.DataFrame:
+        """Return the clips without their transposed copies, unless those are the groups."""
+        if not set(SHIFT_COLUMNS) <= set(self.clips) - set(by):
+            return self.clips
+        is_original = self.clips["semitones"] == "0"
+        return self.clips[is_original] if is_original.any() else self.clips
+
+    def with_groups(
+        self, table: pd.DataFrame, by: Sequence[str], *, keep_copies: bool = False
+    ) -> pd.DataFrame:
         """Add each row's ``group`` and ``speaker``. A clip with no speaker stands for one."""
-        labels, names = read_groups(self.clips, list(by)), self.clips["audio"]
-        speakers = self.clips.get("speaker", names)
+        clips = self.clips if keep_copies else self.originals(by)
+        labels, names = read_groups(clips, list(by)), clips["audio"]
+        speakers = clips.get("speaker", names)
         people = pd.DataFrame(
             {
                 "audio": names,
@@ -91,7 +103,7 @@ def binned(table: pd.DataFrame, by: Sequence[str]) -> tuple[pd.DataFrame, list[s
     With nothing to group by, all clips are one group.
     """
     if not by:
-        return table.assign(clips="all clips"), ["clips"]
+        return table.assign(clips=ALL_CLIPS), ["clips"]
     table, names = with_bins(table, list(by))
     keys = {name: column_key(name) for name in names}
     return table.rename(columns=keys), list(dict.fromkeys(keys.values()))

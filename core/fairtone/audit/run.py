@@ -9,6 +9,7 @@ import pandas as pd
 from fairtone.audit.record import Audit, binned, lead_metric
 from fairtone.audit.systems import Estimate, System
 from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.statistics import clip_duration_s
 from fairtone.corpus.transposed import SHIFT_COLUMNS
 from fairtone.errors import InputError
 from fairtone.notes import Notes
@@ -31,6 +32,8 @@ class Reference:
     @classmethod
     def of(cls, clip: Clip) -> "Reference":
         notes = read_notes(clip.notes) if clip.notes else None
+        if notes is not None:
+            notes.check_fits(clip_duration_s(clip), str(clip.notes))
         return cls(notes, read_pitch_track(clip.f0) if clip.f0 else None)
 
     def transposed(self, semitones: float) -> "Reference":
@@ -77,6 +80,11 @@ def run_audit(
         raise InputError(
             f"{corpus.manifest}: none of these clips has notes or f0 to score against. "
             "Name the reference files in a 'notes' column."
+        )
+    if system.listen is None and all(found.notes is None for found in references.values()):
+        raise InputError(
+            f"{corpus.manifest}: these clips have pitch tracks and no notes, so notes files "
+            "cannot be scored against them. Use a corpus with a 'notes' column."
         )
     scores, estimates = {}, {}
     for clip in progress([clip for clip in corpus.clips if clip.name in references]):
@@ -167,4 +175,4 @@ def _remarks(corpus: Corpus, system: System, unanswered: list[str]) -> Iterable[
             "them, its scores are flattered."
         )
     if set(SHIFT_COLUMNS) <= set(corpus.rows):
-        yield "This corpus is transposed, so a group's score is a mean over all of its shifts."
+        yield "This corpus is transposed. Its shifted copies count only in the transposition test."

@@ -16,8 +16,8 @@ from fairtone.fairness import UNKNOWN, gaps
 from fairtone.notes import Notes
 
 SHIFT_KEY = (
-    "Lines follow the recordings as they are moved, and bands are 95% intervals. Crosses were "
-    "moved that far and back again, so they show what the moving itself costs."
+    "Lines follow the recordings as they are moved, and any bands are 95% intervals. Crosses are "
+    "the control: moved that far and back, they show what the moving itself costs."
 )
 
 
@@ -54,7 +54,7 @@ def shift_curves(audit: Audit, by: Sequence[str]) -> pd.DataFrame | None:
     if audit.shifts is None:
         return None
     rows = []
-    table = audit.with_groups(audit.shifts, by).dropna(subset="score")
+    table = audit.with_groups(audit.shifts, by, keep_copies=True).dropna(subset="score")
     table = table[table["group"] != UNKNOWN]
     for (round_trip, semitones), copies in table.groupby(["round_trip", "semitones"]):
         for group, found in gaps(copies, "group", "score").metrics["score"].groups.items():
@@ -92,7 +92,8 @@ def meeting_finding(curves: pd.DataFrame, worst: str, best: str, apart_semitones
     before, after = (scores[best, 0] - scores[worst, at] for at in (0, shift))
     return (
         f"Moving {worst} by {shift:+d} semitones, towards the mean pitch of {best} "
-        f"({apart_semitones:+.0f}), takes the gap from {before:z.1f} to {after:z.1f} points."
+        f"({apart_semitones:+.0f}), takes the gap from {before:z.1f} to {after:z.1f} points. "
+        "Such a change means little unless it is well beyond the control's."
     )
 
 

@@ -8,12 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.errors import InputError
+from fairtone.corpus.statistics import clip_duration_s
+from fairtone.errors import InputError, suggest
 from fairtone.notes import Notes
 from fairtone.notes.files import MIDI_SUFFIXES, read_notes
 from fairtone.pitch import PitchTrack
 from fairtone.store.files import Source
-from fairtone.store.models import CONFIG_FILE, find_model
+from fairtone.store.models import CONFIG_FILE, find_model, model_folders
 from fairtone.store.training_record import TrainingRecord, read_training_record
 
 # What basic-pitch adds to the stem of each recording.
@@ -80,8 +81,12 @@ def model_system(model: str | Path) -> System:
 
 def named_system(name: str, corpus: Corpus) -> System:
     """Take a folder with no model in it as notes files, and anything else as a model."""
-    holds_notes = Path(name).is_dir() and not (Path(name) / CONFIG_FILE).exists()
-    return folder_system(Path(name), corpus) if holds_notes else model_system(name)
+    if name in model_folders() or (Path(name) / CONFIG_FILE).is_file():
+        return model_system(name)
+    if not Path(name).is_dir():
+        choices = suggest(name, model_folders())
+        raise InputError(f"'{name}' is neither a folder of notes nor a model. {choices}")
+    return folder_system(Path(name), corpus)
 
 
 def folder_system(folder: Path, corpus: Corpus) -> System:
@@ -133,7 +138,10 @@ def _files_system(
         if clip.name not in paired:
             return None
         file_name, source = paired[clip.name]
-        return Estimate(read_notes(source, name=file_name if isinstance(source, bytes) else None))
+        shown_name = file_name if isinstance(source, bytes) else str(source)
+        notes = read_notes(source, name=shown_name)
+        notes.check_fits(clip_duration_s(clip), shown_name)
+        return Estimate(notes)
 
     return System(name, estimate)
 

@@ -16,6 +16,7 @@ from fairtone.fairness.pitch_matching import (
     matched_gap,
     score_by_pitch,
 )
+from fairtone.fairness.summary import unit_of
 from fairtone.transcription.errors import ERROR_MEANINGS
 
 KIND_MEANINGS = ERROR_MEANINGS | {OUT_OF_RANGE: "a reference note that the model cannot give"}
@@ -26,6 +27,7 @@ class Reasons:
     """All in the audit's lead metric. ``error_rates`` are per reference note, a row a group."""
 
     metric: str
+    unit: str
     by_pitch: pd.DataFrame
     matched: MatchedGap | None
     error_rates: pd.DataFrame
@@ -37,7 +39,7 @@ class Reasons:
     def pitch_finding(self) -> str:
         if self.matched is None:
             return "There is no gap between two groups for pitch to explain."
-        return matched_finding(self.matched)
+        return matched_finding(self.matched, self.unit)
 
     @property
     def shift_finding(self) -> str | None:
@@ -96,6 +98,7 @@ def explain(audit: Audit, by: Sequence[str], result: Gaps) -> Reasons:
     totals = counts.sum(min_count=1).astype(float).query("notes > 0")
     return Reasons(
         metric=audit.lead_metric,
+        unit=unit_of(result),
         by_pitch=score_by_pitch(cells),
         matched=matched_gap(cells, *pair) if pair and set(pair) <= set(cells["group"]) else None,
         error_rates=totals.drop(columns="notes").div(totals["notes"], axis=0),

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fairtone.cli.gaps import print_gaps
-from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
+from fairtone.cli.gates import MaxGap, MinRatio, check_fraction_gap, enforce_gates
 from fairtone.cli.output import print_json, print_table, tell, with_progress
 from fairtone.errors import InputError
-from fairtone.store.files import write_file, write_report
+from fairtone.store.files import REPORT_MARK, check_output, write_file
 from fairtone.store.models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def audit(
     manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A corpus's manifest.")],
     by: Annotated[
-        str,
+        list[str],
         typer.Option(
             metavar="COL[,COL]", help="Column to group by; several to cross them; age:3 for bins."
         ),
@@ -62,14 +62,16 @@ def audit(
     from fairtone.audit.run import check_groups, default_split, run_audit
     from fairtone.audit.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
+    from fairtone.transcription.scoring import METRICS
 
+    check_output(csv, ",".join(METRICS).encode())
+    check_output(report, REPORT_MARK)
+    check_fraction_gap(max_gap)
     corpus = read_manifest(manifest)
     split = split.lower() if split else default_split(corpus)
-    chosen, terms = corpus.split(split), by.split(",")
+    chosen, terms = corpus.split(split), ",".join(by).split(",")
     check_groups(chosen, terms)
     systems = _systems(chosen, model, estimates, against or [])
-    if csv and csv.resolve() in {path.resolve() for path in (corpus.manifest, *corpus.files)}:
-        raise InputError(f"--csv would replace {csv}, which is part of the corpus. Rename it.")
 
     scoring = partial(with_progress, description="Scoring")
     first, *others = (run_audit(corpus, split, system, progress=scoring) for system in systems)
@@ -127,5 +129,5 @@ def _write(found: "Findings", report: Path | None, csv: Path | None) -> None:
     if report:
         from fairtone.plots.audit import audit_report
 
-        write_report(report, audit_report(found))
+        write_file(report, audit_report(found))
         tell(f"Wrote {report}")

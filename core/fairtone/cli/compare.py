@@ -9,6 +9,7 @@ import typer
 
 from fairtone.cli.output import print_json, print_table, tell, with_progress
 from fairtone.errors import InputError
+from fairtone.store.files import REPORT_MARK, check_output, write_file
 
 if TYPE_CHECKING:
     from fairtone.comparison.banks import Band, Bank
@@ -28,8 +29,7 @@ def compare(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     """Compare how seven front-ends resolve each recording's pitch."""
-    if report:
-        _check_report_path(report, audio)
+    check_output(report, REPORT_MARK)
 
     from fairtone.comparison.banks import Band, BankOptions, build_bank
     from fairtone.comparison.files import compare_file, names_of, to_dict
@@ -54,17 +54,6 @@ def compare(
             _print_tables(banks, band, files)
     if problems:
         raise typer.Exit(2)
-
-
-def _check_report_path(report: Path, audio: list[Path]) -> None:
-    if not report.is_file():
-        return
-    for path in audio:
-        if path.is_file() and report.samefile(path):
-            raise InputError(f"The report would replace {path}. Give it another name.")
-    # In `--report *.wav` the first recording is taken for the report's name.
-    if report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report would replace {report}. Give it a name that ends in .html.")
 
 
 def _print_tables(banks: "list[Bank]", band: "Band", files: "list[ComparedFile]") -> None:
@@ -100,7 +89,6 @@ def _write_report(
 ) -> None:
     from fairtone.plots.frontend_report import report_blocks
     from fairtone.plots.report import html_report
-    from fairtone.store.files import write_file
 
     blocks = report_blocks(banks, band, files, problems)
     write_file(report, html_report("Front-ends compared", blocks))

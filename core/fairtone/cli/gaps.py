@@ -2,7 +2,6 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,18 +9,12 @@ import typer
 
 from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
 from fairtone.cli.output import print_json, print_table, tell
-from fairtone.errors import InputError
-from fairtone.store.files import write_file, write_report
+from fairtone.store.files import REPORT_MARK, check_output, write_file
 
 if TYPE_CHECKING:
     from fairtone.fairness import Gaps
     from fairtone.fairness.systems import SystemComparison
     from fairtone.fairness.table_audit import TableAudit
-
-CsvFile = Annotated[
-    Path | None,
-    typer.Option("--csv", metavar="F.csv", help="Also write the groups and gaps as numbers."),
-]
 
 
 def _column(meaning: str) -> Any:
@@ -31,7 +24,7 @@ def _column(meaning: str) -> Any:
 def gaps(
     table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV file, one row a clip.")],
     by: Annotated[
-        str,
+        list[str],
         typer.Option(
             metavar="COL[,COL]",
             help="Column to group by; several for intersections. For numbers, age:3 makes three "
@@ -61,17 +54,23 @@ def gaps(
     report: Annotated[
         Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
     ] = None,
-    csv: CsvFile = None,
+    csv: Annotated[
+        Path | None,
+        typer.Option(metavar="F.csv", help="Also write the groups and gaps as numbers."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
     max_gap: MaxGap = None,
     min_ratio: MinRatio = None,
 ) -> None:
     """Compare any system's scores, transcripts or predictions between groups."""
+    from fairtone.fairness.summary import results_table
     from fairtone.fairness.table_audit import Roles, audit_table
-    from fairtone.tables import read_table
+    from fairtone.tables import read_table, spreadsheet_csv
 
+    check_output(csv, b"metric,group,score,low,high")
+    check_output(report, REPORT_MARK)
     roles = Roles(
-        by=tuple(name.strip() for name in by.split(",")),
+        by=tuple(name.strip() for name in ",".join(by).split(",")),
         score=score,
         speaker=speaker,
         lower_is_better=lower_is_better,
@@ -87,30 +86,18 @@ def gaps(
         tell(remark)
     audit = audit_table(clips, roles)
     if csv:
-        write_csv(csv, audit.gaps, inputs=[table])
+        write_file(csv, spreadsheet_csv(results_table(audit.gaps)))
+        tell(f"Wrote {csv}")
     if report:
         from fairtone.plots.systems import table_report
 
-        write_report(report, table_report(table.name, audit))
+        write_file(report, table_report(table.name, audit))
         tell(f"Wrote {report}")
     if audit.comparison:
         _print_systems(audit, audit.comparison, as_json=as_json)
     else:
         print_gaps(audit.gaps, as_json=as_json, lead_metric=audit.lead_metric)
     enforce_gates(audit.gaps, audit.gated_metrics, max_gap, min_ratio)
-
-
-def write_csv(path: Path, result: "Gaps", inputs: Iterable[Path]) -> None:
-    """Write the groups and gaps as numbers, but never over an input or another kind of file."""
-    from fairtone.fairness.summary import results_table
-    from fairtone.tables import spreadsheet_csv
-
-    if path.is_file():
-        is_input = any(source.exists() and path.samefile(source) for source in inputs)
-        if is_input or path.suffix.lower() != ".csv":
-            raise InputError(f"--csv would replace {path}. Give it a new name that ends in .csv.")
-    write_file(path, spreadsheet_csv(results_table(result)))
-    tell(f"Wrote {path}")
 
 
 def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:

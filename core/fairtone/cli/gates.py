@@ -67,12 +67,17 @@ def enforce_gates(
         raise typer.Exit(1)
 
 
-def _gap_verdict(name: str, found: "MetricGaps", limit: float) -> tuple[bool, str]:
-    if found.is_fraction and limit >= 1:
+def check_fraction_gap(limit: float | None) -> None:
+    if limit is not None and limit >= 1:
         raise InputError(
-            f"--max-gap {limit:g} looks like points, but gaps in {name} are fractions. "
+            f"--max-gap {limit:g} looks like points, but these gaps are fractions. "
             f"Write --max-gap {limit / 100:g} for {limit:g} points."
         )
+
+
+def _gap_verdict(name: str, found: "MetricGaps", limit: float) -> tuple[bool, str]:
+    if found.is_fraction:
+        check_fraction_gap(limit)
     gate = f"--max-gap {limit:g}"
     if reason := _why_incomplete(found):
         return False, f"{gate}: the gap in {name} cannot be computed, as {reason}."

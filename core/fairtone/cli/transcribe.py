@@ -8,7 +8,7 @@ import typer
 
 from fairtone.cli.output import tell, with_progress
 from fairtone.errors import InputError
-from fairtone.store.files import read_bytes, write_file
+from fairtone.store.files import check_output, write_file
 from fairtone.store.models import DEFAULT_MODEL
 
 
@@ -38,24 +38,28 @@ def transcribe(
     """Write the notes of each recording, and print the files' paths."""
     from fairtone.audio import load_audio
     from fairtone.notes.files import notes_csv, pitch_track_csv
-    from fairtone.notes.midi import notes_midi
+    from fairtone.notes.midi import TRACK_NAME, notes_midi
     from fairtone.transcription.decoding import decode
     from fairtone.transcription.transcriber import load_transcriber
 
     is_midi = file_format is Format.midi
     if pitch_bend and not is_midi:
         raise InputError("--pitch-bend needs --format midi. CSV always keeps the cents.")
+    if out.suffix.lower() in (".csv", ".mid", ".midi") and not out.is_dir():
+        raise InputError(f"--out takes a folder, and {out} looks like a file. Try --out .")
     targets = _targets(audio, out, ".mid" if is_midi else ".csv")
     transcriber, failures = load_transcriber(model), 0
     for path, target in with_progress(targets, "Transcribing"):
         try:
             frames = transcriber.frames(load_audio(path))
             notes = decode(frames, transcriber.thresholds)
-            _write(
-                target, notes_midi(notes, pitch_bend=pitch_bend) if is_midi else notes_csv(notes)
-            )
+            if is_midi:
+                _write(target, notes_midi(notes, pitch_bend=pitch_bend), TRACK_NAME.encode())
+            else:
+                _write(target, notes_csv(notes), b"pitch_midi,confidence")
             if pitch_track:
-                _write(target.with_suffix(".f0.csv"), pitch_track_csv(frames.pitch_track))
+                track = pitch_track_csv(frames.pitch_track)
+                _write(target.with_suffix(".f0.csv"), track, b"time_s,f0_hz")
         except InputError as error:
             failures += 1
             tell(f"Error: {error}")
@@ -79,19 +83,7 @@ def _targets(recordings: list[Path], out: Path, suffix: str) -> list[tuple[Path,
     return [(path, out / (path.stem + suffix)) for path in by_stem.values()]
 
 
-def _write(path: Path, content: bytes) -> None:
-    """Replace an earlier transcription, but never a file that may hold someone's labels."""
-    existing = read_bytes(path, str(path)) if path.is_file() and path.stat().st_size else b""
-    if existing and _signature(existing) != _signature(content):
-        raise InputError(
-            f"{path} exists, and Fairtone did not write it. Move it, or change --out."
-        )
+def _write(path: Path, content: bytes, mark: bytes) -> None:
+    check_output(path, mark)
     write_file(path, content)
     print(path)
-
-
-def _signature(content: bytes) -> bytes:
-    """Return what all files of one kind that we write share: a CSV's header, a track's name."""
-    from fairtone.notes.midi import TRACK_NAME
-
-    return TRACK_NAME.encode() if TRACK_NAME.encode() in content[:64] else content.splitlines()[0]

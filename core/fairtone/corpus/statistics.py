@@ -126,7 +126,7 @@ def survey_corpus(corpus: Corpus, progress: Progress = iter) -> Survey:
     durations_s, pitches, problems = {}, {}, []
     for clip in progress(corpus.clips):
         try:
-            durations_s[clip.name] = _duration_s(clip)
+            durations_s[clip.name] = clip_duration_s(clip)
         except InputError as error:
             problems.append(str(error))
         try:
@@ -281,7 +281,7 @@ def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
     return ", ".join(keys), {name: rows for name, rows in groups.items() if len(rows)}
 
 
-def _duration_s(clip: Clip) -> float:
+def clip_duration_s(clip: Clip) -> float:
     """Trust the formats whose headers are exact, since decoding takes a hundred times longer."""
     if clip.audio.suffix.lower() in _EXACT_HEADERS:
         with suppress(soundfile.SoundFileError):

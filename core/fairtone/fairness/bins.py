@@ -69,7 +69,8 @@ def _numbers(table: pd.DataFrame, column: str, term: str) -> np.ndarray:
     try:
         return Table(term, text.to_frame(str(column))).numbers(str(column), allow_empty=True)
     except InputError as error:
-        raise InputError(f"{error} Or group by {column} as it is, without bins.") from error
+        problem = str(error).removeprefix(f"{term}, ").partition(": ")[2]
+        raise InputError(f"{term}: {problem} Or group by {column} without bins.") from error
 
 
 def _bin(values: np.ndarray, column: str, rule: str) -> np.ndarray:

@@ -43,6 +43,7 @@ class MatchedGap:
     gap: float
     shared_midi: list[int]
     coverage: dict[str, float]
+    speakers: dict[str, int]
     explained: Bounded | None
     remaining: Bounded | None
 
@@ -81,10 +82,10 @@ def matched_gap(cells: pd.DataFrame, worst: str, best: str) -> MatchedGap:
     is_shared = ((sums[0] > 0).sum(axis=0) >= MIN_SPEAKERS).all(axis=0)
     totals = sums.sum(axis=1, keepdims=True)
     coverage = totals[0, 0][:, is_shared].sum(axis=1) / totals[0, 0].sum(axis=1)
+    sizes = sums[0].any(axis=2).sum(axis=0)
     explained = remaining = None
     if coverage.min() >= MIN_COVERAGE:
         remains, remains_without = (_at_equal_pitch(s, is_shared) for s in (totals, totals - sums))
-        sizes = sums[0].any(axis=2).sum(axis=0)
         remaining = _jackknife(remains, remains_without, sizes.min())
         explained = _jackknife(
             _gap(totals) - remains, _gap(totals - sums) - remains_without, sizes.min()
@@ -95,32 +96,43 @@ def matched_gap(cells: pd.DataFrame, worst: str, best: str) -> MatchedGap:
         gap=float(_gap(totals)[0]),
         shared_midi=pitches[is_shared].tolist(),
         coverage=dict(zip((worst, best), coverage.tolist(), strict=True)),
+        speakers=dict(zip((worst, best), sizes.tolist(), strict=True)),
         explained=explained,
         remaining=remaining,
     )
 
 
-def matched_finding(found: MatchedGap) -> str:
+def matched_finding(found: MatchedGap, unit: str = "speaker") -> str:
     pair = f"{found.worst} and {found.best}"
     if found.explained is None or found.remaining is None:
-        least = min(found.coverage, key=found.coverage.__getitem__)
         return (
-            f"Whether pitch explains the gap cannot be told here, because {pair} have too little "
-            f"pitch in common. The notes that {MIN_SPEAKERS} speakers of both sing make up "
-            f"{found.coverage[least]:.0%} of the singing in {least}, and {MIN_COVERAGE:.0%} is "
-            "needed. The transposition test moves pitch while the singer stays the same."
+            f"Whether pitch explains the gap cannot be told here. {_obstacle(found, unit)} "
+            "The transposition test moves pitch while the singer stays the same."
         )
     verdict = {
-        "pitch": "Pitch explains the gap, as far as these speakers can show.",
+        "pitch": f"Pitch explains the gap, as far as these {unit}s can show.",
         "group": "Pitch does not explain the gap.",
         "both": "Pitch explains part of the gap.",
-        "unclear": "These speakers cannot show either part to be above zero.",
+        "unclear": f"These {unit}s cannot show either part to be above zero.",
     }[found.verdict]
     shared = f"{note_name(found.shared_midi[0])} to {note_name(found.shared_midi[-1])}"
     return (
         f"{verdict} Of the {100 * found.gap:.1f} points between {pair}, pitch accounts for "
         f"{_points(found.explained)}, and {_points(found.remaining)} remain at equal pitch "
         f"({shared})."
+    )
+
+
+def _obstacle(found: MatchedGap, unit: str) -> str:
+    fewest = min(found.speakers, key=found.speakers.__getitem__)
+    if (count := found.speakers[fewest]) < MIN_SPEAKERS:
+        return f"That takes {MIN_SPEAKERS} {unit}s in each group, and {fewest} has {count}."
+    if not found.shared_midi:
+        return f"No note is sung by {MIN_SPEAKERS} or more {unit}s in each of the two groups."
+    least = min(found.coverage, key=found.coverage.__getitem__)
+    return (
+        f"Only {found.coverage[least]:.0%} of the singing in {least} is on notes that "
+        f"{MIN_SPEAKERS} or more {unit}s in each group sing, and {MIN_COVERAGE:.0%} is needed."
     )
 
 

@@ -26,7 +26,10 @@ def comparison_findings(comparison: SystemComparison) -> list[str]:
 def comparison_caveats(comparison: SystemComparison) -> list[str]:
     """List what a reader should know before quoting the findings."""
     pairs, unit = comparison.pairs, unit_of(comparison.gaps)
-    notes = []
+    notes = [
+        "Worst and best are those of the system that a change starts from. A gap may also change "
+        "sides, so its interval need not be centred on the change."
+    ]
     single = [name for name, seeds in comparison.seeds.items() if seeds == 1]
     if len(single) < len(comparison.seeds):
         notes.append(

@@ -44,6 +44,14 @@ class Notes:
         assumed_s = np.clip(next_onset_s - self.onset_s, 0.01, _ASSUMED_LENGTH_S)
         return np.where(np.isnan(self.offset_s), self.onset_s + assumed_s, self.offset_s)
 
+    def check_fits(self, duration_s: float, name: str) -> None:
+        """Refuse notes of which most start after their recording has ended."""
+        if len(self) and np.median(self.onset_s) > duration_s:
+            raise InputError(
+                f"{name} goes on to {self.onset_s[-1]:,.1f} s, but its recording ends at "
+                f"{duration_s:.1f} s. Check that the times are seconds, and belong to it."
+            )
+
     def transposed(self, semitones: float) -> "Notes":
         return replace(self, pitch_midi=self.pitch_midi + semitones)
 

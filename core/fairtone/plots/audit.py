@@ -12,9 +12,12 @@ from fairtone.plots.why import PITCH_KEY, errors_figure, pitch_figure, shift_fig
 from fairtone.transcription.scoring import METRIC_MEANINGS
 
 
-def audit_report(found: Findings) -> str:
+def audit_report(found: Findings, source: str = "") -> str:
+    """``source`` says where a stored result comes from."""
     audit = found.audit
     blocks: list[Block] = [*found.remarks, *report_blocks(found.gaps), *_why(found.reasons)]
+    if source:
+        blocks.insert(0, source)
     if found.comparison:
         blocks += comparison_blocks(found.comparison)
     blocks += [Heading("Metrics"), *(f"{m}: {METRIC_MEANINGS[m]}" for m in audit.metrics)]

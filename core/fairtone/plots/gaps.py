@@ -49,8 +49,9 @@ def figure_key(result: Gaps) -> str:
 
 def report_blocks(result: Gaps) -> list[Block]:
     """Return the report's content: figure and tables, then each metric in words."""
+    scored = [name for name, found in result.metrics.items() if found.overall is not None]
     blocks: list[Block] = [
-        *(finding(result, metric) for metric in result.metrics),
+        *(finding(result, metric) for metric in scored or result.metrics),
         Heading(f"Scores by {', '.join(result.by)}"),
         group_scores_figure(result),
         figure_key(result),

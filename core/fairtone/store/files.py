@@ -4,12 +4,14 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fairtone.errors import InputError
 
 Source = str | os.PathLike[str] | bytes
+REPORT_MARK = b"<!doctype html><html lang"
+_START_BYTES = 8192
 
 
 def source_name(source: Source, name: str | None) -> str:
@@ -33,11 +35,23 @@ def write_file(path: Path, content: str | bytes) -> None:
         staging.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def write_report(path: Path, html: str) -> None:
-    """Write a report, but never over a file of another kind, such as the command's own input."""
-    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The report would replace {path}. Give it a name that ends in .html.")
-    write_file(path, html)
+def check_output(path: Path | None, mark: bytes) -> None:
+    """Refuse to replace a file unless it starts as this command's own do, with ``mark`` in it.
+
+    Call it before the slow work. It keeps a slip in a command from costing anyone their labels.
+    """
+    if path is None:
+        return
+    if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if blocker := next(filter(os.path.isfile, path.parents), None):
+        raise InputError(f"{path} cannot be written, as {blocker} is a file. Give a folder.")
+    with suppress(OSError), path.open("rb") as file:
+        if (start := file.read(_START_BYTES)) and mark not in start:
+            raise InputError(
+                f"That would replace {path}, which this command did not write. "
+                "Move it, or give another name."
+            )
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from fairtone.transcription.scoring import judge
 
 def notes_finding(notes: Notes, duration_s: float) -> str:
     if not len(notes):
-        return f"No sung notes were found in these {duration_s:.1f} s."
+        return "No sung notes were found in this recording."
     low, high = note_name(notes.pitch_midi.min()), note_name(notes.pitch_midi.max())
     pitches = f"at {low}" if low == high else f"from {low} to {high}"
     return f"{len(notes):,} note{'s' * (len(notes) > 1)} in {duration_s:.1f} s, {pitches}."
@@ -32,7 +32,7 @@ def errors_finding(reference: Notes, estimate: Notes) -> str:
         )
         if counts[kind]
     ]
-    correct = f"{counts['correct']} of {len(reference)} reference notes are correct"
+    correct = f"{counts['correct']} of {len(reference)} reference notes are wholly correct"
     return f"{correct}; {', '.join(errors)}." if errors else f"{correct}."
 
 
