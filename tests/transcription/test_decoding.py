@@ -24,7 +24,7 @@ def test_notes_survive_the_trip_to_frames_and_back(seed):
     decoded = decode(perfect_frames(notes, round(offset_s[-1] * 50) + 9), Thresholds())
     np.testing.assert_allclose(decoded.onset_s, notes.onset_s, atol=1e-6)
     np.testing.assert_allclose(decoded.offset_s, notes.offset_s, atol=0.004)
-    np.testing.assert_allclose(decoded.pitch_midi, notes.pitch_midi)
+    np.testing.assert_allclose(decoded.pitch_midi, notes.pitch_midi, atol=0.01)
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import binary_closing
 from scipy.signal import find_peaks
+from scipy.signal.windows import cosine
 
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
@@ -101,8 +102,9 @@ def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) 
 
 
 def _note_pitch(frames: Frames, body: slice) -> tuple[float, float]:
-    """Return the weighted median pitch, favouring the note's middle, and the mean certainty."""
+    """Return the mean pitch near the median, favouring the note's middle, and its certainty."""
     pitch_midi, certainty = frames.pitch_midi[body], frames.pitch_certainty[body]
-    weights = certainty * frames.voiced[body] * np.hanning(len(certainty) + 2)[1:-1] + 1e-9
+    weights = certainty * frames.voiced[body] * cosine(len(certainty)) + 1e-9
     median = np.quantile(pitch_midi, 0.5, weights=weights, method="inverted_cdf")
-    return float(median), float(np.average(certainty, weights=weights))
+    mean = np.average(pitch_midi, weights=weights * (np.abs(pitch_midi - median) < 1))
+    return float(mean), float(np.average(certainty, weights=weights))
