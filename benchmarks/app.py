@@ -71,7 +71,7 @@ def main() -> None:
         def go(name: str) -> None:
             timed(page, page.get_by_role("link", name=name).first.click)
 
-        print("| Action | Server has answered (s) | Page is drawn (s) |\n|---|---|---|")
+        print("| Action | Seconds until the page is drawn |\n|---|--:|")
         report(page, "Upload 30 s: seven front-ends and the model", send)
         report(page, "Front-ends: Matched", lambda _: page.get_by_text("Matched").first.click())
         report(page, "Front-ends: another tab", click("tab", "Voices", "Resolution", "Allocation"))
@@ -81,7 +81,6 @@ def main() -> None:
         report(page, "Upload 10 minutes to Transcribe", partial(send, duration_s=600), repeats=1)
         report(page, "Transcribe: a threshold, 10 minutes", partial(press, "Onset threshold"))
         go("Front-ends")
-        timed(page, partial(click("tab", "Spectrograms"), 0))
         report(page, "Front-ends: all 10 minutes", click("radio", "All"), repeats=1)
         go("Audit")
         report(page, "Audit: another tab", click("tab", "Why", "Systems", "Pitch", "Scores"))
@@ -90,22 +89,20 @@ def main() -> None:
 
 def report(page: Page, label: str, act: Callable[[int], None], repeats: int = REPEATS) -> None:
     times_s = [timed(page, partial(act, number)) for number in range(repeats)]
-    answered_s, drawn_s = map(statistics.median, zip(*times_s, strict=True))
-    print(f"| {label} | {answered_s:.2f} | {drawn_s:.2f} |", flush=True)
+    print(f"| {label} | {statistics.median(times_s):.2f} |", flush=True)
 
 
-def timed(page: Page, act: Callable[[], None]) -> tuple[float, float]:
+def timed(page: Page, act: Callable[[], None]) -> float:
     page.evaluate("marks = {}")
     act()
     page.wait_for_function(
         "marks.answered && performance.now() > Math.max(marks.answered, marks.drawn ?? 0) + 1500"
         " && document.querySelector('[data-test-script-state=notRunning]')",
         polling=250,
-        timeout=120_000,
+        timeout=30_000,
     )
     marks = page.evaluate("marks")
-    ends_ms = marks["answered"], max(marks["answered"], marks.get("drawn", 0))
-    return (ends_ms[0] - marks["acted"]) / 1000, (ends_ms[1] - marks["acted"]) / 1000
+    return (max(marks["answered"], marks.get("drawn", 0)) - marks["acted"]) / 1000
 
 
 if __name__ == "__main__":

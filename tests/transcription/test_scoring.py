@@ -31,15 +31,21 @@ def test_scores_of_a_long_clip_equal_mir_evals_in_one_piece():
 
 
 def test_each_kind_of_error_is_named():
-    reference = notes((0, 1, 60), (1, 2, 62), (2, 3, 64), (3, 4, 65))
-    estimate = notes((0.04, 1.1, 60.4), (1, 1.5, 62), (2, 3, 52), (3.06, 4, 65))
+    reference = notes((0, 1, 60), (1, 2, 62), (2, 3, 64), (3, 4, 65), (4, 5, 67))
+    estimate = notes((0.04, 1.1, 60.4), (1, 1.5, 62), (2, 3, 52), (3.06, 4, 65), (4.2, 5, 67))
     verdicts = judge(reference, estimate)
-    assert list(verdicts.estimate) == ["correct", "wrong offset", "wrong pitch", "extra"]
-    assert list(verdicts.is_missed) == [False, False, False, True]
-    assert note_scores(reference, estimate) == {"COnPOff": 0.25, "COnP": 0.5, "COn": 0.75}
+    assert list(verdicts.estimate) == [
+        "correct",
+        "wrong offset",
+        "wrong pitch",
+        "early or late",
+        "extra",
+    ]
+    assert list(verdicts.is_missed) == [False, False, False, False, True]
+    assert note_scores(reference, estimate) == {"COnPOff": 0.2, "COnP": 0.4, "COn": 0.6}
     assert errors_finding(reference, estimate) == (
-        "1 of 4 reference notes are wholly correct; 1 with a wrong offset, 1 with a wrong pitch, "
-        "1 missed, 1 extra."
+        "1 of 5 reference notes are wholly correct; 1 with a wrong offset, 1 with a wrong pitch, "
+        "1 early or late, 1 missed, 1 extra."
     )
 
 

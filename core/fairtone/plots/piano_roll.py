@@ -15,7 +15,13 @@ _MAX_TRACK_POINTS = 6000
 _RANGE_DB = 50
 # Grey that fades to nothing reads on light and dark pages alike.
 _SPECTROGRAM_COLORS = [(0, "rgba(128,134,145,0)"), (1, "rgba(128,134,145,0.75)")]
-_VERDICT_COLORS = {"correct": GREEN, "wrong offset": OLIVE, "wrong pitch": ORANGE, "extra": PINK}
+_VERDICT_COLORS = {
+    "correct": GREEN,
+    "wrong offset": OLIVE,
+    "wrong pitch": ORANGE,
+    "early or late": SKY,
+    "extra": PINK,
+}
 _REFERENCE_COLOR = "#7d8590"
 _EMPTY_RANGE_MIDI = (48, 72)
 
@@ -42,7 +48,9 @@ def piano_roll(
 
     low, high = (min(shown_midi), max(shown_midi)) if shown_midi else _EMPTY_RANGE_MIDI
     low, high = low - 3, max(high + 6, low + 20)
-    figure.update_xaxes(title="Time (s)", range=window_s, showgrid=False, zeroline=False)
+    figure.update_xaxes(
+        title="Time (s) · drag to zoom", range=window_s, showgrid=False, zeroline=False
+    )
     figure.update_yaxes(note_ticks(low, high), title="Pitch (note)", range=[low, high])
     figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
     return finish(figure, height_px)
@@ -113,6 +121,7 @@ def _pitch_line(track: PitchTrack, start_s: float, end_s: float) -> go.Scatter:
         x=track.time_s[shown].astype(np.float32),
         y=track.pitch_midi[shown].astype(np.float32),
         mode="lines",
-        line={"color": "#3d6be0", "width": 1.3},
+        line={"color": "#3d6be0", "width": 1},
+        opacity=0.7,
         hoverinfo="skip",
     )

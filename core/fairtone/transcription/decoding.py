@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import binary_closing
 from scipy.signal import find_peaks
-from scipy.signal.windows import cosine
 
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
@@ -104,7 +103,10 @@ def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) 
 def _note_pitch(frames: Frames, body: slice) -> tuple[float, float]:
     """Return the mean pitch near the median, favouring the note's middle, and its certainty."""
     pitch_midi, certainty = frames.pitch_midi[body], frames.pitch_certainty[body]
-    weights = certainty * frames.voiced[body] * cosine(len(certainty)) + 1e-9
-    median = np.quantile(pitch_midi, 0.5, weights=weights, method="inverted_cdf")
-    mean = np.average(pitch_midi, weights=weights * (np.abs(pitch_midi - median) < 1))
-    return float(mean), float(np.average(certainty, weights=weights))
+    middle = np.sin(np.pi * (np.arange(len(certainty)) + 0.5) / len(certainty))
+    weights = certainty * frames.voiced[body] * middle + 1e-9
+    # NumPy's weighted quantile and average take ten times as long on so few values.
+    order = pitch_midi.argsort()
+    median = pitch_midi[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
+    near = weights * (np.abs(pitch_midi - median) < 1)
+    return float(near @ pitch_midi / near.sum()), float(weights @ certainty / weights.sum())

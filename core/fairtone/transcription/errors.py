@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.transcription.scoring import is_right_pitch, matches
+from fairtone.transcription.scoring import NEAR_S, is_right_pitch, matches
 
 ERROR_MEANINGS = {
     "missed": "a reference note with nothing in its place",
@@ -17,7 +17,6 @@ ERROR_MEANINGS = {
     "early": "an onset 50 to 150 ms early",
     "late": "an onset 50 to 150 ms late",
 }
-_NEAR_S = 0.15
 _OVERRUN_S = 0.05
 
 
@@ -38,7 +37,7 @@ def count_errors(reference: Notes, estimate: Notes) -> dict[str, int]:
     off = np.abs(heard.pitch_midi - sung.pitch_midi)
     counts["octave"] = int(np.sum((off > 6) & (np.abs((off + 6) % 12 - 6) <= 1)))
     counts["out of tune"] = len(off) - counts["octave"]
-    sung, heard = pair_off("COn", _NEAR_S)
+    sung, heard = pair_off("COn", NEAR_S)
     counts["early"] = int(np.sum(heard.onset_s < sung.onset_s))
     counts["late"] = len(heard) - counts["early"]
 
@@ -60,7 +59,7 @@ def note_score_by_pitch(reference: Notes, estimate: Notes) -> pd.DataFrame:
     if not len(reference):
         return _by_semitone(np.zeros(0), np.zeros(0))
     rows, columns = matches(reference, estimate, "COnP").T
-    owner = np.searchsorted(reference.onset_s, estimate.onset_s + _NEAR_S / 2).clip(1) - 1
+    owner = np.searchsorted(reference.onset_s, estimate.onset_s + NEAR_S / 2).clip(1) - 1
     owner[columns] = rows
     is_hit = np.zeros(len(reference) + len(estimate), dtype=bool)
     is_hit[rows], is_hit[len(reference) + columns] = True, True

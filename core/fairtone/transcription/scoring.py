@@ -18,6 +18,8 @@ METRIC_MEANINGS = {
     PITCH_METRIC: "Raw pitch accuracy: the share of sung frames whose pitch is within 50 cents.",
 }
 _ONSET_TOLERANCE_S = 0.05
+# An onset further off than this is taken for another note, not an early or a late one.
+NEAR_S = 0.15
 _PITCH_TOLERANCE_SEMITONES = 0.5
 
 
@@ -40,7 +42,7 @@ def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
 
 
 def judge(reference: Notes, estimate: Notes) -> Verdicts:
-    """Call each estimated note correct, wrong offset, wrong pitch or extra."""
+    """Call each estimated note correct, wrong offset, wrong pitch, early or late, or extra."""
     verdicts = np.full(len(estimate), "extra", dtype=object)
     is_missed = np.ones(len(reference), dtype=bool)
     steps = [("COn", "wrong pitch"), ("COnP", "correct")]
@@ -49,6 +51,9 @@ def judge(reference: Notes, estimate: Notes) -> Verdicts:
     for metric, verdict in steps:
         found, finder = matches(reference, estimate, metric).T
         verdicts[finder], is_missed[found] = verdict, False
+    wanted, given = np.flatnonzero(is_missed), np.flatnonzero(verdicts == "extra")
+    found, finder = matches(reference[wanted], estimate[given], "COn", NEAR_S).T
+    verdicts[given[finder]], is_missed[wanted[found]] = "early or late", False
     return Verdicts(verdicts, is_missed)
 
 

@@ -27,6 +27,7 @@ def errors_finding(reference: Notes, estimate: Notes) -> str:
         for kind, words in (
             ("wrong offset", "with a wrong offset"),
             ("wrong pitch", "with a wrong pitch"),
+            ("early or late", "early or late"),
             ("missed", "missed"),
             ("extra", "extra"),
         )
