@@ -94,7 +94,10 @@ def sliced_form(
 
     def transform(segment: Tensor) -> Tensor:
         pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
-        spectra = torch.view_as_real(spectrum_between(pieces, lowest, highest)).flatten(1)
+        # A CPU's FFT rounds one block differently from many. In single precision that shows in
+        # quiet bands, and a clip would depend on its batch.
+        spectrum = spectrum_between(pieces.double() if pieces.is_cpu else pieces, lowest, highest)
+        spectra = torch.view_as_real(spectrum).flatten(1).to(pieces.dtype)
         shares = torch.cat([_pool_each_hop(group, spectra, lowest) for group in groups])
         shares = shares.unflatten(2, (*pieces.shape[:2], BLOCK_HOPS))
         before, within, after = (
