@@ -72,6 +72,12 @@ def test_a_wav_that_was_streamed_has_no_length_and_is_not_truncated():
     assert_is_the_tone(load_audio(bytes(data)))
 
 
+def test_tags_in_an_old_encoding_do_not_stop_a_file():
+    data = file_bytes("wav")
+    assert b"Lavf" in data
+    assert_is_the_tone(load_audio(data.replace(b"Lavf", "José".encode("latin-1"))))
+
+
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_a_truncated_file_is_named(suffix):
     data = file_bytes(suffix)
