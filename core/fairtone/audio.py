@@ -93,7 +93,7 @@ def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
 def _mono_at_16_khz(frames: Iterable[av.AudioFrame]) -> np.ndarray:
     # FFmpeg's own downmix weights channels by position, so the mean is taken here.
     resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
-    blocks = [np.zeros(0, dtype=np.float32)]
+    blocks: list[np.ndarray] = [np.zeros(0, dtype=np.float32)]
 
     def take(frame: av.AudioFrame | None) -> None:
         for block in resampler.resample(frame):

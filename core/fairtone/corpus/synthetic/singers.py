@@ -46,7 +46,7 @@ def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
         formant_scale=voice.formant_scale * rng.uniform(0.93, 1.07),
         tilt_db_per_octave=rng.uniform(6, 14),
         breath_db=rng.uniform(-40, -12),
-        vibrato_cents=rng.choice([rng.uniform(0, 25), rng.uniform(25, 100)]),
+        vibrato_cents=float(rng.choice([rng.uniform(0, 25), rng.uniform(25, 100)])),
         vibrato_hz=rng.uniform(4.5, 7),
         slide_s=rng.uniform(0.04, 0.18),
         scoop_semitones=rng.uniform(0, 1.6),
@@ -59,14 +59,16 @@ def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
 def random_tone(rng: np.random.Generator) -> Singer:
     """Return an oscillator, from a sawtooth to nearly a sine, as people use to try a model."""
     return Singer(
-        tilt_db_per_octave=rng.choice([rng.uniform(2, 12), rng.uniform(12, 70)], p=[0.7, 0.3]),
+        tilt_db_per_octave=float(
+            rng.choice([rng.uniform(2, 12), rng.uniform(12, 70)], p=[0.7, 0.3])
+        ),
         breath_db=-90.0,
-        vibrato_cents=rng.choice([0, rng.uniform(20, 100)]),
+        vibrato_cents=float(rng.choice([0, rng.uniform(20, 100)])),
         vibrato_hz=rng.uniform(4.5, 7),
         slide_s=rng.uniform(0.005, 0.1),
         scoop_semitones=0.0,
         drift_cents=0.0,
         vibrato_delay_s=-0.15,
         shimmer_db=0.0,
-        formant_db=rng.choice([0.0, 15.0]),
+        formant_db=float(rng.choice([0.0, 15.0])),
     )
