@@ -7,9 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fairtone.cli.output import print_table, tell, with_progress
+from fairtone.store.models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.corpus.check import Check
+    from fairtone.corpus.writing import Written
+
+Manifest = Annotated[
+    Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")
+]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 
 corpus_app = typer.Typer(
     help="Check, synthesise or transpose a corpus.", no_args_is_help=True, rich_markup_mode=None
@@ -18,9 +25,7 @@ corpus_app = typer.Typer(
 
 @corpus_app.command()
 def check(
-    manifest: Annotated[
-        Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")
-    ],
+    manifest: Manifest,
     by: Annotated[
         str | None,
         typer.Option(metavar="COL[,COL]", help="Group the totals; by gender if there is one."),
@@ -48,7 +53,7 @@ def check(
 
 @corpus_app.command()
 def synth(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    out: OutFolder,
     speakers: Annotated[int, typer.Option(min=1, help="Singers, from bass to child.")] = 21,
     clips_per_speaker: Annotated[int, typer.Option(min=1, help="Clips for each singer.")] = 2,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same corpus.")] = 0,
@@ -68,9 +73,29 @@ def synth(
 
 
 @corpus_app.command()
+def label(
+    manifest: Manifest,
+    out: OutFolder,
+    model: Annotated[
+        str, typer.Option(metavar="M", help="A model's name or folder.")
+    ] = DEFAULT_MODEL,
+    split: Annotated[
+        str, typer.Option(metavar="S[,S]", help="The splits to label. Other rows stay as given.")
+    ] = "all",
+) -> None:
+    """Give model-labelled notes to clips that have none, and print the new manifest's path."""
+    from fairtone.corpus.manifest import read_manifest
+    from fairtone.transcription.labelling import label_corpus
+
+    splits = [name.strip().lower() for name in split.split(",")]
+    progress = partial(with_progress, description="Labelling")
+    _report(label_corpus(read_manifest(manifest), out, model, splits, progress))
+
+
+@corpus_app.command()
 def transpose(
-    manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A corpus's manifest.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    manifest: Manifest,
+    out: OutFolder,
     split: Annotated[str, typer.Option(metavar="S", help="train, valid, test or all.")] = "all",
 ) -> None:
     """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
@@ -81,6 +106,13 @@ def transpose(
     for remark in corpus.remarks:
         tell(remark)
     print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
+
+
+def _report(written: "Written") -> None:
+    for warning in written.warnings:
+        tell(f"Warning: {warning}")
+    tell(written.summary)
+    print(written.manifest)
 
 
 def _print_totals(result: "Check", columns: list[str] | None) -> None:

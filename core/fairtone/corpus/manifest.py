@@ -15,7 +15,9 @@ from fairtone.tables import column_key, merge_spellings, read_table
 MANIFEST_FILE = "manifest.csv"
 SPLITS = ("train", "valid", "test")
 FILE_COLUMNS = ("audio", "notes", "f0")
-_FIXED_COLUMNS = (*FILE_COLUMNS, "split", "speaker", "text", "label")
+NOTES_BY = "notes_by"
+MODEL_LABELLED = "model-labelled"
+_FIXED_COLUMNS = (*FILE_COLUMNS, NOTES_BY, "split", "speaker", "text", "label")
 _SPLIT_SPELLINGS = {
     "training": "train",
     "val": "valid",
@@ -35,6 +37,8 @@ class Clip:
     audio: Path
     notes: Path | None
     f0: Path | None
+    is_model_labelled: bool = False
+    """Whether a model wrote its notes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +76,10 @@ class Corpus:
     def unlabelled_clips(self) -> list[Clip]:
         """The clips with neither notes nor a pitch track."""
         return [clip for clip in self.clips if not (clip.notes or clip.f0)]
+
+    @property
+    def model_labelled_clips(self) -> list[Clip]:
+        return [clip for clip in self.clips if clip.is_model_labelled]
 
     @property
     def is_synthetic(self) -> bool:
@@ -139,7 +147,9 @@ def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
 
     is_kept = files["audio"].notna() & ~is_repeat
     rows, files = rows[is_kept], files[is_kept]
-    clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"]))
+    authors = rows.get(NOTES_BY, pd.Series("", rows.index))
+    by_model = authors.str.lower().str.startswith(MODEL_LABELLED) & files["notes"].notna()
+    clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"], by_model))
     return Corpus(path, clips, rows.reset_index(drop=True), table.remarks), problems
 
 

@@ -1,0 +1,63 @@
+"""Writing a manifest that points at files where they already are."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus
+from fairtone.store.files import write_file
+
+_MAX_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Written:
+    """A new manifest, with what its user should be told."""
+
+    manifest: Path
+    summary: str
+    warnings: list[str]
+
+
+def rows_with_paths(corpus: Corpus) -> pd.DataFrame:
+    """Return the corpus's rows with each file as a `Path`, ready for `write_manifest`."""
+    files = {
+        column: [getattr(clip, column) or "" for clip in corpus.clips]
+        for column in FILE_COLUMNS
+        if column in corpus.rows
+    }
+    return corpus.rows.assign(**files).astype(object)
+
+
+def write_manifest(rows: pd.DataFrame, folder: Path) -> None:
+    """Write text cells as they are, and each `Path` so that it is found from ``folder``.
+
+    A file under the folder's parent gets a relative path, so that the two can move together.
+    Any other gets an absolute one, so that the folder can move alone.
+    """
+    base = folder.resolve()
+
+    # Only folders are resolved: a linked file keeps the name that its user knows it by.
+    @cache
+    def way_to(parent: Path) -> Path:
+        found = parent.resolve()
+        return Path(os.path.relpath(found, base)) if found.is_relative_to(base.parent) else found
+
+    def as_text(cell: object) -> object:
+        return (way_to(cell.parent) / cell.name).as_posix() if isinstance(cell, Path) else cell
+
+    write_file(folder / MANIFEST_FILE, rows.map(as_text).to_csv(index=False))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[object]) -> str:
+    """Name the first few, and count the rest."""
+    rest = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(map(str, names[:_MAX_NAMED])) + rest
