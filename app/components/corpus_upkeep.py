@@ -1,17 +1,21 @@
-"""Checking a corpus's files, and removing it from the library."""
+"""Splitting a corpus, checking its files, and removing it from the library."""
 
 import pandas as pd
 import streamlit as st
 
-from components.common import plain, show_table
+from components.common import plain, show_errors, show_table
 from components.corpus_files import Findings, listed
+from components.corpus_splitting import split_button
 from components.progress import progress_bar
 from fairtone.corpus.check import Check, check_corpus
 from fairtone.corpus.library import Entry, remove_corpus
+from fairtone.corpus.manifest import Corpus
 
 
-def show_upkeep(entry: Entry, findings: Findings) -> None:
+def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
+        if corpus:
+            split_button(entry.name, corpus, "corpora")
         is_asked = st.button(
             "Check every file", icon=":material/fact_check:", disabled=not entry.manifest.is_file()
         )
@@ -27,13 +31,14 @@ def show_upkeep(entry: Entry, findings: Findings) -> None:
 def _offer_removal(entry: Entry) -> None:
     with st.popover("Remove", icon=":material/delete:", key=f"corpora_remove_{entry.folder}"):
         st.write(
-            "This deletes Fairtone's copy of the recordings and their table."
+            "This deletes Fairtone's own copy. Files that it only points to stay where they are."
             if entry.is_copy
             else "This removes it from the list. Your files stay where they are."
         )
         if st.button(f"Remove {plain(entry.name)}", type="primary"):
-            remove_corpus(entry.name)
-            st.rerun()
+            with show_errors():
+                remove_corpus(entry.name)
+                st.rerun()
 
 
 def _show_check(check: Check) -> None:

@@ -7,6 +7,7 @@ from components.common import plain, show_errors, show_figure, show_table
 from components.corpus_adding import add_corpus_panel
 from components.corpus_files import Findings, findings_for, listed
 from components.corpus_picker import open_entry, pick_entry
+from components.corpus_splitting import show_news
 from components.corpus_upkeep import show_upkeep
 from fairtone.corpus import statistics
 from fairtone.corpus.manifest import Corpus
@@ -32,6 +33,11 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
         st.caption(
             ":orange-badge[Synthetic] These voices are generated. They show nothing about "
             "real singers."
+        )
+    if by_model := len(corpus.model_labelled_clips):
+        st.caption(
+            f":orange-badge[Model-labelled] A model wrote the notes of {by_model:,} of these "
+            f"{len(corpus.clips):,} clips. They are left out of the counts of labels and notes."
         )
     survey = read_files(corpus, findings)
     shown = corpus.split(split)
@@ -91,9 +97,10 @@ add_corpus_panel()
 corpus_place, *control_places = st.columns([2, 1.5, 1, 1])
 with corpus_place:
     chosen = pick_entry("corpora")
+show_news(chosen.name)
 opened = open_entry(chosen)
 found = findings_for(opened) if opened else Findings()
 if opened:
     show_corpus(opened, found, control_places)
 with show_errors():
-    show_upkeep(chosen, found)
+    show_upkeep(chosen, opened, found)

@@ -73,6 +73,42 @@ def synth(
 
 
 @corpus_app.command()
+def split(
+    manifest: Manifest,
+    out: OutFolder,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL[,COL]", help="Groups to keep in proportion; gender and label if present."
+        ),
+    ] = None,
+    valid_share: Annotated[float, typer.Option(min=0, help="Fraction of clips for valid.")] = 0.1,
+    test_share: Annotated[float, typer.Option(min=0, help="Fraction of clips for test.")] = 0.2,
+    test_per_group: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Balance test: N clips a group of --by, even across classes."
+        ),
+    ] = None,
+    apart: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL[,COL]", help="What no two splits share: speaker, or audio to go by clip."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same splits.")] = 0,
+) -> None:
+    """Make splits that keep speakers apart, and print the new manifest's path."""
+    from fairtone.corpus.manifest import read_manifest
+    from fairtone.corpus.splits import assign_splits, write_splits
+
+    corpus = read_manifest(manifest)
+    groups, units = (None if typed is None else typed.split(",") for typed in (by, apart))
+    splits = assign_splits(corpus, groups, valid_share, test_share, seed, test_per_group, units)
+    _report(write_splits(corpus, splits, out))
+
+
+@corpus_app.command()
 def label(
     manifest: Manifest,
     out: OutFolder,

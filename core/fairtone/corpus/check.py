@@ -10,7 +10,9 @@ import numpy as np
 
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import Clip, Corpus, inspect_manifest
-from fairtone.corpus.statistics import Progress, Survey, clip_pitch
+from fairtone.corpus.split_warnings import speakers_in_several_splits
+from fairtone.corpus.statistics import Progress, Survey, labelled_pitch
+from fairtone.corpus.writing import counted
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
@@ -35,18 +37,14 @@ class Check:
 
     @property
     def verdict(self) -> str:
-        counts = (len(self.corpus.clips), "clip"), (len(self.errors), "error")
-        clips, errors, warnings = (
-            f"{number:,} {noun}{'' if number == 1 else 's'}"
-            for number, noun in (*counts, (len(self.warnings), "warning"))
-        )
-        return f"Checked {clips}: {errors}, {warnings}."
+        clips, errors = counted(len(self.corpus.clips), "clip"), counted(len(self.errors), "error")
+        return f"Checked {clips}: {errors}, {counted(len(self.warnings), 'warning')}."
 
 
 def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
     """Decode each recording and read each label. Only an unreadable manifest raises."""
     corpus, errors = inspect_manifest(manifest)
-    check = Check(corpus, errors, [*corpus.remarks, *_speakers_in_several_splits(corpus)])
+    check = Check(corpus, errors, [*corpus.remarks, *speakers_in_several_splits(corpus)])
     first_with_sound: dict[bytes, Clip] = {}
     for clip in progress(corpus.clips):
         if (audio := _read(load_audio, clip.audio, check)) is not None:
@@ -73,7 +71,7 @@ def _read(reader: Callable[[Path], Content], path: Path | None, check: Check) ->
 
 def _check_labels(clip: Clip, check: Check) -> None:
     notes, track = _read(read_notes, clip.notes, check), _read(read_pitch_track, clip.f0, check)
-    check.survey.pitches[clip.name] = clip_pitch(notes, track)
+    check.survey.pitches[clip.name] = labelled_pitch(clip, notes, track)
     ends_s = {}
     if notes is not None:
         ends_s[clip.notes] = np.fmax(notes.onset_s, notes.offset_s).max(initial=0)
@@ -102,15 +100,3 @@ def _doubts(notes: Notes) -> list[str]:
     if len(together_s := notes.onset_s[1:][np.diff(notes.onset_s) == 0]):
         doubts.append(f"has two notes that start at {together_s[0]:.2f} s. Keep one voice only.")
     return doubts
-
-
-def _speakers_in_several_splits(corpus: Corpus) -> list[str]:
-    if not {"speaker", "split"} <= set(corpus.rows):
-        return []
-    known = corpus.rows[(corpus.rows[["speaker", "split"]] != "").all(axis=1)]
-    return [
-        f"{corpus.manifest}: speaker '{speaker}' is in {' and '.join(splits)}, so scores "
-        "overstate how a model does on new voices. Keep each speaker in one split."
-        for speaker, splits in known.groupby("speaker")["split"].unique().items()
-        if len(splits) > 1
-    ]

@@ -1,4 +1,4 @@
-"""The user's corpora, and the three ways to add one.
+"""The user's corpora, and the ways to add one.
 
 Each has a folder of its own under ``corpora/`` in Fairtone's home, with a record and, if it was
 uploaded, its files. There is no shared index, so one damaged corpus cannot hide the others.
@@ -8,9 +8,9 @@ import re
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path, PureWindowsPath
 
@@ -19,6 +19,7 @@ import pandas as pd
 from fairtone.corpus.archive import check_contained, unpack
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, read_manifest
 from fairtone.corpus.uploads import Upload
+from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
 from fairtone.store.files import Source, new_folder, read_bytes, source_name, write_file
 from fairtone.store.folders import bundled, home
@@ -122,6 +123,16 @@ def add_recordings(
     return _read_entry(folder / _RECORD_FILE)
 
 
+def add_written(name: str, write: Callable[[Path], Written]) -> tuple[Entry, Written]:
+    """Add what ``write`` puts in a new folder: an import, a download or new splits."""
+    folder = _free_folder()
+    with new_folder(folder) as staging:
+        written = write(staging / _FILES_FOLDER)
+        _write_entry(staging, name, written.manifest.relative_to(staging))
+    entry = _read_entry(folder / _RECORD_FILE)
+    return entry, replace(written, manifest=entry.manifest)
+
+
 def remove_corpus(name: str) -> None:
     """Delete a corpus's own folder in the library. Files that it only points to stay."""
     entry = next((entry for entry in list_corpora() if entry.name == name), None)
@@ -129,6 +140,8 @@ def remove_corpus(name: str) -> None:
         raise InputError(f"The library has no corpus called '{name}'.")
     if entry.folder is None:
         raise InputError("The demo is part of Fairtone, and cannot be removed.")
+    if user := next(_users_of(entry.folder), None):
+        raise InputError(f"'{user.name}' uses the files of '{name}'. Remove that one first.")
     try:
         if entry.folder.is_symlink():
             entry.folder.unlink()
@@ -136,6 +149,17 @@ def remove_corpus(name: str) -> None:
             shutil.rmtree(entry.folder)
     except OSError as error:
         raise InputError(f"{entry.folder} cannot be removed: {error.strerror}.") from error
+
+
+def _users_of(folder: Path) -> Iterator[Entry]:
+    """Yield the other corpora that point into a folder, as a split of an upload does."""
+    if not (folder / _FILES_FOLDER).is_dir():
+        return
+    for entry in list_corpora():
+        if entry.is_copy and entry.folder != folder:
+            with suppress(InputError):
+                if any(path.is_relative_to(folder) for path in entry.open().files):
+                    yield entry
 
 
 def _free_folder() -> Path:

@@ -162,6 +162,13 @@ def clip_pitch(notes: Notes | None, track: PitchTrack | None = None) -> ClipPitc
     return ClipPitch(seconds, None if notes is None else _per_semitone(notes.pitch_midi))
 
 
+def labelled_pitch(clip: Clip, notes: Notes | None, track: PitchTrack | None) -> ClipPitch:
+    """Count a clip's own files. A model's notes count only where there is no pitch track."""
+    if clip.is_model_labelled and track is not None:
+        return clip_pitch(None, track)
+    return replace(clip_pitch(notes, track), is_model_labelled=clip.is_model_labelled)
+
+
 def available_units(corpus: Corpus, survey: Survey) -> list[str]:
     """Return the units that some clip can be counted in, the one that covers most clips first."""
     found = [survey.pitches.get(clip.name, ClipPitch()) for clip in corpus.clips]
@@ -293,9 +300,9 @@ def clip_duration_s(clip: Clip) -> float:
 
 def _read_pitch(clip: Clip) -> ClipPitch:
     notes = read_notes(clip.notes) if clip.notes else None
-    if clip.f0 is None or (notes is not None and notes.has_offsets):
-        return clip_pitch(notes)
-    return clip_pitch(notes, read_pitch_track(clip.f0))
+    if clip.f0 is None or (notes is not None and notes.has_offsets and not clip.is_model_labelled):
+        return labelled_pitch(clip, notes, None)
+    return labelled_pitch(clip, notes, read_pitch_track(clip.f0))
 
 
 def _per_semitone(pitch_midi: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

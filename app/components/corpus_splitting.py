@@ -1,0 +1,86 @@
+"""The button that makes train, valid and test splits, for any page with a corpus."""
+
+from functools import partial
+
+import streamlit as st
+
+from components.common import plain, show_errors
+from components.corpus_files import listed
+from components.corpus_picker import choose_corpus
+from fairtone.corpus import library, splits
+from fairtone.corpus.library import Entry
+from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.writing import Written
+
+_NEWS = "corpus_news"
+
+
+def offer_split(name: str, corpus: Corpus, key: str) -> None:
+    """Offer to add a split copy of a corpus that lacks splits, and tell how the last one went."""
+    show_news(name)
+    if splits.lacks_splits(corpus):
+        split_button(name, corpus, key)
+
+
+def split_button(name: str, corpus: Corpus, key: str) -> None:
+    key = f"{key}_splitting_{name}"
+    with st.popover("Make splits", icon=":material/call_split:", key=key), show_errors():
+        with st.form(f"{key}_form", border=False):
+            st.caption(
+                "Each speaker stays in one split, and given splits are kept. The result is added "
+                "as a new corpus, and no audio is copied."
+            )
+            by = st.multiselect(
+                "Groups to keep in proportion",
+                [column for column in corpus.groupings if column not in ("speaker", "split")],
+                splits.default_groups(corpus),
+                key=f"{key}_by",
+            )
+            apart = st.multiselect(
+                "Keep apart",
+                [column for column in corpus.rows if column not in ("split", "notes", "f0")],
+                placeholder="Speakers",
+                help="Clips that agree in these columns stay in one split. `audio` goes by clip.",
+                key=f"{key}_apart",
+            )
+            places = st.columns(3)
+            valid_percent, test_percent = (
+                place.number_input(f"{split} (%)", 0, 90, round(100 * share), 5, key=key + split)
+                for place, split, share in (
+                    (places[0], "Valid", splits.VALID_SHARE),
+                    (places[1], "Test", splits.TEST_SHARE),
+                )
+            )
+            seed = places[2].number_input("Seed", 0, key=f"{key}_seed")
+            per_group = st.number_input(
+                "Test clips a group",
+                min_value=1,
+                value=None,
+                placeholder="Optional: a balanced test set",
+                help="The same number for each group, even across classes, in place of a share.",
+                key=f"{key}_per_group",
+            )
+            is_asked = st.form_submit_button("Split", type="primary")
+        if is_asked:
+            shares = valid_percent / 100, test_percent / 100
+            made = splits.assign_splits(corpus, by, *shares, seed, per_group, apart)
+            write = partial(splits.write_splits, corpus, made)
+            announce(*library.add_written(f"{name} (split)", write))
+            st.rerun()
+
+
+def announce(entry: Entry, written: Written) -> None:
+    """Choose a corpus that was just written, and keep its summary and warnings to show."""
+    choose_corpus(entry.name)
+    st.session_state[_NEWS] = entry.name, written
+
+
+def show_news(name: str) -> None:
+    """Show what was said when this corpus was written, until another corpus is chosen."""
+    about, written = st.session_state.get(_NEWS, (None, None))
+    if about != name:
+        st.session_state.pop(_NEWS, None)
+        return
+    st.success(plain(written.summary), icon=":material/check:")
+    if written.warnings:
+        st.warning(listed(written.warnings), icon=":material/warning:")

@@ -1,0 +1,196 @@
+"""Train, valid and test splits that keep speakers apart and groups in proportion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus import balanced
+from fairtone.corpus.allocation import Mover, allocate
+from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS, Corpus
+from fairtone.corpus.split_warnings import cells, doubts
+from fairtone.corpus.writing import Written, counted, rows_with_paths, write_manifest
+from fairtone.errors import InputError
+from fairtone.store.files import new_folder
+
+VALID_SHARE = 0.1
+TEST_SHARE = 0.2
+# With fewer, holding one out for valid would cost half of the training voices, or all.
+_MIN_TRAIN_SPEAKERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    names: pd.Series
+    """Each row's split, or '' for a test clip that a balanced test set does not use."""
+    warnings: list[str]
+
+
+def default_groups(corpus: Corpus) -> list[str]:
+    return [column for column in ("gender", "label") if column in corpus.groupings]
+
+
+def lacks_splits(corpus: Corpus) -> bool:
+    return len(corpus.splits) < len(SPLITS) or bool((corpus.rows["split"] == "").any())
+
+
+def assign_splits(
+    corpus: Corpus,
+    by: Sequence[str] | None = None,
+    valid_share: float = VALID_SHARE,
+    test_share: float = TEST_SHARE,
+    seed: int = 0,
+    test_per_group: int | None = None,
+    apart: Sequence[str] | None = None,
+) -> Splits:
+    """Give a split to each clip that has none, and carve a missing valid or test from train.
+
+    ``by`` names the columns whose groups are kept in proportion. With ``test_per_group``, test has
+    that many clips of each of their groups in place of a share. Clips that agree in the columns
+    ``apart`` stay in one split; by default those of one speaker.
+    """
+    if not (valid_share >= 0 and test_share >= 0 and valid_share + test_share < 1):
+        raise InputError(
+            f"Shares of {valid_share:g} for valid and {test_share:g} for test leave nothing to "
+            "train on. Give fractions that add up to less than 1, such as 0.1 and 0.2."
+        )
+    columns = default_groups(corpus) if by is None else list(dict.fromkeys(map(corpus.column, by)))
+    rows, rng = corpus.rows, np.random.default_rng(seed)
+    together = list(map(corpus.column, apart)) if apart else ["speaker"]
+    warnings, strata = [*corpus.remarks], columns
+    if valid_share and not apart and (reason := _why_valid_shares_speakers(corpus)):
+        together, strata = ["audio"], list(dict.fromkeys([*columns, "speaker"]))
+        warnings.append(
+            f"{reason}, so valid is taken by clip and has the same speakers as train. It cannot "
+            "show how a model does on new voices."
+        )
+    units = _units(corpus, together)
+    names = _follow_speakers(cells(corpus, "split"), units)
+
+    shares = pd.Series([1 - valid_share - test_share, valid_share, test_share], SPLITS)
+    missing = [split for split in SPLITS[1:] if shares[split] and split not in corpus.splits]
+    is_carved = (names == "train") & ((names == "").mean() < shares[missing].sum())
+    allowed = pd.DataFrame({split: (names == "") & (shares[split] > 0) for split in SPLITS})
+    allowed.loc[is_carved, ["train", *missing]] = True
+
+    if test_per_group is not None:
+        clips = _balancing_table(corpus, columns if by else []).assign(unit=units)
+        is_free = (names == "") | allowed["test"]
+        is_test = balanced.recruit(clips, names == "test", is_free, test_per_group, rng)
+        names[is_test], allowed.loc[is_test], allowed["test"] = "test", False, False
+    if allowed.any(axis=None):
+        names = _place(rows[strata], units, names, allowed, shares.to_numpy(), rng)
+        _check_filled(corpus, names, units[allowed.any(axis=1)].nunique(), shares, together)
+    if test_per_group is not None:
+        chosen, uneven = balanced.draw(clips, is_test, test_per_group, rng)
+        names[is_test & ~rows.index.isin(chosen)] = ""
+        warnings += uneven
+    warnings += doubts(corpus, names, columns, together)
+    return Splits(names, warnings)
+
+
+def write_splits(corpus: Corpus, splits: Splits, folder: Path) -> Written:
+    rows = rows_with_paths(corpus).drop(columns="split", errors="ignore")
+    rows.insert(1, "split", splits.names)
+    rows = rows[splits.names != ""]
+    with new_folder(folder) as staging:
+        write_manifest(rows, staging)
+    sizes = []
+    for split in SPLITS:
+        own = rows[rows["split"] == split]
+        speakers = set(own.get("speaker", ())) - {""}
+        of_speakers = f" of {counted(len(speakers), 'speaker')}" if speakers else ""
+        sizes.append(f"{counted(len(own), 'clip')}{of_speakers} in {split}")
+    return Written(folder / MANIFEST_FILE, f"Wrote {', '.join(sizes)}.", splits.warnings)
+
+
+def _why_valid_shares_speakers(corpus: Corpus) -> str | None:
+    """Tell when a corpus that only lacks valid has no speaker to spare for it."""
+    given, speakers = cells(corpus, "split"), cells(corpus, "speaker")
+    trained = set(speakers[given == "train"])
+    if set(given) != {"train", "test"} or "" in trained:
+        return None
+    if len(trained) < _MIN_TRAIN_SPEAKERS:
+        return f"Train has {counted(len(trained), 'speaker')}, too few to hold one out"
+    if trained <= set(speakers[given == "test"]):
+        return "Every speaker of train is in test too, and holding one out would change the test"
+    return None
+
+
+def _units(corpus: Corpus, columns: list[str]) -> pd.Series:
+    """Number the clips that stay together alike. One with an empty cell stands alone."""
+    keys = pd.DataFrame({column: cells(corpus, column) for column in columns})
+    numbers = keys.groupby(columns, sort=False).ngroup()
+    return numbers.mask((keys == "").any(axis=1), -1 - keys.index.to_series())
+
+
+def _follow_speakers(given: pd.Series, units: pd.Series) -> pd.Series:
+    """Put a clip that has no split where most of its speaker's other clips are."""
+    pairs = pd.DataFrame({"unit": units, "split": given})[given != ""]
+    usual = pairs.value_counts().reset_index().drop_duplicates("unit").set_index("unit")["split"]
+    return given.mask(given == "", units.map(usual)).fillna("").astype(object)
+
+
+def _balancing_table(corpus: Corpus, columns: list[str]) -> pd.DataFrame:
+    if not columns:
+        raise InputError(
+            "A balanced test set needs groups. Name a column to group by, such as language."
+        )
+    values = corpus.rows[[column for column in columns if column != "label"] or columns]
+    groups = values.agg(", ".join, axis=1).mask((values == "").any(axis=1), "")
+    if (groups == "").all():
+        raise InputError(
+            f"{corpus.manifest}: no clip has a value for {' and '.join(values)}. "
+            "Fill it in, or group by another column."
+        )
+    return pd.DataFrame({"group": groups, "label": corpus.rows.get("label", "")})
+
+
+def _place(
+    groups: pd.DataFrame,
+    units: pd.Series,
+    names: pd.Series,
+    allowed: pd.DataFrame,
+    shares: np.ndarray,
+    rng: np.random.Generator,
+) -> pd.Series:
+    # A clip counts in the whole, in its group of each column, and in their combination.
+    codes = [np.zeros(len(groups), dtype=int), *(pd.factorize(groups[c])[0] for c in groups)]
+    if groups.shape[1] > 1:
+        codes.append(groups.groupby(list(groups)).ngroup().to_numpy())
+    starts = np.cumsum([0, *(code.max() + 1 for code in codes)])
+    places = np.column_stack(codes) + starts[:-1]
+
+    may_go = allowed.to_numpy()
+    is_moving = may_go.any(axis=1)
+    fixed = np.array(
+        [
+            np.bincount(places[(names == split) & ~is_moving].ravel(), minlength=starts[-1])
+            for split in SPLITS
+        ]
+    )
+    moving = np.flatnonzero(is_moving)
+    members = [moving[own] for own in units[is_moving].groupby(units).indices.values()]
+    movers = [
+        Mover(*np.unique(places[own], return_counts=True), may_go[own[0]]) for own in members
+    ]
+    placed = names.to_numpy(dtype=object, copy=True)
+    for own, split in zip(members, allocate(movers, fixed, shares, rng), strict=True):
+        placed[own] = SPLITS[split]
+    return pd.Series(placed, dtype=object)
+
+
+def _check_filled(
+    corpus: Corpus, names: pd.Series, movable: int, shares: pd.Series, apart: list[str]
+) -> None:
+    if empty := [split for split in SPLITS if shares[split] and not (names == split).any()]:
+        noun, fix = "clip", "Add clips"
+        if set(apart) <= set(corpus.groupings):
+            noun = "speaker" if apart == ["speaker"] else f"{' and '.join(apart)} value"
+            fix = f"Add {noun}s, split by clip (keep 'audio' apart)"
+        raise InputError(
+            f"{corpus.manifest} has too few {noun}s: with {counted(movable, noun)} to place, "
+            f"{' and '.join(empty)} would be empty. {fix}, or give valid or test a share of 0."
+        )
