@@ -3,14 +3,17 @@
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import av
 import numpy as np
-import soundfile
 
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.store.files import Source, read_bytes, source_name
+
+# PyAV and soundfile load on first use, so that a cached corpus trains on a machine without them.
+if TYPE_CHECKING:
+    import av
 
 # Encoder padding makes honest headers a little longer than their audio.
 _DURATION_SLACK_S = 0.25
@@ -40,6 +43,8 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
 
     The format is read from the content, not the extension. ``name`` is what errors call the file.
     """
+    import av
+
     name = source_name(source, name)
     data = read_bytes(source, name)
     try:
@@ -77,6 +82,8 @@ def resampled(audio: Audio) -> Audio:
         raise InputError("Audio needs finite samples of one channel, with the shape (samples,).")
     if audio.sample_rate_hz == SAMPLE_RATE_HZ or not len(samples):
         return Audio(samples, SAMPLE_RATE_HZ)
+    import av
+
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
     frame.sample_rate = audio.sample_rate_hz
     return Audio(_mono_at_16_khz([frame]), SAMPLE_RATE_HZ)
@@ -84,13 +91,17 @@ def resampled(audio: Audio) -> Audio:
 
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
     """Encode to a format that soundfile knows, turning the level down if it would clip."""
+    import soundfile
+
     peak = max(1.0, float(np.abs(audio.samples).max(initial=0.0)))
     buffer = io.BytesIO()
     soundfile.write(buffer, audio.samples / peak, audio.sample_rate_hz, format=file_format)
     return buffer.getvalue()
 
 
-def _mono_at_16_khz(frames: Iterable[av.AudioFrame]) -> np.ndarray:
+def _mono_at_16_khz(frames: "Iterable[av.AudioFrame]") -> np.ndarray:
+    import av
+
     # FFmpeg's own downmix weights channels by position, so the mean is taken here.
     resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
     blocks: list[np.ndarray] = [np.zeros(0, dtype=np.float32)]
@@ -106,8 +117,10 @@ def _mono_at_16_khz(frames: Iterable[av.AudioFrame]) -> np.ndarray:
     return np.concatenate(blocks)
 
 
-def _declared_duration_s(container: av.container.InputContainer) -> float:
+def _declared_duration_s(container: "av.container.InputContainer") -> float:
     """Return the length that the file promises for its sound, or 0 if it promises none."""
+    import av
+
     stream = container.streams.audio[0]
     # Without a frame count in its header, the length of MP3 or raw AAC is FFmpeg's guess.
     if container.format.name in ("mp3", "aac") and not stream.start_time:

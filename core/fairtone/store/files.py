@@ -29,10 +29,13 @@ def read_bytes(source: Source, name: str) -> bytes:
     return data
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    """Write a file atomically, with the folders above it."""
-    with _staged(path) as staging:
-        staging.write_bytes(content.encode() if isinstance(content, str) else content)
+def write_file(path: Path, content: str | bytes, *, is_durable: bool = False) -> None:
+    """Write a file atomically, with the folders above it. A durable one outlasts a power cut."""
+    with _staged(path) as staging, staging.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        if is_durable:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 def check_output(path: Path | None, mark: bytes) -> None:
@@ -62,6 +65,15 @@ def new_folder(path: Path) -> Iterator[Path]:
     with _staged(path) as staging:
         staging.mkdir()
         yield staging
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear what a killed process left half written. Nothing else may be writing there."""
+    for path in folder.glob(".*.partial"):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 @contextmanager

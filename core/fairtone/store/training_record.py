@@ -20,12 +20,16 @@ class TrainingRecord:
 
     def count(self, recordings: Iterable[Path]) -> int:
         sizes = set(self.sizes.values())
-        return sum(p.stat().st_size in sizes and _digest(p) in self.sizes for p in recordings)
+        return sum(p.stat().st_size in sizes and file_digest(p) in self.sizes for p in recordings)
 
 
-def write_training_record(model_folder: Path, recordings: Iterable[Path]) -> None:
-    sizes = {_digest(path): path.stat().st_size for path in recordings}
-    write_record(model_folder / _FILE, FORMAT_VERSION, {"bytes_by_sha256": sizes})
+def write_training_record(
+    model_folder: Path, recordings: Iterable[Path], inherited: TrainingRecord | None = None
+) -> None:
+    """``inherited`` is the record of the model that training started from."""
+    sizes = {file_digest(path): path.stat().st_size for path in recordings}
+    earlier = inherited.sizes if inherited else {}
+    write_record(model_folder / _FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes})
 
 
 def read_training_record(model_folder: Path) -> TrainingRecord | None:
@@ -34,5 +38,5 @@ def read_training_record(model_folder: Path) -> TrainingRecord | None:
     return TrainingRecord(read_record(model_folder / _FILE, FORMAT_VERSION)["bytes_by_sha256"])
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, str(path))).hexdigest()[:16]

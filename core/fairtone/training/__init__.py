@@ -1,1 +1,1 @@
-"""Training a transcriber from a recipe."""
+"""Recipes, and the one loop that trains every kind of model."""

@@ -1,100 +1,132 @@
-"""The training loop. It reads the train and valid splits, and never the test split."""
+"""The one training loop. Stopped at any moment, it goes on from its last checkpoint."""
 
+import math
+import time
+from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
-import numpy as np
-import pandas as pd
 import torch
 
-from fairtone.audio import Audio
-from fairtone.corpus.manifest import read_manifest
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.training.batches import Pool, draw_batches
-from fairtone.training.examples import Example, load_examples, synthetic_examples
-from fairtone.training.losses import transcription_losses
-from fairtone.training.recipe import Recipe
-from fairtone.training.validation import validate, with_variants
-from fairtone.transcription.decoding import Thresholds, decode
-from fairtone.transcription.network import NoteNetwork
-from fairtone.transcription.transcriber import Transcriber
+from fairtone.store.runs import CHECKPOINT_FILE, Run
+from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
+from fairtone.training.history import History
+from fairtone.training.task import Task, slot_rng
 
-_SYNTHETIC_VALID_CLIPS = 42
+_CURVE_POINTS = 200
+_REPORT_EVERY_S = 1.0
+_BATCHES_AHEAD = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Checkpoint:
-    """``losses`` are means since the last checkpoint. ``transcriber`` goes on being trained."""
+class Loop:
+    def __init__(self, task: Task[Any], run: Run) -> None:
+        self.task, self.run, self.history = task, run, History()
+        self._checkpoint = run.folder / CHECKPOINT_FILE
+        if self._checkpoint.exists():
+            self._restore()
+        self._first_step = self.history.step
+        self._started_s = self._saved_s = time.monotonic()
+        self._reported_s = -math.inf
 
-    step: int
-    losses: dict[str, float]
-    validation: pd.DataFrame
-    transcriber: Transcriber
+    def train(self) -> History:
+        """Take the remaining steps, and leave the task with the weights that the recipe keeps."""
+        task, history = self.task, self.history
+        interval = task.recipe.validation_interval(task.step_count)
+        while history.step < task.step_count:
+            last = min((history.step // interval + 1) * interval, task.step_count)
+            batches = _drawn_ahead(task, range(history.step + 1, last + 1))
+            while history.step < last:
+                self._step(batches, last)
+                if history.step == last:
+                    self._validate()
+                self._keep_up(is_due=history.step == last)
+        if history.best_weights:
+            task.model.load_state_dict(history.best_weights)
+        return history
 
-
-def train(recipe: Recipe, corpora_folder: Path) -> Iterator[Checkpoint]:
-    """Train, and yield after each validation. The recipe's manifests lie in ``corpora_folder``."""
-    torch.manual_seed(recipe.seed)
-    rng = np.random.default_rng(recipe.seed)
-    pools, valid_sets = _load(recipe, corpora_folder, rng)
-    network = NoteNetwork(recipe.network)
-    transcriber = Transcriber(network, recipe.thresholds)
-    optimizer = torch.optim.AdamW(
-        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, recipe.learning_rate, total_steps=recipe.steps, pct_start=0.08
-    )
-
-    history = []
-    batches = draw_batches(pools, recipe, rng)
-    for step in range(1, recipe.steps + 1):
+    def _step(self, batches: Iterator[Any], validation_step: int) -> None:
+        task, history, device = self.task, self.history, self.task.device
+        started_s = time.perf_counter()
         batch = next(batches)
-        with torch.autocast("cpu", torch.bfloat16, enabled=recipe.bfloat16):
-            outputs = network.train()(batch.spectra)
-        losses = transcription_losses(outputs, batch, network.pitch.bins_midi)
-        optimizer.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 3.0, error_if_nonfinite=True)
-        optimizer.step()
-        schedule.step()
-        history.append({name: loss.item() for name, loss in losses.items()})
-        if step % recipe.validate_every_steps == 0 or step == recipe.steps:
-            means = pd.DataFrame(history).mean().to_dict()
-            yield Checkpoint(step, means, validate(transcriber, valid_sets), transcriber)
-            history.clear()
-            batches = draw_batches(_self_label(pools, transcriber, step), recipe, rng)
+        audio_s = float(batch.lengths.sum()) * device.processes / SAMPLE_RATE_HZ
+        batch = device.put(batch)
+        history.waiting_s += time.perf_counter() - started_s
+
+        step = history.step + 1
+        # Seeding each step anew leaves no random state for a checkpoint to hold.
+        first_slot = device.slots(task.recipe.batch_size)[0]
+        torch.manual_seed(int(slot_rng(task.recipe.seed, step, first_slot).integers(2**63)))
+        task.model.train()
+        losses = task.step(batch, step)
+        totals = device.total(torch.stack([loss.float() for loss in losses.values()])).tolist()
+
+        history.step = step
+        is_point = (
+            step == validation_step or step % math.ceil(task.step_count / _CURVE_POINTS) == 0
+        )
+        history.add_losses(dict(zip(losses, totals, strict=True)), ends_point=is_point)
+        history.audio_s += audio_s
+        history.training_s += time.perf_counter() - started_s
+
+    def _validate(self) -> None:
+        task, history = self.task, self.history
+        task.device.share_statistics(task.model)
+        task.model.eval()
+        scores = task.validate(history.step)
+        history.add("valid", scores)
+        if task.recipe.keep == "best":
+            history.keep_if_best(scores[task.lead_score], task.model)
+        if task.device.is_main:
+            self.run.log(f"Step {history.step} of {task.step_count}: {history.latest()}")
+
+    def _keep_up(self, *, is_due: bool) -> None:
+        """Write a checkpoint and the progress, each when its time has come."""
+        task, history, now_s = self.task, self.history, time.monotonic()
+        if not task.device.is_main:
+            return
+        if is_due or now_s - self._saved_s >= task.recipe.compute.checkpoint_every_s:
+            self._save()
+            self._saved_s = time.monotonic()
+        if is_due or now_s - self._reported_s >= _REPORT_EVERY_S:
+            step_s = (now_s - self._started_s) / (history.step - self._first_step)
+            left_s = round(step_s * (task.step_count - history.step), 1)
+            self.run.report("training", step=history.step, steps=task.step_count, left_s=left_s)
+            if history.points:
+                self.run.write_table("curves", history.curves)
+            self._reported_s = now_s
+
+    def _save(self) -> None:
+        task = self.task
+        state = {
+            "model": task.model.state_dict(),
+            "optimizers": {name: part.state_dict() for name, part in task.optimizers.items()},
+            "schedulers": {name: part.state_dict() for name, part in task.schedulers.items()},
+            "memory": task.memory,
+            "history": vars(self.history),
+        }
+        write_checkpoint(self._checkpoint, state)
+
+    def _restore(self) -> None:
+        task, state = self.task, read_checkpoint(self._checkpoint)
+        task.model.load_state_dict(state["model"])
+        for name, optimizer in task.optimizers.items():
+            optimizer.load_state_dict(state["optimizers"][name])
+        for name, scheduler in task.schedulers.items():
+            scheduler.load_state_dict(state["schedulers"][name])
+        task.memory.update(state["memory"])
+        self.history = History(**state["history"])
+        if task.device.is_main:
+            self.run.log(f"Resumed from the checkpoint of step {self.history.step}.")
 
 
-def _self_label(pools: list[Pool], transcriber: Transcriber, step: int) -> list[Pool]:
-    """Label clean clips with the model, so that it learns to hear degraded ones alike."""
-
-    def label(example: Example) -> Example:
-        if example.notes is not None:
-            return example
-        # Not the recipe's thresholds, so that those can be chosen after training.
-        frames = transcriber.frames(Audio(example.samples, SAMPLE_RATE_HZ))
-        return replace(example, notes=decode(frames, Thresholds()))
-
-    return [
-        (material, list(map(label, examples)) if material.is_self_labelled_at(step) else examples)
-        for material, examples in pools
-    ]
-
-
-def _load(
-    recipe: Recipe, corpora_folder: Path, rng: np.random.Generator
-) -> tuple[list[Pool], dict[str, list[Example]]]:
-    pools: list[Pool] = []
-    valid_sets: dict[str, list[Example]] = {}
-    for material in recipe.corpora:
-        corpus = read_manifest(corpora_folder / material.manifest)
-        examples = load_examples(corpus.split("train"), onsets_only=material.onsets_only)
-        pools.append((material, examples))
-        if "valid" in corpus.splits:
-            name = corpus.manifest.parent.name
-            valid_sets |= with_variants(name, load_examples(corpus.split("valid")))
-    valid_sets["synthetic"] = synthetic_examples(_SYNTHETIC_VALID_CLIPS, rng)
-    pools.append((recipe.synthetic, synthetic_examples(recipe.synthetic.clips, rng)))
-    return pools, valid_sets
+def _drawn_ahead(task: Task[Any], steps: range) -> Iterator[Any]:
+    """Draw batches in a thread while the device works. Drawing only reads and sets labels."""
+    slots = task.device.slots(task.recipe.batch_size)
+    with ThreadPoolExecutor(1) as drawer:
+        coming = deque(drawer.submit(task.draw, step, slots) for step in steps[:_BATCHES_AHEAD])
+        for step in steps:
+            if step + _BATCHES_AHEAD in steps:
+                coming.append(drawer.submit(task.draw, step + _BATCHES_AHEAD, slots))
+            yield coming.popleft().result()

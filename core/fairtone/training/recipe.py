@@ -1,65 +1,102 @@
-"""The recipe: everything that decides a trained model, as a TOML file."""
+"""The settings that every task's recipe has."""
 
-import tomllib
+import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, model_validator
 
+from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.errors import InputError
-from fairtone.store.files import read_bytes
-from fairtone.transcription.decoding import Thresholds
-from fairtone.transcription.network import NetworkConfig
+from fairtone.store.models import find_model
+from fairtone.training.compute import Compute
+from fairtone.training.settings import Settings
+
+FORMAT_VERSION = 1
+_DEFAULT_VALIDATIONS = 5
+
+Split = Literal["train", "valid", "test"]
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Material(_Strict):
-    """How often a kind of clip is drawn, and how it is changed."""
-
-    share: float = Field(gt=0)
-    transpose_semitones: tuple[float, float] = (0, 0)
-    ornament_chance: float = Field(0, ge=0, le=1)
-    note_weight: float = Field(1, ge=0)
-    self_label_from_step: int | None = Field(None, gt=0)
-    """From then on, clips without notes get the model's own, anew after each validation."""
-
-    def is_self_labelled_at(self, step: int) -> bool:
-        return self.self_label_from_step is not None and step >= self.self_label_from_step
-
-
-class CorpusMaterial(Material):
+class CorpusEntry(Settings):
     manifest: str
-    onsets_only: bool = False
+    """Relative to the recipe's ``corpora_folder``."""
+    splits: tuple[Split, ...] = Field(("train", "valid", "test"), min_length=1)
+    """Those that the run may use, each for its own purpose."""
 
 
-class SyntheticMaterial(Material):
-    clips: int = Field(gt=0)
+class Recipe(Settings):
+    """One run. A task's own recipe adds to this."""
 
-
-class Recipe(_Strict):
-    format_version: Literal[1]
-    seed: int = 0
-    steps: int = Field(gt=0)
+    format_version: Literal[1] = 1
+    name: str = Field("run", min_length=1, max_length=80)
+    description: str = ""
+    task: str = "notes"
+    seed: int = Field(0, ge=0, lt=2**32)
+    init: str | None = None
+    """A model to start from, by name or folder."""
+    steps: int | None = Field(None, gt=0)
+    epochs: float | None = Field(None, gt=0)
     batch_size: int = Field(16, gt=0)
-    frames: int = Field(150, ge=10)
     learning_rate: float = Field(3e-3, gt=0)
     weight_decay: float = Field(0.05, ge=0)
-    bfloat16: bool = False
-    validate_every_steps: int = Field(1000, gt=0)
-    network: NetworkConfig = NetworkConfig()
-    thresholds: Thresholds = Thresholds()
-    corpora: tuple[CorpusMaterial, ...] = ()
-    synthetic: SyntheticMaterial
+    validate_every_steps: int | None = Field(None, gt=0)
+    keep: Literal["last", "best"] = "last"
+    """Whether the final model is the last one, or the best on the valid split."""
+    corpora_folder: str = "."
+    corpora: tuple[CorpusEntry, ...] = ()
+    compute: Compute = Compute()
 
+    @model_validator(mode="after")
+    def _check_length(self) -> Self:
+        if (self.steps is None) == (self.epochs is None):
+            raise ValueError("Give the length of training as either 'steps' or 'epochs'.")
+        if self.batch_size % self.compute.processes:
+            raise ValueError("'batch_size' must be a multiple of 'compute.processes'.")
+        return self
 
-def read_recipe(path: Path) -> Recipe:
-    try:
-        return Recipe(**tomllib.loads(read_bytes(path, str(path)).decode("utf-8-sig")))
-    except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise InputError(f"{path} is not a valid recipe. {'; '.join(problems)}.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+    @property
+    def manifests(self) -> list[Path]:
+        folder = Path(self.corpora_folder)
+        return [folder / entry.manifest for entry in self.corpora]
+
+    @property
+    def needs_train_split(self) -> bool:
+        return True
+
+    def step_count(self, epoch_steps: float) -> int:
+        return self.steps or math.ceil((self.epochs or 0) * epoch_steps)
+
+    def validation_interval(self, step_count: int) -> int:
+        count = math.ceil(self.epochs) if self.epochs else _DEFAULT_VALIDATIONS
+        return self.validate_every_steps or math.ceil(step_count / count)
+
+    def read_corpora(self) -> list[Corpus]:
+        for entry, manifest in zip(self.corpora, self.manifests, strict=True):
+            if not manifest.exists():
+                raise InputError(
+                    f"The corpus '{entry.manifest}' was not found at {manifest}. Give it with "
+                    "--corpus, or the folder of corpora with --set corpora_folder=DIR."
+                )
+        return [read_manifest(manifest) for manifest in self.manifests]
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        """Refuse what cannot work with these corpora, one an entry, before anything starts."""
+        used: set[str] = set()
+        for entry, corpus in zip(self.corpora, corpora, strict=True):
+            if not (found := set(entry.splits) & set(corpus.splits)):
+                raise InputError(
+                    f"{corpus.manifest} has no {' or '.join(entry.splits)} split. "
+                    "Make splits with 'fairtone corpus split', or on the Corpora page."
+                )
+            used |= found
+        if self.needs_train_split and "train" not in used:
+            raise InputError(f"'{self.name}' has no corpus with a train split. Add one.")
+        if self.keep == "best" and "valid" not in used:
+            raise InputError(
+                f"'{self.name}' keeps the best model, but no corpus has a valid split to choose "
+                "on. Make one with 'fairtone corpus split', or set keep to 'last'."
+            )
+        if self.init is not None:
+            find_model(self.init, self.task)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fairtone.training.batches import Batch
+from fairtone.training.notes.batches import Batch
 from fairtone.transcription.network import Outputs
 
 _PITCH_SIGMA_SEMITONES = 0.3

@@ -4,20 +4,29 @@ A constant speed transposes. A varying one adds what solfège lacks: vibrato, sc
 note to note with no consonant between them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import fft
 from scipy.special import expit
 
+from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.training.examples import Example
+from fairtone.training.notes.playback import Reading, plain_reading, reading_at
 
 _CURVE_HOP_S = 0.005
-_OVERSAMPLING = 3
 # Each part of a note that a step divides is at least this long.
 _MIN_PART_S = 0.15
 _STEPS_SEMITONES = (-4, -3, -2, -2, -2, -1, -1, 1, 1, 2, 2, 2, 3, 4)
+
+
+class Bent(NamedTuple):
+    """How to play a clip, and the labels of what will be heard."""
+
+    reading: Reading
+    notes: Notes | None
+    track: PitchTrack | None
 
 
 def bend(
@@ -26,8 +35,9 @@ def bend(
     sample_count: int,
     semitones: float,
     ornament_rng: np.random.Generator | None = None,
-) -> Example:
+) -> Bent:
     """Play from ``start_s`` until there are ``sample_count`` samples, with zeros past the ends."""
+    start_s = (start := round(start_s * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
     duration_s = sample_count / SAMPLE_RATE_HZ
     longest_s = duration_s * 2 ** ((semitones + max(_STEPS_SEMITONES) + 1) / 12)
     source_s = start_s + np.arange(0, longest_s, _CURVE_HOP_S)
@@ -46,11 +56,15 @@ def bend(
     if notes is not None:
         notes = Notes(played(notes.onset_s), played(notes.offset_s), notes.pitch_midi + semitones)
     if (track := example.track) is not None:
-        moved = semitones + np.interp(track.time_s, source_s, shift)
-        track = PitchTrack(played(track.time_s), track.pitch_midi + moved)
+        first, last = np.searchsorted(track.time_s, (start_s, source_s[-1]))
+        near = slice(max(0, first - 1), last + 1)
+        moved = semitones + np.interp(track.time_s[near], source_s, shift)
+        track = PitchTrack(played(track.time_s[near]), track.pitch_midi[near] + moved)
+    if not (semitones or shift.any()):
+        return Bent(plain_reading(example.samples, start, sample_count), notes, track)
     positions = np.interp(np.arange(sample_count), played_s * SAMPLE_RATE_HZ, source_s)
-    samples = _read_at(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
-    return Example(samples, notes, track)
+    reading = reading_at(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
+    return Bent(reading, notes, track)
 
 
 def _ornament(
@@ -82,15 +96,3 @@ def _ornament(
             shift += rng.uniform(0.2, 0.9) * swell * np.sin(2 * np.pi * cycles)
         rows.append((onset_s, offset_s, pitch_midi))
     return Notes(*np.array(rows).T), shift
-
-
-def _read_at(samples: np.ndarray, positions: np.ndarray, speed: float) -> np.ndarray:
-    """Interpolate between samples, without the frequencies that ``speed`` would alias."""
-    first = int(np.floor(positions[0]))
-    size = fft.next_fast_len(int(positions[-1]) - first + 2, real=True)
-    piece = np.pad(samples[max(first, 0) : max(first + size, 0)], (max(-first, 0), 0))
-    spectrum = fft.rfft(piece, size)[: int(size / 2 / max(speed, 1))]
-    fine = fft.irfft(spectrum, size * _OVERSAMPLING) * _OVERSAMPLING
-    at = (positions - first) * _OVERSAMPLING
-    below = at.astype(np.intp)
-    return fine[below] + (at - below).astype(np.float32) * (fine[below + 1] - fine[below])

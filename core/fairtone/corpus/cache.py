@@ -1,0 +1,164 @@
+"""Corpora decoded once into memory-mapped files, so that memory does not grow with them.
+
+The cache is keyed by the files' contents, so it stays valid when copied to another machine.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from fairtone.audio import load_audio
+from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.notes import Notes
+from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.pitch import PitchTrack
+from fairtone.store.files import new_folder, remove_partial_files
+from fairtone.store.folders import home
+from fairtone.store.training_record import file_digest
+
+# It is part of every key, so a new format decodes anew and needs no migration.
+FORMAT_VERSION = 1
+_FIELDS = {"samples": "<f4", "notes": "<f8", "track": "<f8"}
+_INDEX_FILE = "index.npy"
+_ABSENT = (-1, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """Samples at 16 kHz, which may be read-only. A label that the clip lacks is None."""
+
+    samples: np.ndarray
+    notes: Notes | None = None
+    track: PitchTrack | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Clips on disk, of which only what is read comes into memory."""
+
+    arrays: tuple[np.ndarray, ...]
+    spans: np.ndarray
+    """(clips, fields, 2): where each clip starts and ends in each array."""
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __iter__(self) -> Iterator[Example]:
+        return (self[number] for number in range(len(self)))
+
+    def __getitem__(self, number: int) -> Example:
+        spans = self.spans[number].tolist()
+        samples, notes, track = (
+            array[start:end] for array, (start, end) in zip(self.arrays, spans, strict=True)
+        )
+        return Example(
+            samples,
+            None if spans[1][0] < 0 else Notes(*notes.reshape(3, -1)),
+            None if spans[2][0] < 0 else PitchTrack(*track.reshape(2, -1)),
+        )
+
+    @property
+    def sample_counts(self) -> np.ndarray:
+        return self.spans[:, 0, 1] - self.spans[:, 0, 0]
+
+    def subset(self, chosen: np.ndarray) -> "Examples":
+        return replace(self, spans=self.spans[chosen])
+
+
+@dataclass(frozen=True, eq=False)
+class CachedCorpus:
+    """``examples``, ``corpus.clips`` and ``corpus.rows`` are in the same order."""
+
+    name: str
+    corpus: Corpus
+    examples: Examples
+    fingerprint: str
+    """Changes with any file or cell of the whole corpus."""
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.corpus.rows
+
+    def split(self, split: str) -> "CachedCorpus":
+        chosen = (self.rows["split"] == split).to_numpy()
+        return replace(
+            self, corpus=self.corpus.split(split), examples=self.examples.subset(chosen)
+        )
+
+
+def cache_folder() -> Path:
+    return home() / "cache" / "audio"
+
+
+def cached_corpus(
+    corpus: Corpus, progress: Callable[[Sequence[Clip]], Iterable[Clip]] = iter
+) -> CachedCorpus:
+    digests = [
+        file_digest(path) if path else ""
+        for clip in corpus.clips
+        for path in (clip.audio, clip.notes, clip.f0)
+    ]
+    key = _hashed(",".join(digests))
+    examples = cached_examples(key, lambda: map(_decoded, progress(corpus.clips)))
+    name = corpus.manifest.absolute().parent.name
+    return CachedCorpus(name, corpus, examples, _hashed(key + corpus.rows.to_json()))
+
+
+def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples:
+    """Open the examples that ``key`` names, and make them first if nobody has."""
+    entry = cache_folder() / f"{key}-v{FORMAT_VERSION}"
+    folder = entry / "arrays"
+    if not folder.exists():
+        with FileLock(entry / "lock"):
+            if not folder.exists():
+                remove_partial_files(entry)
+                with new_folder(folder) as staging:
+                    _write(staging, make())
+    arrays = tuple(_mapped(folder / f"{name}.bin", dtype) for name, dtype in _FIELDS.items())
+    return Examples(arrays, np.load(folder / _INDEX_FILE))
+
+
+def _decoded(clip: Clip) -> Example:
+    samples = load_audio(clip.audio).samples
+    notes = read_notes(clip.notes) if clip.notes else None
+    if notes is not None:
+        notes.check_fits(len(samples) / SAMPLE_RATE_HZ, str(clip.notes))
+    return Example(samples, notes, read_pitch_track(clip.f0) if clip.f0 else None)
+
+
+def _write(folder: Path, examples: Iterable[Example]) -> None:
+    spans = []
+    with ExitStack() as stack:
+        files = [stack.enter_context((folder / f"{name}.bin").open("wb")) for name in _FIELDS]
+        for example in examples:
+            notes, track = example.notes, example.track
+            columns = (
+                example.samples,
+                None if notes is None else (notes.onset_s, notes.offset_s, notes.pitch_midi),
+                None if track is None else (track.time_s, track.pitch_midi),
+            )
+            for file, dtype, values in zip(files, _FIELDS.values(), columns, strict=True):
+                if values is None:
+                    spans.append(_ABSENT)
+                    continue
+                array = np.asarray(values, dtype)
+                start = file.tell() // array.itemsize
+                file.write(array.tobytes())
+                spans.append((start, start + array.size))
+    np.save(folder / _INDEX_FILE, np.array(spans, np.int64).reshape(-1, len(_FIELDS), 2))
+
+
+def _mapped(path: Path, dtype: str) -> np.ndarray:
+    # An empty file cannot be mapped.
+    return np.asarray(np.memmap(path, dtype, "r")) if path.stat().st_size else np.zeros(0, dtype)
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -1,0 +1,132 @@
+"""The device and the processes that train, through accelerate.
+
+Processes share a batch. Each loss is a process's part of the mean over the whole batch, and their
+gradients are summed, so the result does not depend on how many there are.
+"""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import recursively_apply
+from torch import Tensor, nn
+
+from fairtone.errors import InputError
+from fairtone.training.compute import Compute
+
+
+class DivergedError(InputError):
+    """The loss or its gradient is no longer a number."""
+
+
+def available_devices() -> dict[str, str]:
+    """Return a description of each kind of device here, the fastest first."""
+    devices = {}
+    if torch.cuda.is_available():
+        devices["cuda"] = torch.cuda.get_device_name()
+    if torch.backends.mps.is_available():
+        devices["mps"] = "Apple GPU"
+    return devices | {"cpu": "CPU"}
+
+
+def chosen_device(compute: Compute) -> str:
+    devices = available_devices()
+    if compute.device == "auto":
+        return next(iter(devices))
+    if compute.device not in devices:
+        raise InputError(
+            f"This machine has no '{compute.device}' device. "
+            f"Set compute.device to 'auto' or '{next(iter(devices))}'."
+        )
+    return compute.device
+
+
+class Device:
+    def __init__(self, compute: Compute) -> None:
+        kind = chosen_device(compute)
+        self._accelerator = Accelerator(cpu=kind == "cpu")
+        self.torch: torch.device = self._accelerator.device
+        self.name = available_devices()[kind]
+        self.processes: int = self._accelerator.num_processes
+        self.is_main: bool = self._accelerator.is_main_process
+        self.precision: str = compute.precision
+        if self.precision == "auto":
+            self.precision = "bf16" if _has_fast_bf16(kind) else "fp32"
+        if compute.threads:
+            torch.set_num_threads(compute.threads)
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.precision == "bf16")
+
+    def slots(self, batch_size: int) -> range:
+        """Return this process's places in a batch."""
+        size = batch_size // self.processes
+        first = self._accelerator.process_index * size
+        return range(first, first + size)
+
+    def put(self, batch: Any) -> Any:
+        """Copy every NumPy array in nested tuples, lists and dicts here, as a tensor."""
+        return recursively_apply(
+            lambda array: torch.tensor(array, device=self.torch),
+            batch,
+            test_type=lambda value: isinstance(value, np.ndarray),
+        )
+
+    def total(self, values: Tensor) -> Tensor:
+        """Sum over the processes, with no gradient. All of them must call it."""
+        return self._accelerator.reduce(values.detach(), "sum")
+
+    def mean(self, values: Tensor, weights: Tensor) -> Tensor:
+        """Return this process's part of the whole batch's weighted mean, or 0 with no weight."""
+        weights = weights.to(values.dtype).expand_as(values)
+        return (values * weights).sum() / self.total(weights.sum()).clamp(min=1e-6)
+
+    def update(
+        self, loss: Tensor, optimizers: Iterable[torch.optim.Optimizer], max_norm: float
+    ) -> None:
+        """Take a step down ``loss``. Only these optimizers' parameters get its gradient."""
+        optimizers = list(optimizers)
+        groups = [group["params"] for optimizer in optimizers for group in optimizer.param_groups]
+        parameters = [p for group in groups for p in group if p.requires_grad]
+        for optimizer in optimizers:
+            optimizer.zero_grad()
+        loss.backward(inputs=parameters)
+        if self.processes > 1:
+            self._sum_gradients(parameters)
+        norm = nn.utils.clip_grad_norm_(parameters, max_norm)
+        if not (norm + self.total(loss)).isfinite():
+            raise DivergedError(
+                "The loss became NaN or infinite. Lower learning_rate, or set "
+                "compute.precision to 'fp32', and start a new run."
+            )
+        for optimizer in optimizers:
+            optimizer.step()
+
+    def share_statistics(self, model: nn.Module) -> None:
+        """Average batch normalisation's statistics, so that all processes validate alike."""
+        if self.processes > 1:
+            for name, buffer in model.named_buffers():
+                if name.endswith(("running_mean", "running_var")):
+                    buffer.copy_(self.total(buffer) / self.processes)
+
+    def wait_for_all(self) -> None:
+        self._accelerator.wait_for_everyone()
+
+    def _sum_gradients(self, parameters: list[Tensor]) -> None:
+        is_used = torch.tensor([p.grad is not None for p in parameters], device=self.torch)
+        parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
+        sizes = [len(parameters), *map(len, parts)]
+        users, *sums = self.total(torch.cat([is_used.float(), *parts])).split(sizes)
+        for parameter, count, gradient in zip(parameters, users.tolist(), sums, strict=True):
+            if count:
+                parameter.grad = torch.empty_like(parameter).copy_(gradient.view(parameter.shape))
+
+
+def _has_fast_bf16(kind: str) -> bool:
+    if kind == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # Other CPUs emulate it, many times slower.
+    return kind == "cpu" and torch.cpu._is_avx512_bf16_supported()

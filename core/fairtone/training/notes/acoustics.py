@@ -1,0 +1,113 @@
+"""Random hoarseness, microphones, rooms and noise, none of which changes a label.
+
+They run on the samples' device. All chances come from ``rng``, so a seed fixes the result.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.fft import irfft, rfft, rfftfreq
+from torch.nn.functional import interpolate
+
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.training.notes.playback import fft_size
+
+_KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)
+_ROOM_SAMPLES = SAMPLE_RATE_HZ // 2
+
+
+def degrade(samples: Tensor, rng: np.random.Generator) -> Tensor:
+    """Return the samples as another recording of the same singing might hold them."""
+    size, device = fft_size(len(samples) + _ROOM_SAMPLES), samples.device
+    spectrum = rfft(samples, size) * _response(_microphone_db(rng), size, device)
+    if rng.random() < 0.35:
+        spectrum *= rfft(_room(rng, device), size)
+    heard = irfft(spectrum, size)[: len(samples)]
+    heard = heard * (samples.std() / (heard.std() + 1e-9))
+    if rng.random() < 0.12:
+        ceiling = rng.uniform(0.6, 3)
+        heard = ceiling * torch.tanh(heard / ceiling)
+    if rng.random() < 0.7:
+        heard += 10 ** (-rng.uniform(8, 55) / 20) * noise(len(samples), rng, device)
+    return heard * 10 ** (rng.triangular(-18, 0, 6) / 20)
+
+
+def drop_fundamental(samples: Tensor, usual_f0_hz: float) -> Tensor:
+    """Cut everything under one and a half times the usual pitch, however high the voice is."""
+    size = fft_size(len(samples))
+    ratio = rfftfreq(size, 1 / SAMPLE_RATE_HZ, device=samples.device) / (1.5 * usual_f0_hz)
+    rest = irfft(rfft(samples, size) * ratio.clamp(max=1) ** 20, size)[: len(samples)]
+    return rest * (samples.std() / (rest.std() + 1e-9)).clamp(max=10)
+
+
+def roughen(samples: Tensor, f0_hz: Tensor, rng: np.random.Generator) -> Tensor:
+    """Make every second or third cycle louder in places, as in a hoarse voice.
+
+    ``f0_hz`` is evenly spaced from the first sample to the last, and 0 where nothing is sung.
+    """
+    period = SAMPLE_RATE_HZ * int(rng.choice([2, 2, 2, 3]))
+    cycles = (_stretched(f0_hz, len(samples)) / period).cumsum(0)
+    knots = torch.tensor(rng.uniform(-0.4, 0.8, 16).clip(0).tolist(), device=samples.device)
+    return samples * (1 + _stretched(knots, len(samples)) * torch.cos(2 * torch.pi * cycles))
+
+
+def noise(sample_count: int, rng: np.random.Generator, device: torch.device) -> Tensor:
+    """Return steady noise of unit power, from white to brown."""
+    size = fft_size(sample_count)
+    level_db = -rng.uniform(-1, 7) * np.log2(_KNOTS_HZ) + rng.uniform(0, 6) * _bumps(rng)
+    white = torch.view_as_complex(_white(2 * (size // 2 + 1), rng, device).view(-1, 2))
+    samples = irfft(white * _response(level_db, size, device), size)[:sample_count]
+    return samples / samples.std()
+
+
+def _microphone_db(rng: np.random.Generator) -> np.ndarray:
+    level_db = rng.uniform(-3, 3) * np.log2(_KNOTS_HZ / 500) + rng.uniform(0, 6) * _bumps(rng)
+    # A phone loses a low voice's fundamental, and the hiss of consonants.
+    if rng.random() < 0.3:
+        low_cut_hz, order = rng.uniform(80, 450), rng.uniform(2, 8)
+        level_db -= 10 * np.log10(1 + (low_cut_hz / _KNOTS_HZ) ** (2 * order))
+    if rng.random() < 0.2:
+        level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(2800, 7000)) ** 16)
+    # Muffled words are the nearest that the corpora come to real humming.
+    if rng.random() < 0.08:
+        level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(400, 1200)) ** 6)
+    return level_db
+
+
+def _room(rng: np.random.Generator, device: torch.device) -> Tensor:
+    time_s = torch.arange(_ROOM_SAMPLES, device=device) / SAMPLE_RATE_HZ
+    decay = 10 ** (-3 * time_s / rng.uniform(0.1, 0.8)) * (time_s > 0.003)
+    response = _white(_ROOM_SAMPLES, rng, device) * decay
+    response *= 10 ** (-rng.uniform(2, 20) / 20) / response.norm()
+    response[0] = 1
+    return response
+
+
+def _white(count: int, rng: np.random.Generator, device: torch.device) -> Tensor:
+    generator = torch.Generator(device).manual_seed(int(rng.integers(2**32)))
+    return torch.randn(count, generator=generator, device=device)
+
+
+def _stretched(values: Tensor, count: int) -> Tensor:
+    return interpolate(values[None, None], count, mode="linear", align_corners=True)[0, 0]
+
+
+def _bumps(rng: np.random.Generator) -> np.ndarray:
+    return np.interp(np.linspace(0, 9, len(_KNOTS_HZ)), np.arange(10), rng.standard_normal(10))
+
+
+def _response(level_db: np.ndarray, size: int, device: torch.device) -> Tensor:
+    gains = torch.tensor((10 ** ((level_db - level_db.max()) / 20)).tolist(), device=device)
+    below, fraction = _places_among_knots(size, device)
+    return gains.index_select(0, below).lerp(gains.index_select(0, below + 1), fraction)
+
+
+@lru_cache(maxsize=16)
+def _places_among_knots(size: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    frequency_hz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE_HZ)
+    places = np.interp(frequency_hz, _KNOTS_HZ, np.arange(len(_KNOTS_HZ)))
+    below = np.minimum(places.astype(np.int32), len(_KNOTS_HZ) - 2)
+    fraction = (places - below).astype(np.float32)
+    return torch.tensor(below, device=device), torch.tensor(fraction, device=device)

@@ -1,0 +1,156 @@
+"""From a recipe file, and changes to it, to the runs that it asks for."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError, suggest
+from fairtone.store.folders import bundled
+from fairtone.store.models import CONFIG_FILE, model_folders
+from fairtone.training.documents import Document, assign, flattened, parse_setting, read_document
+from fairtone.training.recipe import FORMAT_VERSION, Recipe
+from fairtone.training.settings import validated
+from fairtone.training.tasks import recipe_class
+
+_MAX_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    recipe: Recipe
+    varied: dict[str, Any]
+    """The values that the sweep gave this run, by dotted key."""
+
+
+def bundled_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((bundled("assets") / "recipes").glob("*.toml"))}
+
+
+def find_recipe(recipe: str | Path) -> Path:
+    """Resolve a recipe's path, or the name of a bundled one."""
+    if os.path.isfile(recipe):  # noqa: PTH113 - pathlib's raises on an overlong name
+        return Path(recipe)
+    recipes = bundled_recipes()
+    if str(recipe) in recipes:
+        return recipes[str(recipe)]
+    choices = suggest(Path(recipe).stem, recipes)
+    raise InputError(f"'{recipe}' is neither a recipe file nor a bundled recipe. {choices}")
+
+
+def read_plan(
+    recipe: str | Path, corpora: Sequence[str | Path] = (), settings: Sequence[str] = ()
+) -> list[PlannedRun]:
+    """Return the runs of a recipe, with the changes that ``--corpus`` and ``--set`` ask for."""
+    path = find_recipe(recipe)
+    document = {"name": path.stem, **read_document(path)}
+    _anchor_paths(document, path.parent)
+    if corpora:
+        _replace_corpora(document, corpora)
+    grids = _grids(document.pop("sweep", {}), str(path))
+    for setting in settings:
+        change = dict([parse_setting(setting)])
+        _anchor_paths(change, Path.cwd(), has_default=False)
+        _apply(document, grids, *change.popitem())
+    runs: dict[str, PlannedRun] = {}
+    for varied in _combinations(grids, str(path)):
+        values = deepcopy(document)
+        for key, value in varied.items():
+            assign(values, key, deepcopy(value))
+        run = PlannedRun(make_recipe(values, str(path)), dict(flattened(varied)))
+        runs.setdefault(run.recipe.model_dump_json(), run)
+    return list(runs.values())
+
+
+def check_plan(runs: Sequence[PlannedRun]) -> None:
+    """Refuse runs whose corpora or starting model are missing or do not fit."""
+    corpora: dict[tuple[Path, ...], list[Corpus]] = {}
+    for run in runs:
+        if (manifests := tuple(run.recipe.manifests)) not in corpora:
+            corpora[manifests] = run.recipe.read_corpora()
+        run.recipe.check(corpora[manifests])
+
+
+def make_recipe(values: Mapping[str, Any], origin: str) -> Recipe:
+    version = values.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{origin} has format {version}, from a newer Fairtone. Upgrade first.")
+    return validated(recipe_class(str(values.get("task", "notes"))), values, origin)
+
+
+def recipe_toml(recipe: Recipe) -> str:
+    """Spell out every setting, so that a later change of defaults cannot change the run."""
+    return tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
+
+
+def _anchor_paths(values: Document, folder: Path, *, has_default: bool = True) -> None:
+    """Make paths absolute, since a job does not run where it was started."""
+    typed = values.get("corpora_folder", "." if has_default else None)
+    if isinstance(typed, str):
+        values["corpora_folder"] = str((folder / os.path.expanduser(typed)).resolve())  # noqa: PTH111
+    init = values.get("init")
+    if isinstance(init, str) and init not in model_folders():
+        model = folder / os.path.expanduser(init)  # noqa: PTH111 - pathlib's raises on ~unknown
+        if os.path.isfile(model / CONFIG_FILE):  # noqa: PTH113
+            values["init"] = str(model.resolve())
+
+
+def _replace_corpora(document: Document, manifests: Sequence[str | Path]) -> None:
+    """Give each manifest the settings of the entry in its place, and drop further entries."""
+    entries = document.get("corpora")
+    kept = [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
+    document["corpora"] = [
+        {**(kept[number] if number < len(kept) else {}), "manifest": str(Path(path).absolute())}
+        for number, path in enumerate(manifests)
+    ]
+
+
+def _grids(sweep: Any, origin: str) -> list[Document]:
+    tables = sweep if isinstance(sweep, list) else [sweep]
+    if not all(isinstance(table, dict) for table in tables):
+        raise InputError(f"{origin}: 'sweep' must be a table of lists, such as seed = [0, 1, 2].")
+    return [dict(flattened(table)) for table in tables or [{}]]
+
+
+def _apply(document: Document, grids: list[Document], key: str, value: Any) -> None:
+    if key == "sweep":
+        grids[:] = _grids(value, "--set sweep")
+        return
+    for grid in grids:
+        if key.startswith("sweep."):
+            grid[key.removeprefix("sweep.")] = value
+        else:
+            # Otherwise the sweep would silently undo the setting.
+            _pin(grid, key)
+    if not key.startswith("sweep."):
+        assign(document, key, value)
+
+
+def _pin(grid: Document, key: str) -> None:
+    """Take a key out of a grid, and out of the tables that the grid steps through."""
+    for swept, values in list(grid.items()):
+        if f"{swept}.".startswith(f"{key}."):
+            del grid[swept]
+        elif key.startswith(f"{swept}.") and isinstance(values, list):
+            for table in values:
+                if isinstance(table, dict):
+                    table.pop(key.removeprefix(f"{swept}."), None)
+
+
+def _combinations(grids: list[Document], origin: str) -> Iterator[Document]:
+    for grid in grids:
+        for key, values in grid.items():
+            if not (isinstance(values, list) and values):
+                raise InputError(f"{origin}: 'sweep.{key}' must list its values, as in [1, 2].")
+        # The seed changes slowest, so that a sweep that is stopped early has tried every value.
+        keys = sorted(grid, key=lambda key: key != "seed")
+        for count, values in enumerate(product(*(grid[key] for key in keys))):
+            if count == _MAX_RUNS:
+                raise InputError(f"{origin} asks for over {_MAX_RUNS:,} runs. Sweep fewer values.")
+            yield dict(zip(keys, values, strict=True))

@@ -1,0 +1,156 @@
+"""One run from its recipe to its results: the data, the loop, the final model and its scores."""
+
+import platform
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib import metadata
+from typing import Any
+
+import pandas as pd
+import torch
+
+from fairtone.corpus.cache import CachedCorpus, cached_corpus
+from fairtone.corpus.manifest import Clip
+from fairtone.errors import InputError
+from fairtone.store.files import remove_partial_files
+from fairtone.store.models import find_model
+from fairtone.store.runs import RECIPE_FILE, Run, now
+from fairtone.store.training_record import read_training_record, write_training_record
+from fairtone.training.device import Device
+from fairtone.training.loop import Loop
+from fairtone.training.plan import make_recipe
+from fairtone.training.recipe import Recipe, Split
+from fairtone.training.task import Data, Task
+from fairtone.training.tasks import task_class
+
+_LIBRARIES = ("fairtone", "torch", "accelerate", "transformers", "numpy", "scipy", "av")
+_REPORT_EVERY_CLIPS = 25
+
+
+def train_run(run: Run) -> None:
+    """Train a run in this process, or go on with it. With several processes, each calls this."""
+    if run.is_finished:
+        return
+    recipe = make_recipe(run.recipe, str(run.folder / RECIPE_FILE))
+    device = Device(recipe.compute)
+    if device.is_main:
+        remove_partial_files(run.folder)
+        run.report("preparing")
+    corpora = cache_corpora(recipe, run if device.is_main else None)
+    if device.is_main:
+        _record_start(run, recipe, corpora, device)
+    # Gradients of unlikely classes underflow, and CPUs are very slow at such numbers.
+    torch.set_flush_denormal(True)
+    try:
+        torch.manual_seed(recipe.seed)
+        data = Data(_split(recipe, corpora, "train"), _split(recipe, corpora, "valid"))
+        task = task_class(recipe.task)(recipe, data, device)
+        loop = Loop(task, run)
+        device.wait_for_all()
+        history = loop.train()
+        if device.is_main:
+            run.report("scoring", step=history.step, steps=task.step_count)
+            run.write_table("curves", history.curves)
+            run.update(speed=history.speed, kept_step=history.best_step or history.step)
+            _finish(run, task, corpora)
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def cache_corpora(recipe: Recipe, run: Run | None = None) -> list[CachedCorpus]:
+    """Decode whatever is not cached yet. After this, training needs no audio library."""
+
+    def progress(clips: Sequence[Clip]) -> Iterator[Clip]:
+        for done, clip in enumerate(clips):
+            if run and done % _REPORT_EVERY_CLIPS == 0:
+                run.report("decoding", clip=done, clips=len(clips))
+            yield clip
+
+    corpora = recipe.read_corpora()
+    recipe.check(corpora)
+    cached, counts = [], Counter[str]()
+    for corpus in corpora:
+        found = cached_corpus(corpus, progress)
+        counts[found.name] += 1
+        is_repeat = counts[found.name] > 1
+        cached.append(replace(found, name=found.name + f" {counts[found.name]}" * is_repeat))
+    return cached
+
+
+def _split(recipe: Recipe, corpora: list[CachedCorpus], split: Split) -> dict[int, CachedCorpus]:
+    return {
+        number: cached.split(split)
+        for number, (entry, cached) in enumerate(zip(recipe.corpora, corpora, strict=True))
+        if split in entry.splits and split in cached.corpus.splits
+    }
+
+
+def _record_start(run: Run, recipe: Recipe, corpora: list[CachedCorpus], device: Device) -> None:
+    data = {
+        cached.name: {
+            "fingerprint": cached.fingerprint,
+            "clips": len(cached.examples),
+            "is_synthetic": cached.corpus.is_synthetic,
+            "is_model_labelled": bool(cached.corpus.model_labelled_clips),
+        }
+        for cached in corpora
+    }
+    for name, before in run.record.get("data", {}).items():
+        if before["fingerprint"] != data[name]["fingerprint"]:
+            raise InputError(
+                f"The corpus '{name}' has changed since this run started. "
+                "Put it back as it was, or start a new run."
+            )
+    versions = {"python": platform.python_version()}
+    for library in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    where = {
+        "type": device.torch.type,
+        "name": device.name,
+        "precision": device.precision,
+        "processes": device.processes,
+        "threads": torch.get_num_threads(),
+    }
+    run.update(data=data, versions=versions, device=where)
+    processes = f", in {device.processes} processes" * (device.processes > 1)
+    run.log(f"Training '{recipe.name}' on {device.name} in {device.precision}{processes}.")
+
+
+def _finish(run: Run, task: Task[Any], corpora: list[CachedCorpus]) -> None:
+    recipe = task.recipe
+    task.model.eval()
+    torch.manual_seed(recipe.seed)
+    task.save(run.folder)
+    start = read_training_record(find_model(recipe.init, recipe.task)) if recipe.init else None
+    recordings = [clip.audio for part in task.data.train.values() for clip in part.corpus.clips]
+    write_training_record(run.folder, recordings, start)
+    trained_on = read_training_record(run.folder)
+
+    tables, remarks = defaultdict(list), []
+    for split in ("valid", "test"):
+        for part in _split(recipe, corpora, split).values():
+            if seen := trained_on and trained_on.count(clip.audio for clip in part.corpus.clips):
+                remarks.append(
+                    f"The model was trained on {seen} of the {split} clips of {part.name}, "
+                    "which flatters its scores."
+                )
+            for name, table in task.evaluate(part).items():
+                placed = _with_attributes(table, part) if name == "results" else table
+                tables[name].append(placed.assign(corpus=part.name, split=split))
+    for name, parts in tables.items():
+        if filled := [part for part in parts if len(part)]:
+            run.write_table(name, pd.concat(filled, ignore_index=True))
+    for remark in remarks:
+        run.log(remark)
+    measures = task.measure()
+    run.report("done", step=task.step_count, steps=task.step_count, left_s=0)
+    run.log("Finished.")
+    run.update(measures=measures, remarks=remarks, finished_at=now())
+
+
+def _with_attributes(scores: pd.DataFrame, part: CachedCorpus) -> pd.DataFrame:
+    taken = {"notes", "f0", *scores.columns} - {"audio"}
+    return part.rows[[name for name in part.rows if name not in taken]].merge(scores, on="audio")

@@ -1,0 +1,75 @@
+"""Tables of settings, and messages that say what is wrong with one."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from fairtone.errors import InputError, suggest
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+Table = TypeVar("Table", bound=Settings)
+
+
+def validated(kind: type[Table], values: Mapping[str, Any], origin: str) -> Table:
+    try:
+        # Through JSON, strict mode takes lists for tuples, and still refuses true for a number.
+        return kind.model_validate_json(json.dumps(values, default=str), strict=True)
+    except ValidationError as error:
+        schema = kind.model_json_schema()
+        keys = list(dict.fromkeys(_keys(schema, schema.get("$defs", {}))))
+        problems = dict.fromkeys(_explain(problem, keys) for problem in error.errors())
+        raise InputError(f"{origin}: {' '.join(problems)}") from error
+
+
+def _keys(schema: dict[str, Any], tables: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """Yield every dotted key that the schema allows."""
+    if "$ref" in schema:
+        schema = tables[schema["$ref"].rpartition("/")[2]]
+    for part in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), schema.get("items")):
+        if part:
+            yield from _keys(part, tables, prefix)
+    for name, part in schema.get("properties", {}).items():
+        yield prefix + name
+        yield from _keys(part, tables, f"{prefix}{name}.")
+
+
+def _explain(problem: Mapping[str, Any], keys: list[str]) -> str:
+    kind, given, context = problem["type"], problem["input"], problem.get("ctx", {})
+    names: list[str] = []
+    # A location also holds positions in lists, and which member of a union was tried.
+    for name in problem["loc"]:
+        if ".".join([*names, str(name)]) in keys:
+            names.append(name)
+    key = ".".join(names)
+    if kind in ("extra_forbidden", "unexpected_keyword_argument"):
+        return _unknown(key, problem["loc"][-1], keys)
+    if kind == "missing":
+        return f"'{key}' is missing."
+    if kind == "union_tag_invalid":
+        choices = re.findall("'(.*?)'", context["expected_tags"])
+        return f"'{key}' cannot be '{context['tag']}'. {suggest(context['tag'], choices)}"
+    if kind == "literal_error" and (choices := re.findall("'(.*?)'", context["expected"])):
+        return f"'{key}' cannot be {given!r}. {suggest(str(given), choices)}"
+    if kind == "value_error":
+        return f"In '{key}': {context['error']}" if key else str(context["error"])
+    wanted = problem["msg"].replace("Input", "It").replace("an object", "a table")
+    return f"'{key}' cannot be {json.dumps(given, ensure_ascii=False)}. {wanted}."
+
+
+def _unknown(table: str, name: str, keys: list[str]) -> str:
+    typed = f"{table}.{name}".lstrip(".")
+    # In TOML a key belongs to the last table above it, so right names land in wrong tables.
+    elsewhere = [key for key in keys if key.rpartition(".")[2] == name and key != typed]
+    if elsewhere:
+        return f"There is no setting '{typed}'. Did you mean '{min(elsewhere, key=len)}'?"
+    siblings = [
+        key.rpartition(".")[2] for key in keys if key.rpartition(".")[0] == table and key != typed
+    ]
+    return f"There is no setting '{typed}'. {suggest(name, siblings)}"

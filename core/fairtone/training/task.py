@@ -1,0 +1,96 @@
+"""What the loop needs from a kind of model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from fairtone.corpus.cache import CachedCorpus
+from fairtone.training.device import Device
+from fairtone.training.recipe import Recipe
+
+TaskRecipe = TypeVar("TaskRecipe", bound=Recipe)
+
+
+@dataclass(frozen=True)
+class Data:
+    """The splits that a task may learn from and choose on, by their entry's place in the recipe.
+
+    A task first sees a test split in `Task.evaluate`, when its weights are final.
+    """
+
+    train: dict[int, CachedCorpus]
+    valid: dict[int, CachedCorpus]
+
+
+class Task(ABC, Generic[TaskRecipe]):
+    """A model with its batches, losses and scores.
+
+    A checkpoint holds ``model``, ``optimizers``, ``schedulers`` and ``memory``, so nothing else
+    may change during training. Torch is seeded before the task is built, and before each step.
+    """
+
+    model: nn.Module
+    """Everything that has weights, on the device."""
+    step_count: int
+    lead_score: str
+    """The key of `validate` by which the best model is kept. Higher is better."""
+
+    def __init__(self, recipe: TaskRecipe, data: Data, device: Device) -> None:
+        self.recipe, self.data, self.device = recipe, data, device
+        self.optimizers: dict[str, torch.optim.Optimizer] = {}
+        self.schedulers: dict[str, torch.optim.lr_scheduler.LRScheduler] = {}
+        """The task steps them itself."""
+        self.memory: dict[str, Any] = {}
+        """Tensors, numbers and text, in lists and dicts. They come back on the CPU."""
+
+    @abstractmethod
+    def draw(self, step: int, slots: range) -> Any:
+        """Return these places of a step's batch: a named tuple with ``lengths`` in samples.
+
+        It runs ahead in another thread, though never past a validation. So it uses NumPy alone,
+        and takes its chances from `slot_rng` or `shuffled`.
+        """
+
+    @abstractmethod
+    def step(self, batch: Any, step: int) -> dict[str, Tensor]:
+        """Learn from a batch whose arrays are now tensors, and return its `Device.mean` losses."""
+
+    @abstractmethod
+    def validate(self, step: int) -> dict[str, float]:
+        """Return scores on the valid splits by name, or none if there are none."""
+
+    @abstractmethod
+    def evaluate(self, clips: CachedCorpus) -> dict[str, pd.DataFrame]:
+        """Return tables whose ``audio`` column names these clips.
+
+        ``results`` has a row for each clip that was scored. The loop adds their attributes.
+        """
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write the final model's weights, and a config that names its ``task``."""
+
+    def measure(self) -> dict[str, Any]:
+        """Return further facts about the final model, for the run's record.
+
+        Like `evaluate` and `save` it runs in the main process alone, so no `Device.total` here.
+        """
+        return {}
+
+
+def slot_rng(seed: int, step: int, slot: int) -> np.random.Generator:
+    return np.random.default_rng([seed, step, slot])
+
+
+def shuffled(count: int, recipe: Recipe, step: int, slots: Sequence[int]) -> np.ndarray:
+    """Return which of ``count`` examples fill these places, going through all in each epoch."""
+    epochs, places = np.divmod((step - 1) * recipe.batch_size + np.array(slots), count)
+    orders = {e: np.random.default_rng([recipe.seed, e]).permutation(count) for e in set(epochs)}
+    return np.array([orders[epoch][place] for epoch, place in zip(epochs, places, strict=True)])

@@ -1,0 +1,24 @@
+"""The table of tasks. Each loads on first use, since it brings its own libraries."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from fairtone.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from fairtone.training.recipe import Recipe
+    from fairtone.training.task import Task
+
+TASKS = {
+    "notes": ("notes.recipe:NotesRecipe", "notes.task:NotesTask"),
+}
+
+
+def recipe_class(task: str) -> "type[Recipe]":
+    if task not in TASKS:
+        raise InputError(f"There is no task '{task}'. {suggest(task, TASKS)}")
+    return resolve_name(f"fairtone.training.{TASKS[task][0]}")
+
+
+def task_class(task: str) -> "type[Task[Any]]":
+    return resolve_name(f"fairtone.training.{TASKS[task][1]}")
