@@ -1,4 +1,4 @@
-"""The three ways to add a corpus."""
+"""The ways to add a corpus."""
 
 import pandas as pd
 import streamlit as st
@@ -6,12 +6,15 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components.common import plain, show_errors
 from components.corpus_files import listed
+from components.corpus_importing import download_button, import_form
 from components.corpus_picker import choose_corpus
+from components.corpus_splitting import announce
 from components.progress import progress_bar
 from fairtone.corpus import library
 from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import FILE_COLUMNS, SPLITS
 from fairtone.corpus.uploads import Matched, Upload, match_uploads
+from fairtone.corpus.writing import Written
 from fairtone.tables import column_key
 
 # Part of every widget's key: raising it empties the forms and frees their uploads.
@@ -29,21 +32,31 @@ def add_corpus_panel() -> None:
     if added := st.session_state.pop(_ADDED, None):
         st.toast(f"Added {plain(added)}.", icon=":material/check:")
     with st.expander("Add a corpus", icon=":material/add:", key=_key("panel")):
-        by_path, by_zip, by_files = st.tabs(["Manifest path", "Zip", "Recordings"])
+        by_path, by_zip, by_files, by_import, by_download = st.tabs(
+            ["Manifest path", "Zip", "Recordings", "Import a data set", "Download"]
+        )
         with by_path, show_errors():
             _add_by_path()
         with by_zip, show_errors():
             _add_by_zip()
         with by_files, show_errors():
             _add_recordings()
+        with by_import, show_errors():
+            if imported := import_form(_key("import")):
+                _finish(*imported)
+        with by_download, show_errors():
+            if downloaded := download_button():
+                _finish(*downloaded)
 
 
 def _key(name: str) -> str:
     return f"corpora_{name}_{st.session_state.get(_ROUND, 0)}"
 
 
-def _finish(entry: Entry) -> None:
+def _finish(entry: Entry, written: Written | None = None) -> None:
     choose_corpus(entry.name)
+    if written:
+        announce(entry, written)
     st.session_state[_ADDED] = entry.name
     st.session_state[_ROUND] = st.session_state.get(_ROUND, 0) + 1
     for key in (_MATCHED, _EDITED):

@@ -101,7 +101,7 @@ def test_valid_is_taken_by_clip_where_no_speaker_can_be_spared(speakers, is_test
     splits = assign_splits(corpus)
     assert list(splits.names == "test") == list(is_test)
     counts = table(corpus, splits, "speaker").query("train > 0")
-    assert counts["valid"].between(2, 3).all()
+    assert ((counts["valid"] - (counts["train"] + counts["valid"]) / 8).abs() < 1).all()
     assert splits.warnings[0].startswith(reason)
     assert "same speakers as train" in splits.warnings[0]
 

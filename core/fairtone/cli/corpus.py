@@ -1,4 +1,4 @@
-"""``fairtone corpus``: check a corpus, make a synthetic one, or transpose one."""
+"""``fairtone corpus``: import, check, split, label, transpose or synthesise a corpus."""
 
 from functools import partial
 from pathlib import Path
@@ -19,8 +19,41 @@ Manifest = Annotated[
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 
 corpus_app = typer.Typer(
-    help="Check, synthesise or transpose a corpus.", no_args_is_help=True, rich_markup_mode=None
+    help="Import, check, split, label, transpose or synthesise a corpus.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
+
+
+@corpus_app.command("import")
+def import_(
+    layout: Annotated[
+        str, typer.Argument(metavar="LAYOUT", help="One that 'fairtone corpus layouts' lists.")
+    ],
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="The data set's folder.")],
+    out: OutFolder,
+    attributes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Gender or other groups by clip or speaker: CSV with an id column, or JSON.",
+        ),
+    ] = None,
+) -> None:
+    """Write a manifest for a public data set, and print its path. No audio is copied."""
+    from fairtone.corpus.importers import import_corpus
+
+    progress = partial(with_progress, description="Writing")
+    _report(import_corpus(layout, source, out, attributes, progress))
+
+
+@corpus_app.command()
+def layouts() -> None:
+    """List the layouts that can be imported, and the files that each needs."""
+    from fairtone.corpus.importers import LAYOUTS
+
+    for name, layout in LAYOUTS.items():
+        print(f"{name:<16}{layout.title}: {layout.files}")
 
 
 @corpus_app.command()

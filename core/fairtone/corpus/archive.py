@@ -4,7 +4,8 @@ import io
 import shutil
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from fairtone.corpus.manifest import MANIFEST_FILE, Corpus
@@ -18,25 +19,37 @@ _UNPACK_YOURSELF = "Unpack it yourself, and add its manifest by path."
 
 def unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
     """Write the zip's files under ``folder``, and return where its manifest is."""
+    with _opened(data, name) as archive:
+        manifests = [
+            path for path in _members(archive, name) if path.name.lower() == MANIFEST_FILE
+        ]
+    if len(manifests) != 1:
+        found = ", ".join(map(str, manifests[:5])) or "none"
+        raise InputError(
+            f"{name} must hold one {MANIFEST_FILE}; found: {found}. "
+            "Zip one corpus's folder, with its manifest."
+        )
+    extract(data, name, folder)
+    return manifests[0]
+
+
+def extract(data: bytes, name: str, folder: Path) -> None:
+    with _opened(data, name) as archive:
+        for path, member in _members(archive, name).items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = _members(archive, name)
-            manifests = [path for path in members if path.name.lower() == MANIFEST_FILE]
-            if len(manifests) != 1:
-                found = ", ".join(map(str, manifests[:5])) or "none"
-                raise InputError(
-                    f"{name} must hold one {MANIFEST_FILE}; found: {found}. "
-                    "Zip one corpus's folder, with its manifest."
-                )
-            for path, member in members.items():
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
-                    shutil.copyfileobj(packed, unpacked)
+            yield archive
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
         raise InputError(f"{name} is not a zip, or is damaged. Zip the folder again.") from error
-    return manifests[0]
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:

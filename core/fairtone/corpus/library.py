@@ -63,10 +63,14 @@ def list_corpora() -> list[Entry]:
     return [demo, *sorted(own, key=lambda entry: entry.name.casefold())]
 
 
+def typed_path(path: str | Path) -> str:
+    """Drop the quotes that Windows' "Copy as path" and a terminal's drag and drop add."""
+    return str(path).strip().strip("\"'")
+
+
 def add_manifest(path: str | Path, name: str = "") -> Entry:
     """Remember where a manifest is. Nothing is copied, and later edits to it are followed."""
-    # Windows' "Copy as path" and a terminal's drag and drop add quotes.
-    if not (typed := str(path).strip().strip("\"'")):
+    if not (typed := typed_path(path)):
         raise InputError("The path is empty. Give a manifest, or the folder that holds one.")
     found = read_manifest(typed).manifest
     # Only the folder is resolved: a linked manifest's paths are relative to the link.

@@ -1,0 +1,121 @@
+"""What an importer has found, and writing it as a corpus."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus.importers.sources import find_files
+from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
+from fairtone.corpus.writing import Written, counted, some_of, write_manifest
+from fairtone.errors import InputError
+from fairtone.notes import Notes
+from fairtone.notes.files import notes_csv
+from fairtone.store.files import write_file
+
+SEPARATE_VOCALS = (
+    "The transcribers need one unaccompanied voice, so separate the vocals first. With Demucs: "
+    "'pip install demucs', then 'demucs --two-stems vocals -o FOLDER SONG'."
+)
+_FIRST_COLUMNS = ("audio", "split", "speaker", "notes", "f0", "text", "label")
+# Notes files keep milliseconds.
+_MIN_NOTE_S = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """``id`` is what the data set calls the clip. ``labels`` holds converted files, by column."""
+
+    id: str
+    cells: dict[str, str | Path]
+    labels: dict[str, bytes]
+
+
+Progress = Callable[[Sequence[Found]], Iterable[Found]]
+
+
+@dataclass(eq=False)
+class Draft:
+    expected: str
+    """A sentence that says what the layout needs."""
+    clips: dict[Path, Found] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    """Recordings that the data set lists, and the source lacks."""
+    warnings: list[str] = field(default_factory=list)
+    _flagged: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, id: str, audio: Path, **columns: str | Path | bytes) -> None:
+        """Add a clip. A label is a file to point to, or the bytes of one to write."""
+        if audio in self.clips:
+            self.flag(id, "Listed more than once, and taken once")
+            return
+        cells = {key: cell for key, cell in columns.items() if not isinstance(cell, bytes)}
+        labels = {key: cell for key, cell in columns.items() if isinstance(cell, bytes) and cell}
+        self.clips[audio] = Found(id, {"audio": audio, **cells}, labels)
+
+    def flag(self, id: str, remark: str) -> None:
+        """Note a clip for one warning about all that share the remark."""
+        self._flagged[remark].append(id)
+
+    def find_one(self, source: Path, pattern: str) -> Path:
+        """Return the file that a layout cannot do without."""
+        found = find_files(source, pattern)
+        if not found:
+            raise InputError(f"{source} holds no {pattern}. {self.expected}")
+        if len(found) > 1:
+            raise InputError(
+                f"{source} holds more than one {pattern}: {some_of(found)}. Give its folder."
+            )
+        return found[0]
+
+    def notes(self, id: str, rows: np.ndarray | None, name: object) -> bytes:
+        """Convert rows of onset, offset and MIDI pitch that came from the file ``name``."""
+        if rows is None or not len(rows):
+            self.flag(id, "No notes were found, so these have none")
+            return b""
+        onset_s, offset_s, pitch_midi = rows.T
+        is_note = (onset_s >= 0) & (offset_s - onset_s >= _MIN_NOTE_S)
+        is_note &= (pitch_midi >= 1) & (pitch_midi <= 127)
+        # A few slips are usual in published labels. Many mean other columns or units.
+        if is_note.mean() <= 0.5:
+            first = ", ".join(f"{value:g}" for value in rows[np.argmin(is_note)])
+            raise InputError(
+                f"{name}: too many notes are impossible, such as onset, offset and MIDI pitch "
+                f"{first}. Check the columns, their units, and the layout. {self.expected}"
+            )
+        if not is_note.all():
+            self.flag(id, "Notes with no length or an impossible time or pitch were left out")
+        kept = rows[is_note]
+        return notes_csv(Notes(*kept[np.argsort(kept[:, 0], kind="stable")].T))
+
+    def write(self, folder: Path, progress: Progress = iter) -> None:
+        rows = []
+        for number, clip in enumerate(progress(list(self.clips.values())), 1):
+            # The number keeps apart recordings that share a name.
+            stem = f"{number}_{Path(clip.cells['audio']).stem[:50]}"
+            paths = {column: f"{column}/{stem}.csv" for column in clip.labels}
+            for column, content in clip.labels.items():
+                write_file(folder / paths[column], content)
+            rows.append(clip.cells | paths)
+        table = pd.DataFrame(rows, dtype=object).fillna("")
+        columns = dict.fromkeys([*filter(table.__contains__, _FIRST_COLUMNS), *table])
+        write_manifest(table[[key for key in columns if (table[key] != "").any()]], folder)
+
+    def written(self, folder: Path) -> Written:
+        flagged = {"Not found, and left out": self.missing, **self._flagged}
+        warnings = [
+            f"{remark} ({counted(len(ids), 'clip')}): {some_of(ids)}."
+            for remark, ids in flagged.items()
+            if ids
+        ]
+        cells = [clip.cells for clip in self.clips.values()]
+        summary = f"Imported {counted(len(cells), 'clip')}"
+        if speakers := {own.get("speaker", "") for own in cells} - {""}:
+            summary += f" of {counted(len(speakers), 'speaker')}"
+        splits = [own.get("split") for own in cells]
+        sizes = [f"{splits.count(split):,} in {split}" for split in SPLITS if split in splits]
+        summary += f": {', '.join(sizes)}." if sizes else ", with no splits."
+        return Written(folder / MANIFEST_FILE, summary, [*warnings, *self.warnings])

@@ -1,0 +1,114 @@
+"""Finding and reading the files of a data set."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+from pydantic import TypeAdapter, ValidationError
+
+from fairtone.errors import InputError
+from fairtone.store.files import read_bytes
+from fairtone.tables import Table
+
+_AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".opus",
+    ".m4a",
+    ".au",
+    ".aif",
+    ".aiff",
+    ".webm",
+)
+_MAX_DEPTH = 3
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+Shape = TypeVar("Shape")
+
+
+def walk(source: Path, suffixes: Sequence[str] = _AUDIO_SUFFIXES) -> list[Path]:
+    """Return the recordings, or other files, at any depth. Linked folders are entered once."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from error
+
+    found, seen = [], set()
+    for parent, folders, names in os.walk(source, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not _is_junk(name))
+        wanted = (name for name in names if name.lower().endswith(tuple(suffixes)))
+        found += [Path(parent, name) for name in wanted if not _is_junk(name)]
+    return sorted(found, key=_in_counting_order)
+
+
+def find_files(source: Path, pattern: str) -> list[Path]:
+    """Return the least deep matches, since archives unpack with or without a folder around."""
+    for depth in range(_MAX_DEPTH + 1):
+        matches = source.glob("*/" * depth + pattern)
+        if found := [p for p in matches if not any(map(_is_junk, p.relative_to(source).parts))]:
+            return sorted(found)
+    return []
+
+
+def read_text(path: Path) -> str:
+    data = read_bytes(path, str(path))
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS
+    ).best()
+    if text is None:
+        raise InputError(f"{path} is not text. Take it from the data set again.")
+    return str(text)
+
+
+def read_json(path: Path, shape: type[Shape]) -> Shape:
+    try:
+        return TypeAdapter(shape).validate_json(read_text(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = f", at {'/'.join(map(str, first['loc']))}" if first["loc"] else ""
+        raise InputError(
+            f"{path}{place}: {first['msg']}. Correct it, or take it from the data set again."
+        ) from error
+
+
+def read_numbers(path: Path, columns: Sequence[str]) -> np.ndarray:
+    """Read a table that has no header, with a row or one number a line. Shape (rows, columns)."""
+    text = read_text(path) if path.stat().st_size else ""
+    delimiter = next((mark for mark in ";\t|," if mark in text), " ")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = {line: " ".join(row).split() for line, row in enumerate(reader, 1)}
+    except csv.Error as error:
+        raise InputError(f"{path} is not a table of numbers: {error}.") from error
+    lines, width = [line for line, row in rows.items() if row], len(columns)
+    cells = [cell for row in rows.values() for cell in row]
+    if len(cells) == len(lines) and len(cells) % width == 0:
+        lines = lines[::width]
+    elif odd := next((line for line in lines if len(rows[line]) != width), None):
+        raise InputError(
+            f"{path}, line {odd}: '{' '.join(rows[odd])[:80]}' is not {width} numbers. "
+            f"Each line needs {', '.join(columns)}, and there is no header."
+        )
+    frame = pd.DataFrame(np.reshape(cells, (-1, width)), lines, list(columns), dtype=str)
+    table = Table(str(path), frame, delimiter)
+    return np.column_stack([table.numbers(column) for column in columns])
+
+
+def _is_junk(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def _in_counting_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.as_posix())
