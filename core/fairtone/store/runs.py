@@ -57,8 +57,11 @@ class Run:
         """Read ``curves``, ``results`` or one of a task's own tables, if the run has it."""
         import pandas as pd
 
-        path, numeric = self.folder / f"{name}.csv", self.record.get("numeric_columns", {})
-        if name not in numeric or not path.exists():
+        # Bundled studies have theirs compressed.
+        paths = (self.folder / f"{name}{suffix}" for suffix in (".csv", ".csv.gz"))
+        path = next(filter(Path.exists, paths), None)
+        numeric = self.record.get("numeric_columns", {})
+        if path is None or name not in numeric:
             return None
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
         return table.assign(**{key: pd.to_numeric(table[key]) for key in numeric[name]})

@@ -9,6 +9,8 @@ from fairtone.errors import InputError
 from fairtone.store.files import read_bytes
 
 Document = dict[str, Any]
+# A name or a folder may look like a number.
+_TEXT_KEYS = ("name", "description", "init", "corpora_folder", "manifest", "partition", "account")
 _EITHER_OR = {"steps": "epochs", "epochs": "steps"}
 
 
@@ -25,9 +27,11 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     if not (key and equals):
         raise InputError(f"'{setting}' is not KEY=VALUE. Write it as in steps=500.")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
+        parsed = tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, value
+    is_text = key.rpartition(".")[2] in _TEXT_KEYS and not key.startswith("sweep.")
+    return key, value if is_text and not isinstance(parsed, str) else parsed
 
 
 def assign(document: Document, key: str, value: Any) -> None:
