@@ -39,8 +39,18 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
             f":orange-badge[Model-labelled] A model wrote the notes of {by_model:,} of these "
             f"{len(corpus.clips):,} clips. They are left out of the counts of labels and notes."
         )
-    survey = read_files(corpus, findings)
     shown = corpus.split(split)
+    if findings.survey is None and statistics.is_slow_to_survey(corpus):
+        st.markdown("##### This corpus is large, so only its manifest has been read.")
+        if not st.button("Read every file for minutes and pitch", icon=":material/hourglass:"):
+            totals = statistics.group_totals(shown, by or None, Survey({}, {}))
+            show_table(
+                totals.drop(columns=["Minutes", "Pitch-labelled", "Notes"]), "corpus-totals.csv"
+            )
+            return
+        findings.read(corpus)
+        st.rerun()
+    survey = read_files(corpus, findings)
     units = statistics.available_units(shown, survey)
     unit = unit_place.selectbox(
         "Count",

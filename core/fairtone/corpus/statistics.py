@@ -29,6 +29,8 @@ _SEMITONES = 128
 _EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 # A longer step between a pitch file's rows, in typical steps, is a stretch that it leaves out.
 _MAX_STEP = 3
+_MAX_QUICK_CLIPS = 5000
+_MAX_QUICK_DECODED_BYTES = 200 * 10**6
 
 Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
 Grouping = str | Sequence[str] | None
@@ -119,6 +121,14 @@ class PitchHistogram:
 
     def _sung(self) -> dict[str, np.ndarray]:
         return {name: np.array(sung) for name, sung in self.amounts.items() if sung and any(sung)}
+
+
+def is_slow_to_survey(corpus: Corpus) -> bool:
+    """Tell whether a page should ask first, as for a whole language of Common Voice."""
+    if len(corpus.clips) > _MAX_QUICK_CLIPS:
+        return True
+    decoded = (c.audio for c in corpus.clips if c.audio.suffix.lower() not in _EXACT_HEADERS)
+    return sum(p.stat().st_size for p in decoded if p.is_file()) > _MAX_QUICK_DECODED_BYTES
 
 
 def survey_corpus(corpus: Corpus, progress: Progress = iter) -> Survey:
