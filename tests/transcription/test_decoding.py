@@ -3,9 +3,9 @@ import pytest
 
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
+from fairtone.transcription.configs import GRID
 from fairtone.transcription.decoding import Frames, Thresholds, decode
-from fairtone.transcription.spectra import GRID
-from fairtone.transcription.targets import frame_targets
+from fairtone.transcription.networks.harmonic_targets import frame_targets
 
 
 def perfect_frames(notes, frame_count):

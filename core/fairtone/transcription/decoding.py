@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import binary_closing
+from scipy.ndimage import binary_closing, maximum_filter1d
 from scipy.signal import find_peaks
 
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.transcription.spectra import GRID
+from fairtone.transcription.configs import GRID
 
 _MIN_ONSET_GAP_FRAMES = 4
 _MIN_NOTE_S = 0.05
@@ -17,6 +17,7 @@ _UNANNOUNCED_FRAMES = 10
 _ONSET_REACH_FRAMES = 4
 # A shorter fall in activity is no rest.
 _DIP_FRAMES = 5
+_PEAK_REACH_FRAMES = 3
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,17 @@ class Thresholds:
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """The network's outputs on GRID, each (frames,). All but the pitch run from 0 to 1."""
+    """The network's outputs on GRID, each (frames,). All but the pitches run from 0 to 1.
+
+    Only a head that names notes has ``note_midi``: a whole semitone, or NaN for no pitch.
+    """
 
     onset: np.ndarray
     active: np.ndarray
     voiced: np.ndarray
     pitch_midi: np.ndarray
     pitch_certainty: np.ndarray
+    note_midi: np.ndarray | None = None
 
     @property
     def time_s(self) -> np.ndarray:
@@ -51,6 +56,8 @@ class Frames:
 
 def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     """Start a note at each onset peak, and end it where the singing stops or the next starts."""
+    if frames.note_midi is not None:
+        return _decode_by_vote(frames, frames.note_midi, thresholds)
     starts = _start_frames(frames, thresholds)
     onsets = [_peak_position(frames.onset, start) for start in starts]
     last = len(frames.onset) - 1
@@ -62,6 +69,26 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
             pitch_midi, certainty = _note_pitch(frames, body)
             confidence = np.cbrt(frames.onset[start] * frames.active[body].mean() * certainty)
             rows.append((onset * GRID.hop_s, offset * GRID.hop_s, pitch_midi, confidence))
+    return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+
+
+def _decode_by_vote(frames: Frames, note_midi: np.ndarray, thresholds: Thresholds) -> Notes:
+    """Decode as Gu, Zeng and Wang (2023) do: on whole frames, with each note's commonest pitch."""
+    highest = maximum_filter1d(frames.onset, 2 * _PEAK_REACH_FRAMES + 1, mode="constant")
+    is_onset = (frames.onset >= thresholds.onset) & (frames.onset == highest)
+    # A peak that saturates is flat, and must still be one onset.
+    is_onset[1:] &= frames.onset[1:] > frames.onset[:-1]
+    is_end = is_onset | (frames.active <= thresholds.active)
+    is_end[-1] = True
+    starts, ends = np.flatnonzero(is_onset[:-1]), np.flatnonzero(is_end)
+    rows = []
+    for start, end in zip(starts, ends[ends.searchsorted(starts, "right")], strict=True):
+        votes = note_midi[start:end]
+        counts = np.bincount(votes[~np.isnan(votes)].astype(int))
+        if len(counts):
+            agreed = frames.onset[start] * frames.active[start:end].mean() * counts.max()
+            confidence = np.cbrt(agreed / len(votes))
+            rows.append((start * GRID.hop_s, end * GRID.hop_s, counts.argmax(), confidence))
     return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
 
 

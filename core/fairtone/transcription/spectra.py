@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.pitch import midi_to_hz
+from fairtone.transcription.configs import GRID
 
-GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
 BINS_PER_SEMITONE = 2
 # 64 ms parts the harmonics of a bass; 32 ms follows onsets and quick slides.
 WINDOWS_SAMPLES = (1024, 512)

@@ -1,48 +1,33 @@
-"""The transcriber's network: a pitch estimator, then a recurrent model of where notes lie."""
+"""The bundled network: a pitch estimator, then a recurrent model of where notes lie."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fairtone.transcription.pitch_network import PitchNetwork
-from fairtone.transcription.spectra import PitchRange
+from fairtone.notes import Notes
+from fairtone.pitch import PitchTrack
+from fairtone.transcription.configs import HarmonicConfig
+from fairtone.transcription.networks.base import Encoded, Network, Term
+from fairtone.transcription.networks.harmonic_losses import harmonic_losses, pitch_bump
+from fairtone.transcription.networks.harmonic_pitch import PitchNetwork
+from fairtone.transcription.networks.harmonic_targets import Targets, frame_targets
+from fairtone.transcription.spectra import PitchRange, Spectra
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
 _TIMBRE_BINS = slice(18, None)
 
 
-@dataclass(frozen=True)
-class NetworkConfig:
-    low_midi: int = 30
-    high_midi: int = 96
-    pitch_channels: int = 16
-    timbre_channels: int = 48
-    recurrent_units: int = 96
+class HarmonicNetwork(Network):
+    """The head gives onset, activity and voicing. The extras are the pitch estimator's outputs."""
 
-    @property
-    def pitch_range(self) -> PitchRange:
-        return PitchRange(self.low_midi, self.high_midi)
-
-
-class Outputs(NamedTuple):
-    """Each is (batch, frames), except ``pitch_logits``, which is (batch, frames, pitches)."""
-
-    onset_logits: Tensor
-    active_logits: Tensor
-    voiced_logits: Tensor
-    pitch_logits: Tensor
-    pitch_midi: Tensor
-    pitch_certainty: Tensor
-
-
-class NoteNetwork(nn.Module):
-    def __init__(self, config: NetworkConfig) -> None:
-        super().__init__()
-        self.config = config
-        self.pitch = PitchNetwork(config.pitch_range, config.pitch_channels)
+    def __init__(self, config: HarmonicConfig) -> None:
+        super().__init__(config)
+        self.spectra = Spectra()
+        pitch_range = PitchRange(config.low_midi, config.high_midi)
+        self.pitch = PitchNetwork(pitch_range, config.pitch_channels)
         width, units = config.timbre_channels, config.recurrent_units
         self.timbre = nn.Sequential(
             _halve_bands(2, width // 2),
@@ -55,12 +40,15 @@ class NoteNetwork(nn.Module):
         self.contour = nn.Sequential(
             nn.BatchNorm1d(contour_width), nn.Conv1d(contour_width, 64, 5, padding=2), nn.ReLU()
         )
-        self.dropout = nn.Dropout(0.15)
+        self.dropout = nn.Dropout(config.dropout)
         self.recurrent = nn.LSTM(96 + 64, units, 2, batch_first=True, bidirectional=True)
         self.head = nn.Linear(2 * units, 3)
+        self.condition_size = 3 + len(pitch_range.bins_midi)
 
-    def forward(self, spectra: Tensor) -> Outputs:
-        """Run on what `Spectra` makes of samples at unit `recording_level`."""
+    def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
+        with torch.autocast(rows[0].device.type, enabled=False):
+            pairs = zip(rows, hops, strict=True)
+            spectra = torch.cat([self.spectra(row[None], hop) for row, hop in pairs])
         pitch_logits, pitch_features = self.pitch(spectra)
         # Half precision cannot hold a pitch to the cent.
         pitch_logits = pitch_logits.float()
@@ -77,8 +65,31 @@ class NoteNetwork(nn.Module):
 
         timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
         features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)
-        onset, active, voiced = self.head(self.recurrent(self.dropout(features))[0]).unbind(-1)
-        return Outputs(onset, active, voiced, pitch_logits, pitch_midi, certainty)
+        features = self.recurrent(self.dropout(features))[0]
+        return Encoded(features, (pitch_logits, pitch_midi, certainty))
+
+    def targets(
+        self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
+    ) -> Targets:
+        return frame_targets(time_s, notes, track)
+
+    def losses(
+        self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
+    ) -> dict[str, Term]:
+        pitch_logits, bins_midi = encoded.extras[0], self.pitch.bins_midi
+        return harmonic_losses(logits, pitch_logits, targets, note_weights, bins_midi)
+
+    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+        pitch_midi = targets[3].where(targets[4].isnan(), targets[4])
+        bump = pitch_bump(pitch_midi, self.pitch.bins_midi) * ~pitch_midi.isnan()[..., None]
+        condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), bump], dim=-1)
+        return condition, ~targets.isnan().all(dim=0)
+
+    def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        return torch.cat([logits, encoded.extras[0]], dim=-1)
+
+    def frames(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        return torch.stack([*logits.movedim(-1, 0).contiguous().sigmoid(), *encoded.extras[1:]])
 
 
 def _halve_bands(channels_in: int, channels_out: int) -> nn.Module:

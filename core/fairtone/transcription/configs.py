@@ -1,0 +1,101 @@
+"""The kinds of network, as a recipe's ``[network]`` table and a model's config name them."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+
+from fairtone.errors import suggest
+from fairtone.frontends import LABELS
+from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
+
+GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
+
+
+class Config(BaseModel):
+    """Notes outside ``low_midi`` to ``high_midi`` teach no pitch, and are never folded into it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    network_class: ClassVar[str]
+    allows_varying_hop: ClassVar[bool] = True
+
+    low_midi: int = Field(36, ge=0, le=127)
+    high_midi: int = Field(83, ge=0, le=127)
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.high_midi - self.low_midi < 11:
+            raise ValueError("'low_midi' to 'high_midi' must span at least 12 notes.")
+        return self
+
+
+class HarmonicConfig(Config):
+    """The bundled model's network, with a pitch estimator of its own."""
+
+    network_class = "harmonic:HarmonicNetwork"
+
+    encoder: Literal["harmonic"] = "harmonic"
+    low_midi: int = Field(30, ge=24, le=118)
+    high_midi: int = Field(96, ge=24, le=118)
+    pitch_channels: int = Field(16, gt=0)
+    timbre_channels: int = Field(48, ge=2)
+    recurrent_units: int = Field(96, gt=0)
+    dropout: float = Field(0.15, ge=0, lt=1)
+
+
+class CompactConfig(Config):
+    network_class = "compact:CompactNetwork"
+
+    encoder: Literal["compact"] = "compact"
+    low_midi: int = Field(24, ge=0, le=127)
+    high_midi: int = Field(95, ge=0, le=127)
+    frontend: str = "mel"
+    matched: bool = True
+    bands: int | None = Field(None, gt=0, le=1024)
+    width: int = Field(128, ge=8)
+    dropout: float = Field(0, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check_frontend(self) -> Self:
+        if self.frontend not in LABELS:
+            advice = suggest(self.frontend.lower(), LABELS)
+            raise ValueError(f"There is no front-end named {self.frontend!r}. {advice}")
+        return self
+
+
+class SslConfig(Config):
+    """wav2vec 2.0, HuBERT, WavLM or data2vec."""
+
+    network_class = "ssl:SslNetwork"
+    allows_varying_hop = False
+
+    encoder: Literal["ssl"] = "ssl"
+    model: str = Field("facebook/wav2vec2-base-960h", min_length=1)
+    """A name on the Hugging Face hub, or a folder."""
+    layers: int | None = Field(None, gt=0)
+    """How many transformer layers to keep, from the first. The head reads the last of them."""
+    freeze_cnn: bool = False
+    dropout: float | None = Field(None, ge=0, lt=1)
+    """By default, the checkpoint's own rates."""
+
+
+class EfficientNetConfig(Config):
+    network_class = "efficientnet:EfficientNetNetwork"
+
+    encoder: Literal["efficientnet"] = "efficientnet"
+    dropout: float = Field(0.2, ge=0, lt=1)
+
+
+def _encoder_of(config: Any) -> str:
+    if isinstance(config, dict):
+        return str(config.get("encoder", "harmonic"))
+    return getattr(config, "encoder", "harmonic")
+
+
+NetworkConfig = Annotated[
+    Annotated[HarmonicConfig, Tag("harmonic")]
+    | Annotated[CompactConfig, Tag("compact")]
+    | Annotated[SslConfig, Tag("ssl")]
+    | Annotated[EfficientNetConfig, Tag("efficientnet")],
+    Discriminator(_encoder_of),
+]
