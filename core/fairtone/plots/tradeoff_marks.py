@@ -1,0 +1,96 @@
+"""How a method is drawn, in every figure of a trade-off."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+from fairtone.plots.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
+from fairtone.tradeoffs.points import Point
+from fairtone.training.methods import METHODS
+
+Trace = dict[str, Any]
+
+# There are more methods than colours that stay apart, so each also has a shape of its own.
+_COLORS = (GREY, RED, SKY, BLUE, PINK, PINK, OLIVE, GREEN, ORANGE)
+_SYMBOLS = (
+    *("square", "triangle-up", "diamond", "circle", "triangle-left"),
+    *("triangle-right", "pentagon", "triangle-down", "cross", "hexagon"),
+)
+_SMALLEST_PX, _USUAL_PX, _LARGEST_PX = 8, 12, 15
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    points: list[Point]
+    color: str
+    symbol: str
+
+    @property
+    def sizes_px(self) -> list[float]:
+        """Marks grow with λ."""
+        if (steps := len(self.points) - 1) == 0:
+            return [_USUAL_PX]
+        return [
+            _SMALLEST_PX + (_LARGEST_PX - _SMALLEST_PX) * at / steps for at in range(steps + 1)
+        ]
+
+    def only(self, names: Container[str]) -> "Curve":
+        return replace(self, points=[point for point in self.points if point.name in names])
+
+    def marks(self, x: Sequence[float], y: Sequence[float], hovers: Sequence[str]) -> Trace:
+        """Return marks that carry their points' names, for a click to report."""
+        return {
+            "x": list(x),
+            "y": list(y),
+            "name": literal(self.name),
+            "legendgroup": self.name,
+            "customdata": [[point.name] for point in self.points],
+            "marker": {
+                "color": self.color,
+                "symbol": self.symbol,
+                "size": self.sizes_px,
+                "opacity": 1,
+                "line": {"width": 0},
+            },
+            "unselected": {"marker": {"opacity": 1}},
+            "hovertext": list(hovers),
+            "hoverinfo": "text",
+        }
+
+
+def curves(points: Sequence[Point]) -> list[Curve]:
+    """A method keeps its look from study to study. Its further curves take looks left over."""
+    methods = {point.curve: point.method for point in points}
+    looks: dict[str, int] = {}
+    for name, method in methods.items():
+        if method in METHODS and (look := list(METHODS).index(method)) not in looks.values():
+            looks[name] = look
+    free = (look for look in count(1) if look not in looks.values())
+    looks |= {name: next(free) for name in methods if name not in looks}
+    return [
+        Curve(
+            name,
+            [point for point in points if point.curve == name],
+            _COLORS[looks[name] % len(_COLORS)],
+            _SYMBOLS[looks[name] % len(_SYMBOLS)],
+        )
+        for name in methods
+    ]
+
+
+def backdrop(x: Sequence[float | None], y: Sequence[float | None], **style: Any) -> Trace:
+    """Return a trace that takes no clicks, so that it never hides a point."""
+    return {"x": list(x), "y": list(y), "hoverinfo": "skip", "showlegend": False, **style}
+
+
+def ring(x: float, y: float, symbol: str, size_px: int, **style: Any) -> Trace:
+    marker = {"symbol": symbol, "size": size_px, "color": GREY, "line": {"width": 2}}
+    unselected = {"marker": {"opacity": 1}}
+    return backdrop([x], [y], mode="markers", marker=marker, unselected=unselected, **style)
+
+
+def faded(color: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(color.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"

@@ -1,0 +1,1 @@
+"""Fairness against utility over the runs of a sweep. Nothing here imports torch or Plotly."""
