@@ -1,0 +1,47 @@
+"""Fairness against cost by front-end: the mel-bias paper's Figure 3."""
+
+import streamlit as st
+
+from components.common import plain, show_figure, show_table
+from components.probe_corpora import show_confounds, show_notes, stored_probes
+from fairtone.cultures.fairness_cost import WithinGap, cost_finding, cost_table, points, probe_gaps
+from fairtone.cultures.published import paper
+from fairtone.plots.cultures import cost_figure
+from fairtone.probes.costs import bundled_costs
+
+_NONE = "None"
+
+
+def show_cost_tradeoff() -> None:
+    gaps, costs = _probe_gaps(), bundled_costs()
+    gap_column, published_column = st.columns([3, 1])
+    gap = gaps[gap_column.selectbox("Gap", gaps, key="cost_gap", persist_state="session")]
+    domain = published_column.selectbox(
+        "Published figures",
+        [_NONE, *paper().domains],
+        format_func=str.capitalize,
+        key="cost_published",
+        help="The paper's gaps are between languages, traditions or regions, on other data. "
+        "Its costs are on an NVIDIA H100.",
+    )
+    if not (found := points(gap, costs.against_mel)):
+        st.info("Mel has no gap here, so there is none to reduce.")
+        return
+    st.markdown(plain(cost_finding(found)))
+    show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
+    show_confounds(gap.confounds)
+    show_table(cost_table(found, gap.metric), "fairness_against_cost.csv")
+    hollow = "A hollow dot has a smaller gap than mel, but its worst group is no better off."
+    show_notes(
+        [
+            hollow * any(point.levels_down for point in found),
+            "Bars are 95% intervals of the change in the gap, as a share of mel's gap.",
+            f"{costs.method} No GPU was measured. Measured with: {costs.command}",
+            *gap.notes,
+        ]
+    )
+
+
+@st.cache_resource(show_spinner=False)
+def _probe_gaps() -> dict[str, WithinGap]:
+    return probe_gaps(stored_probes())

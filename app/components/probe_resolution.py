@@ -1,0 +1,75 @@
+"""The Resolution tab of the Cultures page: the paper's Table 1, Corollary 1 and Theorem 1."""
+
+import streamlit as st
+
+from components import probe_corpora
+from components.common import plain, show_errors, show_figure, show_table
+from components.probe_corpora import pick_probed, probed_corpora, show_confounds, show_notes
+from fairtone.audit.stored import bundled_audits
+from fairtone.comparison import findings, tables
+from fairtone.comparison.banks import Band, BankOptions, build_bank
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.frontends import LABELS
+from fairtone.plots.probes import MAX_GROUPS, deficit_figure
+from fairtone.probes.deficit import COROLLARY_BAND
+from fairtone.probes.deficit_summary import measure_deficits
+from fairtone.probes.stored import StoredCorpus
+
+_EVEN = "No corpus: even in Hz"
+_BANDS = {"80–500 Hz": Band(), "200–500 Hz": COROLLARY_BAND}
+_STEPS_PERCENT = (0.5, 1.0, 3.0, 6.0, 12.0, 25.0)
+
+
+def show_resolution(matched: bool, published: bool) -> None:
+    banks = [build_bank(name, BankOptions(matched)) for name in LABELS]
+    corpora = {title: c for title, c in (probed_corpora() | _sung_corpora()).items() if c.pitch}
+    result, group, band_column, step, own = st.columns(
+        [6, 3, 3, 3, 4], vertical_alignment="bottom"
+    )
+    with own.popover("Your corpus", icon=":material/play_arrow:", width="stretch"):
+        probe_corpora.offer_pitch()
+    with result:
+        corpus = corpora.get(pick_probed([*corpora, _EVEN], probe_corpora.PITCH_KEY))
+    histogram: PitchHistogram | None = None
+    if corpus:
+        histogram = corpus.pitch[group.selectbox("Group by", corpus.pitch)]
+    band = band_column.selectbox(
+        "Pitch range", _BANDS, help="Corollary 1 takes 200–500 Hz, which most men speak below."
+    )
+    percent = step.selectbox(
+        "Step to resolve",
+        _STEPS_PERCENT,
+        1,
+        format_func=lambda value: f"{value:g}%",
+        help="The paper takes 1% of the frequency. A quarter tone is 3%, and a semitone 6%.",
+    )
+    with show_errors():
+        frontends = {bank.name: bank.frontend for bank in banks}
+        found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
+        st.markdown(plain(found.headline))
+        show_figure(deficit_figure(found.extremes(MAX_GROUPS)), key="cultures_deficit")
+        if len(found.densities) > MAX_GROUPS:
+            st.caption("The figure shows the groups at both ends. The table has them all.")
+        show_confounds(corpus.confounds if corpus else "")
+        show_table(found.table, "deficits.csv")
+        show_notes([*found.caveats, corpus.source if corpus else ""])
+
+    st.subheader("Table 1: filter spacing against the ear's", anchor=False)
+    table = tables.paper_table()
+    if published:
+        st.markdown(plain(findings.paper_finding()))
+    else:
+        table = table.drop(columns=[name for name in table if name.startswith("Published")])
+    st.caption("Mel with 40 filters up to 8 kHz. A JND is 1% of the frequency.")
+    show_table(table, "table_1.csv")
+    show_table(tables.deficit_table(banks), "table_1_all_frontends.csv")
+
+
+@st.cache_resource(show_spinner=False)
+def _sung_corpora() -> dict[str, StoredCorpus]:
+    return {
+        f"Stored: {stored.audit.corpus_name} (singing)": StoredCorpus(
+            stored.source, "", stored.histograms, []
+        )
+        for stored in bundled_audits()
+    }

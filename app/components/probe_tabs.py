@@ -1,0 +1,106 @@
+"""The tabs of the Cultures page that need no training: ABX and musical intervals."""
+
+import json
+from functools import lru_cache
+
+import streamlit as st
+
+from components import probe_corpora
+from components.common import plain, show_figure, show_table
+from components.probe_corpora import pick_probed, probed_corpora, show_confounds, show_notes
+from fairtone.cultures.published import MARK, paper
+from fairtone.plots.probes import abx_figure
+from fairtone.probes import summary
+from fairtone.probes.abx import Abx
+from fairtone.probes.estimates import Scores
+from fairtone.probes.intervals import INTERVALS_CENTS
+from fairtone.probes.summary import AbxFindings
+
+_ABX_HELP = (
+    "A is ma1, B is ma3 and X is ta1. A front-end is right when its features put X nearer to A "
+    "than to B, after aligning them in time."
+)
+
+
+def show_abx(matched: bool, published: bool) -> None:
+    corpora = {title: corpus for title, corpus in probed_corpora().items() if corpus.runs}
+    result_column, task_column, group_column, own_column = st.columns(
+        [3, 3, 2, 2], vertical_alignment="bottom"
+    )
+    with own_column.popover("Your corpus", icon=":material/play_arrow:", width="stretch"):
+        probe_corpora.offer_abx(matched)
+    with result_column:
+        corpus = corpora[pick_probed(list(corpora), probe_corpora.ABX_KEY)]
+    runs = {run.task.title: run for run in corpus.runs if run.matched == matched}
+    if not runs:
+        st.info("This corpus was run with the other filter banks. Run it again, or switch back.")
+        return
+    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task", help=_ABX_HELP)]
+    by = group_column.selectbox("Group by", run.groupings)
+    found = abx_findings(run, by)
+    for remark in run.remarks:
+        st.warning(plain(remark), icon=":material/warning:")
+
+    st.markdown("**Synthetic voices.** " * run.is_synthetic + plain(found.headline))
+    theirs = paper().abx[run.task.on] if published else None
+    show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
+    show_confounds(corpus.confounds)
+    show_table(found.table, "abx.csv")
+    if len(next(iter(found.by_group.values())).groups) > 1:
+        show_table(summary.group_table(found.by_group), "abx_by_group.csv")
+
+    st.subheader(f"Table 3: three contrasts, {run.task.whose}", anchor=False)
+    alike = [other for other in runs.values() if other.task.across == run.task.across]
+    scores = {other.task.contrast.label: _overall(other) for other in alike}
+    printed = {other.task.contrast.label: paper().abx[other.task.on] for other in alike}
+    show_table(summary.overview_table(scores, printed if published else {}), "table_3_abx.csv")
+    command = f"Measured with: {probe_corpora.stored_probes().command}" if corpus.source else ""
+    show_notes([*found.caveats, _published_note(published), corpus.source, command])
+    st.download_button(
+        "Download JSON",
+        lambda: json.dumps(run.to_dict([by]), indent=2),
+        "abx.json",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def show_intervals(matched: bool, published: bool) -> None:
+    scores = _interval_scores(matched)
+    interval = st.segmented_control(
+        "Interval", INTERVALS_CENTS, default="Quarter tone", required=True, key="cultures_interval"
+    )
+    found = scores[interval]
+    st.markdown(plain(summary.interval_finding(interval, found)))
+    printed = paper().intervals if published else {}
+    show_figure(abx_figure(found, found, printed.get(interval)), key="cultures_intervals")
+    show_confounds(
+        "These are steady synthetic tones, and no music. They show what a front-end can keep "
+        "apart, and nothing about any tradition."
+    )
+    show_table(summary.frontend_table(found), "intervals.csv")
+    show_table(summary.group_table(found), "intervals_by_register.csv")
+    st.subheader("Table 3: musical intervals, on synthetic tones", anchor=False)
+    show_table(summary.overview_table(scores, printed), "table_3_intervals.csv")
+    command = f"Measured with: {probe_corpora.stored_probes().command}"
+    show_notes([*summary.INTERVAL_NOTES, _published_note(published), command])
+
+
+# A run is its own key: the same object for as long as the store or the session holds it.
+@lru_cache(maxsize=32)
+def abx_findings(run: Abx, by: str) -> AbxFindings:
+    return AbxFindings.of(run, [by])
+
+
+@lru_cache(maxsize=32)
+def _overall(run: Abx) -> Scores:
+    return run.over_syllables([])
+
+
+@st.cache_resource(show_spinner=False)
+def _interval_scores(matched: bool) -> dict[str, Scores]:
+    return probe_corpora.stored_probes().interval_test(matched).scores()
+
+
+def _published_note(published: bool) -> str:
+    return f"{MARK}: the paper names neither its recordings nor its test for Table 3." * published

@@ -1,0 +1,105 @@
+"""The paper's Figure 3: how much of mel's gap each front-end closes, against what it costs."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from fairtone.frontends import LABELS
+from fairtone.probes.abx import Task
+from fairtone.probes.estimates import BASELINE, Estimate, Scores
+from fairtone.probes.stored import StoredProbes
+
+
+@dataclass(frozen=True, eq=False)
+class WithinGap:
+    """One gap within one corpus, under each front-end."""
+
+    scores: Scores
+    metric: str
+    confounds: str
+    notes: tuple[str, ...]
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Point:
+    frontend: str
+    cost: float
+    """As a multiple of mel's."""
+    gap: float
+    reduction: Estimate
+    """The share of mel's gap that is gone. Its interval takes mel's gap as known."""
+    worst_group: str
+    worst: Estimate
+    levels_down: bool
+    """Whether the gap is smaller though the worst group's score is no better than with mel."""
+
+
+def probe_gaps(stored: StoredProbes) -> dict[str, WithinGap]:
+    """Return the gaps that need no training, by title."""
+    gaps = {}
+    for name, corpus in stored.corpora.items():
+        if (run := corpus.run(Task("tone"), matched=False)) and run.speakers > 1:
+            notes = "Intervals are over syllables, and hold for these voices alone.", corpus.source
+            gaps[f"Tone ABX between voices, on {name}"] = WithinGap(
+                run.over_syllables(), "ABX", corpus.confounds, notes
+            )
+    gaps["Quarter-tone ABX between registers, on synthetic tones"] = WithinGap(
+        stored.interval_test(matched=False).scores()["Quarter tone"],
+        "ABX",
+        "These are steady synthetic tones, and say nothing about any tradition.",
+        ("Intervals are over trials.",),
+    )
+    return gaps
+
+
+def points(found: WithinGap, costs: dict[str, float]) -> list[Point]:
+    """Return mel and then the others, or nothing if mel has no gap to reduce."""
+    if BASELINE not in found.scores or not (mel_gap := found.scores[BASELINE].gap):
+        return []
+    sign = -1 if found.lower_is_better else 1
+    mel_worst = min(sign * score.value for score in found.scores[BASELINE].groups.values())
+    result = []
+    for name in filter(found.scores.__contains__, costs):
+        scores = found.scores[name]
+        if scores.gap is None:
+            continue
+        group, worst = min(scores.groups.items(), key=lambda item: sign * item[1].value)
+        reduction, change = Estimate(1 - scores.gap / mel_gap), scores.gap_against_mel
+        if change and change.low is not None and change.high is not None:
+            reduction = Estimate(reduction.value, -change.high / mel_gap, -change.low / mel_gap)
+        levels_down = scores.gap < mel_gap and sign * worst.value <= mel_worst
+        result.append(Point(name, costs[name], scores.gap, reduction, group, worst, levels_down))
+    return result
+
+
+def cost_finding(found: list[Point]) -> str:
+    mel, *others = found
+    start = f"Mel's gap is {100 * mel.gap:.1f} points."
+    shown = [p for p in others if p.reduction.value > 0 and p.reduction.excludes_zero]
+    if not (gains := [point for point in shown if not point.levels_down]):
+        return f"{start} No front-end is shown to narrow it by serving the worst group better."
+    best = max(gains, key=lambda point: point.reduction.value)
+    cheapest = min(gains, key=lambda point: point.cost)
+    text = f"{start} {LABELS[best.frontend]} closes the most, {_gain(best)}."
+    if cheapest is not best:
+        text += f" {LABELS[cheapest.frontend]} is the cheapest that narrows it: {_gain(cheapest)}."
+    return text
+
+
+def cost_table(found: list[Point], metric: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Front-end": LABELS[point.frontend],
+            "Cost (× mel)": round(point.cost, 2),
+            "Gap (points)": round(100 * point.gap, 1),
+            "Gap reduction (%)": None if point.frontend == BASELINE else point.reduction.text("+"),
+            "Worst group": point.worst_group,
+            f"Its {metric} (%)": point.worst.text(),
+        }
+        for point in found
+    )
+
+
+def _gain(point: Point) -> str:
+    return f"{point.reduction.value:.0%} at {point.cost:.2f} times mel's cost"

@@ -1,0 +1,1 @@
+"""What a front-end can tell apart before any training: ABX, musical intervals and deficits."""

@@ -1,0 +1,55 @@
+import re
+
+import pytest
+
+from fairtone.corpus.manifest import read_manifest
+from fairtone.frontends import LABELS
+from fairtone.probes.abx import ALL_TASKS, Task
+from fairtone.probes.costs import bundled_costs
+from fairtone.probes.stored import (
+    StoredCorpus,
+    StoredProbes,
+    bundled_probes,
+    read_probes,
+    write_probes,
+)
+from fairtone.probes.syllables import run_abx
+from fairtone.store.folders import bundled
+
+
+def test_a_stored_run_keeps_its_figures_and_loses_its_labels(syllables, tmp_path):
+    [run] = run_abx(read_manifest(syllables), [Task("tone", across=True)], ["mel", "erb"])
+    write_probes(tmp_path, StoredProbes({"made": StoredCorpus("", "", {}, [run])}, [], ""))
+    [read] = read_probes(tmp_path).corpora["made"].runs
+    before, after = (found.over_syllables()["erb"] for found in (run, read))
+    assert after.overall.text() == before.overall.text()
+    assert after.gap_against_mel.text("+") == before.gap_against_mel.text("+")
+    assert read.is_synthetic
+    assert set(read.clips["final"]) == {"0", "1", "2"}
+
+
+def test_bundled_results_are_whole_and_hold_only_speakers_and_numbers():
+    stored = bundled_probes()
+    for matched in (False, True):
+        assert list(stored.interval_test(matched).trials)[3:] == list(LABELS)
+        for name, tasks in (
+            ("mandarin_syllables", ALL_TASKS),
+            ("cantonese_syllables", ALL_TASKS[:3]),
+        ):
+            for task in tasks:
+                assert list(stored.corpora[name].run(task, matched).right) == list(LABELS)
+    for path in (bundled("assets") / "probes").glob("*_syllables-*.csv"):
+        for line in path.read_text().splitlines()[1:]:
+            assert re.fullmatch(r"(liu|lo|wang|jyutnet)(,[\d.]+)+", line)
+
+
+def test_costs_are_those_of_the_front_end_benchmark():
+    page = (bundled("assets").parent / "docs" / "frontends.md").read_text(encoding="utf-8")
+    for name, time_ms in bundled_costs().forward_ms.items():
+        assert f"| {LABELS[name]} | forward | {time_ms} ms" in page
+
+
+def test_the_stored_cantonese_tones_can_be_measured_again(corpora):
+    [run] = run_abx(read_manifest(corpora / "cantonese_syllables"), [Task("tone")], ["mel"])
+    stored = bundled_probes().corpora["cantonese_syllables"].run(Task("tone"), matched=False)
+    assert run.scores["mel"].mean() == pytest.approx(stored.scores["mel"].mean(), abs=0.002)
