@@ -21,7 +21,7 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_json(result: dict[str, Any]) -> None:
+def print_json(result: dict[str, Any] | list[Any]) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
 
 

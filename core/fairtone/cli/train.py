@@ -1,0 +1,38 @@
+"""``fairtone train``: a recipe or a sweep, as a job."""
+
+from typing import Annotated
+
+import typer
+
+from fairtone.cli.jobs import AsJson, Detach, carry_out
+from fairtone.cli.output import tell
+
+Recipe = Annotated[
+    str, typer.Argument(metavar="RECIPE", help="A TOML file, or a bundled name such as quick.")
+]
+Corpora = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--corpus", metavar="MANIFEST", help="In place of the recipe's corpora, in order."
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="As in steps=500 or sweep.seed=[0,1,2]."),
+]
+
+
+def train(
+    recipe: Recipe,
+    corpora: Corpora = None,
+    settings: Settings = None,
+    is_detached: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model or a sweep, and print the models' names. Ctrl-C cancels; resume goes on."""
+    from fairtone.jobs.creation import Request, create_job
+
+    job, lock = create_job(Request(recipe, corpora or (), settings or ()))
+    count = len(job.runs)
+    tell(f"Job {job.id}" + f" has {count:,} runs" * (count > 1) + f", in {job.folder}.")
+    carry_out(job, lock, is_detached=is_detached, as_json=as_json)

@@ -1,0 +1,128 @@
+"""From what a person asks for to a job that is ready to start."""
+
+import os
+import re
+import secrets
+import shlex
+import shutil
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import torch
+
+from fairtone.errors import InputError
+from fairtone.jobs import locks, slurm
+from fairtone.jobs.control import fresh_attempt, send_to_cluster
+from fairtone.jobs.job import FORMAT_VERSION, JOB_FILE, Job, jobs_folder
+from fairtone.store.files import new_folder
+from fairtone.store.records import write_record
+from fairtone.store.runs import Run, create_run, runs_folder
+from fairtone.training.compute import Compute
+from fairtone.training.device import available_devices, chosen_device
+from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
+
+_SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
+_MAX_NAME_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of ``fairtone train``."""
+
+    recipe: str
+    corpora: Sequence[str] = ()
+    settings: Sequence[str] = ()
+
+    @property
+    def command(self) -> str:
+        words = ["fairtone", "train", self.recipe]
+        for option, values in (("--corpus", self.corpora), ("--set", self.settings)):
+            words += [word for value in values for word in (option, value)]
+        return shlex.join(words)
+
+    def plan(self) -> list[PlannedRun]:
+        """Return its runs, or refuse whatever can be known not to work."""
+        runs = read_plan(self.recipe, self.corpora, self.settings)
+        for key in _SHARED_BY_A_SWEEP:
+            if len({getattr(run.recipe.compute, key) for run in runs}) > 1:
+                raise InputError(f"A sweep cannot vary 'compute.{key}'. Start a job for each.")
+        _place(runs[0].recipe.compute)
+        check_plan(runs)
+        return runs
+
+
+def describe_device(compute: Compute) -> str:
+    if compute.launcher == "slurm":
+        return "a Slurm cluster"
+    name = available_devices()[chosen_device(compute)]
+    return name + f", in {compute.processes} processes" * (compute.processes > 1)
+
+
+def create_job(request: Request) -> tuple[Job, BinaryIO]:
+    """Make a job and its runs. It comes with its lock, so it never looks interrupted."""
+    plan = request.plan()
+    first, command = plan[0].recipe, request.command
+    job = Job(jobs_folder() / _new_id(first.name))
+    names = [f"{job.id}-{n}" for n in range(1, len(plan) + 1)] if len(plan) > 1 else [job.id]
+    record = {
+        "created_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "task": first.task,
+        "command": command,
+        "working_folder": str(Path.cwd()),
+        "runs": names,
+        **_place(first.compute),
+        **fresh_attempt(),
+    }
+    made: list[Run | Job] = []
+    try:
+        for name, run in zip(names, plan, strict=True):
+            toml = recipe_toml(run.recipe)
+            made.append(create_run(name, toml, job=job.id, varied=run.varied, command=command))
+        with new_folder(job.folder) as staging:
+            lock = locks.take(Job(staging).lock)
+            write_record(staging / JOB_FILE, FORMAT_VERSION, record)
+            Job(staging).reset()
+        made.append(job)
+        send_to_cluster(job)
+    except BaseException:
+        for unused in made:
+            shutil.rmtree(unused.folder)
+        raise
+    assert lock
+    return job, lock
+
+
+def _place(compute: Compute) -> dict[str, Any]:
+    """Settle where a job runs now, so that its supervisor need not import torch."""
+    place = compute.model_dump(include=set(_SHARED_BY_A_SWEEP))
+    if compute.launcher == "slurm":
+        slurm.ask("sbatch", "--version")
+        return place
+    device, ids = chosen_device(compute), ["0"]
+    if device == "cuda":
+        visible, count = os.environ.get("CUDA_VISIBLE_DEVICES"), torch.cuda.device_count()
+        ids = (
+            [name.strip() for name in visible.split(",")]
+            if visible
+            else list(map(str, range(count)))
+        )
+        ids = ids[:count]
+    if device != "cpu" and compute.processes > len(ids):
+        raise InputError(
+            f"'compute.processes' is {compute.processes}, but each needs a GPU and this machine "
+            f"has {len(ids)}. Lower it."
+        )
+    return place | {"device": device, "device_ids": ids}
+
+
+def _new_id(name: str) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower())
+    stem = "-".join(words)[:_MAX_NAME_CHARACTERS].rstrip("-") or "run"
+    while True:
+        job_id = f"{stem}-{secrets.token_hex(2)}"
+        if not ((jobs_folder() / job_id).exists() or any(runs_folder().glob(f"{job_id}*"))):
+            return job_id

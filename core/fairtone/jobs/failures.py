@@ -1,0 +1,85 @@
+"""Why a run failed, and what to change."""
+
+import errno
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from fairtone.errors import InputError
+
+_DISK_FULL_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SMALLER = "Lower batch_size, or choose a smaller model or shorter excerpts"
+# Torch raises a plain RuntimeError when the CPU's or an Apple GPU's memory runs out.
+_GPU_MEMORY = re.compile(r"(CUDA|MPS|HIP).{0,20}out of memory|CU\w+_STATUS_ALLOC_FAILED")
+_MEMORY = re.compile(r"(can't|cannot|could not|not enough|failed to) (allocate|memory)|bad_alloc")
+_LOST_PEER = re.compile("Connection (closed|reset) by peer|Broken pipe|remote process exited")
+OUT_OF_MEMORY = f"The machine ran out of memory. {_SMALLER}, or close other programs and resume."
+
+
+def disk_full_message(home: Path) -> str:
+    return (
+        f"The disk that holds {home} is full, or a quota was reached. Free some space "
+        "('fairtone cache clear' and 'fairtone jobs delete' help), then resume."
+    )
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return any(
+        getattr(cause, "errno", None) in _DISK_FULL_CODES
+        # Libraries in Rust and C++ pass on only the text.
+        or "No space left on device" in str(cause)
+        for cause in _causes(error)
+    )
+
+
+def is_lost_peer(error: BaseException) -> bool:
+    """Whether this only follows from the end of another of the run's processes."""
+    return bool(_LOST_PEER.search(str(error)))
+
+
+def explain(error: BaseException) -> str:
+    for cause in _causes(error):
+        if _GPU_MEMORY.search(str(cause)):
+            return f"The GPU ran out of memory. {_SMALLER}, or set compute.precision to 'bf16'."
+        if (
+            isinstance(cause, MemoryError)
+            or getattr(cause, "errno", None) == errno.ENOMEM
+            or _MEMORY.search(str(cause).lower())
+        ):
+            return OUT_OF_MEMORY
+    if isinstance(error, InputError):
+        return str(error)
+    first_line = str(error).strip().partition("\n")[0]
+    return f"Training met an unexpected {type(error).__name__}: {first_line} (see the log)."
+
+
+def explain_exit(code: int) -> str:
+    cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+    return (
+        f"The training process crashed ({cause}). The log may say why. "
+        "If memory was short, lower batch_size; otherwise resume."
+    )
+
+
+def kernel_kill_count() -> int:
+    """Count the processes that Linux has killed for memory, in our control group if it says.
+
+    Their signal is that of ``kill -9``, so only a rise in this count tells the two apart.
+    """
+    sources = [Path("/proc/vmstat")]
+    with suppress(OSError):
+        if group := re.search("^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE):
+            sources.insert(0, Path("/sys/fs/cgroup", group[1], "memory.events"))
+    for path in sources:
+        with suppress(OSError):
+            if count := re.search(r"^oom_kill (\d+)", path.read_text(), re.MULTILINE):
+                return int(count[1])
+    return 0
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

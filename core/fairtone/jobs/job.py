@@ -1,0 +1,127 @@
+"""The job folder. docs/jobs.md lists its files."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairtone.errors import InputError, suggest
+from fairtone.store.files import write_file
+from fairtone.store.folders import home
+from fairtone.store.records import read_record, write_record
+from fairtone.store.runs import LOG_FILE, Run
+
+FORMAT_VERSION = 1
+JOB_FILE = "job.json"
+_LOG_TAIL_BYTES = 20_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """Only the holder of ``lock`` writes ``record``. Properties read the folder anew."""
+
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def home(self) -> Path:
+        return self.folder.parents[1]
+
+    @property
+    def record(self) -> dict[str, Any]:
+        return read_record(self.folder / JOB_FILE, FORMAT_VERSION)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [Run(self.home / "runs" / name) for name in self.record["runs"]]
+
+    @property
+    def pending_runs(self) -> list[Run]:
+        return [run for run in self.runs if self.is_pending(run)]
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / "lock"
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder / LOG_FILE
+
+    @property
+    def is_on_slurm(self) -> bool:
+        return bool(self.record["launcher"] == "slurm")
+
+    @property
+    def is_cancelled(self) -> bool:
+        return (self.folder / "cancelled").exists()
+
+    @property
+    def is_disk_full(self) -> bool:
+        return (self.folder / "disk-full").exists()
+
+    def update(self, **fields: Any) -> None:
+        write_record(self.folder / JOB_FILE, FORMAT_VERSION, self.record | fields)
+
+    def log_tail(self) -> str:
+        with suppress(FileNotFoundError), self.log_file.open("rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+            text = file.read().decode(errors="replace")
+            return text.partition("\n")[2] if start else text
+        return ""
+
+    def is_pending(self, run: Run) -> bool:
+        return not (self.failure(run) or run.is_finished)
+
+    def failure(self, run: Run) -> str | None:
+        """Return why a run failed, if it did. One whose record is gone cannot go on."""
+        path = self._failure_file(run)
+        try:
+            if not run.is_finished and path.exists():
+                return str(read_record(path, FORMAT_VERSION)["error"])
+        except InputError as error:
+            return str(error)
+        return None
+
+    def fail(self, run: Run, error: str) -> None:
+        """Keep the first cause, since what other processes then meet only follows from it."""
+        try:
+            if not self._failure_file(run).exists():
+                write_record(self._failure_file(run), FORMAT_VERSION, {"error": error})
+        except InputError:
+            self.mark("disk-full")
+
+    def mark(self, name: str) -> None:
+        """Rename a file that was made beforehand, which works even on a full disk."""
+        with suppress(FileNotFoundError):
+            (self.folder / f"not-{name}").replace(self.folder / name)
+
+    def reset(self) -> None:
+        """Forget how the last attempt ended."""
+        for name in ("cancelled", "disk-full"):
+            write_file(self.folder / f"not-{name}", "")
+            (self.folder / name).unlink(missing_ok=True)
+        for path in self.folder.glob("failures/*.json"):
+            path.unlink()
+
+    def _failure_file(self, run: Run) -> Path:
+        return self.folder / "failures" / f"{run.id}.json"
+
+
+def jobs_folder() -> Path:
+    return home().absolute() / "jobs"
+
+
+def all_jobs(folder: Path | None = None) -> list[Job]:
+    return [Job(path.parent) for path in (folder or jobs_folder()).glob(f"[!.]*/{JOB_FILE}")]
+
+
+def find_job(job_id: str) -> Job:
+    jobs = {job.id: job for job in all_jobs()}
+    if job_id not in jobs:
+        choices = suggest(job_id, sorted(jobs)) if jobs else f"{jobs_folder()} has none."
+        raise InputError(f"There is no job '{job_id}'. {choices}")
+    return jobs[job_id]

@@ -1,0 +1,54 @@
+"""Several workers that share each batch, through accelerate's distributed launch."""
+
+import os
+import signal
+import sys
+
+from fairtone.jobs.job import Job
+from fairtone.jobs.worker import start_up
+
+
+def launch(job: Job) -> None:
+    from accelerate.commands.launch import launch_command, launch_command_parser
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+
+    record = job.record
+    count = record["processes"]
+    threads = max(1, (os.cpu_count() or 1) // count)
+    # --multi_gpu only picks the launcher. Processes on the CPU go through it too.
+    options = (
+        f"--multi_gpu --num_processes {count} --num_machines 1 --gpu_ids all "
+        "--main_process_port 0 --mixed_precision no --dynamo_backend no "
+        f"--num_cpu_threads_per_process {os.environ.get('OMP_NUM_THREADS') or threads} "
+        "--module fairtone.jobs.worker"
+    )
+    if sys.platform == "linux":
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    try:
+        launch_command(launch_command_parser().parse_args([*options.split(), *sys.argv[1:]]))
+    except SignalException as stop:
+        _end_by(stop.sigval)
+    except SystemExit as stop:
+        # Newer versions of accelerate report a signal as a shell does.
+        if isinstance(stop.code, int) and stop.code > 128:
+            _end_by(stop.code - 128)
+        raise
+    except ChildFailedError as error:
+        # The launcher itself ends the survivors with SIGTERM, which is no cause.
+        codes = [failure.exitcode for failure in error.failures.values()]
+        signals = [-code for code in codes if code < 0 and code != -signal.SIGTERM]
+        if signals:
+            _end_by(signal.SIGKILL if signal.SIGKILL in signals else signals[0])
+        raise SystemExit(1) from error
+
+
+def _end_by(number: int) -> None:
+    """End as the worker did, so that the supervisor reads one as it reads several."""
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+if __name__ == "__main__":
+    launch(start_up()[0])

@@ -1,0 +1,47 @@
+"""Starting a job's processes, and ending them."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from fairtone.jobs.job import Job
+
+
+def spawn(
+    module: str,
+    job: Job,
+    *arguments: str,
+    settings: Mapping[str, str] | None = None,
+    keep: Sequence[int] = (),
+) -> subprocess.Popen[bytes]:
+    """Run one of this package's modules apart from the terminal, with its output in the log."""
+    folder = job.record["working_folder"]
+    # Without a safe path, a file such as torch.py in the user's folder would be imported.
+    own = {"FAIRTONE_HOME": str(job.home), "PYTHONSAFEPATH": "1"}
+    with job.log_file.open("ab") as log:
+        return subprocess.Popen(
+            [sys.executable, "-m", f"fairtone.jobs.{module}", job.folder, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=folder if os.path.isdir(folder) else job.folder,  # noqa: PTH112 - never raises
+            env={**os.environ, **(settings or {}), **own},
+            pass_fds=keep,
+            start_new_session=True,
+        )
+
+
+def kill_tree(pid: int) -> None:
+    """Kill a process and all below it. Every write is atomic, so none needs a warning."""
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(pid)
+        if pid != os.getpid():
+            # So that it starts no child after they were counted.
+            root.suspend()
+        for process in (*root.children(recursive=True), root):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

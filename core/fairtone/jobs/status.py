@@ -1,0 +1,160 @@
+"""How a job stands. No state is stored, so none can be left behind: it follows from the files."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from fairtone.errors import InputError
+from fairtone.jobs import locks, slurm
+from fairtone.jobs.failures import disk_full_message
+from fairtone.jobs.job import Job, all_jobs
+from fairtone.store.runs import Run
+
+State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+_BY_PRECEDENCE: tuple[State, ...] = (
+    "running",
+    "queued",
+    "cancelled",
+    "interrupted",
+    "failed",
+    "done",
+)
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    id: str
+    """Also the name of its model, once it is done."""
+    state: State
+    folder: str
+    varied: dict[str, Any] = field(default_factory=dict)
+    progress: dict[str, Any] = field(default_factory=dict)
+    error: str | None = None
+
+    @property
+    def share_done(self) -> float:
+        if self.state == "done":
+            return 1
+        return float(self.progress.get("step", 0) / self.progress.get("steps", 1))
+
+
+@dataclass(frozen=True)
+class Status:
+    id: str
+    state: State
+    folder: str
+    created_at: str = ""
+    task: str | None = None
+    command: str | None = None
+    launcher: str | None = None
+    device: str | None = None
+    pid: int | None = None
+    progress: float = 0
+    left_s: float | None = None
+    error: str | None = None
+    runs: tuple[RunStatus, ...] = ()
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def models(self) -> list[str]:
+        return [run.id for run in self.runs if run.state == "done"]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"models": self.models}
+
+
+def all_statuses() -> list[Status]:
+    """Return them in order of creation. A damaged job does not hide the others."""
+    return sorted(map(job_status, all_jobs()), key=lambda status: status.created_at)
+
+
+def job_status(job: Job) -> Status:
+    # Life is judged first. Judged last, a job that has just ended would look interrupted.
+    is_held = locks.is_held(job.lock)
+    try:
+        record, runs = job.record, job.runs
+    except InputError as error:
+        return Status(job.id, "failed", str(job.folder), error=str(error))
+    live: dict[str, State] = {}
+    doubt = None
+    if is_held:
+        live = _local_states(job, record)
+    elif record["launcher"] == "slurm" and job.pending_runs:
+        try:
+            live = _slurm_states(job, record)
+        except InputError as error:
+            doubt = f"It may still be going. {error}"
+    parts = tuple(_run_status(job, run, live.get(run.id)) for run in runs)
+    states = {part.state for part in parts}
+    state: State
+    if is_held:
+        state = "running" if record["started_at"] else "queued"
+    else:
+        state = next(state for state in _BY_PRECEDENCE if state in states)
+    return Status(
+        job.id,
+        state,
+        str(job.folder),
+        **{key: record[key] for key in ("created_at", "task", "command", "launcher", "device")},
+        pid=record["pid"] if is_held else None,
+        progress=round(sum(part.share_done for part in parts) / len(parts), 4),
+        left_s=_time_left_s(parts),
+        error=doubt or _error(parts),
+        runs=parts,
+    )
+
+
+def _local_states(job: Job, record: dict[str, Any]) -> dict[str, State]:
+    return {
+        run.id: "running" if number == 0 and record["started_at"] else "queued"
+        for number, run in enumerate(job.pending_runs)
+    }
+
+
+def _slurm_states(job: Job, record: dict[str, Any]) -> dict[str, State]:
+    tasks = slurm.recent_task_states(job)
+    # A task that is being requeued is COMPLETING for a while, just as a cancelled one is.
+    return {
+        name: "running" if tasks[task] == "RUNNING" else "queued"
+        for name, task in record.get("slurm_ids", {}).items()
+        if task in tasks and not (job.is_cancelled and tasks[task] == "COMPLETING")
+    }
+
+
+def _run_status(job: Job, run: Run, live: State | None) -> RunStatus:
+    try:
+        record, progress = run.record, run.progress
+    except InputError as damage:
+        return RunStatus(run.id, "failed", str(run.folder), error=str(damage))
+    state: State
+    error = None
+    if "finished_at" in record:
+        state = "done"
+    elif error := job.failure(run):
+        state = "failed"
+    elif live:
+        state = live
+    elif job.is_disk_full:
+        state, error = "failed", disk_full_message(job.home)
+    else:
+        state = "cancelled" if job.is_cancelled else "interrupted"
+    return RunStatus(run.id, state, str(run.folder), record["varied"], progress, error)
+
+
+def _time_left_s(runs: tuple[RunStatus, ...]) -> float | None:
+    """Take each waiting run to be as long as those that are running, which go side by side."""
+    running = [run for run in runs if run.state == "running" and run.progress.get("left_s")]
+    if not running or (share_left := sum(1 - run.share_done for run in running)) == 0:
+        return None
+    left_s = [run.progress["left_s"] for run in running]
+    waiting = sum(1 - run.share_done for run in runs if run.state == "queued")
+    return round(max(left_s) + waiting * sum(left_s) / share_left / len(running), 1)
+
+
+def _error(runs: tuple[RunStatus, ...]) -> str | None:
+    failed = [run for run in runs if run.error]
+    if not failed or len(runs) == 1:
+        return runs[0].error
+    return f"{len(failed)} of {len(runs)} runs failed. {failed[0].id}: {failed[0].error}"

@@ -1,0 +1,92 @@
+"""The light process that holds a job's lock: it queues, starts workers and sees how they end."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from fairtone.errors import InputError
+from fairtone.jobs import failures
+from fairtone.jobs.job import Job
+from fairtone.jobs.processes import kill_tree, spawn
+from fairtone.jobs.queue import take_devices
+from fairtone.store.runs import Run, now
+
+_POLL_S = 0.2
+_STOPPING_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGUSR2")
+
+
+def supervise(job: Job, on_poll: Callable[[], None] = lambda: None) -> None:
+    """See a job to its end. The caller holds its lock."""
+    devices = None
+    try:
+        job.update(pid=os.getpid(), pid_started_s=psutil.Process().create_time())
+        while not job.is_cancelled and (devices := take_devices(job)) is None:
+            on_poll()
+            time.sleep(_POLL_S)
+        if devices is None:
+            return
+        job.update(started_at=now())
+        is_cuda = devices and job.record["device"] == "cuda"
+        settings = {"CUDA_VISIBLE_DEVICES": ",".join(devices)} if is_cuda else {}
+        # A worker takes run after run, but one that met trouble makes way for a fresh one.
+        while (runs := job.pending_runs) and not (job.is_cancelled or job.is_disk_full):
+            if not see_worker_out(job, runs, job.lock, settings, on_poll):
+                break
+    except (InputError, OSError) as error:
+        if not failures.is_disk_full(error):
+            raise
+        job.mark("disk-full")
+    finally:
+        for lock in (devices or {}).values():
+            lock.close()
+
+
+def see_worker_out(
+    job: Job,
+    runs: list[Run],
+    lifeline: Path,
+    settings: Mapping[str, str] | None = None,
+    on_poll: Callable[[], None] = lambda: None,
+) -> bool:
+    """Have a worker take these runs, and return whether another may follow it.
+
+    It ends itself if the lock ``lifeline``, which the caller holds, is let go.
+    """
+    kills = failures.kernel_kill_count()
+    module = "launcher" if job.record["processes"] > 1 else "worker"
+    worker = spawn(module, job, str(lifeline), *(run.id for run in runs), settings=settings)
+    try:
+        while worker.poll() is None and not job.is_cancelled:
+            on_poll()
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(_POLL_S)
+    finally:
+        if worker.poll() is None:
+            kill_tree(worker.pid)
+        # Children of a worker that died first are known only by their group.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(worker.pid, signal.SIGKILL)
+        code = worker.wait()
+    pending = [run for run in runs if job.is_pending(run)]
+    if job.is_cancelled or job.is_disk_full or not pending:
+        return False
+    if code == -signal.SIGKILL and failures.kernel_kill_count() > kills:
+        job.fail(pending[0], failures.OUT_OF_MEMORY)
+    elif -code in (getattr(signal, name) for name in _STOPPING_SIGNALS):
+        return False
+    elif code < 0 or len(pending) == len(runs):
+        job.fail(pending[0], failures.explain_exit(code))
+    return True
+
+
+if __name__ == "__main__":
+    # The lock came along as an open file. Forking leaves no child for the starter to outlive.
+    if os.fork() == 0:
+        supervise(Job(Path(sys.argv[1])))
