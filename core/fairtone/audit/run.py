@@ -49,6 +49,9 @@ class Reference:
         return scores
 
 
+Pairs = dict[str, tuple[Reference, Estimate]]
+
+
 def default_split(corpus: Corpus) -> str:
     """Prefer the clips that a model should not have seen."""
     return "test" if "test" in corpus.splits else "all"
@@ -94,10 +97,8 @@ def run_audit(
                 estimate,
             )
 
-    metrics = [*METRICS, *([PITCH_METRIC] if any(clip.f0 for clip in corpus.clips) else [])]
-    rows = [scores.get(clip.name, {}) for clip in corpus.clips]
     clips = corpus.rows.drop(columns=["notes", "f0"], errors="ignore").join(
-        pd.DataFrame(rows, columns=metrics, dtype=float)
+        score_table(corpus, scores)
     )
     pairs = {name: (references[name], estimate) for name, estimate in estimates.items()}
     unanswered = [name for name in references if name not in estimates]
@@ -109,8 +110,8 @@ def run_audit(
         is_synthetic=corpus.is_synthetic,
         is_new_corpus=not record.count(clip.audio for clip in whole.clips) if record else None,
         clips=clips,
-        pitches=_pitch_table(pairs, lead_metric(clips)),
-        errors=_error_table(pairs, system),
+        pitches=pitch_table(pairs, lead_metric(clips)),
+        errors=error_table(pairs, system.range_midi),
         shifts=_shift_table(clips),
         remarks=tuple(_remarks(corpus, system, unanswered)),
         unanswered_clips=len(unanswered),
@@ -118,7 +119,14 @@ def run_audit(
     )
 
 
-def _pitch_table(pairs: dict[str, tuple[Reference, Estimate]], metric: str) -> pd.DataFrame:
+def score_table(corpus: Corpus, scores: dict[str, dict[str, float | None]]) -> pd.DataFrame:
+    """Return a row for each of the corpus's clips, from the scores of some by name."""
+    metrics = [*METRICS, *([PITCH_METRIC] if any(clip.f0 for clip in corpus.clips) else [])]
+    rows = [scores.get(clip.name, {}) for clip in corpus.clips]
+    return pd.DataFrame(rows, columns=metrics, dtype=float)
+
+
+def pitch_table(pairs: Pairs, metric: str) -> pd.DataFrame:
     parts = []
     for name, (reference, estimate) in pairs.items():
         if metric != PITCH_METRIC and reference.notes is not None:
@@ -132,7 +140,7 @@ def _pitch_table(pairs: dict[str, tuple[Reference, Estimate]], metric: str) -> p
     return pd.concat(parts or [empty], ignore_index=True)
 
 
-def _error_table(pairs: dict[str, tuple[Reference, Estimate]], system: System) -> pd.DataFrame:
+def error_table(pairs: Pairs, range_midi: tuple[float, float] | None) -> pd.DataFrame:
     rows = []
     for name, (reference, estimate) in pairs.items():
         if (notes := reference.notes) is not None:
@@ -141,8 +149,8 @@ def _error_table(pairs: dict[str, tuple[Reference, Estimate]], system: System) -
                 "notes": len(notes),
                 **errors.count_errors(notes, estimate.notes),
             }
-            if system.range_midi:
-                nearest = notes.pitch_midi.clip(*system.range_midi)
+            if range_midi:
+                nearest = notes.pitch_midi.clip(*range_midi)
                 row[OUT_OF_RANGE] = int(np.sum(np.abs(nearest - notes.pitch_midi) > 0.5))
             rows.append(row)
     return pd.DataFrame(rows, columns=["audio", "notes", *errors.ERROR_MEANINGS, OUT_OF_RANGE])

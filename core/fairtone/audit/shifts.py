@@ -1,6 +1,6 @@
 """The transposition test: the singer stays the same while the pitch moves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -10,7 +10,7 @@ from fairtone.audit.record import Audit
 from fairtone.audit.run import Progress, Reference
 from fairtone.audit.systems import Listener, System
 from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.transposed import shifted_copies
+from fairtone.corpus.transposed import Copy, shifted_copies
 from fairtone.errors import InputError
 from fairtone.fairness import UNKNOWN, gaps
 from fairtone.notes import Notes
@@ -33,7 +33,9 @@ def with_shifts(audit: Audit, corpus: Corpus, system: System, progress: Progress
     rows = [
         {"audio": clip.name, **row}
         for clip in progress([clip for clip in corpus.clips if clip.name in scored])
-        for row in _scores(load_audio(clip.audio), Reference.of(clip), system.listen, metric)
+        for row in shift_scores(
+            shifted_copies(load_audio(clip.audio)), Reference.of(clip), system.listen, metric
+        )
     ]
     return replace(audit, shifts=pd.DataFrame(rows).astype({"score": float}))
 
@@ -45,7 +47,9 @@ def recording_curve(
     notes = listen(audio).notes if reference is None else reference
     if not len(notes):
         raise InputError(f"{name} has no notes to follow through a transposition.")
-    curve = pd.DataFrame(_scores(audio, Reference(notes, None), listen, "COnP"))
+    curve = pd.DataFrame(
+        shift_scores(shifted_copies(audio), Reference(notes, None), listen, "COnP")
+    )
     return curve.assign(group=name, low=float("nan"), high=float("nan"))
 
 
@@ -97,7 +101,10 @@ def meeting_finding(curves: pd.DataFrame, worst: str, best: str, apart_semitones
     )
 
 
-def _scores(audio: Audio, reference: Reference, listen: Listener, metric: str) -> Iterator[dict]:
-    for copy in shifted_copies(audio):
+def shift_scores(
+    copies: Iterable[Copy], reference: Reference, listen: Listener, metric: str
+) -> Iterator[dict]:
+    """Yield a row for each transposed copy of a recording."""
+    for copy in copies:
         score = reference.transposed(copy.pitch_change).score(listen(copy.audio))[metric]
         yield copy.cells | {"semitones": copy.semitones, "score": score}

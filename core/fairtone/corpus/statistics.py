@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import soundfile
 
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus
@@ -300,6 +299,9 @@ def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
 
 def clip_duration_s(clip: Clip) -> float:
     """Trust the formats whose headers are exact, since decoding takes a hundred times longer."""
+    # Scoring a cached corpus imports this module, on machines that may have no audio library.
+    import soundfile
+
     if clip.audio.suffix.lower() in _EXACT_HEADERS:
         with suppress(soundfile.SoundFileError):
             # A file that was written as a stream claims no frames, or endless ones.

@@ -8,10 +8,11 @@ from functools import lru_cache
 import numpy as np
 import torch
 from torch import Tensor
-from torch.fft import irfft, rfft, rfftfreq
+from torch.fft import rfftfreq
 from torch.nn.functional import interpolate
 
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.training.notes.fourier import irfft, rfft
 from fairtone.training.notes.playback import fft_size
 
 _KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)

@@ -17,7 +17,7 @@ from fairtone.training.notes.playback import Reading, play
 from fairtone.training.notes.pools import Pool
 from fairtone.training.notes.recipe import NotesRecipe
 from fairtone.training.task import slot_rng
-from fairtone.transcription.spectra import GRID
+from fairtone.transcription.configs import GRID
 
 NO_CLIP = -1
 _TEMPO_RANGE = (0.7, 1.6)
@@ -43,13 +43,17 @@ class Excerpt(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """``targets`` is (kinds, batch, frames). ``clips`` numbers the clips, or is `NO_CLIP`."""
+    """``targets`` is (kinds, batch, frames). ``clips`` numbers the clips, or is `NO_CLIP`.
+
+    ``is_recorded`` is (batch, frames), and false where an excerpt runs past its clip's ends.
+    """
 
     excerpts: list[Excerpt]
     lengths: Any
     targets: Any
     note_weights: Any
     clips: Any
+    is_recorded: Any
 
 
 class Drawer:
@@ -61,12 +65,14 @@ class Drawer:
         counts = [(pool.material.share, pool.examples.sample_counts) for pool in pools]
         chances = np.concatenate([share * count / count.sum() for share, count in counts])
         self.chances = chances / chances.sum()
-        self.own_notes: dict[int, Notes] = {}
-        """The model's own labels for clips that have none."""
+        self.own_notes: dict[int, Any] = {}
+        """The model's own labels for clips that have none: onsets, offsets and pitches."""
+        self.moves_semitones: np.ndarray | None = None
+        """(clips, choices): one of a clip's is drawn, and added to its transposition."""
 
     def __call__(self, step: int, slots: range) -> Batch:
         limits = self.chances.cumsum()
-        excerpts, lengths, targets, weights, clips = [], [], [], [], []
+        excerpts, lengths, targets, weights, clips, recorded = [], [], [], [], [], []
         for slot in slots:
             rng = slot_rng(self.recipe.seed, step, slot)
             clip = int(limits[:-1].searchsorted(rng.random() * limits[-1], "right"))
@@ -77,23 +83,33 @@ class Drawer:
             targets.append(self._make_targets(time_s, bent.notes, bent.track))
             weights.append([self.places[clip][0].material.note_weight])
             clips.append(NO_CLIP if excerpt.is_noise else clip)
+            recorded.append((time_s >= bent.recorded_s[0]) & (time_s <= bent.recorded_s[1]))
         stacked = np.array(targets, np.float32).swapaxes(0, 1)
         return Batch(
-            excerpts, np.array(lengths), stacked, np.array(weights, np.float32), np.array(clips)
+            excerpts,
+            np.array(lengths),
+            stacked,
+            np.array(weights, np.float32),
+            np.array(clips),
+            np.array(recorded),
         )
 
     def example(self, clip: int) -> Example:
         pool, row = self.places[clip]
         example = pool.examples[row]
         if (notes := example.notes) is None:
-            return replace(example, notes=self.own_notes.get(clip))
+            own = self.own_notes.get(clip)
+            return example if own is None else replace(example, notes=Notes(*np.asarray(own)))
         if pool.onsets_only:
             notes = replace(notes, offset_s=np.full(len(notes), np.nan))
         return replace(example, notes=notes)
 
     def semitones(self, clip: int, rng: np.random.Generator) -> float:
         limits = self.places[clip][0].material.transpose_semitones
-        return rng.uniform(*limits) * (rng.random() < _TRANSPOSED_SHARE)
+        semitones = rng.uniform(*limits) * (rng.random() < _TRANSPOSED_SHARE)
+        if self.moves_semitones is not None:
+            semitones += rng.choice(self.moves_semitones[clip])
+        return semitones
 
     def _excerpt(self, clip: int, rng: np.random.Generator) -> tuple[Excerpt, Bent]:
         (pool, row), frames = self.places[clip], self.recipe.frames
@@ -109,7 +125,7 @@ class Drawer:
         if is_noise := augmentation.acoustics and rng.random() < _NOISE_ONLY_SHARE:
             no_pitch = PitchTrack(time_s, np.full(frames, np.nan))
             silence = Reading(np.zeros(sample_count, np.float32))
-            bent = Bent(silence, Notes(*np.zeros((3, 0))), no_pitch)
+            bent = Bent(silence, Notes(*np.zeros((3, 0))), no_pitch, (0, time_s[-1]))
         else:
             example = self.example(clip)
             latest_s = max(0.0, (len(example.samples) - sample_count * speed) / SAMPLE_RATE_HZ)

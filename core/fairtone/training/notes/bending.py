@@ -27,6 +27,8 @@ class Bent(NamedTuple):
     reading: Reading
     notes: Notes | None
     track: PitchTrack | None
+    recorded_s: tuple[float, float]
+    """When the clip's first and last samples are played."""
 
 
 def bend(
@@ -60,11 +62,12 @@ def bend(
         near = slice(max(0, first - 1), last + 1)
         moved = semitones + np.interp(track.time_s[near], source_s, shift)
         track = PitchTrack(played(track.time_s[near]), track.pitch_midi[near] + moved)
+    recorded_s = tuple(played(np.array([0, len(example.samples) / SAMPLE_RATE_HZ])))
     if not (semitones or shift.any()):
-        return Bent(plain_reading(example.samples, start, sample_count), notes, track)
+        return Bent(plain_reading(example.samples, start, sample_count), notes, track, recorded_s)
     positions = np.interp(np.arange(sample_count), played_s * SAMPLE_RATE_HZ, source_s)
     reading = reading_at(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
-    return Bent(reading, notes, track)
+    return Bent(reading, notes, track, recorded_s)
 
 
 def _ornament(

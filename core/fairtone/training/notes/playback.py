@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairtone.training.notes.fourier import irfft, rfft
+
 _OVERSAMPLING = 3
 
 
@@ -47,8 +49,8 @@ def play(reading: Reading) -> Tensor:
     piece = torch.as_tensor(reading.piece)
     if reading.below is None:
         return piece
-    spectrum = torch.fft.rfft(piece)[: int(len(piece) / 2 / max(reading.speed, 1))]
-    fine = torch.fft.irfft(spectrum * _OVERSAMPLING, len(piece) * _OVERSAMPLING)
+    spectrum = rfft(piece)[: int(len(piece) / 2 / max(reading.speed, 1))]
+    fine = irfft(spectrum * _OVERSAMPLING, len(piece) * _OVERSAMPLING)
     below = torch.as_tensor(reading.below)
     before, after = fine.index_select(0, below), fine.index_select(0, below + 1)
     return before.lerp(after, torch.as_tensor(reading.fraction))

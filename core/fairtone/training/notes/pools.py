@@ -1,7 +1,7 @@
 """The clips that a transcriber learns from: real ones, and synthetic singers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from fairtone.corpus.synthetic.melody import STYLES, compose
 from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer, random_tone
 from fairtone.corpus.synthetic.voice import sing
 from fairtone.errors import InputError
-from fairtone.training.notes.recipe import CorpusMaterial, Material, SyntheticMaterial
+from fairtone.training.notes.evaluation import evenly, has_labels
+from fairtone.training.notes.recipe import Material, NotesRecipe
 from fairtone.transcription.spectra import recording_level
 
 _SYNTHETIC_CLIP_S = 8.0
@@ -29,26 +30,37 @@ class Pool:
     onsets_only: bool = False
 
 
-def corpus_pool(material: CorpusMaterial, cached: CachedCorpus) -> Pool:
-    """Keep the clips that have notes or a pitch track."""
-    is_kept = np.array([bool(clip.notes or clip.f0) for clip in cached.corpus.clips])
-    if not is_kept.any():
-        raise InputError(
-            f"{cached.corpus.manifest} has no train clip with notes or f0. "
-            "Add labels, or have a model write them with 'fairtone corpus label'."
-        )
-    examples, rows = cached.examples.subset(is_kept), cached.rows[is_kept].reset_index(drop=True)
-    if not (levels := _levels(examples)).all():
-        raise InputError(
-            f"{cached.corpus.manifest}: {rows['audio'][levels.argmin()]} is silent, but has "
-            "labels. Remove it or replace it."
-        )
-    return Pool(material, examples, rows, levels, material.onsets_only)
+def train_pools(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[Pool]:
+    pools = []
+    for number, part in parts.items():
+        material = recipe.corpora[number]
+        kept = np.flatnonzero(recipe.learns_from(material, part.corpus))
+        pool = _pool(material, part.examples, part.rows, kept)
+        if not pool.levels.all():
+            raise InputError(
+                f"{part.corpus.manifest}: {pool.rows['audio'][pool.levels.argmin()]} is silent. "
+                "Remove it or replace it."
+            )
+        pools.append(replace(pool, onsets_only=material.onsets_only))
+    if recipe.synthetic:
+        examples = synthetic_examples(recipe.synthetic.clips, "train")
+        pools.append(_pool(recipe.synthetic, examples, None, np.arange(len(examples))))
+    return pools
 
 
-def synthetic_pool(material: SyntheticMaterial) -> Pool:
-    examples = synthetic_examples(material.clips, "train")
-    return Pool(material, examples, pd.DataFrame(index=range(len(examples))), _levels(examples))
+def valid_pools(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[str, Pool]:
+    """Return the labelled clips that validation uses, by corpus, to be drawn unchanged."""
+    sets = {part.name: (part.examples, part.rows) for part in parts.values()}
+    if recipe.synthetic and (count := recipe.synthetic.valid_clips):
+        name = "synthetic singers" if "synthetic" in sets else "synthetic"
+        sets[name] = synthetic_examples(count, "valid"), None
+    pools = {}
+    for name, (examples, rows) in sets.items():
+        labelled = np.flatnonzero([has_labels(example) for example in examples])
+        if len(kept := labelled[evenly(len(labelled), recipe.validation.max_clips)]):
+            pool = _pool(Material(), examples, rows, kept)
+            pools[name] = replace(pool, levels=np.where(pool.levels > 0, pool.levels, 1))
+    return pools
 
 
 def synthetic_examples(count: int, split: str) -> Examples:
@@ -68,5 +80,10 @@ def synthetic_examples(count: int, split: str) -> Examples:
     return cached_examples(f"synthetic-{split}-{count}", make)
 
 
-def _levels(examples: Examples) -> np.ndarray:
-    return np.array([recording_level(example.samples) for example in examples])
+def _pool(
+    material: Material, examples: Examples, rows: pd.DataFrame | None, kept: np.ndarray
+) -> Pool:
+    examples = examples.subset(kept)
+    cells = pd.DataFrame(index=kept) if rows is None else rows.iloc[kept]
+    levels = np.array([recording_level(example.samples) for example in examples])
+    return Pool(material, examples, cells.reset_index(drop=True), levels)

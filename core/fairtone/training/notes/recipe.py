@@ -1,15 +1,26 @@
 """The recipe of a transcriber."""
 
-from typing import Literal
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+import numpy as np
+from pydantic import Field, field_validator, model_validator
 
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError
+from fairtone.training.methods import METHODS, UNMITIGATED
+from fairtone.training.methods.attributes import column_of, fit_attributes, fit_groups, joined
+from fairtone.training.methods.settings import MethodSettings, OptimizerName
+from fairtone.training.notes.start import inherited_network, read_start
 from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
+from fairtone.transcription.configs import HarmonicConfig, NetworkConfig
 from fairtone.transcription.decoding import Thresholds
-from fairtone.transcription.network import NetworkConfig
 
-_MAX_SEMITONES = 24
+MAX_SEMITONES = 24
 
 
 class Material(Settings):
@@ -25,8 +36,8 @@ class Material(Settings):
     @field_validator("transpose_semitones")
     @classmethod
     def _check_range(cls, semitones: tuple[float, float]) -> tuple[float, float]:
-        if not -_MAX_SEMITONES <= semitones[0] <= semitones[1] <= _MAX_SEMITONES:
-            raise ValueError(f"Give the lowest, then the highest, within ±{_MAX_SEMITONES}.")
+        if not -MAX_SEMITONES <= semitones[0] <= semitones[1] <= MAX_SEMITONES:
+            raise ValueError(f"Give the lowest, then the highest, within ±{MAX_SEMITONES}.")
         return semitones
 
     def is_self_labelled_at(self, step: int) -> bool:
@@ -35,6 +46,10 @@ class Material(Settings):
 
 class CorpusMaterial(Material, CorpusEntry):
     onsets_only: bool = False
+    details: bool = True
+    """Whether the final scores include the audit's tables by pitch and by kind of error."""
+    shift_clips_per_speaker: int = Field(0, ge=0)
+    """How many test clips of each speaker take the transposition test."""
 
 
 class SyntheticMaterial(Material):
@@ -46,7 +61,30 @@ class Augmentation(Settings):
     acoustics: bool = True
     """Hoarseness, microphones, rooms and noise."""
     tempo: bool = True
-    """Varies the hop from frame to frame, for networks that allow that."""
+    """Varies the hop from frame to frame. It is off for networks that do not allow that."""
+
+
+class OptimizerSettings(Settings):
+    """The recipe's ``learning_rate`` is the encoder's, and by default the note head's too."""
+
+    encoder: OptimizerName = "adamw"
+    head: OptimizerName = "adamw"
+    head_rate: float | None = Field(None, gt=0)
+    schedule: Literal["one_cycle", "constant", "plateau"] = "one_cycle"
+    probing_share: float = Field(0, ge=0, le=1)
+    """The part of the run, at its start, in which the encoder is fixed."""
+    max_gradient_norm: float = Field(3, gt=0)
+
+
+class Validation(Settings):
+    """The scores during training. The final ones always use every clip."""
+
+    max_clips: int | None = Field(None, ge=0)
+    """From each corpus."""
+    harder_copies: bool = False
+    """Also scores a lowered and a degraded copy of each clip, which triples the cost."""
+    lead: Literal["COnP", "COnPOff", "COn", "RPA", "loss"] | None = None
+    """What the best model is best at. By default COnP, and RPA on a corpus with no notes."""
 
 
 class NotesRecipe(Recipe):
@@ -54,11 +92,104 @@ class NotesRecipe(Recipe):
     frames: int = Field(150, ge=10)
     """The length of an excerpt, in frames of 20 ms."""
     augmentation: Augmentation = Augmentation()
-    network: NetworkConfig = NetworkConfig()
+    network: NetworkConfig = HarmonicConfig()
     thresholds: Thresholds = Thresholds()
+    optimizer: OptimizerSettings = OptimizerSettings()
+    validation: Validation = Validation()
+    method: MethodSettings = MethodSettings()
     corpora: tuple[CorpusMaterial, ...] = ()
     synthetic: SyntheticMaterial | None = None
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        # A validator that runs first would leave strict mode refusing lists for tuples.
+        values = cls._with_start(json.loads(json_data))
+        return super().model_validate_json(json.dumps(values), **options)
+
+    @classmethod
+    def _with_start(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Fill in the network and thresholds of ``init``. If it is missing, `check` says so."""
+        start, model = None, values.get("init")
+        network, thresholds = values.get("network", {}), values.get("thresholds", {})
+        if isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict):
+            with suppress(InputError):
+                start = read_start(model)
+        if start is None:
+            return values
+        return values | {
+            "network": inherited_network(str(model), start.network, network),
+            "thresholds": asdict(start.thresholds) | thresholds,
+        }
+
+    @model_validator(mode="after")
+    def _fit_augmentation(self) -> Self:
+        if not self.network.allows_varying_hop:
+            steady = self.augmentation.model_copy(update={"tempo": False})
+            object.__setattr__(self, "augmentation", steady)
+        return self
 
     @property
     def needs_train_split(self) -> bool:
         return self.synthetic is None
+
+    @property
+    def needs_valid_loss(self) -> bool:
+        return self.optimizer.schedule == "plateau" or self.validation.lead == "loss"
+
+    def learns_from(self, material: CorpusMaterial, corpus: Corpus) -> np.ndarray:
+        """Mark the clips that have labels, will get some, or can train the adversary."""
+        is_used = np.array([bool(clip.notes or clip.f0) for clip in corpus.clips])
+        if METHODS[self.method.name].has_adversary:
+            columns = {column_of(term, corpus.rows) for term in self.method.by}
+            is_used |= corpus.rows.filter(items=columns).ne("").any(axis=1).to_numpy()
+        return is_used | (material.self_label_from_step is not None)
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        super().check(corpora)
+        if self.init is not None:
+            inherited_network(self.init, read_start(self.init).network, self.network.model_dump())
+        self._check_train(self._parts(corpora, "train"))
+        self._check_valid([part for _, part in self._parts(corpora, "valid")])
+
+    def _parts(self, corpora: Sequence[Corpus], split: str) -> list[tuple[CorpusMaterial, Corpus]]:
+        return [
+            (material, corpus.split(split))
+            for material, corpus in zip(self.corpora, corpora, strict=True)
+            if split in material.splits and split in corpus.splits
+        ]
+
+    def _check_train(self, parts: list[tuple[CorpusMaterial, Corpus]]) -> None:
+        has_labels = bool(self.synthetic) or any(
+            len(part.unlabelled_clips) < len(part.clips) or (self.init and m.self_label_from_step)
+            for m, part in parts
+        )
+        for material, part in parts:
+            if not (has_labels and self.learns_from(material, part).any()):
+                raise InputError(
+                    f"{part.manifest} has no train clip with notes or f0. "
+                    "Add labels, or have a model write them with 'fairtone corpus label'."
+                )
+        rows = joined(part.rows[self.learns_from(material, part)] for material, part in parts)
+        needs_groups = not (
+            self.method.name == UNMITIGATED or METHODS[self.method.name].has_adversary
+        )
+        (fit_groups if needs_groups else fit_attributes)(rows, self.method.by)
+
+    def _check_valid(self, parts: list[Corpus]) -> None:
+        if not (self.keep == "best" or self.needs_valid_loss):
+            return
+        lead = self.validation.lead if self.keep == "best" else None
+        labels = {"RPA": ["f0"], None: ["notes", "f0"], "loss": ["notes", "f0"]}.get(
+            lead, ["notes"]
+        )
+        has_labels = any(
+            getattr(c, label) for part in parts for c in part.clips for label in labels
+        )
+        has_synthetic = self.synthetic is not None and self.synthetic.valid_clips > 0
+        if self.validation.max_clips == 0 or not (has_labels or has_synthetic):
+            raise InputError(
+                f"'{self.name}' chooses its model or its rates on valid clips with "
+                f"{' or '.join(labels)}, and has none. Add some, with "
+                "'validation.max_clips' above 0, or set keep to 'last' and 'optimizer.schedule' "
+                "to 'one_cycle'."
+            )

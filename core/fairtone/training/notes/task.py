@@ -1,69 +1,161 @@
-"""Training a transcriber."""
+"""Training a transcriber, with any network and any mitigation method."""
 
+import math
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from fairtone.audit.systems import Listener
 from fairtone.corpus.cache import CachedCorpus
+from fairtone.errors import InputError
 from fairtone.training.device import Device
+from fairtone.training.methods import method_class
+from fairtone.training.methods.attributes import joined
+from fairtone.training.methods.erm import Setup, mean_losses
+from fairtone.training.methods.probe import probe
 from fairtone.training.notes.batches import Batch, Drawer, render
-from fairtone.training.notes.losses import transcription_losses
-from fairtone.training.notes.pools import corpus_pool, synthetic_examples, synthetic_pool
-from fairtone.training.notes.recipe import NotesRecipe
-from fairtone.training.notes.validation import clip_scores, validate
+from fairtone.training.notes.evaluation import audio_of, audit_tables, listener
+from fairtone.training.notes.optimization import Schedule
+from fairtone.training.notes.pools import Pool, train_pools, valid_pools
+from fairtone.training.notes.recipe import Augmentation, NotesRecipe
+from fairtone.training.notes.validation import lead_score, set_scores
 from fairtone.training.task import Data, Task
-from fairtone.transcription.network import NoteNetwork
-from fairtone.transcription.spectra import GRID, Spectra
-from fairtone.transcription.targets import frame_targets
-from fairtone.transcription.transcriber import Transcriber
-
-_MAX_GRADIENT_NORM = 3.0
+from fairtone.transcription.configs import GRID
+from fairtone.transcription.decoding import Thresholds, decode
+from fairtone.transcription.networks import build_network
+from fairtone.transcription.networks.base import Encoded
+from fairtone.transcription.transcriber import Transcriber, read_transcriber
 
 
 class NotesTask(Task[NotesRecipe]):
+    lead_score = "lead"
+
     def __init__(self, recipe: NotesRecipe, data: Data, device: Device) -> None:
         super().__init__(recipe, data, device)
-        pools = [corpus_pool(recipe.corpora[number], part) for number, part in data.train.items()]
-        self._valid_sets = {part.name: part.examples for part in data.valid.values()}
-        if recipe.synthetic:
-            pools.append(synthetic_pool(recipe.synthetic))
-            if count := recipe.synthetic.valid_clips:
-                self._valid_sets["synthetic"] = synthetic_examples(count, "valid")
-        self._drawer = Drawer(pools, recipe, frame_targets)
-        self.model = self._network = NoteNetwork(recipe.network).to(device.torch)
-        self._spectra = Spectra().to(device.torch)
-        self._transcriber = Transcriber(self._network, recipe.thresholds)
-        frames = sum(pool.examples.sample_counts.sum() for pool in pools) / GRID.hop_samples
-        self.step_count = recipe.step_count(frames / recipe.frames / recipe.batch_size)
-        optimizer = torch.optim.AdamW(
-            self.model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay
-        )
-        self.optimizers["model"] = optimizer
-        self.schedulers["model"] = torch.optim.lr_scheduler.OneCycleLR(
-            optimizer, recipe.learning_rate, total_steps=self.step_count, pct_start=0.08
-        )
+        pools, self._valid_pools = train_pools(recipe, data.train), valid_pools(recipe, data.valid)
+        if recipe.init is None:
+            network = build_network(recipe.network)
+        else:
+            network = read_transcriber(recipe.init, recipe.network).network
+        self.network, self.drawer = network, Drawer(pools, recipe, network.targets)
+        self._transcriber = Transcriber(network, recipe.thresholds)
+        rows, max_norm = joined(pool.rows for pool in pools), recipe.optimizer.max_gradient_norm
+        setup = Setup(recipe.method, network, self.drawer, rows, device, max_norm)
+        self.method = method_class(recipe.method.name)(setup)
+        network.set_heads(self.method.heads())
+        self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
+        self.step_count = recipe.step_count(self._batches_in(pools))
+        self._schedule = Schedule(recipe, network, self.step_count, self.memory)
+        self.optimizers |= self._schedule.optimizers | self.method.optimizers
+        self.memory["own_notes"] = {}
 
     def draw(self, step: int, slots: range) -> Batch:
-        return self._drawer(step, slots)
+        self.drawer.own_notes = self.memory["own_notes"]
+        return self.drawer(step, slots)
 
     def step(self, batch: Batch, step: int) -> dict[str, Tensor]:
-        spectra = [self._spectra(render(row)[None], row.hop_samples) for row in batch.excerpts]
-        with self.device.autocast():
-            outputs = self._network(torch.cat(spectra))
-        losses = transcription_losses(outputs, batch, self._network.pitch.bins_midi)
-        loss = torch.stack(list(losses.values())).sum()
-        self.device.update(loss, self.optimizers.values(), _MAX_GRADIENT_NORM)
-        self.schedulers["model"].step()
-        return losses
+        is_tuning = not self._schedule.is_probing(step)
+        # A fixed encoder keeps its batch statistics too.
+        self.network.train(is_tuning)
+        with torch.set_grad_enabled(is_tuning):
+            encoded = self._encode(batch)
+        logits = self.method.logits(encoded, batch)
+        terms = self.network.losses(encoded, logits, batch.targets, batch.note_weights)
+        losses = self.method.note_losses(terms, batch)
+        penalty, figures = self.method.penalty(encoded, batch)
+        self.device.update(
+            torch.stack(list(losses.values())).sum() + penalty,
+            self._schedule.optimizers_at(step),
+            self.recipe.optimizer.max_gradient_norm,
+        )
+        return losses | figures
 
     def validate(self, step: int) -> dict[str, float]:
-        return validate(self._transcriber, self._valid_sets)
+        if step < self.step_count:
+            self._self_label(step)
+        settings, scores = self.recipe.validation, {}
+        for name, pool in self._valid_pools.items():
+            listeners = self._listeners(pool.rows)
+            scores |= set_scores(
+                name, pool.examples, listeners, harder_copies=settings.harder_copies
+            )
+        if self.recipe.needs_valid_loss:
+            scores["loss"] = self._valid_loss()
+            self._schedule.observe(scores["loss"])
+        if self.recipe.keep != "best":
+            return scores
+        if (lead := lead_score(scores, list(self._valid_pools), settings.lead)) is None:
+            raise InputError(
+                f"No valid clip has the labels for {settings.lead or 'COnP or RPA'}, by which the "
+                "best model is kept. Set 'validation.lead' to another score."
+            )
+        return scores | {self.lead_score: lead}
 
     def evaluate(self, clips: CachedCorpus) -> dict[str, pd.DataFrame]:
-        rows = [clip_scores(self._transcriber, example) for example in clips.examples]
-        return {"results": pd.DataFrame(rows, dtype=float).assign(audio=clips.rows["audio"])}
+        recipe, manifest = self.recipe, clips.corpus.manifest
+        material = next(
+            entry
+            for entry, path in zip(recipe.corpora, recipe.manifests, strict=True)
+            if path.resolve() in (manifest.resolve(), manifest.parent.resolve())
+            and clips.corpus.splits[0] in entry.splits
+        )
+        range_midi = recipe.network.low_midi, recipe.network.high_midi
+        return audit_tables(clips, material, self._listeners(clips.rows).__getitem__, range_midi)
+
+    def measure(self) -> dict[str, Any]:
+        if not (by := self.recipe.method.by):
+            return {}
+        torch.manual_seed(self.recipe.seed)
+        train, valid = list(self.data.train.values()), list(self.data.valid.values())
+        return {"probe": probe(self.network, by, train, valid)}
 
     def save(self, folder: Path) -> None:
         self._transcriber.save(folder)
+
+    def _encode(self, batch: Batch) -> Encoded:
+        rows, hops = (
+            [render(row) for row in batch.excerpts],
+            [r.hop_samples for r in batch.excerpts],
+        )
+        with self.device.autocast():
+            encoded = self.network.encode(rows, hops)
+        return encoded._replace(features=encoded.features.float())
+
+    def _listeners(self, rows: pd.DataFrame) -> list[Listener]:
+        return [listener(self._transcriber, cells) for cells in self.method.head_choices(rows)]
+
+    def _batches_in(self, pools: list[Pool]) -> float:
+        frames = sum(pool.examples.sample_counts.sum() for pool in pools) / GRID.hop_samples
+        return frames / self.recipe.frames / self.recipe.batch_size
+
+    @torch.no_grad()
+    def _valid_loss(self) -> float:
+        """Return the note loss on the same plain excerpts each time, one epoch of them."""
+        pools = list(self._valid_pools.values())
+        plain = Augmentation(acoustics=False, tempo=False)
+        drawer = Drawer(
+            pools, self.recipe.model_copy(update={"augmentation": plain}), self.network.targets
+        )
+        losses = []
+        for number in range(math.ceil(self._batches_in(pools))):
+            batch = self.device.put(drawer(number, self.device.slots(self.recipe.batch_size)))
+            encoded = self._encode(batch)
+            logits = self.network.logits(encoded.features)
+            terms = self.network.losses(encoded, logits, batch.targets, batch.note_weights)
+            losses.append(torch.stack(list(mean_losses(terms, self.device).values())).sum())
+        return float(self.device.total(torch.stack(losses)).mean())
+
+    def _self_label(self, step: int) -> None:
+        """Label clean clips with the model, so that it learns to hear degraded ones alike."""
+        for clip, (pool, row) in enumerate(self.drawer.places):
+            if pool.material.is_self_labelled_at(step) and pool.examples[row].notes is None:
+                # Not the recipe's thresholds, so that those can be chosen after training.
+                notes = decode(
+                    self._transcriber.frames(audio_of(pool.examples[row])), Thresholds()
+                )
+                columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
+                self.memory["own_notes"][clip] = torch.from_numpy(columns)

@@ -1,52 +1,51 @@
-"""Scores on held-out clips: as recorded, transposed down, and in poor acoustics."""
+"""Scores on held-out clips: as recorded, and if asked for, lowered and in poor acoustics."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import torch
 
-from fairtone.audio import Audio
+from fairtone.audit.run import Reference
+from fairtone.audit.systems import Listener
 from fairtone.corpus.cache import Example, Examples
-from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.bending import bend
+from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.playback import play
-from fairtone.transcription.decoding import decode
-from fairtone.transcription.scoring import PITCH_METRIC, note_scores, pitch_accuracy
+from fairtone.transcription.scoring import PITCH_METRIC
 from fairtone.transcription.spectra import recording_level
-from fairtone.transcription.transcriber import Transcriber
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
 _LOWERED_SEMITONES = -6
 
 
-def clip_scores(transcriber: Transcriber, example: Example) -> dict[str, float | None]:
-    frames = transcriber.frames(Audio(np.array(example.samples), SAMPLE_RATE_HZ))
-    scores: dict[str, float | None] = {}
-    if example.notes is not None:
-        scores |= note_scores(example.notes, decode(frames, transcriber.thresholds))
-    if example.track is not None:
-        scores[PITCH_METRIC] = pitch_accuracy(example.track, frames.raw_pitch_track)
-    return scores
-
-
-def validate(transcriber: Transcriber, sets: Mapping[str, Examples]) -> dict[str, float]:
-    """Return each set's scores, averaged over its clips, by names such as 'ssvd COnP'."""
+def set_scores(
+    name: str, examples: Examples, listeners: Sequence[Listener], *, harder_copies: bool
+) -> dict[str, float]:
+    """Return a set's scores, averaged over its clips, by names such as 'ssvd COnP'."""
     rows, rng = [], np.random.default_rng(0)
-    for name, examples in sets.items():
-        for example in examples:
-            if example.notes is None and example.track is None:
-                continue
-            for variant, changed in _variants(example, rng):
-                scores = clip_scores(transcriber, changed).items()
-                rows.append({f"{name}{variant} {metric}": score for metric, score in scores})
+    for example, listen in zip(examples, listeners, strict=True):
+        for variant, copy in [("", example), *(_copies(example, rng) if harder_copies else ())]:
+            scores = Reference(copy.notes, copy.track).score(listen(audio_of(copy)))
+            rows.append({f"{name}{variant} {metric}": score for metric, score in scores.items()})
     return pd.DataFrame(rows, dtype=float).mean().dropna().to_dict()
 
 
-def _variants(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
-    """Add harder copies, since valid splits hold few low voices and few bad microphones."""
-    yield "", example
+def lead_score(
+    scores: Mapping[str, float], names: Sequence[str], lead: str | None
+) -> float | None:
+    """Average the sets that have the metric. Higher is better, so a loss changes its sign."""
+    if lead == "loss":
+        return -scores["loss"]
+    metrics = [lead] if lead else ["COnP", PITCH_METRIC]
+    keys = [next((k for m in metrics if (k := f"{name} {m}") in scores), None) for name in names]
+    found = [scores[key] for key in keys if key]
+    return float(np.mean(found)) if found else None
+
+
+def _copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
+    """Valid splits hold few low voices and few bad microphones."""
     stretch = 2 ** (-_LOWERED_SEMITONES / 12)
     bent = bend(example, 0, int(len(example.samples) * stretch), _LOWERED_SEMITONES)
     yield " lowered", Example(play(bent.reading).numpy(), bent.notes, bent.track)

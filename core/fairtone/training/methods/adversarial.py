@@ -1,0 +1,58 @@
+"""Adversarial learning, by Algorithm 1 of Gu, Zeng and Wang (2023)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairtone.training.methods.attributes import fit_attributes, read_all
+from fairtone.training.methods.erm import Method, Setup
+from fairtone.training.methods.predictor import Predictor
+from fairtone.training.notes.batches import Batch
+from fairtone.training.notes.optimization import make_optimizer
+from fairtone.transcription.networks.base import Encoded
+
+
+class Adversarial(Method):
+    is_conditioned = False
+    _values_by_clip: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        settings, network = setup.settings, setup.network
+        assert settings.adversary_units and settings.adversary_optimizer
+        assert settings.adversary_rate and settings.strength is not None
+        self._strength = settings.strength
+        attributes = fit_attributes(setup.rows, settings.by)
+        # NO_CLIP is -1, so it finds the last row.
+        values = np.vstack([read_all(attributes, setup.rows), [np.nan] * len(attributes)])
+        self.register_buffer("_values_by_clip", torch.tensor(values).float(), persistent=False)
+        condition_size = network.condition_size * self.is_conditioned
+        self.adversary = Predictor(
+            attributes, network.feature_size, condition_size, settings.adversary_units
+        ).to(setup.device.torch)
+        self.optimizers["adversary"] = make_optimizer(
+            settings.adversary_optimizer, self.adversary.parameters(), settings.adversary_rate
+        )
+
+    def condition(self, encoded: Encoded, batch: Batch) -> Tensor | None:
+        """Return what the adversary is told beside the features."""
+        return None
+
+    def penalty(self, encoded: Encoded, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Train the adversary for a step, then ask it again with the gradient's way open."""
+        features, condition = encoded.features, self.condition(encoded, batch)
+        told = None if condition is None else condition.detach()
+        self.setup.device.update(
+            self._loss(features.detach(), told, batch),
+            self.optimizers.values(),
+            self.setup.max_gradient_norm,
+        )
+        loss = self._loss(features, condition, batch)
+        return -self._strength * loss, {"adversary": loss}
+
+    def _loss(self, features: Tensor, condition: Tensor | None, batch: Batch) -> Tensor:
+        values = self._values_by_clip[batch.clips][:, None]
+        losses = self.adversary.losses(self.adversary(features, condition), values)
+        weights = batch.is_recorded[..., None] & ~values.isnan()
+        pairs = zip(losses.unbind(-1), weights.unbind(-1), strict=True)
+        return torch.stack([self.setup.device.mean(*pair) for pair in pairs]).sum()

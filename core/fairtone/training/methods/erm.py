@@ -1,0 +1,76 @@
+"""Empirical risk minimisation. Every other method overrides a part of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from fairtone.training.device import Device
+from fairtone.training.methods.attributes import NO_GROUP, fit_groups
+from fairtone.training.methods.settings import MethodSettings
+from fairtone.training.notes.batches import Batch, Drawer
+from fairtone.transcription.networks.base import Encoded, Heads, Network, Term
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """``rows`` has the manifest's cells for each clip that the ``drawer`` numbers."""
+
+    settings: MethodSettings
+    network: Network
+    drawer: Drawer
+    rows: pd.DataFrame
+    device: Device
+    max_gradient_norm: float
+
+
+class Method(nn.Module):
+    """Its weights and buffers go into checkpoints, and not into the final model."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self.setup = setup
+        self.optimizers: dict[str, torch.optim.Optimizer] = {}
+
+    def heads(self) -> Heads:
+        return Heads()
+
+    def logits(self, encoded: Encoded, batch: Batch) -> Tensor:
+        return self.setup.network.logits(encoded.features)
+
+    def note_losses(self, terms: dict[str, Term], batch: Batch) -> dict[str, Tensor]:
+        """Return the parts of the loss that both the encoder and the note head go down."""
+        return mean_losses(terms, self.setup.device)
+
+    def penalty(self, encoded: Encoded, batch: Batch) -> tuple[Tensor | float, dict[str, Tensor]]:
+        """Return a further loss that reaches the encoder alone, and figures for the curves."""
+        return 0.0, {}
+
+    def head_choices(self, rows: pd.DataFrame) -> list[dict[str, str]]:
+        """Return, for each clip to be scored, the attributes that pick its note head."""
+        return [{}] * len(rows)
+
+
+class GroupMethod(Method):
+    """A method that needs each clip to be in one group, or in `NO_GROUP`."""
+
+    _group_by_clip: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.groups = fit_groups(setup.rows, setup.settings.by)
+        self.clip_groups = self.groups.read(setup.rows)
+        # NO_CLIP is -1, so it finds the last entry.
+        by_clip = torch.tensor(np.append(self.clip_groups, NO_GROUP))
+        self.register_buffer("_group_by_clip", by_clip, persistent=False)
+
+    def groups_of(self, batch: Batch) -> Tensor:
+        return self._group_by_clip[batch.clips]
+
+
+def mean_losses(terms: dict[str, Term], device: Device) -> dict[str, Tensor]:
+    return {
+        name: term.scale * device.mean(term.values, term.weights) for name, term in terms.items()
+    }

@@ -1,0 +1,50 @@
+"""Group distributionally robust optimisation, in the online form of Sagawa et al. (2020)."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import one_hot
+
+from fairtone.training.methods.attributes import NO_GROUP
+from fairtone.training.methods.balanced_sampling import BalancedSampling
+from fairtone.training.methods.erm import Setup
+from fairtone.training.notes.batches import Batch
+from fairtone.transcription.networks.base import Term
+
+_PACE_AT_UNIT_STRENGTH = 0.05
+
+
+class GroupDro(BalancedSampling):
+    """Each step multiplies a group's weight by exp(pace × its loss).
+
+    Clips with no group are left out of that contest, and keep their share of the loss.
+    """
+
+    log_weights: Tensor
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._pace = _PACE_AT_UNIT_STRENGTH * (setup.settings.strength or 0)
+        self._unknown_share = float(setup.drawer.chances[self.clip_groups == NO_GROUP].sum())
+        self.register_buffer("log_weights", torch.zeros(len(self.groups.combinations)))
+
+    def note_losses(self, terms: dict[str, Term], batch: Batch) -> dict[str, Tensor]:
+        device, places = self.setup.device, len(self.log_weights) + 1
+        # NO_GROUP takes the last place.
+        members = one_hot(self.groups_of(batch) % places, places).float()
+        sums, weights = [], []
+        for term in terms.values():
+            frame_weights = term.weights.float().expand_as(term.values)
+            sums.append(term.scale * (term.values * frame_weights).sum(dim=1) @ members)
+            weights.append(frame_weights.sum(dim=1) @ members)
+        totals = device.total(torch.stack(weights))
+        parts = torch.stack(sums) / totals.clamp(min=1e-6)
+
+        # A group that lacks a label in this batch is taken to do as the others do on it.
+        is_seen, seen = totals[:, :-1] > 0, device.total(parts)[:, :-1]
+        usual = seen.sum(dim=1, keepdim=True) / is_seen.sum(dim=1, keepdim=True).clamp(min=1)
+        losses = seen.where(is_seen, usual).sum(dim=0)
+        self.log_weights.copy_((self.log_weights + self._pace * losses).log_softmax(dim=0))
+
+        known = self.log_weights.exp() * (1 - self._unknown_share)
+        shares = torch.cat([known, known.new_tensor([self._unknown_share])])
+        return dict(zip(terms, parts @ shares, strict=True))

@@ -1,0 +1,29 @@
+"""Note-conditioned adversarial learning: the encoder may keep what the notes give away."""
+
+from torch import Tensor
+from torch.nn.functional import linear
+
+from fairtone.training.methods.adversarial import Adversarial
+from fairtone.training.notes.batches import Batch
+from fairtone.transcription.networks.base import Encoded
+
+
+class TrueNotes(Adversarial):
+    """Variant 1. A frame with no labels has a condition of zeros."""
+
+    is_conditioned = True
+
+    def condition(self, encoded: Encoded, batch: Batch) -> Tensor:
+        return self.setup.network.true_condition(batch.targets)[0]
+
+
+class PredictedNotes(Adversarial):
+    """Variant 2."""
+
+    is_conditioned = True
+
+    def condition(self, encoded: Encoded, batch: Batch) -> Tensor:
+        # The adversary's gradient passes through the note head, and must leave it as it is.
+        network, head = self.setup.network, self.setup.network.head
+        logits = linear(encoded.features, head.weight.detach(), head.bias.detach())
+        return network.predicted_condition(encoded, logits)

@@ -1,0 +1,41 @@
+"""The ``[method]`` table of a recipe."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from fairtone.errors import suggest
+from fairtone.training.methods import METHODS, UNMITIGATED
+from fairtone.training.settings import Settings
+
+OptimizerName = Literal["adamw", "adam", "adadelta"]
+
+
+class MethodSettings(Settings):
+    """A setting that the method does not use becomes None, so a sweep does not repeat its run."""
+
+    name: str = UNMITIGATED
+    by: tuple[str, ...] = ()
+    """The attributes, as the audit names them. With ERM they are only probed."""
+    strength: float | None = Field(None, ge=0)
+    """λ: the weight of the adversary's loss, or the pace of group DRO."""
+    adversary_rate: float | None = Field(None, gt=0)
+    adversary_optimizer: OptimizerName | None = None
+    adversary_units: int | None = Field(None, gt=0)
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if name not in METHODS:
+            raise ValueError(f"There is no method '{name}'. {suggest(name, METHODS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _resolve(self) -> Self:
+        if self.name != UNMITIGATED and not self.by:
+            raise ValueError(f"'{self.name}' needs an attribute, as in by = [\"gender\"].")
+        defaults = METHODS[self.name].defaults
+        for key in type(self).model_fields.keys() - {"name", "by"}:
+            if key not in defaults or getattr(self, key) is None:
+                object.__setattr__(self, key, defaults.get(key))
+        return self

@@ -1,0 +1,17 @@
+"""Fourier transforms of one row. On the CPU, SciPy keeps its plans and torch does not."""
+
+import scipy.fft
+import torch
+from torch import Tensor
+
+
+def rfft(samples: Tensor, size: int | None = None) -> Tensor:
+    if samples.is_cpu:
+        return torch.from_numpy(scipy.fft.rfft(samples.numpy(), size))
+    return torch.fft.rfft(samples, size)
+
+
+def irfft(spectrum: Tensor, size: int) -> Tensor:
+    if spectrum.is_cpu:
+        return torch.from_numpy(scipy.fft.irfft(spectrum.numpy(), size))
+    return torch.fft.irfft(spectrum, size)

@@ -1,0 +1,43 @@
+"""What a run takes over from the model that it starts from."""
+
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from fairtone.errors import InputError
+from fairtone.store.models import CONFIG_FILE, find_model
+from fairtone.store.records import read_record
+from fairtone.transcription.configs import NetworkConfig
+from fairtone.transcription.decoding import Thresholds
+
+# They change how the weights are trained, and not what they mean.
+_FREE_KEYS = ("dropout", "freeze_cnn")
+
+
+@dataclass(frozen=True)
+class Start:
+    network: NetworkConfig
+    thresholds: Thresholds
+
+
+def read_start(model: str) -> Start:
+    """Read a model's config without its weights, and without torch."""
+    from fairtone.transcription.transcriber import MODEL_FORMAT_VERSION
+
+    path = find_model(model) / CONFIG_FILE
+    try:
+        return TypeAdapter(Start).validate_python(read_record(path, MODEL_FORMAT_VERSION))
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
+
+
+def inherited_network(model: str, start: NetworkConfig, asked: dict[str, object]) -> dict:
+    """Return the start's settings with those ``asked`` for, if its weights allow them."""
+    own = start.model_dump(mode="json")
+    for key, value in asked.items():
+        if key not in _FREE_KEYS and key in own and own[key] != value:
+            raise InputError(
+                f"'network.{key}' is {value!r}, but the model '{model}' that the run starts from "
+                f"has {own[key]!r}. Remove that setting, or start from another model."
+            )
+    return own | asked
