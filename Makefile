@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint results pretrained
+.PHONY: run test lint results probes pretrained
 
 run: .venv/app-installed
 	$(BIN)/streamlit run app/main.py
@@ -16,12 +16,15 @@ lint: .venv/dev-installed
 
 pretrained: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))
-	$(BIN)/python -m fairtone.training assets/recipes/fairtone-notes.toml \
-		--corpora "$(CORPORA)" --out pretrained/fairtone-notes
+	$(BIN)/fairtone train fairtone-notes --set corpora_folder="$(CORPORA)"
 
 results: .venv/peers-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make results CORPORA=DIR))
 	$(BIN)/python benchmarks/accuracy.py "$(CORPORA)" --store assets/results
+
+probes: .venv/app-installed
+	$(if $(CORPORA),,$(error Give the folder of corpora: make probes CORPORA=DIR))
+	$(BIN)/python benchmarks/probes.py "$(CORPORA)" --store assets/probes
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

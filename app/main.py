@@ -13,6 +13,9 @@ page = st.navigation(
         st.Page("views/transcribe.py", title="Transcribe", icon=":material/music_note:"),
         st.Page("views/corpora.py", title="Corpora", icon=":material/library_music:"),
         st.Page("views/audit.py", title="Audit", icon=":material/balance:"),
+        st.Page("views/tradeoffs.py", title="Trade-offs", icon=":material/swap_vert:"),
+        st.Page("views/cultures.py", title="Cultures", icon=":material/public:"),
+        st.Page("views/train.py", title="Train", icon=":material/model_training:"),
     ],
     position="top",
 )

@@ -2,12 +2,18 @@
 
 import typer
 
+from fairtone.cli.abx import abx
 from fairtone.cli.app import open_app
 from fairtone.cli.audit import audit
+from fairtone.cli.cache import cache_app
 from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
 from fairtone.cli.gaps import gaps
+from fairtone.cli.jobs import jobs_app
 from fairtone.cli.output import tell
+from fairtone.cli.probe import probe_app
+from fairtone.cli.tradeoffs import tradeoffs
+from fairtone.cli.train import train
 from fairtone.cli.transcribe import transcribe
 from fairtone.errors import InputError
 
@@ -23,7 +29,13 @@ app.command()(transcribe)
 app.command()(compare)
 app.command()(audit)
 app.command()(gaps)
+app.command()(tradeoffs)
+app.command()(abx)
+app.add_typer(probe_app, name="probe")
 app.add_typer(corpus_app, name="corpus")
+app.command()(train)
+app.add_typer(jobs_app, name="jobs")
+app.add_typer(cache_app, name="cache")
 
 
 def main() -> None:
