@@ -1,90 +1,110 @@
 """Word and character error rates, from a reference and a hypothesis for each clip."""
 
 import re
-import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import jiwer
 import numpy as np
+import pandas as pd
 
 from fairtone.fairness.scoring import Scale, Scoring, Summed
+from fairtone.fairness.spelling import comparable
 from fairtone.fairness.wording import counted
-from fairtone.tables import tidy
 
-WER, CER, BY_SCRIPT = "WER", "CER", "WER/CER"
+WER, CER, MIXED = "WER", "CER", "WER/CER"
+TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, Japanese kana and Han put no spaces between words.
 _UNSPACED = re.compile(
     "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\U00020000-\U000323af]"
 )
-_APOSTROPHES = "'’‘ʼ`"
+# As in pinyin and Jyutping: ni3 hao3.
+_NUMBERED_SYLLABLES = re.compile(r"([^\W\d]+[0-9] ?)+")
+_TONE_NUMBER = re.compile("[0-9]")
+_LETTER = re.compile("[^0-9 ]")
 # jiwer keeps every alignment until a call returns.
 _BATCH_CLIPS = 2000
-
-
-class _Punctuation(dict[int, str]):
-    """A table for `str.translate` that learns each character when it first meets it."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category = unicodedata.category(character)
-        if character in _APOSTROPHES or category == "Cf":
-            character = ""
-        elif category.startswith("P"):
-            character = " "
-        self[code] = character
-        return character
-
-
-_PUNCTUATION = _Punctuation()
-
-
-def normalise(text: str) -> str:
-    """Apply NFKC and lower case, drop apostrophes, and turn other punctuation into spaces."""
-    text = unicodedata.normalize("NFKC", tidy(text))
-    return " ".join(text.lower().translate(_PUNCTUATION).split())
 
 
 def error_rates(
     references: list[str], hypotheses: list[str], *, words_only: bool = False
 ) -> dict[str, Scoring]:
     """Return the metrics, led by the one that suits the references' scripts."""
-    references, hypotheses = list(map(normalise, references)), list(map(normalise, hypotheses))
-    has_text = np.array([bool(text) for text in references])
-    is_unspaced = np.array([_is_unspaced(text) for text in references])
-    for row in np.flatnonzero(is_unspaced).tolist():
-        references[row] = references[row].replace(" ", "")
-        hypotheses[row] = hypotheses[row].replace(" ", "")
-    has_words = has_text & ~is_unspaced
+    return rates_of(error_counts(references, hypotheses, words_only=words_only))
 
-    words = _count_errors(references, hypotheses, has_words, str.split)
+
+def error_counts(
+    references: Sequence[str],
+    hypotheses: Sequence[str],
+    is_tonal: Sequence[bool] | None = None,
+    *,
+    words_only: bool = False,
+) -> pd.DataFrame:
+    """Return each clip's errors and lengths, which give every rate and hold no text.
+
+    A clip's lead rate counts characters if its script has no spaces, or if it ``is_tonal``.
+    """
+    said, heard = list(map(comparable, references)), list(map(comparable, hypotheses))
+    has_text = np.array([bool(text) for text in said])
+    is_unspaced = np.array([_is_unspaced(text) for text in said])
+    for row in np.flatnonzero(is_unspaced).tolist():
+        said[row], heard[row] = said[row].replace(" ", ""), heard[row].replace(" ", "")
+    by_character = is_unspaced if is_tonal is None else is_unspaced | np.array(is_tonal)
+    is_silent = has_text & np.array([not text for text in heard])
+    counts = {"by_character": by_character & has_text, "is_silent": is_silent}
+
+    has_words = has_text & ~is_unspaced
+    counts["word_errors"], counts["words"] = _count_errors(said, heard, has_words, str.split)
+    if not words_only or by_character.any():
+        counts["character_errors"], counts["characters"] = _count_errors(
+            said, heard, has_text, list
+        )
+        if has_text.any() and all(_NUMBERED_SYLLABLES.fullmatch(text) for text in said if text):
+            for unit, pattern in ("tone", _TONE_NUMBER), ("letter", _LETTER):
+                found = _count_errors(said, heard, has_text, pattern.findall)
+                counts[f"{unit}_errors"], counts[f"{unit}s"] = found
+    return pd.DataFrame(counts).astype(int)
+
+
+def rates_of(counts: pd.DataFrame) -> dict[str, Scoring]:
+    """Return the metrics of `error_counts`, the lead one first."""
     notes = []
-    if silent := sum(
-        bool(said and not heard) for said, heard in zip(references, hypotheses, strict=True)
-    ):
+    if silent := int(counts["is_silent"].sum()):
         notes.append(
             f"The hypothesis is empty for {counted(silent, 'clip')}. "
             "Everything in such a clip counts as missed."
         )
-    if words_only and not is_unspaced.any():
-        return {WER: _rate(words, notes)}
-    characters = _count_errors(references, hypotheses, has_text, list)
-    if not is_unspaced.any():
-        return {WER: _rate(words, notes), CER: _rate(characters, notes)}
 
-    unspaced = f"{counted(int(is_unspaced.sum()), 'clip')} in scripts without spaces"
+    def pair(errors: str, lengths: str) -> np.ndarray:
+        return counts[[errors, lengths]].fillna(0).to_numpy(float).T
+
+    words = pair("word_errors", "words")
+    if "characters" not in counts:
+        return {WER: _rate(words, notes)}
+    characters = pair("character_errors", "characters")
+    by_character, has_text = counts["by_character"].to_numpy(bool), characters[1] > 0
+    unspaced = int(np.sum(has_text & (words[1] == 0)))
+    left_out = f"WER leaves out {counted(unspaced, 'clip')} in scripts without spaces."
     rates: dict[str, Scoring] = {
+        WER: _rate(words, [left_out] * bool(unspaced) + notes),
         CER: _rate(characters, notes),
-        WER: _rate(words, [f"WER leaves out {unspaced}.", *notes]),
     }
-    if not has_words.any():
+    if "tones" in counts and counts["tones"].any():
+        rates[TONE_ERROR] = _rate(pair("tone_errors", "tones"), notes)
+        rates[SEGMENT_ERROR] = _rate(pair("letter_errors", "letters"), notes)
+    if not by_character.any():
         return rates
+    rates = {CER: rates[CER], **rates}
+    if by_character[has_text].all():
+        return rates
+    total = int(by_character.sum())
+    where = "in tonal languages or " * (total > unspaced) + "in scripts without spaces"
     mixed = (
-        f"{BY_SCRIPT} counts characters for {unspaced}, and words for the rest. The two are not "
-        "equally hard, so a gap between languages is partly one of units."
+        f"{MIXED} counts characters for {counted(total, 'clip')} {where}, and words for the "
+        "rest. The two are not equally hard, so a gap between languages is partly one of units."
     )
-    return {BY_SCRIPT: _rate(np.where(is_unspaced, characters, words), [mixed, *notes]), **rates}
+    return {MIXED: _rate(np.where(by_character, characters, words), [mixed, *notes]), **rates}
 
 
 def _is_unspaced(text: str) -> bool:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 TASKS = {
     "notes": ("notes.recipe:NotesRecipe", "notes.task:NotesTask"),
+    "text": ("recognition.recipe:TextRecipe", "recognition.text:TextTask"),
+    "classes": ("recognition.recipe:ClassesRecipe", "recognition.classes:ClassesTask"),
 }
 
 

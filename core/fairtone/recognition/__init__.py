@@ -1,0 +1,1 @@
+"""Recognising speech, music and scenes: models, and what studies of them found."""

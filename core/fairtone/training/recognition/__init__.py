@@ -1,0 +1,1 @@
+"""The tasks ``text`` and ``classes``."""

@@ -1,0 +1,51 @@
+"""Classification of music, scenes or anything else that has a label."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+from torch.nn import functional
+
+from fairtone.fairness.classes import MACRO_F1
+from fairtone.recognition.config import ModelConfig
+from fairtone.recognition.scores import column_or_blank
+from fairtone.tables import column_key, merge_spellings
+from fairtone.training.recognition.recipe import ClassesRecipe
+from fairtone.training.recognition.task import RecognitionTask
+
+
+class ClassesTask(RecognitionTask[ClassesRecipe]):
+    lead_score = MACRO_F1
+
+    def _config(self, rows: pd.DataFrame) -> ModelConfig:
+        recipe, labels = self.recipe, merge_spellings(rows["label"])
+        within = recipe.within and column_key(recipe.within)
+        contexts = labels.groupby(column_or_blank(rows, within).to_numpy())
+        return ModelConfig(
+            recipe.task,
+            recipe.frontend.name,
+            recipe.frontend.options,
+            recipe.preset,
+            symbols=sorted(set(labels)),
+            excerpt_s=recipe.excerpt_s,
+            within=within,
+            classes_within={name: sorted(set(held)) for name, held in contexts if name},
+        )
+
+    def _encode(self, rows: pd.DataFrame) -> list[np.ndarray]:
+        """A target is the class, then a flag for each class that the clip could have had."""
+        codes = {symbol: code for code, symbol in enumerate(self.config.symbols)}
+        contexts = column_or_blank(rows, self.config.within)
+        allowed = {name: self.recogniser.allowed_classes(name) for name in set(contexts)}
+        return [
+            np.array([codes[label], *allowed[context]], np.int64)
+            for label, context in zip(merge_spellings(rows["label"]), contexts, strict=True)
+        ]
+
+    def _losses(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
+        allowed = logits[:, 0].masked_fill(batch.targets[:, 1:] == 0, -np.inf)
+        return functional.cross_entropy(allowed, batch.targets[:, 0], reduction="none")
+
+    def _lead(self, scores: dict[str, float]) -> float:
+        return scores[MACRO_F1]

@@ -1,0 +1,93 @@
+"""The recipes of a speech recogniser and of a classifier."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from fairtone import frontends
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError, suggest
+from fairtone.recognition.config import Preset, read_config
+from fairtone.recognition.scores import LABEL_COLUMN, labels_of
+from fairtone.store.models import find_model
+from fairtone.training.recipe import Recipe
+from fairtone.training.settings import Settings
+
+
+class FrontendSettings(Settings):
+    """A front-end's name, and the options of `fairtone.frontends.create`."""
+
+    name: str = "mel"
+    matched: bool = False
+    bands: int | None = None
+    fmin_hz: float | None = None
+    fmax_hz: float | None = None
+    compression: Literal["log", "pcen"] | None = None
+    bins_per_octave: float | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if name not in frontends.LABELS:
+            advice = suggest(name.lower(), frontends.LABELS)
+            raise ValueError(f"There is no front-end named '{name}'. {advice}")
+        return name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"name"}, exclude_defaults=True)
+
+
+class RecognitionRecipe(Recipe):
+    frontend: FrontendSettings = FrontendSettings()
+    preset: Preset = "small"
+    schedule: Literal["one_cycle", "constant"] = "one_cycle"
+    adam_beta2: float = Field(0.98, ge=0, lt=1)
+    frontend_learning_rate: float = Field(1e-3, ge=0)
+    """For LEAF and SincNet, whose frequencies both move in radians a sample. 0 holds them."""
+    dropout: float = Field(0.1, ge=0, lt=1)
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        super().check(corpora)
+        column = LABEL_COLUMN[self.task]
+        for entry, corpus in zip(self.corpora, corpora, strict=True):
+            for split in (split for split in corpus.splits if split in entry.splits):
+                if labels_of(corpus.split(split).rows, self.task).eq("").all():
+                    raise InputError(
+                        f"{corpus.manifest}: no {split} clip has a '{column}', which the task "
+                        f"'{self.task}' needs. Fill in that column, or choose another corpus."
+                    )
+        if self.frontend.options:
+            frontends.create(self.frontend.name, **self.frontend.options)
+        if self.init is not None:
+            self._check_start(self.init)
+
+    def _check_start(self, init: str) -> None:
+        start = read_config(find_model(init, self.task))
+        theirs = (start.preset, start.frontend, start.frontend_options)
+        if theirs != (self.preset, self.frontend.name, self.frontend.options):
+            options = {"name": start.frontend, **start.frontend_options}
+            frontend = ", ".join(f"frontend.{key} = {value}" for key, value in options.items())
+            raise InputError(
+                f"'{init}' has preset = {start.preset}, {frontend}. "
+                "Give the recipe the same, or start from another model."
+            )
+
+
+class TextRecipe(RecognitionRecipe):
+    task: Literal["text"] = "text"
+
+
+class ClassesRecipe(RecognitionRecipe):
+    task: Literal["classes"] = "classes"
+    excerpt_s: float = Field(3, ge=0.1, le=60)
+    """Training draws this much of a clip, and scoring averages over such excerpts."""
+    within: str | None = None
+    """A column such as ``collection``. A clip then gets one of its collection's classes."""
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        super().check(corpora)
+        if self.within is not None:
+            for corpus in corpora:
+                corpus.column(self.within)

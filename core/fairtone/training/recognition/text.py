@@ -1,0 +1,40 @@
+"""Speech recognition with CTC over characters."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+from torch.nn import functional
+
+from fairtone.fairness.spelling import normalise
+from fairtone.fairness.transcripts import CER
+from fairtone.recognition.config import ModelConfig
+from fairtone.training.recognition.recipe import TextRecipe
+from fairtone.training.recognition.task import RecognitionTask
+
+
+class TextTask(RecognitionTask[TextRecipe]):
+    lead_score = "1 - CER"
+
+    def _config(self, rows: pd.DataFrame) -> ModelConfig:
+        recipe, symbols = self.recipe, sorted(set("".join(map(normalise, rows["text"]))))
+        frontend = recipe.frontend
+        return ModelConfig(recipe.task, frontend.name, frontend.options, recipe.preset, symbols)
+
+    def _encode(self, rows: pd.DataFrame) -> list[np.ndarray]:
+        codes = {symbol: code for code, symbol in enumerate(self.config.symbols, 1)}
+        return [np.array([codes[c] for c in normalise(text)], np.int64) for text in rows["text"]]
+
+    def _losses(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
+        chances = logits.log_softmax(2).transpose(0, 1)
+        arguments = (chances, batch.targets, steps, batch.target_lengths)
+        if logits.device.type == "mps":
+            # Torch has no CTC loss for Apple's GPUs.
+            arguments = tuple(part.cpu() for part in arguments)
+        # A clip that is too short for its text teaches nothing, and must not stop the run.
+        losses = functional.ctc_loss(*arguments, reduction="none", zero_infinity=True)
+        return losses.to(logits.device) / batch.target_lengths.clamp(min=1)
+
+    def _lead(self, scores: dict[str, float]) -> float:
+        return 1 - scores[CER]
