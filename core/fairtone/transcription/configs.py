@@ -8,6 +8,7 @@ from fairtone.errors import suggest
 from fairtone.frontends import LABELS
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 
+MODEL_FORMAT_VERSION = 1
 GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
 
 

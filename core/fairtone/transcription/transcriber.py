@@ -17,13 +17,12 @@ from fairtone.notes import Notes
 from fairtone.store.files import Source, read_bytes, write_file
 from fairtone.store.models import CONFIG_FILE, DEFAULT_MODEL, WEIGHTS_FILE, find_model, model_stamp
 from fairtone.store.records import read_record, write_record
-from fairtone.transcription.configs import GRID, NetworkConfig
+from fairtone.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.transcription.decoding import Frames, Thresholds, decode
 from fairtone.transcription.networks import build_network
 from fairtone.transcription.networks.base import Heads, Network
 from fairtone.transcription.spectra import recording_level
 
-MODEL_FORMAT_VERSION = 1
 # Quieter than the last bit of a 24-bit recording.
 _SILENT_LEVEL = 1e-7
 

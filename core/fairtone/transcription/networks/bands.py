@@ -1,9 +1,10 @@
-"""A front-end's output on the transcriber's frames."""
+"""A front-end inside a network: its output on the network's frames, and how it learns."""
 
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
 from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.frontends.base import Frontend
@@ -11,14 +12,40 @@ from fairtone.frontends.compression import Log
 
 # 60 dB under a recording at unit level.
 _ENERGY_FLOOR = 1e-6
+# At a learning rate of 0.006, a step moves a filter by about 0.1% of its frequency.
+_RELATIVE_RATE = 0.2
+
+
+def learn_by_ratio(frontend: Frontend) -> None:
+    """Hold each filter setting as a ratio to its start, so that all learn at the network's rate.
+
+    LEAF counts in radians and SincNet in Hz, so one Adam step would move the first 2,500 times as
+    far. Weight decay would also pull every filter towards 0 Hz.
+    """
+    for name, start in list(frontend.named_parameters(recurse=False)):
+        ratio = _Ratio(start.detach().clone())
+        nn.init.zeros_(start)
+        parametrize.register_parametrization(frontend, name, ratio)
+
+
+class _Ratio(nn.Module):
+    start: Tensor
+
+    def __init__(self, start: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("start", start)
+
+    def forward(self, change: Tensor) -> Tensor:
+        return self.start * (_RELATIVE_RATE * change).exp()
 
 
 def band_frames(
-    frontend: Frontend, rows: Sequence[Tensor], hops: Sequence[int], frames: int, per_frame: int
+    frontend: Frontend, rows: Sequence[Tensor], hops: Sequence[int], frames: int
 ) -> Tensor:
-    """Return (batch, frames * per_frame, bands), near the range -2 to 2.
+    """Return (batch, frames, bands), near the range -2 to 2.
 
-    A front-end's own hop is fixed, so any other is met by interpolating between its frames.
+    Each is the mean of two readings, half a hop apart. A front-end's own hop is fixed, so any
+    other is met by interpolating between its frames.
     """
     audio = pad_sequence(list(rows), batch_first=True)
     if isinstance(frontend.compression, Log):
@@ -26,9 +53,9 @@ def band_frames(
     else:
         bands = frontend(audio)
     own_hop = frontend.grid.hop_samples
-    steps = torch.tensor([[hop / per_frame / own_hop] for hop in hops], device=audio.device)
+    steps = torch.tensor([[hop / 2 / own_hop] for hop in hops], device=audio.device)
     lasts = torch.tensor([[len(row) // own_hop] for row in rows], device=audio.device)
-    places = (steps * torch.arange(frames * per_frame, device=audio.device)).minimum(lasts)
+    places = (steps * torch.arange(2 * frames, device=audio.device)).minimum(lasts)
     below = places.long()
     firsts = torch.arange(len(rows), device=audio.device)[:, None] * bands.shape[-1]
     flat = bands.mT.flatten(0, 1)
@@ -36,4 +63,4 @@ def band_frames(
         flat.index_select(0, (firsts + at).flatten()).unflatten(0, at.shape)
         for at in (below, (below + 1).minimum(lasts))
     )
-    return before.lerp(after, (places - below)[..., None])
+    return before.lerp(after, (places - below)[..., None]).unflatten(1, (frames, 2)).mean(dim=2)

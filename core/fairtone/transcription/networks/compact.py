@@ -1,4 +1,4 @@
-"""A small encoder for any front-end. It is told nothing about where the bands lie."""
+"""A small encoder for any front-end. It knows the bands' order, and not where they lie."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from fairtone import frontends
 from fairtone.transcription.configs import CompactConfig
-from fairtone.transcription.networks.bands import band_frames
+from fairtone.transcription.networks.bands import band_frames, learn_by_ratio
 from fairtone.transcription.networks.base import Encoded
 from fairtone.transcription.networks.note_head import NoteHeadNetwork
 
@@ -23,6 +23,7 @@ class CompactNetwork(NoteHeadNetwork):
         self.frontend = frontends.create(
             config.frontend, matched=config.matched, bands=config.bands
         )
+        learn_by_ratio(self.frontend)
         self.stem = nn.Sequential(
             nn.Linear(4 * self.frontend.bands, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
@@ -30,9 +31,13 @@ class CompactNetwork(NoteHeadNetwork):
         self.norm = nn.LayerNorm(width)
 
     def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
-        bands = band_frames(self.frontend, rows, hops, frames, per_frame=2)
-        shape = functional.layer_norm(bands, bands.shape[-1:], eps=1e-3)
-        inputs = torch.cat([bands, shape], dim=-1).unflatten(1, (frames, 2)).flatten(2)
+        levels = band_frames(self.frontend, rows, hops, frames)
+        # Pitch lies in the ripple across bands, and onsets in changes. Both are faint beside the
+        # levels, and are learned sooner when they are given at the same scale.
+        lower, higher = _neighbours(levels, dim=2)
+        ripple = functional.layer_norm(levels - (lower + higher) / 2, levels.shape[-1:], eps=1e-4)
+        before, after = _neighbours(levels, dim=1)
+        inputs = torch.cat([levels, ripple, 4 * (after - levels), 4 * (levels - before)], dim=-1)
         return Encoded(self.norm(self.blocks(self.stem(inputs))))
 
 
@@ -48,3 +53,9 @@ class _Block(nn.Module):
         padded = functional.pad(self.norm(features), (0, 0, self._spacing, self._spacing))
         taps = [padded.narrow(1, tap * self._spacing, features.shape[1]) for tap in range(3)]
         return features + self.dropout(self.mix(torch.cat(taps, dim=-1)).relu())
+
+
+def _neighbours(values: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    size = values.shape[dim]
+    padded = torch.cat([values.narrow(dim, 0, 1), values, values.narrow(dim, size - 1, 1)], dim)
+    return padded.narrow(dim, 0, size), padded.narrow(dim, 2, size)
