@@ -43,12 +43,14 @@ def list_(as_json: AsJson = False) -> None:
 
 @jobs_app.command()
 def show(job_id: JobId, as_json: AsJson = False) -> None:
-    """Show a job's runs, what went wrong if anything, and the end of its log."""
+    """Show a job's runs and scores, what went wrong if anything, and the end of its log."""
     job = find_job(job_id)
     status = job_status(job)
     if as_json:
         print_json(status.to_dict())
         return
+    from fairtone.jobs.scores import final_scores
+
     print(f"{status.id}: {status.state}, {activity(status)}\n{status.command or status.error}\n")
     _print_rows(
         [
@@ -57,6 +59,9 @@ def show(job_id: JobId, as_json: AsJson = False) -> None:
             for r in status.runs
         ]
     )
+    if len(scores := final_scores(status.finished_runs)):
+        print()
+        print_table(scores)
     for run in status.runs:
         if run.error:
             print(f"\n{run.id} failed: {run.error}")

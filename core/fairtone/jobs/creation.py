@@ -12,8 +12,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import torch
-
 from fairtone.errors import InputError
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.control import fresh_attempt, send_to_cluster
@@ -22,7 +20,6 @@ from fairtone.store.files import new_folder
 from fairtone.store.records import write_record
 from fairtone.store.runs import Run, create_run, runs_folder
 from fairtone.training.compute import Compute
-from fairtone.training.device import available_devices, chosen_device
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
@@ -58,6 +55,8 @@ class Request:
 def describe_device(compute: Compute) -> str:
     if compute.launcher == "slurm":
         return "a Slurm cluster"
+    from fairtone.training.device import available_devices, chosen_device
+
     name = available_devices()[chosen_device(compute)]
     return name + f", in {compute.processes} processes" * (compute.processes > 1)
 
@@ -102,6 +101,10 @@ def _place(compute: Compute) -> dict[str, Any]:
     if compute.launcher == "slurm":
         slurm.ask("sbatch", "--version")
         return place
+    import torch
+
+    from fairtone.training.device import chosen_device
+
     device, ids = chosen_device(compute), ["0"]
     if device == "cuda":
         visible, count = os.environ.get("CUDA_VISIBLE_DEVICES"), torch.cuda.device_count()

@@ -1,6 +1,7 @@
 """How a job stands. No state is stored, so none can be left behind: it follows from the files."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
@@ -59,7 +60,11 @@ class Status:
 
     @property
     def models(self) -> list[str]:
-        return [run.id for run in self.runs if run.state == "done"]
+        return [run.id for run in self.finished_runs]
+
+    @property
+    def finished_runs(self) -> list[Run]:
+        return [Run(Path(run.folder)) for run in self.runs if run.state == "done"]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"models": self.models}

@@ -12,6 +12,7 @@ from fairtone.errors import InputError
 from fairtone.jobs import failures, locks
 from fairtone.jobs.job import Job
 from fairtone.jobs.processes import kill_tree
+from fairtone.jobs.wording import varied_text
 from fairtone.store.runs import Run
 
 
@@ -55,6 +56,9 @@ def start_up() -> tuple[Job, list[Run]]:
 
 def work(job: Job, runs: list[Run]) -> None:
     for run in runs:
+        if run.id != job.id and os.environ.get("RANK", "0") == "0":
+            with suppress(OSError):
+                print(f"Run {run.id}: {varied_text(run.record['varied'])}", file=sys.stderr)
         if not attempt(job, run):
             raise SystemExit(1)
         gc.collect()

@@ -1,0 +1,137 @@
+"""One job: its progress, curves, scores and log, with cancel, resume and delete."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.common import plain, show_figure, show_table
+from fairtone.jobs import control
+from fairtone.jobs.job import Job
+from fairtone.jobs.scores import final_scores
+from fairtone.jobs.status import RunStatus, Status
+from fairtone.jobs.wording import activity, varied_text
+from fairtone.plots.curves import curves_figure, curves_finding
+from fairtone.store.runs import Run
+from fairtone.store.studies import studies
+
+_COLORS: dict[str, Any] = {
+    "queued": "gray",
+    "running": "blue",
+    "done": "green",
+    "failed": "red",
+    "cancelled": "gray",
+    "interrupted": "orange",
+}
+_FOLLOW = ""
+
+
+def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
+    row.badge(status.state.capitalize(), color=_COLORS[status.state])
+    row.space("stretch")
+    _offer_actions(job, status, row)
+    if status.runs and status.state != "done":
+        st.progress(status.progress, plain(activity(status).capitalize()))
+    if status.error:
+        st.error(plain(status.error), icon=":material/error:")
+    elif status.state == "interrupted":
+        st.warning(
+            "It was stopped from outside, by a restart or a kill, or by the system for lack of "
+            "memory. Resume goes on from the last checkpoint.",
+            icon=":material/warning:",
+        )
+    if status.models:
+        _show_scores(job, status)
+    if status.runs:
+        _show_run(job, status)
+    with st.expander("Log and command"):
+        st.code(status.command or "", "bash", wrap_lines=True)
+        st.code(job.log_tail() or "Nothing has been logged yet.", None, height=300)
+        st.caption(plain(f"The whole log is {job.log_file}"))
+
+
+def show_example() -> None:
+    st.markdown("There are no jobs yet. Press **Start**, and its curves appear here as it trains.")
+    for study in studies():
+        if study.is_bundled and (curves := study.runs[0].table("curves")) is not None:
+            lead = f"For example, a run of the study '{study.name}', which comes with Fairtone."
+            st.caption(plain(f"{lead} {curves_finding(curves)}"))
+            show_figure(curves_figure(curves))
+            return
+
+
+def _offer_actions(job: Job, status: Status, row: DeltaGenerator) -> None:
+    if status.is_active:
+        if row.button("Cancel", icon=":material/stop:", key=f"cancel_{job.id}"):
+            control.cancel(job)
+            st.rerun()
+        return
+    can_resume = status.state != "done" and status.runs
+    if can_resume and row.button("Resume", icon=":material/resume:", key=f"resume_{job.id}"):
+        control.detach(job, control.reopen(job))
+        st.rerun()
+    with row.popover("Delete", icon=":material/delete:", key=f"deleting_{job.id}"):
+        count = len(status.models)
+        models = {0: "", 1: "its model, "}.get(count, f"its {count} models, ")
+        st.markdown(
+            plain(f"This removes {job.id} for good, with {models}its checkpoints and log.")
+        )
+        if st.button("Delete for good", type="primary", key=f"delete_{job.id}"):
+            control.delete(job)
+            st.rerun()
+
+
+def _show_scores(job: Job, status: Status) -> None:
+    runs = status.finished_runs
+    names = f"The model {runs[0].id} is" if len(runs) == 1 else f"{len(runs)} models are"
+    is_notes = status.task == "notes"
+    where = "on the Transcribe and Audit pages" if is_notes else "under 'Start from'"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(f"{names} ready, {where}."))
+        if is_notes and len(runs) > 1:
+            _offer_tradeoffs(job)
+    table = _scores(tuple(str(run.folder) for run in runs))
+    if len(table):
+        show_table(table, f"{job.id}-scores.csv")
+    else:
+        st.caption("There are no final scores, as no corpus gave a valid or test split.")
+    for remark in dict.fromkeys(text for run in runs for text in run.record.get("remarks", ())):
+        st.warning(plain(remark), icon=":material/warning:")
+
+
+def _offer_tradeoffs(job: Job) -> None:
+    from components.tradeoff_studies import comparable_studies, open_tradeoffs
+
+    if job.id in comparable_studies() and st.button("Compare on Trade-offs", type="tertiary"):
+        open_tradeoffs(job.id)
+
+
+@st.cache_data(max_entries=16, show_spinner=False)
+def _scores(folders: tuple[str, ...]) -> pd.DataFrame:
+    return final_scores([Run(Path(folder)) for folder in folders])
+
+
+def _show_run(job: Job, status: Status) -> None:
+    begun = [run for run in status.runs if run.progress] or status.runs[:1]
+    shown = next((run for run in begun if run.state == "running"), begun[-1])
+    if len(status.runs) > 1:
+        runs = {run.id: run for run in status.runs}
+        chosen = st.selectbox(
+            "Curves of",
+            [_FOLLOW, *runs],
+            format_func=lambda name: _run_title(runs[name]) if name else "The latest run",
+            key=f"run_{job.id}",
+            width=600,
+        )
+        shown = runs.get(chosen, shown)
+        st.caption(plain(f"{_run_title(shown)}: {shown.state}. {shown.error or ''}"))
+    curves = Run(Path(shown.folder)).table("curves") if shown.progress else None
+    if curves is not None and len(curves):
+        st.markdown(plain(curves_finding(curves)))
+        show_figure(curves_figure(curves, shown.progress.get("steps")), key="train_curves")
+
+
+def _run_title(run: RunStatus) -> str:
+    return f"{run.id} ({varied_text(run.varied)})"

@@ -1,0 +1,73 @@
+"""A job is started in the app, outlives its server, and gives a model that transcribes."""
+
+import pytest
+from playwright.sync_api import expect
+
+from browser import CHROMIUM, app_server, chromium, wait_until_idle
+from fairtone.jobs.job import all_jobs
+from job_helpers import PATIENCE_S, cancel_all, wait_for, workers
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
+SMALL = {"Steps": "12", "Batch size": "2"}
+SMALLER = {"synthetic.clips": "1", "synthetic.valid_clips": "0", "corpora.0.splits": '["train"]'}
+
+
+def type_in(page, label, value):
+    field = page.get_by_label(label, exact=True)
+    field.fill(value)
+    field.press("Enter")
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_a_job_outlives_the_server_and_its_model_transcribes(home):
+    home.mkdir()
+    expect.set_options(timeout=1000 * PATIENCE_S)
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1440, "height": 1400})
+        page.set_default_timeout(1000 * PATIENCE_S)
+        main = page.get_by_test_id("stMain")
+        try:
+            with app_server(home) as url:
+                page.goto(f"{url}/train")
+                expect(page.get_by_role("button", name="Start")).to_be_enabled()
+                for label, value in SMALL.items():
+                    type_in(page, label, value)
+                    expect(main).to_contain_text(f"{label.lower().replace(' ', '_')}={value}")
+                page.get_by_role("button", name="Other settings").click()
+                for key, value in SMALLER.items():
+                    choose(page, "Settings to change", key)
+                    type_in(page, key, value)
+                    expect(main).to_contain_text(f"{key}={value}")
+                page.get_by_role("heading", name="Train").click()
+                wait_until_idle(page)
+                page.get_by_role("button", name="Start").click()
+                (job,) = wait_for(all_jobs)
+                # Held still, it cannot finish before the server is back, however slow that is.
+                (worker,) = workers(job)
+                wait_for(lambda: "fairtone.jobs.worker" in worker.cmdline())
+                worker.suspend()
+                expect(main).to_contain_text("Running")
+
+            with app_server(home) as url:
+                page.goto(f"{url}/train")
+                expect(main).to_contain_text("Running")
+                worker.resume()
+                expect(main).to_contain_text(f"The model {job.id} is ready")
+                expect(main).to_contain_text("at step 12")
+                expect(page.locator(".js-plotly-plot")).to_be_visible()
+                page.get_by_role("link", name="Transcribe").click()
+                expect(main).to_contain_text("Synthetic baritone")
+                wait_until_idle(page)
+                before = main.inner_text()
+                choose(page, "Model", job.id)
+                wait_for(lambda: main.inner_text() != before)
+                wait_until_idle(page)
+                expect(page.get_by_role("button", name="Download MIDI")).to_be_visible()
+                expect(page.get_by_test_id("stException")).to_have_count(0)
+                expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+        finally:
+            cancel_all()

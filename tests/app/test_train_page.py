@@ -1,0 +1,172 @@
+"""The Train page, driven without a browser."""
+
+import shlex
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.jobs import locks
+from fairtone.jobs.creation import Request, create_job
+from fairtone.jobs.form import as_arguments, settings_of, typed_list, untyped_list
+from fairtone.jobs.job import all_jobs
+from fairtone.jobs.status import job_status
+from fairtone.plots.curves import curves_figure, curves_finding
+from fairtone.store.folders import bundled
+from fairtone.training.plan import bundled_recipes, read_plan, recipe_toml
+from job_helpers import cancel_all, write_tiny_recipe
+
+DEMO = str(bundled("assets") / "demo" / "manifest.csv")
+
+
+@pytest.fixture
+def page(monkeypatch, home):
+    """Its jobs stay in the queue."""
+    monkeypatch.syspath_prepend(bundled("app"))
+    (devices := home / "jobs" / ".devices").mkdir(parents=True)
+    with locks.take(devices / "cpu-0"):
+        yield AppTest.from_file(bundled("app") / "views" / "train.py", default_timeout=300).run()
+        cancel_all()
+
+
+def labelled(widgets, label):
+    return next(w for w in widgets if w.label.replace("\\", "").startswith(label))
+
+
+def text(elements):
+    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+def shown_plan(page):
+    """Read the command that the page shows as a shell would."""
+    assert not page.exception
+    _, _, recipe, *words = shlex.split(page.code[0].value)
+    pairs = list(zip(words[::2], words[1::2], strict=True))
+    corpora, settings = ([v for k, v in pairs if k == option] for option in ("--corpus", "--set"))
+    return read_plan(recipe, corpora, settings)
+
+
+def test_start_makes_the_runs_of_the_command_then_cancel_resume_and_delete(page):
+    assert page.code[0].value == "fairtone train quick" and "no jobs yet" in text(page.markdown)
+    labelled(page.text_input, "Name").set_value("it's $(mine) *1*")
+    labelled(page.number_input, "Steps").set_value(7)
+    labelled(page.multiselect, "Settings to vary").set_value(["seed", "learning_rate"])
+    labelled(page.multiselect, "Settings to change").set_value(["compute.device"]).run()
+    labelled(page.text_input, "learning_rate").set_value("1e-3, 0.02")
+    labelled(page.selectbox, "compute.device").set_value("cpu").run()
+    plan = shown_plan(page)
+    assert "A sweep of 6 runs on **CPU**" in text(page.markdown)
+    assert {(run.recipe.name, run.recipe.steps) for run in plan} == {("it's $(mine) *1*", 7)}
+    assert {run.recipe.learning_rate for run in plan} == {0.001, 0.02}
+
+    labelled(page.button, "Start").click().run()
+    (job,) = all_jobs()
+    stored = [(run.folder / "recipe.toml").read_text() for run in job.runs]
+    assert stored == [recipe_toml(run.recipe) for run in plan]
+    assert job_status(job).state == "queued"
+    labelled(page.button, "Cancel").click().run()
+    assert job_status(job).state == "cancelled"
+    labelled(page.button, "Resume").click().run()
+    assert job_status(job).state == "queued"
+    assert not [button for button in page.button if "Delete" in button.label]
+    labelled(page.button, "Cancel").click().run()
+    labelled(page.button, "Delete for good").click().run()
+    assert not all_jobs() and "no jobs yet" in text(page.markdown)
+
+
+def test_a_bad_value_is_refused_before_start(page):
+    labelled(page.text_input, "Learning rate").set_value("fast").run()
+    assert "'learning_rate' cannot be" in text(page.error)
+    assert labelled(page.button, "Start").disabled
+
+
+def test_a_model_to_start_from_settles_the_network(page):
+    labelled(page.selectbox, "Start from").set_value("fairtone-notes").run()
+    (run,) = shown_plan(page)
+    assert (run.recipe.init, run.recipe.network.recurrent_units) == ("fairtone-notes", 96)
+    assert not page.error
+
+
+def test_every_bundled_recipe_opens_as_it_is(page):
+    for name in bundled_recipes():
+        labelled(page.selectbox, "Recipe").set_value(name).run()
+        assert "--set" not in page.code[0].value, name
+        assert len(shown_plan(page)) == len(read_plan(name)), name
+
+
+def test_a_recipe_s_own_sweep_can_be_narrowed(page):
+    labelled(page.selectbox, "Recipe").set_value("frontends-music").run()
+    labelled(page.multiselect, "Settings to vary").set_value(["frontend.name"]).run()
+    labelled(page.multiselect, "frontend.name").set_value(["erb", "cqt"]).run()
+    runs = [(run.recipe.frontend.name, run.recipe.seed) for run in shown_plan(page)]
+    assert runs == [("erb", 0), ("cqt", 0)]
+    assert "has a 'label'" in text(page.error)
+
+
+def test_another_page_fills_in_the_form(page, monkeypatch):
+    from components import train_form
+
+    state = {}
+    with monkeypatch.context() as patch:
+        patch.setattr(train_form.st, "session_state", state)
+        patch.setattr(train_form.st, "switch_page", lambda path: None)
+        settings = {"init": "fairtone-notes", "method.name": "ncal2", "method.by": ["gender"]}
+        train_form.open_train_page(
+            "quick", [DEMO], settings | {"sweep.seed": [4, 5], "frames": 50}
+        )
+    labelled(page.number_input, "Steps").set_value(7).run()
+    for key, value in state.items():
+        page.session_state[key] = value
+    first, second = (run.recipe for run in shown_plan(page.run()))
+    assert (first.seed, second.seed, first.frames, first.steps) == (4, 5, 50, 400)
+    assert (first.init, first.method.name, first.method.by) == (
+        "fairtone-notes",
+        "ncal2",
+        ("gender",),
+    )
+
+
+def test_a_failed_sweep_shows_its_cause_its_curves_and_the_scores_that_it_has(page, tmp_path):
+    job, lock = create_job(Request(write_tiny_recipe(tmp_path), settings=["sweep.seed=[0,1]"]))
+    lock.close()
+    done, failed = job.runs
+    scores = {"corpus": "demo", "split": "test", "COnP": [0.5, 1.0, None]}
+    done.write_table("results", pd.DataFrame(scores))
+    done.update(finished_at="now", data={"demo": {"is_synthetic": True}})
+    failed.report("training", step=2, steps=4)
+    points = {"step": [1, 2], "split": "train", "name": "onset", "value": [3.0, 2.0]}
+    failed.write_table("curves", pd.DataFrame(points))
+    job.fail(failed, "The loss became *NaN*.")
+    page.run()
+    assert "1 of 2 runs failed" in text(page.error) and "\\*NaN\\*" in page.error[0].value
+    assert "The training loss 'onset' is 2 at step 2, from 3 at step 1." in text(page.markdown)
+    (row,) = page.dataframe[0].value.to_dict("records")
+    assert (row["model"], row["corpus"], row["COnP (%)"]) == (done.id, "demo (synthetic)", 75)
+
+
+@pytest.mark.parametrize("name", bundled_recipes())
+def test_every_setting_survives_being_written_as_an_argument(name):
+    recipe = read_plan(name)[0].recipe
+    values = {key: setting.value for key, setting in settings_of(recipe).items()}
+    (run,) = read_plan(name, settings=["sweep={}", *as_arguments(values)])
+    assert run.recipe.model_dump(exclude={"init"}) == recipe.model_dump(exclude={"init"})
+
+
+@pytest.mark.parametrize("name", ["12", "true", ' a "b" = \\ ', "歌 #1", "2026-01-01", "{}"])
+def test_text_stays_text(name):
+    assert read_plan("quick", settings=as_arguments({"name": name}))[0].recipe.name == name
+    assert untyped_list(typed_list([name, 1e-5, [1, 2]])) == [name, 1e-5, [1, 2]]
+
+
+def test_curves_keep_losses_and_scores_apart():
+    points = [(5, "train", "onset", 2), (5, "valid", "loss", 3), (5, "valid", "lead", -3)]
+    points += [(5, "valid", "a COn", 0.5), (5, "valid", "a COnP", 0.25)]
+    curves = pd.DataFrame(points, columns=["step", "split", "name", "value"])
+    drawn = {trace.name: (trace.xaxis, *trace.y) for trace in curves_figure(curves).data}
+    assert drawn == {
+        "onset": ("x", 2),
+        "valid loss": ("x", 3),
+        "a COn": ("x2", 50),
+        "a COnP": ("x2", 25),
+    }
+    assert curves_finding(curves) == "On the valid split, a COnP is 25.0% at step 5."

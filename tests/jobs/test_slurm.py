@@ -1,0 +1,143 @@
+"""A real Slurm of one node, in a network of its own so that nothing else can reach it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from fairtone.errors import InputError
+from fairtone.jobs import control, slurm
+from fairtone.jobs.status import job_status
+from job_helpers import ended, is_gone, resume, start, wait_for, wait_for_checkpoints
+
+PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"
+CLIENTS = ("sbatch", "squeue", "scancel", "sinfo", "scontrol", "sacct")
+CONFIG = """
+ClusterName=test
+SlurmctldHost={host}(127.0.0.2)
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+KillWait=1
+MessageTimeout=30
+ReturnToService=2
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+SlurmctldLogFile={folder}/controller.log
+SlurmdLogFile={folder}/node.log
+NodeName={host} NodeAddr=127.0.0.2 CPUs=1
+PartitionName=normal Nodes=ALL Default=YES PriorityTier=1
+PartitionName=urgent Nodes=ALL PriorityTier=2
+"""
+START = """
+ip link set lo up && ip address add 127.0.0.2/8 dev lo || exit
+slurmctld -D & slurmd -D & echo started; wait
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path_factory, tiny, monkeypatch):
+    needed = ("slurmctld", "slurmd", "unshare", "nsenter", "ip", *CLIENTS)
+    if not all(shutil.which(program, path=PATH) for program in needed):
+        pytest.skip("needs Slurm: apt-get install slurmctld slurmd slurm-client iproute2")
+    if subprocess.run(["unshare", "-n", "true"], check=False, capture_output=True).returncode:
+        pytest.skip("needs to be root, to give Slurm a network of its own")
+    folder = tmp_path_factory.mktemp("slurm")
+    host = socket.gethostname().partition(".")[0]
+    (folder / "slurm.conf").write_text(CONFIG.format(host=host, folder=folder))
+    monkeypatch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
+    monkeypatch.setenv("PATH", f"{folder}:{PATH}")
+    command = ["unshare", "-n", "sh", "-c", START]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as daemons:
+        try:
+            assert daemons.stdout.readline() == b"started\n"
+            for name in CLIENTS:
+                real = shutil.which(name, path=PATH)
+                script = f'#!/bin/sh\nexec nsenter -t {daemons.pid} -n {real} "$@"\n'
+                (folder / name).write_text(script)
+                (folder / name).chmod(0o755)
+            wait_for(lambda: "idle\n" in subprocess.getoutput("sinfo -h -o %T") + "\n")
+            yield
+            # Steps are not the daemons' children, and would wait for them for ever.
+            slurm.ask("scancel", "--user=root")
+            wait_for(lambda: not slurm.ask("squeue", "--noheader"))
+        finally:
+            shell = psutil.Process(daemons.pid)
+            for process in (*shell.children(recursive=True), shell):
+                if not is_gone(process):
+                    process.kill()
+
+
+def workers_of(job):
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if {"fairtone.jobs.worker", str(job.folder)} <= set(process.info["cmdline"] or ())
+    ]
+
+
+def hurry_after_requeue(job, run):
+    task = job.record["slurm_ids"][run.id]
+    wait_for(lambda: slurm.task_states(job).get(task) == "PENDING")
+    assert job_status(job).is_active
+    # Slurm would hold it back for two minutes.
+    slurm.ask("scontrol", "update", f"jobid={task}", "StartTime=now")
+
+
+def test_an_array_outlasts_preemption_a_time_limit_and_a_cancel(cluster, tiny, home):
+    assert subprocess.run(["sacct"], check=False, capture_output=True).returncode
+    with pytest.raises(InputError, match=r"Slurm refused.*partition"):
+        start(tiny, "compute.launcher=slurm", "compute.slurm.partition=absent")
+    assert not [*home.glob("jobs/*"), *home.glob("runs/*")]
+
+    sweep = 'sweep.description=["whole","broken"]'
+    job = start(tiny, "compute.launcher=slurm", "compute.device=auto", "steps=100", sweep)
+    whole, broken = job.runs
+    array = job.record["slurm_ids"][whole.id].removesuffix("_0")
+    assert list(job.record["slurm_ids"].values()) == [f"{array}_0", f"{array}_1"]
+    with pytest.raises(InputError, match="still queued or running"):
+        control.reopen(job)
+
+    wait_for_checkpoints(job, broken, 1)
+    (worker,) = workers_of(job)
+    # Held still, it cannot finish while Slurm makes up its mind.
+    worker.suspend()
+    wait_for(lambda: [run.state for run in job_status(job).runs] == ["done", "running"])
+    slurm.ask("sbatch", "--partition=urgent", "--output=/dev/null", "--wrap=true")
+    hurry_after_requeue(job, broken)
+    assert is_gone(worker)
+
+    wait_for(lambda: workers_of(job))[0].suspend()
+    # What Slurm sends shortly before the time limit.
+    slurm.ask("scancel", "--signal=USR2", f"{array}_1")
+    hurry_after_requeue(job, broken)
+
+    (worker,) = wait_for(lambda: workers_of(job))
+    started_s = time.monotonic()
+    control.cancel(job)
+    wait_for(lambda: is_gone(worker))
+    assert time.monotonic() - started_s < 5
+    assert [run.state for run in ended(job).runs] == ["done", "cancelled"]
+
+    resume(job)
+    assert list(job.record["slurm_ids"]) == [broken.id]
+    assert ended(job).state == "done", job.log_tail()
+    assert job.log_tail().count("Resumed from the checkpoint") == 1
+    first, second = ((run.folder / "model.safetensors").read_bytes() for run in job.runs)
+    assert first == second

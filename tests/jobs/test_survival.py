@@ -1,0 +1,160 @@
+"""Real jobs meet real trouble."""
+
+import resource
+import signal
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file
+
+from fairtone.jobs import control, failures, locks
+from fairtone.jobs import supervisor as supervising
+from fairtone.jobs.creation import Request, create_job
+from fairtone.jobs.status import job_status
+from fairtone.store.models import model_folders
+from fairtone.training.running import train_run
+from job_helpers import (
+    ended,
+    is_gone,
+    resume,
+    start,
+    supervisor,
+    wait_for,
+    wait_for_checkpoints,
+    workers,
+)
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="sets another process's limits")
+
+
+def weights_file(run):
+    return run.folder / "model.safetensors"
+
+
+def test_a_sweep_killed_at_several_moments_keeps_its_runs_and_ends_as_if_unbroken(tiny):
+    job = start(tiny, "steps=120", "network.dropout=0.2", 'sweep.description=["whole","broken"]')
+    whole, broken = job.runs
+
+    def kill(*victims):
+        everyone = [supervisor(job), *workers(job)]
+        for victim in victims:
+            everyone[victim].kill()
+        assert ended(job).state == "interrupted"
+        wait_for(lambda: all(map(is_gone, everyone)))
+
+    kill(0, 1)
+    resume(job)
+    wait_for_checkpoints(job, broken, 2)
+    kill(1)
+    assert [run.state for run in job_status(job).runs] == ["done", "interrupted"]
+    assert whole.id in model_folders() and broken.id not in model_folders()
+    written = weights_file(whole).stat().st_mtime_ns
+    resume(job)
+    wait_for_checkpoints(job, broken, 4)
+    kill(0)
+    resume(job)
+
+    assert ended(job).state == "done"
+    assert job.log_tail().count("Resumed from the checkpoint") == 2
+    assert weights_file(whole).stat().st_mtime_ns == written
+    assert weights_file(broken).read_bytes() == weights_file(whole).read_bytes()
+
+
+def test_two_processes_can_be_cancelled_and_learn_what_one_does(tiny):
+    job = start(tiny, "compute.processes=2", "batch_size=4", "sweep.seed=[0,1]")
+    everyone = [supervisor(job), *workers(job, 3)]
+    started_s = time.monotonic()
+    control.cancel(job)
+    wait_for(lambda: all(map(is_gone, everyone)))
+    assert time.monotonic() - started_s < 5
+    assert job_status(job).state == "cancelled"
+
+    resume(job)
+    alone, lock = create_job(Request(tiny, settings=["batch_size=4", "sweep.seed=[0,1]"]))
+    lock.close()
+    threads = torch.get_num_threads()
+    for run in alone.runs:
+        train_run(run)
+    torch.set_num_threads(threads)
+    assert ended(job).state == "done", job.log_tail()
+    for shared, single in zip(job.runs, alone.runs, strict=True):
+        assert shared.record["device"]["processes"] == 2
+        expected = load_file(weights_file(single))
+        for name, values in load_file(weights_file(shared)).items():
+            # One step moves a weight by up to 3e-3.
+            np.testing.assert_allclose(values, expected[name], atol=2e-5, err_msg=name)
+
+
+@on_linux
+def test_nan_and_memory_fail_their_own_runs_and_no_others(tiny, busy_cpu):
+    job = start(tiny, "sweep=[{learning_rate=[1e30]}, {network.width=[60000]}, {seed=[1]}]")
+    supervisor(job).rlimit(resource.RLIMIT_DATA, (4 * 2**30,) * 2)
+    busy_cpu.close()
+    status = ended(job)
+    diverged, too_large, fine = status.runs
+    assert (status.state, fine.state) == ("failed", "done")
+    assert "NaN" in diverged.error and "Lower learning_rate" in diverged.error
+    assert "ran out of memory" in too_large.error and "batch_size" in too_large.error
+    assert status.error.startswith("2 of 3 runs failed")
+    assert status.models == [fine.id] and fine.id in model_folders()
+
+
+@on_linux
+def test_a_disk_too_full_for_the_failure_itself_fails_the_job_and_resume_goes_on(tiny):
+    job = start(tiny, "steps=120")
+    wait_for_checkpoints(job, job.runs[0], 1)
+    for process in (supervisor(job), *workers(job)):
+        process.rlimit(resource.RLIMIT_FSIZE, (0, 0))
+    status = ended(job)
+    assert status.state == "failed"
+    assert "is full" in status.error and "Free some space" in status.error
+    assert not list(job.folder.glob("failures/*"))
+    resume(job)
+    assert ended(job).state == "done"
+    assert "Resumed from the checkpoint" in job.log_tail()
+
+
+@pytest.mark.parametrize(
+    ("signal_name", "kernel_kills", "state", "cause"),
+    [
+        ("SIGKILL", 1, "failed", "ran out of memory"),
+        ("SIGSEGV", 0, "failed", "crashed (Segmentation fault"),
+        ("SIGTERM", 1, "interrupted", None),
+    ],
+)
+def test_a_worker_that_dies_without_a_word(
+    tiny, monkeypatch, signal_name, kernel_kills, state, cause
+):
+    """The signal is real. The kernel's count of kills for memory is not."""
+    monkeypatch.setattr(failures, "kernel_kill_count", iter([0, kernel_kills]).__next__)
+    job, lock = create_job(Request(tiny))
+
+    def strike():
+        if job.record["started_at"]:
+            for process in supervisor(job).children():
+                if str(job.folder) in process.cmdline():
+                    process.send_signal(getattr(signal, signal_name))
+
+    with lock:
+        supervising.supervise(job, strike)
+    status = job_status(job)
+    assert status.state == state and not locks.is_held(job.lock)
+    assert cause in status.error if cause else status.error is None
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (MemoryError(), "machine ran out of memory"),
+        (OSError(12, "Cannot allocate memory"), "machine ran out of memory"),
+        (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"), "GPU ran out"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"), "GPU ran out"),
+        (RuntimeError("MPS backend out of memory (MPS allocated: 9 GB)"), "GPU ran out"),
+        (KeyError("pitch"), "unexpected KeyError: 'pitch'"),
+    ],
+)
+def test_errors_are_explained(error, cause):
+    assert cause in failures.explain(error)
