@@ -28,14 +28,15 @@ def clips(scores=SCORES, split="test", *, corpus="made-up", speakers=4, noise=0.
     return pd.DataFrame(rows)
 
 
-def finished_run(tables, method="erm", strength=None, seed=0, *, job="sweep", probe=None, **more):
+def finished_run(
+    tables, method="erm", strength=None, seed=0, *, job="sweep", probe=None, settings=None, **more
+):
     table = pd.concat(tables, ignore_index=True)
-    settings = {"name": method, "by": ["gender"]} | ({"strength": strength} if strength else {})
-    recipe = {"name": job, "task": "notes", "seed": seed, "method": settings}
-    for key, value in more.items():
-        recipe[key] = recipe.get(key, {}) | value if isinstance(value, dict) else value
+    method = {"name": method, "by": ["gender"], **(settings or {})}
+    method |= {"strength": strength} if strength else {}
+    recipe = {"name": job, "task": "notes", "seed": seed, "method": method, **more}
     number = len(list(runs_folder().glob("*"))) + 1
-    run = create_run(f"{job}-{number}", tomli_w.dumps(recipe), job=job)
+    run = create_run(f"{job}-{number}", tomli_w.dumps(recipe), job=job, varied={"seed": seed})
     run.write_table("results", table)
     facts = {"is_synthetic": False, "is_model_labelled": False}
     reading = {"score": probe, "chance": 0.5, "metric": "balanced accuracy", "speakers": 8}

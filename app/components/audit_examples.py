@@ -20,7 +20,7 @@ _GROUPS_AT_FIRST = 2
 def show_examples(found: Findings, shown: Shown, metric: str) -> None:
     if not isinstance(shown, OwnAudit):
         st.info(
-            "A stored result has no recordings or labels, which are not ours to share. "
+            "This result holds scores, and no recordings or labels. "
             "Choose a corpus in the sidebar and press **Run audit** to see and hear each group's.",
             icon=":material/info:",
         )

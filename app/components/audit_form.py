@@ -8,18 +8,26 @@ from components.common import show_errors
 from components.corpus_picker import pick_corpus
 from fairtone.audit.run import default_split
 from fairtone.audit.systems import model_system, uploaded_system
+from fairtone.corpus.manifest import Corpus
 from fairtone.store.models import model_folders
+
+
+def pick_clips() -> tuple[str, Corpus, str] | None:
+    """Return the corpus's name, the corpus and its split, or None if it cannot be opened."""
+    picked = pick_corpus("audit")
+    st.page_link("views/corpora.py", label="Add your own corpus", icon=":material/add:")
+    if not picked:
+        return None
+    name, corpus = picked
+    splits = [*corpus.splits, "all"]
+    return name, corpus, st.selectbox("Split", splits, splits.index(default_split(corpus)))
 
 
 def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
     """Progress and errors go to ``activity``, where the person is looking."""
-    picked = pick_corpus("audit")
-    st.page_link("views/corpora.py", label="Add your own corpus", icon=":material/add:")
-    if not picked:
+    if not (picked := pick_clips()):
         return
-    name, corpus = picked
-    splits = [*corpus.splits, "all"]
-    split = st.selectbox("Split", splits, splits.index(default_split(corpus)))
+    name, corpus, split = picked
     if from_notes:
         uploads = st.file_uploader(
             "The system's notes",
@@ -42,4 +50,4 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
                 system = uploaded_system(system_name, files, corpus.split(split))
             else:
                 system = model_system(model)
-            start_audit(name, corpus, split, system)
+            start_audit(name, corpus, split, system, None if from_notes else model)

@@ -12,13 +12,15 @@ from fairtone.audit.shifts import SHIFT_KEY
 from fairtone.audit.stored import StoredAudit
 from fairtone.audit.why import KIND_MEANINGS
 from fairtone.corpus.statistics import pitch_coverage, pitch_finding, pitch_histogram
+from fairtone.fairness import Gaps
 from fairtone.fairness.summary import caveats, gap_table, group_table
+from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.systems_summary import (
     comparison_caveats,
     comparison_findings,
     comparison_table,
 )
-from fairtone.plots.gaps import group_scores_figure
+from fairtone.plots.gaps import figure_key, group_scores_figure
 from fairtone.plots.pitch import distribution_figure, distribution_key
 from fairtone.plots.systems import systems_figure
 from fairtone.plots.why import PITCH_KEY, errors_figure, pitch_figure, shift_figure
@@ -26,21 +28,18 @@ from fairtone.plots.why import PITCH_KEY, errors_figure, pitch_figure, shift_fig
 _INFO = ":material/info:"
 
 
-def show_scores(found: Findings, metric: str) -> None:
-    show_figure(group_scores_figure(found.gaps))
+def show_scores(gaps: Gaps, metric: str, *, only_that: bool = False) -> None:
+    show_figure(group_scores_figure(gaps, [metric] if only_that else None))
+    st.caption(figure_key(gaps))
+    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(gaps, metric)))
+    show_table(group_table(gaps), "audit-groups.csv")
     st.caption(
-        "Large dots are group scores, and bars their 95% intervals."
-        + " Faint dots are single speakers." * bool(found.gaps.speaker)
-    )
-    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(found.gaps, metric)))
-    show_table(group_table(found.gaps), "audit-groups.csv")
-    st.caption(
-        "Gap is the best group's score minus the worst's, and Ratio the worst over the best. "
+        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
         "p tests whether all groups are alike."
         + " F is men's score minus women's."
-        * (found.gaps.metrics[metric].signed_gap is not None)
+        * (gaps.metrics[metric].signed_gap is not None)
     )
-    show_table(gap_table(found.gaps), "audit-gaps.csv")
+    show_table(gap_table(gaps), "audit-gaps.csv")
 
 
 def show_reasons(found: Findings, shown: Shown, metric: str) -> None:
@@ -77,7 +76,7 @@ def show_pitch(found: Findings, shown: Shown) -> None:
         corpus = replace(shown.corpus, rows=found.audit.clips)
         histogram = pitch_histogram(corpus, found.by, survey=shown.survey)
     if histogram is None:
-        st.info("This stored result has no pitch distribution for that grouping.", icon=_INFO)
+        st.info("This result has no pitch distribution for that grouping.", icon=_INFO)
         return
     st.markdown(plain(pitch_finding(histogram)))
     show_figure(distribution_figure(histogram))
@@ -88,15 +87,19 @@ def show_systems(found: Findings, metric: str) -> None:
     _name_the_metric(found, metric)
     st.subheader("On these clips", anchor=False)
     if comparison := found.comparison:
-        st.markdown("\n".join(f"- {plain(words)}" for words in comparison_findings(comparison)))
-        show_figure(systems_figure(comparison))
-        st.caption(plain(" ".join(comparison_caveats(comparison))))
-        show_table(comparison_table(comparison), "audit-systems.csv")
+        show_comparison(comparison)
     else:
         st.info(found.comparison_obstacle, icon=_INFO)
     st.subheader("On every corpus", anchor=False)
     st.caption(OVERVIEW_KEY)
     show_table(overview_table(all_audits()), "audit-overview.csv")
+
+
+def show_comparison(comparison: SystemComparison) -> None:
+    st.markdown("\n".join(f"- {plain(words)}" for words in comparison_findings(comparison)))
+    show_figure(systems_figure(comparison))
+    st.caption(plain(" ".join(comparison_caveats(comparison))))
+    show_table(comparison_table(comparison), "audit-systems.csv")
 
 
 def show_clips(found: Findings) -> None:
@@ -112,7 +115,7 @@ def _name_the_metric(found: Findings, chosen: str) -> None:
 def _offer_transposition(shown: Shown) -> None:
     st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
     if not isinstance(shown, OwnAudit):
-        st.info("This stored result has no transposition test. Those on marg do.", icon=_INFO)
+        st.info("This result has no transposition test. The stored ones on marg do.", icon=_INFO)
     elif shown.system.listen is None:
         st.info(
             "Write the copies with `fairtone corpus transpose`, run your system on them, and "

@@ -35,14 +35,20 @@ def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
                 spread = {"color": faded(curve.color, 0.5), "width": 3}
                 traces.append(backdrop(ends, [down] * 2, mode="lines", line=spread))
             if point.name == selected:
-                traces.append(ring(across, down, "circle-open", 24))
+                traces.append(ring([across], [down]))
         line = {"color": faded(curve.color, 0.35), "width": 1.5}
         traces.append(curve.marks(x, y, hovers) | {"mode": "lines+markers", "line": line})
     figure = go.Figure(traces, {"showlegend": False, "dragmode": False})
+    if first.from_pitch is not None:
+        figure.add_vline(
+            100 * first.from_pitch,
+            line={"color": GREY, "width": 1.5, "dash": "dot"},
+            annotation={"text": "pitch alone", "yanchor": "bottom", "xanchor": "center"},
+        )
     figure.add_vline(
         100 * first.chance,
         line={"color": GREY, "width": 1.5, "dash": "dash"},
-        annotation={"text": "chance", "yanchor": "bottom", "xanchor": "center"},
+        annotation={"text": "chance", "yanchor": "bottom", "xanchor": "center", "yshift": 14},
     )
     scores = [100 * score for reading in readings.values() for score in reading.scores]
     figure.update_xaxes(

@@ -18,6 +18,8 @@ _SYMBOLS = (
     *("triangle-right", "pentagon", "triangle-down", "cross", "hexagon"),
 )
 _SMALLEST_PX, _USUAL_PX, _LARGEST_PX = 8, 12, 15
+# After a click, Plotly would fade every other mark.
+UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Curve:
                 "opacity": 1,
                 "line": {"width": 0},
             },
-            "unselected": {"marker": {"opacity": 1}},
+            **UNDIMMED,
             "hovertext": list(hovers),
             "hoverinfo": "text",
         }
@@ -82,13 +84,14 @@ def curves(points: Sequence[Point]) -> list[Curve]:
 
 def backdrop(x: Sequence[float | None], y: Sequence[float | None], **style: Any) -> Trace:
     """Return a trace that takes no clicks, so that it never hides a point."""
-    return {"x": list(x), "y": list(y), "hoverinfo": "skip", "showlegend": False, **style}
+    return (
+        {"x": list(x), "y": list(y), "hoverinfo": "skip", "showlegend": False} | UNDIMMED | style
+    )
 
 
-def ring(x: float, y: float, symbol: str, size_px: int, **style: Any) -> Trace:
-    marker = {"symbol": symbol, "size": size_px, "color": GREY, "line": {"width": 2}}
-    unselected = {"marker": {"opacity": 1}}
-    return backdrop([x], [y], mode="markers", marker=marker, unselected=unselected, **style)
+def ring(x: Sequence[float], y: Sequence[float]) -> Trace:
+    marker = {"symbol": "circle-open", "size": 25, "color": GREY, "line": {"width": 2}}
+    return backdrop(x, y, mode="markers", marker=marker)
 
 
 def faded(color: str, opacity: float) -> str:

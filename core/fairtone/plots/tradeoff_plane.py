@@ -2,71 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
 
-from fairtone.plots.gaps import error_bars
 from fairtone.plots.style import GREY, finish, literal
-from fairtone.plots.tradeoff_marks import Curve, Trace, backdrop, curves, faded, ring
+from fairtone.plots.tradeoff_marks import Trace, backdrop, curves, faded
 from fairtone.plots.tradeoff_published import published_traces
-from fairtone.tradeoffs.contrasts import Estimate
-from fairtone.tradeoffs.findings import fairness_meaning, with_interval
-from fairtone.tradeoffs.plane import Plane
-from fairtone.tradeoffs.points import Point
+from fairtone.plots.tradeoff_view import View, callouts, curve_traces, rings
 
 _PANEL_COLUMNS = 3
-_PANEL_PX, _PANEL_GAP_PX = 170, 50
-
-
-@dataclass(frozen=True)
-class View:
-    """``selected`` and ``chosen`` name points: the one looked at, and the rule's pick."""
-
-    plane: Plane
-    selected: str | None = None
-    chosen: str | None = None
-    lift: str | None = None
-    as_changes: bool = False
-    with_published: bool = False
-    tolerance_points: float | None = None
-    """Shades what the rule refuses, which makes sense on valid data alone."""
-
-    def estimates(self, point: Point) -> tuple[Estimate, Estimate]:
-        placed = self.plane.placed[point.name]
-        if self.as_changes:
-            return placed.utility_change, placed.fairness_change
-        return placed.utility, placed.fairness
-
-    def place(self, utility: float, fairness: float) -> tuple[float, float]:
-        """From U and F as fractions to a place in the figure."""
-        start = self.plane.baseline
-        if self.as_changes:
-            return 100 * (utility - start.utility.value), 100 * (fairness - start.fairness.value)
-        return 100 * utility, 100 * fairness
-
-    def places(self, points: Sequence[Point]) -> tuple[list[float], list[float]]:
-        pairs = [self.estimates(point) for point in points]
-        return [100 * x.value for x, _ in pairs], [100 * y.value for _, y in pairs]
-
-    @property
-    def axis_titles(self) -> tuple[str, str]:
-        metric, meaning = self.plane.basis.metric, literal(fairness_meaning(self.plane))
-        if self.as_changes:
-            return f"Change in utility U: {metric} (points)", f"Change in F: {meaning} (points)"
-        return f"Utility U: {metric} (%)", f"Fairness F: {meaning} (points)"
+_PANEL_PX, _PANEL_GAP_PX = 160, 62
 
 
 def plane_key(view: View, *, in_panels: bool) -> str:
     whose = "" if in_panels else " of the ringed point"
     of_what = ", paired by speaker" * view.as_changes
     return (
-        "Further right is more accurate, and nearer the dashed line fairer. Marks grow with λ, and "
-        f"small dots are single seeds. Bars are 95% intervals{whose}{of_what}. Dotted lines cross at "
-        "the unmitigated point."
-        + " The grey band joins the Pareto front." * (not in_panels)
-        + " The star is the rule's pick." * (view.chosen is not None)
+        "Further right is more accurate, and nearer the dashed line fairer. Marks grow with λ, "
+        f"and small dots are single seeds. Bars are 95% intervals{whose}{of_what}. "
+        "Dotted lines cross at the unmitigated point."
     )
 
 
@@ -77,16 +32,18 @@ def plane_figure(view: View) -> go.Figure:
     dots = {"color": band["color"], "size": 22, "opacity": 1}
     traces = [
         backdrop(*front, mode="lines+markers", line=band, marker=dots, name="Pareto front")
-        | {"showlegend": True, "legendrank": 1001, "unselected": {"marker": {"opacity": 1}}}
+        | {"showlegend": True, "legendrank": 1001}
     ]
     for curve in curves(view.plane.points):
         barred = [point for point in curve.points if point.name == view.selected]
-        traces += _curve_traces(view, curve, barred, is_labelled=bool(barred))
-    traces += _highlights(view, view.plane.points)
+        traces += curve_traces(view, curve, barred)
+    traces += rings(view, view.plane.points)
     if view.with_published:
         traces += published_traces(view.plane.basis.metric, as_changes=view.as_changes)
     # The range is the points' own, since one wide interval would squeeze them into a blot.
-    layout = _axes(view, "", _ranges(view, traces, with_bars=False))
+    ranges = _ranges(view, traces, with_bars=False)
+    layout = _axes(view, "", ranges)
+    layout["annotations"] = callouts(view, view.plane.points, "", ranges, is_named=True)
     for name, title in zip(("xaxis", "yaxis"), view.axis_titles, strict=True):
         layout[name]["title"] = {"text": title}
     figure = finish(go.Figure(traces, layout), height_px=520)
@@ -101,9 +58,9 @@ def panels_figure(view: View) -> go.Figure:
     inner_px = max(rows * (_PANEL_PX + _PANEL_GAP_PX) - _PANEL_GAP_PX, 2 * _PANEL_PX)
     traces, numbers = [], ["", *map(str, range(2, len(others) + 1))]
     for number, curve in zip(numbers, others or [start], strict=True):
-        panel = _curve_traces(view, start, [], is_labelled=False)
-        panel += _curve_traces(view, curve, curve.points, is_labelled=False)
-        panel += _highlights(view, curve.points + start.points)
+        panel = curve_traces(view, start, [])
+        panel += curve_traces(view, curve, curve.points)
+        panel += rings(view, curve.points + start.points)
         traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in panel]
     ranges = _ranges(view, traces, with_bars=True)
     layout: dict[str, Any] = {"shapes": [], "annotations": [], "showlegend": False}
@@ -113,6 +70,7 @@ def panels_figure(view: View) -> go.Figure:
         top, height = 1 - row * (1 + gap) / rows, (1 + gap) / rows - gap
         x_domain = [column / columns + 0.03 * (column > 0), (column + 1) / columns]
         layout["shapes"] += axes["shapes"]
+        layout["annotations"] += callouts(view, curve.points, number, ranges, is_named=False)
         layout[f"xaxis{number}"] = axes["xaxis"] | {"domain": x_domain, "anchor": f"y{number}"}
         layout[f"yaxis{number}"] = axes["yaxis"] | {
             "domain": [max(top - height, 0), top],
@@ -134,60 +92,6 @@ def panels_figure(view: View) -> go.Figure:
 def _label(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:
     place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "yanchor": "bottom"}
     return {"text": text, "showarrow": False, **place, **style}
-
-
-def _curve_traces(
-    view: View, curve: Curve, barred: Sequence[Point], *, is_labelled: bool
-) -> list[Trace]:
-    traces = []
-    if barred:
-        x_bars, y_bars = (
-            error_bars([(e.low, e.value, e.high) for e in estimates], 100, faded(curve.color, 0.5))
-            | {"thickness": 1.5, "width": 3}
-            for estimates in zip(*map(view.estimates, barred), strict=True)
-        )
-        traces.append(backdrop(*view.places(barred), mode="none", error_x=x_bars, error_y=y_bars))
-    seeds = [
-        view.place(*figures)
-        for point in curve.points
-        if len(found := view.plane.placed[point.name].seed_figures) > 1
-        for figures in found.values()
-    ]
-    if seeds:
-        marker = {"color": faded(curve.color, 0.5), "size": 5}
-        dots = backdrop(*zip(*seeds, strict=True), mode="markers", marker=marker)
-        traces.append(dots | {"unselected": {"marker": {"opacity": 1}}})
-    line = curve.marks(*view.places(curve.points), [_hover(view, p) for p in curve.points])
-    line["mode"] = "lines+markers" if len(curve.points) > 1 else "markers"
-    line["line"] = {"color": faded(curve.color, 0.9 if barred else 0.35), "width": 1.5}
-    if is_labelled and len(curve.points) > 1:
-        line["mode"] += "+text"
-        line |= {"text": [f"λ {p.strength:g}" for p in curve.points], "textposition": "top right"}
-    return [trace | {"legendgroup": curve.name} for trace in (*traces, line)]
-
-
-def _highlights(view: View, points: Sequence[Point]) -> list[Trace]:
-    traces = []
-    for point in points:
-        (x,), (y,) = view.places([point])
-        if point.name == view.chosen:
-            traces.append(ring(x, y, "star-open", 30))
-        if point.name == view.selected:
-            traces.append(ring(x, y, "circle-open", 38 if point.name == view.chosen else 26))
-    return traces
-
-
-def _hover(view: View, point: Point) -> str:
-    placed = view.plane.placed[point.name]
-    lines = [
-        f"<b>{literal(point.name)}</b>",
-        f"U: {with_interval(placed.utility, sign='')}",
-        f"F: {with_interval(placed.fairness)}",
-    ]
-    if placed is not view.plane.baseline:
-        lines.append(f"Change in U: {with_interval(placed.utility_change)}")
-        lines.append(f"Change in F: {with_interval(placed.fairness_change)}")
-    return "<br>".join([*lines, f"Seeds: {len(placed.seed_figures)}"])
 
 
 def _ranges(view: View, traces: Sequence[Trace], *, with_bars: bool) -> list[list[float]]:

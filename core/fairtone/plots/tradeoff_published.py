@@ -3,7 +3,7 @@
 import pandas as pd
 
 from fairtone.plots.style import GREY
-from fairtone.plots.tradeoff_marks import Trace, faded
+from fairtone.plots.tradeoff_marks import UNDIMMED, Trace, faded
 from fairtone.tradeoffs.published import published
 
 MARK = "Published, on other data"
@@ -28,7 +28,7 @@ def published_traces(metric: str, *, as_changes: bool) -> list[Trace]:
                     "mode": "lines+markers",
                     "line": {"color": faded(GREY, 0.4), "width": 1, "dash": "dashdot"},
                     "marker": {"color": GREY, "size": 9, "symbol": ["square-open", "circle-open"]},
-                    "unselected": {"marker": {"opacity": 1}},
+                    **UNDIMMED,
                     "hovertext": [_hover(rows.iloc[row], metric) for row in (0, at)],
                     "hoverinfo": "text",
                 }

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from fairtone.plots.report import Block, Heading, html_report
 from fairtone.plots.tradeoff_details import probe_figure
-from fairtone.plots.tradeoff_plane import View, panels_figure, plane_figure, plane_key
+from fairtone.plots.tradeoff_plane import panels_figure, plane_figure, plane_key
+from fairtone.plots.tradeoff_view import View
 from fairtone.tradeoffs.analysis import Analysis
 from fairtone.tradeoffs.choosing import Choice
 from fairtone.tradeoffs.findings import caveats, summary

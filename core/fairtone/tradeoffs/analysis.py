@@ -19,6 +19,8 @@ class Reading:
     chance: float
     metric: str
     speakers: int
+    from_pitch: float | None
+    """What the same probe reads from the sung pitch alone, which a transcriber cannot hide."""
 
     @property
     def score(self) -> float:
@@ -54,7 +56,9 @@ class Analysis:
         if not (probes := [probe for probe in probes if probe and probe["score"] is not None]):
             return None
         scores, first = tuple(probe["score"] for probe in probes), probes[0]
-        return Reading(scores, first["chance"], first["metric"], first["speakers"])
+        return Reading(
+            scores, first["chance"], first["metric"], first["speakers"], first.get("from_pitch")
+        )
 
 
 def reported_bases(sweep: Sweep, by: Sequence[str]) -> list[Basis]:

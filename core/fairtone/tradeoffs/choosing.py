@@ -14,8 +14,6 @@ from fairtone.tradeoffs.sweep import Basis
 PAPER_TOLERANCES_POINTS = (2.0, 5.0)
 RESAMPLES = 2000
 CLEAR_SHARE = 0.8
-# With two speakers a group, luck alone makes one point win every resample far too often.
-FEWEST_SPEAKERS = 3
 # Differences in the last bits of a float must not break a tie.
 _DECIMALS = 10
 
@@ -29,7 +27,6 @@ class Choice:
     eligible: tuple[Point, ...]
     win_shares: dict[str, float]
     """By name from the largest, or empty if a group's one speaker cannot be resampled."""
-    fewest_speakers: int
 
     @property
     def win_share(self) -> float | None:
@@ -37,7 +34,7 @@ class Choice:
 
     @property
     def is_clear(self) -> bool:
-        return self.fewest_speakers >= FEWEST_SPEAKERS and (self.win_share or 0) >= CLEAR_SHARE
+        return (self.win_share or 0) >= CLEAR_SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +58,8 @@ class Chooser:
             raise InputError(f"There is no group '{lift}' to lift. {suggest(lift, plane.groups)}")
         lift = None if plane.signs is None else lift or plane.worst_group
         utility, fairness = self._figures
-        is_eligible = utility.round(_DECIMALS) > (utility[:, :1] - tolerance_points / 100).round(
-            _DECIMALS
-        )
+        slack = utility - utility[:, :1] + tolerance_points / 100
+        is_eligible = slack.round(_DECIMALS) > 0
         is_eligible[:, 0] = True
         merit = np.where(is_eligible, plane.merit(fairness, lift).round(_DECIMALS), -np.inf)
         is_fairest = merit == merit.max(axis=1, keepdims=True)
@@ -79,7 +75,6 @@ class Chooser:
                 for at in np.argsort(-wins, stable=True)
                 if wins[at]
             },
-            fewest_speakers=min(plane.speaker_counts.values()),
         )
 
     @cached_property

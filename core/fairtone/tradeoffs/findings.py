@@ -2,9 +2,9 @@
 
 from fairtone.fairness.wording import counted
 from fairtone.tradeoffs.analysis import Analysis
-from fairtone.tradeoffs.choosing import CLEAR_SHARE, FEWEST_SPEAKERS, Choice
+from fairtone.tradeoffs.choosing import Choice
 from fairtone.tradeoffs.contrasts import Estimate
-from fairtone.tradeoffs.effects import LEVELS_DOWN, effect
+from fairtone.tradeoffs.effects import LEVELS_DOWN, LIFTS, effect
 from fairtone.tradeoffs.plane import Placed, Plane
 
 NO_CHOICE = (
@@ -41,7 +41,10 @@ def sample(plane: Plane) -> str:
 def summary(analysis: Analysis, choice: Choice | None) -> list[str]:
     """Return the findings as paragraphs: the start, the choice, what it does, and the probe."""
     plane = analysis.plane
-    paragraphs = [start_finding(plane), choice_finding(analysis, choice)]
+    paragraphs = [
+        f"{start_finding(plane)} {tally_finding(plane)}",
+        choice_finding(analysis, choice),
+    ]
     chosen = choice and plane.placed.get(choice.point.name)
     if chosen and chosen is not plane.baseline:
         paragraphs.append(f"{change_finding(plane, chosen)} {groups_finding(plane, chosen)}")
@@ -52,12 +55,27 @@ def start_finding(plane: Plane) -> str:
     """Say where the unmitigated model stands, and whether there is a gap to close."""
     start, basis = plane.baseline, plane.basis
     text = (
-        f"On {basis.place} {basis.split}, {start.point.name} has {basis.metric} U = "
-        f"{start.utility.value:.1%} and F = {with_interval(start.fairness)} points"
+        f"Unmitigated, {start.point.name} scores {start.utility.value:.1%} {basis.metric} on "
+        f"{basis.place} {basis.split}, with F = {with_interval(start.fairness)} points"
     )
     if start.fairness.excludes_zero:
-        return f"{text}: it serves {plane.worst_group} worst."
+        return f"{text}: {plane.worst_group} is served worst."
     return f"{text}: no gap that {sample(plane)} can show."
+
+
+def tally_finding(plane: Plane) -> str:
+    """Count the points that narrow the gap, and those that clearly lift the worst group."""
+    if not (others := [p for p in plane.placed.values() if p is not plane.baseline]):
+        return ""
+    kinds = [effect(placed).kind for placed in others]
+    down = kinds.count(LEVELS_DOWN)
+    gains = [Estimate.of_change(placed.groups[plane.worst_group]) for placed in others]
+    lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
+    return (
+        f"Of {counted(len(others), 'other point')}, the gap is narrower at "
+        f"{down + kinds.count(LIFTS)} ({down} by levelling down), "
+        f"and {plane.worst_group} clearly gains at {lifted or 'none'}."
+    )
 
 
 def choice_finding(analysis: Analysis, choice: Choice | None) -> str:
@@ -88,7 +106,8 @@ def change_finding(plane: Plane, placed: Placed) -> str:
         verdict = "Chance is unlikely to explain that change in F."
     return (
         f"On {plane.basis.place} {plane.basis.split}, {placed.point.name} changes F by "
-        f"{with_interval(change)} and U by {with_interval(placed.utility_change)} points. {verdict}"
+        f"{with_interval(change)} and U by {with_interval(placed.utility_change)} points. "
+        + verdict
     )
 
 
@@ -116,9 +135,10 @@ def probe_finding(analysis: Analysis) -> str:
     text = f"A fresh probe reads {attribute} of {counted(lowest.speakers, 'unseen speaker')}"
     if (start := analysis.plane.points[0].name) in readings and start != name:
         text += f" at {readings[start].score:.0%} from {start}, and at its lowest"
-    return (
-        f"{text} at {lowest.score:.0%} from {name} ({lowest.metric}; chance {lowest.chance:.0%})."
-    )
+    text += f" at {lowest.score:.0%} from {name} ({lowest.metric}; chance is {lowest.chance:.0%})."
+    if lowest.from_pitch is not None:
+        text += f" Pitch alone, which a transcriber has to keep, gives {lowest.from_pitch:.0%}."
+    return text
 
 
 def caveats(analysis: Analysis, choice: Choice | None) -> list[str]:
@@ -155,10 +175,15 @@ def _choice_caveats(analysis: Analysis, valid: Plane, choice: Choice) -> list[st
     notes = []
     if valid.basis.is_model_labelled:
         notes.append("The choice rests on model-labelled notes, and shares that model's errors.")
+    if choice.win_shares and min(valid.speaker_counts.values()) == 2:
+        notes.append(
+            f"A group has only two valid {_unit(valid)}s, so there are few ways to resample "
+            "them, and the share of wins is coarse."
+        )
     if choice.lift and valid.signs is not None:
         if valid.signs[valid.groups.index(choice.lift)] < 0:
             notes.append(
-                f"The paper's rule raises F to lift men. Here it is mirrored, to lift {choice.lift}."
+                f"The paper's rule raises F, to lift men. It is mirrored here for {choice.lift}."
             )
         if choice.lift == valid.worst_group != analysis.plane.worst_group:
             notes.append(
@@ -180,11 +205,6 @@ def _certainty(valid: Plane, choice: Choice) -> str:
     wins = f"wins {choice.win_share:.0%} of resamples of the {unit}s"
     if choice.is_clear:
         return f"It {wins}."
-    if choice.win_share >= CLEAR_SHARE:
-        return (
-            f"These data cannot choose: it {wins}, but with fewer than {FEWEST_SPEAKERS} {unit}s "
-            "in a group, luck often does that."
-        )
     rival, share = next(item for item in choice.win_shares.items() if item[0] != choice.point.name)
     return f"These data cannot choose: it {wins}, and {rival} wins {share:.0%}."
 

@@ -92,7 +92,7 @@ class Plane:
         return self.groups[int(np.argmin(self.group_scores(self.mean_scores[0])))]
 
     def merit(self, fairness: np.ndarray, lift: str | None = None) -> np.ndarray:
-        """Return min(F, 0), which the paper maximises to lift men. To lift women, F is mirrored."""
+        """Return min(F, 0), which the paper maximises. To lift women, F is mirrored."""
         if self.signs is None:
             return fairness
         group = self.worst_group if lift is None else lift

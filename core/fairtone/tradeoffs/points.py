@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairtone.frontends import LABELS
 from fairtone.store.runs import Run
 from fairtone.training.documents import flattened
 from fairtone.training.methods import METHODS, UNMITIGATED
@@ -14,6 +15,8 @@ _METHOD, _STRENGTH = "method.name", "method.strength"
 # These change how a run is filed, computed or scored, and not which model it aims at.
 _INCIDENTAL = {"name", "description", "seed", "corpora_folder", "compute"}
 _INCIDENTAL_TO_CORPUS = {"splits", "details", "shift_clips_per_speaker"}
+# Settings whose value speaks for itself.
+_NAMING = ("network.encoder", "network.frontend")
 _MAX_VALUE_CHARS = 30
 
 Settings = dict[str, Any]
@@ -90,7 +93,7 @@ def _telling_keys(rows: Sequence[Settings], varied: set[str], *, is_method: bool
     keys = {key for row in rows for key in row if key.startswith("method.") == is_method}
     keys -= {_METHOD, _STRENGTH}
     chosen: list[str] = []
-    for key in sorted(keys, key=lambda k: (k not in varied, not k.endswith(".name"), k)):
+    for key in sorted(keys, key=lambda k: (k not in varied, not k.endswith(_NAMING), k)):
         if _kinds(rows, [*chosen, key]) > _kinds(rows, chosen):
             chosen.append(key)
     return chosen
@@ -106,4 +109,6 @@ def _describe(key: str, settings: Mapping[str, Any], everything: Sequence[Settin
     if len(text) > _MAX_VALUE_CHARS:
         values = list(dict.fromkeys(repr(row.get(key)) for row in everything))
         return f"{noun} no. {values.index(repr(value)) + 1}"
-    return text if noun in ("name", "frontend", "kind") else f"{noun} {text}"
+    if key == "network.frontend":
+        return LABELS.get(text, text)
+    return text if key.endswith(_NAMING) else f"{noun} {text}"

@@ -97,7 +97,7 @@ class Sweep:
             single = [
                 basis
                 for corpus in self.clips.loc[self.clips["split"] == split, "corpus"].unique()
-                if self._has_two_groups(basis := self._basis(split, (corpus,), metric), by)
+                if self._is_usable(basis := self._basis(split, (corpus,), metric), by)
             ]
             found += single
             if len(single) > 1:
@@ -139,11 +139,14 @@ class Sweep:
         is_synthetic = any(fact["is_synthetic"] for fact in facts)
         return Basis(split, corpora, metric, by_model and metric != PITCH_METRIC, is_synthetic)
 
-    def _has_two_groups(self, basis: Basis, by: Sequence[str]) -> bool:
+    def _is_usable(self, basis: Basis, by: Sequence[str]) -> bool:
+        """Whether it has two groups, and scores of an unmitigated run if there is one."""
         try:
-            return len(self.select(basis, by)[0].groups.names) > 1
+            clips, scores = self.select(basis, by)
         except InputError:
             return False
+        starts = scores[: sum(len(point.runs) for point in self.baselines) or None]
+        return len(clips.groups.names) > 1 and not np.isnan(starts).all()
 
 
 def study_runs(names: Sequence[str]) -> list[Run]:

@@ -1,0 +1,91 @@
+"""From a gap in an audit to a sweep that tries to narrow it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from components.audit_runs import OwnAudit, Shown
+from components.common import plain, show_errors
+from components.corpus_splitting import announce, show_news
+from fairtone.corpus import library, splits
+from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.tradeoffs.readiness import readiness
+
+_RECIPE = "reduce-gap"
+# More than usual, since the choice needs several speakers of each group.
+_VALID_SHARE = 0.25
+
+
+def offer_reduction(shown: Shown, by: Sequence[str]) -> None:
+    explanation = "Train this model further with each mitigation method, and compare them."
+    if st.button("Reduce this gap", icon=":material/swap_vert:", help=explanation):
+        st.session_state.audit_split_copy = None
+        _explain(shown, by)
+
+
+@st.dialog("Reduce this gap")
+def _explain(shown: Shown, by: Sequence[str]) -> None:
+    if not isinstance(shown, OwnAudit):
+        st.markdown(
+            "This result holds scores and no recordings, so there is nothing to train on. Choose "
+            "a corpus and a model in the sidebar, press **Run audit**, and come back here."
+        )
+        st.page_link("views/tradeoffs.py", label="See what each method did on real singing")
+    elif shown.model is None:
+        st.markdown(
+            "These notes come from another system, which cannot be trained here. To start a "
+            "sweep, audit **A transcriber** on this corpus."
+        )
+    else:
+        with show_errors():
+            _prepare(shown, shown.model, by)
+
+
+def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
+    copy = st.session_state.audit_split_copy
+    name = copy.name if copy else shown.audit.corpus_name
+    corpus = copy.open() if copy else read_manifest(shown.corpus.manifest)
+    found = readiness(corpus, by)
+    if not found.obstacles:
+        st.markdown(
+            plain(
+                f"A sweep trains {model} further on the train split of {name}, once unmitigated "
+                f"and once for each method and strength, to even out {' and '.join(by)}. "
+                "Its runs appear on the Trade-offs page as they finish."
+            )
+        )
+    if copy:
+        show_news(name)
+    for obstacle in found.obstacles:
+        st.error(plain(obstacle), icon=":material/block:")
+    for limit in found.limits:
+        st.warning(plain(limit), icon=":material/warning:")
+    with st.container(horizontal=True):
+        can_split = bool(by) and not copy and splits.lacks_splits(corpus)
+        is_split_asked = can_split and st.button(
+            "Make the missing splits",
+            icon=":material/call_split:",
+            help="Adds a copy of the corpus, with speakers kept apart and given splits kept.",
+        )
+        is_asked = st.button("Fill in the sweep", type="primary", disabled=bool(found.obstacles))
+    if is_split_asked:
+        _split(name, corpus, by)
+    if is_asked:
+        # The form loads torch, which an audit that is only read does not need.
+        from components.train_form import open_train_page
+
+        settings = {"init": model, "method.by": list(by)}
+        open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
+
+
+def _split(name: str, corpus: Corpus, by: Sequence[str]) -> None:
+    made = splits.assign_splits(
+        corpus, [term for term in by if term in corpus.rows] or None, _VALID_SHARE
+    )
+    entry, written = library.add_written(
+        f"{name} (split)", partial(splits.write_splits, corpus, made)
+    )
+    announce(entry, written)
+    st.session_state.audit_split_copy = entry
+    st.rerun(scope="fragment")

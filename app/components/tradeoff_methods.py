@@ -1,0 +1,117 @@
+"""Fairness against utility by mitigation method: the gender paper's Figure 4."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from components.common import plain
+from components.tradeoff_controls import pick_analysis, pick_choice
+from components.tradeoff_point import settle_point, show_clickable, show_point
+from components.tradeoff_studies import (
+    comparable_studies,
+    pick_further_runs,
+    pick_study,
+    watch_jobs,
+)
+from components.tradeoff_tabs import show_details
+from fairtone.plots.tradeoff_details import probe_figure
+from fairtone.plots.tradeoff_plane import panels_figure, plane_figure, plane_key
+from fairtone.plots.tradeoff_view import View
+from fairtone.tradeoffs import findings, published
+from fairtone.tradeoffs.analysis import Analysis
+from fairtone.tradeoffs.choosing import Choice
+
+_TOGETHER, _PANELS = "Together", "A panel each"
+_SCORES, _CHANGES = "Scores", "Changes"
+# In a narrow window, the second column goes below the first.
+_WRAPPING = "<style>.st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }</style>"
+
+
+def show_method_tradeoff() -> None:
+    choices = comparable_studies()
+    watch_jobs(choices)
+    if not choices:
+        st.info(
+            "No sweep has finished yet. On the Audit page, audit a model on your corpus and press "
+            "**Reduce this gap**.",
+            icon=":material/info:",
+        )
+        return
+    study_column, *columns = st.columns([4, 3, 4, 3])
+    with study_column:
+        study = pick_study(choices)
+    st.sidebar.subheader("Choosing a model", anchor=False)
+    rule, choosing = st.sidebar.container(), st.sidebar.container()
+    with st.sidebar:
+        runs = study.runs + pick_further_runs(study, choices)
+    analysis = pick_analysis(runs, columns, choosing)
+    with rule:
+        choice, lift = pick_choice(analysis)
+    _show_findings(analysis, choice)
+
+    chosen = choice.point.name if choice else None
+    view = View(analysis.plane, settle_point(study.name, analysis.plane, chosen), chosen, lift)
+    st.html(_WRAPPING)
+    with st.container(key="tradeoffs"):
+        _show_figures(analysis, view)
+        with st.container(border=True):
+            show_point(analysis, chosen)
+    show_details(study.name, analysis, choice, view)
+
+
+def _show_findings(analysis: Analysis, choice: Choice | None) -> None:
+    plane = analysis.plane
+    synthetic = "**Synthetic voices.** " * plane.basis.is_synthetic
+    start, pick = findings.start_finding(plane), findings.choice_finding(analysis, choice)
+    st.markdown(f"{synthetic}{plain(start)} {plain(findings.tally_finding(plane))}")
+    chosen = choice and plane.placed.get(choice.point.name)
+    if chosen and chosen is not plane.baseline:
+        pick += f" {findings.change_finding(plane, chosen)}"
+    icon = ":material/star:" if choice and choice.is_clear else ":material/help:"
+    st.info(plain(pick), icon=icon)
+
+
+def _show_figures(analysis: Analysis, view: View) -> None:
+    view, in_panels = _pick_look(view)
+    plane_place, probe_place = st.columns([9, 4]) if analysis.readings else [st.container()] * 2
+    with plane_place:
+        show_clickable(panels_figure(view) if in_panels else plane_figure(view), "plane")
+        st.caption(plane_key(view, in_panels=in_panels))
+        if view.with_published:
+            st.caption(
+                "Open grey marks are published, on other data and with other models. Each square "
+                "is an unmitigated model, joined to its mitigated ones."
+            )
+    with probe_place:
+        if analysis.readings:
+            show_clickable(probe_figure(analysis, view.selected), "probe")
+        st.caption(plain(findings.probe_finding(analysis)))
+
+
+def _pick_look(view: View) -> tuple[View, bool]:
+    row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    layout, axes = (
+        row.segmented_control(
+            label,
+            options,
+            default=options[0],
+            required=True,
+            key=f"tradeoff_{label}",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        for label, options in (("Layout", [_TOGETHER, _PANELS]), ("Axes", [_SCORES, _CHANGES]))
+    )
+    plane = view.plane
+    fits = plane.basis.metric in published.METRICS and plane.signs is not None
+    fits &= layout == _TOGETHER
+    is_wanted = row.toggle(
+        "Published points",
+        key="tradeoff_published",
+        persist_state="session",
+        disabled=not fits,
+        help="The paper's own results, on other data. It gives COnP and COnPOff by gender, and "
+        "they are drawn when the methods are together.",
+    )
+    view = replace(view, as_changes=axes == _CHANGES, with_published=fits and is_wanted)
+    return view, layout == _PANELS

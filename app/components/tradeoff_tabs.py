@@ -1,0 +1,73 @@
+"""Below the trade-off figure: every point as a table, what the rule saw, and the sources."""
+
+import json
+from dataclasses import replace
+
+import streamlit as st
+
+from components.common import plain, show_table
+from components.page_parts import offer_downloads, show_tabs
+from components.tradeoff_point import show_clickable
+from fairtone.plots.tradeoff_plane import plane_figure
+from fairtone.plots.tradeoff_report import tradeoff_report
+from fairtone.plots.tradeoff_view import View
+from fairtone.tradeoffs.analysis import Analysis
+from fairtone.tradeoffs.choosing import RESAMPLES, Choice
+from fairtone.tradeoffs.findings import NO_CHOICE, caveats, fairness_meaning
+from fairtone.tradeoffs.published import published
+from fairtone.tradeoffs.tables import POINTS_KEY, choice_table, points_table, to_dict
+
+
+def show_details(name: str, analysis: Analysis, choice: Choice | None, view: View) -> None:
+    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(analysis, choice)))
+    contents = {
+        "Every point": lambda: _show_points(analysis, view),
+        "What the rule saw": lambda: _show_choice(analysis, choice, view),
+        "Published": _show_published,
+        "How it was made": lambda: _show_sources(analysis),
+    }
+    show_tabs(contents, key="tradeoff_tab")
+    offer_downloads(
+        "tradeoffs",
+        lambda: tradeoff_report(name, analysis, choice, view.lift),
+        lambda: json.dumps(to_dict(analysis, choice, view.lift), indent=2),
+    )
+
+
+def _show_points(analysis: Analysis, view: View) -> None:
+    plane = analysis.plane
+    meaning = f"{plane.basis.title}, {plane.basis.split} split. F is {fairness_meaning(plane)}."
+    st.caption(f"{plain(meaning)} {POINTS_KEY}")
+    pinned = {"Point": st.column_config.TextColumn(pinned=True)}
+    show_table(points_table(analysis, view.lift), "tradeoff-points.csv", column_config=pinned)
+
+
+def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
+    if choice is None or analysis.chooser is None:
+        st.info(plain(NO_CHOICE), icon=":material/info:")
+        return
+    valid = analysis.chooser.plane
+    st.caption(
+        f"{plain(valid.basis.title)}, valid split. The rule refuses the shaded points, which lose "
+        f"δ or more. Wins are shares of {RESAMPLES:,} resamples of the speakers within each group."
+    )
+    shaded = replace(view, plane=valid, tolerance_points=choice.tolerance_points)
+    show_clickable(plane_figure(shaded), "valid")
+    show_table(choice_table(valid, choice), "tradeoff-choice.csv")
+
+
+def _show_published() -> None:
+    st.caption(
+        f"Published, on other data: {published().source}. U is in percent, and F is men's score "
+        "minus women's, in points. The paper gives no intervals and no repeated seeds."
+    )
+    show_table(published().table, "tradeoff-published.csv")
+
+
+def _show_sources(analysis: Analysis) -> None:
+    records = analysis.sweep.records
+    description = analysis.sweep.points[0].runs[0].recipe.get("description", "")
+    for text in (description, *analysis.sweep.sources):
+        st.markdown(plain(text))
+    for command in dict.fromkeys(filter(None, (r.get("command") for r in records.values()))):
+        st.code(command, language=None, wrap_lines=True)

@@ -1,0 +1,61 @@
+"""Simulate sweeps, to see how often the intervals hold and how often luck makes a choice clear.
+
+Every point is as good as the unmitigated one, with a true F of -5 points. Speakers differ by 6
+points (standard deviation), and each run moves each speaker by 1.5 and each group by 0.5.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+from fairtone.fairness.clips import read_clips
+from fairtone.tradeoffs.choosing import Chooser
+from fairtone.tradeoffs.contrasts import Estimate
+from fairtone.tradeoffs.plane import Plane
+from fairtone.tradeoffs.points import Point
+from fairtone.tradeoffs.sweep import Basis
+
+TRUE_FAIRNESS = -0.05
+BASIS = Basis("valid", ("simulated",), "COnP", is_model_labelled=False, is_synthetic=True)
+
+
+def simulated_plane(rng: np.random.Generator, speakers: int, points: int, seeds: int) -> Plane:
+    is_male = np.repeat([0, 1], speakers)
+    rows = pd.DataFrame({"gender": np.where(is_male, "male", "female")})
+    clips = read_clips(rows.assign(speaker=range(len(rows))), "gender", None)
+    own = 0.7 + TRUE_FAIRNESS * is_male + rng.normal(0, 0.06, len(rows))
+    luck = rng.normal(0, 0.015, (points, seeds, len(rows)))
+    luck += rng.normal(0, 0.005, (points, seeds, 2))[..., is_male]
+    named = [Point("erm", str(number), None, (), ()) for number in range(points)]
+    return Plane(BASIS, clips, named, list(own + luck), [list(range(seeds))] * points)
+
+
+def holds(estimate: Estimate, truth: float) -> bool:
+    return estimate.low <= truth <= estimate.high
+
+
+def trial(rng: np.random.Generator, speakers: int) -> dict[str, bool]:
+    one, three = (simulated_plane(rng, speakers, 2, seeds).placed["1"] for seeds in (1, 3))
+    choices = {n: Chooser(simulated_plane(rng, speakers, n, 1)).choose(2) for n in (2, 5, 25)}
+    return {
+        "F holds": holds(three.fairness, TRUE_FAIRNESS),
+        "change holds, 3 seeds": holds(three.fairness_change, 0),
+        "change holds, 1 seed": holds(one.fairness_change, 0),
+        **{f"clear among {count}": choice.is_clear for count, choice in choices.items()},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=400)
+    trials, rng = parser.parse_args().trials, np.random.default_rng(0)
+    shares = {
+        speakers: pd.DataFrame(trial(rng, speakers) for _ in range(trials)).mean()
+        for speakers in (2, 3, 5, 10)
+    }
+    print((100 * pd.DataFrame(shares).T).rename_axis("speakers a group").round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+import json
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.corpus import library
+from fairtone.store.folders import bundled
+from fairtone.store.studies import studies
+from sweeps import clips, finished_run, point
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+
+    def open_page(name="tradeoffs"):
+        app = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
+        return rerun(app.switch_page(f"views/{name}.py"))
+
+    return open_page
+
+
+@pytest.fixture
+def sweep():
+    point(0.8, 0.7, probe=0.9)
+    for seed in (0, 1):
+        point(0.79, 0.72 + 0.01 * seed, "group_dro", 1.0, seed, probe=0.88)
+    point(0.72, 0.7, "ncal2", 5.0, probe=0.6)
+
+
+def rerun(page):
+    page = page.run()
+    assert not page.exception
+    return page
+
+
+def words(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def traces(page):
+    return json.loads(page.get("plotly_chart")[0].proto.spec)["data"]
+
+
+def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_page):
+    page = open_page()
+    assert "the rule picks Group DRO, λ = 1, by COnP" in words(page.info)
+    assert "at 90% from ERM, and at its lowest at 60% from NCAL 2" in words(page.caption)
+    assert not page.warning
+    rerun(page.pills(key="tradeoff_papers_tolerance").set_value(5.0))
+    assert page.slider[0].value == 5
+    assert page.selectbox(key="tradeoff_point").value == "NCAL 2, λ = 5"
+    assert words(page.warning).startswith("Levelling down")
+    assert page.dataframe[0].value["Change"].tolist() == ["-8.0", "+0.0"]
+
+
+def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep, open_page):
+    page = open_page()
+    labelled(page.selectbox, "Seed").select(1)
+    rerun(labelled(page.button, "Open this run's audit").click())
+    assert "male: 73.0% against 79.0% for female" in words(page.main.markdown)
+    page.switch_page("views/audit.py").session_state["audit_tab"] = "Systems"
+    assert "From ERM, seed 0 to Group DRO, λ = 1, seed 1" in words(rerun(page).main.markdown)
+
+
+def test_published_points_are_marked_and_every_view_opens(sweep, open_page):
+    page = open_page()
+    assert not any("Published" in trace.get("name", "") for trace in traces(page))
+    rerun(page.toggle(key="tradeoff_published").set_value(True))
+    overlay = [t for t in traces(page) if t.get("name") == "Published, on other data"]
+    assert (overlay[0]["x"], overlay[0]["y"]) == ([61.95, 60.67], [-8.98, -4.21])
+    page.segmented_control(key="tradeoff_Layout").set_value("A panel each")
+    rerun(page.segmented_control(key="tradeoff_Axes").set_value("Changes"))
+    marks = next(trace for trace in traces(page) if trace.get("name") == "NCAL 2")
+    assert marks["x"] + marks["y"] == pytest.approx([-4, 8])
+    for tab in ("What the rule saw", "Published", "How it was made"):
+        page.session_state["tradeoff_tab"] = tab
+        assert not rerun(page).error
+    page.session_state["tradeoff_part"] = "Fairness against cost, by front-end"
+    assert rerun(page).selectbox(key="cost_gap")
+
+
+def test_a_sweep_is_shown_while_its_runs_come_in(open_page):
+    finished_run([clips()], "ncal2", 1.0)
+    page = open_page()
+    assert "No unmitigated run has finished" in words(page.error)
+    finished_run([clips()])
+    assert words(rerun(page).info).startswith("No model is chosen")
+    assert page.slider[0].disabled
+    assert page.selectbox(key="tradeoff_point").options == ["ERM", "NCAL 2, λ = 1"]
+
+
+@pytest.mark.parametrize("study", [study.name for study in studies("notes") if study.is_bundled])
+def test_every_stored_study_opens_with_a_figure(open_page, study):
+    page = rerun(open_page().selectbox(key="tradeoff_study").select(f"Stored: {study}"))
+    assert not page.error
+    assert traces(page)
+    rerun(labelled(page.button, "Open this run's audit").click())
+    assert page.selectbox(key="audit_shown").value.startswith("Run: ")
+
+
+def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(open_page, tmp_path):
+    page = rerun(labelled(open_page("audit").button, "Reduce this gap").click())
+    assert "nothing to train on" in words(page.markdown)
+
+    demo = bundled("assets") / "demo"
+    rows = [
+        f"{demo}/audio/{name}.flac,{demo}/notes/{name}.csv,{gender}"
+        for name, gender in (("synthetic_bass1_1", "male"), ("synthetic_alto1_1", "female"))
+    ]
+    (manifest := tmp_path / "two.csv").write_text("\n".join(["audio,notes,gender", *rows]))
+    library.add_manifest(manifest, "two")
+    rerun(rerun(page).selectbox(key="audit_corpus").select("two"))
+    rerun(labelled(page.button, "Run audit").click())
+    rerun(labelled(page.button, "Reduce this gap").click())
+    assert "no train split" in words(page.error)
+    assert labelled(page.button, "Fill in the sweep").disabled

@@ -1,0 +1,148 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import fairtone
+from fairtone.errors import InputError
+from fairtone.fairness.systems import compare_systems
+from fairtone.tradeoffs import effects
+from fairtone.tradeoffs.analysis import analyse, find_basis
+from fairtone.tradeoffs.findings import groups_finding
+from fairtone.tradeoffs.published import published
+from fairtone.tradeoffs.sweep import read_sweep
+from sweeps import clips, finished_run, point
+
+
+def plane_of(*runs, **options):
+    return analyse(read_sweep(runs), **options).plane
+
+
+def test_u_and_f_are_the_audits_own():
+    table = pd.concat([clips(noise=0.05), clips({"": 0.1}, speakers=1)]).iloc[1:]
+    start = plane_of(finished_run([table])).baseline
+    audit = fairtone.gaps(table, "gender", "COnP").metrics["COnP"]
+    assert start.utility.value == pytest.approx(audit.overall)
+    assert start.fairness.value == pytest.approx(audit.signed_gap)
+    assert audit.signed_gap < 0
+
+
+def test_the_intervals_of_f_and_its_change_are_welchs_over_speakers():
+    rng = np.random.default_rng(1)
+    before, after = (clips(noise=0.03, rng=rng) for _ in range(2))
+    plane = plane_of(finished_run([before]), finished_run([after], "ncal2", 1.0))
+    placed = plane.placed["NCAL 2, λ = 1"]
+    for estimate, scores in (
+        (placed.fairness, after["COnP"]),
+        (placed.fairness_change, after["COnP"] - before["COnP"]),
+    ):
+        means = scores.groupby([after["gender"], after["speaker"]]).mean()
+        welch = stats.ttest_ind(means["male"], means["female"], equal_var=False)
+        assert (estimate.low, estimate.high) == pytest.approx(welch.confidence_interval(), 1e-4)
+
+
+def test_seeds_are_one_point_and_their_spread_widens_its_interval():
+    runs = [point(0.8, 0.7 + 0.03 * seed, "ncal2", 1.0, seed) for seed in range(3)]
+    placed = plane_of(point(0.8, 0.7), *runs).placed["NCAL 2, λ = 1"]
+    assert [f for _, f in placed.seed_figures.values()] == pytest.approx([-0.1, -0.07, -0.04])
+    # Every speaker moves alike, so the seeds are all that varies.
+    over_seeds = stats.ttest_1samp([0, 0.03, 0.06], 0).confidence_interval()
+    assert (placed.fairness_change.low, placed.fairness_change.high) == pytest.approx(over_seeds)
+
+
+@pytest.mark.parametrize("scores", [{"a": 0.6, "b": 0.8}, {"a": 0.7, "b": 0.8, "male": 0.6}])
+def test_for_other_groups_f_is_the_worst_minus_the_best(scores):
+    before, after = clips(scores), clips(dict.fromkeys(scores, 0.7) | {"b": 0.75}, noise=0.01)
+    plane = plane_of(finished_run([before]), finished_run([after], "group_dro", 1.0))
+    start = plane.baseline.fairness
+    assert start.low < start.value == pytest.approx(-0.2)
+    assert start.value < start.high < 0
+    both = pd.concat([before.assign(system="before"), after.assign(system="after")])
+    gap = compare_systems(both, "gender", "COnP", "system").pairs[0].gap
+    change = plane.placed["Group DRO, λ = 1"].fairness_change
+    assert (change.low, change.high) == pytest.approx((-gap.high, -gap.low), 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("female", "male", "kind"),
+    [
+        (0.75, 0.71, effects.LEVELS_DOWN),
+        (0.70, 0.65, effects.LEVELS_DOWN),
+        (0.79, 0.75, effects.LIFTS),
+        (0.82, 0.70, effects.WIDENS),
+        (0.70, 0.85, effects.WIDENS),
+        (0.70, 0.60, effects.UNCHANGED),
+    ],
+)
+def test_levelling_down_is_told_from_lifting(female, male, kind):
+    plane = plane_of(point(0.8, 0.7), point(female, male, "ncal2", 1.0))
+    placed = plane.placed["NCAL 2, λ = 1"]
+    assert effects.effect(placed).kind == kind
+    is_named = groups_finding(plane, placed).startswith("Levelling down")
+    assert is_named == (kind == effects.LEVELS_DOWN)
+
+
+def test_the_front_holds_the_points_that_nothing_beats_and_overshooting_earns_nothing():
+    scores = {1: (0.77, 0.71), 2: (0.76, 0.68), 3: (0.70, 0.71), 4: (0.60, 0.70)}
+    runs = [point(*pair, "ncal2", strength) for strength, pair in scores.items()]
+    assert [p.strength for p in plane_of(point(0.8, 0.7), *runs).front()] == [3, 1, None]
+
+
+def test_a_curve_is_named_by_what_sets_it_apart_and_by_nothing_else():
+    def run(method, strength=None, encoder="compact", rate=None, **more):
+        network = {"encoder": encoder, "dropout": len(encoder) / 10}
+        found = point(0.8, 0.7, method, strength, network=network, settings=rate, **more)
+        found.update(varied={"network.encoder": encoder})
+        return found
+
+    runs = [
+        run("ncal2", 2.0, rate={"adversary_rate": 0.01}),
+        run("ncal2", 0.5, rate={"adversary_rate": 0.01}),
+        run("ncal2", 0.5, rate={"adversary_rate": 0.1}),
+        run("group_dro", 1.0),
+        run("erm"),
+        run("erm", seed=1, compute={"threads": 2}, corpora=[{"splits": ["test"]}]),
+        run("erm", encoder="ssl"),
+    ]
+    assert [(p.name, p.seeds) for p in read_sweep(runs).points] == [
+        ("ERM (compact)", (0, 1)),
+        ("ERM (ssl)", (0,)),
+        ("NCAL 2 (compact, adversary rate 0.01), λ = 0.5", (0,)),
+        ("NCAL 2 (compact, adversary rate 0.01), λ = 2", (0,)),
+        ("NCAL 2 (compact, adversary rate 0.1), λ = 0.5", (0,)),
+        ("Group DRO (compact), λ = 1", (0,)),
+    ]
+    assert plane_of(*runs, baseline="ERM (ssl)").baseline.point.name == "ERM (ssl)"
+
+
+def test_points_are_compared_on_the_clips_that_all_of_them_scored():
+    whole = clips()
+    plane = plane_of(
+        finished_run([whole]),
+        finished_run([whole.iloc[2:]], "ncal1", 1.0),
+        finished_run([clips(split="valid")], "ncal2", 1.0),
+    )
+    assert list(plane.placed) == ["ERM", "NCAL 1, λ = 1"]
+    assert plane.placed["NCAL 1, λ = 1"].fairness_change.value == 0
+    assert plane.speaker_counts == {"female": 3, "male": 4}
+
+
+def test_pooled_corpora_do_not_merge_speakers_of_one_name():
+    sweep = read_sweep([finished_run([clips(corpus="a"), clips(corpus="b")])])
+    pooled = find_basis(sweep.bases("test", ["gender"]), "a+b")
+    assert analyse(sweep, report_on=pooled).plane.speaker_counts == {"female": 8, "male": 8}
+
+
+def test_a_sweep_with_no_unmitigated_run_or_no_groups_is_refused():
+    with pytest.raises(InputError, match="No unmitigated run has finished"):
+        plane_of(point(0.8, 0.7, "ncal2", 1.0))
+    with pytest.raises(InputError, match="has scores for two groups"):
+        plane_of(finished_run([clips({"female": 0.8})]))
+
+
+def test_the_published_points_agree_with_the_papers_text():
+    rows = published().table.query("test == 'M4Singer' and table == 3").set_index("method")
+    columns = ["COnPOff U", "COnP U", "COnPOff F", "COnP F"]
+    before, after = rows.loc["ERM", columns].to_numpy(), rows.loc["NCAL 2", columns].to_numpy()
+    assert (before - after)[:2] == pytest.approx([1.18, 1.28])
+    assert all(after[2:] / before[2:] < 0.5)

@@ -1,0 +1,40 @@
+from dataclasses import replace
+
+import pytest
+
+from fairtone.corpus.manifest import read_manifest
+from fairtone.store.folders import bundled
+from fairtone.tradeoffs.readiness import readiness
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return read_manifest(bundled("assets") / "demo")
+
+
+def changed(corpus, column, value, where):
+    rows = corpus.rows
+    return replace(
+        corpus, rows=rows.assign(**{column: rows[column].mask(rows.eval(where), value)})
+    )
+
+
+def test_a_corpus_with_no_valid_split_can_train_but_not_choose(demo):
+    found = readiness(demo, ["gender"])
+    assert not found.obstacles
+    assert "no model will be chosen" in found.limits[0]
+    with_valid = changed(demo, "split", "valid", "speaker in ['bass2', 'alto2']")
+    assert "only one valid speaker" in readiness(with_valid, ["gender"]).limits[0]
+
+
+def test_each_obstacle_is_named(demo):
+    unlabelled = tuple(replace(clip, notes=None, f0=None) for clip in demo.clips)
+    for corpus, by, cause in (
+        (demo, [], "needs groups"),
+        (demo, ["speaker"], "not by speaker"),
+        (demo.split("test"), ["gender"], "no train split"),
+        (replace(demo, clips=unlabelled), ["gender"], "fairtone corpus label"),
+        (changed(demo, "gender", "", "split == 'train'"), ["gender"], "fewer than two groups"),
+        (changed(demo, "gender", "male", "split == 'test'"), ["gender"], "no gap could be"),
+    ):
+        assert cause in readiness(corpus, by).obstacles[0]
