@@ -1,4 +1,4 @@
-"""``fairtone audit``: how well a transcriber serves each group of a corpus."""
+"""``fairtone audit``: how well a model serves each group of a corpus."""
 
 import textwrap
 from functools import partial
@@ -30,7 +30,11 @@ def audit(
     ],
     model: Annotated[
         str | None,
-        typer.Option(metavar="M", help=f"A model's name or folder; {DEFAULT_MODEL} by default."),
+        typer.Option(
+            metavar="M",
+            help=f"A model's name or folder, {DEFAULT_MODEL} by default; or a speech recogniser "
+            "from the Hugging Face hub, such as openai/whisper-tiny.",
+        ),
     ] = None,
     estimates: Annotated[
         Path | None,
@@ -57,20 +61,34 @@ def audit(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
-    """Score a transcriber on a corpus, compare the groups, and say why they differ."""
+    """Score a model on a corpus and compare the groups. For notes, also say why they differ."""
     from fairtone.audit.findings import findings
+    from fairtone.audit.recognition import recognition_model
     from fairtone.audit.run import check_groups, default_split, run_audit
     from fairtone.audit.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
     from fairtone.transcription.scoring import METRICS
 
-    check_output(csv, ",".join(METRICS).encode())
     check_output(report, REPORT_MARK)
     check_fraction_gap(max_gap)
     corpus = read_manifest(manifest)
     split = split.lower() if split else default_split(corpus)
     chosen, terms = corpus.split(split), ",".join(by).split(",")
     check_groups(chosen, terms)
+    if model is not None and estimates is not None:
+        raise InputError("Give --model or --estimates, not both.")
+    if recogniser := model and recognition_model(model, corpus):
+        from fairtone.cli.audit_recognition import audit_recognition
+
+        if transpose:
+            raise InputError("The transposition test is for notes. Leave out --transpose.")
+        gaps = audit_recognition(
+            corpus, split, terms, recogniser, against or [], report, csv, as_json=as_json
+        )
+        enforce_gates(gaps, next(iter(gaps.metrics)), max_gap, min_ratio)
+        return
+
+    check_output(csv, ",".join(METRICS).encode())
     systems = _systems(chosen, model, estimates, against or [])
 
     scoring = partial(with_progress, description="Scoring")
@@ -93,8 +111,6 @@ def _systems(
 ) -> list["System"]:
     from fairtone.audit.systems import folder_system, model_system, named_system
 
-    if model is not None and estimates is not None:
-        raise InputError("Give --model or --estimates, not both.")
     first = folder_system(estimates, corpus) if estimates else model_system(model or DEFAULT_MODEL)
     systems = [first, *(named_system(name, corpus) for name in against)]
     if len({system.name for system in systems}) < len(systems):

@@ -1,0 +1,111 @@
+"""``fairtone audit`` for a speech recogniser or a classifier."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from fairtone.audit.recognition import (
+    Model,
+    RecognitionAudit,
+    clip_table,
+    compare_audits,
+    recognition_model,
+    run_recognition_audit,
+)
+from fairtone.cli.gaps import _wrap, print_gaps
+from fairtone.cli.output import print_json, tell, with_progress
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError
+from fairtone.fairness import Gaps
+from fairtone.fairness.summary import caveats
+from fairtone.fairness.systems import SystemComparison
+from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
+from fairtone.recognition.config import CLASSES, TEXT
+from fairtone.store.files import check_output, write_file
+from fairtone.tables import spreadsheet_csv
+
+_CSV_MARKS = {TEXT: b"by_character,is_silent", CLASSES: b"label,predicted"}
+
+
+def audit_recognition(
+    corpus: Corpus,
+    split: str,
+    by: Sequence[str],
+    model: Model,
+    against: Sequence[str],
+    report: Path | None,
+    csv: Path | None,
+    *,
+    as_json: bool,
+) -> Gaps:
+    """Print and write the audit, and return its gaps, the lead metric first."""
+    check_output(csv, _CSV_MARKS[model.task])
+    models = [model, *(_rival(name, model, corpus) for name in against)]
+    if len({one.name for one in models}) < len(models):
+        raise InputError("Two systems to compare have one name. Rename one of their folders.")
+    progress = partial(with_progress, description="Scoring")
+    audits = [run_recognition_audit(corpus, split, one, progress) for one in models]
+    # The slow part is kept first, whatever comes of the rest.
+    if csv:
+        write_file(csv, spreadsheet_csv(clip_table(audits)))
+        tell(f"Wrote {csv}")
+    gaps, remarks, comparison = audits[0].gaps(by), _remarks(audits), None
+    if against:
+        try:
+            comparison = compare_audits(audits, by)
+        except InputError as error:
+            remarks.append(f"The systems cannot be compared. {error}")
+    for remark in remarks:
+        tell(remark)
+    _print(audits[0].title, gaps, comparison, as_json=as_json)
+    if report:
+        write_file(report, _report(audits[0], remarks, gaps, comparison))
+        tell(f"Wrote {report}")
+    return gaps
+
+
+def _rival(name: str, first: Model, corpus: Corpus) -> Model:
+    found = recognition_model(name, corpus)
+    if found is None or found.task != first.task:
+        raise InputError(
+            f"'{name}' is no model for the task '{first.task}', as {first.name} is. "
+            "Give --against a model's name or folder."
+        )
+    return found
+
+
+def _remarks(audits: Sequence[RecognitionAudit]) -> list[str]:
+    first, *others = audits
+    theirs = (
+        f"{other.model.name}: {remark}"
+        for other in others
+        for remark in other.remarks
+        if remark not in first.remarks
+    )
+    return [*first.remarks, *theirs]
+
+
+def _print(title: str, gaps: Gaps, comparison: SystemComparison | None, *, as_json: bool) -> None:
+    lead = next(iter(gaps.metrics))
+    if as_json:
+        for line in title, *caveats(gaps, lead):
+            tell(line)
+        print_json(gaps.to_dict() | ({"comparisons": comparison.to_dict()} if comparison else {}))
+        return
+    print(title, end="\n\n")
+    print_gaps(gaps, as_json=False, lead_metric=lead)
+    if comparison:
+        for paragraph in *comparison_findings(comparison), *comparison_caveats(comparison):
+            print("", _wrap(paragraph), sep="\n")
+
+
+def _report(
+    audit: RecognitionAudit, remarks: list[str], gaps: Gaps, comparison: SystemComparison | None
+) -> str:
+    from fairtone.plots.gaps import report_blocks
+    from fairtone.plots.report import Heading, html_report
+    from fairtone.plots.systems import comparison_blocks
+
+    compared = comparison_blocks(comparison) if comparison else []
+    blocks = [*remarks, *report_blocks(gaps), *compared, Heading("Clips"), audit.clips]
+    return html_report(audit.title, blocks)

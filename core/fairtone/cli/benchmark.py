@@ -1,0 +1,86 @@
+"""``fairtone benchmark``: how the front-ends of a speech, music or scene study compare."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fairtone.cli.gaps import _print_caveats, _wrap
+from fairtone.cli.output import print_json, print_table
+
+if TYPE_CHECKING:
+    from fairtone.recognition.benchmarks import Benchmark
+    from fairtone.recognition.standings import Standings
+
+
+def benchmark(
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[STUDY]", help="A bundled study or a job. Without one, list them."
+        ),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COL",
+            help="Column to group by. tonality, tradition and region pool languages, "
+            "collections and cities.",
+        ),
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as CER, 'tone error' or macro-F1.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+) -> None:
+    """Compare the front-ends of a recognition study, by group and against mel."""
+    from fairtone.recognition.benchmarks import benchmarks, find_benchmarks
+    from fairtone.recognition.standings import standings
+
+    if name is None:
+        _list(benchmarks(), as_json=as_json)
+        return
+    found = [
+        (one, standings(one, by or next(iter(one.groupings), None), metric))
+        for one in find_benchmarks(name)
+    ]
+    if as_json:
+        print_json({"benchmarks": {one.name: result.to_dict() for one, result in found}})
+        return
+    for number, (one, result) in enumerate(found):
+        print("\n" * bool(number) + one.title, end="\n\n")
+        _print(one, result)
+
+
+def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
+    import pandas as pd
+
+    rows = {
+        one.name: {
+            "corpus": one.corpus,
+            "runs": len(one.runs),
+            "metrics": list(one.metrics),
+            "by": one.groupings,
+        }
+        for one in found
+    }
+    if as_json:
+        print_json({"benchmarks": rows})
+        return
+    cells = [
+        (name, row["corpus"], row["runs"], ", ".join(one.metrics), ", ".join(one.groupings))
+        for (name, row), one in zip(rows.items(), found, strict=True)
+    ]
+    print_table(pd.DataFrame(cells, columns=["Study", "Corpus", "Runs", "--metric", "--by"]))
+
+
+def _print(one: "Benchmark", result: "Standings") -> None:
+    from fairtone.recognition import tables
+
+    print(_wrap(tables.finding(result)), end="\n\n")
+    print_table(tables.system_table(result))
+    if len(result.units) > 1:
+        for table in tables.group_table(result), tables.gap_table(result):
+            print()
+            print_table(table)
+    print(f"\n{result.metric} in percent, and differences in points.")
+    _print_caveats([*result.notes, *filter(None, [one.source])], as_json=False)

@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from fairtone import InputError
+from fairtone.recognition.benchmarks import Benchmark
+from fairtone.recognition.recogniser import load_recogniser
+from fairtone.recognition.standings import standings
+
+
+def rewritten(manifest, name, change):
+    path = manifest.with_name(f"{name}.csv")
+    change(pd.read_csv(manifest, dtype=str)).to_csv(path, index=False)
+    return path
+
+
+def test_ctc_learns_to_spell_syllables(trained):
+    results = trained["text"].table("results")
+    assert set(results["split"]) == {"valid", "test"}
+    assert (results["hypothesis"] == results["text"]).mean() > 0.9
+    assert trained["text"].record["measures"]["tonal_share"] == 1
+
+
+def test_scenes_are_scored_by_city_and_by_region(trained):
+    benchmark = Benchmark("scenes", (trained["classes"],), is_bundled=False)
+    cities = standings(benchmark, benchmark.groupings[0])
+    assert (cities.by, cities.metric) == ("city", "accuracy")
+    scores = {city: score.value for city, score in cities.systems["mel"].groups.items()}
+    assert scores == {"Helsinki": 1, "Lisbon": 1, "London": 1, "Lyon": 0}
+    regions = standings(benchmark, "region")
+    assert (regions.unit, regions.units) == ("city", {"Europe-1": 2, "Europe-2": 2})
+    found = regions.systems["mel"]
+    assert (found.worst_group, found.gap.value, found.ratio) == ("Europe-2", 0.5, 0.5)
+    assert found.gap_p_value > 0.05
+
+
+@pytest.mark.parametrize("frontend", ["leaf", "sincnet"])
+def test_filters_move_by_the_same_step_whatever_their_unit(train, syllables, frontend):
+    settings = {"task": "text", "steps": 1, "schedule": "constant", "weight_decay": 10.0}
+    run = train(syllables, frontend={"name": frontend}, **settings)
+    measures = run.record["measures"]
+    moved_hz = np.subtract(measures["end_center_hz"], measures["start_center_hz"])
+    # Adam's first step is its rate: 0.001 radians a sample. SincNet's width adds or takes half.
+    assert 0.45 * 2.55 < np.median(np.abs(moved_hz)) < 1.55 * 2.55
+    assert np.abs(moved_hz).max() < 4
+    saved_hz = load_recogniser(run.folder).network.frontend.center_hz
+    np.testing.assert_allclose(saved_hz, measures["end_center_hz"], atol=0.01)
+
+
+def test_a_clip_gets_a_class_of_its_own_collection(train, scenes):
+    def collections(rows):
+        return rows.assign(label=rows["region"] + rows["label"], collection=rows["region"])
+
+    run = train(rewritten(scenes, "music", collections), task="classes", within="Collection")
+    results = run.table("results")
+    assert (results["predicted"].str[:8] == results["collection"]).all()
+    assert standings(Benchmark("music", (run,), is_bundled=False)).metric == "macro-F1"
+
+
+def test_init_keeps_the_outputs_of_shared_symbols(train, trained, syllables):
+    start = trained["text"].folder
+    other = rewritten(syllables, "other", lambda rows: rows.assign(text=rows["text"] + "0"))
+    run = train(other, task="text", init=str(start), steps=1, learning_rate=1e-9)
+    before, after = load_recogniser(start), load_recogniser(run.folder)
+    assert after.config.symbols == ["0", *before.config.symbols]
+    old, new = (model.network.head.weight.unflatten(0, (4, -1)) for model in (before, after))
+    torch.testing.assert_close(new[:, [0, 2, 3, 4, 5]], old)
+    convolutions = (model.network.backend.convolutions[0][0].weight for model in (before, after))
+    torch.testing.assert_close(*convolutions)
+
+
+def test_clips_with_no_label_or_too_long_a_text_do_not_stop_a_run(train, syllables):
+    def damaged(rows):
+        rows.loc[[0, 31], "text"] = ""
+        rows.loc[1:4, "text"] = ["ao" * 99, "...", "?", "a"]
+        return rows
+
+    run = train(rewritten(syllables, "damaged", damaged), task="text")
+    assert len(run.table("results")) == 15
+    assert np.isfinite(run.table("curves")["value"]).all()
+
+
+def test_what_cannot_work_is_refused_before_training(train, trained, scenes, syllables):
+    start = str(trained["text"].folder)
+    cases = {
+        "no train clip has a 'text'": (scenes, {"task": "text"}),
+        "no 'collection' column": (scenes, {"task": "classes", "within": "collection"}),
+        "Did you mean 'leaf'": (scenes, {"task": "classes", "frontend": {"name": "LEAF"}}),
+        "bands must be": (scenes, {"task": "classes", "frontend": {"bands": 0}}),
+        "has preset = small": (syllables, {"task": "text", "init": start, "preset": "paper"}),
+        "for the task 'text', not 'classes'": (scenes, {"task": "classes", "init": start}),
+    }
+    for number, (message, (manifest, settings)) in enumerate(cases.items()):
+        with pytest.raises(InputError, match=message):
+            train(manifest, f"run{number}", **settings)
