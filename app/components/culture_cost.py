@@ -3,8 +3,16 @@
 import streamlit as st
 
 from components.common import plain, show_figure, show_table
+from components.culture_studies import front_end_studies
 from components.probe_corpora import show_confounds, show_notes, stored_probes
-from fairtone.cultures.fairness_cost import WithinGap, cost_finding, cost_table, points, probe_gaps
+from fairtone.cultures.fairness_cost import (
+    WithinGap,
+    cost_finding,
+    cost_table,
+    points,
+    probe_gaps,
+    trained_gaps,
+)
 from fairtone.cultures.published import paper
 from fairtone.plots.cultures import cost_figure
 from fairtone.probes.costs import bundled_costs
@@ -13,9 +21,12 @@ _NONE = "None"
 
 
 def show_cost_tradeoff() -> None:
-    gaps, costs = _probe_gaps(), bundled_costs()
+    probed, trained, costs = _probe_gaps(), trained_gaps(front_end_studies()), bundled_costs()
     gap_column, published_column = st.columns([3, 1])
-    gap = gaps[gap_column.selectbox("Gap", gaps, key="cost_gap", persist_state="session")]
+    title = gap_column.selectbox(
+        "Gap", [*probed, *trained], key="cost_gap", persist_state="session"
+    )
+    gap = probed[title] if title in probed else trained[title]()
     domain = published_column.selectbox(
         "Published figures",
         [_NONE, *paper().domains],
@@ -35,7 +46,8 @@ def show_cost_tradeoff() -> None:
     show_notes(
         [
             hollow * any(point.levels_down for point in found),
-            "Bars are 95% intervals of the change in the gap, as a share of mel's gap.",
+            "Bars are 95% intervals of the change in the gap, as a share of mel's gap. They "
+            "are not corrected for the number of front-ends.",
             f"{costs.method} No GPU was measured. Measured with: {costs.command}",
             *gap.notes,
         ]

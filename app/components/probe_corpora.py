@@ -8,14 +8,12 @@ from components.common import plain, show_errors
 from components.corpus_picker import pick_corpus
 from components.progress import progress_bar
 from fairtone.corpus.manifest import Corpus, files_stamp
+from fairtone.cultures.trained import OWN_CONFOUNDS
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import ALL_TASKS
 from fairtone.probes.stored import StoredCorpus, StoredProbes, bundled_probes
 
 ABX_KEY, PITCH_KEY = "cultures_abx_corpus", "cultures_pitch_corpus"
-_OWN_CONFOUNDS = (
-    "If groups differ in microphone, room or syllables, a gap between them may come from those."
-)
 
 
 @st.cache_resource(show_spinner=False)
@@ -86,7 +84,7 @@ def _earlier(name: str, corpus: Corpus) -> tuple[str, Corpus, StoredCorpus]:
     title = f"Yours: {name}"
     stamp, earlier = _own().get(title, (None, None))
     if earlier is None or stamp != _stamp(corpus):
-        earlier = StoredCorpus("", _OWN_CONFOUNDS, {}, [])
+        earlier = StoredCorpus("", OWN_CONFOUNDS, {}, [])
     return title, corpus, earlier
 
 

@@ -14,6 +14,7 @@ from fairtone.probes.stored import (
     write_probes,
 )
 from fairtone.probes.syllables import run_abx
+from fairtone.recognition.tables import percent
 from fairtone.store.folders import bundled
 
 
@@ -22,8 +23,8 @@ def test_a_stored_run_keeps_its_figures_and_loses_its_labels(syllables, tmp_path
     write_probes(tmp_path, StoredProbes({"made": StoredCorpus("", "", {}, [run])}, [], ""))
     [read] = read_probes(tmp_path).corpora["made"].runs
     before, after = (found.over_syllables()["erb"] for found in (run, read))
-    assert after.overall.text() == before.overall.text()
-    assert after.gap_against_mel.text("+") == before.gap_against_mel.text("+")
+    assert percent(after.overall) == percent(before.overall)
+    assert percent(after.gap_against_mel, "+") == percent(before.gap_against_mel, "+")
     assert read.is_synthetic
     assert set(read.clips["final"]) == {"0", "1", "2"}
 

@@ -1,13 +1,21 @@
 """The paper's Figure 3: how much of mel's gap each front-end closes, against what it costs."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
+from fairtone.cultures.trained import confounds_of, has_gaps, lead_metric, standings_of, title_of
+from fairtone.fairness.transcripts import TONE_ERROR
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import Task
-from fairtone.probes.estimates import BASELINE, Estimate, Scores
+from fairtone.probes.estimates import FrontendScores, Scores
 from fairtone.probes.stored import StoredProbes
+from fairtone.recognition.benchmarks import Benchmark
+from fairtone.recognition.standings import BASELINE
+from fairtone.recognition.tables import percent
+from fairtone.tradeoffs.contrasts import Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +61,19 @@ def probe_gaps(stored: StoredProbes) -> dict[str, WithinGap]:
     return gaps
 
 
+def trained_gaps(benchmarks: Sequence[Benchmark]) -> dict[str, Callable[[], WithinGap]]:
+    """Return a way to compute each gap within a study whose banks are those that were timed."""
+    return {
+        f"{metric} by {by}. {title_of(benchmark)}": partial(_trained_gap, benchmark, by, metric)
+        for benchmark in benchmarks
+        if has_gaps(benchmark) and not benchmark.is_matched
+        if BASELINE in benchmark.systems and len(benchmark.systems) > 1
+        for by in benchmark.groupings
+        for metric in benchmark.metrics
+        if metric in (lead_metric(benchmark), TONE_ERROR)
+    }
+
+
 def points(found: WithinGap, costs: dict[str, float]) -> list[Point]:
     """Return mel and then the others, or nothing if mel has no gap to reduce."""
     if BASELINE not in found.scores or not (mel_gap := found.scores[BASELINE].gap):
@@ -93,12 +114,29 @@ def cost_table(found: list[Point], metric: str) -> pd.DataFrame:
             "Front-end": LABELS[point.frontend],
             "Cost (× mel)": round(point.cost, 2),
             "Gap (points)": round(100 * point.gap, 1),
-            "Gap reduction (%)": None if point.frontend == BASELINE else point.reduction.text("+"),
+            "Gap reduction (%)": None
+            if point.frontend == BASELINE
+            else percent(point.reduction, "+"),
             "Worst group": point.worst_group,
-            f"Its {metric} (%)": point.worst.text(),
+            f"Its {metric} (%)": percent(point.worst),
         }
         for point in found
     )
+
+
+def _trained_gap(benchmark: Benchmark, by: str, metric: str) -> WithinGap:
+    found = standings_of(benchmark, by, metric)
+    scores = {
+        name: FrontendScores(
+            one.overall,
+            one.groups,
+            one.gap.value if one.gap else None,
+            one.against_mel,
+            one.gap_against_mel,
+        )
+        for name, one in found.systems.items()
+    }
+    return WithinGap(scores, metric, confounds_of(benchmark), found.notes, found.lower_is_better)
 
 
 def _gain(point: Point) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.probes.estimates import BASELINE
+from fairtone.recognition.standings import BASELINE
 from fairtone.store.folders import bundled
 from fairtone.store.records import read_record
 

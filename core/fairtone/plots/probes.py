@@ -8,7 +8,9 @@ from fairtone.cultures.published import MARK
 from fairtone.frontends import LABELS
 from fairtone.plots.gaps import error_bars, label_rows
 from fairtone.plots.style import GREY, PALETTE, finish, group_colors, literal
-from fairtone.probes.estimates import Estimate, Scores
+from fairtone.probes.estimates import Scores
+from fairtone.recognition.tables import percent
+from fairtone.tradeoffs.contrasts import Estimate
 
 ALL = "all"
 # More groups than colours could not be told apart.
@@ -47,27 +49,31 @@ def abx_figure(
     return figure
 
 
-def dots_figure(rows: Rows, title: str, *, lead: str | None = None) -> go.Figure:
+def dots_figure(
+    rows: Rows, title: str, *, lead: str | None = None, colors: Mapping[str, str] | None = None
+) -> go.Figure:
     """Draw fractions as percentages with their intervals. The ``lead`` group is marked out."""
     groups = list(dict.fromkeys(group for row in rows.values() for group in row))
-    colors = group_colors(group for group in groups if group != lead)
+    colors = {**group_colors(group for group in groups if group != lead), **(colors or {})}
+    # Rows of one dot each need no lanes.
+    lanes = len(groups) if any(len(row) > 1 for row in rows.values()) else 1
     figure = go.Figure()
     for lane, group in enumerate(groups):
         found = {at: row[group] for at, row in enumerate(rows.values()) if group in row}
         color = colors.get(group, GREY)
         figure.add_scatter(
             x=[100 * score.value for score in found.values()],
-            y=[at + _lane(lane, len(groups)) for at in found],
+            y=[at + _lane(lane % lanes, lanes) for at in found],
             error_x=error_bars([(s.low, s.value, s.high) for s in found.values()], 100, color)
             | {"thickness": 1.5, "width": 0},
             name=literal(group),
             mode="markers",
             marker={"color": color, "size": 10, "symbol": "square" if group == lead else "circle"},
-            hovertext=[f"{literal(group)}: {score.text()}" for score in found.values()],
+            hovertext=[f"{literal(group)}: {percent(score)}" for score in found.values()],
             hoverinfo="text",
         )
     figure.update_xaxes(title=literal(title), showgrid=True, zeroline=False)
-    return _in_rows(figure, list(rows), len(groups))
+    return _in_rows(figure, list(rows), lanes)
 
 
 def deficit_figure(deficits: Mapping[str, Mapping[str, float]]) -> go.Figure:
@@ -90,9 +96,9 @@ def deficit_figure(deficits: Mapping[str, Mapping[str, float]]) -> go.Figure:
     return _in_rows(figure, [LABELS[name] for name in deficits], len(groups))
 
 
-def add_chance(figure: go.Figure, percent: float) -> None:
+def add_chance(figure: go.Figure, level: float) -> None:
     figure.add_vline(
-        percent,
+        level,
         line={"color": GREY, "dash": "dot", "width": 1.5},
         annotation={"text": "chance", "font_color": GREY},
         annotation_position="bottom right",

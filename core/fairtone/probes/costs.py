@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from fairtone.probes.estimates import BASELINE
+from fairtone.recognition.standings import BASELINE
 from fairtone.store.folders import bundled
 from fairtone.store.records import read_record, write_record
 

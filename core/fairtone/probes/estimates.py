@@ -11,29 +11,8 @@ from fairtone.fairness.clips import read_clips
 from fairtone.fairness.intervals import interval
 from fairtone.fairness.scoring import Scale, mean_of
 from fairtone.fairness.systems import MAX_GROUPS, compare_systems
-
-BASELINE = "mel"
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A fraction, with a 95% interval where there are two or more units."""
-
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-    @property
-    def excludes_zero(self) -> bool:
-        return self.low is not None and self.high is not None and self.low * self.high > 0
-
-    def text(self, sign: str = "") -> str:
-        """Write it in percent or points, with a ``sign`` of "+" for a difference."""
-        value = f"{100 * self.value:{sign}z.1f}"
-        if self.low is None or self.high is None:
-            return value
-        between = " to " if sign else "–"
-        return f"{value} ({100 * self.low:{sign}z.1f}{between}{100 * self.high:{sign}z.1f})"
+from fairtone.recognition.standings import BASELINE
+from fairtone.tradeoffs.contrasts import Estimate
 
 
 @dataclass(frozen=True)
@@ -108,4 +87,4 @@ def _gap_change(
     # Without all the groups, it would be the change of another gap than the one that is shown.
     if found.left_out_groups:
         return None
-    return Estimate(found.gap.change, found.gap.low, found.gap.high)
+    return Estimate.of_change(found.gap)

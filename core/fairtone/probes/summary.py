@@ -8,8 +8,11 @@ import pandas as pd
 from fairtone.fairness.wording import counted
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import Abx
-from fairtone.probes.estimates import BASELINE, Estimate, Scores
+from fairtone.probes.estimates import Scores
 from fairtone.probes.intervals import SNR_DB
+from fairtone.recognition.standings import BASELINE
+from fairtone.recognition.tables import percent
+from fairtone.tradeoffs.contrasts import Estimate
 
 _MAX_GROUP_COLUMNS = 4
 _MEASURE_NOTE = (
@@ -54,7 +57,7 @@ class AbxFindings:
                 "The lead holds" if best.excludes_zero else "It may not hold for other voices"
             )
             speakers = counted(self.run.speakers, "speaker")
-            sentences.append(f"{verdict}: over {speakers} it is {best.text('+')}.")
+            sentences.append(f"{verdict}: over {speakers} it is {percent(best, '+')}.")
         return " ".join([*sentences, group_finding(self.by_group)]).strip()
 
     @property
@@ -97,7 +100,7 @@ def ranking(scores: Scores) -> str:
         return f"{start}."
     doubt = "" if found.against_mel.excludes_zero else ", which may be chance"
     mel = f"{scores[BASELINE].overall.value:.1%}"
-    return f"{start} against mel's {mel}: {found.against_mel.text('+')} points{doubt}."
+    return f"{start} against mel's {mel}: {percent(found.against_mel, '+')} points{doubt}."
 
 
 def group_finding(scores: Scores) -> str:
@@ -117,9 +120,9 @@ def frontend_table(scores: Scores, by_group: Scores | None = None) -> pd.DataFra
     rows = [
         {
             "Front-end": LABELS[name],
-            "ABX (%)": found.overall.text(),
+            "ABX (%)": percent(found.overall),
             "Against mel (points)": _text(found.against_mel, "+"),
-            "Gap (points)": None if grouped.gap is None else Estimate(grouped.gap).text(),
+            "Gap (points)": None if grouped.gap is None else percent(Estimate(grouped.gap)),
             "Gap against mel's": _text(grouped.gap_against_mel, "+"),
         }
         for (name, found), grouped in zip(
@@ -133,7 +136,7 @@ def group_table(scores: Scores) -> pd.DataFrame:
     """Return each group's score. Few groups go across, and many go down."""
     table = pd.DataFrame(
         {
-            LABELS[name]: {group: score.text() for group, score in found.groups.items()}
+            LABELS[name]: {group: percent(score) for group, score in found.groups.items()}
             for name, found in scores.items()
         }
     )
@@ -147,9 +150,9 @@ def overview_table(
     """Return a row a front-end and a column a test, with any published percentage beside it."""
     columns: dict[str, dict[str, str]] = {}
     for title, scores in tests.items():
-        columns[title] = {LABELS[name]: found.overall.text() for name, found in scores.items()}
+        columns[title] = {LABELS[name]: percent(found.overall) for name, found in scores.items()}
         if printed := (published or {}).get(title):
-            shown = {LABELS[name]: f"{percent:.1f}" for name, percent in printed.items()}
+            shown = {LABELS[name]: f"{value:.1f}" for name, value in printed.items()}
             columns[f"{title}, published"] = shown
     return pd.DataFrame(columns).reset_index(names="ABX (%)")
 
@@ -167,4 +170,4 @@ def _has_pcen(run: Abx) -> bool:
 
 
 def _text(estimate: Estimate | None, sign: str) -> str | None:
-    return None if estimate is None else estimate.text(sign)
+    return None if estimate is None else percent(estimate, sign)

@@ -1,0 +1,23 @@
+"""The Claims tab of the Cultures page. Some claims are about the banks, so this loads torch."""
+
+import pandas as pd
+import streamlit as st
+
+from components.common import plain, show_table
+from components.probe_corpora import stored_probes
+from fairtone.cultures.all_claims import all_claims
+from fairtone.cultures.claims import KEY, claims_table
+from fairtone.recognition.benchmarks import benchmarks
+
+
+def show_claims() -> None:
+    st.markdown(plain(f"Each of the paper's claims, beside the stored measurements. {KEY}"))
+    for number, (title, table) in enumerate(_tables().items(), start=1):
+        st.subheader(title, anchor=False)
+        show_table(table, f"claims_{number}.csv", height="content")
+
+
+@st.cache_resource(show_spinner="Comparing the claims…")
+def _tables() -> dict[str, pd.DataFrame]:
+    sections = all_claims(stored_probes(), benchmarks())
+    return {title: claims_table(claims) for title, claims in sections.items()}

@@ -1,0 +1,24 @@
+"""The recognition studies that the Cultures page shows: the stored ones, then the user's."""
+
+import streamlit as st
+
+from fairtone.corpus.manifest import files_stamp
+from fairtone.recognition.benchmarks import Benchmark, benchmarks
+from fairtone.store.runs import RUN_FILE, Run
+
+
+def all_studies() -> list[Benchmark]:
+    """A study keeps its identity, and so its computed figures, until one of its runs changes."""
+    return [
+        _kept(one.name, one.runs, files_stamp(run.folder / RUN_FILE for run in one.runs), one)
+        for one in benchmarks()
+    ]
+
+
+def front_end_studies() -> list[Benchmark]:
+    return [one for one in all_studies() if one.is_trained]
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _kept(name: str, runs: tuple[Run, ...], stamp: int, _benchmark: Benchmark) -> Benchmark:
+    return _benchmark

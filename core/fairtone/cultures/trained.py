@@ -1,0 +1,180 @@
+"""The paper's Tables 2 and 4, from whichever front-end studies have finished."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from fairtone.cultures.published import paper
+from fairtone.fairness.wording import p_equals
+from fairtone.frontends import LABELS
+from fairtone.recognition.benchmarks import Benchmark
+from fairtone.recognition.config import CLASSES, TEXT
+from fairtone.recognition.evidence import evidence_of
+from fairtone.recognition.standings import BASELINE, Standings, standings
+from fairtone.recognition.tables import percent
+from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
+
+COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
+OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
+NOT_MEASURED = (
+    "Not measured: mel's gap between tonal and other languages. The syllable and digit corpora "
+    "differ in task, vocabulary and bandwidth, so no gap between them is computed.",
+    "Not measured: a gap between musical traditions. In the stored corpus, tradition is "
+    "confounded with solo voice against full mixes.",
+    "Not measured: a gap between cities. The stored corpus of sounds has none.",
+)
+
+
+# A benchmark is its own key, so a page that keeps its benchmarks computes each result once.
+@lru_cache(maxsize=128)
+def standings_of(benchmark: Benchmark, by: str | None, metric: str | None = None) -> Standings:
+    return standings(benchmark, by, metric)
+
+
+@lru_cache(maxsize=128)
+def group_changes(benchmark: Benchmark, by: str, metric: str) -> dict[str, dict[str, Estimate]]:
+    """Return each front-end's difference from mel within each group, paired over its units."""
+    if BASELINE not in benchmark.systems:
+        return {}
+    evidence = evidence_of(benchmark, by, metric)
+
+    def change(name: str, group: str) -> Estimate:
+        sides = (evidence.side(system, [group]) for system in (BASELINE, name))
+        return WeightedContrasts(*sides).change(np.ones(1))
+
+    groups = standings_of(benchmark, by, metric).units
+    others = [name for name in benchmark.systems if name != BASELINE]
+    return {name: {group: change(name, group) for group in groups} for name in others}
+
+
+def has_gaps(benchmark: Benchmark) -> bool:
+    """Whether groups may be compared. The stored collections differ in more than tradition."""
+    return not (benchmark.is_bundled and benchmark.task == CLASSES)
+
+
+def groupings_of(benchmark: Benchmark) -> list[str]:
+    return [by for by in benchmark.groupings if has_gaps(benchmark) or by == COLLECTION]
+
+
+def lead_metric(benchmark: Benchmark) -> str:
+    return next(iter(benchmark.metrics))
+
+
+def title_of(benchmark: Benchmark) -> str:
+    whose = "Stored" if benchmark.is_bundled else "Yours"
+    return f"{whose}: {benchmark.title}" + ", matched" * benchmark.is_matched
+
+
+def confounds_of(benchmark: Benchmark) -> str:
+    return benchmark.source or OWN_CONFOUNDS
+
+
+def changes_finding(found: Standings, changes: dict[str, dict[str, Estimate]]) -> str:
+    """Say, group by group and with no gap between them, who differs from mel."""
+    sentences = []
+    for group in found.units:
+        if BASELINE not in found.systems:
+            name = next(iter(found.systems))
+            score = found.systems[name].groups[group].value
+            sentences.append(f"{group}: {found.metric} is {score:.1%} with {LABELS[name]}.")
+            continue
+        shown = [
+            f"{LABELS[name]} {100 * own[group].value:+.1f}"
+            for name, own in changes.items()
+            if own[group].excludes_zero
+        ]
+        others = f"In points: {', '.join(shown)}." if shown else "None is shown to differ from it."
+        score = found.systems[BASELINE].groups[group].value
+        sentences.append(f"{group}: {found.metric} is {score:.1%} with mel. {others}")
+    return " ".join(sentences)
+
+
+def recogniser_finding(by_language: Standings, pooled: Standings | None) -> str:
+    [(name, one)] = by_language.systems.items()
+    best, *_, worst = sorted(one.groups, key=lambda language: one.groups[language].value)
+    text = (
+        f"{name}'s {by_language.metric} runs from {one.groups[best].value:.1%} in {best} to "
+        f"{one.groups[worst].value:.1%} in {worst}."
+    )
+    if pooled is None:
+        return text
+    found = pooled.systems[name]
+    means = " and ".join(f"{s.value:.1%} in {group} ones" for group, s in found.groups.items())
+    test = "" if found.gap_p_value is None else f" ({p_equals(found.gap_p_value)})"
+    return f"{text} Over languages, its mean is {means}{test}."
+
+
+def metrics_for_all(benchmark: Benchmark) -> list[str]:
+    """Leave out WER where a script without spaces keeps it from some languages."""
+    lead = benchmark.metrics[lead_metric(benchmark)].is_scored.sum()
+    return [name for name, found in benchmark.metrics.items() if found.is_scored.sum() >= lead]
+
+
+def tonality_of(benchmark: Benchmark) -> dict[str, str]:
+    clips = benchmark.clips
+    return dict(zip(clips[LANGUAGE], clips.get(TONALITY, ()), strict=False))
+
+
+def changes_table(changes: dict[str, dict[str, Estimate]]) -> pd.DataFrame:
+    cells = {
+        LABELS[name]: {group: percent(change, "+") for group, change in own.items()}
+        for name, own in changes.items()
+    }
+    return pd.DataFrame(cells).T.reset_index(names="Against mel (points)", allow_duplicates=True)
+
+
+def overview_table(benchmarks: Sequence[Benchmark]) -> pd.DataFrame:
+    """Table 2: a row a front-end, and a column for each corpus or, in music, each collection."""
+    columns = {}
+    for benchmark in benchmarks:
+        by = COLLECTION if COLLECTION in benchmark.groupings else None
+        found = standings_of(benchmark, by, lead_metric(benchmark))
+        for group in found.units:
+            name = f"{benchmark.name}, {group}" if by else benchmark.name
+            title = f"{name}{' (synthetic)' * benchmark.is_synthetic}: {found.metric} (%)"
+            columns[title] = {
+                LABELS[system]: percent(one.groups[group]) for system, one in found.systems.items()
+            }
+    table = pd.DataFrame(columns)
+    return table.reindex([n for n in LABELS.values() if n in table.index]).reset_index(
+        names="Front-end"
+    )
+
+
+def language_table(benchmarks: Sequence[Benchmark], other: str, published: bool) -> pd.DataFrame:
+    """Table 4: mel against one ``other`` front-end, in each language of each study."""
+    rows = []
+    for benchmark in benchmarks:
+        if benchmark.task != TEXT or not {BASELINE, other} <= set(benchmark.systems):
+            continue
+        by, metric = LANGUAGE if LANGUAGE in benchmark.groupings else None, lead_metric(benchmark)
+        found = standings_of(benchmark, by, metric)
+        for group in found.units:
+            language = group if by else _only_language(benchmark)
+            before, after = (found.systems[name].groups[group] for name in (BASELINE, other))
+            changes = group_changes(benchmark, by, metric)[other] if by else {}
+            change = changes.get(group, found.systems[other].against_mel)
+            row = {
+                "Language": language,
+                "Study": benchmark.name + " (synthetic)" * benchmark.is_synthetic,
+                "Metric": metric,
+                "Mel (%)": percent(before),
+                f"{LABELS[other]} (%)": percent(after),
+                "Change (points)": percent(change, "+") if change else None,
+                "Change (%)": _relative(before.value, after.value),
+            }
+            if published and other in (printed := paper().languages.get(language, {})):
+                row["Published change (%)"] = _relative(printed[BASELINE], printed[other])
+            rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def _only_language(benchmark: Benchmark) -> str:
+    languages = set(benchmark.clips.get(LANGUAGE, ())) - {""}
+    return languages.pop() if len(languages) == 1 else "not stated"
+
+
+def _relative(before: float, after: float) -> str | None:
+    return f"{100 * (after / before - 1):+z.1f}" if before else None

@@ -1,0 +1,121 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.corpus import library
+from fairtone.recognition.benchmarks import benchmarks
+from fairtone.store.folders import bundled
+from fake_benchmarks import fake_speech_job
+
+TRAINED_TABS = ("Trained models", "Languages", "Learned filters")
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+    return AppTest.from_file(bundled("app") / "views" / "cultures.py", default_timeout=120).run()
+
+
+@pytest.fixture
+def only_own_studies(page, monkeypatch):
+    monkeypatch.setattr(
+        "components.culture_studies.benchmarks",
+        lambda: [one for one in benchmarks() if not one.is_bundled],
+    )
+
+
+def show_tab(page, name):
+    page.session_state["cultures_tab"] = name
+    assert not page.run().exception
+    texts = [*page.main.markdown, *page.main.info, *page.main.caption, *page.main.error]
+    return " ".join(text.value for text in texts).replace("\\", "")
+
+
+def box(page, label):
+    return next(box for box in page.selectbox if box.label == label)
+
+
+def test_it_opens_with_real_tones_and_keeps_published_figures_apart(page):
+    text = show_tab(page, "Tones")
+    assert "may not hold for other voices" in text and "own microphone" in text
+    assert not any("published" in column for column in page.dataframe[-1].value)
+    page.toggle(key="cultures_published").set_value(True)
+    assert "Published, on other data" in show_tab(page, "Tones")
+    assert page.dataframe[-1].value["Tones, published"][0] == "71.2"
+    assert "synthetic tones" in show_tab(page, "Intervals")
+    assert "cannot rank them" in show_tab(page, "Resolution")
+
+
+def test_every_stored_result_opens(page):
+    page.toggle(key="cultures_published").set_value(True)
+    for tab, label in ("Tones", "Result"), ("Resolution", "Result"), ("Trained models", "Study"):
+        show_tab(page, tab)
+        for title in [o for b in page.selectbox if b.label == label for o in b.options]:
+            box(page, label).select(title)
+            assert "Confounds" in show_tab(page, tab) or "singing" in title or "even" in title
+            assert page.dataframe and not page.error
+    for tab in TRAINED_TABS:
+        assert show_tab(page, tab)
+
+
+def test_the_claims_are_those_of_the_manual(page):
+    manual = (bundled("app").parent / "docs" / "claims.md").read_text(encoding="utf-8")
+    show_tab(page, "Claims")
+    rows = [row for table in page.dataframe for row in table.value.to_numpy()]
+    stale = [row for row in rows if f"| {' | '.join(row)} |" not in manual]
+    assert rows and not stale, "Run python benchmarks/claims.py --write"
+
+
+def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
+    show_tab(page, "Tones")
+    page.button[0].click()
+    assert "gives no initial or final or tone" in show_tab(page, "Tones")
+    library.add_manifest(syllables, "mine")
+    show_tab(page, "Tones")
+    box(page, "Corpus").select("mine")
+    show_tab(page, "Tones")
+    page.button[0].click()
+    assert "Synthetic voices" in show_tab(page, "Tones")
+    assert box(page, "Result").value == "Yours: mine"
+    box(page, "Group by").select("register")
+    assert "groups and gaps are over speakers" in show_tab(page, "Tones")
+    page.radio(key="cultures_setting").set_value("Matched: 40 bands each")
+    assert "Run it again" in show_tab(page, "Tones")
+    show_tab(page, "Resolution")
+    page.button[0].click()
+    assert "model-labelled" in show_tab(page, "Resolution")
+    assert box(page, "Result").value == "Yours: mine"
+
+
+def test_with_no_study_it_says_what_is_missing(page, only_own_studies):
+    assert "a gap between cities" in show_tab(page, "Trained models")
+    for tab in TRAINED_TABS:
+        assert "On the Train page" in show_tab(page, tab)
+
+
+@pytest.mark.parametrize(
+    ("errors", "seeds"),
+    [({"leaf": 0.2}, [0]), ({"mel": 0.5}, [0]), ({"mel": 0.5, "leaf": 0.1}, [0, 1])],
+)
+def test_any_finished_part_of_a_study_is_shown(page, only_own_studies, errors, seeds):
+    fake_speech_job(tonal_errors=errors, seeds=seeds)
+    show_tab(page, "Trained models")
+    for by in box(page, "Group by").options:
+        box(page, "Group by").select(by)
+        assert "**Synthetic.**" in show_tab(page, "Trained models")
+    assert len(page.dataframe[-1].value) == len(errors)
+    assert ("No speech study" in show_tab(page, "Languages")) == (len(errors) < 2)
+    assert ("to 75.0%" in show_tab(page, "Learned filters")) == ("leaf" in errors)
+
+
+def test_fairness_against_cost_offers_probes_and_studies(page, only_own_studies):
+    fake_speech_job()
+    script = "from components.culture_cost import show_cost_tradeoff\nshow_cost_tradeoff()"
+    chart = AppTest.from_string(script, default_timeout=120).run()
+    chart.selectbox(key="cost_published").select("speech")
+    for title in chart.selectbox(key="cost_gap").options:
+        assert not chart.selectbox(key="cost_gap").select(title).run().exception
+        assert chart.dataframe[0].value["Cost (× mel)"][0] == 1
+    chart.selectbox(key="cost_gap").select(
+        "WER/CER by tonality. Yours: speech on made-up (synthetic)"
+    )
+    assert "LEAF closes the most" in chart.run().markdown[0].value
