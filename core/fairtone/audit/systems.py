@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from fairtone.audio import Audio, load_audio
@@ -44,6 +44,8 @@ class System:
     listen: Listener | None = None
     range_midi: tuple[float, float] | None = None
     training_record: TrainingRecord | None = None
+    listener_of: Callable[[Clip], Listener] | None = None
+    """What stands in for ``listen`` in a system that is told each clip's group."""
 
 
 def live_system(
@@ -55,7 +57,7 @@ def live_system(
     return System(name, lambda c: listen(load_audio(c.audio)), listen, range_midi, training_record)
 
 
-def model_listener(model: str | Path) -> Listener:
+def model_listener(model: str | Path, attributes: Mapping[str, str] | None = None) -> Listener:
     # Torch takes seconds to load, and an audit of files does not need it.
     from fairtone.transcription.decoding import decode
     from fairtone.transcription.transcriber import load_transcriber
@@ -63,26 +65,38 @@ def model_listener(model: str | Path) -> Listener:
     transcriber = load_transcriber(model)
 
     def listen(audio: Audio) -> Estimate:
-        frames = transcriber.frames(audio)
+        frames = transcriber.frames(audio, attributes)
         return Estimate(decode(frames, transcriber.thresholds), frames.raw_pitch_track)
 
     return listen
 
 
-def model_system(model: str | Path) -> System:
+def model_system(model: str | Path, corpus: Corpus | None = None) -> System:
+    """A calibrated model is told each clip's group, if the ``corpus`` has its columns."""
     from fairtone.transcription.transcriber import load_transcriber
 
-    folder, config = find_model(model), load_transcriber(model).network.config
-    range_midi = config.low_midi, config.high_midi
-    return live_system(
-        folder.name, model_listener(model), range_midi, read_training_record(folder)
+    folder, network = find_model(model), load_transcriber(model).network
+    range_midi = network.config.low_midi, network.config.high_midi
+    record = read_training_record(folder)
+    system = live_system(folder.name, model_listener(model), range_midi, record)
+    if not (by := list(network.heads.by)):
+        return system
+    if corpus is None or not set(by) <= set(corpus.rows):
+        return replace(system, name=f"{folder.name} (heads averaged)")
+    cells = dict(zip(corpus.clips, corpus.rows[by].to_dict("records"), strict=True))
+
+    def listener_of(clip: Clip) -> Listener:
+        return model_listener(folder, cells[clip])
+
+    return replace(
+        system, estimate=lambda c: listener_of(c)(load_audio(c.audio)), listener_of=listener_of
     )
 
 
 def named_system(name: str, corpus: Corpus) -> System:
     """Take a folder with no model in it as notes files, and anything else as a model."""
     if name in model_folders() or (Path(name) / CONFIG_FILE).is_file():
-        return model_system(name)
+        return model_system(name, corpus)
     if not Path(name).is_dir():
         choices = suggest(name, model_folders())
         raise InputError(f"'{name}' is neither a folder of notes nor a model. {choices}")

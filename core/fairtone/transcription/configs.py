@@ -15,7 +15,9 @@ GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
 class Config(BaseModel):
     """Notes outside ``low_midi`` to ``high_midi`` teach no pitch, and are never folded into it."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     network_class: ClassVar[str]
     allows_varying_hop: ClassVar[bool] = True
@@ -51,7 +53,9 @@ class CompactConfig(Config):
     low_midi: int = Field(24, ge=0, le=127)
     high_midi: int = Field(95, ge=0, le=127)
     frontend: str = "mel"
+    """One of mel, erb, bark, cqt, leaf, sincnet and mel_pcen."""
     matched: bool = True
+    """Gives every front-end 40 bands and one range, and so the same network."""
     bands: int | None = Field(None, gt=0, le=1024)
     width: int = Field(128, ge=8)
     dropout: float = Field(0, ge=0, lt=1)

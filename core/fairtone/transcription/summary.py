@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairtone.notes import Notes
 from fairtone.pitch import note_name
-from fairtone.transcription.scoring import judge
+from fairtone.transcription.scoring import METRICS, judge, note_scores
 
 
 def notes_finding(notes: Notes, duration_s: float) -> str:
@@ -35,6 +35,24 @@ def errors_finding(reference: Notes, estimate: Notes) -> str:
     ]
     correct = f"{counts['correct']} of {len(reference)} reference notes are wholly correct"
     return f"{correct}; {', '.join(errors)}." if errors else f"{correct}."
+
+
+def score_table(reference: Notes, estimates: dict[str, Notes]) -> pd.DataFrame:
+    """Return each named estimate's number of notes, and its scores in percent."""
+    rows = {name: note_scores(reference, notes) for name, notes in estimates.items()}
+    table = (100 * pd.DataFrame.from_dict(rows, "index", float, list(METRICS[::-1]))).round(1)
+    table = table.add_suffix(" (%)")
+    table.insert(0, "Notes", [len(notes) for notes in estimates.values()])
+    return table
+
+
+def ranking_finding(scores: pd.Series, basis: str) -> str:
+    """Say which of the named COnP ``scores``, in percent, are the highest and the lowest."""
+    ends = [
+        f"{end:.0f}% with {', '.join(scores.index[scores == end])}"
+        for end in dict.fromkeys([scores.max(), scores.min()])
+    ]
+    return f"Against {basis}, COnP {'runs from' if len(ends) > 1 else 'is'} {' to '.join(ends)}."
 
 
 def note_table(notes: Notes) -> pd.DataFrame:

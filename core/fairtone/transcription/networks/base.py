@@ -50,8 +50,9 @@ class Heads:
         return ", ".join(cells)
 
     def number(self, attributes: Mapping[str, str]) -> int:
-        name = self.group_name([attributes.get(column, "") for column in self.by])
-        return self.groups.index(name) if self.by and name in self.groups else NO_GROUP
+        name = self.group_name([attributes.get(column, "") for column in self.by]).casefold()
+        names = [group.casefold() for group in self.groups]
+        return names.index(name) if self.by and name in names else NO_GROUP
 
 
 class Network(nn.Module, ABC):

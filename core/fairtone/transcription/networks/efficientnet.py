@@ -46,7 +46,8 @@ class EfficientNetNetwork(NoteHeadNetwork):
         self.encoder.embeddings.padding = nn.ZeroPad2d(1)
         for block in self.encoder.encoder.blocks:
             layer = block.depthwise_conv
-            layer.depthwise_conv_pad = nn.ZeroPad2d(layer.depthwise_conv.kernel_size[0] // 2)
+            layer.depthwise_conv_pad = nn.Identity()
+            layer.depthwise_conv.padding = (layer.depthwise_conv.kernel_size[0] // 2,) * 2
         self.dropout = nn.Dropout(config.dropout)
 
     def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
