@@ -13,7 +13,7 @@ from fairtone.jobs.job import Job
 from fairtone.jobs.scores import final_scores
 from fairtone.jobs.status import RunStatus, Status
 from fairtone.jobs.wording import activity, varied_text
-from fairtone.plots.curves import curves_figure, curves_finding
+from fairtone.plots.curves import curves_figures, curves_finding
 from fairtone.store.runs import Run
 from fairtone.store.studies import studies
 
@@ -39,7 +39,9 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
     elif status.state == "interrupted":
         st.warning(
             "It was stopped from outside, by a restart or a kill, or by the system for lack of "
-            "memory. Resume goes on from the last checkpoint.",
+            "memory. Resume goes on from the last checkpoint."
+            + plain(f" Slurm's logs are in {job.folder / 'slurm'}.")
+            * (status.launcher == "slurm"),
             icon=":material/warning:",
         )
     if status.models:
@@ -58,7 +60,7 @@ def show_example() -> None:
         if study.is_bundled and (curves := study.runs[0].table("curves")) is not None:
             lead = f"For example, a run of the study '{study.name}', which comes with Fairtone."
             st.caption(plain(f"{lead} {curves_finding(curves)}"))
-            show_figure(curves_figure(curves))
+            _show_curves(curves, "example")
             return
 
 
@@ -130,7 +132,14 @@ def _show_run(job: Job, status: Status) -> None:
     curves = Run(Path(shown.folder)).table("curves") if shown.progress else None
     if curves is not None and len(curves):
         st.markdown(plain(curves_finding(curves)))
-        show_figure(curves_figure(curves, shown.progress.get("steps")), key="train_curves")
+        _show_curves(curves, shown.id, shown.progress.get("steps"))
+
+
+def _show_curves(curves: pd.DataFrame, name: str, step_count: int | None = None) -> None:
+    figures = curves_figures(curves, step_count)
+    for number, place in enumerate(st.columns(len(figures))):
+        with place:
+            show_figure(figures[number], key=f"curves_{name}_{number}")
 
 
 def _run_title(run: RunStatus) -> str:

@@ -30,10 +30,11 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
         page = browser.new_page(viewport={"width": 1440, "height": 1400})
         page.set_default_timeout(1000 * PATIENCE_S)
         main = page.get_by_test_id("stMain")
+        start = main.get_by_test_id("stBaseButton-primary").filter(has_text="Start")
         try:
             with app_server(home) as url:
                 page.goto(f"{url}/train")
-                expect(page.get_by_role("button", name="Start")).to_be_enabled()
+                expect(start).to_be_enabled()
                 for label, value in SMALL.items():
                     type_in(page, label, value)
                     expect(main).to_contain_text(f"{label.lower().replace(' ', '_')}={value}")
@@ -44,7 +45,7 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
                     expect(main).to_contain_text(f"{key}={value}")
                 page.get_by_role("heading", name="Train").click()
                 wait_until_idle(page)
-                page.get_by_role("button", name="Start").click()
+                start.click()
                 (job,) = wait_for(all_jobs)
                 # Held still, it cannot finish before the server is back, however slow that is.
                 (worker,) = workers(job)

@@ -11,7 +11,7 @@ from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.form import as_arguments, settings_of, typed_list, untyped_list
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
-from fairtone.plots.curves import curves_figure, curves_finding
+from fairtone.plots.curves import curves_figures, curves_finding
 from fairtone.store.folders import bundled
 from fairtone.training.plan import bundled_recipes, read_plan, recipe_toml
 from job_helpers import cancel_all, write_tiny_recipe
@@ -162,11 +162,6 @@ def test_curves_keep_losses_and_scores_apart():
     points = [(5, "train", "onset", 2), (5, "valid", "loss", 3), (5, "valid", "lead", -3)]
     points += [(5, "valid", "a COn", 0.5), (5, "valid", "a COnP", 0.25)]
     curves = pd.DataFrame(points, columns=["step", "split", "name", "value"])
-    drawn = {trace.name: (trace.xaxis, *trace.y) for trace in curves_figure(curves).data}
-    assert drawn == {
-        "onset": ("x", 2),
-        "valid loss": ("x", 3),
-        "a COn": ("x2", 50),
-        "a COnP": ("x2", 25),
-    }
+    drawn = [{line.name: line.y[0] for line in figure.data} for figure in curves_figures(curves)]
+    assert drawn == [{"onset": 2, "valid loss": 3}, {"a COn": 50, "a COnP": 25}]
     assert curves_finding(curves) == "On the valid split, a COnP is 25.0% at step 5."

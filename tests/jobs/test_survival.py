@@ -63,6 +63,18 @@ def test_a_sweep_killed_at_several_moments_keeps_its_runs_and_ends_as_if_unbroke
     assert weights_file(broken).read_bytes() == weights_file(whole).read_bytes()
 
 
+def test_a_worker_orphaned_at_birth_does_not_join_the_resumed_job(tiny):
+    job = start(tiny, "steps=100000")
+    (old,) = workers(job)
+    wait_for(lambda: "fairtone.jobs.worker" in old.cmdline())
+    old.suspend()
+    supervisor(job).kill()
+    ended(job)
+    with control.reopen(job):
+        old.resume()
+        wait_for(lambda: is_gone(old))
+
+
 def test_two_processes_can_be_cancelled_and_learn_what_one_does(tiny):
     job = start(tiny, "compute.processes=2", "batch_size=4", "sweep.seed=[0,1]")
     everyone = [supervisor(job), *workers(job, 3)]

@@ -11,12 +11,13 @@ from pydantic import BaseModel
 from fairtone.frontends import LABELS
 from fairtone.store.models import find_model
 from fairtone.training.documents import parse_setting
-from fairtone.training.methods import METHODS
+from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.plan import PlannedRun
 
 # These are checked against a table, so their types do not name their values.
 _CHOICES = {
-    "method.name": {name: method.title for name, method in METHODS.items()},
+    "method.name": {name: method.title for name, method in METHODS.items()}
+    | {UNMITIGATED: "None (ERM)"},
     "network.frontend": LABELS,
     "frontend.name": LABELS,
 }

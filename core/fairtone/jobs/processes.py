@@ -10,6 +10,8 @@ import psutil
 
 from fairtone.jobs.job import Job
 
+_STARTER = "FAIRTONE_STARTED_BY"
+
 
 def spawn(
     module: str,
@@ -21,7 +23,7 @@ def spawn(
     """Run one of this package's modules apart from the terminal, with its output in the log."""
     folder = job.record["working_folder"]
     # Without a safe path, a file such as torch.py in the user's folder would be imported.
-    own = {"FAIRTONE_HOME": str(job.home), "PYTHONSAFEPATH": "1"}
+    own = {"FAIRTONE_HOME": str(job.home), "PYTHONSAFEPATH": "1", _STARTER: str(os.getpid())}
     with job.log_file.open("ab") as log:
         return subprocess.Popen(
             [sys.executable, "-m", f"fairtone.jobs.{module}", job.folder, *arguments],
@@ -33,6 +35,12 @@ def spawn(
             pass_fds=keep,
             start_new_session=True,
         )
+
+
+def is_orphan() -> bool:
+    """Whether the process that spawned this one, or its launcher, has died."""
+    starter = os.environ.get(_STARTER)
+    return bool(starter) and starter not in (str(each.pid) for each in psutil.Process().parents())
 
 
 def kill_tree(pid: int) -> None:

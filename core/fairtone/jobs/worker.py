@@ -11,7 +11,7 @@ from pathlib import Path
 from fairtone.errors import InputError
 from fairtone.jobs import failures, locks
 from fairtone.jobs.job import Job
-from fairtone.jobs.processes import kill_tree
+from fairtone.jobs.processes import is_orphan, kill_tree
 from fairtone.jobs.wording import varied_text
 from fairtone.store.runs import Run
 
@@ -46,7 +46,9 @@ def start_up() -> tuple[Job, list[Run]]:
     folder, lifeline, *names = sys.argv[1:]
 
     def end_with_supervisor() -> None:
-        locks.wait_for_release(Path(lifeline))
+        # After a kill during start-up, a resumed job may already hold the lock again.
+        if not is_orphan():
+            locks.wait_for_release(Path(lifeline))
         kill_tree(os.getpid())
 
     threading.Thread(target=end_with_supervisor, daemon=True).start()
