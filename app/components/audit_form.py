@@ -49,5 +49,5 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
                 files = [(upload.name, upload.getvalue()) for upload in uploads]
                 system = uploaded_system(system_name, files, corpus.split(split))
             else:
-                system = model_system(model)
+                system = model_system(model, corpus)
             start_audit(name, corpus, split, system, None if from_notes else model)

@@ -1,13 +1,13 @@
 """Tabs and download buttons, as the pages of results have them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import streamlit as st
 
 from components.common import show_errors
 
 
-def show_tabs(contents: dict[str, Callable[[], object]], key: str) -> None:
+def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
     """Draw the open tab alone, since Streamlit would compute the hidden ones too."""
     tabs = st.tabs(list(contents), key=key, on_change="rerun")
     for tab, show in zip(tabs, contents.values(), strict=True):

@@ -15,7 +15,8 @@ _LANE_HEIGHT = 0.5
 def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
     """Draw a row for each method, in which λ grows downwards. It needs at least one reading."""
     readings = analysis.readings
-    first, traces, names = next(iter(readings.values())), [], []
+    first, traces = next(iter(readings.values())), []
+    names: list[str] = []
     for whole in curves(analysis.plane.points):
         if not (curve := whole.only(readings)).points:
             continue

@@ -108,7 +108,7 @@ def analyse(
         )
     choose_on = choose_on or preferred_basis(sweep.bases("valid", by), report_on)
     plane = measure_plane(sweep, report_on, by, baseline)
-    chooser = choose_on and Chooser(measure_plane(sweep, choose_on, by, baseline))
+    chooser = Chooser(measure_plane(sweep, choose_on, by, baseline)) if choose_on else None
     return Analysis(sweep, by, plane, chooser)
 
 
