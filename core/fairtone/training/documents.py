@@ -35,7 +35,7 @@ def parse_setting(setting: str) -> tuple[str, Any]:
 
 
 def assign(document: Document, key: str, value: Any) -> None:
-    """Set a dotted key. A table is merged into the one that is there.
+    """Set a dotted key. A table is merged into the one that is there, and ``{}`` removes the key.
 
     In a list of tables a number picks one (``corpora.0.share``), and no number means all.
     """
@@ -68,6 +68,8 @@ def _assign(place: Any, names: list[str], value: Any, key: str) -> None:
         raise InputError(f"'{key}' cannot be set: '{name}' is not inside a table.")
     if rest:
         _assign(place[index], rest, value, key)
+    elif value == {} and isinstance(place, dict):
+        del place[name]
     elif isinstance(value, dict) and isinstance(place[index], dict):
         for inner, inner_value in value.items():
             _assign(place[index], [inner], inner_value, key)

@@ -11,7 +11,9 @@ from fairtone.errors import InputError, suggest
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
 
 Table = TypeVar("Table", bound=Settings)
