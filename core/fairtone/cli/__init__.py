@@ -5,6 +5,7 @@ import typer
 from fairtone.cli.abx import abx
 from fairtone.cli.app import open_app
 from fairtone.cli.audit import audit
+from fairtone.cli.benchmark import benchmark
 from fairtone.cli.cache import cache_app
 from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
@@ -30,6 +31,7 @@ app.command()(compare)
 app.command()(audit)
 app.command()(gaps)
 app.command()(tradeoffs)
+app.command()(benchmark)
 app.command()(abx)
 app.add_typer(probe_app, name="probe")
 app.add_typer(corpus_app, name="corpus")

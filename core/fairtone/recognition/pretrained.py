@@ -139,7 +139,7 @@ def _model_type(name: str) -> str:
             f"'{name}' is a model of type '{found}'. Fairtone runs Whisper and CTC recognisers; "
             "for another system, give a table of its transcripts to 'fairtone gaps'."
         )
-    return found
+    return str(found)
 
 
 def _processors(name: str) -> tuple[Any, Any]:

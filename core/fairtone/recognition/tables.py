@@ -94,6 +94,8 @@ def finding(found: Standings) -> str:
         }
         sentences.append(f"Its gap by {found.by} is {100 * mel.gap.value:.1f} points.")
         sentences += _named(gaps, "Narrower", "Wider") or ["None is shown to change that."]
+    if any(one.seeds == 1 for one in found.systems.values()):
+        sentences.append("With one seed, a difference may be the luck of training.")
     return " ".join(sentences)
 
 

@@ -27,13 +27,17 @@ class TextTask(RecognitionTask[TextRecipe]):
         return [np.array([codes[c] for c in normalise(text)], np.int64) for text in rows["text"]]
 
     def _losses(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
-        chances = logits.log_softmax(2).transpose(0, 1)
-        arguments = (chances, batch.targets, steps, batch.target_lengths)
-        if logits.device.type == "mps":
-            # Torch has no CTC loss for Apple's GPUs.
-            arguments = tuple(part.cpu() for part in arguments)
-        # A clip that is too short for its text teaches nothing, and must not stop the run.
-        losses = functional.ctc_loss(*arguments, reduction="none", zero_infinity=True)
+        # Torch has no CTC loss for Apple's GPUs.
+        where = "cpu" if logits.device.type == "mps" else logits.device
+        losses = functional.ctc_loss(
+            logits.log_softmax(2).transpose(0, 1).to(where),
+            batch.targets.to(where),
+            steps.to(where),
+            batch.target_lengths.to(where),
+            reduction="none",
+            # A clip that is too short for its text teaches nothing, and must not stop the run.
+            zero_infinity=True,
+        )
         return losses.to(logits.device) / batch.target_lengths.clamp(min=1)
 
     def _lead(self, scores: dict[str, float]) -> float:
