@@ -65,7 +65,7 @@ def test_perfect_logits_decode_to_the_notes_however_late():
 
 def test_decoding_follows_the_papers_rules():
     onset, note_midi = np.zeros(30), np.full(30, 60.0)
-    # A lesser peak within three frames, one under the threshold, a flat one, and one with no votes.
+    # A lesser peak close by, one under the threshold, a flat one, and one with no votes.
     onset[[1, 4, 8, 12, 13, 18, 24]] = 0.9, 0.8, 0.39, 1, 1, 0.4, 0.5
     note_midi[[2, 3]], note_midi[12:16], note_midi[18:24] = 72, 62, np.nan
     ones = np.ones(30)

@@ -34,7 +34,10 @@ def with_shifts(audit: Audit, corpus: Corpus, system: System, progress: Progress
         {"audio": clip.name, **row}
         for clip in progress([clip for clip in corpus.clips if clip.name in scored])
         for row in shift_scores(
-            shifted_copies(load_audio(clip.audio)), Reference.of(clip), system.listen, metric
+            shifted_copies(load_audio(clip.audio)),
+            Reference.of(clip),
+            system.listener_of(clip) if system.listener_of else system.listen,
+            metric,
         )
     ]
     return replace(audit, shifts=pd.DataFrame(rows).astype({"score": float}))

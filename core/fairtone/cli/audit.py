@@ -111,7 +111,11 @@ def _systems(
 ) -> list["System"]:
     from fairtone.audit.systems import folder_system, model_system, named_system
 
-    first = folder_system(estimates, corpus) if estimates else model_system(model or DEFAULT_MODEL)
+    first = (
+        folder_system(estimates, corpus)
+        if estimates
+        else model_system(model or DEFAULT_MODEL, corpus)
+    )
     systems = [first, *(named_system(name, corpus) for name in against)]
     if len({system.name for system in systems}) < len(systems):
         raise InputError("Two systems to compare have one name. Rename one of their folders.")

@@ -1,6 +1,7 @@
 """The baseline of Wang and Jang (2021): EfficientNet-B0 on 11 frames of a CQT, for each frame."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import transformers
 from torch import Tensor, nn
@@ -45,7 +46,7 @@ class EfficientNetNetwork(NoteHeadNetwork):
         # Its padding empties an image under 32 rows high, so each halving rounds up instead.
         self.encoder.embeddings.padding = nn.ZeroPad2d(1)
         for block in self.encoder.encoder.blocks:
-            layer = block.depthwise_conv
+            layer: Any = block.depthwise_conv
             layer.depthwise_conv_pad = nn.Identity()
             layer.depthwise_conv.padding = (layer.depthwise_conv.kernel_size[0] // 2,) * 2
         self.dropout = nn.Dropout(config.dropout)
