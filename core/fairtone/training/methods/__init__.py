@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 UNMITIGATED = "erm"
 _ADVERSARY = {
     "strength": 1.0,
-    "adversary_rate": 1e-3,
-    "adversary_optimizer": "adam",
+    "adversary_rate": 1e-2,
+    "adversary_optimizer": "adamw",
     "adversary_units": 64,
 }
 

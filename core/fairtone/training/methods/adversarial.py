@@ -11,6 +11,10 @@ from fairtone.training.notes.batches import Batch
 from fairtone.training.notes.optimization import make_optimizer
 from fairtone.transcription.networks.base import Encoded
 
+# An adversary with momentum and a long memory lags behind the encoder, which then moves the
+# attribute around in its features, and need not remove it.
+_WEIGHT_DECAY = 1.0
+
 
 class Adversarial(Method):
     is_conditioned = False
@@ -31,7 +35,11 @@ class Adversarial(Method):
             attributes, network.feature_size, condition_size, settings.adversary_units
         ).to(setup.device.torch)
         self.optimizers["adversary"] = make_optimizer(
-            settings.adversary_optimizer, self.adversary.parameters(), settings.adversary_rate
+            settings.adversary_optimizer,
+            self.adversary.parameters(),
+            settings.adversary_rate,
+            _WEIGHT_DECAY,
+            momentum=0,
         )
 
     def condition(self, encoded: Encoded, batch: Batch) -> Tensor | None:

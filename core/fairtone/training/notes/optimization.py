@@ -18,13 +18,19 @@ _PLATEAU_FACTORS = {"encoder": 0.9, "head": 0.8}
 
 
 def make_optimizer(
-    name: OptimizerName, parameters: Iterable[nn.Parameter], rate: float, weight_decay: float = 0
+    name: OptimizerName,
+    parameters: Iterable[nn.Parameter],
+    rate: float,
+    weight_decay: float,
+    momentum: float = 0.9,
 ) -> torch.optim.Optimizer:
     """Only AdamW decays the weights."""
     if name == "adadelta":
         return torch.optim.Adadelta(parameters, rate, rho=0.95, eps=1e-8)
     decay = weight_decay if name == "adamw" else 0
-    return torch.optim.AdamW(parameters, rate, weight_decay=decay, fused=True)
+    return torch.optim.AdamW(
+        parameters, rate, (float(momentum), 0.999), weight_decay=decay, fused=True
+    )
 
 
 class Schedule:

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from fairtone.errors import InputError
 from fairtone.store.models import CONFIG_FILE, find_model
 from fairtone.store.records import read_record
-from fairtone.transcription.configs import NetworkConfig
+from fairtone.transcription.configs import MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.transcription.decoding import Thresholds
 
 # They change how the weights are trained, and not what they mean.
@@ -22,8 +22,6 @@ class Start:
 
 def read_start(model: str) -> Start:
     """Read a model's config without its weights, and without torch."""
-    from fairtone.transcription.transcriber import MODEL_FORMAT_VERSION
-
     path = find_model(model) / CONFIG_FILE
     try:
         return TypeAdapter(Start).validate_python(read_record(path, MODEL_FORMAT_VERSION))

@@ -1,0 +1,126 @@
+"""Where each loss's gradient goes, against Algorithm 1 written out by hand."""
+
+from copy import deepcopy
+
+import pytest
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+import planted
+from fairtone.training.notes.batches import render
+
+ADVERSARIAL = ["adversarial", "ncal1", "ncal2"]
+UNCLIPPED = {"max_gradient_norm": 1e9}
+
+
+def build(manifest, name, optimizer=UNCLIPPED, **method):
+    return planted.task(
+        manifest, steps=4, optimizer=optimizer, method={"name": name, "by": ["cue"], **method}
+    )
+
+
+def gradient(parameters):
+    return torch.cat([p.grad.flatten() for p in parameters])
+
+
+def gradient_of(loss, parameters):
+    parts = torch.autograd.grad(loss, list(parameters), retain_graph=True)
+    return torch.cat([part.flatten() for part in parts])
+
+
+def weights(module):
+    return torch.cat([value.flatten().float() for value in module.state_dict().values()])
+
+
+@pytest.mark.parametrize("name", ADVERSARIAL)
+def test_a_step_is_algorithm_1(manifest, name):
+    task = build(manifest, name, strength=3.0)
+    batch = planted.batch(task)
+    network, adversary_before = deepcopy(task.network), deepcopy(task.method.adversary)
+    task.step(batch, 1)
+
+    encoded = network.encode([render(row) for row in batch.excerpts])
+    logits = network.logits(encoded.features)
+    terms = network.losses(encoded, logits, batch.targets, batch.note_weights).values()
+    note_loss = sum(t.scale * (t.values * t.weights).sum() / t.weights.sum() for t in terms)
+    conditions = {"ncal1": network.true_condition(batch.targets)[0], "ncal2": logits}
+    whistles = (batch.clips % 2).float()[:, None].expand_as(batch.is_recorded)
+
+    def attribute_loss(adversary):
+        guess = adversary(encoded.features, conditions.get(name))[0][..., 0]
+        kept = batch.is_recorded
+        return binary_cross_entropy_with_logits(guess[kept], whistles[kept])
+
+    updated = task.method.adversary
+    assert not torch.equal(weights(updated), weights(adversary_before))
+    expected = {
+        "adversary": gradient_of(attribute_loss(adversary_before), adversary_before.parameters()),
+        "head": gradient_of(note_loss, network.head.parameters()),
+        "encoder": gradient_of(
+            note_loss - 3 * attribute_loss(updated), network.encoder_parameters()
+        ),
+    }
+    found = {
+        "adversary": gradient(updated.parameters()),
+        "head": gradient(task.network.head.parameters()),
+        "encoder": gradient(task.network.encoder_parameters()),
+    }
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
+    notes_alone = gradient_of(note_loss, network.encoder_parameters())
+    assert (found["encoder"] - notes_alone).abs().max() > 1e-3
+    if name == "ncal2":
+        # Plain gradient reversal would add this to the head.
+        assert gradient_of(attribute_loss(updated), network.head.parameters()).abs().max() > 1e-3
+
+
+@pytest.mark.parametrize("encoder", ["compact", "harmonic"])
+def test_probing_fixes_the_encoder_while_the_head_and_the_adversary_learn(manifest, encoder):
+    task = planted.task(
+        manifest,
+        batch_size=2,
+        network={"encoder": encoder},
+        optimizer={"probing_share": 0.5},
+        method={"name": "ncal2", "by": ["cue"]},
+    )
+
+    def moved_by(step):
+        before = deepcopy(task.model.state_dict())
+        task.step(planted.batch(task, step), step)
+        now = task.model.state_dict()
+        return {key.split(".")[1] for key in now if not torch.equal(now[key], before[key])}
+
+    assert moved_by(1) == {"head", "adversary"}
+    assert moved_by(2) > {"head", "adversary"}
+
+
+@pytest.mark.parametrize("name", ADVERSARIAL)
+def test_clips_with_no_attribute_train_the_notes_alone(manifest, name):
+    partly = planted.changed(manifest, "no-cue", lambda r: r.assign(cue=r["cue"][:2]))
+    task, plain = build(partly, name), build(partly, "erm")
+    for each in (task, plain):
+        each.drawer.chances[:2] = 0
+        each.step(planted.batch(each), 1)
+    assert not gradient(task.method.adversary.parameters()).any()
+    assert gradient(task.network.parameters()).any()
+    torch.testing.assert_close(weights(task.network), weights(plain.network))
+
+
+@pytest.mark.parametrize("name", ADVERSARIAL)
+def test_clips_with_no_notes_train_the_adversary_and_the_encoder(manifest, name):
+    partly = planted.changed(manifest, "no-notes", lambda r: r.assign(notes=r["notes"][:2]))
+    task = build(partly, name)
+    task.drawer.chances[:2] = 0
+    task.step(planted.batch(task), 1)
+    assert gradient(task.method.adversary.parameters()).any()
+    assert gradient(task.network.encoder_parameters()).any()
+    assert not gradient(task.network.head.parameters()).any()
+    assert len(build(partly, "erm").drawer.chances) == 2
+
+
+def test_a_clip_trains_only_its_own_groups_head(manifest):
+    task = build(manifest, "domain_independent")
+    task.drawer.chances[1::2] = 0
+    task.step(planted.batch(task), 1)
+    plain, whistle = task.network.head.weight.grad.chunk(2)
+    assert task.network.heads.groups == ("plain", "whistle")
+    assert plain.any() and not whistle.any()
