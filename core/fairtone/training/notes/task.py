@@ -77,7 +77,7 @@ class NotesTask(Task[NotesRecipe]):
     def validate(self, step: int) -> dict[str, float]:
         if step < self.step_count:
             self._self_label(step)
-        settings, scores = self.recipe.validation, {}
+        settings, scores = self.recipe.validation, dict[str, float]()
         for name, pool in self._valid_pools.items():
             listeners = self._listeners(pool.rows)
             scores |= set_scores(
