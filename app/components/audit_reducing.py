@@ -11,10 +11,13 @@ from components.corpus_splitting import announce, show_news
 from fairtone.corpus import library, splits
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.tradeoffs.readiness import readiness
+from fairtone.training.notes.start import read_start
 
 _RECIPE = "reduce-gap"
 # More than usual, since the choice needs several speakers of each group.
 _VALID_SHARE = 0.25
+# The paper's. The recipe's own suits small networks, and would wreck a pretrained encoder.
+_SSL_LEARNING_RATE = 5e-5
 
 
 def offer_reduction(shown: Shown, by: Sequence[str]) -> None:
@@ -75,7 +78,9 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         # The form loads torch, which an audit that is only read does not need.
         from components.train_form import open_train_page
 
-        settings = {"init": model, "method.by": list(by)}
+        settings: dict[str, object] = {"init": model, "method.by": list(by)}
+        if read_start(model).network.encoder == "ssl":
+            settings["learning_rate"] = _SSL_LEARNING_RATE
         open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
 
 

@@ -58,6 +58,7 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         )
     st.markdown(plain(change_finding(plane, placed)))
     if placed is plane.baseline:
+        show_table(groups_table(plane, placed).iloc[:, :3], "tradeoff-groups.csv")
         return
     if effect(placed).kind == LEVELS_DOWN:
         st.warning(plain(groups_finding(plane, placed)), icon=":material/trending_down:")

@@ -69,7 +69,7 @@ for remark in audit.remarks:
 
 found = findings(audit, by, rivals(audit, all_audits()))
 headline = ("**Synthetic voices.** " * audit.is_synthetic) + plain(found.headline(metric))
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     st.markdown(headline, width="stretch")
     offer_reduction(shown, by)
 contents = {

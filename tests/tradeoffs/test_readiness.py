@@ -1,8 +1,11 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from fairtone.corpus import library, splits
 from fairtone.corpus.manifest import read_manifest
+from fairtone.corpus.naming import corpus_name
 from fairtone.store.folders import bundled
 from fairtone.tradeoffs.readiness import readiness
 
@@ -38,3 +41,9 @@ def test_each_obstacle_is_named(demo):
         (changed(demo, "gender", "male", "split == 'test'"), ["gender"], "no gap could be"),
     ):
         assert cause in readiness(corpus, by).obstacles[0]
+
+
+def test_a_split_copy_keeps_its_name_in_a_runs_results(demo):
+    write = partial(splits.write_splits, demo, splits.assign_splits(demo))
+    entry, _ = library.add_written("Choir", write)
+    assert [corpus_name(corpus.manifest) for corpus in (entry, demo)] == ["Choir", "demo"]

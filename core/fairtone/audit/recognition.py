@@ -15,6 +15,7 @@ import pandas as pd
 from fairtone.audio import load_audio
 from fairtone.audit.record import binned
 from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.naming import corpus_name
 from fairtone.errors import InputError
 from fairtone.fairness import Gaps
 from fairtone.fairness.clips import read_clips
@@ -106,7 +107,7 @@ def run_recognition_audit(
             f"{unlabelled} of {len(corpus.clips)} clips have no '{LABEL_COLUMN[model.task]}', "
             "and are left out."
         )
-    name = corpus.manifest.resolve().parent.name + " (synthetic)" * corpus.is_synthetic
+    name = corpus_name(corpus.manifest.resolve()) + " (synthetic)" * corpus.is_synthetic
     title = f"{model.name} on {name}, {'all clips' if split == 'all' else f'{split} split'}"
     clips_table = rows[attributes].merge(scores, on="audio")
     return RecognitionAudit(model, title, clips_table, (*corpus.remarks, *remarks))

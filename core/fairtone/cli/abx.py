@@ -1,14 +1,12 @@
 """``fairtone abx``: how well untrained front-ends keep tones, vowels and consonants apart."""
 
-import shutil
-import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fairtone.cli.output import print_json, print_table, tell, with_progress
+from fairtone.cli.output import print_caveats, print_json, print_table, tell, with_progress, wrap
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
 
@@ -83,16 +81,4 @@ def split_commas(values: Iterable[str]) -> list[str]:
 
 
 def print_finding(text: str) -> None:
-    print(_wrap(text), end="\n\n")
-
-
-def print_caveats(notes: Iterable[str], *, as_json: bool) -> None:
-    if as_json:
-        tell("\n".join(notes))
-    else:
-        print("", *(_wrap(note, bullet="- ") for note in notes), sep="\n")
-
-
-def _wrap(text: str, bullet: str = "") -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+    print(wrap(text), end="\n\n")

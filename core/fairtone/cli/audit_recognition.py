@@ -12,8 +12,8 @@ from fairtone.audit.recognition import (
     recognition_model,
     run_recognition_audit,
 )
-from fairtone.cli.gaps import _wrap, print_gaps
-from fairtone.cli.output import print_json, tell, with_progress
+from fairtone.cli.gaps import print_gaps
+from fairtone.cli.output import print_json, tell, with_progress, wrap
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.fairness import Gaps
@@ -96,7 +96,7 @@ def _print(title: str, gaps: Gaps, comparison: SystemComparison | None, *, as_js
     print_gaps(gaps, as_json=False, lead_metric=lead)
     if comparison:
         for paragraph in *comparison_findings(comparison), *comparison_caveats(comparison):
-            print("", _wrap(paragraph), sep="\n")
+            print("", wrap(paragraph), sep="\n")
 
 
 def _report(

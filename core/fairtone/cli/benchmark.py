@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairtone.cli.gaps import _print_caveats, _wrap
-from fairtone.cli.output import print_json, print_table
+from fairtone.cli.output import print_caveats, print_json, print_table, wrap
 
 if TYPE_CHECKING:
     from fairtone.recognition.benchmarks import Benchmark
@@ -76,11 +75,11 @@ def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
 def _print(one: "Benchmark", result: "Standings") -> None:
     from fairtone.recognition import tables
 
-    print(_wrap(tables.finding(result)), end="\n\n")
+    print(wrap(tables.finding(result)), end="\n\n")
     print_table(tables.system_table(result))
     if len(result.units) > 1:
         for table in tables.group_table(result), tables.gap_table(result):
             print()
             print_table(table)
     print(f"\n{result.metric} in percent, and differences in points.")
-    _print_caveats([*result.notes, *filter(None, [one.source])], as_json=False)
+    print_caveats([*result.notes, *filter(None, [one.source])], as_json=False)

@@ -1,14 +1,12 @@
 """``fairtone gaps``: audit any system from a table of its per-clip results."""
 
-import shutil
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
-from fairtone.cli.output import print_json, print_table, tell
+from fairtone.cli.output import print_caveats, print_json, print_table, tell, wrap
 from fairtone.store.files import REPORT_MARK, check_output, write_file
 
 if TYPE_CHECKING:
@@ -107,11 +105,11 @@ def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        print(_wrap(finding(result, lead_metric)), end="\n\n")
+        print(wrap(finding(result, lead_metric)), end="\n\n")
         print_table(group_table(result))
         print("In brackets: 95% intervals.", end="\n\n")
         print_table(gap_table(result))
-    _print_caveats(caveats(result, lead_metric), as_json=as_json)
+    print_caveats(caveats(result, lead_metric), as_json=as_json)
 
 
 def _print_systems(audit: "TableAudit", comparison: "SystemComparison", *, as_json: bool) -> None:
@@ -120,23 +118,10 @@ def _print_systems(audit: "TableAudit", comparison: "SystemComparison", *, as_js
     if as_json:
         print_json(audit.to_dict())
     else:
-        print(*map(_wrap, words.comparison_findings(comparison)), sep="\n\n", end="\n\n")
+        print(*map(wrap, words.comparison_findings(comparison)), sep="\n\n", end="\n\n")
         print_table(words.groups_table(comparison))
         print(f"{comparison.metric} of each system. In brackets: 95% intervals.", end="\n\n")
         print_table(words.systems_table(comparison))
         print()
         print_table(words.comparison_table(comparison))
-    _print_caveats(words.comparison_caveats(comparison), as_json=as_json)
-
-
-def _print_caveats(notes: list[str], *, as_json: bool) -> None:
-    if as_json:
-        for note in notes:
-            tell(note)
-    elif notes:
-        print("", *(_wrap(note, bullet="- ") for note in notes), sep="\n")
-
-
-def _wrap(text: str, bullet: str = "") -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+    print_caveats(words.comparison_caveats(comparison), as_json=as_json)

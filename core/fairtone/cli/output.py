@@ -1,7 +1,9 @@
 """How commands speak: results on standard output, everything else on standard error."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -40,3 +42,16 @@ def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
     yield from track(
         items, description, console=console, transient=True, disable=not console.is_terminal
     )
+
+
+def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
+    if as_json:
+        for note in notes:
+            tell(note)
+    elif notes:
+        print("", *(wrap(note, bullet="- ") for note in notes), sep="\n")
+
+
+def wrap(text: str, bullet: str = "") -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet))

@@ -10,11 +10,10 @@ from fairtone.cli.abx import (
     FrontendNames,
     Matched,
     frontend_names,
-    print_caveats,
     print_finding,
     split_commas,
 )
-from fairtone.cli.output import print_json, print_table, tell, with_progress
+from fairtone.cli.output import print_caveats, print_json, print_table, tell, with_progress
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fairtone.cli.output import print_json, print_table, tell
+from fairtone.cli.output import print_caveats, print_json, print_table, tell, wrap
 from fairtone.store.files import REPORT_MARK, check_output, write_file
 
 
@@ -47,7 +47,6 @@ def tradeoffs(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     """Show fairness against utility for a sweep, and choose a model on validation data."""
-    from fairtone.cli.gaps import _print_caveats, _wrap
     from fairtone.tables import column_key
     from fairtone.tradeoffs import findings, tables
     from fairtone.tradeoffs.analysis import analyse, default_grouping, find_basis, reported_bases
@@ -70,11 +69,11 @@ def tradeoffs(
     if as_json:
         print_json(tables.to_dict(analysis, choice, lift))
     else:
-        print(*map(_wrap, findings.summary(analysis, choice)), sep="\n\n", end="\n\n")
+        print(*map(wrap, findings.summary(analysis, choice)), sep="\n\n", end="\n\n")
         print(f"{analysis.plane.basis.title}, {analysis.plane.basis.split} split:")
         print_table(tables.points_table(analysis, lift))
-        print(_wrap(f"F is {findings.fairness_meaning(analysis.plane)}. {tables.POINTS_KEY}"))
+        print(wrap(f"F is {findings.fairness_meaning(analysis.plane)}. {tables.POINTS_KEY}"))
         if choice and analysis.chooser:
             print(f"\n{analysis.chooser.plane.basis.title}, valid split:")
             print_table(tables.choice_table(analysis.chooser.plane, choice))
-    _print_caveats(findings.caveats(analysis, choice), as_json=as_json)
+    print_caveats(findings.caveats(analysis, choice), as_json=as_json)

@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.naming import corpus_name
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
@@ -107,7 +108,7 @@ def cached_corpus(
     ]
     key = _hashed(",".join(digests))
     examples = cached_examples(key, lambda: map(_decoded, progress(corpus.clips)))
-    name = corpus.manifest.absolute().parent.name
+    name = corpus_name(corpus.manifest)
     return CachedCorpus(name, corpus, examples, _hashed(key + corpus.rows.to_json()))
 
 

@@ -12,16 +12,19 @@ from fairtone.plots.tradeoff_published import published_traces
 from fairtone.plots.tradeoff_view import View, callouts, curve_traces, rings
 
 _PANEL_COLUMNS = 3
+_NARROWEST_POINTS = 2
 _PANEL_PX, _PANEL_GAP_PX = 160, 62
 
 
 def plane_key(view: View, *, in_panels: bool) -> str:
     whose = "" if in_panels else " of the ringed point"
     of_what = ", paired by speaker" * view.as_changes
+    plane = view.plane
     return (
-        "Further right is more accurate, and nearer the dashed line fairer. Marks grow with λ, "
-        f"and small dots are single seeds. Bars are 95% intervals{whose}{of_what}. "
-        "Dotted lines cross at the unmitigated point."
+        "Further right is more accurate, and nearer the dashed line fairer."
+        + " Marks grow with λ." * any(point.strength for point in plane.points)
+        + " Small dots are single seeds." * any(len(seeds) > 1 for seeds in plane.seeds)
+        + f" Bars are 95% intervals{whose}{of_what}. Dotted lines cross at the unmitigated point."
     )
 
 
@@ -107,7 +110,7 @@ def _ranges(view: View, traces: Sequence[Trace], *, with_bars: bool) -> list[lis
                     trace[axis], bars["array"], bars["arrayminus"], strict=True
                 ):
                     values += [] if math.isnan(up) else [value + up, value - down]
-        margin = max(0.09 * (max(values) - min(values)), 0.2)
+        margin = max(0.09 * (span := max(values) - min(values)), (_NARROWEST_POINTS - span) / 2)
         ranges.append([min(values) - margin, max(values) + margin])
     return ranges
 

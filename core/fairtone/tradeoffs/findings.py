@@ -65,16 +65,18 @@ def start_finding(plane: Plane) -> str:
 
 def tally_finding(plane: Plane) -> str:
     """Count the points that narrow the gap, and those that clearly lift the worst group."""
-    if not (others := [p for p in plane.placed.values() if p is not plane.baseline]):
+    if len(others := [p for p in plane.placed.values() if p is not plane.baseline]) < 2:
         return ""
     kinds = [effect(placed).kind for placed in others]
-    down = kinds.count(LEVELS_DOWN)
-    gains = [Estimate.of_change(placed.groups[plane.worst_group]) for placed in others]
+    down, worst = kinds.count(LEVELS_DOWN), plane.worst_group
+    if not (narrower := down + kinds.count(LIFTS)):
+        return f"None of the {len(others)} other points narrows the gap."
+    gains = [Estimate.of_change(placed.groups[worst]) for placed in others]
     lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
     return (
-        f"Of {counted(len(others), 'other point')}, the gap is narrower at "
-        f"{down + kinds.count(LIFTS)} ({down} by levelling down), "
-        f"and {plane.worst_group} clearly gains at {lifted or 'none'}."
+        f"The gap is narrower at {narrower} of the {len(others)} other points"
+        + f", {down} of them by levelling down" * bool(down)
+        + f"; {worst} clearly gains at {lifted or 'none'}."
     )
 
 
@@ -160,7 +162,7 @@ def caveats(analysis: Analysis, choice: Choice | None) -> list[str]:
         notes.append("No speakers are named, so clips are taken as independent.")
     if single := sum(len(seeds) == 1 for seeds in plane.seeds):
         notes.append(
-            f"{single} of {counted(len(plane.points), 'point')} rest on one seed, so their "
+            f"There is one seed at {single} of {counted(len(plane.points), 'point')}, where "
             "intervals leave out the luck of training."
         )
     if len(plane.points) > 2:
