@@ -1,12 +1,15 @@
 import io
+import tracemalloc
 
+import av
 import numpy as np
 import pytest
 import soundfile
 
-from fairtone import Audio, InputError, load_audio
+from fairtone import Audio, InputError, load_audio, transcribe
 from fairtone.audio import resampled
-from signals import encoded
+from signals import TUNE, encoded, melody
+from user_files import live_webm
 
 FORMATS = {
     "wav": ("wav", "pcm_s16le", 44_100),
@@ -66,6 +69,99 @@ def test_channels_are_averaged(channels):
     np.testing.assert_allclose(mono, samples.mean(axis=1), atol=1e-6)
 
 
+@pytest.mark.parametrize(("container", "codec"), [("wav", "pcm_s16le"), ("mp3", "libmp3lame")])
+@pytest.mark.parametrize("gains", [(1, -1), (-0.8, 1)])
+def test_an_inverted_channel_does_not_cancel_the_voice(container, codec, gains):
+    samples = np.stack([gain * tone(44_100) for gain in gains])
+    assert_is_the_tone(load_audio(encoded(samples, container, codec, 44_100)))
+
+
+def test_an_offset_that_both_channels_share_does_not_hide_their_cancelling():
+    samples = np.stack([0.3 + tone(16_000), 0.3 - tone(16_000)], axis=1)
+    assert load_audio(wav(samples, 16_000)).samples.std() == pytest.approx(tone(16_000).std())
+
+
+@pytest.mark.parametrize("channels", [2, 6])
+def test_a_voice_on_one_channel_only_is_kept(channels):
+    samples = np.zeros((48_000, channels), np.float32)
+    samples[:, -1] = tone(16_000) * channels
+    assert_is_the_tone(load_audio(wav(samples, 16_000, "DOUBLE")))
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda x: x + 0.6, lambda x: np.clip(20 * x, -1, 1), lambda x: 32_768 * x],
+    ids=["dc offset", "clipping", "float far past full scale"],
+)
+def test_a_badly_levelled_recording_gives_the_same_notes(spoil):
+    notes = transcribe(wav(spoil(melody(TUNE, 3, rate_hz=44_100).samples), 44_100))
+    onset_s, _, pitch_midi = np.transpose(TUNE)
+    np.testing.assert_allclose(notes.onset_s, onset_s, atol=0.05)
+    np.testing.assert_allclose(notes.pitch_midi, pitch_midi, atol=0.2)
+
+
+def test_an_odd_rate_takes_no_more_memory_than_the_samples_do():
+    data = wav(tone(16_001, 60), 16_001, "PCM_16")
+    tracemalloc.start()
+    samples = load_audio(data).samples
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(samples) == 60 * 16_000
+    assert peak_bytes < 1.5 * samples.nbytes
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "picture_codec", "picture_count"),
+    [
+        ("mp3", "libmp3lame", "png", 1),
+        ("flac", "flac", "png", 1),
+        ("mp4", "aac", "mpeg4", 5),
+        ("matroska", "libopus", "mpeg4", 5),
+    ],
+    ids=["mp3 cover", "flac cover", "mp4 video", "mkv video"],
+)
+def test_pictures_are_passed_over_even_if_they_last_longer(
+    container, codec, picture_codec, picture_count
+):
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format=container) as file:
+        pictures = file.add_stream(picture_codec, rate=1, width=16, height=16)
+        if picture_codec == "png":
+            pictures.pix_fmt, pictures.disposition = "rgb24", av.stream.Disposition.attached_pic
+        sound = file.add_stream(codec, rate=48_000, layout="mono")
+        for _ in range(picture_count):
+            file.mux(pictures.encode(av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))))
+        frame = av.AudioFrame.from_ndarray(tone(48_000)[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = 48_000, 0
+        file.mux([*pictures.encode(None), *sound.encode(frame), *sound.encode(None)])
+    with av.open(io.BytesIO(buffer.getvalue())) as written:
+        assert written.streams.video
+    assert_is_the_tone(load_audio(buffer.getvalue()))
+
+
+def test_a_browsers_recording_has_no_duration_in_its_header():
+    data = live_webm(tone(48_000))
+    with av.open(io.BytesIO(data)) as written:
+        assert written.duration is None
+    assert_is_the_tone(load_audio(data))
+
+
+def test_joined_recordings_may_differ_in_rate_and_channels():
+    first = encoded(tone(22_050)[None], "adts", "aac", 22_050)
+    second = encoded(np.stack([tone(48_000)] * 2), "adts", "aac", 48_000)
+    samples = load_audio(first + second).samples
+    assert len(samples) / 16_000 == pytest.approx(6, abs=0.2)
+    for start in (16_000, 64_000):
+        assert np.abs(np.fft.rfft(samples[start : start + 16_000])).argmax() == 440
+
+
+def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch):
+    (tmp_path / "other.wav").write_bytes(file_bytes("wav"))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is not audio"):
+        load_audio(b"ffconcat version 1.0\nfile other.wav\n")
+
+
 def test_a_wav_that_was_streamed_has_no_length_and_is_not_truncated():
     data = bytearray(wav(tone(16_000), 16_000, "PCM_16"))
     data[4:8] = data[40:44] = b"\xff" * 4
@@ -79,10 +175,12 @@ def test_tags_in_an_old_encoding_do_not_stop_a_file():
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_a_truncated_file_is_named(suffix):
+def test_a_truncated_file_is_named(suffix, tmp_path):
     data = file_bytes(suffix)
-    with pytest.raises(InputError, match=r"^cut .*truncated"):
-        load_audio(data[: len(data) * 3 // 5], name="cut")
+    (path := tmp_path / "cut").write_bytes(data[: len(data) * 3 // 5])
+    for source in (path, path.read_bytes()):
+        with pytest.raises(InputError, match=r"^cut .*truncated"):
+            load_audio(source, name="cut")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import io
 
+import mido
 import numpy as np
 import pretty_midi
 import pytest
@@ -38,6 +39,40 @@ def test_a_cut_midi_file_is_named():
     data = notes_midi(Notes(np.array([0.5]), np.array([1.0]), np.array([61.0])))
     with pytest.raises(InputError, match=r"cut\.mid is not MIDI, or is truncated"):
         read_notes(data[:-6], name="cut.mid")
+
+
+def midi_file(*tracks, ticks_per_beat=100):
+    buffer = io.BytesIO()
+    tracks = list(map(mido.MidiTrack, tracks))
+    mido.MidiFile(ticks_per_beat=ticks_per_beat, tracks=tracks).save(file=buffer)
+    return buffer.getvalue()
+
+
+def test_tempo_changes_in_another_track_and_a_wider_bend_are_followed():
+    tempo = [
+        mido.MetaMessage("set_tempo", tempo=1_000_000),
+        mido.MetaMessage("set_tempo", tempo=250_000, time=200),
+    ]
+    voice = [
+        *(
+            mido.Message("control_change", control=c, value=v)
+            for c, v in [(101, 0), (100, 0), (6, 12)]
+        ),
+        mido.Message("note_on", note=60, time=100),
+        mido.Message("note_on", note=60, velocity=0, time=200),
+        mido.Message("pitchwheel", pitch=2048),
+        mido.Message("note_on", note=36, channel=9),
+        mido.Message("note_on", note=62, time=100),
+        mido.Message("note_off", note=62, time=100),
+    ]
+    notes = read_notes(midi_file(tempo, voice))
+    np.testing.assert_allclose(notes.to_dataframe(), [[1, 2.25, 60], [2.5, 2.75, 65]])
+
+
+def test_time_in_video_frames_is_refused():
+    data = midi_file([mido.Message("note_on", time=5)], ticks_per_beat=-25 * 256 + 40)
+    with pytest.raises(InputError, match="SMPTE"):
+        read_notes(data)
 
 
 def test_played_notes_have_their_pitch_and_place():

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import urllib.request
@@ -52,3 +53,13 @@ def test_the_wheel_carries_the_app_its_settings_and_the_model(tmp_path, monkeypa
         "print(path)"
     )
     assert run_python(code, cwd=tmp_path / "site").startswith(str(tmp_path / "site"))
+
+
+def test_the_core_never_imports_streamlit_except_to_start_the_app():
+    package = Path(fairtone.__file__).parent
+    users = [
+        path.relative_to(package).as_posix()
+        for path in package.rglob("*.py")
+        if re.search(r"^\s*(from|import) streamlit", path.read_text(encoding="utf-8"), re.M)
+    ]
+    assert users == ["cli/app.py"]

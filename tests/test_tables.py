@@ -107,8 +107,9 @@ def test_doubtful_numbers_are_refused(cells, options, message):
     ("data", "message"),
     [
         (b"", "is empty"),
-        (b"PK\x03\x04rest", "is a workbook"),
-        (bytes(range(256)), "is not a text table"),
+        (b"PK\x03\x04rest", "is not an Excel workbook, or is damaged"),
+        (b"\xd0\xcf\x11\xe0rest", "is an old .xls workbook, or has a password"),
+        (bytes(range(256)), "is not text"),
         (b"b,c\n1,2\n", "has no 'a' column.*found: b, c"),
         (b"a,A\n1,2\n", "two columns called 'a'"),
         (b"a,b\n1,2,3\n", "line 2: more cells than the header"),

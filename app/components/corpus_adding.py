@@ -23,8 +23,8 @@ _ADDED = "corpora_added"
 _MATCHED = "corpora_matched"
 _EDITED = "corpora_edited"
 _MANIFEST_HELP = (
-    "A manifest is a CSV file with one row a clip. Only `audio` is required; `speaker`, `split`, "
-    "`notes` and `f0` are optional, and any other column, such as `gender`, is a group."
+    "A manifest is a CSV or Excel file with one row a clip. Only `audio` is required; `speaker`, "
+    "`split`, `notes` and `f0` are optional, and any other column, such as `gender`, is a group."
 )
 
 
@@ -32,6 +32,7 @@ def add_corpus_panel() -> None:
     if added := st.session_state.pop(_ADDED, None):
         st.toast(f"Added {plain(added)}.", icon=":material/check:")
     with st.expander("Add a corpus", icon=":material/add:", key=_key("panel")):
+        st.caption("A corpus is kept on disk, and everyone who opens this app sees it.")
         by_path, by_zip, by_files, by_import, by_download = st.tabs(
             ["Manifest path", "Zip", "Recordings", "Import a data set", "Download"]
         )
@@ -93,7 +94,7 @@ def _add_recordings() -> None:
     st.caption(
         "Give each notes file its recording's name: `aria.csv` or `aria.mid` for `aria.wav`. "
         "Notes have the columns `onset_s`, `offset_s` and `pitch_midi`; pitch tracks `time_s` "
-        "and `f0_hz`. Both are optional. A CSV file with an `audio` column fills in the speakers."
+        "and `f0_hz`. Both are optional. A table with an `audio` column fills in the speakers."
     )
     uploads = st.file_uploader(
         "Recordings and their notes", accept_multiple_files=True, key=_key("files")

@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from components.common import plain
+from fairtone import limits
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.demo import demo_clips
 from fairtone.errors import InputError
@@ -53,7 +54,7 @@ def pick_reference(recording: Recording) -> Notes | None:
         upload = st.file_uploader(
             "Reference notes (optional)",
             key=f"recordings_reference_{recording.digest}",
-            help="To score against: MIDI, or a CSV with onset_s, offset_s and pitch_midi.",
+            help="To score against: MIDI, or a table with onset_s, offset_s and pitch_midi.",
         )
         if not upload:
             return recording.reference
@@ -138,7 +139,14 @@ def _keep(name: str, data: bytes) -> str:
     digest, taken = hashlib.sha256(data).hexdigest(), _own() | _demo()
     candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
     free = next(c for c in candidates if c not in taken or taken[c].digest == digest)
-    _own()[free] = Recording(free, digest, load_audio(data, name=name))
+    audio = load_audio(data, name=name)
+    held_s = sum(kept.audio.duration_s for kept in _own().values() if kept.name != free)
+    if held_s + audio.duration_s > limits.MAX_HELD_S:
+        raise InputError(
+            f"{name} would take your recordings past {limits.MAX_HELD_S / 3600:g} hours in all. "
+            "Remove the others first, or add them all as a corpus."
+        )
+    _own()[free] = Recording(free, digest, audio)
     return free
 
 

@@ -14,21 +14,21 @@ from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.table_audit import Roles, TableAudit, audit_table
 from fairtone.plots import systems
 from fairtone.plots.gaps import figure_key, group_scores_figure
-from fairtone.tables import Table, read_table, spreadsheet_csv
+from fairtone.tables import TABLE_SUFFIXES, Table, read_table, spreadsheet_csv
 
 _EXAMPLE_KEY = "example"
 _PREVIEW_ROWS = 5
 _SHOWN_FINDINGS = 3
 _FORMAT = """
-Upload a CSV file with **one row a clip**. It needs a column to group by, such as `gender`, and
-one of: a **score**; a **reference** and a **hypothesis** (WER, CER); or a **label** and a
-**prediction** (accuracy, macro-F1). Add `speaker` for honest intervals, and `system` and `seed`
-to compare models.
+Upload a CSV or Excel file with **one row a clip**. It needs a column to group by, such as
+`gender`, and one of: a **score**; a **reference** and a **hypothesis** (WER, CER); or a **label**
+and a **prediction** (accuracy, macro-F1). Add `speaker` for honest intervals, and `system` and
+`seed` to compare models.
 """
 
 
 def show_table_audit() -> None:
-    upload = st.sidebar.file_uploader("Table of results", type=["csv", "tsv", "txt"])
+    upload = st.sidebar.file_uploader("Table of results", type=TABLE_SUFFIXES)
     with show_errors():
         if upload is None:
             key = _EXAMPLE_KEY

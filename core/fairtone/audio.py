@@ -1,12 +1,17 @@
 """Decoding any recording to mono samples at 16 kHz, and encoding samples again."""
 
 import io
-from collections.abc import Iterable
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from fairtone import limits
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.store.files import Source, read_bytes, source_name
@@ -18,8 +23,11 @@ if TYPE_CHECKING:
 # Encoder padding makes honest headers a little longer than their audio.
 _DURATION_SLACK_S = 0.25
 _OGG_HEADER_BYTES = 27
+_OGG_LONGEST_PAGE_BYTES = 65_307
 # Programs that stream a WAV write a length of about 2 or 4 GB, as they cannot know the real one.
 _WAV_UNKNOWN_LENGTH = 0x7FFF_0000
+# The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
+_CANCELLED_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,29 +49,19 @@ class Audio:
 def load_audio(source: Source, *, name: str | None = None) -> Audio:
     """Decode a path or bytes to the mean of its channels at 16 kHz.
 
-    The format is read from the content, not the extension. ``name`` is what errors call the file.
+    Where the channels cancel, because one is inverted, the loudest is taken alone. The format is
+    read from the content, not the extension. ``name`` is what errors call the file.
     """
-    import av
-
     name = source_name(source, name)
-    data = read_bytes(source, name)
-    try:
-        # A file may not name further files or addresses to open, as a playlist does.
-        with av.open(
-            io.BytesIO(data), "r", metadata_errors="ignore", options={"protocol_whitelist": "none"}
-        ) as container:
-            if not container.streams.audio:
-                raise InputError(f"{name} holds no sound. Choose a recording.")
-            samples = _mono_at_16_khz(container.decode(audio=0))
-            declared_s = _declared_duration_s(container)
-    except av.FFmpegError as error:
-        raise InputError(
-            f"{name} is not audio, or is damaged or truncated ({error.strerror}). "
-            "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
-        ) from error
+    with _opened(source, name) as file:
+        mix = _Mix()
+        samples, declared_s = _decode(file, name, mix)
+        if mix.has_cancelled:
+            samples, _ = _decode(file, name, _Mix(mix.loudest_channel))
+        is_cut = _ends_early(file)
 
     audio = Audio(samples, SAMPLE_RATE_HZ)
-    if declared_s > audio.duration_s + _DURATION_SLACK_S or _ends_early(data):
+    if declared_s > audio.duration_s + _DURATION_SLACK_S or is_cut:
         raise InputError(
             f"{name} is truncated: it breaks off after {audio.duration_s:.1f} s. "
             "Copy or export it again."
@@ -86,7 +84,7 @@ def resampled(audio: Audio) -> Audio:
 
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
     frame.sample_rate = audio.sample_rate_hz
-    return Audio(_mono_at_16_khz([frame]), SAMPLE_RATE_HZ)
+    return Audio(np.concatenate([samples[:0], *map(np.ravel, _blocks([frame]))]), SAMPLE_RATE_HZ)
 
 
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
@@ -99,22 +97,92 @@ def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
     return buffer.getvalue()
 
 
-def _mono_at_16_khz(frames: "Iterable[av.AudioFrame]") -> np.ndarray:
+class _Mix:
+    """Makes blocks mono, and notices if their mean has lost what the channels held."""
+
+    def __init__(self, only_channel: int | None = None) -> None:
+        self._only_channel = only_channel
+        self._energies: dict[int, float] = defaultdict(float)
+        self._energy_of_sum = 0.0
+
+    def __call__(self, block: np.ndarray) -> np.ndarray:
+        count = block.shape[1]
+        if count == 1 or self._only_channel is not None:
+            return block[:, min(self._only_channel or 0, count - 1)]
+        # FFmpeg's own downmix weights channels by position, so the mean is taken here.
+        with np.errstate(invalid="ignore", over="ignore"):
+            mean = block.mean(axis=1)
+            self._energy_of_sum += float(mean.var()) * count**2 * len(block)
+            for channel in range(count):
+                self._energies[channel] += float(block[:, channel].var()) * len(block)
+        return mean
+
+    @property
+    def has_cancelled(self) -> bool:
+        return self._energy_of_sum < _CANCELLED_SHARE * sum(self._energies.values())
+
+    @property
+    def loudest_channel(self) -> int:
+        return max(self._energies, key=self._energies.__getitem__)
+
+
+def _opened(source: Source, name: str) -> BinaryIO:
+    """Stream a file from disk, since a video may be far larger than its sound."""
+    if not isinstance(source, bytes):
+        with suppress(OSError):
+            if os.path.isfile(source) and os.path.getsize(source):  # noqa: PTH113, PTH202
+                # By its descriptor, so that FFmpeg gets no extension to trust.
+                return os.fdopen(os.open(source, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
+    return io.BytesIO(read_bytes(source, name))
+
+
+def _decode(file: BinaryIO, name: str, mix: _Mix) -> tuple[np.ndarray, float]:
+    """Return the samples, and the seconds that the file promises."""
     import av
 
-    # FFmpeg's own downmix weights channels by position, so the mean is taken here.
-    resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
-    blocks: list[np.ndarray] = [np.zeros(0, dtype=np.float32)]
+    file.seek(0)
+    # It grows in place, where joining blocks would hold the recording twice.
+    samples = bytearray()
+    try:
+        # A file may not name further files or addresses to open, as a playlist does.
+        with av.open(
+            file, "r", metadata_errors="ignore", options={"protocol_whitelist": "none"}
+        ) as container:
+            if not container.streams.audio:
+                raise InputError(f"{name} holds no sound. Choose a recording.")
+            _check_length(declared_s := _declared_duration_s(container), name)
+            for block in _blocks(container.decode(audio=0)):
+                samples += mix(block).tobytes()
+                _check_length(len(samples) / block.itemsize / SAMPLE_RATE_HZ, name)
+    # A damaged header can ask for a place before the file's start, which the system refuses.
+    except (av.FFmpegError, OSError) as error:
+        raise InputError(
+            f"{name} is not audio, or is damaged or truncated ({error.strerror}). "
+            "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
+        ) from error
+    return np.frombuffer(samples, np.float32), declared_s
 
-    def take(frame: av.AudioFrame | None) -> None:
-        for block in resampler.resample(frame):
-            blocks.append(block.to_ndarray().reshape(block.samples, -1).mean(axis=1))
 
-    for frame in frames:
-        frame.pts = None
-        take(frame)
-    take(None)
-    return np.concatenate(blocks)
+def _check_length(duration_s: float, name: str) -> None:
+    if duration_s > limits.MAX_RECORDING_S:
+        raise InputError(
+            f"{name} is longer than the limit of {limits.MAX_RECORDING_S / 3600:g} hours. "
+            "Cut it into parts."
+        )
+
+
+def _blocks(frames: "Iterable[av.AudioFrame]") -> Iterator[np.ndarray]:
+    """Yield float32 blocks at 16 kHz, each of shape (samples, channels)."""
+    import av
+
+    # Files that were joined end to end may change their rate or their channels midway.
+    for _, alike in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
+        for frame in chain(alike, [None]):
+            if frame is not None:
+                frame.pts = None
+            for block in resampler.resample(frame):
+                yield block.to_ndarray().reshape(block.samples, -1)
 
 
 def _declared_duration_s(container: "av.container.InputContainer") -> float:
@@ -130,12 +198,20 @@ def _declared_duration_s(container: "av.container.InputContainer") -> float:
     return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
 
 
-def _ends_early(data: bytes) -> bool:
+def _ends_early(file: BinaryIO) -> bool:
     """Notice a cut in WAV and Ogg, whose length FFmpeg takes from the bytes that remain."""
-    if data.startswith(b"RIFF"):
-        return len(data) < int.from_bytes(data[4:8], "little") < _WAV_UNKNOWN_LENGTH
-    if data.startswith(b"OggS"):
-        page = data[data.rfind(b"OggS\0") :]
+    size_bytes = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    start = file.read(8)
+    if start.startswith(b"RIFF"):
+        return size_bytes < int.from_bytes(start[4:8], "little") < _WAV_UNKNOWN_LENGTH
+    if start.startswith(b"OggS"):
+        file.seek(max(0, size_bytes - _OGG_LONGEST_PAGE_BYTES))
+        end = file.read()
+        # A tag with a picture may follow the last page.
+        if (page_start := end.rfind(b"OggS\0")) < 0:
+            return False
+        page = end[page_start:]
         if len(page) < _OGG_HEADER_BYTES:
             return True
         body_start = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]

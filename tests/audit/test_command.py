@@ -7,6 +7,7 @@ import pytest
 
 from fairtone.notes.files import read_notes
 from fairtone.store.folders import bundled
+from user_files import workbook
 
 
 def edit(path, old, new):
@@ -24,6 +25,15 @@ def test_a_planted_gap_is_measured_from_csv_and_midi(audit, quartet):
     assert metrics["COnP"]["worst_group"] == "male"
     found = [metrics["COnP"][key] for key in ("overall", "gap", "ratio", "signed_gap")]
     assert found == pytest.approx([5 / 6, 1 / 3, 2 / 3, -1 / 3])
+
+
+def test_estimates_may_be_workbooks_or_have_no_header(audit, quartet):
+    system = quartet / "system"
+    expected = audit("--estimates", system, "--json")
+    rows = [line.split(",") for line in (system / "a.csv").read_text().splitlines()]
+    (system / "a.csv").rename(system / "a.xlsx").write_bytes(workbook(Notes=rows))
+    edit((system / "c.csv").rename(system / "c.txt"), "onset_s,offset_s,pitch_midi\n", "")
+    assert audit("--estimates", system, "--json") == expected
 
 
 def test_the_bundled_model_prints_a_table_and_writes_a_report(audit, quartet):

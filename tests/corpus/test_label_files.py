@@ -5,6 +5,7 @@ import pytest
 
 from fairtone.errors import InputError
 from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.pitch import midi_to_hz
 
 NOTES, TRACK = "onset_s,offset_s,pitch_midi\n", "time_s,f0_hz\n"
 
@@ -22,6 +23,36 @@ def test_notes_come_in_order_with_unlabelled_offsets_missing(text):
     np.testing.assert_array_equal(found, [[0.5, 1.25, 60.5], [1201.5, np.nan, 48]])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.5,1,45\n1,2,57\n2.5,3,69\n",
+        "  0.5  1.0  45\r\n\r\n  1.0  2.0  57\r\n  2.5  3.0  69",
+        "\ufeff0,5;1;45\n1;2;57\n2,5;3;69\n",
+        "# onset, offset, Hz\n5e-1\t1\t110\n2.5\t3\t440\n1\t2\t220\n",
+        "onset_s,pitch_hz,duration_s\n0.5,110,0.5\n1,220,1\n2.5,440,0.5\n",
+        "onset_s,offset_s,pitch_midi,pitch_hz\n0.5,1,45,0\n1,2,57,0\n2.5,3,69,0\n",
+    ],
+)
+def test_notes_may_be_in_hz_with_durations_or_without_a_header(text):
+    found = read_notes(text.encode()).to_dataframe().to_numpy()
+    np.testing.assert_allclose(found, [[0.5, 1, 45], [1, 2, 57], [2.5, 3, 69]])
+
+
+@pytest.mark.parametrize("unit", ["midi", "hz"])
+def test_no_tune_from_bass_to_soprano_is_read_in_the_wrong_unit(unit):
+    refused = []
+    for keynote in range(38, 82):
+        pitch_midi = keynote + np.array([0, 2, 4, 2, -1])
+        written = pitch_midi if unit == "midi" else midi_to_hz(pitch_midi)
+        text = "".join(f"{n} {n + 1} {pitch}\n" for n, pitch in enumerate(written))
+        try:
+            np.testing.assert_allclose(read_notes(text.encode()).pitch_midi, pitch_midi)
+        except InputError:
+            refused.append(keynote)
+    assert refused == {"midi": [78, 79, 80, 81], "hz": [38, 39, 40]}[unit]
+
+
 @pytest.mark.parametrize("unvoiced", ["0", "", "nan"])
 def test_unvoiced_frames_have_no_pitch(unvoiced):
     track = read_pitch_track(f"{TRACK}0.02,440\n0.01,{unvoiced}\n".encode())
@@ -31,10 +62,22 @@ def test_unvoiced_frames_have_no_pitch(unvoiced):
 @pytest.mark.parametrize(
     ("reader", "text", "message"),
     [
-        (read_notes, NOTES + "0,1,440\n", "line 2: pitch_midi '440'.*Convert from Hz"),
+        (read_notes, NOTES + "0,1,440\n", "line 2: pitch_midi '440'.*in Hz pitch_hz"),
         (read_notes, NOTES + "0,1,60\n2,0.5,60\n", "line 3: offset_s '0.5'.*not a duration"),
         (read_notes, NOTES + "-1,1,60\n", "onset_s '-1' is negative"),
-        (read_notes, "onset_s,duration_s,pitch_midi\n0,1,60\n", "no 'offset_s' column"),
+        (read_notes, "onset_s,length,pitch_midi\n0,1,60\n", "no 'offset_s' column, nor 'dur"),
+        (read_notes, "onset_s,offset_s,pitch\n0,1,60\n", "no 'pitch_midi' column, nor 'pitch_hz"),
+        (read_notes, "onset_s,duration_s,pitch_hz\n1,0,220\n", "duration_s '0' is not above 0"),
+        (read_notes, "onset_s,offset_s,pitch_hz\n0,1,0\n", "pitch_hz '0' is no pitch"),
+        (read_notes, "start,length,pitch\n0,1,60\n", "no 'onset_s' column"),
+        (read_notes, "0 1 82.4\n1 2 98\n2 3 87.3\n", "a high voice in MIDI or a low one in Hz"),
+        (read_notes, "0 0.5 60\n1 0.5 62\n", "line 2 the second number is not after the first"),
+        (read_notes, "0.1 0.4 60\n0.5 0.9 62\n", "could be offsets or durations"),
+        (read_notes, "0.66,143.7,0.29\n1.01,158.4,0.14\n", "third column, around 0.215, is no"),
+        (read_notes, "0 1 57\n1 2 570\n2 3 55\n", "line 2: pitch_midi '570' is no MIDI pitch"),
+        (read_notes, "0,1,60\n#REF!,2,60\n", "line 2: onset_s '#REF!' is not a number"),
+        (read_notes, "0 1 60\n1 2\n", "line 2: '1 2' is not 3 numbers"),
+        (read_notes, "30.1\n30.5\n31\n", "line 1: '30.1' is not 3 numbers"),
         (read_pitch_track, TRACK, "has no rows"),
         (read_pitch_track, TRACK + "0,\n1,\n", "the f0_hz column is empty"),
         (read_pitch_track, TRACK + "-1,220\n", "time_s '-1' is negative"),

@@ -1,4 +1,3 @@
-import io
 import json
 import zipfile
 
@@ -10,6 +9,7 @@ from fairtone.corpus.uploads import Upload, match_uploads
 from fairtone.errors import InputError
 from fairtone.notes.files import read_notes
 from fairtone.notes.midi import notes_midi
+from user_files import workbook, zipped
 
 
 def names():
@@ -18,14 +18,6 @@ def names():
 
 def contents(folder, prefix=""):
     return {prefix + path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
 
 
 def uploads(choir, *file_names):
@@ -102,6 +94,11 @@ def test_a_zip_is_copied_without_macos_junk(choir, home, prefix):
     assert not list((home / "corpora").iterdir())
 
 
+def test_a_zipped_manifest_may_point_up_within_the_zip(choir):
+    files = {"lists/manifest.csv": "audio\n../dee.wav\n", "dee.wav": contents(choir)["dee.wav"]}
+    assert len(library.add_zip(zipped(files)).open().clips) == 1
+
+
 def test_a_zip_may_hold_unmarked_utf8_names(choir):
     files = {"manifest.csv": "audio\nJosé.wav\n", "JosXX.wav": (choir / "dee.wav").read_bytes()}
     entry = library.add_zip(zipped(files).replace(b"JosXX", "José".encode()), "mac")
@@ -116,7 +113,10 @@ def test_a_zip_may_hold_unmarked_utf8_names(choir):
         ({"{choir}/escaped.txt": "x"}, "outside its own folder"),
         ({"old/manifest.csv": "audio\n"}, "must hold one manifest.csv; found: .*old/manifest"),
         ({"manifest.csv": "audio\ngone.wav\n"}, ": manifest.csv, line 2: audio 'gone.wav'"),
-        ({"manifest.csv": "audio\n{choir}/ann.wav\n"}, "'ann.wav', which is outside the zip"),
+        ({"manifest.csv": "audio\n{choir}/ann.wav\n"}, "ann.wav' is outside the zip"),
+        ({"manifest.csv": "audio\n{choir}/absent.wav\n"}, "absent.wav' is outside the zip"),
+        ({"manifest.csv": "audio\na\\..\\..\\ann.wav\n"}, "line 2: .* is outside the zip"),
+        ({"manifest.csv": "audio\nC:\\choir\\ann.wav\n"}, "is outside the zip"),
         ({"manifest.csv": "audio,f0\nann.wav,../../../../choir/cy.csv\n"}, "outside the zip"),
     ],
 )
@@ -134,7 +134,7 @@ def test_a_zip_that_is_cut_short_has_no_manifest_or_is_too_large(choir, monkeypa
         library.add_zip(data[:-100])
     with pytest.raises(InputError, match="found: none"):
         library.add_zip(zipped({"a.txt": "x"}))
-    monkeypatch.setattr("fairtone.corpus.archive.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("fairtone.limits.MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="over the limit"):
         library.add_zip(data)
 
@@ -178,6 +178,24 @@ def test_an_uploaded_table_fills_in_speakers(choir):
         "speaker": ["ann", "cy", ""],
         "gender": ["female", "male", ""],
     }
+
+
+def test_workbooks_serve_as_manifests_and_notes_in_folders_zips_and_uploads(choir):
+    (choir / "manifest.csv").unlink()
+    rows = [["Audio", "Speaker", "Notes"], ["bob.wav", "007", "bob.xlsx"]]
+    (choir / "manifest.xlsx").write_bytes(workbook(Clips=rows))
+    notes = [["onset_s", "offset_s", "pitch_midi"], [0.25, 2, 48.5]]
+    (choir / "bob.xlsx").write_bytes(workbook(Notes=notes))
+    matched = match_uploads(uploads(choir, "manifest.xlsx", "bob.wav", "bob.xlsx"))
+    for entry in (
+        library.add_manifest(choir),
+        library.add_zip(zipped(contents(choir))),
+        library.add_recordings(matched.clips, matched.known),
+    ):
+        corpus = entry.open()
+        assert list(corpus.rows["speaker"]) == ["007"]
+        assert read_notes(corpus.clips[0].notes).to_dataframe().values.tolist() == notes[1:]
+    assert "choir" in names()
 
 
 def test_bad_uploads_are_named_and_the_others_kept(choir):

@@ -11,7 +11,7 @@ from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.corpus.statistics import clip_duration_s
 from fairtone.errors import InputError, suggest
 from fairtone.notes import Notes
-from fairtone.notes.files import MIDI_SUFFIXES, read_notes
+from fairtone.notes.files import NOTES_SUFFIXES, read_notes
 from fairtone.pitch import PitchTrack
 from fairtone.store.files import Source
 from fairtone.store.models import CONFIG_FILE, find_model, model_folders
@@ -117,13 +117,13 @@ def uploaded_system(name: str, files: Iterable[tuple[str, bytes]], corpus: Corpu
 def _files_system(
     name: str, files: Iterable[tuple[str, Source]], corpus: Corpus, origin: str
 ) -> System:
-    """Pair each clip with the CSV or MIDI file of the same stem.
+    """Pair each clip with the notes file of the same stem.
 
     Where recordings share a stem, the files must repeat their subfolders.
     """
     by_stem = defaultdict(list)
     for file_name, source in files:
-        if PurePosixPath(file_name).suffix.lower() in (".csv", *MIDI_SUFFIXES):
+        if PurePosixPath(file_name).suffix.lower() in NOTES_SUFFIXES:
             by_stem[_stem_parts(file_name)[-1]].append((file_name, source))
     clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
     endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))

@@ -1,6 +1,7 @@
 """Unpacking a zipped corpus, with nothing written or read outside its folder."""
 
 import io
+import posixpath
 import shutil
 import zipfile
 import zlib
@@ -8,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from fairtone.corpus.manifest import MANIFEST_FILE, Corpus
+from fairtone import limits
+from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, MANIFEST_FILES
 from fairtone.errors import InputError
+from fairtone.tables import read_table
 
-MAX_UNPACKED_BYTES = 20 * 10**9
 _ZIP_PASSWORD_FLAG, _ZIP_UTF8_FLAG = 0x1, 0x800
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _UNPACK_YOURSELF = "Unpack it yourself, and add its manifest by path."
@@ -20,9 +22,9 @@ _UNPACK_YOURSELF = "Unpack it yourself, and add its manifest by path."
 def unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
     """Write the zip's files under ``folder``, and return where its manifest is."""
     with _opened(data, name) as archive:
-        manifests = [
-            path for path in _members(archive, name) if path.name.lower() == MANIFEST_FILE
-        ]
+        paths = _members(archive, name)
+    named = ([path for path in paths if path.name.lower() == file] for file in MANIFEST_FILES)
+    manifests = next(filter(None, named), [])
     if len(manifests) != 1:
         found = ", ".join(map(str, manifests[:5])) or "none"
         raise InputError(
@@ -35,7 +37,14 @@ def unpack(data: bytes, name: str, folder: Path) -> PurePosixPath:
 
 def extract(data: bytes, name: str, folder: Path) -> None:
     with _opened(data, name) as archive:
-        for path, member in _members(archive, name).items():
+        members = _members(archive, name)
+        folder.mkdir(parents=True, exist_ok=True)
+        if _size_bytes(members) > (free_bytes := shutil.disk_usage(folder).free):
+            raise InputError(
+                f"{name} unpacks to {_size_bytes(members) / 1e6:,.0f} MB, and the disk has "
+                f"{free_bytes / 1e6:,.0f} MB free. Make room, or move FAIRTONE_HOME."
+            )
+        for path, member in members.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as packed, (folder / path).open("xb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
@@ -53,6 +62,8 @@ def _opened(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
 
 
 def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile.ZipInfo]:
+    count = len(archive.infolist())
+    limits.check_count(count, limits.MAX_ZIPPED_FILES, "files", name, _UNPACK_YOURSELF)
     members = {}
     for member in archive.infolist():
         if member.flag_bits & _ZIP_PASSWORD_FLAG or member.compress_type not in _ZIP_METHODS:
@@ -68,18 +79,27 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
         is_junk = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
         if path.name and not (typed.endswith("/") or is_junk):
             members[path] = member
-    if (size_bytes := sum(member.file_size for member in members.values())) > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} unpacks to {size_bytes / 1e9:.0f} GB, over the limit of "
-            f"{MAX_UNPACKED_BYTES / 1e9:.0f} GB. {_UNPACK_YOURSELF}"
-        )
+    what = f"{name} unpacks to"
+    limits.check_size(_size_bytes(members), limits.MAX_UNPACKED_BYTES, what, _UNPACK_YOURSELF)
     return members
 
 
-def check_contained(corpus: Corpus, folder: Path) -> None:
-    for path in corpus.files:
-        if not path.resolve().is_relative_to(folder):
-            raise InputError(
-                f"{corpus.manifest} names '{path.name}', which is outside the zip. "
-                "Put it inside and give its path from the manifest's folder."
-            )
+def _size_bytes(members: dict[PurePosixPath, zipfile.ZipInfo]) -> int:
+    return sum(member.file_size for member in members.values())
+
+
+def check_contained(manifest: Path, folder: Path) -> None:
+    """Judge an unpacked manifest's paths by their text, which is enough as a zip leaves no links.
+
+    Even asking whether a file exists would tell of the disk, or reach for a network share.
+    """
+    table, start = read_table(manifest, ["audio"]), manifest.parent.relative_to(folder).as_posix()
+
+    def is_outside(cell: str) -> bool:
+        parts = posixpath.normpath(posixpath.join(start, cell.replace("\\", "/"))).split("/")
+        return bool(PureWindowsPath(cell).anchor) or parts[0] == ".."
+
+    for column in filter(table.cells.__contains__, FILE_COLUMNS):
+        if (is_bad := table.cells[column].map(is_outside).to_numpy(dtype=bool)).any():
+            fix = "Put it inside, and give its path from the manifest's folder"
+            raise table.error(is_bad, column, f"is outside the zip. {fix}")

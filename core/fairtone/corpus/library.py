@@ -17,7 +17,13 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from fairtone.corpus.archive import check_contained, unpack
-from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, read_manifest
+from fairtone.corpus.manifest import (
+    FILE_COLUMNS,
+    MANIFEST_FILE,
+    MANIFEST_FILES,
+    Corpus,
+    read_manifest,
+)
 from fairtone.corpus.uploads import Upload
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
@@ -78,7 +84,7 @@ def add_manifest(path: str | Path, name: str = "") -> Entry:
     for entry in list_corpora():
         if entry.manifest == manifest and name.strip() in ("", entry.name):
             return entry
-    default = manifest.parent.name if manifest.name == MANIFEST_FILE else manifest.stem
+    default = manifest.parent.name if manifest.name in MANIFEST_FILES else manifest.stem
     folder = _free_folder()
     with new_folder(folder) as staging:
         _write_entry(staging, name.strip() or default, manifest)
@@ -86,14 +92,15 @@ def add_manifest(path: str | Path, name: str = "") -> Entry:
 
 
 def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> Entry:
-    """Unpack a zip that holds one ``manifest.csv``, at any depth, with the files that it names."""
+    """Unpack a zip that holds one manifest, at any depth, with the files that it names."""
     file_name = source_name(source, file_name)
     folder = _free_folder()
     with new_folder(folder) as staging:
         files = staging / _FILES_FOLDER
         manifest = files / unpack(read_bytes(source, file_name), file_name, files)
         with _shown_as(files, file_name):
-            check_contained(read_manifest(manifest), files)
+            check_contained(manifest, files)
+            read_manifest(manifest)
         _write_entry(staging, name.strip() or Path(file_name).stem, manifest.relative_to(staging))
     return _read_entry(folder / _RECORD_FILE)
 

@@ -13,6 +13,8 @@ from fairtone.errors import InputError, suggest
 from fairtone.tables import column_key, merge_spellings, read_table
 
 MANIFEST_FILE = "manifest.csv"
+# What a folder's manifest may be called. The first that it has counts.
+MANIFEST_FILES = (MANIFEST_FILE, "manifest.xlsx")
 SPLITS = ("train", "valid", "test")
 FILE_COLUMNS = ("audio", "notes", "f0")
 NOTES_BY = "notes_by"
@@ -118,7 +120,8 @@ def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
     """Return the clips whose recordings were found, and a message for every faulty cell."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
     if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
-        path /= MANIFEST_FILE
+        choices = [path / name for name in MANIFEST_FILES]
+        path = next(filter(os.path.isfile, choices), choices[0])
     table = read_table(path, ["audio"])
     rows = table.cells.copy()
     if rows.empty:

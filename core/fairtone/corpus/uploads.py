@@ -12,10 +12,11 @@ import pandas as pd
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import FILE_COLUMNS
 from fairtone.errors import InputError
-from fairtone.notes.files import MIDI_SUFFIXES, read_notes, read_pitch_track
+from fairtone.notes.files import NOTES_SUFFIXES, read_notes, read_pitch_track
 from fairtone.tables import read_table
 
-_LABEL_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *MIDI_SUFFIXES)
+# The last two cannot be read, and the reader of tables says what to do about them.
+_LABEL_SUFFIXES = (*NOTES_SUFFIXES, ".xls", ".ods")
 
 
 @dataclass(frozen=True)

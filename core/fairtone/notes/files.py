@@ -6,37 +6,64 @@ import numpy as np
 import pandas as pd
 
 from fairtone.errors import InputError
-from fairtone.notes.midi import read_midi
+from fairtone.notes.headerless import with_units
+from fairtone.notes.midi import MIDI_START, read_midi
 from fairtone.notes.table import Notes
 from fairtone.pitch import PitchTrack, hz_to_midi, midi_to_hz
 from fairtone.store.files import Source, source_name
-from fairtone.tables import read_table
+from fairtone.tables import TABLE_SUFFIXES, Table, read_table
 
 NOTE_COLUMNS = ("onset_s", "offset_s", "pitch_midi")
 MIDI_SUFFIXES = (".mid", ".midi")
+NOTES_SUFFIXES = (*TABLE_SUFFIXES, *MIDI_SUFFIXES)
 _NEGATIVE_TIME = "is negative. Give seconds from the start of the recording"
 
 
 def read_notes(source: Source, *, name: str | None = None) -> Notes:
-    """Read a notes table, or MIDI if the file's name says so."""
+    """Read a notes table, with or without a header, or MIDI."""
     name = source_name(source, name)
-    if PurePath(name).suffix.lower() in MIDI_SUFFIXES:
+    is_midi_data = isinstance(source, bytes) and source.startswith(MIDI_START)
+    if is_midi_data or PurePath(name).suffix.lower() in MIDI_SUFFIXES:
         return read_midi(source, name)
-    table = read_table(source, NOTE_COLUMNS, name=name)
-    onset_s, pitch_midi = table.numbers("onset_s"), table.numbers("pitch_midi")
-    offset_s = table.numbers("offset_s", allow_empty=True)
-    for is_bad, column, problem in (
-        (onset_s < 0, "onset_s", _NEGATIVE_TIME),
-        (offset_s <= onset_s, "offset_s", "is not after its onset. Give an end, not a duration"),
-        (
-            (pitch_midi <= 0) | (pitch_midi > 127),
-            "pitch_midi",
-            "is no MIDI pitch (1 to 127). Convert from Hz, and leave rests out",
-        ),
-    ):
-        if is_bad.any():
-            raise table.error(is_bad, column, problem)
-    return Notes(onset_s, offset_s, pitch_midi)[np.argsort(onset_s, kind="stable")]
+    table = read_table(source, ["onset_s"], name=name, headerless=NOTE_COLUMNS)
+    if not table.has_header:
+        table = with_units(table)
+    onset_s = table.numbers("onset_s")
+    if (onset_s < 0).any():
+        raise table.error(onset_s < 0, "onset_s", _NEGATIVE_TIME)
+    notes = Notes(onset_s, _offsets_s(table, onset_s), _pitches_midi(table))
+    return notes[np.argsort(onset_s, kind="stable")]
+
+
+def _offsets_s(table: Table, onset_s: np.ndarray) -> np.ndarray:
+    column = _either(table, "offset_s", "duration_s")
+    offset_s = table.numbers(column, allow_empty=True)
+    problem = "is not after its onset. Give an end, not a duration, or call the column duration_s"
+    if column == "duration_s":
+        offset_s, problem = onset_s + offset_s, "is not above 0. Correct or remove that note"
+    if (is_bad := offset_s <= onset_s).any():
+        raise table.error(is_bad, column, problem)
+    return offset_s
+
+
+def _pitches_midi(table: Table) -> np.ndarray:
+    column = _either(table, "pitch_midi", "pitch_hz")
+    pitch = table.numbers(column)
+    problem = "is no MIDI pitch (1 to 127). Call a column in Hz pitch_hz, and leave rests out"
+    if column == "pitch_hz":
+        pitch, problem = hz_to_midi(np.maximum(pitch, 1)), "is no pitch. Leave rests out"
+    if (is_bad := (pitch <= 0) | (pitch > 127)).any():
+        raise table.error(is_bad, column, problem)
+    return pitch
+
+
+def _either(table: Table, usual: str, other: str) -> str:
+    if column := next((key for key in (usual, other) if key in table.cells), None):
+        return column
+    raise InputError(
+        f"{table.name} has no '{usual}' column, nor '{other}'. Give one that name; "
+        f"found: {', '.join(table.cells)[:200]}."
+    )
 
 
 def notes_csv(notes: Notes) -> bytes:

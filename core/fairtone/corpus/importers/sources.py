@@ -1,21 +1,18 @@
 """Finding and reading the files of a data set."""
 
-import csv
-import io
 import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
-import charset_normalizer
 import numpy as np
-import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from fairtone.errors import InputError
 from fairtone.store.files import read_bytes
-from fairtone.tables import Table
+from fairtone.tables.headerless import headerless_table
+from fairtone.tables.text import decode_text
 
 _AUDIO_SUFFIXES = (
     ".wav",
@@ -30,7 +27,6 @@ _AUDIO_SUFFIXES = (
     ".webm",
 )
 _MAX_DEPTH = 3
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 Shape = TypeVar("Shape")
 
@@ -63,13 +59,7 @@ def find_files(source: Path, pattern: str) -> list[Path]:
 
 
 def read_text(path: Path) -> str:
-    data = read_bytes(path, str(path))
-    text = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=1, cp_isolation=_ENCODINGS
-    ).best()
-    if text is None:
-        raise InputError(f"{path} is not text. Take it from the data set again.")
-    return str(text)
+    return decode_text(read_bytes(path, str(path)), str(path))
 
 
 def read_json(path: Path, shape: type[Shape]) -> Shape:
@@ -86,23 +76,13 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 def read_numbers(path: Path, columns: Sequence[str]) -> np.ndarray:
     """Read a table that has no header, with a row or one number a line. Shape (rows, columns)."""
     text = read_text(path) if path.stat().st_size else ""
-    delimiter = next((mark for mark in ";\t|," if mark in text), " ")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = {line: " ".join(row).split() for line, row in enumerate(reader, 1)}
-    except csv.Error as error:
-        raise InputError(f"{path} is not a table of numbers: {error}.") from error
-    lines, width = [line for line, row in rows.items() if row], len(columns)
-    cells = [cell for row in rows.values() for cell in row]
-    if len(cells) == len(lines) and len(cells) % width == 0:
-        lines = lines[::width]
-    elif odd := next((line for line in lines if len(rows[line]) != width), None):
-        raise InputError(
-            f"{path}, line {odd}: '{' '.join(rows[odd])[:80]}' is not {width} numbers. "
-            f"Each line needs {', '.join(columns)}, and there is no header."
+    values = text.split()
+    is_stacked = values == [line.strip() for line in text.splitlines() if line.strip()]
+    if is_stacked and not re.search("[,;|]", text) and len(values) % len(columns) == 0:
+        return (
+            headerless_table(text, ["value"], str(path)).numbers("value").reshape(-1, len(columns))
         )
-    frame = pd.DataFrame(np.reshape(cells, (-1, width)), lines, list(columns), dtype=str)
-    table = Table(str(path), frame, delimiter)
+    table = headerless_table(text, columns, str(path))
     return np.column_stack([table.numbers(column) for column in columns])
 
 

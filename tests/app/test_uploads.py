@@ -1,0 +1,66 @@
+"""Uploads belong to one browser, and are bounded."""
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone import Audio, limits
+from fairtone.audio import encode_audio
+from fairtone.store.folders import bundled
+from user_files import workbook
+
+RECORDINGS = """
+import streamlit as st
+from components.recordings import pick_recording, pick_reference
+recording = pick_recording()
+st.text(f"{recording.audio.duration_s:g} s, {len(pick_reference(recording) or [])} notes")
+"""
+TABLE = "from components.table_audit import show_table_audit; show_table_audit()"
+
+
+@pytest.fixture
+def browser(monkeypatch):
+    """Open a script in a new session. Sessions share caches, as those of one server do."""
+    monkeypatch.syspath_prepend(bundled("app"))
+    return lambda script: AppTest.from_string(script, default_timeout=60).run()
+
+
+def sing(page, name, duration_s):
+    audio = Audio(np.zeros(duration_s * 16_000, np.float32), 16_000)
+    page.file_uploader[0].upload(name, encode_audio(audio)).run()
+
+
+def test_two_browsers_keep_their_own_recordings_and_references(browser):
+    ann, bob = browser(RECORDINGS), browser(RECORDINGS)
+    sing(ann, "take.wav", 3)
+    ann.file_uploader[1].upload("take.txt", b"0 1 57\n1 2 59\n2 3 60\n").run()
+    assert "take.wav" not in bob.run().selectbox[0].options
+    sing(bob, "take.wav", 2)
+    assert bob.text[0].value == "2 s, 0 notes"
+    sing(bob, "same as ann's.wav", 3)
+    assert bob.text[0].value == "3 s, 0 notes"
+    assert ann.run().text[0].value == "3 s, 3 notes"
+    assert "same as ann's.wav" not in ann.selectbox[0].options
+
+
+def test_two_browsers_keep_their_own_workbooks_of_one_name(browser):
+    pages = {"007": browser(TABLE), "alto": browser(TABLE)}
+    for group, page in pages.items():
+        data = workbook(Scores=[["gender", "f1"], [group, 0.25], ["other", 0.75]])
+        page.sidebar.file_uploader[0].upload("results.xlsx", data).run()
+    for group, page in pages.items():
+        assert f"f1 is lowest for {group}: 25.0%" in page.run().main.markdown[0].value.replace(
+            "\\", ""
+        )
+
+
+def test_a_browser_holds_a_bounded_length_of_recordings(browser, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_HELD_S", 5)
+    page = browser(RECORDINGS)
+    for name, duration_s in (("a.wav", 3), ("a.wav", 3), ("b.wav", 2)):
+        sing(page, name, duration_s)
+        assert not page.error
+    sing(page, "c.wav", 1)
+    assert "Remove the others first" in page.error[0].value
+    assert page.selectbox[0].options[:2] == ["a.wav", "b.wav"]
+    assert "c.wav" not in page.selectbox[0].options
