@@ -100,7 +100,8 @@ def change_settings(
             if key in shown or key in sweep:
                 st.caption(plain(f"{key} is set {'by the sweep' if key in sweep else 'above'}."))
             else:
-                offer(key, key)
+                # Screen readers speak escapes, which only a key that was typed can need.
+                offer(key, key if key in settings else plain(key))
     if sweep:
         sizes = (f"{key} ({len(values)})" for key, values in sweep.items())
         extras.caption(plain(f"It varies {', '.join(sizes)}."))
@@ -136,11 +137,9 @@ def _pick_sweep(
         usual = [0, 1, 2] if key == "seed" else [setting.value] * (setting.value is not None)
         values = first.get(key, usual)
         if titles := setting.choices:
-            sweep[key] = st.multiselect(plain(key), titles, values, titles.__getitem__, **options)
+            sweep[key] = st.multiselect(key, titles, values, titles.__getitem__, **options)
         else:
-            text = st.text_input(
-                plain(f"{key}: values, with commas"), typed_list(values), **options
-            )
+            text = st.text_input(f"{key}: values, with commas", typed_list(values), **options)
             sweep[key] = untyped_list(text)
     return sweep
 
@@ -150,8 +149,8 @@ def _pick_value(
 ) -> Any:
     """Return None for a widget that is left empty."""
     # Another model to start from may bring another default, which the widget must then show.
-    options = form.widget("set", setting.key, first) | {"help": setting.help}
-    label = plain(label)
+    options = form.widget("set", setting.key, first)
+    options["help"] = setting.help
     if setting.key == "method.by":
         usual = first or [column for column in groupings if column == "gender"]
         columns = dict.fromkeys([*usual, *(c for c in groupings if c not in ("speaker", "split"))])

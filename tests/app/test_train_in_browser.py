@@ -3,8 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+import fairtone
 from browser import CHROMIUM, app_server, chromium, wait_until_idle
+from fairtone.corpus.demo import demo_clips
 from fairtone.jobs.job import all_jobs
+from fairtone.transcription.summary import notes_finding
 from job_helpers import PATIENCE_S, cancel_all, wait_for, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
@@ -13,7 +16,7 @@ SMALLER = {"synthetic.clips": "1", "synthetic.valid_clips": "0", "corpora.0.spli
 
 
 def type_in(page, label, value):
-    field = page.get_by_label(label, exact=True)
+    field = page.get_by_label(label, exact=True).and_(page.locator("input"))
     field.fill(value)
     field.press("Enter")
 
@@ -63,9 +66,10 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
                 page.get_by_role("link", name="Transcribe").click()
                 expect(main).to_contain_text("Synthetic baritone")
                 wait_until_idle(page)
-                before = main.inner_text()
                 choose(page, "Model", job.id)
-                wait_for(lambda: main.inner_text() != before)
+                audio = fairtone.load_audio(demo_clips()["Synthetic baritone"].audio)
+                notes = fairtone.transcribe(audio, model=job.id)
+                expect(main).to_contain_text(notes_finding(notes, audio.duration_s))
                 wait_until_idle(page)
                 expect(page.get_by_role("button", name="Download MIDI")).to_be_visible()
                 expect(page.get_by_test_id("stException")).to_have_count(0)

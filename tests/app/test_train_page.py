@@ -85,6 +85,9 @@ def test_a_model_to_start_from_settles_the_network(page):
     (run,) = shown_plan(page)
     assert (run.recipe.init, run.recipe.network.recurrent_units) == ("fairtone-notes", 96)
     assert not page.error
+    labelled(page.selectbox, "Recipe").set_value("reduce-gap").run()
+    labelled(page.selectbox, "Start from").set_value("").run()
+    assert {run.recipe.init for run in shown_plan(page)} == {None}
 
 
 def test_every_bundled_recipe_opens_as_it_is(page):
@@ -148,6 +151,7 @@ def test_a_failed_sweep_shows_its_cause_its_curves_and_the_scores_that_it_has(pa
 def test_every_setting_survives_being_written_as_an_argument(name):
     recipe = read_plan(name)[0].recipe
     values = {key: setting.value for key, setting in settings_of(recipe).items()}
+    del values["epochs" if recipe.steps else "steps"]
     (run,) = read_plan(name, settings=["sweep={}", *as_arguments(values)])
     assert run.recipe.model_dump(exclude={"init"}) == recipe.model_dump(exclude={"init"})
 

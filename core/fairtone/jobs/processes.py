@@ -40,7 +40,8 @@ def spawn(
 def is_orphan() -> bool:
     """Whether the process that spawned this one, or its launcher, has died."""
     starter = os.environ.get(_STARTER)
-    return bool(starter) and starter not in (str(each.pid) for each in psutil.Process().parents())
+    parents = [str(parent.pid) for parent in psutil.Process().parents()]
+    return starter is not None and starter not in parents
 
 
 def kill_tree(pid: int) -> None:

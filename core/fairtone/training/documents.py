@@ -31,7 +31,7 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     except tomllib.TOMLDecodeError:
         return key, value
     is_text = key.rpartition(".")[2] in _TEXT_KEYS and not key.startswith("sweep.")
-    return key, value if is_text and not isinstance(parsed, str) else parsed
+    return key, value if is_text and parsed != {} and not isinstance(parsed, str) else parsed
 
 
 def assign(document: Document, key: str, value: Any) -> None:
