@@ -1,6 +1,6 @@
 import streamlit as st
 
-from components import frontend_tabs
+from components import frontend_models, frontend_tabs
 from components.common import plain
 from components.frontend_controls import pick_band, pick_frontends, pick_options
 from components.recordings import pick_recordings
@@ -28,14 +28,15 @@ if not names:
 if not banks:
     st.stop()
 
-spectrograms, voices, shapes, allocation, resolution = st.tabs(
-    ["Spectrograms", "Voices", "Filter shapes", "Allocation", "Resolution"],
+spectrograms, voices, notes, singers, shapes, allocation, resolution = st.tabs(
+    ["Spectrograms", "Voices", "Notes", "Gender gap", "Filter shapes", "Allocation", "Resolution"],
     key="frontends_tab",
     on_change="rerun",
 )
 for tab, show_recordings in (
     (spectrograms, frontend_tabs.show_spectrograms),
     (voices, frontend_tabs.show_voices),
+    (notes, frontend_models.show_transcriptions),
 ):
     if tab.open:
         with tab:
@@ -43,6 +44,9 @@ for tab, show_recordings in (
                 show_recordings(banks, recordings)
             else:
                 st.info("Choose or upload a recording in the sidebar.")
+if singers.open:
+    with singers:
+        frontend_models.show_study()
 for tab, show_banks in (
     (shapes, frontend_tabs.show_shapes),
     (allocation, frontend_tabs.show_allocation),

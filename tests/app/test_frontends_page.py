@@ -121,3 +121,25 @@ def test_many_recordings_are_drawn_a_few_at_a_time_and_all_tabulated(page):
     assert show(page, "Voices").dataframe[0].value["Recording"].tolist() == names
     page.multiselect[0].set_value(names[:1])
     assert len(pictures(show(page))) == 1
+
+
+def test_a_recording_is_transcribed_through_each_front_end(page):
+    upload(page, {"tune.wav": melody([(0.3, 0.8, 57), (0.95, 1.5, 60), (1.65, 2.4, 64)], 3)})
+    show(page, "Notes")
+    assert not page.error
+    assert "Against the notes of fairtone-notes" in text(page.markdown)
+    table = page.dataframe[0].value.set_index("Front-end")
+    assert len(table) == len(layouts(page)[0]["annotations"]) == 7
+    assert table["COnP (%)"].max() > 60
+
+
+def test_silence_has_no_notes_to_compare(page):
+    show(upload(page, {"quiet.wav": silence(1)}), "Notes")
+    assert "No sung notes" in text(page.info)
+
+
+def test_the_stored_study_shows_every_singer_and_front_end(page):
+    show(page, "Gender gap")
+    assert not page.error
+    assert "from 3 female and 6 male singers" in text(page.markdown)
+    assert [len(table.value) for table in page.dataframe] == [7, 7]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from fairtone.audio import Audio
 from fairtone.notes import Notes
@@ -54,6 +55,41 @@ def piano_roll(
     figure.update_yaxes(note_ticks(low, high), title="Pitch (note)", range=[low, high])
     figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
     return finish(figure, height_px)
+
+
+def stacked_rolls(
+    notes: dict[str, Notes], reference: Notes, window_s: tuple[float, float]
+) -> go.Figure:
+    """Draw several transcriptions of one recording, each under its title, two abreast."""
+    rows = (len(notes) + 1) // 2
+    figure = make_subplots(
+        rows,
+        2,
+        shared_xaxes="all",
+        shared_yaxes="all",
+        subplot_titles=list(notes),
+        horizontal_spacing=0.02,
+        vertical_spacing=0.28 / rows,
+    )
+    shown_midi, in_legend = [], set()
+    for panel, own in enumerate(notes.values()):
+        for name, source, kept, marker in _layers(own, reference):
+            kept = kept & (source.end_s > window_s[0]) & (source.onset_s < window_s[1])
+            if kept.any():
+                bars = _bars(name, source[kept], source.end_s[kept], marker)
+                bars.update(legendgroup=name, showlegend=name not in in_legend)
+                figure.add_trace(bars, panel // 2 + 1, panel % 2 + 1)
+                shown_midi += list(source.pitch_midi[kept])
+                in_legend.add(name)
+    low, high = (min(shown_midi) - 2, max(shown_midi) + 2) if shown_midi else _EMPTY_RANGE_MIDI
+    ticks = {key: values[::2] for key, values in note_ticks(low, high).items()}
+    figure.update_annotations(font_size=14)
+    figure.update_xaxes(range=window_s, showgrid=False, zeroline=False, showticklabels=True)
+    for panel in range(max(0, len(notes) - 2), len(notes)):
+        figure.update_xaxes(title="Time (s)", row=panel // 2 + 1, col=panel % 2 + 1)
+    figure.update_yaxes(ticks, range=[low, high]).update_yaxes(title="Pitch (note)", col=1)
+    figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
+    return finish(figure, 100 + 220 * rows).update_layout(margin_t=60, legend_y=1 + 0.12 / rows)
 
 
 def _layers(notes: Notes, reference: Notes | None) -> list[tuple[str, Notes, np.ndarray, dict]]:
