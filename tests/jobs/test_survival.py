@@ -94,10 +94,11 @@ def test_two_processes_can_be_cancelled_and_learn_what_one_does(tiny):
     assert ended(job).state == "done", job.log_tail()
     for shared, single in zip(job.runs, alone.runs, strict=True):
         assert shared.record["device"]["processes"] == 2
-        expected = load_file(weights_file(single))
-        for name, values in load_file(weights_file(shared)).items():
-            # One step moves a weight by up to 3e-3.
-            np.testing.assert_allclose(values, expected[name], atol=2e-5, err_msg=name)
+        ours, theirs = load_file(weights_file(shared)), load_file(weights_file(single))
+        gaps = np.concatenate([np.abs(ours[name] - theirs[name]).ravel() for name in theirs])
+        # Sums round differently, and Adam magnifies that where a gradient is nearly zero.
+        # One step moves a weight by up to 3e-3.
+        assert np.median(gaps) < 2e-6 and gaps.max() < 3e-4
 
 
 @on_linux

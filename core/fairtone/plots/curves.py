@@ -35,7 +35,7 @@ def curves_finding(curves: pd.DataFrame) -> str:
     if len(scores):
         subject, shown = f"On the valid split, {name}", "{:.1%}".format
     else:
-        subject, shown = f"The training loss '{name}'", "{:.3g}".format
+        subject, shown = "The training loss" + f" '{name}'" * (name != "loss"), "{:.3g}".format
     before = f", from {shown(first['value'])} at step {first['step']:,}" * (len(line) > 1)
     return f"{subject} is {shown(last['value'])} at step {last['step']:,}{before}."
 
