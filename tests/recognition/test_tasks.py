@@ -4,9 +4,14 @@ import pytest
 import torch
 
 from fairtone import InputError
+from fairtone.frontends import LABELS
 from fairtone.recognition.benchmarks import Benchmark
 from fairtone.recognition.recogniser import load_recogniser
 from fairtone.recognition.standings import standings
+from fairtone.store.runs import Run, create_run
+from fairtone.training.plan import read_plan, recipe_toml
+from fairtone.training.recognition.text import TextTask
+from fairtone.training.running import train_run
 
 
 def rewritten(manifest, name, change):
@@ -94,3 +99,33 @@ def test_what_cannot_work_is_refused_before_training(train, trained, scenes, syl
     for number, (message, (manifest, settings)) in enumerate(cases.items()):
         with pytest.raises(InputError, match=message):
             train(manifest, f"run{number}", **settings)
+
+
+@pytest.mark.parametrize("name", ["benchmark-speech", "benchmark-scenes"])
+def test_the_papers_recipes_train(name, scenes, syllables):
+    manifest = syllables if name == "benchmark-speech" else scenes
+    plan = read_plan(name, [manifest], ["epochs=1", "batch_size=16", "compute.device=cpu"])
+    assert [planned.recipe.frontend.name for planned in plan] == list(LABELS)
+    run = create_run(name, recipe_toml(plan[0].recipe))
+    train_run(run)
+    assert run.record["measures"]["parameters"]["backend"] == 5_162_944
+    assert "test" in set(run.table("results")["split"])
+
+
+def test_a_stopped_run_ends_as_an_unbroken_one(train, syllables, monkeypatch):
+    settings = {"task": "text", "steps": 4, "frontend": {"name": "leaf"}}
+    whole = train(syllables, "whole", **settings)
+    step = TextTask.step
+
+    def stop_at_the_third(task, batch, number):
+        if number == 3:
+            raise KeyboardInterrupt
+        return step(task, batch, number)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(TextTask, "step", stop_at_the_third)
+        train(syllables, "stopped", **settings)
+    resumed = Run(whole.folder.with_name("stopped"))
+    train_run(resumed)
+    assert resumed.record["measures"] == whole.record["measures"]
+    assert len({(run.folder / "model.safetensors").read_bytes() for run in (whole, resumed)}) == 1
