@@ -66,6 +66,8 @@ def show_reasons(found: Findings, shown: Shown, metric: str) -> None:
     st.markdown(plain(reasons.errors_finding))
     if len(reasons.error_rates):
         show_figure(errors_figure(reasons.error_rates))
+        if lacking := [kind for kind in KIND_MEANINGS if kind not in found.audit.errors]:
+            st.caption(f"This result has no count of: {', '.join(lacking)}.")
         show_table(reasons.error_table, "audit-errors.csv")
 
 

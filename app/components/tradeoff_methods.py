@@ -16,15 +16,18 @@ from components.tradeoff_studies import (
 from components.tradeoff_tabs import show_details
 from fairtone.plots.tradeoff_details import probe_figure
 from fairtone.plots.tradeoff_plane import panels_figure, plane_figure, plane_key
-from fairtone.plots.tradeoff_view import View
+from fairtone.plots.tradeoff_view import FAR_POINTS, View
 from fairtone.tradeoffs import findings, published
 from fairtone.tradeoffs.analysis import Analysis
 from fairtone.tradeoffs.choosing import Choice
 
 _TOGETHER, _PANELS = "Together", "A panel each"
 _SCORES, _CHANGES = "Scores", "Changes"
-# In a narrow window, the second column goes below the first.
-_WRAPPING = "<style>.st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }</style>"
+# In a narrow window, columns go below each other before they become too narrow to read.
+_WRAPPING = """<style>
+.st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }
+.st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 11rem }
+</style>"""
 
 
 def show_method_tradeoff() -> None:
@@ -37,7 +40,8 @@ def show_method_tradeoff() -> None:
             icon=":material/info:",
         )
         return
-    study_column, *columns = st.columns([4, 3, 4, 3])
+    st.html(_WRAPPING)
+    study_column, *columns = st.container(key="tradeoff_pickers").columns([4, 3, 4, 3])
     with study_column:
         study = pick_study(choices)
     st.sidebar.subheader("Choosing a model", anchor=False)
@@ -51,7 +55,6 @@ def show_method_tradeoff() -> None:
 
     chosen = choice.point.name if choice else None
     view = View(analysis.plane, settle_point(study.name, analysis.plane, chosen), chosen, lift)
-    st.html(_WRAPPING)
     with st.container(key="tradeoffs"):
         _show_figures(analysis, view)
         with st.container(border=True):
@@ -76,7 +79,7 @@ def _show_figures(analysis: Analysis, view: View) -> None:
     plane_place, probe_place = st.columns([9, 4]) if analysis.readings else [st.container()] * 2
     with plane_place:
         show_clickable(panels_figure(view) if in_panels else plane_figure(view), "plane")
-        st.caption(plane_key(view, in_panels=in_panels))
+        st.caption(plain(plane_key(view, in_panels=in_panels)))
         if view.with_published:
             st.caption(
                 "Open grey marks are published, on other data and with other models. Each square "
@@ -102,6 +105,14 @@ def _pick_look(view: View) -> tuple[View, bool]:
         )
         for label, options in (("Layout", [_TOGETHER, _PANELS]), ("Axes", [_SCORES, _CHANGES]))
     )
+    is_close_up = row.toggle(
+        "Close-up",
+        value=True,
+        key="tradeoff_close_up",
+        persist_state="session",
+        help=f"Fits the axes to the points that lose at most {FAR_POINTS:g} points of utility. "
+        "Drag in the figure to zoom in further, and double-click to go back.",
+    )
     plane = view.plane
     fits = plane.basis.metric in published.METRICS and plane.signs is not None
     fits &= layout == _TOGETHER
@@ -114,4 +125,4 @@ def _pick_look(view: View) -> tuple[View, bool]:
         "they are drawn when the methods are together.",
     )
     view = replace(view, as_changes=axes == _CHANGES, with_published=fits and is_wanted)
-    return view, layout == _PANELS
+    return replace(view, is_close_up=is_close_up), layout == _PANELS

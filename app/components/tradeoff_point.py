@@ -21,7 +21,7 @@ def settle_point(study: str, plane: Plane, chosen: str | None) -> str:
     state = st.session_state
     if state.get(_FOLLOWS) != (study, chosen) or state.get(_POINT) not in plane.placed:
         state[_FOLLOWS] = study, chosen
-        state[_POINT] = chosen if chosen in plane.placed else plane.points[-1].name
+        state[_POINT] = chosen if chosen in plane.placed else plane.points[:2][-1].name
     return state[_POINT]
 
 

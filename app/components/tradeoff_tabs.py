@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from components.common import plain, show_table
@@ -32,14 +33,21 @@ def show_details(name: str, analysis: Analysis, choice: Choice | None, view: Vie
         lambda: tradeoff_report(name, analysis, choice, view.lift),
         lambda: json.dumps(to_dict(analysis, choice, view.lift), indent=2),
     )
+    st.caption(plain(" ".join(analysis.sweep.sources)))
 
 
 def _show_points(analysis: Analysis, view: View) -> None:
     plane = analysis.plane
     meaning = f"{plane.basis.title}, {plane.basis.split} split. F is {fairness_meaning(plane)}."
     st.caption(f"{plain(meaning)} {POINTS_KEY}")
+    _show_rows(points_table(analysis, view.lift), "tradeoff-points.csv")
+
+
+def _show_rows(table: pd.DataFrame, file_name: str) -> None:
+    tenths = st.column_config.NumberColumn(format="%.1f")
+    columns = dict.fromkeys(table.select_dtypes("float"), tenths)
     pinned = {"Point": st.column_config.TextColumn(pinned=True)}
-    show_table(points_table(analysis, view.lift), "tradeoff-points.csv", column_config=pinned)
+    show_table(table, file_name, column_config=columns | pinned)
 
 
 def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
@@ -51,9 +59,15 @@ def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
         f"{plain(valid.basis.title)}, valid split. The rule refuses the shaded points, which lose "
         f"δ or more. Wins are shares of {RESAMPLES:,} resamples of the speakers within each group."
     )
-    shaded = replace(view, plane=valid, tolerance_points=choice.tolerance_points)
+    shaded = replace(
+        view,
+        plane=valid,
+        with_published=False,
+        is_close_up=False,
+        tolerance_points=choice.tolerance_points,
+    )
     show_clickable(plane_figure(shaded), "valid")
-    show_table(choice_table(valid, choice), "tradeoff-choice.csv")
+    _show_rows(choice_table(valid, choice), "tradeoff-choice.csv")
 
 
 def _show_published() -> None:
@@ -67,7 +81,6 @@ def _show_published() -> None:
 def _show_sources(analysis: Analysis) -> None:
     records = analysis.sweep.records
     description = analysis.sweep.points[0].runs[0].recipe.get("description", "")
-    for text in (description, *analysis.sweep.sources):
-        st.markdown(plain(text))
+    st.markdown(plain(description))
     for command in dict.fromkeys(filter(None, (r.get("command") for r in records.values()))):
         st.code(command, language=None, wrap_lines=True)

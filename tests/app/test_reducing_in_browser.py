@@ -63,4 +63,6 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     expect(main).to_contain_text("ERM is the unmitigated point")
     press(page, "Open this run's audit")
     expect(main).to_contain_text("From the run reduce-gap-")
+    page.get_by_role("tab", name="Why").click()
+    expect(main).to_contain_text("Errors by kind")
     expect(page.get_by_test_id("stException")).to_have_count(0)

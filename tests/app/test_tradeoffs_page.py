@@ -84,6 +84,17 @@ def test_published_points_are_marked_and_every_view_opens(sweep, open_page):
     assert rerun(page).selectbox(key="cost_gap")
 
 
+def test_a_close_up_names_the_points_that_it_leaves_out(sweep, open_page):
+    def lowest_utility(page):
+        return json.loads(page.get("plotly_chart")[0].proto.spec)["layout"]["xaxis"]["range"][0]
+
+    point(0.5, 0.5, "adversarial", 5.0)
+    page = open_page()
+    assert lowest_utility(page) > 70
+    assert "losing over 5 points: Adversarial, λ = 5." in words(page.caption)
+    assert lowest_utility(rerun(page.toggle(key="tradeoff_close_up").set_value(False))) < 50
+
+
 def test_a_sweep_is_shown_while_its_runs_come_in(open_page):
     finished_run([clips()], "ncal2", 1.0)
     page = open_page()
@@ -101,6 +112,9 @@ def test_every_stored_study_opens_with_a_figure(open_page, study):
     assert traces(page)
     rerun(labelled(page.button, "Open this run's audit").click())
     assert page.selectbox(key="audit_shown").value.startswith("Run: ")
+    for tab in ("Why", "Pitch", "Systems"):
+        page.switch_page("views/audit.py").session_state["audit_tab"] = tab
+        assert not rerun(page).error
 
 
 def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(open_page, tmp_path):

@@ -94,7 +94,8 @@ def explain(audit: Audit, by: Sequence[str], result: Gaps) -> Reasons:
     pair = None
     if found.worst_group and found.best_group and (found.gap or 0) > 1e-12:
         pair = found.worst_group, found.best_group
-    counts = audit.with_groups(audit.errors, by).groupby("group")[["notes", *KIND_MEANINGS]]
+    errors = audit.errors.reindex(columns=["audio", "notes", *KIND_MEANINGS])
+    counts = audit.with_groups(errors, by).groupby("group")[["notes", *KIND_MEANINGS]]
     totals = counts.sum(min_count=1).astype(float).query("notes > 0")
     return Reasons(
         metric=audit.lead_metric,

@@ -52,9 +52,10 @@ def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
         annotation={"text": "chance", "yanchor": "bottom", "xanchor": "center", "yshift": 14},
     )
     scores = [100 * score for reading in readings.values() for score in reading.scores]
+    marked = [*scores, 100 * first.chance, 100 * (first.from_pitch or first.chance)]
     figure.update_xaxes(
         title=f"Probe's {first.metric} (%)",
-        range=[min(*scores, 100 * first.chance) - 6, 106],
+        range=[min(marked) - 4, max(marked) + 6],
         showgrid=True,
         zeroline=False,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from fairtone.plots.frontend_layout import COLORS
 from fairtone.plots.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
 from fairtone.tradeoffs.points import Point
 from fairtone.training.methods import METHODS
@@ -63,7 +64,7 @@ class Curve:
 
 
 def curves(points: Sequence[Point]) -> list[Curve]:
-    """A method keeps its look from study to study. Its further curves take looks left over."""
+    """A method keeps its look from study to study, and so does a front-end's colour."""
     methods = {point.curve: point.method for point in points}
     looks: dict[str, int] = {}
     for name, method in methods.items():
@@ -71,11 +72,15 @@ def curves(points: Sequence[Point]) -> list[Curve]:
             looks[name] = look
     free = (look for look in count(1) if look not in looks.values())
     looks |= {name: next(free) for name in methods if name not in looks}
+    colors = {name: _COLORS[look % len(_COLORS)] for name, look in looks.items()}
+    frontends = {point.curve: point.frontend for point in points if point.frontend in COLORS}
+    if len(set(frontends.values())) == len(methods) > 1:
+        colors = {name: COLORS[frontend] for name, frontend in frontends.items() if frontend}
     return [
         Curve(
             name,
             [point for point in points if point.curve == name],
-            _COLORS[looks[name] % len(_COLORS)],
+            colors[name],
             _SYMBOLS[looks[name] % len(_SYMBOLS)],
         )
         for name in methods

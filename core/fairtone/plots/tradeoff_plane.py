@@ -6,10 +6,11 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from fairtone.fairness.wording import listed
 from fairtone.plots.style import GREY, finish, literal
 from fairtone.plots.tradeoff_marks import Trace, backdrop, curves, faded
 from fairtone.plots.tradeoff_published import published_traces
-from fairtone.plots.tradeoff_view import View, callouts, curve_traces, rings
+from fairtone.plots.tradeoff_view import FAR_POINTS, View, callouts, curve_traces, rings
 
 _PANEL_COLUMNS = 3
 _NARROWEST_POINTS = 2
@@ -19,12 +20,13 @@ _PANEL_PX, _PANEL_GAP_PX = 160, 62
 def plane_key(view: View, *, in_panels: bool) -> str:
     whose = "" if in_panels else " of the ringed point"
     of_what = ", paired by speaker" * view.as_changes
-    plane = view.plane
+    plane, far = view.plane, [point.name for point in view.far_points if view.is_close_up]
     return (
-        "Further right is more accurate, and nearer the dashed line fairer."
+        "Further right is more accurate, and nearer 'no gap' fairer."
         + " Marks grow with λ." * any(point.strength for point in plane.points)
         + " Small dots are single seeds." * any(len(seeds) > 1 for seeds in plane.seeds)
         + f" Bars are 95% intervals{whose}{of_what}. Dotted lines cross at the unmitigated point."
+        + f" Off the figure, losing over {FAR_POINTS:g} points: {listed(far)}." * bool(far)
     )
 
 
@@ -41,16 +43,18 @@ def plane_figure(view: View) -> go.Figure:
         barred = [point for point in curve.points if point.name == view.selected]
         traces += curve_traces(view, curve, barred)
     traces += rings(view, view.plane.points)
+    overlay = []
     if view.with_published:
-        traces += published_traces(view.plane.basis.metric, as_changes=view.as_changes)
+        overlay = published_traces(view.plane.basis.metric, as_changes=view.as_changes)
     # The range is the points' own, since one wide interval would squeeze them into a blot.
-    ranges = _ranges(view, traces, with_bars=False)
+    ranges = _ranges(view, overlay, with_bars=False)
     layout = _axes(view, "", ranges)
     layout["annotations"] = callouts(view, view.plane.points, "", ranges, is_named=True)
+    layout["annotations"] += _way_to_no_gap(view, ranges[1])
     for name, title in zip(("xaxis", "yaxis"), view.axis_titles, strict=True):
         layout[name]["title"] = {"text": title}
-    figure = finish(go.Figure(traces, layout), height_px=520)
-    return figure.update_layout(dragmode="pan", hovermode="closest")
+    figure = finish(go.Figure(traces + overlay, layout), height_px=520)
+    return figure.update_layout(dragmode="zoom", hovermode="closest")
 
 
 def panels_figure(view: View) -> go.Figure:
@@ -65,7 +69,7 @@ def panels_figure(view: View) -> go.Figure:
         panel += curve_traces(view, curve, curve.points)
         panel += rings(view, curve.points + start.points)
         traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in panel]
-    ranges = _ranges(view, traces, with_bars=True)
+    ranges = _ranges(view, [], with_bars=True)
     layout: dict[str, Any] = {"shapes": [], "annotations": [], "showlegend": False}
     for at, (number, curve) in enumerate(zip(numbers, others or [start], strict=True)):
         row, column = divmod(at, columns)
@@ -88,7 +92,7 @@ def panels_figure(view: View) -> go.Figure:
     ]
     margin = {"l": 60, "r": 10, "t": 36, "b": 56}
     return go.Figure(
-        traces, layout | {"height": inner_px + 92, "margin": margin, "dragmode": "pan"}
+        traces, layout | {"height": inner_px + 92, "margin": margin, "dragmode": "zoom"}
     )
 
 
@@ -97,22 +101,40 @@ def _label(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:
     return {"text": text, "showarrow": False, **place, **style}
 
 
-def _ranges(view: View, traces: Sequence[Trace], *, with_bars: bool) -> list[list[float]]:
-    """Cover the traces, the line of no gap and the tolerance."""
-    start, ranges = view.plane.baseline.utility.value, []
+def _ranges(view: View, overlay: Sequence[Trace], *, with_bars: bool) -> list[list[float]]:
+    """Cover the points and their seeds, and the lines of the tolerance and of no gap if near."""
+    start, points = view.plane.baseline.utility.value, view.framed_points
     lines = view.place(start - (view.tolerance_points or 0) / 100, 0)
-    for axis, line in zip("xy", lines, strict=True):
-        values = [line]
-        for trace in traces:
-            values += trace[axis]
-            if with_bars and (bars := trace.get(f"error_{axis}")):
-                for value, up, down in zip(
-                    trace[axis], bars["array"], bars["arrayminus"], strict=True
-                ):
-                    values += [] if math.isnan(up) else [value + up, value - down]
-        margin = max(0.09 * (span := max(values) - min(values)), (_NARROWEST_POINTS - span) / 2)
-        ranges.append([min(values) - margin, max(values) + margin])
+    seeds = [
+        view.place(*figures)
+        for point in points
+        for figures in view.plane.placed[point.name].seed_figures.values()
+    ]
+    ranges = []
+    for axis, line in enumerate(lines):
+        values = [place[axis] for place in seeds] + view.places(points)[axis]
+        values += [value for trace in overlay for value in trace["xy"[axis]]]
+        if with_bars:
+            bars = (view.estimates(point)[axis] for point in points)
+            values += [100 * end for bar in bars for end in (bar.low, bar.high) if end is not None]
+        low, high = min(*values, line), max(*values, line)
+        # A distant line of no gap would take the room that the points need.
+        if axis == 1 and view.is_close_up and high - low > 2 * (max(values) - min(values)):
+            low, high = min(values), max(values)
+        margin = max(0.09 * (high - low), (_NARROWEST_POINTS - (high - low)) / 2)
+        ranges.append([low - margin, high + margin])
     return ranges
+
+
+def _way_to_no_gap(view: View, y_range: list[float]) -> list[dict[str, Any]]:
+    """Point to the line of no gap, if it lies off the figure."""
+    no_gap = view.place(0, 0)[1]
+    if y_range[0] <= no_gap <= y_range[1]:
+        return []
+    is_above = no_gap > y_range[1]
+    text = f"{'↑' if is_above else '↓'} no gap at {no_gap:+.1f}".replace("+0.0", "0")
+    side = "top" if is_above else "bottom"
+    return [_label(text, 0, is_above * 1.0, xanchor="left", yanchor=side, font={"size": 11})]
 
 
 def _axes(view: View, number: str, ranges: list[list[float]]) -> dict[str, Any]:

@@ -2,16 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
+
+import numpy as np
 
 from fairtone.plots.gaps import error_bars
 from fairtone.plots.style import GREY, literal
 from fairtone.plots.tradeoff_marks import Curve, Trace, backdrop, faded, ring
+from fairtone.tradeoffs.choosing import PAPER_TOLERANCES_POINTS
 from fairtone.tradeoffs.contrasts import Estimate
 from fairtone.tradeoffs.effects import LEVELS_DOWN, effect
 from fairtone.tradeoffs.findings import fairness_meaning, with_interval
 from fairtone.tradeoffs.plane import Plane
 from fairtone.tradeoffs.points import Point
+
+FAR_POINTS = max(PAPER_TOLERANCES_POINTS)
+# About how much of the figure's width and height a label takes.
+_LABEL_SHARES = (0.35, 0.22)
 
 
 @dataclass(frozen=True)
@@ -24,8 +32,24 @@ class View:
     lift: str | None = None
     as_changes: bool = False
     with_published: bool = False
+    is_close_up: bool = False
     tolerance_points: float | None = None
     """Shades what the rule refuses, which makes sense on valid data alone."""
+
+    @property
+    def far_points(self) -> list[Point]:
+        """Those that a close-up leaves out, since they lose more than the paper ever tolerates."""
+        return [
+            placed.point
+            for name, placed in self.plane.placed.items()
+            if 100 * placed.utility_change.value < -FAR_POINTS
+            and name not in (self.selected, self.chosen)
+        ]
+
+    @property
+    def framed_points(self) -> list[Point]:
+        left_out = self.far_points if self.is_close_up else []
+        return [point for point in self.plane.points if point not in left_out]
 
     def estimates(self, point: Point) -> tuple[Estimate, Estimate]:
         placed = self.plane.placed[point.name]
@@ -90,23 +114,38 @@ def callouts(
         if point.name == view.selected and is_named:
             is_down = effect(view.plane.placed[point.name]).kind == LEVELS_DOWN
             lines = [f"<b>{literal(point.name)}</b>", *lines, *[f"▼ {LEVELS_DOWN}"] * is_down]
+        if not lines:
+            continue
         (x,), (y,) = view.places([point])
-        across, up = (
-            (value - low) / (high - low) for value, (low, high) in zip((x, y), ranges, strict=True)
+        right, up = _emptiest_corner(view, points, (x, y), ranges)
+        found.append(
+            {
+                **{"x": x, "y": y, "xref": f"x{number}", "yref": f"y{number}"},
+                **{"ax": 22 * right, "ay": -32 * up, "standoff": 12},
+                "xanchor": "left" if right > 0 else "right",
+                "yanchor": "bottom" if up > 0 else "top",
+                "text": "<br>".join(lines),
+                "arrowcolor": GREY,
+                "arrowwidth": 1,
+                "bgcolor": faded(GREY, 0.15),
+            }
         )
-        is_below = up > 0.75 or (up > 0.25 and point.name != view.selected)
-        callout = {
-            **{"x": x, "y": y, "xref": f"x{number}", "yref": f"y{number}"},
-            **{"ax": -18 if across > 0.5 else 18, "ay": 26 if is_below else -26, "standoff": 12},
-            "xanchor": "right" if across > 0.5 else "left",
-            "yanchor": "top" if is_below else "bottom",
-            "text": "<br>".join(lines),
-            "arrowcolor": GREY,
-            "arrowwidth": 1,
-            "bgcolor": faded(GREY, 0.15),
-        }
-        found += [callout] * bool(lines)
     return found
+
+
+def _emptiest_corner(
+    view: View, points: Sequence[Point], place: tuple[float, float], ranges: list[list[float]]
+) -> tuple[int, int]:
+    """Return the signs of the way in which a label fits and covers the fewest points."""
+    low, span = np.array(ranges)[:, 0], np.ptp(ranges, axis=1)
+    offsets = (np.transpose(view.places(points)) - place) / span
+
+    def cost(signs: tuple[int, int]) -> tuple[bool, int]:
+        far_end = (place - low) / span + np.multiply(signs, _LABEL_SHARES)
+        is_covered = (offsets * signs > 0) & (offsets * signs < _LABEL_SHARES)
+        return bool(np.any((far_end < 0) | (far_end > 1))), int(is_covered.all(axis=1).sum())
+
+    return min(product((-1, 1), (1, -1)), key=cost)
 
 
 def _hover(view: View, point: Point) -> str:

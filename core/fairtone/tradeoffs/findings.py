@@ -75,7 +75,7 @@ def tally_finding(plane: Plane) -> str:
     lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
     return (
         f"The gap is narrower at {narrower} of the {len(others)} other points"
-        + f", {down} of them by levelling down" * bool(down)
+        + f", with levelling down at {down}" * bool(down)
         + f"; {worst} clearly gains at {lifted or 'none'}."
     )
 

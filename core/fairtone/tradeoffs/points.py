@@ -11,12 +11,12 @@ from fairtone.store.runs import Run
 from fairtone.training.documents import flattened
 from fairtone.training.methods import METHODS, UNMITIGATED
 
-_METHOD, _STRENGTH = "method.name", "method.strength"
+_METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.frontend"
 # These change how a run is filed, computed or scored, and not which model it aims at.
 _INCIDENTAL = {"name", "description", "seed", "corpora_folder", "compute"}
 _INCIDENTAL_TO_CORPUS = {"splits", "details", "shift_clips_per_speaker"}
 # Settings whose value speaks for itself.
-_NAMING = ("network.encoder", "network.frontend")
+_NAMING = ("network.encoder", _FRONTEND)
 _MAX_VALUE_CHARS = 30
 
 Settings = dict[str, Any]
@@ -32,6 +32,7 @@ class Point:
     """λ, for a method that has one."""
     runs: tuple[Run, ...]
     seeds: tuple[int, ...]
+    frontend: str | None = None
 
     @property
     def name(self) -> str:
@@ -54,6 +55,7 @@ def find_points(runs: Sequence[Run]) -> list[Point]:
             strength=settings.get(_STRENGTH),
             runs=tuple(by_seed[seed] for seed in sorted(by_seed)),
             seeds=tuple(sorted(by_seed)),
+            frontend=settings.get(_FRONTEND),
         )
         for settings, by_seed in zip(everything, by_settings.values(), strict=True)
     ]
@@ -109,6 +111,6 @@ def _describe(key: str, settings: Mapping[str, Any], everything: Sequence[Settin
     if len(text) > _MAX_VALUE_CHARS:
         values = list(dict.fromkeys(repr(row.get(key)) for row in everything))
         return f"{noun} no. {values.index(repr(value)) + 1}"
-    if key == "network.frontend":
+    if key == _FRONTEND:
         return LABELS.get(text, text)
     return text if key.endswith(_NAMING) else f"{noun} {text}"

@@ -138,7 +138,9 @@ def _finish(run: Run, task: Task[Any], corpora: list[CachedCorpus]) -> None:
                     "which flatters its scores."
                 )
             for name, table in task.evaluate(part).items():
-                placed = _with_attributes(table, part) if name == "results" else table
+                # One kind of error is called 'split', as the column that is added here is.
+                own = table.rename(columns={"split": "own split"})
+                placed = _with_attributes(table, part) if name == "results" else own
                 tables[name].append(placed.assign(corpus=part.name, split=split))
     for name, parts in tables.items():
         if filled := [part for part in parts if len(part)]:
