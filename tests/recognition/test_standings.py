@@ -27,6 +27,9 @@ def test_a_real_change_is_found_and_an_equal_front_end_is_not():
     assert mel.gap.low < 0.4 < mel.gap.high
     assert mel.ratio == pytest.approx(0.5 / 0.9, abs=0.03)
     assert leaf.against_mel.low < -0.175 < leaf.against_mel.high
+    thai, dutch = (leaf.groups_against_mel[language] for language in ("Thai", "Dutch"))
+    assert thai.low < -0.35 < thai.high < 0
+    assert dutch.low < 0 < dutch.high
     assert leaf.gap_reduction == pytest.approx(1 - leaf.gap.value / mel.gap.value)
     assert max(leaf.against_mel_p_value, leaf.gap_against_mel_p_value, mel.gap_p_value) < 0.01
     assert min(erb.against_mel_p_value, erb.gap_against_mel_p_value) > 0.05

@@ -78,8 +78,12 @@ def _print(one: "Benchmark", result: "Standings") -> None:
     print(wrap(tables.finding(result)), end="\n\n")
     print_table(tables.system_table(result))
     if len(result.units) > 1:
-        for table in tables.group_table(result), tables.gap_table(result):
-            print()
-            print_table(table)
+        print()
+        print_table(tables.group_table(result))
+        if any(one.groups_against_mel for one in result.systems.values()):
+            print("\nAgainst mel, within each group:")
+            print_table(tables.group_change_table(result))
+        print()
+        print_table(tables.gap_table(result))
     print(f"\n{result.metric} in percent, and differences in points.")
     print_caveats([*result.notes, *filter(None, [one.source])], as_json=False)

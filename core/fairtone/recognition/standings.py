@@ -1,6 +1,6 @@
 """A benchmark by group: each front-end's scores and gap, and what changes against mel."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class Standing:
     """Worst over best. As in the paper, an error rate is first taken from 1."""
     against_mel: Estimate | None = None
     against_mel_p_value: float | None = None
+    groups_against_mel: dict[str, Estimate] = field(default_factory=dict)
     gap_against_mel: Estimate | None = None
     gap_against_mel_p_value: float | None = None
     gap_reduction: float | None = None
@@ -153,8 +154,15 @@ def _against_mel(
     if len(groups) < 2:
         return found
     gap = _Tests(evidence.side(BASELINE, groups), evidence.side(system, groups)).gap_change()
+    within = {
+        group: _Tests(evidence.side(BASELINE, [group]), evidence.side(system, [group]))
+        for group in groups
+    }
     return replace(
         found,
+        groups_against_mel={
+            group: tests.change(_WHOLE).within(-reach, reach) for group, tests in within.items()
+        },
         gap_against_mel=Estimate.of_change(gap.within(reach)),
         gap_against_mel_p_value=gap.p_value,
         gap_reduction=-gap.change / gap.before if gap.before else None,

@@ -23,11 +23,21 @@ def group_numbers(found: Standings) -> pd.DataFrame:
 
 
 def group_table(found: Standings) -> pd.DataFrame:
+    return _by_group(found, {name: one.groups for name, one in found.systems.items()}, "")
+
+
+def group_change_table(found: Standings) -> pd.DataFrame:
+    """Return each front-end's paired difference from mel within each group."""
+    changes = {name: one.groups_against_mel for name, one in found.systems.items()}
+    return _by_group(found, {name: own for name, own in changes.items() if own}, "+")
+
+
+def _by_group(found: Standings, cells: dict[str, dict[str, Estimate]], sign: str) -> pd.DataFrame:
     """Put the longer of the two lists down the page."""
     table = pd.DataFrame(
         {
-            LABELS.get(name, name): {group: percent(score) for group, score in one.groups.items()}
-            for name, one in found.systems.items()
+            LABELS.get(name, name): {group: percent(value, sign) for group, value in own.items()}
+            for name, own in cells.items()
         }
     )
     if len(table) > len(table.columns):
