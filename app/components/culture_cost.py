@@ -14,6 +14,7 @@ from fairtone.cultures.fairness_cost import (
     trained_gaps,
 )
 from fairtone.cultures.published import paper
+from fairtone.cultures.trained import ONE_SEED
 from fairtone.plots.cultures import cost_figure
 from fairtone.probes.costs import bundled_costs
 
@@ -38,7 +39,7 @@ def show_cost_tradeoff() -> None:
     if not (found := points(gap, costs.against_mel)):
         st.info("Mel has no gap here, so there is none to reduce.")
         return
-    st.markdown(plain(cost_finding(found)))
+    st.markdown(plain(cost_finding(found) + f" {ONE_SEED}" * gap.has_one_seed))
     show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
     show_confounds(gap.confounds)
     show_table(cost_table(found, gap.metric), "fairness_against_cost.csv")

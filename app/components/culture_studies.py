@@ -16,7 +16,11 @@ def all_studies() -> list[Benchmark]:
 
 
 def front_end_studies() -> list[Benchmark]:
-    return [one for one in all_studies() if one.is_trained]
+    """Tonal speech by group comes first, since it is what the paper is chiefly about."""
+    trained = [one for one in all_studies() if one.is_trained]
+    return sorted(
+        trained, key=lambda one: (not one.is_bundled, not one.is_tonal, not one.groupings)
+    )
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -51,6 +51,7 @@ def show_languages(published: bool) -> None:
     others = [name for name in LABELS if name != BASELINE]
     other = st.selectbox("Against", others, others.index("leaf"), LABELS.__getitem__, width=220)
     if len(table := trained.language_table(speech, other, published)):
+        st.markdown(plain(trained.language_finding(table, other)))
         show_table(table, "table_4.csv")
         show_confounds(
             "Each study has its own speakers and material. Compare front-ends along a row, and "
@@ -104,12 +105,13 @@ def _show_study(studies: list[Benchmark]) -> None:
     show_confounds(trained.confounds_of(study))
     if not keeps_apart:
         show_table(tables.system_table(found), "frontends.csv")
-    if is_grouped:
-        show_table(tables.group_table(found), "frontends_by_group.csv")
-    if changes:
-        show_table(trained.changes_table(changes), "frontends_against_mel.csv")
     if is_grouped and not keeps_apart:
         show_table(tables.gap_table(found), "frontend_gaps.csv")
+    if is_grouped:
+        with st.expander("Scores in each group", expanded=keeps_apart):
+            show_table(tables.group_table(found), "frontends_by_group.csv")
+            if changes:
+                show_table(trained.changes_table(changes), "frontends_against_mel.csv")
     _show_method(study, found.metric, found.notes)
 
 
@@ -124,17 +126,20 @@ def _show_recogniser(audits: list[Benchmark]) -> None:
     st.markdown(plain(trained.recogniser_finding(found, pooled)))
     figure = plots.languages_figure(found, trained.tonality_of(audit))
     show_figure(figure, key="cultures_languages")
-    show_confounds("A recogniser's gap reflects its training data too, so this is no test of mel.")
+    show_confounds(
+        audit.source
+        or "A recogniser's gap reflects its training data too, so this is no test of mel."
+    )
     show_table(tables.group_table(found), "recogniser_by_language.csv", height="content")
     if pooled:
         show_table(tables.gap_table(pooled), "recogniser_gap.csv")
-    _show_method(audit, metric, (*found.notes, audit.source))
+    _show_method(audit, metric, (*found.notes, *(pooled.notes if pooled else ())))
 
 
 def _show_method(study: Benchmark, metric: str, notes: tuple[str, ...]) -> None:
     commands = f"Measured with: {'; '.join(study.commands)}" * bool(study.commands)
     units = f"{metric} is in percent. Differences are in points, with 95% intervals in brackets."
-    show_notes([units, *notes, commands])
+    show_notes([units, *dict.fromkeys(notes), commands])
 
 
 def _pick(label: str, studies: list[Benchmark], key: str) -> Benchmark:

@@ -88,6 +88,13 @@ def test_claims_are_filled_by_stored_studies_alone():
     assert not any("CQT" in claim or "higher for tonal" in claim for claim in measured)
 
 
+def test_no_stored_change_in_a_fraction_is_beyond_reach():
+    for study in benchmarks():
+        if "collection" in study.groupings:
+            for changes in trained.group_changes(study, "collection", "macro-F1").values():
+                assert all(-1 <= c.low <= c.high <= 1 for c in changes.values() if c.low)
+
+
 def test_stored_music_is_compared_within_collections_only():
     rows = pd.DataFrame(
         {"audio": f"{name}{clip}", "label": f"{name}{clip % 2}", "collection": name}
@@ -104,4 +111,5 @@ def test_stored_music_is_compared_within_collections_only():
     assert trained.overview_table([study]).shape == (2, 3)
     claims = {row.claim: row for row in trained_claims.music_and_scene_claims([study])}
     assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
+    assert claims["CQT raises F1 for non-Western music"].verdict == "One seed"
     assert claims["Mel's F1 is higher for Western music"].verdict == NOT_MEASURED

@@ -4,6 +4,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.recognition.benchmarks import benchmarks
 from fairtone.store.folders import bundled
+from fairtone.store.runs import finished_runs
 from fake_benchmarks import fake_speech_job
 
 TRAINED_TABS = ("Trained models", "Languages", "Learned filters")
@@ -119,3 +120,12 @@ def test_fairness_against_cost_offers_probes_and_studies(page, only_own_studies)
         "WER/CER by tonality. Yours: speech on made-up (synthetic)"
     )
     assert "LEAF closes the most" in chart.run().markdown[0].value
+
+
+def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_studies):
+    fake_speech_job(tonal_errors={"mel": 0.5}, seeds=[0])
+    finished_runs()[0].update(system="listener")
+    text = show_tab(page, "Languages")
+    assert "listener's WER/CER runs from" in text and "no test of mel" in text
+    assert "in tonal ones (p" in text
+    assert "No front-end study" in show_tab(page, "Trained models")

@@ -6,7 +6,14 @@ from functools import partial
 
 import pandas as pd
 
-from fairtone.cultures.trained import confounds_of, has_gaps, lead_metric, standings_of, title_of
+from fairtone.cultures.trained import (
+    confounds_of,
+    fewest_seeds,
+    has_gaps,
+    lead_metric,
+    standings_of,
+    title_of,
+)
 from fairtone.fairness.transcripts import TONE_ERROR
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import Task
@@ -27,6 +34,7 @@ class WithinGap:
     confounds: str
     notes: tuple[str, ...]
     lower_is_better: bool = False
+    has_one_seed: bool = False
 
 
 @dataclass(frozen=True)
@@ -136,7 +144,8 @@ def _trained_gap(benchmark: Benchmark, by: str, metric: str) -> WithinGap:
         )
         for name, one in found.systems.items()
     }
-    return WithinGap(scores, metric, confounds_of(benchmark), found.notes, found.lower_is_better)
+    confounds, has_one_seed = confounds_of(benchmark), fewest_seeds(found) == 1
+    return WithinGap(scores, metric, confounds, found.notes, found.lower_is_better, has_one_seed)
 
 
 def _gain(point: Point) -> str:

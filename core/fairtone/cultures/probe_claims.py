@@ -36,7 +36,10 @@ def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
         "all seven banks, at a step of 1%",
         "Ranks none" if len(bounds) == 1 else "Ranks them",
     )
-    pitch, on = stored.corpora["common_voice"].pitch, "Common Voice, model-labelled pitch"
+    pitch, on = (
+        stored.corpora["common_voice"].pitch,
+        "Common Voice, mostly men; model-labelled pitch",
+    )
     share = group_densities(pitch["tonality"], COROLLARY_BAND)["tonal"].share
     claim = "Tonal speech has its pitch in 200–500 Hz"
     yield Claim(claim, "no figure", f"{share:.0%} of it", on, "No interval")
@@ -62,7 +65,12 @@ def abx_claims(stored: StoredProbes) -> Iterator[Claim]:
             claim = f"{LABELS[frontend]} {effect} ABX for {task.contrast.label.lower()}"
             gain = printed[frontend] - printed[BASELINE]
             for where, found in scores.items():
-                yield change_claim(claim, gain, found[frontend].against_mel, where)
+                yield change_claim(
+                    claim,
+                    gain,
+                    found[frontend].against_mel,
+                    where + ", untrained" * (frontend == "leaf"),
+                )
 
 
 def interval_claims(stored: StoredProbes) -> Iterator[Claim]:

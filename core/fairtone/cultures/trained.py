@@ -18,6 +18,7 @@ from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
 
 COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
 OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
+ONE_SEED = "With one seed, a difference may be the luck of training."
 NOT_MEASURED = (
     "Not measured: mel's gap between tonal and other languages. The syllable and digit corpora "
     "differ in task, vocabulary and bandwidth, so no gap between them is computed.",
@@ -39,14 +40,23 @@ def group_changes(benchmark: Benchmark, by: str, metric: str) -> dict[str, dict[
     if BASELINE not in benchmark.systems:
         return {}
     evidence = evidence_of(benchmark, by, metric)
+    # Two singers give an interval far wider than a fraction can move. An error rate has no limit.
+    reach = np.inf if evidence.scoring.lower_is_better else 1.0
 
     def change(name: str, group: str) -> Estimate:
         sides = (evidence.side(system, [group]) for system in (BASELINE, name))
-        return WeightedContrasts(*sides).change(np.ones(1))
+        return WeightedContrasts(*sides).change(np.ones(1)).within(-reach, reach)
 
     groups = standings_of(benchmark, by, metric).units
     others = [name for name in benchmark.systems if name != BASELINE]
     return {name: {group: change(name, group) for group in groups} for name in others}
+
+
+def fewest_seeds(found: Standings, *frontends: str) -> int:
+    """Of these front-ends, or of all. With one, an interval leaves out the luck of training."""
+    return min(
+        one.seeds for name, one in found.systems.items() if name in frontends or not frontends
+    )
 
 
 def has_gaps(benchmark: Benchmark) -> bool:
@@ -88,7 +98,7 @@ def changes_finding(found: Standings, changes: dict[str, dict[str, Estimate]]) -
         others = f"In points: {', '.join(shown)}." if shown else "None is shown to differ from it."
         score = found.systems[BASELINE].groups[group].value
         sentences.append(f"{group}: {found.metric} is {score:.1%} with mel. {others}")
-    return " ".join(sentences)
+    return " ".join(sentences + [ONE_SEED] * (bool(changes) and fewest_seeds(found) == 1))
 
 
 def recogniser_finding(by_language: Standings, pooled: Standings | None) -> str:
@@ -160,6 +170,7 @@ def language_table(benchmarks: Sequence[Benchmark], other: str, published: bool)
                 "Language": language,
                 "Study": benchmark.name + " (synthetic)" * benchmark.is_synthetic,
                 "Metric": metric,
+                "Seeds": fewest_seeds(found, BASELINE, other),
                 "Mel (%)": percent(before),
                 f"{LABELS[other]} (%)": percent(after),
                 "Change (points)": percent(change, "+") if change else None,
@@ -169,6 +180,12 @@ def language_table(benchmarks: Sequence[Benchmark], other: str, published: bool)
                 row["Published change (%)"] = _relative(printed[BASELINE], printed[other])
             rows.append(row)
     return pd.DataFrame(rows)
+
+
+def language_finding(table: pd.DataFrame, other: str) -> str:
+    changes = [f"{row['Change (points)']} in {row['Language']}" for _, row in table.iterrows()]
+    text = f"From mel to {LABELS[other]}, the error changes by these points: {'; '.join(changes)}."
+    return f"{text} {ONE_SEED}" if table["Seeds"].min() == 1 else text
 
 
 def _only_language(benchmark: Benchmark) -> str:

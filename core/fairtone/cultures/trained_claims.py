@@ -1,6 +1,7 @@
 """The claims that need trained models. A study that is not stored leaves its rows not measured."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from fairtone.cultures.published import paper
 from fairtone.cultures.trained import (
     COLLECTION,
     TONALITY,
+    fewest_seeds,
     group_changes,
     lead_metric,
     standings_of,
@@ -33,24 +35,26 @@ def speech_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
     yield change_claim(claim, gap, None, "no corpora that are alike enough")
     for audit in (one for one in studies.values() if not one.is_trained):
         for metric in filter(audit.metrics.__contains__, (MIXED, CER)):
-            on = f"no test of mel: {audit.title}, {metric}"
-            yield change_claim(claim, gap, _tonal_excess(audit, metric), on)
+            row = change_claim(
+                claim, gap, _tonal_excess(audit, metric), f"{audit.title}, {metric}"
+            )
+            yield replace(row, verdict="No test of mel")
     for group, names in ("tonal", _TONAL), ("non-tonal", _NON_TONAL):
         for frontend in ("leaf", "erb", "cqt") if group == "tonal" else ("leaf", "erb"):
             claim = f"{LABELS[frontend]} lowers the error in {group} speech"
             printed = speech.scores[frontend][group] - speech.scores[BASELINE][group]
             for name, corpus in names.items():
-                found, on = _change(studies.get(name), frontend, corpus)
-                yield change_claim(claim, printed, found, on)
+                study = studies.get(name)
+                row = change_claim(claim, printed, *_change(study, frontend, corpus))
+                yield _with_seeds(row, study, frontend)
+    study = studies.get("frontends-mandarin")
     for metric in (TONE_ERROR, SEGMENT_ERROR):
-        found, on = _change(
-            studies.get("frontends-mandarin"), "leaf", "Mandarin syllables", metric
-        )
+        found, on = _change(study, "leaf", "Mandarin syllables", metric)
         row = change_claim("LEAF's gain is in tones, not segments", 0, found, on)
         shown = "No effect shown" if found else NOT_MEASURED
         if found and found.excludes_zero:
             shown = "Fewer errors" if found.value < 0 else "More errors"
-        yield Claim(row.claim, "no figure", row.measured, on, shown)
+        yield _with_seeds(replace(row, published="no figure", verdict=shown), study, "leaf")
 
 
 def music_and_scene_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
@@ -64,12 +68,13 @@ def music_and_scene_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
     changes = group_changes(study, COLLECTION, lead_metric(study)) if study else {}
     for frontend in ("cqt", "erb"):
         for group, collection in ("non-Western", _MAKAM), ("Western", "Emotify"):
-            yield change_claim(
+            row = change_claim(
                 f"{LABELS[frontend]} raises F1 for {group} music",
                 music.scores[frontend][group] - music.scores[BASELINE][group],
                 changes.get(frontend, {}).get(collection),
-                collection + _seeds(study, frontend),
+                collection,
             )
+            yield _with_seeds(row, study, frontend)
     gap = paper().domains["scenes"].gap(BASELINE)
     yield change_claim("Mel's accuracy differs between regions", gap, None, "no audio with cities")
 
@@ -98,17 +103,16 @@ def _change(
     if study is None or frontend not in study.systems or metric not in (None, *study.metrics):
         return None, f"{corpus}, {metric}" if metric else corpus
     found = standings_of(study, None, metric or lead_metric(study))
-    return found.systems[
-        frontend
-    ].against_mel, f"{corpus}, {found.metric}{_seeds(study, frontend)}"
+    return found.systems[frontend].against_mel, f"{corpus}, {found.metric}"
 
 
-def _seeds(study: Benchmark | None, frontend: str) -> str:
-    if study is None or frontend not in study.systems:
-        return ""
-    systems = standings_of(study, None, lead_metric(study)).systems
-    fewest = min(systems[name].seeds for name in (BASELINE, frontend) if name in systems)
-    return f", {counted(fewest, 'seed')}"
+def _with_seeds(row: Claim, study: Benchmark | None, frontend: str) -> Claim:
+    """One seed's interval leaves out the luck of training, and so supports no verdict."""
+    if study is None or not row.measured:
+        return row
+    seeds = fewest_seeds(standings_of(study, None, lead_metric(study)), BASELINE, frontend)
+    verdict = row.verdict if seeds > 1 else "One seed"
+    return replace(row, on=f"{row.on}, {counted(seeds, 'seed')}", verdict=verdict)
 
 
 def _tonal_excess(audit: Benchmark, metric: str) -> Estimate | None:
