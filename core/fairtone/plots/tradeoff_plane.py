@@ -18,14 +18,14 @@ _PANEL_PX, _PANEL_GAP_PX = 160, 62
 
 
 def plane_key(view: View, *, in_panels: bool) -> str:
-    whose = "" if in_panels else " of the ringed point"
-    of_what = ", paired by speaker" * view.as_changes
+    whose = "" if in_panels else " for the ringed point, and may run off the figure"
+    of_what = " (paired by speaker)" * view.as_changes
     plane, far = view.plane, [point.name for point in view.far_points if view.is_close_up]
     return (
         "Further right is more accurate, and nearer 'no gap' fairer."
         + " Marks grow with λ." * any(point.strength for point in plane.points)
         + " Small dots are single seeds." * any(len(seeds) > 1 for seeds in plane.seeds)
-        + f" Bars are 95% intervals{whose}{of_what}. Dotted lines cross at the unmitigated point."
+        + f" Bars are 95% intervals{of_what}{whose}. Dotted lines cross at the unmitigated point."
         + f" Off the figure, losing over {FAR_POINTS:g} points: {listed(far)}." * bool(far)
     )
 
@@ -86,6 +86,7 @@ def panels_figure(view: View) -> go.Figure:
         }
         layout["annotations"].append(_label(literal(curve.name), x_domain[0], top, xanchor="left"))
     x_title, y_title = view.axis_titles
+    layout["annotations"] += _way_to_no_gap(view, ranges[1])
     layout["annotations"] += [
         _label(x_title, 0.5, 0, yanchor="top", yshift=-28),
         _label(y_title, 0, 0.5, yanchor="middle", xanchor="right", xshift=-34, textangle=-90),
