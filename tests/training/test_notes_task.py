@@ -142,6 +142,7 @@ def test_a_runs_tables_are_the_audit_of_its_model(manifest):
     for name in ("pitches", "errors", "shifts", "clips"):
         table = getattr(stored, name)
         pd.testing.assert_frame_equal(table, getattr(live, name)[table.columns], check_dtype=False)
+    assert set(stored.errors) == set(live.errors)
     assert run_audit_of(run, "planted", "valid").shifts is None
     with pytest.raises(InputError, match="Did you mean 'planted test'"):
         run_audit_of(run, "planted", "tests")

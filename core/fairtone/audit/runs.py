@@ -26,7 +26,9 @@ def run_audit_of(run: Run, corpus: str, split: str) -> Audit:
         if (table := run.table(name)) is None:
             return None
         rows = table[(table["corpus"] == corpus) & (table["split"] == split)]
-        return rows.drop(columns=_PLACE).reset_index(drop=True) if len(rows) else None
+        # One kind of error is also called split.
+        rows = rows.drop(columns=_PLACE).rename(columns={"own split": "split"})
+        return rows.reset_index(drop=True) if len(rows) else None
 
     if (clips := part("results")) is None:
         known = [" ".join(place) for place in scored_splits(run)]
