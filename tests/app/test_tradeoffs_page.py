@@ -50,6 +50,7 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_
     page = open_page()
     assert "the rule picks Group DRO, λ = 1, by COnP" in words(page.info)
     assert "at 90% from ERM, and at its lowest at 60% from NCAL 2" in words(page.caption)
+    assert "seeds differ from the unmitigated point's at 1 point" in words(page.markdown)
     assert not page.warning
     rerun(page.pills(key="tradeoff_papers_tolerance").set_value(5.0))
     assert page.slider[0].value == 5

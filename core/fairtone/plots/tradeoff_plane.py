@@ -26,7 +26,8 @@ def plane_key(view: View, *, in_panels: bool) -> str:
         + " Marks grow with λ." * any(point.strength for point in plane.points)
         + " Small dots are single seeds." * any(len(seeds) > 1 for seeds in plane.seeds)
         + f" Bars are 95% intervals{of_what}{whose}. Dotted lines cross at the unmitigated point."
-        + f" Off the figure, losing over {FAR_POINTS:g} points: {listed(far)}." * bool(far)
+        + f" Not fitted by the close-up, losing over {FAR_POINTS:g} points: {listed(far)}."
+        * bool(far)
     )
 
 

@@ -165,6 +165,11 @@ def caveats(analysis: Analysis, choice: Choice | None) -> list[str]:
             f"There is one seed at {single} of {counted(len(plane.points), 'point')}, where "
             "intervals leave out the luck of training."
         )
+    if unlike := sum(seeds != plane.seeds[0] for seeds in plane.seeds):
+        notes.append(
+            f"The seeds differ from the unmitigated point's at {counted(unlike, 'point')}. Runs "
+            "with one seed share some of their luck, so such points can move together by chance."
+        )
     if len(plane.points) > 2:
         notes.append(
             f"Intervals are not corrected for the {len(plane.points) - 1} comparisons: about one "
