@@ -9,7 +9,7 @@ from components.corpus_files import listed
 from components.corpus_picker import choose_corpus
 from fairtone.corpus import library, splits
 from fairtone.corpus.library import Entry
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.manifest import SPLITS, Corpus
 from fairtone.corpus.writing import Written
 
 _NEWS = "corpus_news"
@@ -19,7 +19,10 @@ def offer_split(name: str, corpus: Corpus, key: str) -> None:
     """Offer to add a split copy of a corpus that lacks splits, and tell how the last one went."""
     show_news(name)
     if splits.lacks_splits(corpus):
-        split_button(name, corpus, key)
+        missing = " or ".join(split for split in SPLITS if split not in corpus.splits)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            split_button(name, corpus, key)
+            st.caption(plain(f"{name} has no {missing} split."))
 
 
 def split_button(name: str, corpus: Corpus, key: str) -> None:

@@ -6,12 +6,14 @@ from typing import Any
 import streamlit as st
 
 from components.common import plain, show_errors
+from components.corpus_files import listed
 from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
 from components.job_board import choose_job
 from components.train_settings import Form, change_settings
 from fairtone.corpus import library
 from fairtone.jobs import control
+from fairtone.jobs.briefing import brief
 from fairtone.jobs.creation import Request, create_job, describe_device
 from fairtone.jobs.form import as_arguments, start_from
 from fairtone.store.models import model_folders
@@ -53,7 +55,7 @@ def fill_in_form() -> Request | None:
         more, filled = [], {}
     recipe = read_plan(name)[0].recipe
     form = Form(f"train_{number}_{name}", filled)
-    st.caption(plain(recipe.description))
+    st.caption(plain(f"The recipe as it comes: {recipe.description}"))
     with places[1]:
         entry = pick_entry("train")
     with places[2]:
@@ -81,10 +83,14 @@ def fill_in_form() -> Request | None:
 
 def offer_start(request: Request) -> None:
     st.code(request.command, "bash", wrap_lines=True)
-    row = st.container(horizontal=True, vertical_alignment="center")
     plan = None
     with show_errors():
         plan = request.plan()
+        briefing = brief(plan[0].recipe)
+        st.markdown(plain(briefing.summary))
+        if briefing.warnings:
+            st.warning(listed(briefing.warnings), icon=":material/warning:")
+    row = st.container(horizontal=True, vertical_alignment="center")
     is_asked = row.button("Start", type="primary", icon=":material/play_arrow:", disabled=not plan)
     if not plan:
         return

@@ -135,7 +135,10 @@ def _ending(status: "Status") -> str:
     if status.is_active:
         return f"It is {status.state}. See it with 'fairtone jobs show {status.id}'."
     if status.state == "done":
-        return f"Job {status.id} is done. Use a model by its name, with --model."
+        return (
+            f"Job {status.id} is done. Use a model by its name, with --model, and see its scores "
+            f"with 'fairtone jobs show {status.id}'."
+        )
     if status.state == "failed":
         return f"Job {status.id} failed. {status.error}"
     return f"Job {status.id} was {status.state}. Go on with 'fairtone jobs resume {status.id}'."

@@ -30,9 +30,15 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model or a sweep, and print the models' names. Ctrl-C cancels; resume goes on."""
+    from fairtone.jobs.briefing import brief
     from fairtone.jobs.creation import Request, create_job
 
-    job, lock = create_job(Request(recipe, corpora or (), settings or ()))
+    request = Request(recipe, corpora or (), settings or ())
+    briefing = brief(request.plan()[0].recipe)
+    job, lock = create_job(request)
     count = len(job.runs)
     tell(f"Job {job.id}" + f" has {count:,} runs" * (count > 1) + f", in {job.folder}.")
+    tell(briefing.summary)
+    for warning in briefing.warnings:
+        tell(f"Warning: {warning}")
     carry_out(job, lock, is_detached=is_detached, as_json=as_json)

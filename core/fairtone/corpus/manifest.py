@@ -64,7 +64,9 @@ class Corpus:
             self.attributes, key=lambda name: (name != "gender", self.rows[name].nunique())
         )
         columns = [*attributes, "speaker", "split", "label"]
-        return [c for c in columns if c != "synthetic" and set(self.rows.get(c, ())) - {""}]
+        known = [c for c in columns if c != "synthetic" and set(self.rows.get(c, ())) - {""}]
+        # An attribute that every clip shares makes one group, which is no default to open with.
+        return sorted(known, key=lambda c: c in attributes and self.rows[c].nunique() == 1)
 
     @property
     def splits(self) -> list[str]:

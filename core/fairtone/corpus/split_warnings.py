@@ -7,12 +7,26 @@ import pandas as pd
 from fairtone.corpus.manifest import SPLITS, Corpus
 from fairtone.corpus.writing import counted, some_of
 
+_MAX_LEAKS_LISTED, _MAX_LEAKS_NAMED = 3, 40
+
 
 def speakers_in_several_splits(corpus: Corpus) -> list[str]:
     return [
         f"{corpus.manifest}: speaker '{speaker}' is in {' and '.join(splits)}, so scores "
         "overstate how a model does on new voices. Keep each speaker in one split."
         for speaker, splits in _shared(cells(corpus, "speaker"), cells(corpus, "split")).items()
+    ]
+
+
+def leak_warnings(corpus: Corpus) -> list[str]:
+    """Warn of each speaker who is in several splits, or of many at once."""
+    shared = list(_shared(cells(corpus, "speaker"), cells(corpus, "split")))
+    if len(shared) <= _MAX_LEAKS_LISTED:
+        return speakers_in_several_splits(corpus)
+    rest = ", and more that 'fairtone corpus check' names" * (len(shared) > _MAX_LEAKS_NAMED)
+    return [
+        f"{corpus.manifest}: {len(shared):,} speakers are in several splits, so scores overstate "
+        f"how a model does on new voices. They are {', '.join(shared[:_MAX_LEAKS_NAMED])}{rest}."
     ]
 
 
@@ -24,7 +38,7 @@ def cells(corpus: Corpus, column: str) -> pd.Series:
 def doubts(corpus: Corpus, names: pd.Series, by: list[str], apart: list[str]) -> Iterator[str]:
     """Yield warnings about new split ``names``, made with the columns ``by`` and ``apart``."""
     given, speakers = cells(corpus, "split"), cells(corpus, "speaker")
-    yield from speakers_in_several_splits(corpus)
+    yield from leak_warnings(corpus)
     if newly := sorted(_shared(speakers, names).keys() - _shared(speakers, given).keys()):
         yield (
             f"These speakers are now in several splits: {some_of(newly)}. Scores there overstate "

@@ -12,6 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from fairtone.corpus.library import list_corpora
+from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.control import fresh_attempt, send_to_cluster
@@ -21,9 +23,15 @@ from fairtone.store.records import write_record
 from fairtone.store.runs import Run, create_run, runs_folder
 from fairtone.training.compute import Compute
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
+from fairtone.training.recipe import Recipe
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
 _MAX_NAME_CHARACTERS = 40
+_SUITED = {
+    "notes": "notes or pitch tracks, which suit a singing recipe such as quick",
+    "text": "transcripts, which suit a speech recipe such as frontends-digits",
+    "classes": "labels, which suit a classifier recipe such as sounds",
+}
 
 
 @dataclass(frozen=True)
@@ -43,12 +51,17 @@ class Request:
 
     def plan(self) -> list[PlannedRun]:
         """Return its runs, or refuse whatever can be known not to work."""
+        for manifest in self.corpora:
+            _check_exists(manifest)
         runs = read_plan(self.recipe, self.corpora, self.settings)
         for key in _SHARED_BY_A_SWEEP:
             if len({getattr(run.recipe.compute, key) for run in runs}) > 1:
                 raise InputError(f"A sweep cannot vary 'compute.{key}'. Start a job for each.")
         _place(runs[0].recipe.compute)
-        check_plan(runs)
+        try:
+            check_plan(runs)
+        except InputError as error:
+            raise InputError(f"{error}{_better_recipe(runs[0].recipe)}") from error
         return runs
 
 
@@ -93,6 +106,29 @@ def create_job(request: Request) -> tuple[Job, BinaryIO]:
         raise
     assert lock
     return job, lock
+
+
+def _check_exists(manifest: str) -> None:
+    if os.path.exists(manifest):  # noqa: PTH110 - pathlib's raises on an overlong name
+        return
+    message = f"The corpus '{manifest}' was not found. Give a manifest, or the folder with one."
+    for entry in list_corpora():
+        if entry.name == manifest:
+            message += f" The corpus of that name in the app is {entry.manifest}"
+    raise InputError(message)
+
+
+def _better_recipe(recipe: Recipe) -> str:
+    """Name the kind of recipe that the corpora suit, if they have nothing for this one."""
+    tasks = {task for corpus in recipe.read_corpora() for task in _tasks_of(corpus)}
+    if not tasks or recipe.task in tasks:
+        return ""
+    return f" The corpus has {next(text for task, text in _SUITED.items() if task in tasks)}."
+
+
+def _tasks_of(corpus: Corpus) -> list[str]:
+    columns = {"notes": "notes", "f0": "notes", "text": "text", "label": "classes"}
+    return [task for name, task in columns.items() if set(corpus.rows.get(name, ())) - {""}]
 
 
 def _place(compute: Compute) -> dict[str, Any]:

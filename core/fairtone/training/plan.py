@@ -59,11 +59,12 @@ def read_plan(
         _anchor_paths(change, Path.cwd(), has_default=False)
         _apply(document, grids, *change.popitem())
     runs: dict[str, PlannedRun] = {}
-    for varied in _combinations(grids, str(path)):
+    origin = f"{recipe}, with your settings" if settings else str(path)
+    for varied in _combinations(grids, origin):
         values = deepcopy(document)
         for key, value in varied.items():
             assign(values, key, deepcopy(value))
-        run = PlannedRun(make_recipe(values, str(path)), dict(flattened(varied)))
+        run = PlannedRun(make_recipe(values, origin), dict(flattened(varied)))
         runs.setdefault(run.recipe.model_dump_json(), run)
     return list(runs.values())
 

@@ -93,6 +93,12 @@ class Recipe(Settings):
             used |= found
         if self.needs_train_split and "train" not in used:
             raise InputError(f"'{self.name}' has no corpus with a train split. Add one.")
+        if "train" not in used and any("train" in entry.splits for entry in self.corpora):
+            raise InputError(
+                f"No corpus has a train split, so '{self.name}' would learn from synthetic "
+                "singing alone. Choose a corpus that has one, or if you mean that, take 'train' "
+                """out of each corpus's splits, as in corpora.0.splits=["test"]."""
+            )
         if self.keep == "best" and "valid" not in used:
             raise InputError(
                 f"'{self.name}' keeps the best model, but no corpus has a valid split to choose "

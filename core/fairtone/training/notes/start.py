@@ -36,6 +36,7 @@ def inherited_network(model: str, start: NetworkConfig, asked: dict[str, object]
         if key not in _FREE_KEYS and key in own and own[key] != value:
             raise InputError(
                 f"'network.{key}' is {value!r}, but the model '{model}' that the run starts from "
-                f"has {own[key]!r}. Remove that setting, or start from another model."
+                f"has {own[key]!r}. Remove that setting, as --set 'network={{}}' does, or start "
+                "from another model."
             )
     return own | asked

@@ -1,0 +1,95 @@
+"""What a person is told of their corpus before a job starts."""
+
+import pandas as pd
+import pytest
+
+from fairtone.corpus import library
+from fairtone.corpus.manifest import read_manifest
+from fairtone.errors import InputError
+from fairtone.jobs.briefing import brief
+from fairtone.jobs.creation import Request
+from fairtone.store.folders import bundled
+
+DEMO = bundled("assets") / "demo"
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Write eight of the demo's clips, with these columns."""
+
+    def write(name="mine", **columns):
+        rows = pd.read_csv(DEMO / "manifest.csv")[["audio", "notes"]].head(8)
+        (folder := tmp_path / name).mkdir()
+        rows = rows.map(lambda path: DEMO / path).assign(**columns)
+        rows.to_csv(folder / "manifest.csv", index=False)
+        return str(folder)
+
+    return write
+
+
+def briefing_of(*corpora, settings=()):
+    return brief(Request("quick", corpora, settings).plan()[0].recipe)
+
+
+def test_synthetic_singing_is_named_with_its_share(corpus):
+    mine = corpus(split=["train"] * 6 + ["test"] * 2)
+    found = briefing_of(mine)
+    assert not found.warnings and found.summary == (
+        "It learns from the train split of mine (33% of excerpts) and synthetic singing that it "
+        "makes (67% of excerpts). It is scored on 2 test clips of mine."
+    )
+    assert "synthetic" not in briefing_of(mine, settings=["synthetic={}"]).summary
+
+
+def test_synthetic_singing_never_silently_stands_in_for_a_corpus(corpus):
+    held_out = corpus(split="test")
+    with pytest.raises(InputError, match="synthetic singing alone"):
+        briefing_of(held_out)
+    meant = briefing_of(held_out, settings=['corpora.0.splits=["test"]'])
+    assert meant.summary.startswith("It learns from synthetic singing that it makes.")
+    beside = briefing_of(corpus("other", split="train"), held_out)
+    assert beside.warnings == ["mine has no train split, so nothing is learned from it."]
+
+
+def test_speakers_in_train_and_test_are_named_in_one_warning(corpus):
+    leaky = corpus(split=["train", "test"] * 4, speaker=list("aabbccdd"))
+    (warning,) = briefing_of(leaky).warnings
+    assert "4 speakers are in several splits" in warning and "a, b, c, d." in warning
+
+
+def test_a_new_model_s_rate_is_doubted_for_a_trained_one():
+    start = ["network={}", "init=fairtone-notes"]
+    (warning,) = briefing_of(settings=start).warnings
+    assert "can undo what fairtone-notes has learned" in warning
+    assert not briefing_of(settings=[*start, "learning_rate=0.001"]).warnings
+
+
+def test_the_command_briefs_too(corpus, fairtone_command, monkeypatch):
+    monkeypatch.setattr("fairtone.jobs.control.detach", lambda job, lock: lock.close())
+    mine = corpus(split="train")
+    *_, messages = fairtone_command("train", "quick", "--corpus", mine, "--detach")
+    assert "67% of excerpts" in messages and "Warning: No valid or test split" in messages
+
+
+def test_a_corpus_of_another_kind_names_a_recipe_that_suits_it(corpus):
+    with pytest.raises(InputError, match="suit a speech recipe"):
+        briefing_of(corpus(split="train", notes="", text="one"))
+    with pytest.raises(InputError, match="suit a singing recipe"):
+        Request("sounds", [str(DEMO)]).plan()
+
+
+def test_a_corpus_s_name_in_the_app_leads_to_its_manifest(corpus):
+    entry = library.add_manifest(corpus(split="train"), "My choir")
+    with pytest.raises(InputError, match="was not found") as refusal:
+        briefing_of("My choir")
+    assert str(entry.manifest) in str(refusal.value)
+
+
+def test_a_mistyped_setting_is_not_blamed_on_the_bundled_file():
+    with pytest.raises(InputError, match=r"^quick, with your settings: There is no setting"):
+        briefing_of(settings=["step=5"])
+
+
+def test_a_column_with_one_value_is_not_the_first_grouping(corpus):
+    mine = read_manifest(corpus(language="English", accent=list("abababab")))
+    assert mine.groupings == ["accent", "language"]
