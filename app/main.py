@@ -5,8 +5,20 @@ from fairtone.store.folders import bundled
 
 st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
 st.logo(str(bundled("assets") / "logo.svg"), size="large")
-# Streamlit's default margins push each page's first figure below the fold.
-st.html("<style>.stMainBlockContainer { padding: 4rem 3rem }</style>")
+# Streamlit's default margins push each page's first figure below the fold. In a narrow window,
+# the icons and the room kept for the menu would hide four pages behind "more".
+st.html(
+    """<style>
+    .stMainBlockContainer { padding: 4rem 3rem }
+    @media (max-width: 1300px) {
+        .stMainBlockContainer { padding-inline: 1.5rem }
+        [data-testid=stTopNavLink] span:has([data-testid=stIconMaterial]) { display: none }
+        [data-testid=stTopNavLink] { padding: 0 0.3rem }
+        [data-testid=stTopNav] { padding-inline: 0.5rem 0 }
+        [data-testid=stToolbar] > div > div:last-child { min-width: 0 }
+    }
+    </style>"""
+)
 page = st.navigation(
     [
         st.Page("views/frontends.py", title="Front-ends", icon=":material/graphic_eq:"),

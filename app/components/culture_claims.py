@@ -4,14 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from components.common import plain, show_table
-from components.probe_corpora import stored_probes
+from components.probe_corpora import show_notes, stored_probes
 from fairtone.cultures.all_claims import all_claims
-from fairtone.cultures.claims import KEY, claims_table
+from fairtone.cultures.claims import KEY, VERDICTS, claims_table
 from fairtone.recognition.benchmarks import benchmarks
 
 
 def show_claims() -> None:
     st.markdown(plain(f"Each of the paper's claims, beside the stored measurements. {KEY}"))
+    show_notes([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
     for number, (title, table) in enumerate(_tables().items(), start=1):
         st.subheader(title, anchor=False)
         show_table(table, f"claims_{number}.csv", height="content")

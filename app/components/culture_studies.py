@@ -3,8 +3,11 @@
 import streamlit as st
 
 from fairtone.corpus.manifest import files_stamp
+from fairtone.cultures.trained import title_of
 from fairtone.recognition.benchmarks import Benchmark, benchmarks
 from fairtone.store.runs import RUN_FILE, Run
+
+STUDY_KEY, TAB_KEY, MODELS_TAB = "cultures_study", "cultures_tab", "Trained models"
 
 
 def all_studies() -> list[Benchmark]:
@@ -21,6 +24,16 @@ def front_end_studies() -> list[Benchmark]:
     return sorted(
         trained, key=lambda one: (not one.is_bundled, not one.is_tonal, not one.groupings)
     )
+
+
+def studies_of_job(job_id: str) -> list[Benchmark]:
+    own = (one for one in benchmarks() if not one.is_bundled)
+    return [one for one in own if one.name.partition(" (")[0] == job_id]
+
+
+def open_study(study: Benchmark) -> None:
+    st.session_state[TAB_KEY], st.session_state[STUDY_KEY] = MODELS_TAB, title_of(study)
+    st.switch_page("views/cultures.py")
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.common import plain, show_figure, show_table
-from components.culture_studies import all_studies, front_end_studies
+from components.culture_studies import STUDY_KEY, all_studies, front_end_studies
 from components.probe_corpora import show_confounds, show_notes
 from fairtone.cultures import allocation, trained
 from fairtone.cultures.published import MARK, paper
@@ -17,6 +17,10 @@ from fairtone.recognition.standings import BASELINE
 
 _HOW_TO_TRAIN = "On the Train page, run a frontends recipe on a corpus of yours."
 _NOTHING = "nothing"
+_GAP_KEY = (
+    "The gap lies between the best and the worst group, in points. The ratio is the worst "
+    "group's score over the best's, with an error rate taken as 100% less the error."
+)
 
 
 def show_models(published: bool) -> None:
@@ -80,7 +84,10 @@ def show_filters(published: bool) -> None:
     printed = paper().share_in_band.get(frontend) if published else None
     show_figure(plots.allocation_figure(found, printed), key="cultures_allocation")
     show_figure(plots.movement_figure(found), key="cultures_movement")
-    st.caption("Figure 2: the filters before and after training, as means over seeds.")
+    st.caption(
+        "Figure 2: the filters before and after training, as means over seeds. The grey band is "
+        f"{allocation.LOW_HZ}–{allocation.HIGH_HZ} Hz, where the pitch of speech lies."
+    )
     show_confounds(
         "The studies differ in voices, task and bandwidth as well as in tone. The stored ones "
         "train a small network for minutes, and filters may move further in a longer run."
@@ -89,16 +96,17 @@ def show_filters(published: bool) -> None:
 
 
 def _show_study(studies: list[Benchmark]) -> None:
-    study_column, group_column, metric_column = st.columns([4, 2, 2])
-    with study_column:
-        study = _pick("Study", studies, "cultures_study")
-    by = group_column.selectbox("Group by", [*trained.groupings_of(study), _NOTHING])
-    metric = metric_column.selectbox("Metric", study.metrics)
+    with st.container(horizontal=True):
+        study = _pick("Study", studies, STUDY_KEY)
+        by = st.selectbox("Group by", [*trained.groupings_of(study), _NOTHING], width=170)
+        metric = st.selectbox("Metric", study.metrics, width=170)
     found = standings_of(study, None if by == _NOTHING else by, metric)
     is_grouped = len(found.units) > 1
     changes = trained.group_changes(study, by, metric) if is_grouped else {}
     keeps_apart = is_grouped and not trained.has_gaps(study)
     finding = trained.changes_finding(found, changes) if keeps_apart else tables.finding(found)
+    if doubt := trained.unlearned_warning(found):
+        st.warning(plain(doubt), icon=":material/warning:")
     st.markdown("**Synthetic.** " * study.is_synthetic + plain(finding))
     show_figure(plots.standings_figure(found), key="cultures_standings")
     st.caption("Figure 1: scores by front-end and group, with 95% intervals.")
@@ -106,6 +114,7 @@ def _show_study(studies: list[Benchmark]) -> None:
     if not keeps_apart:
         show_table(tables.system_table(found), "frontends.csv")
     if is_grouped and not keeps_apart:
+        st.caption(plain(f"Gaps by {by}. {_GAP_KEY} Reduction is the part of mel's gap closed."))
         show_table(tables.gap_table(found), "frontend_gaps.csv")
     if is_grouped:
         with st.expander("Scores in each group", expanded=keeps_apart):
@@ -116,10 +125,10 @@ def _show_study(studies: list[Benchmark]) -> None:
 
 
 def _show_recogniser(audits: list[Benchmark]) -> None:
-    audit_column, metric_column = st.columns([3, 1])
-    with audit_column:
+    with st.container(horizontal=True):
         audit = _pick("Recogniser", audits, "cultures_recogniser")
-    metric = metric_column.selectbox("Metric", trained.metrics_for_all(audit), key="cultures_rate")
+        metrics = trained.metrics_for_all(audit)
+        metric = st.selectbox("Metric", metrics, key="cultures_rate", width=170)
     found, pooled = standings_of(audit, LANGUAGE, metric), None
     if TONALITY in audit.groupings:
         pooled = standings_of(audit, TONALITY, metric)
@@ -132,8 +141,10 @@ def _show_recogniser(audits: list[Benchmark]) -> None:
     )
     show_table(tables.group_table(found), "recogniser_by_language.csv", height="content")
     if pooled:
+        own_notes = " ".join(note for note in pooled.notes if note not in found.notes)
+        st.caption(plain(f"Tonal against non-tonal languages. {_GAP_KEY} {own_notes}"))
         show_table(tables.gap_table(pooled), "recogniser_gap.csv")
-    _show_method(audit, metric, (*found.notes, *(pooled.notes if pooled else ())))
+    _show_method(audit, metric, found.notes)
 
 
 def _show_method(study: Benchmark, metric: str, notes: tuple[str, ...]) -> None:
@@ -144,4 +155,4 @@ def _show_method(study: Benchmark, metric: str, notes: tuple[str, ...]) -> None:
 
 def _pick(label: str, studies: list[Benchmark], key: str) -> Benchmark:
     by_title = {title_of(one): one for one in studies}
-    return by_title[st.selectbox(label, by_title, key=key, persist_state="session")]
+    return by_title[st.selectbox(label, by_title, key=key, persist_state="session", width=460)]

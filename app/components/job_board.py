@@ -72,9 +72,8 @@ def _show_queue(statuses: list[Status]) -> None:
         for status in statuses
     )
     bar = st.column_config.ProgressColumn("Progress", format="%d%%", min_value=0, max_value=100)
-    columns = {"Progress (%)": bar, "Detail": st.column_config.TextColumn(width="large")}
     height = "content" if len(table) <= _MAX_ROWS_SHOWN else 35 * (_MAX_ROWS_SHOWN + 1)
-    show_table(table, "jobs.csv", column_config=columns, height=height)
+    show_table(table, "jobs.csv", column_config={"Progress (%)": bar}, height=height)
 
 
 def _local_time(moment: str) -> str:

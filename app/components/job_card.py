@@ -1,5 +1,6 @@
 """One job: its progress, curves, scores and log, with cancel, resume and delete."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -89,11 +90,13 @@ def _show_scores(job: Job, status: Status) -> None:
     runs = status.finished_runs
     names = f"The model {runs[0].id} is" if len(runs) == 1 else f"{len(runs)} models are"
     is_notes = status.task == "notes"
-    where = "on the Transcribe and Audit pages" if is_notes else "under 'Start from'"
+    where = "on the Transcribe and Audit pages" if is_notes else "on the Audit page"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(f"{names} ready, {where}."))
         if is_notes and len(runs) > 1:
             _offer_tradeoffs(job)
+        if not is_notes:
+            _offer_cultures(job)
     table = _scores(tuple(str(run.folder) for run in runs))
     if len(table):
         show_table(table, f"{job.id}-scores.csv")
@@ -106,8 +109,16 @@ def _show_scores(job: Job, status: Status) -> None:
 def _offer_tradeoffs(job: Job) -> None:
     from components.tradeoff_studies import comparable_studies, open_tradeoffs
 
-    if job.id in comparable_studies() and st.button("Compare on Trade-offs", type="tertiary"):
+    if job.id in comparable_studies() and st.button("Compare on Trade-offs"):
         open_tradeoffs(job.id)
+
+
+def _offer_cultures(job: Job) -> None:
+    from components.culture_studies import open_study, studies_of_job
+
+    found = studies_of_job(job.id)
+    if found and st.button("See by group on Cultures", icon=":material/public:"):
+        open_study(found[0])
 
 
 @st.cache_data(max_entries=16, show_spinner=False)
@@ -116,8 +127,10 @@ def _scores(folders: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _show_run(job: Job, status: Status) -> None:
-    begun = [run for run in status.runs if run.progress] or status.runs[:1]
-    shown = next((run for run in begun if run.state == "running"), begun[-1])
+    # A run that was stopped before its first point has no curves, so an earlier one is shown.
+    running = (run for run in status.runs if run.state == "running")
+    drawn = (run for run in reversed(status.runs) if _curves(run) is not None)
+    shown = next(chain(running, drawn), status.runs[0])
     if len(status.runs) > 1:
         runs = {run.id: run for run in status.runs}
         chosen = st.selectbox(
@@ -129,10 +142,14 @@ def _show_run(job: Job, status: Status) -> None:
         )
         shown = runs.get(chosen, shown)
         st.caption(plain(f"{_run_title(shown)}: {shown.state}. {shown.error or ''}"))
-    curves = Run(Path(shown.folder)).table("curves") if shown.progress else None
-    if curves is not None and len(curves):
+    if (curves := _curves(shown)) is not None:
         st.markdown(plain(curves_finding(curves)))
         _show_curves(curves, shown.id, shown.progress.get("steps"))
+
+
+def _curves(run: RunStatus) -> pd.DataFrame | None:
+    curves = Run(Path(run.folder)).table("curves") if run.progress else None
+    return curves if curves is not None and len(curves) else None
 
 
 def _show_curves(curves: pd.DataFrame, name: str, step_count: int | None = None) -> None:

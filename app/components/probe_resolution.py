@@ -23,10 +23,13 @@ _STEPS_PERCENT = (0.5, 1.0, 3.0, 6.0, 12.0, 25.0)
 def show_resolution(matched: bool, published: bool) -> None:
     banks = [build_bank(name, BankOptions(matched)) for name in LABELS]
     corpora = {title: c for title, c in (probed_corpora() | _sung_corpora()).items() if c.pitch}
-    result, group, band_column, step, own = st.columns(
-        [6, 3, 3, 3, 4], vertical_alignment="bottom"
+    st.caption(
+        "A bank's deficit counts the steps of pitch that lie unresolved between two of its "
+        "filters, averaged over the pitches that a group uses. Lower is finer."
     )
-    with own.popover("Your corpus", icon=":material/play_arrow:", width="stretch"):
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    result, group, band_column, step = (row.container(width=px) for px in (260, 150, 150, 140))
+    with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_pitch()
     with result:
         corpus = corpora.get(pick_probed([*corpora, _EVEN], probe_corpora.PITCH_KEY))
@@ -60,7 +63,10 @@ def show_resolution(matched: bool, published: bool) -> None:
         st.markdown(plain(findings.paper_finding()))
     else:
         table = table.drop(columns=[name for name in table if name.startswith("Published")])
-    st.caption("Mel with 40 filters up to 8 kHz. A JND is 1% of the frequency.")
+    st.caption(
+        "Mel with 40 filters up to 8 kHz. "
+        "A just noticeable difference (JND) is 1% of the frequency."
+    )
     show_table(table, "table_1.csv")
     show_table(tables.deficit_table(banks), "table_1_all_frontends.csv")
 

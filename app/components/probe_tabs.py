@@ -16,18 +16,19 @@ from fairtone.probes.estimates import Scores
 from fairtone.probes.intervals import INTERVALS_CENTS
 from fairtone.probes.summary import AbxFindings
 
-_ABX_HELP = (
-    "A is ma1, B is ma3 and X is ta1. A front-end is right when its features put X nearer to A "
-    "than to B, after aligning them in time."
+_ABX_KEY = (
+    "ABX needs no training. For tones, A may be ma1, B ma3 and X ta1: a front-end is right when "
+    "its features, aligned in time, put X nearer to A than to B."
 )
+_GAP_KEY = "The gap lies between the best and the worst {}. In brackets are 95% intervals."
 
 
 def show_abx(matched: bool, published: bool) -> None:
     corpora = {title: corpus for title, corpus in probed_corpora().items() if corpus.runs}
-    result_column, task_column, group_column, own_column = st.columns(
-        [3, 3, 2, 2], vertical_alignment="bottom"
-    )
-    with own_column.popover("Your corpus", icon=":material/play_arrow:", width="stretch"):
+    st.caption(_ABX_KEY)
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    result_column, task_column, group_column = (row.container(width=px) for px in (250, 260, 150))
+    with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_abx(matched)
     with result_column:
         corpus = corpora[pick_probed(list(corpora), probe_corpora.ABX_KEY)]
@@ -35,7 +36,7 @@ def show_abx(matched: bool, published: bool) -> None:
     if not runs:
         st.info("This corpus was run with the other filter banks. Run it again, or switch back.")
         return
-    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task", help=_ABX_HELP)]
+    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task")]
     by = group_column.selectbox("Group by", run.groupings)
     found = abx_findings(run, by)
     for remark in run.remarks:
@@ -45,6 +46,7 @@ def show_abx(matched: bool, published: bool) -> None:
     theirs = paper().abx[run.task.on] if published else None
     show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
     show_confounds(corpus.confounds)
+    st.caption(plain(_GAP_KEY.format(f"group by {by}")))
     show_table(found.table, "abx.csv")
     if len(next(iter(found.by_group.values())).groups) > 1:
         show_table(summary.group_table(found.by_group), "abx_by_group.csv")
@@ -67,6 +69,10 @@ def show_abx(matched: bool, published: bool) -> None:
 
 def show_intervals(matched: bool, published: bool) -> None:
     scores = _interval_scores(matched)
+    st.caption(
+        "Tones A and B are this interval apart, and X has A's pitch. A front-end is right when "
+        "its features put X nearer to A than to B."
+    )
     interval = st.segmented_control(
         "Interval", INTERVALS_CENTS, default="Quarter tone", required=True, key="cultures_interval"
     )
@@ -78,6 +84,7 @@ def show_intervals(matched: bool, published: bool) -> None:
         "These are steady synthetic tones, and no music. They show what a front-end can keep "
         "apart, and nothing about any tradition."
     )
+    st.caption(plain(_GAP_KEY.format("register")))
     show_table(summary.frontend_table(found), "intervals.csv")
     show_table(summary.group_table(found), "intervals_by_register.csv")
     st.subheader("Table 3: musical intervals, on synthetic tones", anchor=False)

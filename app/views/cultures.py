@@ -1,6 +1,8 @@
 import streamlit as st
 
 from components import culture_tabs, probe_tabs
+from components.culture_studies import MODELS_TAB, TAB_KEY
+from components.page_parts import show_tabs
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
 
@@ -32,8 +34,9 @@ def show_claims() -> None:
 
 st.title("Cultures", anchor=False)
 st.caption(
-    "Does the mel front-end fail tonal languages and microtonal music? We measure the tables and "
-    "figures of “Cross-Cultural Bias in Mel-Scale Representations”. Its Figure 3 is on Trade-offs."
+    "Does the mel front-end fail tonal languages and microtonal music? Tables and figures are "
+    "numbered as in “Cross-Cultural Bias in Mel-Scale Representations”, and hold our own "
+    "measurements. Figure 3, fairness against cost, is on the Trade-offs page."
 )
 published = st.sidebar.toggle(
     "Show published figures",
@@ -45,13 +48,9 @@ contents = {
     "Tones": lambda: probe_tabs.show_abx(is_matched(), published),
     "Intervals": lambda: probe_tabs.show_intervals(is_matched(), published),
     "Resolution": lambda: show_resolution(published),
-    "Trained models": lambda: culture_tabs.show_models(published),
+    MODELS_TAB: lambda: culture_tabs.show_models(published),
     "Languages": lambda: culture_tabs.show_languages(published),
     "Learned filters": lambda: culture_tabs.show_filters(published),
     "Claims": show_claims,
 }
-tabs = st.tabs(list(contents), key="cultures_tab", on_change="rerun")
-for tab, show in zip(tabs, contents.values(), strict=True):
-    if tab.open:
-        with tab:
-            show()
+show_tabs(contents, TAB_KEY)

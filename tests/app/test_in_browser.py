@@ -32,6 +32,15 @@ def open_page(tmp_path_factory):
         yield open_page
 
 
+def test_a_narrow_window_shows_every_page_and_whole_controls(open_page):
+    page = open_page("cultures")
+    page.set_viewport_size({"width": 900, "height": 1000})
+    page.wait_for_timeout(500)
+    expect(page.get_by_role("link", name="Train")).to_be_in_viewport(ratio=1)
+    is_cut = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+    assert page.get_by_role("combobox").evaluate_all(is_cut) == 0
+
+
 def test_an_upload_goes_through_the_front_ends_and_comes_back_as_midi(open_page, tmp_path):
     phone = tmp_path / "my *take* :smile:.m4a"
     phone.write_bytes(

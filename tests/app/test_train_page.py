@@ -147,6 +147,20 @@ def test_a_failed_sweep_shows_its_cause_its_curves_and_the_scores_that_it_has(pa
     assert (row["model"], row["corpus"], row["COnP (%)"]) == (done.id, "demo (synthetic)", 75)
 
 
+def test_it_says_that_quick_mixes_in_synthetic_singing(page):
+    assert "synthetic singing that it makes (67% of excerpts)" in text(page.markdown)
+
+
+def test_a_stopped_sweep_shows_the_last_curves_that_it_has(page, tmp_path):
+    job, lock = create_job(Request(write_tiny_recipe(tmp_path), settings=["sweep.seed=[0,1]"]))
+    lock.close()
+    for run in job.runs:
+        run.report("training", step=2, steps=4)
+    points = {"step": [1, 2], "split": "train", "name": "onset", "value": [3.0, 2.0]}
+    job.runs[0].write_table("curves", pd.DataFrame(points))
+    assert "is 2 at step 2" in text(page.run().markdown)
+
+
 @pytest.mark.parametrize("name", bundled_recipes())
 def test_every_setting_survives_being_written_as_an_argument(name):
     recipe = read_plan(name)[0].recipe
@@ -160,6 +174,12 @@ def test_every_setting_survives_being_written_as_an_argument(name):
 def test_text_stays_text(name):
     assert read_plan("quick", settings=as_arguments({"name": name}))[0].recipe.name == name
     assert untyped_list(typed_list([name, 1e-5, [1, 2]])) == [name, 1e-5, [1, 2]]
+
+
+def test_curves_speak_of_a_real_corpus_before_synthetic_singing():
+    points = [(5, "valid", "synthetic COnP", 0.5), (5, "valid", "choir RPA", 0.25)]
+    curves = pd.DataFrame(points, columns=["step", "split", "name", "value"])
+    assert "choir RPA is 25.0%" in curves_finding(curves)
 
 
 def test_curves_keep_losses_and_scores_apart():

@@ -77,6 +77,21 @@ def test_a_planted_gain_in_tonal_languages_reaches_every_table():
     assert "No run on non-tonal speech" in allocation.allocation_finding([learned])
 
 
+def test_a_trial_run_does_not_move_the_stored_finding_on_filters():
+    stored = allocation.allocation_finding(allocation.learned_filters(benchmarks(), "leaf"))
+    fake_speech_job()
+    both = allocation.allocation_finding(allocation.learned_filters(benchmarks(), "leaf"))
+    assert both.startswith(f"{stored} In your runs") and "to 75.0% on tonal speech" in both
+
+
+def test_a_model_that_fails_everyone_does_not_pass_for_fair():
+    rows = pd.DataFrame({"audio": list("abcd"), "text": "one", "accent": list("xxyy")})
+    fake_run("digits", "text", "mel", 0, rows, [""] * 4)
+    fake_run("digits", "text", "cqt", 0, rows, ["one"] * 4)
+    warning = trained.unlearned_warning(trained.standings_of(own_study(), "accent"))
+    assert "or more with Mel. A model that fails everyone" in warning
+
+
 def test_claims_are_filled_by_stored_studies_alone():
     fake_speech_job()
     for claims in trained_claims.speech_claims, trained_claims.allocation_claims:

@@ -128,4 +128,20 @@ def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_stud
     text = show_tab(page, "Languages")
     assert "listener's WER/CER runs from" in text and "no test of mel" in text
     assert "in tonal ones (p" in text
+    method = next(one.value for one in page.caption if "is in percent" in one.value)
+    assert method.count("intervals are by") == 1
     assert "No front-end study" in show_tab(page, "Trained models")
+
+
+def test_a_job_opens_on_its_own_study(page, monkeypatch):
+    from components import culture_studies
+
+    fake_speech_job()
+    state = {}
+    with monkeypatch.context() as patch:
+        patch.setattr(culture_studies.st, "session_state", state)
+        patch.setattr(culture_studies.st, "switch_page", lambda path: None)
+        culture_studies.open_study(*culture_studies.studies_of_job("speech"))
+    for key, value in state.items():
+        page.session_state[key] = value
+    assert box(page.run(), "Study").value.startswith("Yours: speech")

@@ -75,7 +75,16 @@ def learned_filters(benchmarks: Sequence[Benchmark], frontend: str) -> list[Lear
 
 
 def allocation_finding(found: list[Learned]) -> str:
-    """Speak of the stored studies and the user's alike, by what they were trained on."""
+    """Keep the user's runs out of the stored studies' figures, which a short trial would move."""
+    stored = [one for one in found if one.benchmark.is_bundled]
+    own = [one for one in found if not one.benchmark.is_bundled]
+    missing = [t for t in (TONAL, NON_TONAL) if all(one.training != t for one in found)]
+    leads = {"In the stored studies": stored, "In your runs": own}
+    text = " ".join(f"{lead}, {_change(alike)}" for lead, alike in leads.items() if alike)
+    return text + f" No run on {' or '.join(missing)} has finished." * bool(missing)
+
+
+def _change(found: list[Learned]) -> str:
     ends = []
     for training in (TONAL, NON_TONAL, NO_SPEECH):
         if alike := [one for one in found if one.training == training]:
@@ -83,11 +92,10 @@ def allocation_finding(found: list[Learned]) -> str:
             after = np.mean([one.shares_after.mean() for one in alike])
             ends.append(f"from {before:.1%} to {after:.1%} on {training}")
     moved = np.median(np.concatenate([np.abs(one.moved_semitones).ravel() for one in found]))
-    missing = [t for t in (TONAL, NON_TONAL) if all(one.training != t for one in found)]
     return (
-        f"Training takes {LABELS[found[0].frontend]}'s share of filters in {LOW_HZ}–{HIGH_HZ} Hz "
+        f"training takes {LABELS[found[0].frontend]}'s share of filters in {LOW_HZ}–{HIGH_HZ} Hz "
         f"{'; '.join(ends)}. The median filter moves {moved:.2f} semitones."
-    ) + f" No run on {' or '.join(missing)} has finished." * bool(missing)
+    )
 
 
 def allocation_table(found: list[Learned]) -> pd.DataFrame:

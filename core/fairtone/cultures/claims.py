@@ -13,6 +13,14 @@ KEY = (
     "brackets are 95% intervals, not corrected for the number of comparisons. The published "
     "figures are of other data, so a verdict on direction says more than one on size."
 )
+VERDICTS = {
+    "Agrees": "our interval holds the published figure and not zero; with no interval, within 2%",
+    "Smaller, Larger": "ours has the published sign, and another size",
+    "Opposite": "ours has the other sign, and its interval leaves out zero",
+    "No effect shown": "our interval holds zero, and not the published figure",
+    "Cannot tell": "our interval holds both",
+    "No interval, One seed": "there is too little to test the claim on",
+}
 
 
 @dataclass(frozen=True)

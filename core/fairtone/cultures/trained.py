@@ -19,6 +19,7 @@ from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
 COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
 OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
 ONE_SEED = "With one seed, a difference may be the luck of training."
+_UNLEARNED_ERROR = 0.95
 NOT_MEASURED = (
     "Not measured: mel's gap between tonal and other languages. The syllable and digit corpora "
     "differ in task, vocabulary and bandwidth, so no gap between them is computed.",
@@ -81,6 +82,19 @@ def confounds_of(benchmark: Benchmark) -> str:
     return benchmark.source or OWN_CONFOUNDS
 
 
+def unlearned_warning(found: Standings) -> str:
+    """A model that fails everyone has no gap, which must not pass for fairness."""
+    failing = [
+        LABELS.get(name, name)
+        for name, one in found.systems.items()
+        if found.lower_is_better and one.overall.value >= _UNLEARNED_ERROR
+    ]
+    return (
+        f"{found.metric} is {_UNLEARNED_ERROR:.0%} or more with {', '.join(failing)}. A model "
+        "that fails everyone shows no gap, and is not fair for that. Train it for longer."
+    ) * bool(failing)
+
+
 def changes_finding(found: Standings, changes: dict[str, dict[str, Estimate]]) -> str:
     """Say, group by group and with no gap between them, who differs from mel."""
     sentences = []
@@ -95,7 +109,11 @@ def changes_finding(found: Standings, changes: dict[str, dict[str, Estimate]]) -
             for name, own in changes.items()
             if own[group].excludes_zero
         ]
-        others = f"In points: {', '.join(shown)}." if shown else "None is shown to differ from it."
+        others = (
+            f"These differ from it, in points: {', '.join(shown)}."
+            if shown
+            else "None is shown to differ from it."
+        )
         score = found.systems[BASELINE].groups[group].value
         sentences.append(f"{group}: {found.metric} is {score:.1%} with mel. {others}")
     return " ".join(sentences + [ONE_SEED] * (bool(changes) and fewest_seeds(found) == 1))

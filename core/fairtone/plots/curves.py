@@ -29,6 +29,7 @@ def curves_finding(curves: pd.DataFrame) -> str:
     scores = _scores(curves)
     points = scores if len(scores) else curves
     names = list(points["name"].unique())
+    names = [name for name in names if not name.startswith("synthetic ")] or names
     name = next((n for lead in _LEAD_METRICS for n in names if n.endswith(lead)), names[0])
     line = points[points["name"] == name]
     first, last = line.iloc[0], line.iloc[-1]
@@ -55,7 +56,9 @@ def _lines(points: pd.DataFrame, scale: float) -> go.Figure:
             hovertemplate=f"{label}: %{{y:.3g}} at step %{{x}}<extra></extra>",
         )
     # Keeps the lines that a reader has hidden, and their zoom, while the figure is redrawn.
-    return finish(figure, 360).update_layout(uirevision="curves")
+    finish(figure, 380).update_layout(uirevision="curves")
+    # Room for a legend of two rows, which would cover the highest scores.
+    return figure.update_layout(margin_t=64, legend_y=1.03)
 
 
 def _scores(curves: pd.DataFrame) -> pd.DataFrame:
