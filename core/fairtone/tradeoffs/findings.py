@@ -56,7 +56,8 @@ def start_finding(plane: Plane) -> str:
     start, basis = plane.baseline, plane.basis
     text = (
         f"Unmitigated, {start.point.name} scores {start.utility.value:.1%} {basis.metric} on "
-        f"{basis.place} {basis.split}, with F = {with_interval(start.fairness)} points"
+        f"{basis.place} {basis.split}. Its fairness F, {fairness_meaning(plane)}, is "
+        f"{with_interval(start.fairness)} points"
     )
     if start.fairness.excludes_zero:
         return f"{text}: {plane.worst_group} is served worst."
@@ -70,13 +71,13 @@ def tally_finding(plane: Plane) -> str:
     kinds = [effect(placed).kind for placed in others]
     down, worst = kinds.count(LEVELS_DOWN), plane.worst_group
     if not (narrower := down + kinds.count(LIFTS)):
-        return f"None of the {len(others)} other points narrows the gap."
+        return f"None of the {len(others)} other settings narrows the gap."
     gains = [Estimate.of_change(placed.groups[worst]) for placed in others]
     lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
     return (
-        f"The gap is narrower at {narrower} of the {len(others)} other points"
-        + f", with levelling down at {down}" * bool(down)
-        + f"; {worst} clearly gains at {lifted or 'none'}."
+        f"The gap is narrower at {narrower} of the {len(others)} other settings"
+        + f", at {down} of them by levelling down" * bool(down)
+        + f". The worst group, {worst}, clearly gains at {lifted or 'none'}."
     )
 
 
