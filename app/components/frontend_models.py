@@ -15,6 +15,7 @@ from fairtone.plots.piano_roll import stacked_rolls
 from fairtone.store.models import DEFAULT_MODEL
 from fairtone.tradeoffs.sweep import study_runs
 from fairtone.transcription.decoding import decode
+from fairtone.transcription.scoring import METRIC_MEANINGS
 from fairtone.transcription.summary import ranking_finding, score_table
 from fairtone.transcription.transcriber import load_transcriber
 
@@ -34,13 +35,15 @@ def show_transcriptions(banks: list[Bank], recordings: list[Recording]) -> None:
             return
         notes = {LABELS[bank.name]: _notes(recording, f"compact-{bank.name}") for bank in banks}
         table = score_table(reference, notes)
-        st.markdown(plain(ranking_finding(table["COnP (%)"], basis)))
+        scores = table["COnP (%)"]
+        st.markdown(plain(ranking_finding(scores, basis)), help=f"COnP: {METRIC_MEANINGS['COnP']}")
         st.caption(
             "One small network was trained on each front-end, matched at 40 bands, so the "
             "sidebar's options do not apply. Each gives whole semitones, which costs a voice that "
             "sings between them. One recording cannot rank front-ends: see Gender gap."
         )
-        rolls = stacked_rolls(notes, reference, pick_window(recording))
+        titled = {f"{label}: COnP {scores[label]:.0f}%": own for label, own in notes.items()}
+        rolls = stacked_rolls(titled, reference, pick_window(recording))
         show_figure(rolls, key="frontends_notes")
         formats = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
         table = table.reset_index(names="Front-end")
@@ -61,7 +64,8 @@ def show_study() -> None:
         )
         singers = corpora[corpus]
         st.subheader("The same singer, lower and higher", anchor=False)
-        st.markdown(plain(findings.pitch_finding(singers)))
+        meaning = f"{singers.metric}: {METRIC_MEANINGS[singers.metric]}"
+        st.markdown(plain(findings.pitch_finding(singers)), help=meaning)
         show_figure(singers_figure(singers.curves, singers.metric), key="frontends_singers")
         st.caption(SINGERS_KEY)
         show_table(findings.pitch_table(singers), f"frontend_transposition_{corpus}.csv")

@@ -53,6 +53,6 @@ def test_planted_effects_are_measured(singers):
 
 
 def test_findings_name_only_the_front_end_that_differs(singers):
-    assert re.search(r"lowered than Mel: CQT by 14\.\d\.$", findings.pitch_finding(singers))
-    assert re.search(r"for men than Mel: CQT by 9\.\d\.$", findings.gap_finding(singers))
+    assert re.search(r"beat Mel: CQT by 14\.\d\.$", findings.pitch_finding(singers))
+    assert re.search(r"to men than with Mel: CQT by 9\.\d\.$", findings.gap_finding(singers))
     assert list(findings.gap_table(singers)["Front-end"]) == ["Mel", "ERB", "CQT"]

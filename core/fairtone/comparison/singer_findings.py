@@ -19,7 +19,7 @@ def pitch_finding(singers: Singers) -> str:
         f"With {LABELS[first]}, lowering the same singers by an octave changes {singers.metric} "
         f"by {bracketed(lowered[first].value)} points; moving them down and back changes it by "
         f"{100 * control[first].value.value:+z.1f}. "
-        + _against_first(singers.lowered_scores, "Better when lowered", "Worse when lowered")
+        + _against_first(singers.lowered_scores, "An octave down, these beat", "These fall below")
     )
 
 
@@ -32,7 +32,9 @@ def gap_finding(singers: Singers) -> str:
         f"{bracketed(singers.gaps[first].value)} points, from {counts} singers. With men moved up "
         f"{MEETING_SEMITONES} semitones and women down as far, it is "
         f"{bracketed(singers.met_gaps[first].value)}. "
-        + _against_first(singers.gaps, "Better for men", "Worse for men")
+        + _against_first(
+            singers.gaps, "The gap is kinder to men than with", "It is harder on men than with"
+        )
     )
 
 
@@ -79,7 +81,7 @@ def _against_first(figures: Figures, above: str, below: str) -> str:
         sizes = {LABELS[name]: 100 * sign * change.value for name, change in shown.items()}
         ranked = sorted(sizes.items(), key=lambda item: -item[1])
         if names := [f"{name} by {size:.1f}" for name, size in ranked if size > 0]:
-            sentences.append(f"{words} than {first}: {', '.join(names)}.")
+            sentences.append(f"{words} {first}: {', '.join(names)}.")
     return " ".join(sentences) or f"No other front-end can be told from {first} in this."
 
 

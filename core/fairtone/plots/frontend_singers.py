@@ -7,26 +7,24 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairtone.frontends import LABELS
-from fairtone.plots.frontend_layout import COLORS
-from fairtone.plots.style import finish, group_colors, literal
+from fairtone.plots.style import GREY, finish, group_colors, literal
 
 SINGERS_KEY = (
     "Each line is one singer, as the mean over clips and seeds. Crosses are the control: moved "
-    "that far and back. The last panel has the singers' mean, coloured as each title's dot."
+    "that far and back. The last panel has a line for each front-end: hover to name it."
 )
 _COLUMNS = 4
 
 
 def singers_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
     names = [name for name in LABELS if name in set(curves["frontend"])]
-    titles = [f"<span style='color:{COLORS[name]}'>●</span> {LABELS[name]}" for name in names]
     rows = math.ceil((len(names) + 1) / _COLUMNS)
     figure = make_subplots(
         rows,
         _COLUMNS,
         shared_yaxes="all",
-        subplot_titles=[*titles, "All front-ends"],
-        horizontal_spacing=0.02,
+        subplot_titles=[*(LABELS[name] for name in names), "Mean of the singers"],
+        horizontal_spacing=0.04,
         vertical_spacing=0.3 / rows,
     )
     colors, in_legend = group_colors(curves["gender"]), set()
@@ -49,9 +47,10 @@ def singers_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
             marker = {"color": colors[gender], "symbol": "x", "size": 7}
             label = f"{gender}, there and back"
             draw(points, panel, label, mode="markers", marker=marker, legendgroup=gender)
-        dotted = {"color": COLORS[name], "dash": "dot"}
-        draw(moved, len(names), LABELS[name], mode="lines", line=dotted)
+        draw(moved, len(names), LABELS[name], mode="lines", line={"color": GREY, "width": 1.4})
     figure.update_annotations(font_size=14)
-    figure.update_xaxes(dtick=6, zeroline=True).update_xaxes(title="Shift (semitones)", row=rows)
+    figure.update_xaxes(dtick=6, tickangle=0, range=[-13.5, 13.5], zeroline=True).update_xaxes(
+        title="Shift (semitones)", row=rows
+    )
     figure.update_yaxes(range=[0, 100]).update_yaxes(title=f"{metric} (%)", col=1)
     return finish(figure, 60 + 240 * rows).update_layout(margin_t=60, legend_y=1.06)

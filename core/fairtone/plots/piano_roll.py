@@ -68,7 +68,7 @@ def stacked_rolls(
         shared_xaxes="all",
         shared_yaxes="all",
         subplot_titles=list(notes),
-        horizontal_spacing=0.02,
+        horizontal_spacing=0.05,
         vertical_spacing=0.28 / rows,
     )
     shown_midi, in_legend = [], set()
