@@ -8,6 +8,7 @@ import pandas as pd
 from fairtone.comparison import singer_findings as findings
 from fairtone.comparison.singers import STUDY, read_singers
 from fairtone.tradeoffs.plane import measure_plane
+from fairtone.tradeoffs.points import Point
 from fairtone.tradeoffs.sweep import read_sweep, study_runs
 
 
@@ -28,12 +29,12 @@ def main() -> None:
 def print_encoders(names: list[str]) -> None:
     sweep, rows = read_sweep(study_runs(names)), []
     for basis in sweep.bases("test", ["gender"]):
-        for name, placed in measure_plane(sweep, basis, ["gender"]).placed.items():
+        for placed in measure_plane(sweep, basis, ["gender"]).placed.values():
             groups = {key: f"{100 * score.after:.1f}" for key, score in placed.groups.items()}
             rows.append(
                 {
                     "Score": f"{basis.place} {basis.metric}",
-                    "Model": name,
+                    "Model": model_name(placed.point),
                     "All (%)": findings.bracketed(placed.utility, sign=""),
                     **groups,
                     "Gap (points)": findings.bracketed(placed.fairness),
@@ -45,7 +46,11 @@ def print_encoders(names: list[str]) -> None:
     print_table(pd.DataFrame(rows))
     for point in sweep.points:
         for run in point.runs:
-            print(f"{point.name}: probe {run.record['measures'].get('probe')}")
+            print(f"{model_name(point)}: probe {run.record['measures'].get('probe')}")
+
+
+def model_name(point: Point) -> str:
+    return f"{point.runs[0].recipe['network']['encoder']}, {point.method}"
 
 
 def print_table(table: pd.DataFrame) -> None:
