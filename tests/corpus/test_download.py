@@ -80,6 +80,7 @@ def test_the_page_downloads_and_shows_vocadito(page):
     labelled(page.button, "Download vocadito").click().run()
     assert labelled(page.selectbox, "Corpus").value == "vocadito"
     assert text(page.success) == "Imported 1 clip of 1 speaker, with no splits."
+    labelled(page.selectbox, "Group by").set_value("language").run()
     assert list(page.dataframe[0].value["language"]) == ["Welsh"]
 
 

@@ -72,11 +72,22 @@ def tally_finding(plane: Plane) -> str:
     down, worst = kinds.count(LEVELS_DOWN), plane.worst_group
     if not (narrower := down + kinds.count(LIFTS)):
         return f"None of the {len(others)} other settings narrows the gap."
+    # The narrowest may cost so much that a close-up leaves it out.
+    narrowest = min(
+        (
+            placed
+            for placed, kind in zip(others, kinds, strict=True)
+            if kind in (LEVELS_DOWN, LIFTS)
+        ),
+        key=lambda placed: abs(placed.fairness.value),
+    )
     gains = [Estimate.of_change(placed.groups[worst]) for placed in others]
     lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
     return (
         f"The gap is narrower at {narrower} of the {len(others)} other settings"
         + f", at {down} of them by levelling down" * bool(down)
+        + f". It is narrowest with {narrowest.point.name}, where overall {plane.basis.metric} "
+        + f"changes by {points(narrowest.utility_change.value)} points"
         + f". The worst group, {worst}, clearly gains at {lifted or 'none'}."
     )
 
