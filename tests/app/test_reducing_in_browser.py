@@ -52,6 +52,9 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
 
     page.get_by_role("link", name="Trade-offs").first.click()
     expect(main).to_contain_text("Each appears here as it ends.")
+    # Until the first run ends, the page shows a stored study, which has the same methods.
+    expect(main).to_contain_text("Synthetic voices.")
+    wait_until_idle(page)
     marks = page.locator(".js-plotly-plot").first
     expect(marks.locator(".legend")).to_contain_text("NCAL 2")
     cancel_all()

@@ -64,7 +64,7 @@ def test_no_octave_error_through_a_telephone(pitch_midi):
 def test_silence_gives_no_notes_and_no_nan(sample_count, offset):
     silence = Audio(np.full(sample_count, offset, dtype=np.float32), RATE_HZ)
     frames = load_transcriber().frames(silence)
-    assert np.isfinite(list(vars(frames).values())).all()
+    assert np.isfinite([values for values in vars(frames).values() if values is not None]).all()
     assert len(fairtone.transcribe(silence)) == len(frames.pitch_track.voiced_midi) == 0
 
 
