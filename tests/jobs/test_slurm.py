@@ -96,8 +96,8 @@ def hurry_after_requeue(job, run):
     task = job.record["slurm_ids"][run.id]
     wait_for(lambda: slurm.task_states(job).get(task) == "PENDING")
     assert job_status(job).is_active
-    # Slurm would hold it back for two minutes.
-    slurm.ask("scontrol", "update", f"jobid={task}", "StartTime=now")
+    # Slurm would hold it back for two minutes, and drops it if it starts in the second it stopped.
+    slurm.ask("scontrol", "update", f"jobid={task}", "StartTime=now+3")
 
 
 def test_an_array_outlasts_preemption_a_time_limit_and_a_cancel(cluster, tiny, home):
