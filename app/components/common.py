@@ -1,7 +1,7 @@
 """How every page shows errors, users' text, figures and tables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,10 +9,12 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from components.glossary import explain
 from fairtone.errors import InputError
 from fairtone.tables import spreadsheet_csv
 
 _WORD_JOINER = "\N{WORD JOINER}"
+_MAX_LISTED = 10
 
 
 @contextmanager
@@ -31,13 +33,53 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
 
 
+def listed(messages: Sequence[str]) -> str:
+    """Return Markdown for the first few messages."""
+    lines = [plain(message) for message in messages[:_MAX_LISTED]]
+    if len(messages) > _MAX_LISTED:
+        lines.append(f"… and {len(messages) - _MAX_LISTED:,} more.")
+    return "\n\n".join(lines)
+
+
+def say(finding: str, *, is_synthetic: bool = False) -> None:
+    """Show a finding as text, with a tooltip for its abbreviations."""
+    lead = "**Synthetic voices.** " * is_synthetic
+    st.markdown(lead + plain(finding), help=explain(finding))
+
+
+def warn(messages: Sequence[str]) -> None:
+    """Show the messages, if there are any, as text in one box."""
+    if messages := [message for message in messages if message]:
+        st.warning(listed(messages), icon=":material/warning:")
+
+
+def inform(markdown: str) -> None:
+    st.info(markdown, icon=":material/info:")
+
+
+def show_confounds(text: str) -> None:
+    if text:
+        inform(f"**Confounds.** {plain(text)}")
+
+
+def show_points(sentences: Iterable[str], *, is_small: bool = False) -> None:
+    """Show sentences as a list. Empty ones are left out."""
+    if points := "\n".join(f"- {plain(sentence)}" for sentence in sentences if sentence):
+        (st.caption if is_small else st.markdown)(points)
+
+
 def show_figure(figure: go.Figure, key: str | None = None) -> None:
     st.plotly_chart(figure, key=key, config={"displaylogo": False})
 
 
 def show_table(table: pd.DataFrame, file_name: str, **options: Any) -> None:
     """Show a table with a button that downloads it. ``options`` go to `st.dataframe`."""
-    st.dataframe(table, hide_index=True, placeholder="n/a", **options)
+    columns = dict(options.pop("column_config", {}))
+    for name in table.columns:
+        own = columns.get(name) or {}
+        if not own.get("help") and (meaning := explain(name)):
+            columns[name] = {**own, "help": meaning}
+    st.dataframe(table, hide_index=True, placeholder="n/a", column_config=columns, **options)
     st.download_button(
         "Download table",
         lambda: spreadsheet_csv(table),

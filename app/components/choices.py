@@ -1,0 +1,63 @@
+"""The model and the attribute. A choice on one page holds on every other that offers it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from components.glossary import explain
+from fairtone.store.models import model_folders
+
+_GROUPS = "chosen_groups"
+
+
+def pick_model() -> str:
+    return st.selectbox("Model", model_folders(), key="model", persist_state="session")
+
+
+def pick_metric(metrics: Sequence[str], key: str, default: str | None = None, **more: Any) -> str:
+    """A pick lasts for as long as the metrics on offer do."""
+    key = metric_key(key, metrics)
+    st.session_state.setdefault(key, default or metrics[0])
+    return st.selectbox(
+        "Metric", metrics, key=key, persist_state="session", help=explain(*metrics), **more
+    )
+
+
+def metric_key(key: str, metrics: Sequence[str]) -> str:
+    return f"{key}_{list(metrics)}"
+
+
+def pick_grouping(
+    options: Sequence[str], key: str, default: str | None = None, **more: Any
+) -> str:
+    """Offer one column to group by. ``more`` goes to `st.selectbox`."""
+    state = st.session_state
+    state[key] = next(iter(chosen_groups(options)), default or options[0])
+    return st.selectbox(
+        "Group by", options, key=key, on_change=lambda: choose_groups([state[key]]), **more
+    )
+
+
+def pick_groupings(options: Sequence[str], key: str) -> list[str]:
+    """Offer any number of columns to cross."""
+    state = st.session_state
+    is_emptied = state.get(_GROUPS) == []
+    state[key] = [] if is_emptied else chosen_groups(options) or list(options[:1])
+    return st.multiselect(
+        "Group by",
+        options,
+        key=key,
+        on_change=lambda: choose_groups(state[key]),
+        placeholder="No groups",
+        help="Choose two to cross them. A column of many numbers comes in bins: age:3 is three.",
+    )
+
+
+def choose_groups(columns: Sequence[str]) -> None:
+    st.session_state[_GROUPS] = list(columns)
+
+
+def chosen_groups(options: Sequence[str]) -> list[str]:
+    """Return those of the columns last chosen, on any page, that are on offer here."""
+    return [column for column in st.session_state.get(_GROUPS, ()) if column in options]
