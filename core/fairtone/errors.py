@@ -1,11 +1,36 @@
 """The one error that people are meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+_MAX_LISTED_PROBLEMS = 20
 
 
 class InputError(ValueError):
     """A file or option cannot be used. The message names it, the cause and the fix."""
+
+
+@contextmanager
+def noting(problems: list[str]) -> Iterator[None]:
+    """Add a block's `InputError` to ``problems``, so that the other files are still read."""
+    try:
+        yield
+    except InputError as error:
+        problems.append(str(error))
+
+
+def refuse_if_any(problems: Iterable[str]) -> None:
+    """Raise one error with a line for each problem in a corpus's files."""
+    found = list(dict.fromkeys(problems))
+    if len(found) == 1:
+        raise InputError(found[0])
+    if found:
+        lines = [f"There are {len(found):,} problems."]
+        lines += [f"- {problem}" for problem in found[:_MAX_LISTED_PROBLEMS]]
+        if len(found) > _MAX_LISTED_PROBLEMS:
+            lines.append("Those are the first. 'fairtone corpus check' lists all of a corpus's.")
+        raise InputError("\n".join(lines))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

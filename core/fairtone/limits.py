@@ -18,6 +18,8 @@ MAX_TABLE_CELLS = 50_000_000
 MAX_MIDI_BYTES = 10 * 10**6
 MAX_UNPACKED_BYTES = 20 * 10**9
 MAX_ZIPPED_FILES = 500_000
+# Decoded corpora on disk: about 200 hours.
+MAX_CACHE_BYTES = 50 * 10**9
 
 
 def check_size(size_bytes: int, limit_bytes: int, what: str, fix: str) -> None:

@@ -61,7 +61,7 @@ def test_synthetic_mark_survives_a_spreadsheet(choir, mark):
         ("bob.csv", "rob.csv", "line 3: notes 'rob.csv' does not exist"),
         ("bob.wav", "ann.wav", "line 3: audio 'ann.wav' is listed twice"),
         ("test,cy", "exam,cy", "line 4: split 'exam' is no split"),
-        (".wav", ".mp3", "'ann.mp3' does not exist.* There are 4 problems"),
+        (".wav", ".mp3", "line 5: audio 'dee.mp3' does not exist"),
     ],
 )
 def test_faults_are_named_with_their_line(choir, edit, old, new, message):

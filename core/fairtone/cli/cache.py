@@ -1,8 +1,5 @@
 """``fairtone cache``: fill, show or clear the decoded audio that training reads."""
 
-import shutil
-from pathlib import Path
-
 import typer
 
 from fairtone.cli.output import tell
@@ -34,25 +31,20 @@ def fill(recipe: Recipe, corpora: Corpora = None, settings: Settings = None) -> 
 @cache_app.command()
 def show() -> None:
     """Print the cache's folder, and say how large it is."""
-    from fairtone.corpus.cache import cache_folder
+    from fairtone.corpus.cache_space import cache_folder, limit_bytes, size_bytes
 
-    tell(f"The cache holds {_size(cache_folder())}.")
+    held_mb, limit_mb = size_bytes(cache_folder()) / 1e6, limit_bytes() / 1e6
+    tell(f"The cache holds {held_mb:,.1f} MB, and its limit is {limit_mb:,.0f} MB.")
     print(cache_folder())
 
 
 @cache_app.command()
 def clear() -> None:
     """Empty the cache. Nothing is lost: the next run decodes what it needs again."""
-    from fairtone.corpus.cache import cache_folder
+    from fairtone.corpus.cache_space import cache_folder, size_bytes, trim
 
     if active := [status.id for status in all_statuses() if status.is_active]:
         raise InputError(f"Job {active[0]} needs the cache. Wait for it, or cancel it first.")
-    size = _size(cache_folder())
-    for entry in cache_folder().glob("*/"):
-        shutil.rmtree(entry)
-    tell(f"Freed {size}.")
-
-
-def _size(folder: Path) -> str:
-    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-    return f"{size / 1e6:,.1f} MB"
+    before_bytes = size_bytes(cache_folder())
+    trim(0)
+    tell(f"Freed {(before_bytes - size_bytes(cache_folder())) / 1e6:,.1f} MB.")

@@ -4,8 +4,8 @@ The cache is keyed by the files' contents, so it stays valid when copied to anot
 """
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,14 +14,16 @@ import pandas as pd
 from filelock import FileLock
 
 from fairtone.audio import load_audio
-from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus import cache_space
+from fairtone.corpus.cache_space import ARRAYS_FOLDER, LOCK_FILE, cache_folder
+from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.corpus.naming import corpus_name
+from fairtone.errors import noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
 from fairtone.store.files import new_folder, remove_partial_files
-from fairtone.store.folders import home
 from fairtone.store.training_record import file_digest
 
 # It is part of every key, so a new format decodes anew and needs no migration.
@@ -94,20 +96,15 @@ class CachedCorpus:
         )
 
 
-def cache_folder() -> Path:
-    return home() / "cache" / "audio"
-
-
-def cached_corpus(
-    corpus: Corpus, progress: Callable[[Sequence[Clip]], Iterable[Clip]] = iter
-) -> CachedCorpus:
-    digests = [
-        file_digest(path) if path else ""
-        for clip in corpus.clips
-        for path in (clip.audio, clip.notes, clip.f0)
-    ]
+def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:
+    digests, problems = [], list[str]()
+    for clip in corpus.clips:
+        for path in clip.audio, clip.notes, clip.f0:
+            with noting(problems):
+                digests.append(file_digest(path) if path else "")
+    refuse_if_any(problems)
     key = _hashed(",".join(digests))
-    examples = cached_examples(key, lambda: map(_decoded, progress(corpus.clips)))
+    examples = cached_examples(key, lambda: _decoded(progress(corpus.clips)))
     name = corpus_name(corpus.manifest)
     return CachedCorpus(name, corpus, examples, _hashed(key + corpus.rows.to_json()))
 
@@ -115,18 +112,36 @@ def cached_corpus(
 def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples:
     """Open the examples that ``key`` names, and make them first if nobody has."""
     entry = cache_folder() / f"{key}-v{FORMAT_VERSION}"
-    folder = entry / "arrays"
-    if not folder.exists():
-        with FileLock(entry / "lock"):
-            if not folder.exists():
-                remove_partial_files(entry)
-                with new_folder(folder) as staging:
-                    _write(staging, make())
+    folder, limit_bytes = entry / ARRAYS_FOLDER, cache_space.limit_bytes()
+    with suppress(FileNotFoundError):
+        return _opened(folder)
+    with FileLock(entry / LOCK_FILE):
+        if not folder.exists():
+            remove_partial_files(entry)
+            with new_folder(folder) as staging:
+                _write(staging, make())
+        examples = _opened(folder)
+    cache_space.trim(limit_bytes)
+    return examples
+
+
+def _opened(folder: Path) -> Examples:
     arrays = tuple(_mapped(folder / f"{name}.bin", dtype) for name, dtype in _FIELDS.items())
     return Examples(arrays, np.load(folder / _INDEX_FILE))
 
 
-def _decoded(clip: Clip) -> Example:
+def _decoded(clips: Iterable[Clip]) -> Iterator[Example]:
+    """After a bad clip the rest are only read, so that one error names all the bad ones."""
+    problems: list[str] = []
+    for clip in clips:
+        with noting(problems):
+            example = _example(clip)
+        if not problems:
+            yield example
+    refuse_if_any(problems)
+
+
+def _example(clip: Clip) -> Example:
     samples = load_audio(clip.audio).samples
     notes = read_notes(clip.notes) if clip.notes else None
     if notes is not None:
@@ -157,8 +172,10 @@ def _write(folder: Path, examples: Iterable[Example]) -> None:
 
 
 def _mapped(path: Path, dtype: str) -> np.ndarray:
-    # An empty file cannot be mapped.
-    return np.asarray(np.memmap(path, dtype, "r")) if path.stat().st_size else np.zeros(0, dtype)
+    with path.open("rb") as file:
+        cache_space.mark_in_use(file)
+        # An empty file cannot be mapped.
+        return np.asarray(np.memmap(file, dtype, "r")) if file.read(1) else np.zeros(0, dtype)
 
 
 def _hashed(text: str) -> str:

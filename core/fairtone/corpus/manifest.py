@@ -2,14 +2,14 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from fairtone.errors import InputError, suggest
+from fairtone.errors import InputError, refuse_if_any, suggest
 from fairtone.tables import column_key, merge_spellings, read_table
 
 MANIFEST_FILE = "manifest.csv"
@@ -41,6 +41,10 @@ class Clip:
     f0: Path | None
     is_model_labelled: bool = False
     """Whether a model wrote its notes."""
+
+
+Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
+"""What wraps a loop over clips, to show how far it has come."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,11 +114,7 @@ class Corpus:
 def read_manifest(path: str | Path) -> Corpus:
     """Read a manifest, or the one in a folder, and check that the files that it names exist."""
     corpus, problems = inspect_manifest(path)
-    if len(problems) > 1:
-        others = f"There are {len(problems):,} problems; 'fairtone corpus check' lists them all."
-        raise InputError(f"{problems[0]} {others}")
-    if problems:
-        raise InputError(problems[0])
+    refuse_if_any(problems)
     return corpus
 
 

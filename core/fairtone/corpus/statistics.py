@@ -5,7 +5,7 @@ that corpus is then computed from the `Survey`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.audio import Audio, load_audio
-from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.errors import InputError, suggest
 from fairtone.fairness import UNKNOWN
 from fairtone.fairness.columns import read_groups
@@ -31,7 +31,6 @@ _MAX_STEP = 3
 _MAX_QUICK_CLIPS = 5000
 _MAX_QUICK_DECODED_BYTES = 200 * 10**6
 
-Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
 Grouping = str | Sequence[str] | None
 
 
