@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ import pandas as pd
 
 from fairtone.audio import load_audio
 from fairtone.audit.record import binned
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.check import check_readable
+from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.corpus.naming import corpus_name
 from fairtone.errors import InputError
 from fairtone.fairness import Gaps
@@ -81,6 +82,7 @@ def run_recognition_audit(
     split: str,
     model: Model,
     progress: Callable[[Sequence[Any]], Iterable[Any]] = iter,
+    checking: Progress = iter,
 ) -> RecognitionAudit:
     corpus = whole.split(split)
     rows = corpus.rows[labels_of(corpus.rows, model.task) != ""]
@@ -90,6 +92,7 @@ def run_recognition_audit(
             f"{model.name} against. Add that column."
         )
     answer, contexts, remarks = _load(model, corpus, rows)
+    check_readable([replace(corpus.clips[n], notes=None, f0=None) for n in rows.index], checking)
     batches = [
         numbers[start : start + _BATCH_CLIPS]
         for numbers in _alike(rows, contexts, model.task)

@@ -1,17 +1,19 @@
 """Scoring a system on each clip of a corpus."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from fairtone.audio import load_audio
 from fairtone.audit.record import Audit, binned, lead_metric
 from fairtone.audit.systems import Estimate, System
-from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.corpus.statistics import clip_duration_s
 from fairtone.corpus.transposed import SHIFT_COLUMNS
-from fairtone.errors import InputError
+from fairtone.corpus.writing import some_of
+from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
@@ -19,9 +21,6 @@ from fairtone.transcription import errors
 from fairtone.transcription.scoring import METRICS, PITCH_METRIC, note_scores, pitch_accuracy
 
 OUT_OF_RANGE = "out of range"
-_NAMES_SHOWN = 5
-
-Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +74,52 @@ def run_audit(
     *,
     corpus_name: str | None = None,
     progress: Progress = iter,
+    checking: Progress = iter,
 ) -> Audit:
-    corpus = whole.split(split)
-    # Labels are read first, so that a bad one is reported before the slow part.
-    references = {clip.name: Reference.of(clip) for clip in corpus.clips if clip.notes or clip.f0}
-    if not references:
+    """Check the files, under the ``checking`` progress, and then score the system."""
+    references = read_references(whole.split(split), [system], checking)
+    return score_system(whole, split, system, references, corpus_name, progress)
+
+
+def read_references(
+    corpus: Corpus, systems: Sequence[System], progress: Progress = iter
+) -> dict[str, Reference]:
+    """Read every file that scoring will need, so that one error names all the bad ones first."""
+    labelled = [clip for clip in corpus.clips if clip.notes or clip.f0]
+    if not labelled:
         raise InputError(
             f"{corpus.manifest}: none of these clips has notes or f0 to score against. "
             "Name the reference files in a 'notes' column."
         )
-    if system.listen is None and all(found.notes is None for found in references.values()):
+    of_files = [system for system in systems if system.listen is None]
+    if of_files and not any(clip.notes for clip in labelled):
         raise InputError(
             f"{corpus.manifest}: these clips have pitch tracks and no notes, so notes files "
             "cannot be scored against them. Use a corpus with a 'notes' column."
         )
+    references, problems = {}, list[str]()
+    for clip in progress(labelled):
+        if len(of_files) < len(systems):
+            with noting(problems):
+                load_audio(clip.audio)
+        with noting(problems):
+            references[clip.name] = Reference.of(clip)
+        for system in of_files:
+            with noting(problems):
+                system.estimate(clip)
+    refuse_if_any(problems)
+    return references
+
+
+def score_system(
+    whole: Corpus,
+    split: str,
+    system: System,
+    references: dict[str, Reference],
+    corpus_name: str | None = None,
+    progress: Progress = iter,
+) -> Audit:
+    corpus = whole.split(split)
     scores, estimates = {}, {}
     for clip in progress([clip for clip in corpus.clips if clip.name in references]):
         if (estimate := system.estimate(clip)) is not None:
@@ -169,10 +200,9 @@ def _remarks(corpus: Corpus, system: System, unanswered: list[str]) -> Iterable[
     yield from corpus.remarks
     total = len(corpus.clips)
     if unanswered:
-        more = f" and {len(unanswered) - _NAMES_SHOWN} more" * (len(unanswered) > _NAMES_SHOWN)
         yield (
             f"No estimate was found for {len(unanswered)} of {total} clips, so they have no "
-            f"score: {', '.join(unanswered[:_NAMES_SHOWN])}{more}."
+            f"score: {some_of(unanswered)}."
         )
     record = system.training_record
     if seen := record and record.count(clip.audio for clip in corpus.clips):

@@ -7,9 +7,9 @@ import pandas as pd
 
 from fairtone.audio import Audio, load_audio
 from fairtone.audit.record import Audit
-from fairtone.audit.run import Progress, Reference
+from fairtone.audit.run import Reference
 from fairtone.audit.systems import Listener, System
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.corpus.transposed import Copy, shifted_copies
 from fairtone.errors import InputError
 from fairtone.fairness import UNKNOWN, gaps

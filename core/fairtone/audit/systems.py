@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from fairtone.audio import Audio, load_audio
@@ -148,6 +149,8 @@ def _files_system(
         example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
         raise InputError(f"{origin} has no file named after a recording, such as {example}.")
 
+    # Each file is read to check it, and again to score it.
+    @cache
     def estimate(clip: Clip) -> Estimate | None:
         if clip.name not in paired:
             return None

@@ -1,5 +1,7 @@
 """The ``fairtone`` command. Each command imports the core only when it runs."""
 
+from typing import Annotated
+
 import typer
 
 from fairtone.cli.abx import abx
@@ -11,7 +13,7 @@ from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
 from fairtone.cli.gaps import gaps
 from fairtone.cli.jobs import jobs_app
-from fairtone.cli.output import tell
+from fairtone.cli.output import speak_utf8, tell
 from fairtone.cli.probe import probe_app
 from fairtone.cli.tradeoffs import tradeoffs
 from fairtone.cli.train import train
@@ -30,7 +32,7 @@ app.command()(transcribe)
 app.command()(compare)
 app.command()(audit)
 app.command()(gaps)
-app.command()(tradeoffs)
+app.command(short_help="Show fairness against utility, and choose a model.")(tradeoffs)
 app.command()(benchmark)
 app.command()(abx)
 app.add_typer(probe_app, name="probe")
@@ -40,7 +42,25 @@ app.add_typer(jobs_app, name="jobs")
 app.add_typer(cache_app, name="cache")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"fairtone {version('fairtone')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
+    speak_utf8()
     try:
         app()
     except InputError as error:

@@ -1,23 +1,26 @@
 """``fairtone abx``: how well untrained front-ends keep tones, vowels and consonants apart."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fairtone.cli.output import print_caveats, print_json, print_table, tell, with_progress, wrap
-from fairtone.errors import InputError, suggest
-from fairtone.frontends import LABELS
-
-FrontendNames = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help=f"Repeat it for several; by default {', '.join(LABELS)}."),
-]
-Matched = Annotated[
-    bool, typer.Option("--matched", help="Give every front-end 40 bands over one range.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
+from fairtone.cli.options import (
+    AsJson,
+    FrontendNames,
+    Matched,
+    Split,
+    frontend_names,
+    split_commas,
+)
+from fairtone.cli.output import (
+    print_caveats,
+    print_finding,
+    print_json,
+    print_table,
+    tell,
+    with_progress,
+)
 
 
 def abx(
@@ -37,10 +40,10 @@ def abx(
         bool, typer.Option("--across", help="Take X from another speaker than A and B.")
     ] = False,
     matched: Matched = False,
-    split: Annotated[str, typer.Option(metavar="S", help="train, valid, test or all.")] = "all",
+    split: Split = "all",
     as_json: AsJson = False,
 ) -> None:
-    """Test how well front-ends tell syllables apart, with no training."""
+    """Test how well untrained front-ends tell syllables apart."""
     from fairtone.corpus.manifest import read_manifest
     from fairtone.probes.abx import Task
     from fairtone.probes.summary import AbxFindings, group_table
@@ -65,20 +68,3 @@ def abx(
             print()
             print_table(group_table(found.by_group))
     print_caveats(found.caveats, as_json=as_json)
-
-
-def frontend_names(given: list[str] | None) -> list[str]:
-    """Return them once each, in the usual order, which starts with mel."""
-    names = [name.lower() for name in split_commas(given or LABELS)]
-    for name in names:
-        if name not in LABELS:
-            raise InputError(f"There is no front-end named '{name}'. {suggest(name, LABELS)}")
-    return [name for name in LABELS if name in names]
-
-
-def split_commas(values: Iterable[str]) -> list[str]:
-    return [value.strip() for value in ",".join(values).split(",")]
-
-
-def print_finding(text: str) -> None:
-    print(wrap(text), end="\n\n")

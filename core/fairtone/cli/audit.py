@@ -1,6 +1,5 @@
 """``fairtone audit``: how well a model serves each group of a corpus."""
 
-import textwrap
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,9 +8,10 @@ import typer
 
 from fairtone.cli.gaps import print_gaps
 from fairtone.cli.gates import MaxGap, MinRatio, check_fraction_gap, enforce_gates
-from fairtone.cli.output import print_json, print_table, tell, with_progress
+from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
+from fairtone.cli.output import print_json, print_table, tell, with_progress, wrap, write_output
 from fairtone.errors import InputError
-from fairtone.store.files import REPORT_MARK, check_output, write_file
+from fairtone.store.files import check_output
 from fairtone.store.models import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -21,13 +21,8 @@ if TYPE_CHECKING:
 
 
 def audit(
-    manifest: Annotated[Path, typer.Argument(metavar="MANIFEST", help="A corpus's manifest.")],
-    by: Annotated[
-        list[str],
-        typer.Option(
-            metavar="COL[,COL]", help="Column to group by; several to cross them; age:3 for bins."
-        ),
-    ],
+    manifest: Manifest,
+    by: Groups,
     model: Annotated[
         str | None,
         typer.Option(
@@ -53,27 +48,24 @@ def audit(
     ] = False,
     max_gap: MaxGap = None,
     min_ratio: MinRatio = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
-    ] = None,
+    report: Report = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="F.csv", help="Also write each clip's scores.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score a model on a corpus and compare the groups. For notes, also say why they differ."""
     from fairtone.audit.findings import findings
     from fairtone.audit.recognition import recognition_model
-    from fairtone.audit.run import check_groups, default_split, run_audit
+    from fairtone.audit.run import check_groups, default_split, read_references, score_system
     from fairtone.audit.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
     from fairtone.transcription.scoring import METRICS
 
-    check_output(report, REPORT_MARK)
     check_fraction_gap(max_gap)
     corpus = read_manifest(manifest)
     split = split.lower() if split else default_split(corpus)
-    chosen, terms = corpus.split(split), ",".join(by).split(",")
+    chosen, terms = corpus.split(split), split_commas(by)
     check_groups(chosen, terms)
     if model is not None and estimates is not None:
         raise InputError("Give --model or --estimates, not both.")
@@ -91,8 +83,11 @@ def audit(
     check_output(csv, ",".join(METRICS).encode())
     systems = _systems(chosen, model, estimates, against or [])
 
+    references = read_references(chosen, systems, partial(with_progress, description="Checking"))
     scoring = partial(with_progress, description="Scoring")
-    first, *others = (run_audit(corpus, split, system, progress=scoring) for system in systems)
+    first, *others = (
+        score_system(corpus, split, system, references, progress=scoring) for system in systems
+    )
     if transpose:
         first = with_shifts(
             first, chosen, systems[0], partial(with_progress, description="Moving")
@@ -134,7 +129,7 @@ def _print(found: "Findings", *, as_json: bool) -> None:
     print(found.audit.title, end="\n\n")
     print_gaps(found.gaps, as_json=False, lead_metric=found.audit.lead_metric)
     for paragraph in found.paragraphs:
-        print("", textwrap.fill(paragraph, 80), sep="\n")
+        print("", wrap(paragraph), sep="\n")
     if len(found.reasons.error_rates):
         print()
         print_table(found.reasons.error_table)
@@ -144,10 +139,8 @@ def _write(found: "Findings", report: Path | None, csv: Path | None) -> None:
     from fairtone.tables import spreadsheet_csv
 
     if csv:
-        write_file(csv, spreadsheet_csv(found.clip_table))
-        tell(f"Wrote {csv}")
+        write_output(csv, spreadsheet_csv(found.clip_table))
     if report:
         from fairtone.plots.audit import audit_report
 
-        write_file(report, audit_report(found))
-        tell(f"Wrote {report}")
+        write_output(report, audit_report(found))

@@ -13,7 +13,7 @@ from fairtone.audit.recognition import (
     run_recognition_audit,
 )
 from fairtone.cli.gaps import print_gaps
-from fairtone.cli.output import print_json, tell, with_progress, wrap
+from fairtone.cli.output import print_json, tell, with_progress, wrap, write_output
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.fairness import Gaps
@@ -21,7 +21,7 @@ from fairtone.fairness.summary import caveats
 from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
 from fairtone.recognition.config import CLASSES, TEXT
-from fairtone.store.files import check_output, write_file
+from fairtone.store.files import check_output
 from fairtone.tables import spreadsheet_csv
 
 _CSV_MARKS = {TEXT: b"by_character,is_silent", CLASSES: b"label,predicted"}
@@ -43,12 +43,11 @@ def audit_recognition(
     models = [model, *(_rival(name, model, corpus) for name in against)]
     if len({one.name for one in models}) < len(models):
         raise InputError("Two systems to compare have one name. Rename one of their folders.")
-    progress = partial(with_progress, description="Scoring")
-    audits = [run_recognition_audit(corpus, split, one, progress) for one in models]
+    scoring, checking = (partial(with_progress, description=d) for d in ("Scoring", "Checking"))
+    audits = [run_recognition_audit(corpus, split, one, scoring, checking) for one in models]
     # The slow part is kept first, whatever comes of the rest.
     if csv:
-        write_file(csv, spreadsheet_csv(clip_table(audits)))
-        tell(f"Wrote {csv}")
+        write_output(csv, spreadsheet_csv(clip_table(audits)))
     gaps, remarks, comparison = audits[0].gaps(by), _remarks(audits), None
     if against:
         try:
@@ -59,8 +58,7 @@ def audit_recognition(
         tell(remark)
     _print(audits[0].title, gaps, comparison, as_json=as_json)
     if report:
-        write_file(report, _report(audits[0], remarks, gaps, comparison))
-        tell(f"Wrote {report}")
+        write_output(report, _report(audits[0], remarks, gaps, comparison))
     return gaps
 
 

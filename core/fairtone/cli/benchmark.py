@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairtone.cli.output import print_caveats, print_json, print_table, wrap
+from fairtone.cli.options import (
+    AsJson,
+)
+from fairtone.cli.output import (
+    print_caveats,
+    print_finding,
+    print_json,
+    print_table,
+)
 
 if TYPE_CHECKING:
     from fairtone.recognition.benchmarks import Benchmark
@@ -29,9 +37,9 @@ def benchmark(
     metric: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as CER, 'tone error' or macro-F1.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Compare the front-ends of a recognition study, by group and against mel."""
+    """Compare a recognition study's front-ends by group."""
     from fairtone.recognition.benchmarks import benchmarks, find_benchmarks
     from fairtone.recognition.standings import standings
 
@@ -75,7 +83,7 @@ def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
 def _print(one: "Benchmark", result: "Standings") -> None:
     from fairtone.recognition import tables
 
-    print(wrap(tables.finding(result)), end="\n\n")
+    print_finding(tables.finding(result))
     print_table(tables.system_table(result))
     if len(result.units) > 1:
         print()

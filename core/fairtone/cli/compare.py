@@ -1,15 +1,20 @@
 """``fairtone compare``: recordings through the seven front-ends."""
 
-import shutil
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairtone.cli.output import print_json, print_table, tell, with_progress
+from fairtone.cli.options import AsJson, Matched, Report
+from fairtone.cli.output import (
+    print_finding,
+    print_json,
+    print_table,
+    tell,
+    with_progress,
+    write_output,
+)
 from fairtone.errors import InputError
-from fairtone.store.files import REPORT_MARK, check_output, write_file
 
 if TYPE_CHECKING:
     from fairtone.comparison.banks import Band, Bank
@@ -20,17 +25,11 @@ def compare(
     audio: Annotated[
         list[Path], typer.Argument(metavar="AUDIO...", help="Recordings, each of one voice.")
     ],
-    matched: Annotated[
-        bool, typer.Option("--matched", help="Give every front-end 40 bands over one range.")
-    ] = False,
-    report: Annotated[
-        Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    matched: Matched = False,
+    report: Report = None,
+    as_json: AsJson = False,
 ) -> None:
     """Compare how seven front-ends resolve each recording's pitch."""
-    check_output(report, REPORT_MARK)
-
     from fairtone.comparison.banks import Band, BankOptions, build_bank
     from fairtone.comparison.files import compare_file, names_of, to_dict
     from fairtone.frontends import LABELS
@@ -63,21 +62,15 @@ def _print_tables(banks: "list[Bank]", band: "Band", files: "list[ComparedFile]"
         sentences = [findings.coverage_finding(banks, file.voice)]
         if not file.voice.is_silent:
             sentences.append(findings.shift_finding(banks, file.voice, file.shifts))
-        _say(" ".join(sentences))
+        print_finding(" ".join(sentences))
         table = tables.voice_table(banks, [(file.voice, file.shifts)])
         print_table(table.drop(columns="Recording"))
         print()
-    _say(findings.allocation_finding(banks, band))
+    print_finding(findings.allocation_finding(banks, band))
     print_table(tables.allocation_table(banks, band))
     print()
-    _say(findings.resolution_finding(banks, band))
+    print_finding(findings.resolution_finding(banks, band))
     print_table(tables.deficit_table(banks))
-
-
-def _say(text: str) -> None:
-    width = min(shutil.get_terminal_size().columns, 100)
-    # A file's name stays in one piece, so that it can be searched for.
-    print(textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False), end="\n\n")
 
 
 def _write_report(
@@ -91,5 +84,4 @@ def _write_report(
     from fairtone.plots.report import html_report
 
     blocks = report_blocks(banks, band, files, problems)
-    write_file(report, html_report("Front-ends compared", blocks))
-    tell(f"Wrote {report}")
+    write_output(report, html_report("Front-ends compared", blocks))

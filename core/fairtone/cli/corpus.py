@@ -6,6 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fairtone.cli.options import (
+    Manifest,
+    Model,
+    Split,
+    split_commas,
+)
 from fairtone.cli.output import print_table, tell, with_progress
 from fairtone.store.models import DEFAULT_MODEL
 
@@ -13,9 +19,6 @@ if TYPE_CHECKING:
     from fairtone.corpus.check import Check
     from fairtone.corpus.writing import Written
 
-Manifest = Annotated[
-    Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")
-]
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 
 corpus_app = typer.Typer(
@@ -145,9 +148,7 @@ def split(
 def label(
     manifest: Manifest,
     out: OutFolder,
-    model: Annotated[
-        str, typer.Option(metavar="M", help="A model's name or folder.")
-    ] = DEFAULT_MODEL,
+    model: Model = DEFAULT_MODEL,
     split: Annotated[
         str, typer.Option(metavar="S[,S]", help="The splits to label. Other rows stay as given.")
     ] = "all",
@@ -156,7 +157,7 @@ def label(
     from fairtone.corpus.manifest import read_manifest
     from fairtone.transcription.labelling import label_corpus
 
-    splits = [name.strip().lower() for name in split.split(",")]
+    splits = split_commas([split.lower()])
     progress = partial(with_progress, description="Labelling")
     _report(label_corpus(read_manifest(manifest), out, model, splits, progress))
 
@@ -165,15 +166,17 @@ def label(
 def transpose(
     manifest: Manifest,
     out: OutFolder,
-    split: Annotated[str, typer.Option(metavar="S", help="train, valid, test or all.")] = "all",
+    split: Split = "all",
 ) -> None:
     """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
+    from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
     from fairtone.corpus.transposed import write_transposed_corpus
 
     corpus = read_manifest(manifest).split(split.lower())
     for remark in corpus.remarks:
         tell(remark)
+    check_readable(corpus.clips, partial(with_progress, description="Checking"))
     print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
 
 

@@ -6,8 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fairtone.cli.gates import MaxGap, MinRatio, enforce_gates
-from fairtone.cli.output import print_caveats, print_json, print_table, tell, wrap
-from fairtone.store.files import REPORT_MARK, check_output, write_file
+from fairtone.cli.options import (
+    AsJson,
+    Groups,
+    Report,
+    split_commas,
+)
+from fairtone.cli.output import (
+    print_caveats,
+    print_finding,
+    print_json,
+    print_table,
+    tell,
+    wrap,
+    write_output,
+)
+from fairtone.store.files import check_output
 
 if TYPE_CHECKING:
     from fairtone.fairness import Gaps
@@ -20,15 +34,10 @@ def _column(meaning: str) -> Any:
 
 
 def gaps(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV file, one row a clip.")],
-    by: Annotated[
-        list[str],
-        typer.Option(
-            metavar="COL[,COL]",
-            help="Column to group by; several for intersections. For numbers, age:3 makes three "
-            "bins and age:18/40/60 cuts at those edges.",
-        ),
+    table: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="A CSV or Excel file, one row a clip.")
     ],
+    by: Groups,
     score: Annotated[
         str | None,
         _column("Column of scores. With --reference or --label, the one metric to keep."),
@@ -49,26 +58,23 @@ def gaps(
         str | None, _column("Column that names the system, to compare several.")
     ] = None,
     seed: Annotated[str | None, _column("Column that names a system's training run.")] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
-    ] = None,
+    report: Report = None,
     csv: Annotated[
         Path | None,
         typer.Option(metavar="F.csv", help="Also write the groups and gaps as numbers."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: AsJson = False,
     max_gap: MaxGap = None,
     min_ratio: MinRatio = None,
 ) -> None:
-    """Compare any system's scores, transcripts or predictions between groups."""
+    """Compare any system's per-clip results between groups."""
     from fairtone.fairness.summary import results_table
     from fairtone.fairness.table_audit import Roles, audit_table
     from fairtone.tables import read_table, spreadsheet_csv
 
     check_output(csv, b"metric,group,score,low,high")
-    check_output(report, REPORT_MARK)
     roles = Roles(
-        by=tuple(name.strip() for name in ",".join(by).split(",")),
+        by=tuple(split_commas(by)),
         score=score,
         speaker=speaker,
         lower_is_better=lower_is_better,
@@ -84,13 +90,11 @@ def gaps(
         tell(remark)
     audit = audit_table(clips, roles)
     if csv:
-        write_file(csv, spreadsheet_csv(results_table(audit.gaps)))
-        tell(f"Wrote {csv}")
+        write_output(csv, spreadsheet_csv(results_table(audit.gaps)))
     if report:
         from fairtone.plots.systems import table_report
 
-        write_file(report, table_report(table.name, audit))
-        tell(f"Wrote {report}")
+        write_output(report, table_report(table.name, audit))
     if audit.comparison:
         _print_systems(audit, audit.comparison, as_json=as_json)
     else:
@@ -105,7 +109,7 @@ def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        print(wrap(finding(result, lead_metric)), end="\n\n")
+        print_finding(finding(result, lead_metric))
         print_table(group_table(result))
         print("In brackets: 95% intervals.", end="\n\n")
         print_table(gap_table(result))

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 import typer
 
+from fairtone.cli.options import (
+    AsJson,
+)
 from fairtone.cli.output import print_json, print_table, tell
 from fairtone.errors import InputError
 from fairtone.jobs import control
@@ -16,10 +19,6 @@ if TYPE_CHECKING:
     from fairtone.jobs.status import Status
 
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As 'fairtone jobs list' shows it.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the job's status as JSON.")]
-Detach = Annotated[
-    bool, typer.Option("--detach", help="Print the job's id, and leave it to the background.")
-]
 _LOG_LINES = 10
 
 jobs_app = typer.Typer(

@@ -1,26 +1,44 @@
 """How commands speak: results on standard output, everything else on standard error."""
 
+import io
 import json
 import shutil
 import sys
 import textwrap
+import time
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rich import box
-from rich.console import Console
-from rich.progress import track
-from rich.table import Table
-from rich.text import Text
+from fairtone.store.files import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_LOG_PROGRESS_EVERY_S = 10
+
 Item = TypeVar("Item")
+
+
+def speak_utf8() -> None:
+    """Redirected output on Windows would be in a code page, which lacks most scripts."""
+    # A path that is no valid text goes out as the bytes that it has on disk.
+    for stream, errors in (sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace"):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
 
 
 def tell(message: str) -> None:
     print(message, file=sys.stderr)
+
+
+def write_output(path: Path, content: str | bytes) -> None:
+    write_file(path, content)
+    tell(f"Wrote {path}")
+
+
+def print_finding(text: str) -> None:
+    print(wrap(text), end="\n\n")
 
 
 def print_json(result: dict[str, Any] | list[Any]) -> None:
@@ -29,6 +47,11 @@ def print_json(result: dict[str, Any] | list[Any]) -> None:
 
 def print_table(table: "pd.DataFrame") -> None:
     """Print cells as they are: a user's text is never read as markup, nor cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for position, column in enumerate(table.columns):
         grid.add_column(Text(column), justify="right" if position else "left", overflow="fold")
@@ -38,10 +61,19 @@ def print_table(table: "pd.DataFrame") -> None:
 
 
 def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
-    console = Console(stderr=True)
-    yield from track(
-        items, description, console=console, transient=True, disable=not console.is_terminal
-    )
+    """Draw a bar in a terminal. In a log, write a line now and then, and none for quick work."""
+    from rich.console import Console
+    from rich.progress import track
+
+    if (console := Console(stderr=True)).is_terminal:
+        yield from track(items, description, console=console, transient=True)
+        return
+    told_s = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - told_s >= _LOG_PROGRESS_EVERY_S:
+            tell(f"{description}: {done:,} of {len(items):,}")
+            told_s = time.monotonic()
+        yield item
 
 
 def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
@@ -54,4 +86,12 @@ def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
 
 def wrap(text: str, bullet: str = "") -> str:
     width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(text, width, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+    # A file's name stays in one piece, so that it can be searched for.
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -5,15 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairtone.cli.abx import (
+from fairtone.cli.options import (
     AsJson,
     FrontendNames,
     Matched,
     frontend_names,
-    print_finding,
     split_commas,
 )
-from fairtone.cli.output import print_caveats, print_json, print_table, tell, with_progress
+from fairtone.cli.output import (
+    print_caveats,
+    print_finding,
+    print_json,
+    print_table,
+    tell,
+    with_progress,
+)
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,8 +28,9 @@ if TYPE_CHECKING:
 _NYQUIST_HZ = 8000
 
 probe_app = typer.Typer(
-    help="Test front-ends with no training: musical intervals and resolution.",
+    help="Test untrained front-ends on intervals and resolution.",
     no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 

@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
-from fairtone.cli.jobs import AsJson, Detach, carry_out
+from fairtone.cli.jobs import carry_out
+from fairtone.cli.options import (
+    AsJson,
+)
 from fairtone.cli.output import tell
 
 Recipe = Annotated[
@@ -26,7 +29,9 @@ def train(
     recipe: Recipe,
     corpora: Corpora = None,
     settings: Settings = None,
-    is_detached: Detach = False,
+    is_detached: Annotated[
+        bool, typer.Option("--detach", help="Print the job's id, and leave it to the background.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Train a model or a sweep, and print the models' names. Ctrl-C cancels; resume goes on."""

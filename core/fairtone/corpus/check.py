@@ -1,7 +1,7 @@
 """Reading every file of a corpus, to find all its faults before a long run meets the first."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from fairtone.audio import load_audio
-from fairtone.corpus.manifest import Clip, Corpus, inspect_manifest
+from fairtone.corpus.manifest import Clip, Corpus, Progress, inspect_manifest
 from fairtone.corpus.split_warnings import speakers_in_several_splits
-from fairtone.corpus.statistics import Progress, Survey, labelled_pitch
+from fairtone.corpus.statistics import Survey, labelled_pitch
 from fairtone.corpus.writing import counted
-from fairtone.errors import InputError
+from fairtone.errors import noting, refuse_if_any
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import note_name
@@ -47,7 +47,7 @@ def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
     check = Check(corpus, errors, [*corpus.remarks, *speakers_in_several_splits(corpus)])
     first_with_sound: dict[bytes, Clip] = {}
     for clip in progress(corpus.clips):
-        if (audio := _read(load_audio, clip.audio, check)) is not None:
+        if (audio := _read(load_audio, clip.audio, errors)) is not None:
             check.survey.durations_s[clip.name] = audio.duration_s
             digest = hashlib.sha256(audio.samples.tobytes()).digest()
             if not audio.samples.any():
@@ -61,16 +61,27 @@ def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
     return check
 
 
-def _read(reader: Callable[[Path], Content], path: Path | None, check: Check) -> Content | None:
-    try:
+def check_readable(clips: Sequence[Clip], progress: Progress = iter) -> None:
+    """Before slow work, refuse with every file of these clips that cannot be read."""
+    problems: list[str] = []
+    for clip in progress(clips):
+        _read(load_audio, clip.audio, problems)
+        _read(read_notes, clip.notes, problems)
+        _read(read_pitch_track, clip.f0, problems)
+    refuse_if_any(problems)
+
+
+def _read(
+    reader: Callable[[Path], Content], path: Path | None, problems: list[str]
+) -> Content | None:
+    with noting(problems):
         return reader(path) if path else None
-    except InputError as error:
-        check.errors.append(str(error))
-        return None
+    return None
 
 
 def _check_labels(clip: Clip, check: Check) -> None:
-    notes, track = _read(read_notes, clip.notes, check), _read(read_pitch_track, clip.f0, check)
+    notes = _read(read_notes, clip.notes, check.errors)
+    track = _read(read_pitch_track, clip.f0, check.errors)
     check.survey.pitches[clip.name] = labelled_pitch(clip, notes, track)
     ends_s = {}
     if notes is not None:

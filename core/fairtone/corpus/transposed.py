@@ -1,13 +1,13 @@
 """The transposition test's copies of a recording, and a corpus of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
 from fairtone.audio import Audio, encode_audio, load_audio
-from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Clip, Corpus
+from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, Progress
 from fairtone.errors import InputError
 from fairtone.notes.files import notes_csv, pitch_track_csv, read_notes, read_pitch_track
 from fairtone.store.files import new_folder, write_file
@@ -44,9 +44,7 @@ def shifted_copies(audio: Audio) -> Iterator[Copy]:
             yield Copy(semitones, True, transpose(moved, -semitones))
 
 
-def write_transposed_corpus(
-    corpus: Corpus, folder: Path, progress: Callable[[Sequence[Clip]], Iterable[Clip]] = iter
-) -> Path:
+def write_transposed_corpus(corpus: Corpus, folder: Path, progress: Progress = iter) -> Path:
     """Write every copy of every clip with its labels, and return the manifest's path."""
     if taken := [column for column in SHIFT_COLUMNS if column in corpus.rows]:
         raise InputError(

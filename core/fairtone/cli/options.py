@@ -1,0 +1,56 @@
+"""Options that several commands take."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fairtone.errors import InputError, suggest
+from fairtone.frontends import LABELS
+from fairtone.store.files import REPORT_MARK, check_output
+
+
+def _checked_report(path: Path | None) -> Path | None:
+    check_output(path, REPORT_MARK)
+    return path
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Report = Annotated[
+    Path | None,
+    typer.Option(metavar="F.html", callback=_checked_report, help="Also write an HTML report."),
+]
+Manifest = Annotated[
+    Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")
+]
+Groups = Annotated[
+    list[str],
+    typer.Option(
+        metavar="COL[,COL]",
+        help="Column to group by; several for intersections. For numbers, age:3 makes three "
+        "bins and age:18/40/60 cuts at those edges.",
+    ),
+]
+Split = Annotated[str, typer.Option(metavar="S", help="train, valid, test or all.")]
+Model = Annotated[str, typer.Option(metavar="M", help="A model's name or folder.")]
+FrontendNames = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help=f"Repeat it for several; by default {', '.join(LABELS)}."),
+]
+Matched = Annotated[
+    bool, typer.Option("--matched", help="Give every front-end 40 bands over one range.")
+]
+
+
+def frontend_names(given: list[str] | None) -> list[str]:
+    """Return them once each, in the usual order, which starts with mel."""
+    names = [name.lower() for name in split_commas(given or LABELS)]
+    for name in names:
+        if name not in LABELS:
+            raise InputError(f"There is no front-end named '{name}'. {suggest(name, LABELS)}")
+    return [name for name in LABELS if name in names]
+
+
+def split_commas(values: Iterable[str]) -> list[str]:
+    return [value.strip() for value in ",".join(values).split(",")]

@@ -1,0 +1,53 @@
+"""One message names every bad file, before the slow work and with nothing left out."""
+
+import pytest
+
+from fairtone import InputError
+from fairtone.audit.run import run_audit
+from fairtone.audit.systems import live_system
+from fairtone.corpus.cache import cached_corpus
+from fairtone.corpus.manifest import read_manifest
+
+BAD = ["audio/b.wav", "notes/c.csv", "audio/d.wav"]
+
+
+@pytest.fixture
+def spoilt(quartet):
+    for name in BAD:
+        (quartet / name).write_text("nonsense")
+    return quartet
+
+
+def named(message, folder):
+    lines = str(message).splitlines()[1:]
+    return [line.split()[1].removeprefix(f"{folder}/") for line in lines]
+
+
+def test_no_clip_is_scored_first(spoilt):
+    system = live_system("slow", lambda _: pytest.fail("a clip was scored"), (0, 127))
+    with pytest.raises(InputError, match="There are 3 problems") as refusal:
+        run_audit(read_manifest(spoilt), "test", system)
+    assert named(refusal.value, spoilt) == BAD
+
+
+def test_a_rivals_bad_estimates_come_in_the_same_message(audit, spoilt):
+    (spoilt / "system/a.csv").write_text("nonsense")
+    code, out, said = audit("--against", spoilt / "system")
+    assert (code, out, named(said, spoilt)) == (2, "", ["system/a.csv", *BAD])
+
+
+def test_transposing_and_caching_name_them_all_too(fairtone_command, spoilt):
+    code, _, said = fairtone_command("corpus", "transpose", spoilt, "--out", spoilt / "moved")
+    assert (code, named(said, spoilt), (spoilt / "moved").exists()) == (2, BAD, False)
+    with pytest.raises(InputError) as refusal:
+        cached_corpus(read_manifest(spoilt))
+    assert named(refusal.value, spoilt) == BAD
+
+
+def test_missing_files_are_listed_up_to_a_screenful(tmp_path):
+    (tmp_path / "manifest.csv").write_text("audio\n" + "".join(f"{n}.wav\n" for n in range(500)))
+    with pytest.raises(InputError) as refusal:
+        read_manifest(tmp_path)
+    first, *listed, last = str(refusal.value).splitlines()
+    assert (first, len(listed)) == ("There are 500 problems.", 20)
+    assert "'19.wav' does not exist" in listed[-1] and "fairtone corpus check" in last

@@ -1,0 +1,52 @@
+"""What all commands share: help, the version, progress and the encoding of their output."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+
+from fairtone.cli import output
+
+EVERY_HELP = """
+import sys, time, typer.main
+from fairtone.cli import app
+
+def ask(command, *words):
+    app([*words, "--help"], standalone_mode=False)
+    for name, below in getattr(command, "commands", {}).items():
+        ask(below, *words, name)
+
+start_s = time.process_time()
+ask(typer.main.get_command(app))
+heavy = {"av", "numpy", "pandas", "scipy", "streamlit", "torch"} & set(sys.modules)
+print(start_s, *heavy, file=sys.stderr)
+"""
+
+
+def test_no_help_loads_a_heavy_library_and_starting_takes_under_half_a_second():
+    done = subprocess.run([sys.executable, "-c", EVERY_HELP], capture_output=True, check=True)
+    cpu_s, *heavy = done.stderr.split()
+    assert (heavy, float(cpu_s) < 0.5) == ([], True)
+    assert done.stdout.count(b"Usage:") > 30
+
+
+def test_the_version(fairtone_command):
+    assert fairtone_command("--version") == (0, f"fairtone {version('fairtone')}\n", "")
+
+
+def test_a_log_gets_progress_from_slow_work_only(monkeypatch, capsys):
+    now_s = 0
+    monkeypatch.setattr(output.time, "monotonic", lambda: now_s)
+    assert list(output.with_progress(range(1000), "Quick")) == list(range(1000))
+    for _ in output.with_progress(range(7), "Scoring"):
+        now_s += 4
+    assert capsys.readouterr() == ("", "Scoring: 3 of 7\nScoring: 6 of 7\n")
+
+
+def test_output_is_utf8_where_the_system_would_use_a_code_page(tmp_path):
+    (table := tmp_path / "a.csv").write_text("city,f1\n東京,1\nMálaga,0\n", encoding="utf-8")
+    command = [sys.executable, "-m", "fairtone", "gaps", table, "--by", "city", "--score", "f1"]
+    as_on_windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([*command, "--json"], env=as_on_windows)
+    assert set(json.loads(printed)["metrics"]["f1"]["groups"]) == {"東京", "Málaga"}
