@@ -138,9 +138,13 @@ def compare_audits(audits: Sequence[RecognitionAudit], by: Sequence[str]) -> Sys
 def _load(model: Model, corpus: Corpus, rows: pd.DataFrame) -> tuple[Any, pd.Series, list[str]]:
     """Return what answers clips, what it is told about each, and what a reader should know."""
     if model.folder is None:
+        from fairtone.hub import Checkpoint
+
+        # Before torch loads, so that a hub that is out of reach costs no wait.
+        checkpoint = Checkpoint(model.name)
         from fairtone.recognition.pretrained import Pretrained
 
-        pretrained, languages = Pretrained(model.name), column_or_blank(rows, "language")
+        pretrained, languages = Pretrained(checkpoint), column_or_blank(rows, "language")
         return pretrained, languages, list(pretrained.remarks(languages.tolist()))
     from fairtone.recognition.recogniser import load_recogniser
 

@@ -1,11 +1,7 @@
-"""Existing speech recognisers from transformers: Whisper, and models trained with CTC.
-
-Only safetensors weights are read, and no code that comes with a model is run.
-"""
+"""Existing speech recognisers from transformers: Whisper, and models trained with CTC."""
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +13,7 @@ from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
 from fairtone.errors import InputError
 from fairtone.fairness.wording import listed
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.hub import Checkpoint, quiet
 
 _PIECE_S = 30
 # Without a bound, a Whisper that repeats itself runs to 448 tokens. Gurmukhi needs about 20.
@@ -30,8 +27,8 @@ _MIN_SAMPLES = 1600
 class Pretrained:
     """Turns clips into text. A clip longer than 30 s is cut into equal pieces."""
 
-    def __init__(self, name: str) -> None:
-        is_whisper = _model_type(name) == "whisper"
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        is_whisper = _model_type(checkpoint) == "whisper"
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         kind = (
             transformers.AutoModelForSpeechSeq2Seq if is_whisper else transformers.AutoModelForCTC
@@ -40,9 +37,8 @@ class Pretrained:
         is_half = (
             is_whisper and self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         )
-        with _quiet():
-            self._extract, self._tokenizer = _processors(name)
-            self._model = _weights(name, kind, torch.bfloat16 if is_half else torch.float32)
+        self._extract, self._tokenizer = _processors(checkpoint)
+        self._model = checkpoint.weights(kind, dtype=torch.bfloat16 if is_half else torch.float32)
         self._model.to(self.device).eval()
         self._transcribe = self._generate if is_whisper else self._decode
         generation = self._model.generation_config if is_whisper else None
@@ -57,7 +53,7 @@ class Pretrained:
             np.array_split(clip, max(1, math.ceil(len(clip) / (_PIECE_S * SAMPLE_RATE_HZ))))
             for clip in clips
         ]
-        with _quiet(), torch.inference_mode():
+        with quiet(), torch.inference_mode():
             texts = iter(self._transcribe([p for own in pieces for p in own], languages[0]))
         return [" ".join(next(texts).strip() for _ in own) for own in pieces]
 
@@ -126,14 +122,8 @@ def _code_of(language: str) -> str:
     return "yue" if name == "zh-hk" else TO_LANGUAGE_CODE.get(name, name.partition("-")[0])
 
 
-def _model_type(name: str) -> str:
-    try:
-        found = transformers.PretrainedConfig.get_config_dict(name)[0].get("model_type")
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"'{name}' is neither a model's name, nor a folder with a config.json, nor a model "
-            "that the Hugging Face hub gave. Check the name and the connection."
-        ) from error
+def _model_type(checkpoint: Checkpoint) -> str:
+    name, found = checkpoint.name, checkpoint.settings().get("model_type")
     if found != "whisper" and found not in MODEL_FOR_CTC_MAPPING_NAMES:
         raise InputError(
             f"'{name}' is a model of type '{found}'. Fairtone runs Whisper and CTC recognisers; "
@@ -142,12 +132,11 @@ def _model_type(name: str) -> str:
     return str(found)
 
 
-def _processors(name: str) -> tuple[Any, Any]:
+def _processors(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    name = checkpoint.name
     try:
-        extractor = transformers.AutoFeatureExtractor.from_pretrained(
-            name, trust_remote_code=False
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        extractor = checkpoint.part(transformers.AutoFeatureExtractor)
+        tokenizer = checkpoint.part(transformers.AutoTokenizer)
     except Exception as error:
         raise InputError(
             f"'{name}' has no tokenizer or feature extractor that can be read. "
@@ -158,37 +147,3 @@ def _processors(name: str) -> tuple[Any, Any]:
             f"'{name}' takes audio at {extractor.sampling_rate} Hz. Use a 16 kHz model."
         )
     return extractor, tokenizer
-
-
-def _weights(name: str, kind: Any, dtype: torch.dtype) -> Any:
-    try:
-        model, report = kind.from_pretrained(
-            name,
-            dtype=dtype,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-    except Exception as error:
-        raise InputError(
-            f"'{name}' has no model.safetensors that can be read. Pickled weights can run code, "
-            "so they are not loaded: convert them, and give the folder."
-        ) from error
-    # Only training uses the embedding of masked frames, and many checkpoints leave it out.
-    if missing := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
-        raise InputError(
-            f"'{name}' lacks weights, such as {missing[0]}. "
-            "Use a checkpoint that was fine-tuned to write text."
-        )
-    return model
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)

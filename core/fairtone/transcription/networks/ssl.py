@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairtone.errors import InputError
+from fairtone.hub import Checkpoint
 from fairtone.transcription.configs import GRID, SslConfig
 from fairtone.transcription.networks.base import Encoded
 from fairtone.transcription.networks.note_head import NoteHeadNetwork
@@ -26,14 +27,15 @@ class SslNetwork(NoteHeadNetwork):
     context_frames = 15
 
     def __init__(self, config: SslConfig, architecture: dict[str, Any] | None = None) -> None:
-        described = architecture or _describe(config)
+        checkpoint = None if architecture else Checkpoint(config.model)
+        described = _describe(config, checkpoint) if checkpoint else dict(architecture or {})
         settings = transformers.AutoConfig.for_model(**described["settings"])
         if config.dropout is not None:
             settings.update(dict.fromkeys((*_DROPOUTS, "layerdrop"), config.dropout))
-        if architecture:
-            encoder = transformers.AutoModel.from_config(settings)
+        if checkpoint:
+            encoder = checkpoint.weights(transformers.AutoModel, settings).train()
         else:
-            encoder = _pretrained(config.model, settings)
+            encoder = transformers.AutoModel.from_config(settings, trust_remote_code=False)
         super().__init__(config, settings.hidden_size)
         self.architecture, self.encoder = described, encoder
         self._normalises = described["normalises"]
@@ -59,14 +61,8 @@ class SslNetwork(NoteHeadNetwork):
         return Encoded(functional.layer_norm(features.float(), features.shape[-1:]))
 
 
-def _describe(config: SslConfig) -> dict[str, Any]:
-    try:
-        settings = transformers.PretrainedConfig.get_config_dict(config.model)[0]
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"network.model: '{config.model}' is neither a folder with a config.json nor a model "
-            "that the Hugging Face hub gave. Check the name and the connection."
-        ) from error
+def _describe(config: SslConfig, checkpoint: Checkpoint) -> dict[str, Any]:
+    settings = checkpoint.settings()
     if (model_type := settings.get("model_type")) not in _MODEL_TYPES:
         found = f"is a '{model_type}' model" if model_type else "names no model_type"
         raise InputError(f"'{config.model}' {found}. Use one of {', '.join(_MODEL_TYPES)}.")
@@ -79,29 +75,9 @@ def _describe(config: SslConfig) -> dict[str, Any]:
         )
     extractor = transformers.Wav2Vec2FeatureExtractor
     try:
-        normalises = extractor.from_pretrained(config.model).do_normalize
+        normalises = checkpoint.part(extractor).do_normalize
     except OSError:
         normalises = extractor().do_normalize
     kept = {key: value for key, value in whole.to_diff_dict().items() if not key.startswith("_")}
     changed = {"num_hidden_layers": layers, "dtype": "float32", **_UNMASKED}
     return {"settings": kept | changed, "normalises": normalises}
-
-
-def _pretrained(model: str, settings: Any) -> Any:
-    verbosity = transformers.logging.get_verbosity()
-    # It would list every layer that is left out on purpose.
-    transformers.logging.set_verbosity_error()
-    try:
-        encoder, report = transformers.AutoModel.from_pretrained(
-            model, config=settings, use_safetensors=True, output_loading_info=True
-        )
-    except Exception as error:
-        raise InputError(
-            f"'{model}' has no model.safetensors that can be read. Pickled weights can run code, "
-            "so they are not loaded: convert them, and give the folder as network.model."
-        ) from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-    if missing := sorted(report["missing_keys"]):
-        raise InputError(f"'{model}' lacks weights, such as {missing[0]}. Use a whole checkpoint.")
-    return encoder.train()
