@@ -6,6 +6,8 @@ import subprocess
 import sys
 from importlib.metadata import version
 
+import pytest
+
 from fairtone.cli import output
 
 EVERY_HELP = """
@@ -50,3 +52,27 @@ def test_output_is_utf8_where_the_system_would_use_a_code_page(tmp_path):
     as_on_windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
     printed = subprocess.check_output([*command, "--json"], env=as_on_windows)
     assert set(json.loads(printed)["metrics"]["f1"]["groups"]) == {"東京", "Málaga"}
+
+
+def test_the_current_folder_is_filled_and_not_replaced(fairtone_command, tmp_path, monkeypatch):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    one_clip = "--speakers", 1, "--clips-per-speaker", 1
+    _, printed, said = fairtone_command("corpus", "synth", "--out", ".", *one_clip)
+    assert (printed, said) == ("manifest.csv\n", "Wrote 1 synthetic clip.\n")
+    assert fairtone_command("corpus", "check", "manifest.csv")[0] == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["here"]
+
+
+def test_a_path_that_the_system_refuses_gets_a_message(fairtone_command, home):
+    home.touch()
+    for command in ["corpus", "synth", "--out", "x" * 300], ["cache", "fill", "quick"]:
+        code, _, said = fairtone_command(*command)
+        assert (code, said[:7], said.count("\n")) == (2, "Error: ", 1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such pipes")
+def test_an_output_never_replaces_a_pipe(fairtone_command, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    code, _, said = fairtone_command("gaps", "a.csv", "--by", "city", "--report", pipe)
+    assert (code, "is a device or a pipe" in said, pipe.is_fifo()) == (2, True, True)

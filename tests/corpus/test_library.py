@@ -110,6 +110,8 @@ def test_a_zip_may_hold_unmarked_utf8_names(choir):
     [
         ({"../../../escaped.txt": "x"}, "outside its own folder"),
         ({"..\\escaped.txt": "x"}, "outside its own folder"),
+        ({"./C:/escaped.txt": "x"}, "outside its own folder"),
+        ({".. /escaped.txt": "x"}, "outside its own folder"),
         ({"{choir}/escaped.txt": "x"}, "outside its own folder"),
         ({"old/manifest.csv": "audio\n"}, "must hold one manifest.csv; found: .*old/manifest"),
         ({"manifest.csv": "audio\ngone.wav\n"}, ": manifest.csv, line 2: audio 'gone.wav'"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairtone.audit.record import Audit, binned
+from fairtone.audit.record import Audit, all_remarks, binned
 from fairtone.audit.why import Reasons, explain
 from fairtone.corpus.statistics import ALL_CLIPS
 from fairtone.errors import InputError
@@ -68,13 +68,7 @@ class Findings:
 
     @property
     def remarks(self) -> list[str]:
-        theirs = (
-            f"{other.system_name}: {remark}"
-            for other in self.others
-            for remark in other.remarks
-            if remark not in self.audit.remarks
-        )
-        return [*self.audit.remarks, *theirs]
+        return all_remarks(self.audit.remarks, {o.system_name: o.remarks for o in self.others})
 
     @property
     def caveats(self) -> list[str]:

@@ -1,6 +1,6 @@
 """What an audit holds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from fairtone.corpus.statistics import ALL_CLIPS
 from fairtone.corpus.transposed import SHIFT_COLUMNS
+from fairtone.errors import InputError
 from fairtone.fairness import UNKNOWN, Gaps, gaps
 from fairtone.fairness.bins import bin_choices, with_bins
 from fairtone.fairness.columns import read_groups
@@ -107,6 +108,17 @@ def binned(table: pd.DataFrame, by: Sequence[str]) -> tuple[pd.DataFrame, list[s
     table, names = with_bins(table, list(by))
     keys = {name: column_key(name) for name in names}
     return table.rename(columns=keys), list(dict.fromkeys(keys.values()))
+
+
+def check_distinct(system_names: Sequence[str]) -> None:
+    if len(set(system_names)) < len(system_names):
+        raise InputError("Two systems to compare have one name. Rename one of their folders.")
+
+
+def all_remarks(first: Sequence[str], others: Mapping[str, Sequence[str]]) -> list[str]:
+    """Return the first system's remarks, then those that only another has, under its name."""
+    theirs = (f"{name}: {text}" for name in others for text in others[name] if text not in first)
+    return [*first, *theirs]
 
 
 def lead_metric(scores: pd.DataFrame) -> str:

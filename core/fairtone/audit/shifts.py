@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairtone.audio import Audio, load_audio
 from fairtone.audit.record import Audit
-from fairtone.audit.run import Reference
+from fairtone.audit.references import Reference
 from fairtone.audit.systems import Listener, System
 from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.corpus.transposed import Copy, shifted_copies

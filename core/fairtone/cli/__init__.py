@@ -66,3 +66,8 @@ def main() -> None:
     except InputError as error:
         tell(f"Error: {error}")
         raise SystemExit(2) from None
+    except OSError as error:
+        if error.filename is None:
+            raise
+        tell(f"Error: {error.filename}: {error.strerror}. Check that path, and FAIRTONE_HOME.")
+        raise SystemExit(2) from None

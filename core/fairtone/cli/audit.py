@@ -57,7 +57,8 @@ def audit(
     """Score a model on a corpus and compare the groups. For notes, also say why they differ."""
     from fairtone.audit.findings import findings
     from fairtone.audit.recognition import recognition_model
-    from fairtone.audit.run import check_groups, default_split, read_references, score_system
+    from fairtone.audit.references import read_references
+    from fairtone.audit.run import check_groups, default_split, score_system
     from fairtone.audit.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
     from fairtone.transcription.scoring import METRICS
@@ -104,6 +105,7 @@ def audit(
 def _systems(
     corpus: "Corpus", model: str | None, estimates: Path | None, against: list[str]
 ) -> list["System"]:
+    from fairtone.audit.record import check_distinct
     from fairtone.audit.systems import folder_system, model_system, named_system
 
     first = (
@@ -112,8 +114,7 @@ def _systems(
         else model_system(model or DEFAULT_MODEL, corpus)
     )
     systems = [first, *(named_system(name, corpus) for name in against)]
-    if len({system.name for system in systems}) < len(systems):
-        raise InputError("Two systems to compare have one name. Rename one of their folders.")
+    check_distinct([system.name for system in systems])
     return systems
 
 

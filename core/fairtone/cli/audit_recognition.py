@@ -12,6 +12,7 @@ from fairtone.audit.recognition import (
     recognition_model,
     run_recognition_audit,
 )
+from fairtone.audit.record import all_remarks, check_distinct
 from fairtone.cli.gaps import print_gaps
 from fairtone.cli.output import print_json, tell, with_progress, wrap, write_output
 from fairtone.corpus.manifest import Corpus
@@ -41,14 +42,14 @@ def audit_recognition(
     """Print and write the audit, and return its gaps, the lead metric first."""
     check_output(csv, _CSV_MARKS[model.task])
     models = [model, *(_rival(name, model, corpus) for name in against)]
-    if len({one.name for one in models}) < len(models):
-        raise InputError("Two systems to compare have one name. Rename one of their folders.")
+    check_distinct([one.name for one in models])
     scoring, checking = (partial(with_progress, description=d) for d in ("Scoring", "Checking"))
     audits = [run_recognition_audit(corpus, split, one, scoring, checking) for one in models]
     # The slow part is kept first, whatever comes of the rest.
     if csv:
         write_output(csv, spreadsheet_csv(clip_table(audits)))
-    gaps, remarks, comparison = audits[0].gaps(by), _remarks(audits), None
+    gaps, comparison = audits[0].gaps(by), None
+    remarks = all_remarks(audits[0].remarks, {one.model.name: one.remarks for one in audits[1:]})
     if against:
         try:
             comparison = compare_audits(audits, by)
@@ -70,17 +71,6 @@ def _rival(name: str, first: Model, corpus: Corpus) -> Model:
             "Give --against a model's name or folder."
         )
     return found
-
-
-def _remarks(audits: Sequence[RecognitionAudit]) -> list[str]:
-    first, *others = audits
-    theirs = (
-        f"{other.model.name}: {remark}"
-        for other in others
-        for remark in other.remarks
-        if remark not in first.remarks
-    )
-    return [*first.remarks, *theirs]
 
 
 def _print(title: str, gaps: Gaps, comparison: SystemComparison | None, *, as_json: bool) -> None:

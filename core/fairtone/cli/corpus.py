@@ -96,6 +96,7 @@ def synth(
 ) -> None:
     """Write synthetic singing with exact notes and pitch tracks, and print its manifest's path."""
     from fairtone.corpus.synthetic.corpus import write_synthetic_corpus
+    from fairtone.corpus.writing import counted
 
     manifest = write_synthetic_corpus(
         out,
@@ -104,7 +105,7 @@ def synth(
         seed=seed,
         progress=partial(with_progress, description="Singing"),
     )
-    tell(f"Wrote {speakers * clips_per_speaker:,} synthetic clips.")
+    tell(f"Wrote {counted(speakers * clips_per_speaker, 'synthetic clip')}.")
     print(manifest)
 
 

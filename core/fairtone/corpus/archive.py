@@ -74,7 +74,8 @@ def _members(archive: zipfile.ZipFile, name: str) -> dict[PurePosixPath, zipfile
             with suppress(UnicodeError):
                 typed = typed.encode("cp437").decode()
         path = PurePosixPath(typed)
-        if PureWindowsPath(typed).anchor or ".." in path.parts:
+        # Windows drops a name's last spaces, and takes ./C:/a for a drive once the dot is gone.
+        if PureWindowsPath(path).anchor or any(part.rstrip() == ".." for part in path.parts):
             raise InputError(f"{name} holds '{typed}', outside its own folder. Zip it again.")
         is_junk = "__MACOSX" in path.parts or path.name.startswith(("._", ".DS_Store"))
         if path.name and not (typed.endswith("/") or is_junk):

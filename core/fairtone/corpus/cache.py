@@ -97,12 +97,11 @@ class CachedCorpus:
 
 
 def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:
-    digests, problems = [], list[str]()
-    for clip in corpus.clips:
-        for path in clip.audio, clip.notes, clip.f0:
-            with noting(problems):
-                digests.append(file_digest(path) if path else "")
-    refuse_if_any(problems)
+    digests = [
+        file_digest(path) if path else ""
+        for clip in corpus.clips
+        for path in (clip.audio, clip.notes, clip.f0)
+    ]
     key = _hashed(",".join(digests))
     examples = cached_examples(key, lambda: _decoded(progress(corpus.clips)))
     name = corpus_name(corpus.manifest)

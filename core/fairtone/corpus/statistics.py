@@ -15,7 +15,7 @@ import pandas as pd
 
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus, Progress
-from fairtone.errors import InputError, suggest
+from fairtone.errors import InputError, noting, suggest
 from fairtone.fairness import UNKNOWN
 from fairtone.fairness.columns import read_groups
 from fairtone.notes import Notes
@@ -131,16 +131,12 @@ def is_slow_to_survey(corpus: Corpus) -> bool:
 
 def survey_corpus(corpus: Corpus, progress: Progress = iter) -> Survey:
     """Read each clip's length and labels. A bad file is noted, and the others are still read."""
-    durations_s, pitches, problems = {}, {}, []
+    durations_s, pitches, problems = {}, {}, list[str]()
     for clip in progress(corpus.clips):
-        try:
+        with noting(problems):
             durations_s[clip.name] = clip_duration_s(clip)
-        except InputError as error:
-            problems.append(str(error))
-        try:
+        with noting(problems):
             pitches[clip.name] = _read_pitch(clip)
-        except InputError as error:
-            problems.append(str(error))
     return Survey(durations_s, pitches, tuple(dict.fromkeys(problems)))
 
 
@@ -150,12 +146,9 @@ def with_estimates(
     """Add a model's notes for the clips that have no pitch labels of their own."""
     pitches, problems = dict(survey.pitches), list(survey.problems)
     for clip in progress(corpus.unlabelled_clips):
-        try:
-            audio = load_audio(clip.audio)
-        except InputError as error:
-            problems.append(str(error))
-        else:
-            pitches[clip.name] = replace(clip_pitch(estimate(audio)), is_model_labelled=True)
+        with noting(problems):
+            notes = estimate(load_audio(clip.audio))
+            pitches[clip.name] = replace(clip_pitch(notes), is_model_labelled=True)
     return Survey(survey.durations_s, pitches, tuple(dict.fromkeys(problems)))
 
 

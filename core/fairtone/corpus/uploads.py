@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import FILE_COLUMNS
-from fairtone.errors import InputError
+from fairtone.errors import InputError, noting
 from fairtone.notes.files import NOTES_SUFFIXES, read_notes, read_pitch_track
 from fairtone.tables import read_table
 
@@ -42,15 +42,13 @@ def match_uploads(
 ) -> Matched:
     """Pair recordings with labels of the same stem. A bad file is reported and left out."""
     by_stem: dict[str, dict[str, list[Upload]]] = defaultdict(lambda: defaultdict(list))
-    tables, problems = [], []
+    tables, problems = [], list[str]()
     for upload in progress(sorted(dict.fromkeys(uploads), key=lambda u: u.name.casefold())):
-        try:
+        with noting(problems):
             if (kind := _kind_of(upload)) == "table":
                 tables.append(read_table(upload.data, ["audio"], name=upload.name))
             else:
                 by_stem[_stem(upload.name)][kind].append(upload)
-        except InputError as error:
-            problems.append(str(error))
 
     clips = []
     for kinds in by_stem.values():

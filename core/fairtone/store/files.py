@@ -19,11 +19,17 @@ def source_name(source: Source, name: str | None) -> str:
     return name or ("The data" if isinstance(source, bytes) else os.fspath(source))
 
 
-def read_bytes(source: Source, name: str) -> bytes:
+@contextmanager
+def reading(name: str) -> Iterator[None]:
     try:
-        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+        yield
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def read_bytes(source: Source, name: str) -> bytes:
+    with reading(name):
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
     if not data:
         raise InputError(f"{name} is empty (0 bytes). Save or copy it again.")
     return data
@@ -47,6 +53,8 @@ def check_output(path: Path | None, mark: bytes) -> None:
         return
     if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        raise InputError(f"{path} is a device or a pipe. Give the name of a file to write.")
     if blocker := next(filter(os.path.isfile, path.parents), None):
         raise InputError(f"{path} cannot be written, as {blocker} is a file. Give a folder.")
     with suppress(OSError), path.open("rb") as file:
@@ -76,6 +84,16 @@ def remove_partial_files(folder: Path) -> None:
             path.unlink()
 
 
+def _move(staging: Path, target: Path) -> None:
+    if not (staging.is_dir() and target.is_dir()) or any(target.iterdir()):
+        staging.replace(target)
+        return
+    # An empty folder is filled, not replaced: it may be a shell's own, or a mounted disk. Files
+    # come last, so that a manifest is not there before what it names.
+    for path in sorted(staging.iterdir(), key=Path.is_file):
+        shutil.move(path, target)
+
+
 @contextmanager
 def _staged(path: Path) -> Iterator[Path]:
     target = path.resolve()
@@ -83,7 +101,7 @@ def _staged(path: Path) -> Iterator[Path]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield staging
-        staging.replace(target)
+        _move(staging, target)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
     finally:

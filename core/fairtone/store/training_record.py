@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairtone.store.files import read_bytes
+from fairtone.store.files import reading
 from fairtone.store.records import read_record, write_record
 
 FORMAT_VERSION = 1
@@ -39,4 +39,5 @@ def read_training_record(model_folder: Path) -> TrainingRecord | None:
 
 
 def file_digest(path: Path) -> str:
-    return hashlib.sha256(read_bytes(path, str(path))).hexdigest()[:16]
+    with reading(str(path)), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
