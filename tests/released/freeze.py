@@ -1,0 +1,146 @@
+"""Record a release: what it offers, and a user's files as it writes them from synthetic tones.
+
+    python tests/released/freeze.py VERSION
+
+It writes VERSION.json and VERSION.zip here. Later versions are tested against both, so they are
+never written again.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+import torch
+from surface import JSON_COMMANDS, json_keys, offered, run
+
+import fairtone
+from fairtone.corpus.library import add_manifest, add_zip
+from fairtone.pitch import midi_to_hz
+from fairtone.recognition.recogniser import load_recogniser
+from fairtone.store.runs import CHECKPOINT_FILE
+
+RATE_HZ = 8000
+SHARED = """
+batch_size = 4
+corpora = [{ manifest = "choir/manifest.csv" }]
+compute = { device = "cpu", precision = "fp32", threads = 1, checkpoint_every_s = 0 }
+"""
+COMPACT = 'frames = 20\nnetwork = { encoder = "compact", width = 8, bands = 12 }\n'
+RECIPES = {
+    "harmonic": """
+steps = 100
+frames = 30
+learning_rate = 0.02
+augmentation = { acoustics = false, tempo = false }
+network = { pitch_channels = 4, timbre_channels = 4, recurrent_units = 8 }
+""",
+    "methods": COMPACT
+    + """
+steps = 4
+method = { by = ["gender"], adversary_units = 4 }
+sweep = { method.name = ["erm", "ncal2"] }
+""",
+    "text": 'task = "text"\nsteps = 2\n',
+    "stopped": COMPACT
+    + """
+steps = 40
+method = { name = "adversarial", by = ["gender"], adversary_units = 4 }
+""",
+}
+
+
+def write_choir(folder):
+    """Eight voices with three tones each, labelled for every task."""
+    folder.mkdir()
+    rows, time_s = [], np.arange(round(0.7 * RATE_HZ)) / RATE_HZ
+    for voice, split in enumerate(["train"] * 2 + ["valid"] * 2 + ["test"] * 4):
+        for step, text in enumerate(("ma1", "ma3", "ta1")):
+            number, pitch_midi = len(rows), (60, 48)[voice % 2] + 2 * step + voice / 8
+            phase = 2 * np.pi * midi_to_hz(pitch_midi) * time_s
+            tone = sum(np.sin(k * phase) / k for k in (1, 2, 3)) * (abs(time_s - 0.35) < 0.2)
+            soundfile.write(folder / f"{number}.flac", 0.1 * tone, RATE_HZ, "PCM_S8")
+            notes = f"onset_s,offset_s,pitch_midi\n0.15,0.55,{pitch_midi}\n"
+            (folder / f"{number}.csv").write_text(notes)
+            rows.append(
+                {"audio": f"{number}.flac", "notes": f"{number}.csv", "split": split}
+                | {"speaker": f"00{voice}", "gender": ("female", "male")[voice % 2], "text": text}
+                | dict(zip(("initial", "final", "tone"), text, strict=True), synthetic="yes")
+            )
+    manifest = pd.DataFrame(rows)
+    manifest.to_csv(folder / "manifest.csv", index=False)
+    systems = pd.concat(manifest.assign(model=name) for name in ("old", "new"))
+    systems["f1"] = np.random.default_rng(0).random(len(systems)).round(2)
+    systems[["speaker", "gender", "model", "f1"]].to_csv("systems.csv", index=False)
+
+
+def train(name):
+    Path(f"{name}.toml").write_text(SHARED + RECIPES[name])
+    if name != "stopped":
+        job = json.loads(run(f"train {name}.toml --json"))
+        for finished in job["runs"]:
+            Path(finished["folder"], CHECKPOINT_FILE).unlink()
+        return job["id"]
+    job = run(f"train {name}.toml --detach").strip()
+    while not Path("home/runs", job, CHECKPOINT_FILE).exists():
+        time.sleep(0.001)
+    run(f"jobs cancel {job}")
+    return job
+
+
+def shrink_recogniser(folder):
+    """Its 344,000 trained weights would fill 1.3 MB. A short pattern, repeated, packs small."""
+    recogniser, pattern = load_recogniser(folder), torch.linspace(-0.2, 0.21, 17).sin()
+    for weights in recogniser.network.parameters():
+        weights.data = pattern[torch.arange(weights.numel()) ** 2 % 17].view_as(weights)
+    recogniser.save(folder)
+    audio = torch.from_numpy(fairtone.load_audio("choir/0.flac").samples)[None]
+    logits, _ = recogniser.network.eval()(audio, torch.tensor([audio.shape[1]]))
+    return logits[0, ::8].tolist()
+
+
+def write_files():
+    write_choir(Path("choir"))
+    add_manifest("choir", "By path")
+    packed = Path(shutil.make_archive("upload", "zip", "choir"))
+    add_zip(packed, "Uploaded")
+    packed.unlink()
+    jobs = {name: train(name) for name in RECIPES}
+    notes = fairtone.transcribe("choir/0.flac", model=jobs["harmonic"])
+    assert len(notes)
+    contents = {
+        "folder": str(Path.cwd()),
+        "jobs": jobs,
+        "states": {job["id"]: job["state"] for job in json.loads(run("jobs list --json"))},
+        "notes": notes.to_dataframe().to_dict("list"),
+        "logits": shrink_recogniser(Path("home/runs", jobs["text"])),
+    }
+    Path("contents.json").write_text(json.dumps(contents, indent=1))
+    shutil.rmtree("home/cache")
+    return jobs
+
+
+def main(version):
+    stem = Path(__file__).resolve().parent / version
+    if Path(f"{stem}.json").exists():
+        raise SystemExit(f"{version} is already recorded.")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        os.environ["FAIRTONE_HOME"] = str(Path("home").resolve())
+        jobs = write_files()
+        shutil.make_archive(str(stem), "zip")
+        names = offered()
+        for command in JSON_COMMANDS:
+            names |= json_keys(command, jobs)
+    lines = (f" {json.dumps(key)}: {json.dumps(sorted(names[key]))}" for key in names)
+    Path(f"{stem}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,128 @@
+"""All that a release offered is still offered, and all that it stored still opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import fairtone
+from fairtone.corpus.library import list_corpora
+from fairtone.recognition.recogniser import load_recogniser
+from fairtone.store.runs import Run, finished_runs
+from fairtone.store.training_record import read_training_record
+from fairtone.training.plan import make_recipe
+from released.surface import JSON_COMMANDS, json_keys, offered, run
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(path.stem for path in HERE.glob("*.zip")))
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def promised(version):
+    return json.loads((HERE / f"{version}.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def frozen(version, tmp_path, monkeypatch):
+    """Unpack the release's files, as if it had written them here, and say what they hold."""
+    shutil.unpack_archive(HERE / f"{version}.zip", tmp_path)
+    contents = json.loads((tmp_path / "contents.json").read_bytes())
+    for path in (*tmp_path.glob("home/*/*/*.json"), *tmp_path.glob("home/*/*/*.toml")):
+        moved = tmp_path.resolve().as_posix()
+        path.write_bytes(path.read_bytes().replace(contents["folder"].encode(), moved.encode()))
+    monkeypatch.chdir(tmp_path)
+    return contents
+
+
+def lost(promised, found):
+    missing = {heading: set(names) - found.get(heading, set()) for heading, names in promised}
+    return {heading: names for heading, names in missing.items() if names}
+
+
+def test_names_arguments_flags_recipe_keys_and_pages(promised):
+    assert not lost([item for item in promised.items() if ": $" not in item[0]], offered())
+
+
+@pytest.mark.parametrize("command", JSON_COMMANDS)
+def test_json_keys(command, promised, frozen):
+    printed = [item for item in promised.items() if item[0].startswith(f"{command}: $")]
+    assert printed
+    assert not lost(printed, json_keys(command, frozen["jobs"]))
+
+
+def test_corpora_open(frozen):
+    entries = list_corpora()[1:]
+    assert [entry.name for entry in entries] == ["By path", "Uploaded"]
+    written = pd.read_csv("choir/manifest.csv", dtype=str)
+    for entry in entries:
+        assert entry.open().rows.to_dict("list") == written.to_dict("list")
+        run(f"corpus check {entry.manifest}")
+
+
+def test_jobs_keep_their_states(frozen):
+    jobs = json.loads(run("jobs list --json"))
+    assert {job["id"]: job["state"] for job in jobs} == frozen["states"]
+
+
+def test_runs_keep_their_recipes_tables_and_training_records(frozen):
+    runs = finished_runs()
+    assert len(runs) == 4
+    for stored in runs:
+        now = make_recipe(stored.recipe, stored.id).model_dump(mode="json")
+        assert holds(now, stored.recipe)
+        for path in stored.folder.glob("*.csv"):
+            assert stored.table(path.stem).shape == pd.read_csv(path).shape
+        assert set(stored.table("results")["speaker"]) == {f"00{n}" for n in range(2, 8)}
+        assert read_training_record(stored.folder).count(Path("choir").glob("*.flac")) == 6
+
+
+def holds(value, part):
+    if isinstance(part, dict):
+        return all(holds(value[key], item) for key, item in part.items())
+    if isinstance(part, list):
+        return all(holds(*pair) for pair in zip(value, part, strict=True))
+    return value == part
+
+
+def test_a_study_keeps_its_scores(frozen, home):
+    job = frozen["jobs"]["methods"]
+    points = json.loads(run(f"tradeoffs {job} --on :COn --json"))["points"].values()
+    for number, point in enumerate(points, 1):
+        clips = pd.read_csv(home / "runs" / f"{job}-{number}" / "results.csv")
+        assert point["utility"]["value"] == pytest.approx(
+            clips.query("split == 'test'")["COn"].mean()
+        )
+    assert len(points) == 2
+
+
+def test_transcribers_give_the_same_notes(frozen, home):
+    notes = fairtone.transcribe("choir/0.flac", model=frozen["jobs"]["harmonic"])
+    for column, values in frozen["notes"].items():
+        np.testing.assert_allclose(getattr(notes, column), values, atol=0.01)
+    model = f"{frozen['jobs']['methods']}-2"
+    audit = json.loads(run(f"audit choir --by gender --model {model} --json"))
+    clips = pd.read_csv(home / "runs" / model / "results.csv").query("split == 'test'")
+    assert audit["metrics"]["COn"]["overall"] == pytest.approx(clips["COn"].mean())
+
+
+def test_a_recogniser_gives_the_same_outputs(frozen, home):
+    network = load_recogniser(home / "runs" / frozen["jobs"]["text"]).network.eval()
+    audio = torch.from_numpy(fairtone.load_audio("choir/0.flac").samples)[None]
+    logits, _ = network(audio, torch.tensor([audio.shape[1]]))
+    np.testing.assert_allclose(logits[0, ::8].detach(), frozen["logits"], atol=0.02)
+
+
+def test_a_cancelled_job_goes_on_from_its_checkpoint(frozen, home):
+    job = frozen["jobs"]["stopped"]
+    assert run(f"jobs resume {job} --wait").strip() == job
+    stopped = Run(home / "runs" / job)
+    assert "Resumed from the checkpoint" in (stopped.folder / "log.txt").read_text()
+    assert stopped.table("curves").query("split == 'train'")["step"].nunique() == 40
