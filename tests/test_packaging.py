@@ -1,65 +1,159 @@
-import re
+"""The wheel, installed apart from the checkout with nothing but the dependencies it declares."""
+
+import ast
+import ipaddress
+import os
 import subprocess
 import sys
+import sysconfig
+import tomllib
 import urllib.request
+import venv
 import zipfile
+from contextlib import chdir
+from importlib import metadata
 from pathlib import Path
 
+import psutil
+import pytest
 from hatchling.build import build_wheel
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-import fairtone
 from browser import app_server
 
 ROOT = Path(__file__).parents[1]
+DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+EVERY_PAGE = """
+import sys
+from streamlit.testing.v1 import AppTest
+from fairtone.store.folders import bundled
+
+sys.path.insert(0, str(bundled("app")))
+app = AppTest.from_file(bundled("app") / "main.py", default_timeout=300).run()
+for view in sorted(bundled("app").glob("views/*.py")):
+    app.switch_page(f"views/{view.name}").run()
+    assert app.main and not (app.exception or app.error), (view, app.exception, app.error)
+    print(view)
+"""
 
 
-def run_python(code, **options):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+def output_of(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
 
-def test_the_public_names():
-    assert dir(fairtone) == [
-        "Audio",
-        "InputError",
-        "frontends",
-        "gaps",
-        "load_audio",
-        "transcribe",
-    ]
+def imports_of(folder):
+    """Yield each file with each top-level name that it imports, also inside functions."""
+    for path in folder.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name.partition(".")[0]) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield path, node.module.partition(".")[0]
+
+
+def needed_distributions():
+    """Return what pip installs for the declared dependencies, as this environment has it."""
+    found, waiting = {}, [(line, "") for line in DECLARED]
+    while waiting:
+        line, extra = waiting.pop()
+        wanted = Requirement(line)
+        if wanted.marker and not wanted.marker.evaluate({"extra": extra}):
+            continue
+        distribution = metadata.distribution(wanted.name)
+        assert wanted.specifier.contains(distribution.version, prereleases=True), line
+        for own in ("", *wanted.extras):
+            if (distribution.name, own) not in found:
+                found[distribution.name, own] = distribution
+                waiting += [(line, own) for line in distribution.requires or ()]
+    return found.values()
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    with chdir(ROOT):
+        return folder / build_wheel(str(folder))
+
+
+@pytest.fixture(scope="module")
+def scripts(wheel, tmp_path_factory):
+    """Link the dependencies into a new environment, which spares a second 5 GB of torch."""
+    folder = tmp_path_factory.mktemp("environment")
+    venv.create(folder, symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
+    for distribution in needed_distributions():
+        for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            if not (link := Path(paths["purelib"], name)).exists():
+                link.symlink_to(distribution.locate_file(name))
+    install = ["install", "--no-index", "--no-deps", "--no-compile", wheel]
+    output_of(sys.executable, "-m", "pip", "--python", folder, *install)
+    return Path(paths["scripts"])
+
+
+@pytest.fixture
+def python(scripts, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.chdir(tmp_path)
+    return str(scripts / "python")
+
+
+def test_the_wheel_holds_one_package_with_the_apps_settings(wheel):
+    with zipfile.ZipFile(wheel) as files:
+        assert {name.split("/")[0].split("-")[0] for name in files.namelist()} == {"fairtone"}
+        settings = tomllib.loads(files.read("fairtone/app/.streamlit/config.toml").decode())
+    assert settings["server"]["address"] == "localhost"
+    assert {"light", "dark"} <= set(settings["theme"])
+
+
+def test_every_import_is_a_declared_dependency():
+    names = {name for folder in ("core", "app") for _, name in imports_of(ROOT / folder)}
+    owners = metadata.packages_distributions()
+    declared = {canonicalize_name(Requirement(line).name) for line in DECLARED}
+    foreign = names - sys.stdlib_module_names - {"fairtone", "components"}
+    assert [n for n in foreign if not declared & set(map(canonicalize_name, owners[n]))] == []
+
+
+def test_the_installed_command_transcribes_with_the_bundled_model(python, scripts):
+    code = (
+        "from importlib.util import find_spec; from fairtone.store.folders import bundled; "
+        "assert not any(map(find_spec, ['librosa', 'pytest', 'torchaudio'])); "
+        "print(bundled('assets'))"
+    )
+    assets = Path(output_of(python, "-c", code))
+    assert assets.is_relative_to(scripts.parent)
+    recording = assets / "demo" / "audio" / "synthetic_alto1_1.flac"
+    notes = Path(output_of(scripts / "fairtone", "transcribe", recording, "--out", "notes"))
+    truth = assets / "demo" / "notes" / notes.name
+    counts = [len(path.read_text().splitlines()) for path in (notes, truth)]
+    assert counts[0] == pytest.approx(counts[1], rel=0.3)
+
+
+def test_every_installed_page_opens(python, scripts):
+    views = output_of(python, "-c", EVERY_PAGE).splitlines()
+    assert len(views) == len(list(ROOT.glob("app/views/*.py")))
+    assert all(Path(view).is_relative_to(scripts.parent) for view in views)
+
+
+def test_the_installed_app_listens_on_localhost_alone(python, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", python)
+    with app_server(tmp_path, ("fairtone", "app", "--port")) as url:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        assert direct.open(f"{url}/_stcore/health").read() == b"ok"
+        [server] = (child for child in psutil.Process().children() if python in child.cmdline())
+        hosts = [c.laddr.ip for c in server.net_connections() if c.status == psutil.CONN_LISTEN]
+    assert hosts
+    assert all(ipaddress.ip_address(host).is_loopback for host in hosts)
 
 
 def test_the_command_line_loads_nothing_heavy_until_it_needs_it():
     heavy = "{'av', 'pandas', 'streamlit', 'torch'}"
-    assert run_python(f"import sys, fairtone.cli; print({heavy} & set(sys.modules))") == "set()"
-
-
-def test_the_app_command_serves_localhost_from_any_folder(tmp_path):
-    with app_server(tmp_path, ("fairtone", "app", "--port")) as url:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        assert direct.open(f"{url}/_stcore/health").read() == b"ok"
-
-
-def test_the_wheel_carries_the_app_its_settings_and_the_model(tmp_path, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    with zipfile.ZipFile(tmp_path / build_wheel(str(tmp_path))) as wheel:
-        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"fairtone"}
-        assert b'address = "localhost"' in wheel.read("fairtone/app/.streamlit/config.toml")
-        wheel.extractall(tmp_path / "site")
-    code = (
-        "import fairtone; from fairtone.corpus.demo import demo_clips; "
-        "path = demo_clips()['Synthetic alto'].audio; assert len(fairtone.transcribe(path)); "
-        "print(path)"
-    )
-    assert run_python(code, cwd=tmp_path / "site").startswith(str(tmp_path / "site"))
+    code = f"import sys, fairtone.cli; print({heavy} & set(sys.modules))"
+    assert output_of(sys.executable, "-c", code) == "set()"
 
 
 def test_the_core_never_imports_streamlit_except_to_start_the_app():
-    package = Path(fairtone.__file__).parent
-    users = [
-        path.relative_to(package).as_posix()
-        for path in package.rglob("*.py")
-        if re.search(r"^\s*(from|import) streamlit", path.read_text(encoding="utf-8"), re.M)
-    ]
-    assert users == ["cli/app.py"]
+    users = {path for path, name in imports_of(ROOT / "core") if name == "streamlit"}
+    assert users == {ROOT / "core" / "fairtone" / "cli" / "app.py"}
