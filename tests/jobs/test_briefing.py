@@ -1,13 +1,17 @@
 """What a person is told of their corpus before a job starts."""
 
+from types import SimpleNamespace
+
 import pandas as pd
 import pytest
 
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
+from fairtone.jobs import locks
 from fairtone.jobs.briefing import brief
-from fairtone.jobs.creation import Request
+from fairtone.jobs.creation import Request, create_job
+from fairtone.jobs.status import job_status
 from fairtone.store.folders import bundled
 
 DEMO = bundled("assets") / "demo"
@@ -93,3 +97,13 @@ def test_a_mistyped_setting_is_not_blamed_on_the_bundled_file():
 def test_a_column_with_one_value_is_not_the_first_grouping(corpus):
     mine = read_manifest(corpus(language="English", accent=list("abababab")))
     assert mine.groupings == ["accent", "language"]
+
+
+def test_windows_shows_copied_jobs_and_refuses_new_ones_before_any_work(monkeypatch):
+    job, lock = create_job(Request("quick"))
+    lock.close()
+    monkeypatch.setattr(locks, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.delattr(locks, "fcntl")
+    assert job_status(job).state == "interrupted"
+    with pytest.raises(InputError, match="On Windows, run Fairtone in WSL"):
+        Request("quick").plan()

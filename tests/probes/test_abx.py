@@ -141,12 +141,11 @@ def test_bad_input_gets_one_message(fairtone_command, edited, change, options, m
     assert (code, out) == (2, "") and message in messages
 
 
-@pytest.mark.parametrize(
-    ("samples", "message"),
-    [(np.zeros(4000), "is silent"), (np.sin(np.arange(64000)), "sounds for 4.0 s")],
-)
-def test_a_clip_that_is_no_syllable_is_named(fairtone_command, edited, tmp_path, samples, message):
-    soundfile.write(tmp_path / "odd.wav", samples, 16000)
-    path = edited(lambda rows: rows.replace({rows["audio"][3]: "odd.wav"}))
+def test_every_clip_that_is_no_syllable_is_named(fairtone_command, edited, tmp_path):
+    soundfile.write(tmp_path / "quiet.wav", np.zeros(4000), 16000)
+    soundfile.write(tmp_path / "long.wav", np.sin(np.arange(64000)), 16000)
+    path = edited(lambda rows: rows.replace(list(rows["audio"][3:5]), ["quiet.wav", "long.wav"]))
     code, _, messages = fairtone_command("abx", path, "--on", "tone")
-    assert code == 2 and f"odd.wav {message}" in messages
+    assert (
+        code == 2 and "quiet.wav is silent" in messages and "long.wav sounds for 4.0 s" in messages
+    )

@@ -102,6 +102,13 @@ def test_a_run_does_not_resume_on_changed_data(new_run, stop_after, manifest):
         train_run(run)
 
 
+def test_a_run_resumes_after_its_corpus_got_another_name(new_run, stop_after):
+    stop_after(run := new_run("mine"), 1)
+    run.update(data={"its old name": run.record["data"]["demo"]})
+    train_run(run)
+    assert set(run.table("results")["corpus"]) == set(run.record["data"]) == {"demo"}
+
+
 def test_the_test_split_has_no_say_in_the_model(new_run, manifest):
     first = weights(new_run("first", "keep=best"))
     manifest.write_text(manifest.read_text().replace("bass1_1", "alto1_1"))
@@ -138,9 +145,11 @@ def test_a_checkpoint_keeps_types_and_a_damaged_one_says_so(tmp_path):
     state = {"a": {0: (0.9, None), "tensor": [float("inf"), "text"]}, "b": {}}
     write_checkpoint(path := tmp_path / "checkpoint", state)
     assert read_checkpoint(path) == state
-    path.write_bytes(path.read_bytes()[:-3])
-    with pytest.raises(InputError, match="is damaged"):
-        read_checkpoint(path)
+    only_weights = safetensors.torch.save({"weights": torch.ones(1)})
+    for content in (path.read_bytes()[:-3], only_weights):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="is damaged"):
+            read_checkpoint(path)
 
 
 def test_each_epoch_draws_every_example_once():

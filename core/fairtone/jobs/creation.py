@@ -51,6 +51,7 @@ class Request:
 
     def plan(self) -> list[PlannedRun]:
         """Return its runs, or refuse whatever can be known not to work."""
+        locks.check_system()
         for manifest in self.corpora:
             _check_exists(manifest)
         runs = read_plan(self.recipe, self.corpora, self.settings)

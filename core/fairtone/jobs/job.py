@@ -1,4 +1,4 @@
-"""The job folder. docs/jobs.md lists its files."""
+"""The job folder. docs/training.md lists its files."""
 
 import os
 from contextlib import suppress

@@ -17,10 +17,15 @@ if sys.platform != "win32":
 _RETRY_S = 0.02
 
 
-def take(path: Path, patience_s: float = 0) -> BinaryIO | None:
-    """Return the locked file, or None. The lock lasts until every copy of it is closed."""
+def check_system() -> None:
+    """Jobs rest on these locks, on fork and on signals, none of which Windows has."""
     if sys.platform == "win32":
         raise InputError("Training jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
+
+
+def take(path: Path, patience_s: float = 0) -> BinaryIO | None:
+    """Return the locked file, or None. The lock lasts until every copy of it is closed."""
+    check_system()
     deadline_s = time.monotonic() + patience_s
     try:
         file = path.open("a+b")
@@ -38,6 +43,8 @@ def take(path: Path, patience_s: float = 0) -> BinaryIO | None:
 
 
 def is_held(path: Path) -> bool:
+    if sys.platform == "win32":
+        return False
     try:
         with path.open("rb") as file:
             # Shared, so that two who only look never mistake each other for the holder.

@@ -73,7 +73,7 @@ class AbxFindings:
         run, shared = self.run, self.run.task.contrast.shared
         units = (
             f"{counted(int(run.triples.sum()), 'triple')}. In brackets: 95% intervals over "
-            f"{counted(run.syllable_sets, f'{shared}')}, which hold for "
+            f"{counted(run.syllable_sets, shared)}, which hold for "
             f"{'this speaker' if run.speakers == 1 else f'these {run.speakers:,} speakers'} alone "
             "and are not corrected for the number of front-ends."
         )

@@ -9,7 +9,7 @@ from fairtone import frontends
 from fairtone.audio import load_audio
 from fairtone.audit.record import binned
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.errors import InputError
+from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.fairness.columns import read_groups
 from fairtone.fairness.wording import counted
 from fairtone.grid import SAMPLE_RATE_HZ
@@ -40,7 +40,11 @@ def run_abx(
         raise InputError(f"{corpus.manifest} {_why_no_triples(tasks[0], syllables)}")
 
     used = np.unique(np.concatenate(list(drawn.values())))
-    sounds = [_sound(corpus.clips[row]) for row in progress(used.tolist(), "Reading clip")]
+    sounds, problems = [], list[str]()
+    for row in progress(used.tolist(), "Reading clip"):
+        with noting(problems):
+            sounds.append(_sound(corpus.clips[row]))
+    refuse_if_any(problems)
     right: dict[Task, dict[str, np.ndarray]] = {task: {} for task in drawn}
     for name in progress(list(banks), "Testing front-end"):
         shapes = spectral_shapes(banks[name], sounds)

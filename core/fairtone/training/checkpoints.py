@@ -54,5 +54,5 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             if int(file.metadata()["format_version"]) > FORMAT_VERSION:
                 raise InputError(f"{path} is from a newer Fairtone. Upgrade to resume it.")
             return filled(json.loads(file.get_tensor(_OUTLINE).numpy().tobytes()))
-    except safetensors.SafetensorError as error:
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged. Remove it, and the run starts again.") from error

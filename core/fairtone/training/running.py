@@ -97,7 +97,8 @@ def _record_start(run: Run, recipe: Recipe, corpora: list[CachedCorpus], device:
         }
         for cached in corpora
     }
-    for name, before in run.record.get("data", {}).items():
+    # By their places, since the name that a corpus has in the library may have changed.
+    for before, name in zip(run.record.get("data", {}).values(), data, strict=False):
         if before["fingerprint"] != data[name]["fingerprint"]:
             raise InputError(
                 f"The corpus '{name}' has changed since this run started. "
