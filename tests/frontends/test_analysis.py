@@ -13,6 +13,12 @@ def as_audio(clip):
     return Audio(clip[0].numpy(), RATE_HZ)
 
 
+def responses(frontend, frequency_hz):
+    """Each band's power response, with peak 1."""
+    peaks = frontend.power_response(np.geomspace(20, RATE_HZ / 2, 4000)).max(axis=1, keepdims=True)
+    return frontend.power_response(np.array(frequency_hz, dtype=float)) / peaks
+
+
 def test_mels_resolution_is_the_papers_table_1_recomputed():
     """The step is 2840.02 / 41 mel, and df/dm = ln(10) (700 + f) / 2595."""
     mel, at_hz = create("mel"), [80, 100, 200, 250, 300, 400, 500]
@@ -51,7 +57,7 @@ def test_analysis_follows_filters_that_have_moved():
         leaf.center_rad.copy_(2 * np.pi * torch.tensor([400, 100, 300, 200]) / RATE_HZ)
     assert analysis.allocation(leaf).share == 1
     assert analysis.spacing_hz(leaf, 250) == pytest.approx(100)
-    assert analysis.responses(leaf, [400])[0, 0] == pytest.approx(1)
+    assert responses(leaf, [400])[0, 0] == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -61,9 +67,7 @@ def test_responses_are_what_tones_meet(name):
     center_hz, width_hz = analysis.filter_table(frontend).iloc[band]
     at_hz = center_hz + width_hz * np.linspace(-1.5, 1.5, 31)
     heard = frontend.energies(tones(at_hz))[:, band, 40:60].mean(dim=1).detach()
-    np.testing.assert_allclose(
-        analysis.responses(frontend, at_hz)[band], heard / heard.max(), atol=0.02
-    )
+    np.testing.assert_allclose(responses(frontend, at_hz)[band], heard / heard.max(), atol=0.02)
 
 
 def test_bandwidths_are_the_widths_at_half_power():
@@ -86,7 +90,7 @@ def test_bandwidths_are_the_widths_at_half_power():
 
 def test_the_response_to_a_shift_is_that_of_the_filters_own_slopes():
     leaf = create("leaf")
-    before, after = analysis.responses(leaf, [440, 440 * 2 ** (50 / 1200)]).T
+    before, after = responses(leaf, [440, 440 * 2 ** (50 / 1200)]).T
     stronger = np.maximum(before, after)
     is_voice = stronger > 1e-3 * stronger.max()
     expected_db = np.abs(10 * np.log10(after[is_voice] / before[is_voice])).mean()

@@ -51,9 +51,8 @@ def filter_table(banks: list[Bank]) -> pd.DataFrame:
         for bank in banks
         for number, row in enumerate(bank.filters.itertuples(), start=1)
     ]
-    return pd.DataFrame(rows, columns=["Front-end", "Filter", "Centre (Hz)", "Width (Hz)"]).round(
-        1
-    )
+    columns = ["Front-end", "Filter", "Centre (Hz)", "Width (Hz)"]
+    return pd.DataFrame(rows, columns=columns).round(1)
 
 
 def deficit_table(banks: list[Bank]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Every claim, in the sections of docs/claims.md."""
+"""Every claim, in the sections of docs/results/claims.md."""
 
 from collections.abc import Sequence
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from fairtone.comparison.banks import Band
 from fairtone.frontends import LABELS
 from fairtone.recognition.benchmarks import Benchmark
 from fairtone.recognition.config import TEXT
 
 LEARNED = ("leaf", "sincnet")
-LOW_HZ, HIGH_HZ = 80, 500
+LOW_HZ, HIGH_HZ = Band.low_hz, Band.high_hz
 TONAL, NON_TONAL, NO_SPEECH = "tonal speech", "non-tonal speech", "music or scenes"
 # A filter may be learned all the way down to 0 Hz, which has no pitch.
 _FLOOR_HZ = 1.0
@@ -113,4 +114,4 @@ def allocation_table(found: list[Learned]) -> pd.DataFrame:
 
 
 def _shares(center_hz: np.ndarray) -> np.ndarray:
-    return ((center_hz >= LOW_HZ) & (center_hz <= HIGH_HZ)).mean(axis=1)
+    return Band().holds(center_hz).mean(axis=1)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
 from fairtone.cultures.published import paper
@@ -11,14 +10,12 @@ from fairtone.fairness.wording import p_equals
 from fairtone.frontends import LABELS
 from fairtone.recognition.benchmarks import Benchmark
 from fairtone.recognition.config import CLASSES, TEXT
-from fairtone.recognition.evidence import evidence_of
 from fairtone.recognition.standings import BASELINE, Standings, standings
-from fairtone.recognition.tables import percent
-from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
+from fairtone.recognition.tables import ONE_SEED, percent
+from fairtone.tradeoffs.contrasts import Estimate
 
 COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
 OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
-ONE_SEED = "With one seed, a difference may be the luck of training."
 _UNLEARNED_ERROR = 0.95
 NOT_MEASURED = (
     "Not measured: mel's gap between tonal and other languages. The syllable and digit corpora "
@@ -35,22 +32,10 @@ def standings_of(benchmark: Benchmark, by: str | None, metric: str | None = None
     return standings(benchmark, by, metric)
 
 
-@lru_cache(maxsize=128)
 def group_changes(benchmark: Benchmark, by: str, metric: str) -> dict[str, dict[str, Estimate]]:
     """Return each front-end's difference from mel within each group, paired over its units."""
-    if BASELINE not in benchmark.systems:
-        return {}
-    evidence = evidence_of(benchmark, by, metric)
-    # Two singers give an interval far wider than a fraction can move. An error rate has no limit.
-    reach = np.inf if evidence.scoring.lower_is_better else 1.0
-
-    def change(name: str, group: str) -> Estimate:
-        sides = (evidence.side(system, [group]) for system in (BASELINE, name))
-        return WeightedContrasts(*sides).change(np.ones(1)).within(-reach, reach)
-
-    groups = standings_of(benchmark, by, metric).units
-    others = [name for name in benchmark.systems if name != BASELINE]
-    return {name: {group: change(name, group) for group in groups} for name in others}
+    systems = standings_of(benchmark, by, metric).systems
+    return {name: one.groups_against_mel for name, one in systems.items() if one.against_mel}
 
 
 def fewest_seeds(found: Standings, *frontends: str) -> int:

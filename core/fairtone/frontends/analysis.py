@@ -38,16 +38,6 @@ class Allocation:
     share: float
 
 
-def responses(frontend: Frontend, frequency_hz: ArrayLike) -> np.ndarray:
-    """Return each band's power response to a steady tone, (bands, frequencies), with peak 1.
-
-    For mel, ERB and Bark this includes the blur of the analysis window, as a tone would meet it.
-    """
-    peaks = frontend.power_response(_fine_grid_hz(frontend)).max(axis=1, keepdims=True)
-    power = frontend.power_response(np.atleast_1d(np.asarray(frequency_hz, dtype=float)))
-    return np.minimum(power / peaks, 1.0)
-
-
 def filter_table(frontend: Frontend) -> pd.DataFrame:
     """Return ``center_hz`` and ``bandwidth_hz``, the width at half power, one row a filter."""
     grid_hz = _fine_grid_hz(frontend)

@@ -11,7 +11,7 @@ from fairtone.fairness.intervals import interval
 from fairtone.fairness.transcripts import MIXED
 from fairtone.fairness.wording import listed
 from fairtone.recognition.benchmarks import Benchmark
-from fairtone.recognition.evidence import Evidence, evidence_of
+from fairtone.recognition.evidence import ALL_CLIPS, Evidence, evidence_of
 from fairtone.tables import column_key
 from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
 
@@ -146,23 +146,24 @@ def _against_mel(
 ) -> Standing:
     reach = _reach(evidence)
     whole = _Tests(evidence.side(BASELINE), evidence.side(system))
+    within = {
+        group: _Tests(evidence.side(BASELINE, [group]), evidence.side(system, [group]))
+        for group in groups
+        if groups != [ALL_CLIPS]
+    }
     found = replace(
         systems[system],
         against_mel=whole.change(_WHOLE).within(-reach, reach),
         against_mel_p_value=whole.change_p_value(),
+        groups_against_mel={
+            group: tests.change(_WHOLE).within(-reach, reach) for group, tests in within.items()
+        },
     )
     if len(groups) < 2:
         return found
     gap = _Tests(evidence.side(BASELINE, groups), evidence.side(system, groups)).gap_change()
-    within = {
-        group: _Tests(evidence.side(BASELINE, [group]), evidence.side(system, [group]))
-        for group in groups
-    }
     return replace(
         found,
-        groups_against_mel={
-            group: tests.change(_WHOLE).within(-reach, reach) for group, tests in within.items()
-        },
         gap_against_mel=Estimate.of_change(gap.within(reach)),
         gap_against_mel_p_value=gap.p_value,
         gap_reduction=-gap.change / gap.before if gap.before else None,
@@ -170,6 +171,7 @@ def _against_mel(
 
 
 def _reach(evidence: Evidence) -> float:
+    """Two singers give an interval far wider than a fraction can move. Errors have no limit."""
     return np.inf if evidence.scoring.lower_is_better else 1.0
 
 

@@ -1,4 +1,4 @@
-"""Standings as tables: in numbers for pages and files, and in words for the terminal."""
+"""Standings as tables and sentences."""
 
 from typing import Any
 
@@ -10,16 +10,7 @@ from fairtone.frontends import LABELS
 from fairtone.recognition.standings import BASELINE, Standings
 from fairtone.tradeoffs.contrasts import Estimate
 
-
-def group_numbers(found: Standings) -> pd.DataFrame:
-    """Return a row for each system and group: ``frontend, group, score, low, high, units``."""
-    rows = [
-        (name, group, score.value, score.low, score.high, found.units[group])
-        for name, standing in found.systems.items()
-        for group, score in standing.groups.items()
-    ]
-    table = pd.DataFrame(rows, columns=["frontend", "group", "score", "low", "high", "units"])
-    return table.astype(dict.fromkeys(("score", "low", "high"), float))
+ONE_SEED = "With one seed, a difference may be the luck of training."
 
 
 def group_table(found: Standings) -> pd.DataFrame:
@@ -105,7 +96,7 @@ def finding(found: Standings) -> str:
         sentences.append(f"Its gap by {found.by} is {100 * mel.gap.value:.1f} points.")
         sentences += _named(gaps, "Narrower", "Wider") or ["None is shown to change that."]
     if any(one.seeds == 1 for one in found.systems.values()):
-        sentences.append("With one seed, a difference may be the luck of training.")
+        sentences.append(ONE_SEED)
     return " ".join(sentences)
 
 
