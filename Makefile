@@ -1,10 +1,11 @@
+# For Linux and macOS. The README gives the plain commands, which Windows can run too.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint results probes pretrained
+.PHONY: run test lint tables results probes pretrained
 
 run: .venv/app-installed
-	$(BIN)/streamlit run app/main.py
+	$(BIN)/fairtone app
 
 test: .venv/dev-installed
 	$(BIN)/pytest
@@ -13,6 +14,9 @@ lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+tables: .venv/app-installed
+	$(BIN)/python benchmarks/manual.py
 
 pretrained: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))

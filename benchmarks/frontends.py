@@ -1,9 +1,11 @@
-"""Are the front-ends fast, and still the same front-ends? Prints the table in docs/frontends.md.
+"""Are the front-ends fast, and still the same front-ends? Prints the manual's table of them.
 
 Run it with ``OMP_NUM_THREADS=1 python benchmarks/frontends.py``. Accuracy needs real audio: set
 ``FAIRTONE_CORPORA`` to the folder of corpora. The exit status is 1 if a target is missed.
+It needs Linux or macOS, to measure memory.
 """
 
+import argparse
 import os
 import platform
 from collections.abc import Iterator
@@ -18,6 +20,7 @@ import frontend_accuracy as accuracy
 import frontend_baselines as baselines
 import frontend_costs as costs
 from fairtone.frontends import LABELS, create
+from fairtone.probes.costs import Costs, write_costs
 
 HOUR_S = 3600
 # How many times faster than direct convolution: forward, then forward and backward.
@@ -57,9 +60,7 @@ def times_s(device: torch.device) -> dict[str, float]:
     return costs.best_times_s(jobs, device)
 
 
-def speed_rows(device: torch.device) -> Iterator[Row]:
-    time_s = times_s(device)
-
+def speed_rows(time_s: dict[str, float]) -> Iterator[Row]:
     def faster(name: str, measure: str, ours: str, theirs: str, target: int) -> Row:
         ratio = time_s[theirs] / time_s[ours]
         result = f"{ratio:.1f}× faster than {1000 * time_s[theirs]:.1f} ms"
@@ -123,9 +124,21 @@ def _agreement_row(name: str, measure: str, found: accuracy.Agreement) -> Row:
     return Row(name, measure, result, target, holds and cosine >= 0.99)
 
 
-def report(device: torch.device, hardware: str) -> bool:
+def store_costs(folder: Path, time_s: dict[str, float]) -> None:
+    found = Costs(
+        {name: round(1000 * time_s[name], 1) for name in LABELS},
+        "Cost is a forward pass of the front-end alone over 8 × 5 s, on one idle CPU thread.",
+        "OMP_NUM_THREADS=1 python benchmarks/frontends.py",
+    )
+    write_costs(folder, found)
+
+
+def report(device: torch.device, hardware: str, store: Path | None = None) -> bool:
     """Print one device's table, and return whether every target holds."""
-    sections = [speed_rows(device), memory_rows(device), hour_rows(device)]
+    time_s = times_s(device)
+    if store:
+        store_costs(store, time_s)
+    sections = [speed_rows(time_s), memory_rows(device), hour_rows(device)]
     if corpora := os.environ.get("FAIRTONE_CORPORA"):
         sections.append(accuracy_rows(Path(corpora), device))
     else:
@@ -142,9 +155,14 @@ def report(device: torch.device, hardware: str) -> bool:
 
 
 def main() -> None:
-    threads = torch.get_num_threads()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--store", type=Path, help="folder for the costs that the app shows")
+    store, threads = parser.parse_args().store, torch.get_num_threads()
+    if store and threads > 1:
+        parser.error("Stored costs are of one thread. Set OMP_NUM_THREADS=1.")
     capability = torch.backends.cpu.get_cpu_capability()
-    holds = report(torch.device("cpu"), f"{platform.machine()} {capability}, threads: {threads}")
+    hardware = f"{platform.machine()} {capability}, threads: {threads}"
+    holds = report(torch.device("cpu"), hardware, store)
     if torch.cuda.is_available():
         holds &= report(torch.device("cuda"), torch.cuda.get_device_name())
     else:

@@ -55,6 +55,7 @@ def printed_tables(script: str) -> list[str]:
         tempfile.TemporaryDirectory() as home,
         patch.dict(os.environ, FAIRTONE_HOME=home),
         patch.object(sys, "argv", [script]),
+        patch.object(sys, "path", [str(ROOT / "benchmarks"), *sys.path]),
         redirect_stdout(io.StringIO()) as output,
     ):
         runpy.run_path(str(ROOT / script), run_name="__main__")

@@ -1,24 +1,22 @@
-"""Run ABX on real syllables and the interval test, and print the tables in docs/probes.md.
+"""Run ABX on real syllables and the interval test, and print their tables for the manual.
 
 With --store it writes the results that the app shows. With no folder of corpora it measures
 nothing, and prints the stored results.
 """
 
 import argparse
-import re
 from pathlib import Path
-
-import pandas as pd
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import ALL_TASKS, Task
-from fairtone.probes.costs import Costs, write_costs
+from fairtone.probes.estimates import Scores
 from fairtone.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
-from fairtone.probes.summary import AbxFindings, group_table, overview_table
+from fairtone.probes.summary import frontend_table, group_table, overview_table
 from fairtone.probes.syllables import run_abx
 from fairtone.probes.tones import run_intervals
 from fairtone.probes.voices import survey_pitch, voiced_seconds
+from markdown_tables import print_markdown
 
 SETTINGS = (False, True)
 # Each corpus: its credit, its confounds, and the columns by which its pitch is counted.
@@ -53,7 +51,6 @@ def main() -> None:
     stored = measure(arguments.corpora) if arguments.corpora else bundled_probes()
     if arguments.store:
         write_probes(arguments.store, stored)
-        write_costs(arguments.store, documented_costs())
     print_tables(stored)
 
 
@@ -79,37 +76,32 @@ def measure_corpus(folder: Path) -> StoredCorpus:
     return StoredCorpus(source, confounds, pitch, runs)
 
 
-def documented_costs() -> Costs:
-    """Read the forward times that benchmarks/frontends.py printed on an idle machine."""
-    page = (Path(__file__).parents[1] / "docs" / "frontends.md").read_text(encoding="utf-8")
-    times_ms = dict(re.findall(r"^\| (.+?) \| forward \| ([\d.]+) ms", page, re.MULTILINE))
-    return Costs(
-        {name: float(times_ms[label]) for name, label in LABELS.items()},
-        "Cost is a forward pass of the front-end alone over 8 × 5 s, on one idle CPU thread.",
-        "OMP_NUM_THREADS=1 python benchmarks/frontends.py",
-    )
-
-
 def print_tables(stored: StoredProbes) -> None:
-    for matched in SETTINGS:
-        setting = "matched" if matched else "as the paper sets them"
-        for name, corpus in stored.corpora.items():
-            runs = [run for run in corpus.runs if run.matched == matched]
-            if runs:
-                scores = {run.task.title: run.over_syllables() for run in runs}
-                print_markdown(f"{name}, {setting}", overview_table(scores))
-            if (tones := corpus.run(Task("tone"), matched)) and tones.speakers > 1:
-                found = AbxFindings.of(tones)
-                print_markdown("Tones, against mel", found.table)
-                print_markdown("Tones, by voice", group_table(found.by_group))
-        intervals = stored.interval_test(matched).scores()
-        print_markdown(f"Synthetic intervals, {setting}", overview_table(intervals))
-        print_markdown("Quarter tone, by register", group_table(intervals["Quarter tone"]))
+    mandarin, cantonese = (stored.corpora[f"{n}_syllables"] for n in ("mandarin", "cantonese"))
+    print("Mandarin\n")
+    print_markdown(overview_table(syllable_tests(mandarin)))
+    print("Mandarin tones, by voice\n")
+    tones = syllable_tests(mandarin)["Tones"]
+    print_markdown(group_table(tones).join(frontend_table(tones)["Gap against mel's"]))
+    print("Cantonese\n")
+    print_markdown(overview_table(syllable_tests(cantonese)))
+
+    print("Intervals, on synthetic tones\n")
+    own, matched = (stored.interval_test(setting).scores() for setting in SETTINGS)
+    table = overview_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
+    lowest = group_table(own["Quarter tone"]).iloc[:, 1]
+    print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest}))
 
 
-def print_markdown(title: str, table: pd.DataFrame) -> None:
-    rows = [table.columns, ["---"] * table.shape[1], *table.fillna("").to_numpy()]
-    print(title, "", *(f"| {' | '.join(row)} |" for row in rows), "", sep="\n")
+def syllable_tests(corpus: StoredCorpus) -> dict[str, Scores]:
+    runs = {
+        "Tones": corpus.run(Task("tone"), matched=False),
+        "Vowels": corpus.run(Task("final"), matched=False),
+        "Consonants": corpus.run(Task("initial"), matched=False),
+        "Tones, matched": corpus.run(Task("tone"), matched=True),
+        "Tones across speakers": corpus.run(Task("tone", across=True), matched=False),
+    }
+    return {title: run.over_syllables() for title, run in runs.items() if run}
 
 
 if __name__ == "__main__":

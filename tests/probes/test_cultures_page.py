@@ -59,11 +59,11 @@ def test_every_stored_result_opens(page):
 
 
 def test_the_claims_are_those_of_the_manual(page):
-    manual = (bundled("app").parent / "docs" / "claims.md").read_text(encoding="utf-8")
+    manual = (bundled("app").parent / "docs/results/claims.md").read_text(encoding="utf-8")
     show_tab(page, "Claims")
     rows = [row for table in page.dataframe for row in table.value.to_numpy()]
     stale = [row for row in rows if f"| {' | '.join(row)} |" not in manual]
-    assert rows and not stale, "Run python benchmarks/claims.py --write"
+    assert rows and not stale, "Run python benchmarks/manual.py"
 
 
 def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
