@@ -117,7 +117,7 @@ def test_a_recogniser_gives_the_same_outputs(frozen, home):
     network = load_recogniser(home / "runs" / frozen["jobs"]["text"]).network.eval()
     audio = torch.from_numpy(fairtone.load_audio("choir/0.flac").samples)[None]
     logits, _ = network(audio, torch.tensor([audio.shape[1]]))
-    np.testing.assert_allclose(logits[0, ::8].detach(), frozen["logits"], atol=0.02)
+    np.testing.assert_allclose(logits[0, ::8].detach(), frozen["logits"], atol=0.002)
 
 
 def test_a_cancelled_job_goes_on_from_its_checkpoint(frozen, home):
