@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairtone.cli.output import print_table
+from markdown_tables import print_markdown
 
 ROWS, MANY_ROWS = 100_000, 1_000_000
 CLIPS_A_SPEAKER = 50
@@ -118,13 +118,13 @@ def main() -> None:
             "Way": way,
             f"{ROWS:,} rows": f"{small_s:.3f} s",
             "Times faster": f"{peer_s / small_s:,.0f}",
-            f"{MANY_ROWS:,} rows": f"{large_s:.3f} s",
+            f"{MANY_ROWS:,} rows": f"{large_s:.2f} s",
             "Times as long": f"{large_s / small_s:.1f}",
             "Peak memory": f"{peak_gb:.2f} GB",
         }
         for way, (small_s, large_s, peak_gb) in ours.items()
     ]
-    print_table(pd.DataFrame(rows))
+    print_markdown(pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
