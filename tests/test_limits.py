@@ -131,6 +131,7 @@ def test_the_manual_states_the_limits_in_force():
         f"{limits.MAX_MIDI_BYTES // 10**6} MB",
         f"{limits.MAX_UNPACKED_BYTES // 10**6:,} MB",
         f"{limits.MAX_ZIPPED_FILES:,} files",
+        f"{limits.MAX_CACHE_BYTES // 10**9} GB",
         *(f"`{host}`" for host in server["allowedHosts"]),
     ):
         assert f" {stated}" in manual

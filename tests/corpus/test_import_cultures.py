@@ -115,5 +115,5 @@ def test_tau_follows_the_official_splits_and_leaves_milan_without_a_region(tmp_p
 def test_every_layout_is_listed_by_the_command_and_the_manual(fairtone_command):
     _, listed, _ = fairtone_command("corpus", "layouts")
     assert [line.split()[0] for line in listed.splitlines()] == list(LAYOUTS)
-    manual = (bundled("assets").parent / "docs" / "importing.md").read_text(encoding="utf-8")
+    manual = (bundled("assets").parent / "docs" / "corpora.md").read_text(encoding="utf-8")
     assert [name for name in LAYOUTS if f"`{name}`" not in manual] == []
