@@ -18,7 +18,7 @@ import pandas as pd
 import psutil
 
 from fairtone.corpus.manifest import read_manifest
-from fairtone.corpus.statistics import clip_duration_s
+from fairtone.corpus.survey import clip_duration_s
 from fairtone.store.runs import Run, create_run
 from fairtone.training.plan import read_plan, recipe_toml
 

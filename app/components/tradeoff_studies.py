@@ -3,11 +3,11 @@
 import streamlit as st
 
 from components.common import plain
-from fairtone.fairness.wording import counted
 from fairtone.jobs.status import Status, all_statuses
 from fairtone.store.runs import Run, finished_runs
 from fairtone.store.studies import Study, studies
 from fairtone.tradeoffs.sweep import Sweep, read_sweep
+from fairtone.wording import counted
 
 _STUDY, _NEWEST = "tradeoff_study", "tradeoff_newest"
 _FIRST_BUNDLED = "methods"

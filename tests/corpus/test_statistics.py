@@ -6,14 +6,12 @@ import pytest
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.statistics import (
     PitchHistogram,
-    clip_pitch,
     group_totals,
     pitch_coverage,
     pitch_finding,
     pitch_histogram,
-    survey_corpus,
-    with_estimates,
 )
+from fairtone.corpus.survey import clip_pitch, survey_corpus, with_estimates
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack
 from fairtone.plots.pitch import distribution_figure

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fairtone.audio import load_audio
 from fairtone.audit.systems import Estimate, System
 from fairtone.corpus.manifest import Clip, Corpus, Progress
-from fairtone.corpus.statistics import clip_duration_s
+from fairtone.corpus.survey import clip_duration_s
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track

@@ -11,10 +11,10 @@ from fairtone.audit.references import Reference, read_references
 from fairtone.audit.systems import Estimate, System
 from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.corpus.transposed import SHIFT_COLUMNS
-from fairtone.corpus.writing import some_of
 from fairtone.errors import InputError
 from fairtone.transcription import errors
 from fairtone.transcription.scoring import METRICS, PITCH_METRIC
+from fairtone.wording import some_of
 
 OUT_OF_RANGE = "out of range"
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.corpus.statistics import clip_duration_s
+from fairtone.corpus.survey import clip_duration_s
 from fairtone.errors import InputError, suggest
 from fairtone.notes import Notes
 from fairtone.notes.files import NOTES_SUFFIXES, read_notes

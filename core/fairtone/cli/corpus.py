@@ -96,7 +96,7 @@ def synth(
 ) -> None:
     """Write synthetic singing with exact notes and pitch tracks, and print its manifest's path."""
     from fairtone.corpus.synthetic.corpus import write_synthetic_corpus
-    from fairtone.corpus.writing import counted
+    from fairtone.wording import counted
 
     manifest = write_synthetic_corpus(
         out,
@@ -155,12 +155,15 @@ def label(
     ] = "all",
 ) -> None:
     """Give model-labelled notes to clips that have none, and print the new manifest's path."""
+    from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
     from fairtone.transcription.labelling import label_corpus
 
-    splits = split_commas([split.lower()])
+    corpus, splits = read_manifest(manifest), split_commas([split.lower()])
+    unlabelled = [clip for name in splits for clip in corpus.split(name).clips if not clip.notes]
+    check_readable(unlabelled, partial(with_progress, description="Checking"))
     progress = partial(with_progress, description="Labelling")
-    _report(label_corpus(read_manifest(manifest), out, model, splits, progress))
+    _report(label_corpus(corpus, out, model, splits, progress))
 
 
 @corpus_app.command()

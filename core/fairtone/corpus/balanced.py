@@ -10,8 +10,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.writing import counted, some_of
 from fairtone.errors import InputError
+from fairtone.wording import counted, some_of
 
 
 def recruit(

@@ -11,12 +11,12 @@ import numpy as np
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import Clip, Corpus, Progress, inspect_manifest
 from fairtone.corpus.split_warnings import speakers_in_several_splits
-from fairtone.corpus.statistics import Survey, labelled_pitch
-from fairtone.corpus.writing import counted
+from fairtone.corpus.survey import Survey, labelled_pitch
 from fairtone.errors import noting, refuse_if_any
 from fairtone.notes import Notes
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import note_name
+from fairtone.wording import counted
 
 # Rounded labels and codecs' padding move an end by less than this.
 END_SLACK_S = 0.1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from fairtone.corpus.manifest import SPLITS, Corpus
-from fairtone.corpus.writing import counted, some_of
+from fairtone.wording import counted, some_of
 
 _MAX_LEAKS_LISTED, _MAX_LEAKS_NAMED = 3, 40
 

@@ -1,7 +1,6 @@
 """Writing a manifest that points at files where they already are."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,8 +9,6 @@ import pandas as pd
 
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus
 from fairtone.store.files import write_file
-
-_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -51,13 +48,3 @@ def write_manifest(rows: pd.DataFrame, folder: Path) -> None:
         return (way_to(cell.parent) / cell.name).as_posix() if isinstance(cell, Path) else cell
 
     write_file(folder / MANIFEST_FILE, rows.map(as_text).to_csv(index=False))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some_of(names: Sequence[object]) -> str:
-    """Name the first few, and count the rest."""
-    rest = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
-    return ", ".join(map(str, names[:_MAX_NAMED])) + rest

@@ -17,12 +17,12 @@ from fairtone.cultures.trained import (
     standings_of,
 )
 from fairtone.fairness.transcripts import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
-from fairtone.fairness.wording import counted
 from fairtone.frontends import LABELS
 from fairtone.recognition.benchmarks import Benchmark
 from fairtone.recognition.evidence import evidence_of
 from fairtone.recognition.standings import BASELINE
 from fairtone.tradeoffs.contrasts import Estimate, WeightedContrasts
+from fairtone.wording import counted
 
 _TONAL = {"frontends-mandarin": "Mandarin syllables", "frontends-cantonese": "Cantonese syllables"}
 _NON_TONAL = {"frontends-digits": "English digits"}

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fairtone.fairness.scoring import Scale, Scoring, Tally, mean_of, share
-from fairtone.fairness.wording import counted, listed
+from fairtone.fairness.wording import listed
 from fairtone.tables import merge_spellings
+from fairtone.wording import counted
 
 ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
 

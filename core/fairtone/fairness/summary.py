@@ -8,7 +8,6 @@ import pandas as pd
 from fairtone.fairness.records import ALPHA, Gaps, GroupScore, MetricGaps
 from fairtone.fairness.wording import (
     MISSING,
-    counted,
     format_amount,
     format_difference,
     format_p,
@@ -17,6 +16,7 @@ from fairtone.fairness.wording import (
     listed,
     p_equals,
 )
+from fairtone.wording import counted
 
 FOUR_FIFTHS = 0.8
 _METRIC_FIGURES = ("overall", "gap", "ratio", "p_value", "signed_gap")

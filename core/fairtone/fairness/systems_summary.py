@@ -8,7 +8,6 @@ from fairtone.fairness.summary import direction_note, gap_table, group_table, ta
 from fairtone.fairness.systems import PairComparison, SystemComparison
 from fairtone.fairness.wording import (
     MISSING,
-    counted,
     format_amount,
     format_difference,
     format_p,
@@ -16,6 +15,7 @@ from fairtone.fairness.wording import (
     listed,
     p_equals,
 )
+from fairtone.wording import counted
 
 
 def comparison_findings(comparison: SystemComparison) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairtone.fairness.scoring import Scale, Scoring, Summed
 from fairtone.fairness.spelling import comparable
-from fairtone.fairness.wording import counted
+from fairtone.wording import counted
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"

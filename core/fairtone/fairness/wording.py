@@ -1,4 +1,4 @@
-"""How counts, scores, differences and p-values are written."""
+"""How scores, differences and p-values are written."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,6 @@ from fairtone.fairness.records import MetricGaps
 
 MISSING = "n/a"
 _MAX_LISTED = 3
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(names: Sequence[str]) -> str:

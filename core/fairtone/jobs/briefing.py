@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.split_warnings import leak_warnings
-from fairtone.corpus.writing import counted
 from fairtone.training.recipe import Recipe
+from fairtone.wording import counted
 
 _MAX_RATE_FROM_A_MODEL = 0.005
 

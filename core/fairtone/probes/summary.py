@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from fairtone.fairness.wording import counted
 from fairtone.frontends import LABELS
 from fairtone.probes.abx import Abx
 from fairtone.probes.estimates import Scores
@@ -13,6 +12,7 @@ from fairtone.probes.intervals import SNR_DB
 from fairtone.recognition.standings import BASELINE
 from fairtone.recognition.tables import percent
 from fairtone.tradeoffs.contrasts import Estimate
+from fairtone.wording import counted
 
 _MAX_GROUP_COLUMNS = 4
 _MEASURE_NOTE = (

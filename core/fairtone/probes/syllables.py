@@ -11,11 +11,11 @@ from fairtone.audit.record import binned
 from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.fairness.columns import read_groups
-from fairtone.fairness.wording import counted
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.probes.abx import Abx, Task
 from fairtone.probes.answers import Progress, answer, no_progress, spectral_shapes
 from fairtone.probes.triples import SYLLABLE_COLUMNS, draw_triples
+from fairtone.wording import counted
 
 MAX_SYLLABLE_S = 3.0
 _SILENCE_DB = 40

@@ -5,14 +5,8 @@ from dataclasses import replace
 
 from fairtone.audio import load_audio
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.corpus.statistics import (
-    ClipPitch,
-    PitchHistogram,
-    Survey,
-    clip_pitch,
-    labelled_pitch,
-    pitch_histogram,
-)
+from fairtone.corpus.statistics import PitchHistogram, pitch_histogram
+from fairtone.corpus.survey import ClipPitch, Survey, clip_pitch, labelled_pitch
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.probes.answers import Progress, no_progress
 from fairtone.transcription.transcriber import load_transcriber

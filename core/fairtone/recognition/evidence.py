@@ -7,9 +7,9 @@ import pandas as pd
 
 from fairtone.fairness.changes import Side
 from fairtone.fairness.scoring import Scale, Scoring, mean_of
-from fairtone.fairness.wording import counted
 from fairtone.recognition.benchmarks import POOLS, Benchmark
 from fairtone.recognition.scores import ITEM, column_or_blank
+from fairtone.wording import counted
 
 ALL_CLIPS = "all"
 # Fewer voices than this are no sample of anyone, so results are given for those voices alone.

@@ -6,9 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from fairtone.audio import load_audio
-from fairtone.corpus.manifest import MANIFEST_FILE, MODEL_LABELLED, NOTES_BY, Clip, Corpus
-from fairtone.corpus.statistics import Progress
-from fairtone.corpus.writing import Written, counted, rows_with_paths, some_of, write_manifest
+from fairtone.corpus.manifest import (
+    MANIFEST_FILE,
+    MODEL_LABELLED,
+    NOTES_BY,
+    Clip,
+    Corpus,
+    Progress,
+)
+from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.notes.files import notes_csv, read_pitch_track
@@ -17,6 +23,7 @@ from fairtone.store.files import new_folder, write_file
 from fairtone.store.models import find_model
 from fairtone.store.training_record import read_training_record
 from fairtone.transcription.transcriber import load_transcriber
+from fairtone.wording import counted, some_of
 
 # Tracks come at any rate, so they are read at this one.
 _STEP_S = 0.01

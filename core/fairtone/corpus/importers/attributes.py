@@ -6,9 +6,9 @@ from pathlib import Path
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_json
 from fairtone.corpus.manifest import FILE_COLUMNS
-from fairtone.corpus.writing import some_of
 from fairtone.errors import InputError
 from fairtone.tables import column_key, read_table, tidy
+from fairtone.wording import some_of
 
 _RENAMED = {"singer": "speaker"}
 

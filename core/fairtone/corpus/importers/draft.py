@@ -10,11 +10,12 @@ import pandas as pd
 
 from fairtone.corpus.importers.sources import find_files
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
-from fairtone.corpus.writing import Written, counted, some_of, write_manifest
+from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
 from fairtone.notes import Notes
 from fairtone.notes.files import notes_csv
 from fairtone.store.files import write_file
+from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (
     "The transcribers need one unaccompanied voice, so separate the vocals first. With Demucs: "

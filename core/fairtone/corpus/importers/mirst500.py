@@ -7,7 +7,7 @@ import numpy as np
 
 from fairtone.corpus.importers.draft import SEPARATE_VOCALS, Draft
 from fairtone.corpus.importers.sources import read_json, walk
-from fairtone.corpus.writing import counted
+from fairtone.wording import counted
 
 FILES = "MIR-ST500_corrected.json, and <id>/vocals.wav or <id>/Mixture.mp3"
 _LAST_TRAIN_ID = 400
