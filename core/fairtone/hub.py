@@ -26,7 +26,11 @@ class Checkpoint:
     def __init__(self, name: str) -> None:
         self.name = name
         self._place = self._weights_place = name
-        if not os.path.isdir(name) and not self._hub_answers():  # noqa: PTH112 - a long name raises
+        is_folder = os.path.isdir(name)  # noqa: PTH112 - pathlib's raises on an overlong name
+        self.download_hint = (
+            "" if is_folder else " If it is partly downloaded, go online and retry."
+        )
+        if not is_folder and not self._hub_answers():
             self._place, self._weights_place = self._cached_folders()
 
     def settings(self) -> dict[str, Any]:
@@ -58,10 +62,10 @@ class Checkpoint:
                 )
         # The library has no error of its own: a damaged file raises whatever its reader meets.
         except Exception as error:
-            cut_short = " If its download broke off, try again." * (not Path(self.name).is_dir())
             raise InputError(
                 f"'{self.name}' has no {WEIGHTS_FILE} that can be read. Pickled weights can run "
-                f"code, so they are not loaded: convert them, and give the folder.{cut_short}"
+                f"code, so they are not loaded: convert them, and give the folder."
+                + self.download_hint
             ) from error
         if missing := sorted(key for key in report["missing_keys"] if _UNUSED_WEIGHT not in key):
             raise InputError(

@@ -44,6 +44,12 @@ def test_transposing_and_caching_name_them_all_too(fairtone_command, spoilt):
     assert named(refusal.value, spoilt) == BAD
 
 
+def test_so_does_labelling(fairtone_command, spoilt):
+    (spoilt / "manifest.csv").write_text("audio\naudio/a.wav\naudio/b.wav\naudio/d.wav\n")
+    code, _, said = fairtone_command("corpus", "label", spoilt, "--out", spoilt / "labelled")
+    assert (code, named(said, spoilt)) == (2, ["audio/b.wav", "audio/d.wav"])
+
+
 def test_missing_files_are_listed_up_to_a_screenful(tmp_path):
     (tmp_path / "manifest.csv").write_text("audio\n" + "".join(f"{n}.wav\n" for n in range(500)))
     with pytest.raises(InputError) as refusal:

@@ -148,3 +148,13 @@ def test_whisper_is_told_the_language_and_its_length_is_bounded(
     assert "manifest gives: Klingon." in said
     lengths_s = [soundfile.info(syllables.with_name(name)).duration for name in rows["audio"]]
     assert pd.read_csv(csv)["hypothesis"].tolist() == ["a" * (8 + int(24 * s)) for s in lengths_s]
+
+
+def test_every_bad_recording_is_named_before_any_is_heard(fairtone_command, wav2vec2, syllables):
+    rows = pd.read_csv(syllables)[:3].assign(split="test")
+    rows.loc[1:, "audio"] = "bad1.wav", "bad2.wav"
+    rows.to_csv(manifest := syllables.with_name("spoilt.csv"), index=False)
+    for name in rows["audio"][1:]:
+        syllables.with_name(name).write_text("nonsense")
+    code, _, said = audit(fairtone_command, manifest, wav2vec2[0])
+    assert (code, "There are 2 problems" in said, said.count(".wav is not audio")) == (2, True, 2)

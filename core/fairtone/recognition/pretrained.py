@@ -141,6 +141,7 @@ def _processors(checkpoint: Checkpoint) -> tuple[Any, Any]:
         raise InputError(
             f"'{name}' has no tokenizer or feature extractor that can be read. "
             "Use a checkpoint that was fine-tuned to write text, with all its files."
+            + checkpoint.download_hint
         ) from error
     if extractor.sampling_rate != SAMPLE_RATE_HZ:
         raise InputError(
