@@ -1,6 +1,7 @@
 import streamlit as st
 
 from components.common import show_errors
+from components.privacy import remember_browser
 from fairtone.store.folders import bundled
 
 st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
@@ -10,6 +11,9 @@ st.logo(str(bundled("assets") / "logo.svg"), size="large")
 st.html(
     """<style>
     .stMainBlockContainer { padding: 4rem 3rem }
+    .stMainBlockContainer h1 { font-size: 2rem; padding: 0.25rem 0 0.75rem }
+    .stMainBlockContainer h3 { font-size: 1.4rem }
+    :has(> .st-key-unseen) { display: none }
     @media (max-width: 1300px) {
         .stMainBlockContainer { padding-inline: 1.5rem }
         [data-testid=stTopNavLink] span:has([data-testid=stIconMaterial]) { display: none }
@@ -17,8 +21,13 @@ st.html(
         [data-testid=stTopNav] { padding-inline: 0.5rem 0 }
         [data-testid=stToolbar] > div > div:last-child { min-width: 0 }
     }
+    @media (max-width: 1150px) {
+        .st-key-curves [data-testid=stColumn],
+        .st-key-result_row [data-testid=stColumn]:first-child { min-width: 100% }
+    }
     </style>"""
 )
+remember_browser()
 page = st.navigation(
     [
         st.Page("views/frontends.py", title="Front-ends", icon=":material/graphic_eq:"),

@@ -5,12 +5,14 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from components.audit_runs import OwnAudit, Shown
-from components.common import plain, show_errors
+from components.audit_runs import Shown, corpus_of
+from components.common import inform, plain, say, show_errors
 from components.note_view import show_notes
 from fairtone.audio import Audio, load_audio
 from fairtone.audit.findings import Findings
+from fairtone.audit.saved import OwnAudit
 from fairtone.audit.why import ranked_clips
+from fairtone.corpus.manifest import Clip, files_stamp
 from fairtone.notes.files import read_notes, read_pitch_track
 from fairtone.transcription.summary import errors_finding
 
@@ -19,22 +21,24 @@ _GROUPS_AT_FIRST = 2
 
 def show_examples(found: Findings, shown: Shown, metric: str) -> None:
     if not isinstance(shown, OwnAudit):
-        st.info(
+        inform(
             "This result holds scores, and no recordings or labels. "
-            "Choose a corpus in the sidebar and press **Run audit** to see and hear each group's.",
-            icon=":material/info:",
+            "Choose a corpus in the sidebar and press **Run audit** to see and hear each group's."
         )
         return
+    clips = {clip.name: clip for clip in corpus_of(shown).clips}
     groups = ranked_clips(found.audit, found.by, metric)
     names = list(groups)
     if len(names) > _GROUPS_AT_FIRST:
         names = st.multiselect("Groups to show", names, names[:_GROUPS_AT_FIRST])
     for name in names:
         with st.container(border=True), show_errors():
-            _show_group(shown, name, groups[name], metric)
+            _show_group(shown, clips, name, groups[name], metric)
 
 
-def _show_group(shown: OwnAudit, group: str, scores: pd.Series, metric: str) -> None:
+def _show_group(
+    shown: OwnAudit, clips: dict[str, Clip], group: str, scores: pd.Series, metric: str
+) -> None:
     rows = {"Worst": 0, "Median": (len(scores) - 1) // 2, "Best": len(scores) - 1}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     rank = controls.segmented_control(
@@ -47,15 +51,15 @@ def _show_group(shown: OwnAudit, group: str, scores: pd.Series, metric: str) -> 
         format_func=lambda at: f"{scores.index[at]} ({metric} {scores.iloc[at]:.1%})",
         label_visibility="collapsed",
     )
-    clip = next(clip for clip in shown.corpus.clips if clip.name == scores.index[row])
+    clip = clips[scores.index[row]]
     notes = shown.audit.estimates[clip.name]
     reference = read_notes(clip.notes) if clip.notes else None
     if reference is None:
         st.markdown("This clip has no reference notes. The line is its labelled pitch.")
     else:
-        st.markdown(errors_finding(reference, notes))
+        say(errors_finding(reference, notes))
     show_notes(
-        _load(clip.audio, clip.audio.exists() and clip.audio.stat().st_mtime_ns),
+        _load(clip.audio, files_stamp([clip.audio])),
         notes,
         key=f"audit_{group}",
         track=read_pitch_track(clip.f0) if clip.f0 and reference is None else None,
@@ -65,5 +69,5 @@ def _show_group(shown: OwnAudit, group: str, scores: pd.Series, metric: str) -> 
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _load(path: Path, modified_ns: int) -> Audio:
+def _load(path: Path, stamp: int) -> Audio:
     return load_audio(path)

@@ -4,12 +4,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.audit_runs import start_audit
+from components.choices import pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus
 from fairtone.audit.run import default_split
 from fairtone.audit.systems import model_system, uploaded_system
 from fairtone.corpus.manifest import Corpus
-from fairtone.store.models import model_folders
 
 
 def pick_clips() -> tuple[str, Corpus, str] | None:
@@ -36,7 +36,7 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
         )
         system_name = st.text_input("The system's name", "My system").strip() or "My system"
     else:
-        model = st.selectbox("Model", model_folders(), key="model", persist_state="session")
+        model = pick_model()
     if st.button(
         "Run audit",
         type="primary",
@@ -44,7 +44,7 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
         icon=":material/play_arrow:",
         disabled=from_notes and not uploads,
     ):
-        with activity, show_errors():
+        with activity, show_errors(), st.spinner("Running the audit…"):
             if from_notes:
                 files = [(upload.name, upload.getvalue()) for upload in uploads]
                 system = uploaded_system(system_name, files, corpus.split(split))

@@ -1,15 +1,17 @@
 """The audit of a speech recogniser or a classifier."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from components import audit_tabs
 from components.audit_form import pick_clips
-from components.common import plain, show_errors, show_table
-from components.page_parts import offer_downloads, show_tabs
+from components.audit_saved import Shelf
+from components.choices import pick_groupings, pick_metric
+from components.common import inform, plain, say, show_errors, show_table, warn
+from components.page_parts import offer_downloads, result_columns, show_scores, show_tabs
 from components.progress import progress_bar
+from fairtone.audit import saved
 from fairtone.audit.recognition import (
     Model,
     RecognitionAudit,
@@ -17,7 +19,9 @@ from fairtone.audit.recognition import (
     recognition_model,
     run_recognition_audit,
 )
+from fairtone.audit.saved import OwnRecognition
 from fairtone.corpus.manifest import Corpus
+from fairtone.cultures.cautions import chance_warning
 from fairtone.errors import InputError
 from fairtone.fairness import Gaps
 from fairtone.fairness.bins import bin_choices
@@ -26,19 +30,19 @@ from fairtone.plots.gaps import report_blocks
 from fairtone.plots.report import html_report
 from fairtone.recognition.benchmarks import benchmarks
 from fairtone.recognition.config import CLASSES, TEXT
+from fairtone.recognition.scores import ANSWER_COLUMN
 from fairtone.store.models import model_folders
 
-_OWN, _SHOWN = "recognition_own", "recognition_shown"
+_SHELF = Shelf(saved.RECOGNITION, saved.load_recognition, saved.save_recognition)
+_SHOWN = "recognition_shown"
 _EXAMPLE = "openai/whisper-tiny"
 
 
 @dataclass(frozen=True, eq=False)
-class _Result:
-    audit: RecognitionAudit
-    groupings: list[str]
-    source: str = ""
-    has_answers: bool = True
-    """A stored result has error counts, and no transcripts."""
+class _Stored(OwnRecognition):
+    """A result that ships with Fairtone. It has error counts, and no transcripts."""
+
+    source: str
 
 
 def show_recognition_audit() -> None:
@@ -48,33 +52,33 @@ def show_recognition_audit() -> None:
     if asked:
         with activity, show_errors():
             _run(*asked)
-    if not (results := _stored() | st.session_state.get(_OWN, {})):
-        st.info("Choose a corpus and a model in the sidebar, and press **Run audit**.")
-        return
-    columns = st.columns([4, 3, 2])
-    result = results[columns[0].selectbox("Result", results, key=_SHOWN, persist_state="session")]
-    choices = result.groupings
-    by = columns[1].multiselect(
-        "Group by", choices, choices[:1], key=f"recognition_by_{choices}", persist_state="session"
-    )
+    results = _SHELF.audits() | _stored()
+    columns = result_columns()
+    title = columns[0].selectbox("Result", results, key=_SHOWN, persist_state="session")
+    result = results[title]
+    source = result.source if isinstance(result, _Stored) else ""
+    with columns[1]:
+        by = pick_groupings(result.groupings, "recognition_by")
     gaps = result.audit.gaps(by)
     scored = [name for name, found in gaps.metrics.items() if found.overall is not None]
-    metric = columns[2].selectbox("Metric", scored or gaps.metrics)
-    for remark in result.audit.remarks:
-        st.warning(plain(remark), icon=":material/warning:")
-    st.markdown(plain(finding(gaps, metric)))
+    with columns[2]:
+        metric = pick_metric(scored or list(gaps.metrics), "recognition_metric")
+    warn(result.audit.remarks)
+    if result.audit.model.task == CLASSES:
+        warn([chance_warning({result.audit.model.name: result.audit.clips})])
+    say(finding(gaps, metric))
     show_tabs(
         {
-            "Scores": lambda: audit_tabs.show_scores(gaps, metric, only_that=True),
-            "Systems": lambda: _show_systems(result, list(results.values()), by),
+            "Scores": lambda: show_scores(gaps, metric, "audit", only_that=True),
+            "Systems": lambda: _show_systems(result.audit, by),
             "Clips": lambda: show_table(result.audit.clips, "audit-clips.csv"),
         },
         key="recognition_tab",
     )
-    offer_downloads(
-        "audit", lambda: _report(result, gaps), lambda: json.dumps(gaps.to_dict(), indent=2)
-    )
-    st.caption(plain(result.source))
+    offer_downloads("audit", lambda: _report(result.audit, gaps, source), gaps.to_dict)
+    if source:
+        st.caption(plain(source))
+    _SHELF.offer_removal(title)
 
 
 def _offer_form() -> tuple[Corpus, str, str] | None:
@@ -87,8 +91,8 @@ def _offer_form() -> tuple[Corpus, str, str] | None:
         key="recognition_model",
         accept_new_options=True,
         persist_state="session",
-        help="One that you trained. Or type a folder, or the Hugging Face name of a Whisper or "
-        "CTC recogniser, which is then downloaded.",
+        help="One that you trained. Or type a folder, or the Hugging Face name of a recogniser "
+        "such as Whisper or wav2vec 2.0, which is then downloaded.",
     )
     is_asked = st.button(
         "Run audit", type="primary", width="stretch", icon=":material/play_arrow:"
@@ -109,36 +113,38 @@ def _run(corpus: Corpus, split: str, name: str) -> None:
             f"trained, or type a folder or a name such as {_EXAMPLE}."
         )
     with st.spinner(f"Running {plain(model.name)}…"):
-        audit = run_recognition_audit(corpus, split, model, progress_bar("Scoring batch"))
+        audit = run_recognition_audit(
+            corpus, split, model, progress_bar("Scoring batch"), progress_bar("Checking clip")
+        )
     names = [name for name in corpus.groupings if name in audit.clips and name != "split"]
     bins = bin_choices(audit.clips[[name for name in names if name in corpus.attributes]])
-    st.session_state.setdefault(_OWN, {})[audit.title] = _Result(audit, names + bins)
-    st.session_state[_SHOWN] = audit.title
+    own = OwnRecognition(audit, names + bins)
+    st.session_state[_SHOWN] = _SHELF.add(
+        own, lambda number: replace(own, audit=replace(audit, title=f"{audit.title} ({number})"))
+    )
 
 
-def _show_systems(shown: _Result, results: list[_Result], by: list[str]) -> None:
-    audit = shown.audit
-    rivals = [
-        other.audit
-        for other in results
-        if shown.has_answers and other.has_answers and other is not shown
-        if other.audit.model.task == audit.model.task
-        and other.audit.clips["audio"].equals(audit.clips["audio"])
-    ]
-    if not rivals:
-        st.info("To compare systems, audit two on the same clips.", icon=":material/info:")
-        return
-    with show_errors():
-        audit_tabs.show_comparison(compare_audits([*rivals, audit], by))
+def _show_systems(audit: RecognitionAudit, by: list[str]) -> None:
+    rivals = {
+        other.model.name: other
+        for other in reversed([own.audit for own in _SHELF.audits().values()])
+        if other.model.name != audit.model.name
+        and other.model.task == audit.model.task
+        and ANSWER_COLUMN[audit.model.task] in audit.clips
+        and other.clips["audio"].equals(audit.clips["audio"])
+    }
+    if rivals:
+        audit_tabs.show_comparison(compare_audits([*rivals.values(), audit], by))
+    else:
+        inform("To compare systems, audit two on the same clips in the sidebar.")
 
 
-def _report(result: _Result, gaps: Gaps) -> str:
-    audit = result.audit
-    return html_report(audit.title, [*audit.remarks, *report_blocks(gaps), result.source])
+def _report(audit: RecognitionAudit, gaps: Gaps, source: str) -> str:
+    return html_report(audit.title, [*audit.remarks, *report_blocks(gaps), source])
 
 
-@st.cache_resource(show_spinner=False)
-def _stored() -> dict[str, _Result]:
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _stored() -> dict[str, _Stored]:
     results = {}
     for found in benchmarks():
         if not found.is_trained:
@@ -146,5 +152,5 @@ def _stored() -> dict[str, _Result]:
             clips = clips.drop(columns=["System", "Seed"])
             audit = RecognitionAudit(model, found.title, clips, tuple(found.remarks))
             source = f"{found.source} Measured with: {'; '.join(found.commands)}"
-            results[f"Stored: {found.title}"] = _Result(audit, found.groupings, source, False)
+            results[f"Stored: {found.title}"] = _Stored(audit, found.groupings, source)
     return results

@@ -1,15 +1,18 @@
 """From a gap in an audit to a sweep that tries to narrow it."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import streamlit as st
 
-from components.audit_runs import OwnAudit, Shown
-from components.common import plain, show_errors
-from components.corpus_splitting import announce, show_news
-from fairtone.corpus import library, splits
-from fairtone.corpus.manifest import Corpus, read_manifest
+from components.audit_runs import Shown
+from components.common import plain, show_errors, warn
+from components.corpus_splitting import add_split, show_news
+from components.privacy import visible_corpora
+from fairtone.audit.saved import OwnAudit
+from fairtone.corpus import splits
+from fairtone.corpus.library import Entry
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError
 from fairtone.tradeoffs.readiness import readiness
 from fairtone.training.notes.start import read_start
 
@@ -34,7 +37,11 @@ def _explain(shown: Shown, by: Sequence[str]) -> None:
             "This result holds scores and no recordings, so there is nothing to train on. Choose "
             "a corpus and a model in the sidebar, press **Run audit**, and come back here."
         )
-        st.page_link("views/tradeoffs.py", label="See what each method did on real singing")
+        st.page_link(
+            "views/tradeoffs.py",
+            label="See what each method did on real singing",
+            icon=":material/arrow_forward:",
+        )
     elif shown.model is None:
         st.markdown(
             "These notes come from another system, which cannot be trained here. To start a "
@@ -47,8 +54,8 @@ def _explain(shown: Shown, by: Sequence[str]) -> None:
 
 def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
     copy = st.session_state.audit_split_copy
-    name = copy.name if copy else shown.audit.corpus_name
-    corpus = copy.open() if copy else read_manifest(shown.corpus.manifest)
+    entry = copy or _entry_of(shown)
+    name, corpus = entry.name, entry.open()
     found = readiness(corpus, by)
     if not found.obstacles:
         st.markdown(
@@ -62,8 +69,7 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         show_news(name)
     for obstacle in found.obstacles:
         st.error(plain(obstacle), icon=":material/block:")
-    for limit in found.limits:
-        st.warning(plain(limit), icon=":material/warning:")
+    warn(found.limits)
     with st.container(horizontal=True):
         can_split = bool(by) and not copy and splits.lacks_splits(corpus)
         is_split_asked = can_split and st.button(
@@ -73,7 +79,7 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         )
         is_asked = st.button("Fill in the sweep", type="primary", disabled=bool(found.obstacles))
     if is_split_asked:
-        _split(name, corpus, by)
+        _split(entry, corpus, by)
     if is_asked:
         # The form loads torch, which an audit that is only read does not need.
         from components.train_form import open_train_page
@@ -84,13 +90,18 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
 
 
-def _split(name: str, corpus: Corpus, by: Sequence[str]) -> None:
+def _entry_of(shown: OwnAudit) -> Entry:
+    for entry in visible_corpora():
+        if entry.manifest == shown.manifest:
+            return entry
+    raise InputError(
+        f"{shown.audit.corpus_name} has been removed. Add it again on the Corpora page."
+    )
+
+
+def _split(entry: Entry, corpus: Corpus, by: Sequence[str]) -> None:
     made = splits.assign_splits(
         corpus, [term for term in by if term in corpus.rows] or None, _VALID_SHARE
     )
-    entry, written = library.add_written(
-        f"{name} (split)", partial(splits.write_splits, corpus, made)
-    )
-    announce(entry, written)
-    st.session_state.audit_split_copy = entry
+    st.session_state.audit_split_copy = add_split(entry, corpus, made)
     st.rerun(scope="fragment")

@@ -2,36 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 import streamlit as st
 
+from components.audit_saved import Shelf
+from components.choices import choose_groups, metric_key
+from components.corpus_picker import open_manifest
 from components.progress import progress_bar
+from fairtone.audit import saved
+from fairtone.audit.findings import Findings, findings
+from fairtone.audit.overview import rivals
 from fairtone.audit.record import Audit
 from fairtone.audit.run import run_audit
 from fairtone.audit.runs import run_audit_of
+from fairtone.audit.saved import OwnAudit
 from fairtone.audit.shifts import with_shifts
 from fairtone.audit.stored import StoredAudit, bundled_audits
 from fairtone.audit.systems import System
 from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.statistics import Survey, survey_corpus
 from fairtone.store.models import model_folders
 from fairtone.store.runs import Run
 
 MODEL, NOTES = "A transcriber", "Another system's notes"
 RECOGNISER, TABLE = "A recogniser or classifier", "A table of results"
-
-
-@dataclass(frozen=True, eq=False)
-class OwnAudit:
-    """An audit that ran here, so that its recordings and labels are at hand."""
-
-    audit: Audit
-    corpus: Corpus
-    system: System
-    survey: Survey
-    model: str | None
-    """The name of the model that was audited, or None for another system's notes."""
+SUBJECT_KEY, SHOWN_KEY, METRIC_KEY = "audit_subject", "audit_shown", "audit_metric"
+SHELF = Shelf(saved.NOTES, saved.load_audit, saved.save_audit)
+_OF_RUNS = "audit_of_runs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +39,30 @@ Shown = OwnAudit | StoredAudit
 
 
 def start_audit(name: str, corpus: Corpus, split: str, system: System, model: str | None) -> None:
-    """Score a system under a progress bar, and make its result the one shown."""
-    progress, chosen = progress_bar("Scoring clip"), corpus.split(split)
-    audit = run_audit(corpus, split, system, corpus_name=name, progress=progress)
-    for number in count(2):
-        earlier = _own().get(audit.title)
-        if earlier is None or earlier.audit.clips.equals(audit.clips):
-            break
-        # Other scores under the same name are another result, and both are kept.
-        audit = replace(audit, system_name=f"{system.name} ({number})")
-    if earlier:
-        audit = replace(audit, shifts=earlier.audit.shifts)
-    _own()[audit.title] = OwnAudit(audit, chosen, system, survey_corpus(chosen), model)
-    st.session_state.audit_shown = audit.title
+    """Score a system under a progress bar, save its result, and make it the one shown."""
+    audit = run_audit(
+        corpus,
+        split,
+        system,
+        corpus_name=name,
+        progress=progress_bar("Scoring clip"),
+        checking=progress_bar("Checking clip"),
+    )
+    for earlier in SHELF.audits().values():
+        # A transposition test is slow, so the same audit keeps the one that it had.
+        is_same = earlier.model == model and saved.has_same_scores(earlier.audit, audit)
+        if is_same and audit.shifts is None:
+            audit = replace(audit, shifts=earlier.audit.shifts)
+    st.session_state[SHOWN_KEY] = _keep(OwnAudit.of(audit, corpus, model))
+
+
+def add_transposition(shown: OwnAudit) -> None:
+    corpus, progress = corpus_of(shown), progress_bar("Transposing clip")
+    _keep(replace(shown, audit=with_shifts(shown.audit, corpus, shown.system(corpus), progress)))
+
+
+def corpus_of(shown: OwnAudit) -> Corpus:
+    return shown.corpus(open_manifest)
 
 
 def open_run_audit(
@@ -68,51 +75,50 @@ def open_run_audit(
         source = f"{record.get('source', '')} From the run {run.id}.".strip()
         audits[f"Run: {audit.title}"] = RunAudit(audit, {}, source, record.get("command", ""))
     title, first = next(iter(audits.items()))
-    st.session_state.update(
-        {
-            "audit_of_runs": audits,
-            "audit_shown": title,
-            "audit_subject": MODEL,
-            grouping_key(first.audit.groupings): [n for n in by if n in first.audit.groupings],
-            metric_key(first.audit.scored_metrics): metric,
-        }
-    )
+    st.session_state.update({_OF_RUNS: audits, SHOWN_KEY: title, SUBJECT_KEY: MODEL})
+    st.session_state[metric_key(METRIC_KEY, first.audit.scored_metrics)] = metric
+    choose_groups(by)
     if (model := next(iter(runs.values())).id) in model_folders():
         st.session_state.model = model
     st.switch_page("views/audit.py")
 
 
-def grouping_key(choices: Sequence[str]) -> str:
-    return f"audit_by_{choices}"
-
-
-def metric_key(choices: Sequence[str]) -> str:
-    return f"audit_metric_{choices}"
-
-
-def add_transposition(shown: OwnAudit) -> None:
-    audit = with_shifts(shown.audit, shown.corpus, shown.system, progress_bar("Transposing clip"))
-    _own()[audit.title] = replace(shown, audit=audit)
-
-
 def pick_audit() -> Shown:
-    audits: dict[str, Shown] = {**_stored(), **_own(), **_of_runs()}
-    return audits[st.selectbox("Result", audits, key="audit_shown", persist_state="session")]
+    """A browser that has run audits opens on its newest."""
+    audits = _all()
+    return audits[st.selectbox("Result", audits, key=SHOWN_KEY, persist_state="session")]
 
 
 def all_audits() -> list[Audit]:
-    everything: list[Shown] = [*_own().values(), *_of_runs().values(), *_stored().values()]
-    return [shown.audit for shown in everything]
+    return [shown.audit for shown in _all().values()]
 
 
-def _own() -> dict[str, OwnAudit]:
-    return st.session_state.setdefault("audit_own", {})
+def findings_of(audit: Audit, by: Sequence[str]) -> Findings:
+    """Keep what has been computed, for as long as the audits and the grouping stay."""
+    audits = tuple(all_audits())
+    # The entry holds the audits, so no other object can come to have their ids.
+    return _findings(id(audit), tuple(map(id, audits)), tuple(by), audit, audits)[0]
 
 
-def _of_runs() -> dict[str, RunAudit]:
-    return st.session_state.get("audit_of_runs", {})
+def _keep(own: OwnAudit) -> str:
+    def numbered(number: int) -> OwnAudit:
+        name = f"{own.audit.system_name} ({number})"
+        return replace(own, audit=replace(own.audit, system_name=name))
+
+    return SHELF.add(own, numbered)
 
 
-@st.cache_resource(show_spinner=False)
+def _all() -> dict[str, Shown]:
+    return {**SHELF.audits(), **st.session_state.get(_OF_RUNS, {}), **_stored()}
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _findings(
+    audit_id: int, ids: object, by: tuple[str, ...], _audit: Audit, _audits: tuple[Audit, ...]
+) -> tuple[Findings, object]:
+    return findings(_audit, by, rivals(_audit, _audits)), (_audit, _audits)
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
 def _stored() -> dict[str, StoredAudit]:
     return {f"Stored: {stored.audit.title}": stored for stored in bundled_audits()}

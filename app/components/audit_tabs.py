@@ -4,56 +4,39 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.audit_runs import OwnAudit, Shown, add_transposition, all_audits
-from components.common import plain, show_errors, show_figure, show_table
+from components.audit_runs import Shown, add_transposition, all_audits, corpus_of
+from components.common import inform, plain, say, show_errors, show_figure, show_points, show_table
+from components.corpus_files import findings_for
 from fairtone.audit.findings import Findings
 from fairtone.audit.overview import OVERVIEW_KEY, overview_table
+from fairtone.audit.saved import OwnAudit
 from fairtone.audit.shifts import SHIFT_KEY
 from fairtone.audit.stored import StoredAudit
 from fairtone.audit.why import KIND_MEANINGS
 from fairtone.corpus.statistics import pitch_coverage, pitch_finding, pitch_histogram
-from fairtone.fairness import Gaps
-from fairtone.fairness.summary import caveats, gap_table, group_table
 from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.systems_summary import (
     comparison_caveats,
     comparison_findings,
     comparison_table,
 )
-from fairtone.plots.gaps import figure_key, group_scores_figure
 from fairtone.plots.pitch import distribution_figure, distribution_key
 from fairtone.plots.systems import systems_figure
 from fairtone.plots.why import PITCH_KEY, errors_figure, pitch_figure, shift_figure
-
-_INFO = ":material/info:"
-
-
-def show_scores(gaps: Gaps, metric: str, *, only_that: bool = False) -> None:
-    show_figure(group_scores_figure(gaps, [metric] if only_that else None))
-    st.caption(figure_key(gaps))
-    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(gaps, metric)))
-    show_table(group_table(gaps), "audit-groups.csv")
-    st.caption(
-        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
-        "p tests whether all groups are alike."
-        + " F is men's score minus women's."
-        * (gaps.metrics[metric].signed_gap is not None)
-    )
-    show_table(gap_table(gaps), "audit-gaps.csv")
 
 
 def show_reasons(found: Findings, shown: Shown, metric: str) -> None:
     reasons = found.reasons
     _name_the_metric(found, metric)
     st.subheader("Score against pitch", anchor=False)
-    st.markdown(plain(reasons.pitch_finding))
+    say(reasons.pitch_finding)
     if len(reasons.by_pitch):
         show_figure(pitch_figure(reasons.by_pitch, reasons.metric))
         st.caption(PITCH_KEY)
 
     st.subheader("Transposition test", anchor=False)
     if (curves := reasons.shift_curves) is not None:
-        st.markdown(plain(reasons.shift_finding or ""))
+        say(reasons.shift_finding or "")
         show_figure(shift_figure(curves, reasons.metric))
         st.caption(SHIFT_KEY)
         with st.expander("As a table"):
@@ -63,7 +46,7 @@ def show_reasons(found: Findings, shown: Shown, metric: str) -> None:
 
     meanings = "\n\n".join(f"**{kind}**: {words}" for kind, words in KIND_MEANINGS.items())
     st.subheader("Errors by kind", anchor=False, help=meanings)
-    st.markdown(plain(reasons.errors_finding))
+    say(reasons.errors_finding)
     if len(reasons.error_rates):
         show_figure(errors_figure(reasons.error_rates))
         if lacking := [kind for kind in KIND_MEANINGS if kind not in found.audit.errors]:
@@ -75,12 +58,17 @@ def show_pitch(found: Findings, shown: Shown) -> None:
     if isinstance(shown, StoredAudit):
         histogram = shown.histograms.get(", ".join(found.by))
     else:
-        corpus = replace(shown.corpus, rows=found.audit.clips)
-        histogram = pitch_histogram(corpus, found.by, survey=shown.survey)
+        corpus = corpus_of(shown)
+        survey = findings_for(corpus).read(corpus)
+        histogram = pitch_histogram(
+            replace(corpus, rows=found.audit.clips), found.by, survey=survey
+        )
     if histogram is None:
-        st.info("This result has no pitch distribution for that grouping.", icon=_INFO)
+        known = " or ".join(shown.histograms if isinstance(shown, StoredAudit) else ())
+        way = f"Group it by {known}." if known else "The Corpora page has those of your corpora."
+        inform(plain(f"This result has no pitch distribution for that grouping. {way}"))
         return
-    st.markdown(plain(pitch_finding(histogram)))
+    say(pitch_finding(histogram))
     show_figure(distribution_figure(histogram))
     st.caption(f"{distribution_key(histogram)} {plain(pitch_coverage(histogram))}")
 
@@ -91,14 +79,14 @@ def show_systems(found: Findings, metric: str) -> None:
     if comparison := found.comparison:
         show_comparison(comparison)
     else:
-        st.info(found.comparison_obstacle, icon=_INFO)
+        inform(plain(f"{found.comparison_obstacle} Run another audit in the sidebar."))
     st.subheader("On every corpus", anchor=False)
     st.caption(OVERVIEW_KEY)
     show_table(overview_table(all_audits()), "audit-overview.csv")
 
 
 def show_comparison(comparison: SystemComparison) -> None:
-    st.markdown("\n".join(f"- {plain(words)}" for words in comparison_findings(comparison)))
+    show_points(comparison_findings(comparison))
     show_figure(systems_figure(comparison))
     st.caption(plain(" ".join(comparison_caveats(comparison))))
     show_table(comparison_table(comparison), "audit-systems.csv")
@@ -111,18 +99,17 @@ def show_clips(found: Findings) -> None:
 
 def _name_the_metric(found: Findings, chosen: str) -> None:
     if chosen != (metric := found.audit.lead_metric):
-        st.info(f"This tab is about {metric}, whichever metric is chosen above.", icon=_INFO)
+        inform(f"This tab is about {metric}, whichever metric is chosen above.")
 
 
 def _offer_transposition(shown: Shown) -> None:
     st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
     if not isinstance(shown, OwnAudit):
-        st.info("This result has no transposition test. The stored ones on marg do.", icon=_INFO)
-    elif shown.system.listen is None:
-        st.info(
+        inform("This result has no transposition test. The stored ones on marg do.")
+    elif shown.model is None:
+        inform(
             "Write the copies with `fairtone corpus transpose`, run your system on them, and "
-            "audit its notes on that corpus.",
-            icon=_INFO,
+            "audit its notes on that corpus."
         )
     elif st.button("Run transposition test", help="It takes about 15 times as long as the audit."):
         with show_errors():

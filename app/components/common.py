@@ -1,7 +1,7 @@
 """How every page shows errors, users' text, figures and tables."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -23,7 +23,11 @@ def show_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        show_error(str(error))
+
+
+def show_error(message: str) -> None:
+    st.error("  \n".join(map(plain, message.splitlines())), icon=":material/error:")
 
 
 def plain(text: str) -> str:
@@ -68,6 +72,10 @@ def show_points(sentences: Iterable[str], *, is_small: bool = False) -> None:
         (st.caption if is_small else st.markdown)(points)
 
 
+def show_small_print(sentences: Iterable[str]) -> None:
+    show_points(sentences, is_small=True)
+
+
 def show_figure(figure: go.Figure, key: str | None = None) -> None:
     st.plotly_chart(figure, key=key, config={"displaylogo": False})
 
@@ -80,13 +88,21 @@ def show_table(table: pd.DataFrame, file_name: str, **options: Any) -> None:
         if not own.get("help") and (meaning := explain(name)):
             columns[name] = {**own, "help": meaning}
     st.dataframe(table, hide_index=True, placeholder="n/a", column_config=columns, **options)
-    st.download_button(
+    offer_download(
         "Download table",
-        lambda: spreadsheet_csv(table),
         file_name,
-        "text/csv",
+        lambda: spreadsheet_csv(table),
+        mime="text/csv",
         key=f"download_{file_name}",
-        on_click="ignore",
         type="tertiary",
-        icon=":material/download:",
+    )
+
+
+def offer_download(
+    label: str, file_name: str, content: Callable[[], str | bytes], **options: Any
+) -> None:
+    """The content is made only when the button is pressed."""
+    file_name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", file_name)
+    st.download_button(
+        label, content, file_name, on_click="ignore", icon=":material/download:", **options
     )

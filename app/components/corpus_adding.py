@@ -4,18 +4,20 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from components.common import plain, show_errors
-from components.corpus_files import listed
+from components.common import plain, show_errors, warn
 from components.corpus_importing import download_button, import_form
 from components.corpus_picker import choose_corpus
 from components.corpus_splitting import announce
+from components.privacy import owner, visible_corpora
 from components.progress import progress_bar
 from fairtone.corpus import library
 from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import FILE_COLUMNS, SPLITS
 from fairtone.corpus.uploads import Matched, Upload, match_uploads
 from fairtone.corpus.writing import Written
+from fairtone.errors import InputError
 from fairtone.tables import column_key
+from fairtone.wording import counted
 
 # Part of every widget's key: raising it empties the forms and frees their uploads.
 _ROUND = "corpora_round"
@@ -32,7 +34,11 @@ def add_corpus_panel() -> None:
     if added := st.session_state.pop(_ADDED, None):
         st.toast(f"Added {plain(added)}.", icon=":material/check:")
     with st.expander("Add a corpus", icon=":material/add:", key=_key("panel")):
-        st.caption("A corpus is kept on disk, and everyone who opens this app sees it.")
+        st.caption(
+            "A corpus is kept on this machine until you remove it. One that you upload, as a zip "
+            "or as recordings, is private to this browser until you share it. Everyone who opens "
+            "this app sees the other kinds."
+        )
         by_path, by_zip, by_files, by_import, by_download = st.tabs(
             ["Manifest path", "Zip", "Recordings", "Import a data set", "Download"]
         )
@@ -48,6 +54,11 @@ def add_corpus_panel() -> None:
         with by_download, show_errors():
             if downloaded := download_button():
                 _finish(*downloaded)
+        if len(library.list_corpora()) > len(visible_corpora()):
+            st.caption(
+                "Is an upload missing? It is hidden in another browser, at another address, or "
+                "once cookies are cleared. `fairtone app --show-private` shows it again."
+            )
 
 
 def _key(name: str) -> str:
@@ -75,7 +86,10 @@ def _add_by_path() -> None:
         name = narrow.text_input("Name", placeholder="The folder's name", key=_key("path_name"))
         is_asked = st.form_submit_button("Add manifest", type="primary")
     if is_asked:
-        _finish(library.add_manifest(path, name))
+        entry = library.add_manifest(path, name)
+        if entry not in visible_corpora():
+            raise InputError("That manifest is private to another browser, which can share it.")
+        _finish(entry)
 
 
 def _add_by_zip() -> None:
@@ -86,7 +100,7 @@ def _add_by_zip() -> None:
     name = st.text_input("Name", placeholder="The zip's name", key=_key("zip_name"))
     if st.button("Add zip", type="primary"):
         with st.spinner("Unpacking…"):
-            entry = library.add_zip(upload.getvalue(), name, file_name=upload.name)
+            entry = library.add_zip(upload.getvalue(), name, file_name=upload.name, owner=owner())
         _finish(entry)
 
 
@@ -100,8 +114,7 @@ def _add_recordings() -> None:
         "Recordings and their notes", accept_multiple_files=True, key=_key("files")
     )
     matched = _match(uploads)
-    if matched.problems:
-        st.warning(listed(matched.problems), icon=":material/warning:")
+    warn(matched.problems)
     if not matched.clips:
         return
     wide, narrow = st.columns([2, 1])
@@ -116,9 +129,8 @@ def _add_recordings() -> None:
     name = narrow.text_input("Name", placeholder="My recordings", key=_key("files_name"))
     table = _edit_table(matched, groups)
     st.caption("Type, or paste from a spreadsheet. An empty cell is unknown.")
-    count = len(matched.clips)
-    if st.button(f"Add {count:,} recording{'s' * (count > 1)}", type="primary"):
-        _finish(library.add_recordings(matched.clips, table, name))
+    if st.button(f"Add {counted(len(matched.clips), 'recording')}", type="primary"):
+        _finish(library.add_recordings(matched.clips, table, name, owner=owner()))
 
 
 def _match(uploads: list[UploadedFile]) -> Matched:

@@ -1,10 +1,13 @@
 """Choosing a corpus from the library. The choice carries from page to page."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from components.common import plain, show_errors
-from fairtone.corpus.library import Entry, list_corpora
-from fairtone.corpus.manifest import Corpus, files_stamp
+from components.common import show_errors, warn
+from components.privacy import visible_corpora
+from fairtone.corpus.library import Entry
+from fairtone.corpus.manifest import Corpus, files_stamp, read_manifest
 
 _CHOSEN = "chosen_corpus"
 
@@ -18,7 +21,7 @@ def pick_corpus(key: str) -> tuple[str, Corpus] | None:
 
 def pick_entry(page_key: str) -> Entry:
     key = f"{page_key}_corpus"
-    entries = {entry.name: entry for entry in list_corpora()}
+    entries = {entry.name: entry for entry in visible_corpora()}
     chosen = st.session_state.get(_CHOSEN)
     st.session_state[key] = chosen if chosen in entries else next(iter(entries))
     name = st.selectbox(
@@ -33,13 +36,17 @@ def choose_corpus(name: str) -> None:
 
 def open_entry(entry: Entry) -> Corpus | None:
     with show_errors():
-        corpus = _open(entry, files_stamp([entry.manifest]))
-        if corpus.remarks:
-            st.warning("\n\n".join(map(plain, corpus.remarks[:5])), icon=":material/warning:")
+        entry.check()
+        corpus = open_manifest(entry.manifest)
+        warn(corpus.remarks)
         return corpus
     return None
 
 
+def open_manifest(path: Path) -> Corpus:
+    return _read(path, files_stamp([path]))
+
+
 @st.cache_resource(max_entries=16, show_spinner="Reading the manifest…")
-def _open(entry: Entry, stamp: int) -> Corpus:
-    return entry.open()
+def _read(path: Path, stamp: int) -> Corpus:
+    return read_manifest(path)

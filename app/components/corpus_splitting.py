@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components.common import plain, show_errors
-from components.corpus_files import listed
+from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
 from fairtone.corpus import library, splits
 from fairtone.corpus.library import Entry
@@ -15,18 +14,18 @@ from fairtone.corpus.writing import Written
 _NEWS = "corpus_news"
 
 
-def offer_split(name: str, corpus: Corpus, key: str) -> None:
+def offer_split(entry: Entry, corpus: Corpus, key: str) -> None:
     """Offer to add a split copy of a corpus that lacks splits, and tell how the last one went."""
-    show_news(name)
+    show_news(entry.name)
     if splits.lacks_splits(corpus):
         missing = " or ".join(split for split in SPLITS if split not in corpus.splits)
         with st.container(horizontal=True, vertical_alignment="center"):
-            split_button(name, corpus, key)
-            st.caption(plain(f"{name} has no {missing} split."))
+            split_button(entry, corpus, key)
+            st.caption(plain(f"{entry.name} has no {missing} split."))
 
 
-def split_button(name: str, corpus: Corpus, key: str) -> None:
-    key = f"{key}_splitting_{name}"
+def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
+    key = f"{key}_splitting_{entry.name}"
     with st.popover("Make splits", icon=":material/call_split:", key=key), show_errors():
         with st.form(f"{key}_form", border=False):
             st.caption(
@@ -67,9 +66,16 @@ def split_button(name: str, corpus: Corpus, key: str) -> None:
         if is_asked:
             shares = valid_percent / 100, test_percent / 100
             made = splits.assign_splits(corpus, by, *shares, seed, per_group, apart)
-            write = partial(splits.write_splits, corpus, made)
-            announce(*library.add_written(f"{name} (split)", write))
+            add_split(entry, corpus, made)
             st.rerun()
+
+
+def add_split(entry: Entry, corpus: Corpus, made: splits.Splits) -> Entry:
+    """The copy of a private corpus is as private."""
+    write = partial(splits.write_splits, corpus, made)
+    copy, written = library.add_written(f"{entry.name} (split)", write, owner=entry.owner)
+    announce(copy, written)
+    return copy
 
 
 def announce(entry: Entry, written: Written) -> None:
@@ -85,5 +91,4 @@ def show_news(name: str) -> None:
         st.session_state.pop(_NEWS, None)
         return
     st.success(plain(written.summary), icon=":material/check:")
-    if written.warnings:
-        st.warning(listed(written.warnings), icon=":material/warning:")
+    warn(written.warnings)

@@ -1,21 +1,21 @@
-"""Splitting a corpus, checking its files, and removing it from the library."""
+"""Splitting a corpus, checking its files, sharing it, and removing it from the library."""
 
 import pandas as pd
 import streamlit as st
 
-from components.common import plain, show_errors, show_table
-from components.corpus_files import Findings, listed
+from components.common import listed, plain, show_errors, show_table
+from components.corpus_files import Findings
 from components.corpus_splitting import split_button
 from components.progress import progress_bar
 from fairtone.corpus.check import Check, check_corpus
-from fairtone.corpus.library import Entry, remove_corpus
+from fairtone.corpus.library import Entry, remove_corpus, share_corpus
 from fairtone.corpus.manifest import Corpus
 
 
 def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if corpus:
-            split_button(entry.name, corpus, "corpora")
+            split_button(entry, corpus, "corpora")
         is_asked = st.button(
             "Check every file", icon=":material/fact_check:", disabled=not entry.manifest.is_file()
         )
@@ -26,6 +26,22 @@ def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None
         findings.check = check_corpus(entry.manifest, progress_bar("Checking clip"))
     if findings.check:
         _show_check(findings.check)
+
+
+def offer_sharing(entry: Entry) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            ":blue-badge[Private] Only the browser that uploaded this corpus sees it. It stays "
+            "on this machine until you remove it.",
+            width="content",
+        )
+        explanation = "Everyone who opens this app can then see, play and remove it."
+        if st.button(
+            "Share with every browser", type="tertiary", icon=":material/group:", help=explanation
+        ):
+            with show_errors():
+                share_corpus(entry)
+                st.rerun()
 
 
 def _offer_removal(entry: Entry) -> None:
@@ -43,7 +59,7 @@ def _offer_removal(entry: Entry) -> None:
 
 def _show_check(check: Check) -> None:
     show = st.error if check.errors else st.warning if check.warnings else st.success
-    show(check.verdict)
+    show(plain(check.verdict))
     problems = [("Error", text) for text in check.errors]
     problems += [("Warning", text) for text in check.warnings]
     if problems:

@@ -3,22 +3,26 @@
 import pandas as pd
 import streamlit as st
 
-from components.common import plain, show_table
-from components.probe_corpora import show_notes, stored_probes
+from components.common import (
+    say,
+    show_small_print,
+    show_table,
+)
+from components.probe_corpora import stored_probes
 from fairtone.cultures.all_claims import all_claims
 from fairtone.cultures.claims import KEY, VERDICTS, claims_table
 from fairtone.recognition.benchmarks import benchmarks
 
 
 def show_claims() -> None:
-    st.markdown(plain(f"Each of the paper's claims, beside the stored measurements. {KEY}"))
-    show_notes([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
+    say(f"Each of the paper's claims, beside the stored measurements. {KEY}")
+    show_small_print([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
     for number, (title, table) in enumerate(_tables().items(), start=1):
         st.subheader(title, anchor=False)
         show_table(table, f"claims_{number}.csv", height="content")
 
 
-@st.cache_resource(show_spinner="Comparing the claims…")
+@st.cache_resource(max_entries=1, show_spinner="Comparing the claims…")
 def _tables() -> dict[str, pd.DataFrame]:
     sections = all_claims(stored_probes(), benchmarks())
     return {title: claims_table(claims) for title, claims in sections.items()}

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from components.common import plain, show_figure, show_table
+from components.common import plain, show_confounds, show_figure, show_small_print, show_table
 from components.culture_studies import front_end_studies
-from components.probe_corpora import show_confounds, show_notes, stored_probes
+from components.probe_corpora import stored_probes
 from fairtone.cultures.fairness_cost import (
     WithinGap,
     cost_finding,
@@ -44,7 +44,7 @@ def show_cost_tradeoff() -> None:
     show_confounds(gap.confounds)
     show_table(cost_table(found, gap.metric), "fairness_against_cost.csv")
     hollow = "A hollow dot has a smaller gap than mel, but its worst group is no better off."
-    show_notes(
+    show_small_print(
         [
             hollow * any(point.levels_down for point in found),
             "Bars are 95% intervals of the change in the gap, as a share of mel's gap. They "

@@ -2,10 +2,21 @@
 
 import streamlit as st
 
-from components.common import plain, show_figure, show_table
+from components.choices import pick_grouping, pick_metric
+from components.common import (
+    inform,
+    plain,
+    say,
+    show_confounds,
+    show_figure,
+    show_small_print,
+    show_table,
+    warn,
+)
 from components.culture_studies import STUDY_KEY, all_studies, front_end_studies
-from components.probe_corpora import show_confounds, show_notes
+from components.glossary import explain
 from fairtone.cultures import allocation, trained
+from fairtone.cultures.cautions import study_chance_warning
 from fairtone.cultures.published import MARK, paper
 from fairtone.cultures.trained import LANGUAGE, TONALITY, standings_of, title_of
 from fairtone.frontends import LABELS
@@ -30,9 +41,9 @@ def show_models(published: bool) -> None:
         st.caption("Compare down a column. Columns differ in corpus, task and metric.")
         show_table(trained.overview_table(studies), "table_2.csv")
     else:
-        st.info(f"No front-end study has finished. {_HOW_TO_TRAIN}")
+        inform(f"No front-end study has finished. {_HOW_TO_TRAIN}")
     st.markdown("**What the stored studies leave out**")
-    show_notes(list(trained.NOT_MEASURED))
+    show_small_print(list(trained.NOT_MEASURED))
     if published:
         st.subheader(f"Table 2 and Figure 1: {MARK.lower()}", anchor=False)
         for tab, (name, domain) in zip(
@@ -55,14 +66,14 @@ def show_languages(published: bool) -> None:
     others = [name for name in LABELS if name != BASELINE]
     other = st.selectbox("Against", others, others.index("leaf"), LABELS.__getitem__, width=220)
     if len(table := trained.language_table(speech, other, published)):
-        st.markdown(plain(trained.language_finding(table, other)))
+        say(trained.language_finding(table, other))
         show_table(table, "table_4.csv")
         show_confounds(
             "Each study has its own speakers and material. Compare front-ends along a row, and "
             "never the rows of different studies. The Trained models tab describes each corpus."
         )
     else:
-        st.info(f"No speech study has finished mel and {LABELS[other]}. {_HOW_TO_TRAIN}")
+        inform(f"No speech study has finished mel and {LABELS[other]}. {_HOW_TO_TRAIN}")
     if published:
         st.subheader(f"Table 4: {MARK.lower()}", anchor=False)
         show_table(paper().language_table, "published_table_4.csv", height="content")
@@ -78,9 +89,9 @@ def show_filters(published: bool) -> None:
         key="cultures_learned",
     )
     if not (found := allocation.learned_filters(front_end_studies(), frontend)):
-        st.info(f"No run with {LABELS[frontend]} has finished. {_HOW_TO_TRAIN}")
+        inform(f"No run with {LABELS[frontend]} has finished. {_HOW_TO_TRAIN}")
         return
-    st.markdown(plain(allocation.allocation_finding(found)))
+    say(allocation.allocation_finding(found))
     printed = paper().share_in_band.get(frontend) if published else None
     show_figure(plots.allocation_figure(found, printed), key="cultures_allocation")
     show_figure(plots.movement_figure(found), key="cultures_movement")
@@ -98,16 +109,15 @@ def show_filters(published: bool) -> None:
 def _show_study(studies: list[Benchmark]) -> None:
     with st.container(horizontal=True):
         study = _pick("Study", studies, STUDY_KEY)
-        by = st.selectbox("Group by", [*trained.groupings_of(study), _NOTHING], width=170)
-        metric = st.selectbox("Metric", study.metrics, width=170)
+        by = pick_grouping([*trained.groupings_of(study), _NOTHING], "cultures_by", width=170)
+        metric = pick_metric(list(study.metrics), "cultures_metric", width=170)
     found = standings_of(study, None if by == _NOTHING else by, metric)
     is_grouped = len(found.units) > 1
     changes = trained.group_changes(study, by, metric) if is_grouped else {}
     keeps_apart = is_grouped and not trained.has_gaps(study)
     finding = trained.changes_finding(found, changes) if keeps_apart else tables.finding(found)
-    if doubt := trained.unlearned_warning(found):
-        st.warning(plain(doubt), icon=":material/warning:")
-    st.markdown("**Synthetic.** " * study.is_synthetic + plain(finding))
+    warn([trained.unlearned_warning(found), study_chance_warning(study)])
+    st.markdown("**Synthetic.** " * study.is_synthetic + plain(finding), help=explain(finding))
     show_figure(plots.standings_figure(found), key="cultures_standings")
     st.caption("Figure 1: scores by front-end and group, with 95% intervals.")
     show_confounds(trained.confounds_of(study))
@@ -128,11 +138,11 @@ def _show_recogniser(audits: list[Benchmark]) -> None:
     with st.container(horizontal=True):
         audit = _pick("Recogniser", audits, "cultures_recogniser")
         metrics = trained.metrics_for_all(audit)
-        metric = st.selectbox("Metric", metrics, key="cultures_rate", width=170)
+        metric = pick_metric(metrics, "cultures_rate", width=170)
     found, pooled = standings_of(audit, LANGUAGE, metric), None
     if TONALITY in audit.groupings:
         pooled = standings_of(audit, TONALITY, metric)
-    st.markdown(plain(trained.recogniser_finding(found, pooled)))
+    say(trained.recogniser_finding(found, pooled))
     figure = plots.languages_figure(found, trained.tonality_of(audit))
     show_figure(figure, key="cultures_languages")
     show_confounds(
@@ -150,7 +160,7 @@ def _show_recogniser(audits: list[Benchmark]) -> None:
 def _show_method(study: Benchmark, metric: str, notes: tuple[str, ...]) -> None:
     commands = f"Measured with: {'; '.join(study.commands)}" * bool(study.commands)
     units = f"{metric} is in percent. Differences are in points, with 95% intervals in brackets."
-    show_notes([units, *dict.fromkeys(notes), commands])
+    show_small_print([units, *dict.fromkeys(notes), commands])
 
 
 def _pick(label: str, studies: list[Benchmark], key: str) -> Benchmark:

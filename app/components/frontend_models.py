@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.common import plain, show_errors, show_figure, show_table
+from components.common import inform, plain, say, show_figure, show_table
 from components.frontend_controls import pick_window
 from components.recordings import Recording, frames_of
 from fairtone.comparison import singer_findings as findings
@@ -12,74 +12,75 @@ from fairtone.frontends import LABELS
 from fairtone.notes import Notes
 from fairtone.plots.frontend_singers import SINGERS_KEY, singers_figure
 from fairtone.plots.piano_roll import stacked_rolls
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.store.models import DEFAULT_MODEL, model_folders
 from fairtone.tradeoffs.sweep import study_runs
 from fairtone.transcription.decoding import decode
-from fairtone.transcription.scoring import METRIC_MEANINGS
 from fairtone.transcription.summary import ranking_finding, score_table
 from fairtone.transcription.transcriber import load_transcriber
 
 
 def show_transcriptions(banks: list[Bank], recordings: list[Recording]) -> None:
+    models = model_folders()
+    if lacking := [bank for bank in banks if f"compact-{bank.name}" not in models]:
+        inform(f"No small network has been trained on {', '.join(b.label for b in lacking)}.")
+    if not (banks := [bank for bank in banks if bank not in lacking]):
+        return
     recording = recordings[0]
     if len(recordings) > 1:
         by_name = {recording.name: recording for recording in recordings}
         recording = by_name[st.selectbox("Recording", by_name, key="frontends_heard", width=360)]
-    with show_errors():
-        reference, basis = recording.reference, "the synthetic voice's own notes"
-        if reference is None:
-            reference = _notes(recording, DEFAULT_MODEL)
-            basis = f"the notes of {DEFAULT_MODEL}, which is also a model"
-        if not len(reference):
-            st.info(f"No sung notes were found in {plain(recording.name)}.")
-            return
-        notes = {LABELS[bank.name]: _notes(recording, f"compact-{bank.name}") for bank in banks}
-        table = score_table(reference, notes)
-        scores = table["COnP (%)"]
-        st.markdown(plain(ranking_finding(scores, basis)), help=f"COnP: {METRIC_MEANINGS['COnP']}")
-        st.caption(
-            "One small network was trained on each front-end, matched at 40 bands, so the "
-            "sidebar's options do not apply. Each gives whole semitones, which costs a voice that "
-            "sings between them. One recording cannot rank front-ends: see Gender gap."
-        )
-        titled = {f"{label}: COnP {scores[label]:.0f}%": own for label, own in notes.items()}
-        rolls = stacked_rolls(titled, reference, pick_window(recording))
-        show_figure(rolls, key="frontends_notes")
-        formats = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
-        table = table.reset_index(names="Front-end")
-        show_table(table, "frontend_notes.csv", column_config=formats)
+    reference, basis = recording.reference, "the synthetic voice's own notes"
+    if reference is None:
+        reference = _notes(recording, DEFAULT_MODEL)
+        basis = f"the notes of {DEFAULT_MODEL}, which is also a model"
+    if not len(reference):
+        inform(f"No sung notes were found in {plain(recording.name)}.")
+        return
+    notes = {LABELS[bank.name]: _notes(recording, f"compact-{bank.name}") for bank in banks}
+    table = score_table(reference, notes)
+    scores = table["COnP (%)"]
+    say(ranking_finding(scores, basis))
+    st.caption(
+        "One small network was trained on each front-end, matched at 40 bands, so the "
+        "sidebar's options do not apply. Each gives whole semitones, which costs a voice that "
+        "sings between them. One recording cannot rank front-ends: see Gender gap."
+    )
+    titled = {f"{label}: COnP {scores[label]:.0f}%": own for label, own in notes.items()}
+    rolls = stacked_rolls(titled, reference, pick_window(recording))
+    show_figure(rolls, key="frontends_notes")
+    formats = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
+    table = table.reset_index(names="Front-end")
+    show_table(table, "frontend_notes.csv", column_config=formats)
 
 
 def show_study() -> None:
-    with show_errors():
-        corpora, source = _study()
-        corpus = st.segmented_control(
-            "Test corpus",
-            corpora,
-            default=next(iter(corpora)),
-            format_func=lambda name: f"{name} ({corpora[name].metric})",
-            required=True,
-            key="frontends_corpus",
-            persist_state="session",
-        )
-        singers = corpora[corpus]
-        st.subheader("The same singer, lower and higher", anchor=False)
-        meaning = f"{singers.metric}: {METRIC_MEANINGS[singers.metric]}"
-        st.markdown(plain(findings.pitch_finding(singers)), help=meaning)
-        show_figure(singers_figure(singers.curves, singers.metric), key="frontends_singers")
-        st.caption(SINGERS_KEY)
-        show_table(findings.pitch_table(singers), f"frontend_transposition_{corpus}.csv")
-        st.subheader("Men and women", anchor=False)
-        st.markdown(plain(findings.gap_finding(singers)))
-        show_table(findings.gap_table(singers), f"frontend_gender_gap_{corpus}.csv")
-        st.caption(plain(f"{findings.KEY} {source}"))
+    corpora, source = _study()
+    corpus = st.segmented_control(
+        "Test corpus",
+        corpora,
+        default=next(iter(corpora)),
+        format_func=lambda name: f"{name} ({corpora[name].metric})",
+        required=True,
+        key="frontends_corpus",
+        persist_state="session",
+    )
+    singers = corpora[corpus]
+    st.subheader("The same singer, lower and higher", anchor=False)
+    say(findings.pitch_finding(singers))
+    show_figure(singers_figure(singers.curves, singers.metric), key="frontends_singers")
+    st.caption(SINGERS_KEY)
+    show_table(findings.pitch_table(singers), f"frontend_transposition_{corpus}.csv")
+    st.subheader("Men and women", anchor=False)
+    say(findings.gap_finding(singers))
+    show_table(findings.gap_table(singers), f"frontend_gender_gap_{corpus}.csv")
+    st.caption(plain(f"{findings.KEY} {source}"))
 
 
 def _notes(recording: Recording, model: str) -> Notes:
     return decode(frames_of(recording, model), load_transcriber(model).thresholds)
 
 
-@st.cache_resource(show_spinner="Reading the study…")
+@st.cache_resource(max_entries=1, show_spinner="Reading the study…")
 def _study() -> tuple[dict[str, Singers], str]:
     runs = study_runs([STUDY])
     source = f"{runs[0].recipe['description']} {runs[0].record.get('source', '')}"

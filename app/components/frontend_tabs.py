@@ -6,6 +6,7 @@ import streamlit as st
 from components.common import plain, show_figure, show_table
 from components.frontend_cache import excerpt_of, shifts_of, sound_of, voice_of
 from components.frontend_controls import pick_window
+from components.glossary import explain
 from components.recordings import Recording
 from fairtone.comparison import findings, glossary, tables
 from fairtone.comparison.banks import Band, Bank
@@ -73,7 +74,8 @@ def show_resolution(banks: list[Bank], band: Band) -> None:
 
 
 def _say(sentences: list[str], explanation: str | None = None) -> None:
-    st.markdown("  \n".join(map(plain, sentences)), help=explanation)
+    tooltip = "\n\n".join(filter(None, [explanation, explain(*sentences)]))
+    st.markdown("  \n".join(map(plain, sentences)), help=tooltip or None)
 
 
 def _table(table: pd.DataFrame, file_name: str) -> None:

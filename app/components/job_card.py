@@ -8,15 +8,15 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.common import plain, show_figure, show_table
+from components.common import plain, say, show_error, show_figure, show_table, warn
 from fairtone.jobs import control
 from fairtone.jobs.job import Job
 from fairtone.jobs.scores import final_scores
 from fairtone.jobs.status import RunStatus, Status
 from fairtone.jobs.wording import activity, varied_text
 from fairtone.plots.curves import curves_figures, curves_finding
+from fairtone.store.folders import bundled
 from fairtone.store.runs import Run
-from fairtone.store.studies import studies
 
 _COLORS: dict[str, Any] = {
     "queued": "gray",
@@ -36,7 +36,7 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
     if status.runs and status.state != "done":
         st.progress(status.progress, plain(activity(status).capitalize()))
     if status.error:
-        st.error(plain(status.error), icon=":material/error:")
+        show_error(status.error)
     elif status.state == "interrupted":
         st.warning(
             "It was stopped from outside, by a restart or a kill, or by the system for lack of "
@@ -57,12 +57,9 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
 
 def show_example() -> None:
     st.markdown("There are no jobs yet. Press **Start**, and its curves appear here as it trains.")
-    for study in studies():
-        if study.is_bundled and (curves := study.runs[0].table("curves")) is not None:
-            lead = f"For example, a run of the study '{study.name}', which comes with Fairtone."
-            st.caption(plain(f"{lead} {curves_finding(curves)}"))
-            _show_curves(curves, "example")
-            return
+    curves = pd.read_csv(bundled("assets") / "quick-curves.csv")
+    say(f"This is a stored run of the recipe quick. {curves_finding(curves)}", is_synthetic=True)
+    _show_curves(curves, "example")
 
 
 def _offer_actions(job: Job, status: Status, row: DeltaGenerator) -> None:
@@ -102,8 +99,7 @@ def _show_scores(job: Job, status: Status) -> None:
         show_table(table, f"{job.id}-scores.csv")
     else:
         st.caption("There are no final scores, as no corpus gave a valid or test split.")
-    for remark in dict.fromkeys(text for run in runs for text in run.record.get("remarks", ())):
-        st.warning(plain(remark), icon=":material/warning:")
+    warn(list(dict.fromkeys(text for run in runs for text in run.record.get("remarks", ()))))
 
 
 def _offer_tradeoffs(job: Job) -> None:
@@ -143,7 +139,7 @@ def _show_run(job: Job, status: Status) -> None:
         shown = runs.get(chosen, shown)
         st.caption(plain(f"{_run_title(shown)}: {shown.state}. {shown.error or ''}"))
     if (curves := _curves(shown)) is not None:
-        st.markdown(plain(curves_finding(curves)))
+        say(curves_finding(curves))
         _show_curves(curves, shown.id, shown.progress.get("steps"))
 
 
@@ -154,7 +150,7 @@ def _curves(run: RunStatus) -> pd.DataFrame | None:
 
 def _show_curves(curves: pd.DataFrame, name: str, step_count: int | None = None) -> None:
     figures = curves_figures(curves, step_count)
-    for number, place in enumerate(st.columns(len(figures))):
+    for number, place in enumerate(st.container(key="curves").columns(len(figures))):
         with place:
             show_figure(figures[number], key=f"curves_{name}_{number}")
 

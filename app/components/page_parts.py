@@ -1,10 +1,15 @@
-"""Tabs and download buttons, as the pages of results have them."""
+"""What the pages of results share: tabs, scores by group and download buttons."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from components.common import show_errors
+from components.common import offer_download, show_errors, show_figure, show_points, show_table
+from fairtone.fairness import Gaps
+from fairtone.fairness.summary import caveats, gap_table, group_table
+from fairtone.plots.gaps import figure_key, group_scores_figure
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
@@ -16,13 +21,27 @@ def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
                 show()
 
 
-def offer_downloads(stem: str, report: Callable[[], str], json_text: Callable[[], str]) -> None:
-    with st.container(horizontal=True):
-        for label, suffix, content in ("report", "html", report), ("JSON", "json", json_text):
-            st.download_button(
-                f"Download {label}",
-                content,
-                f"{stem}.{suffix}",
-                on_click="ignore",
-                icon=":material/download:",
-            )
+def result_columns() -> Sequence[DeltaGenerator]:
+    """Return the places of a result, its groups and its metric. main.py wraps them if narrow."""
+    return st.container(key="result_row").columns([5, 3, 2])
+
+
+def show_scores(gaps: Gaps, metric: str, stem: str, *, only_that: bool = False) -> None:
+    """Show the groups' scores: the figure, what the data can support, and the tables."""
+    show_figure(group_scores_figure(gaps, [metric] if only_that else None))
+    st.caption(figure_key(gaps))
+    show_points(caveats(gaps, metric))
+    show_table(group_table(gaps), f"{stem}-groups.csv")
+    st.caption(
+        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
+        "p tests whether all groups are alike."
+        + " F is men's score minus women's."
+        * (gaps.metrics[metric].signed_gap is not None)
+    )
+    show_table(gap_table(gaps), f"{stem}-gaps.csv")
+
+
+def offer_downloads(stem: str, report: Callable[[], str], record: Callable[[], object]) -> None:
+    with st.container(horizontal=True, width="content"):
+        offer_download("Download report", f"{stem}.html", report)
+        offer_download("Download JSON", f"{stem}.json", lambda: json.dumps(record(), indent=2))

@@ -1,12 +1,13 @@
 """The stored probes, and the corpora that were probed in this session."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import streamlit as st
 
-from components.common import plain, show_errors
+from components.common import show_errors
 from components.corpus_picker import pick_corpus
-from components.progress import progress_bar
+from components.progress import Item, progress_bar
 from fairtone.corpus.manifest import Corpus, files_stamp
 from fairtone.cultures.trained import OWN_CONFOUNDS
 from fairtone.frontends import LABELS
@@ -14,9 +15,10 @@ from fairtone.probes.abx import ALL_TASKS
 from fairtone.probes.stored import StoredCorpus, StoredProbes, bundled_probes
 
 ABX_KEY, PITCH_KEY = "cultures_abx_corpus", "cultures_pitch_corpus"
+_MAX_OWN = 16
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(max_entries=1, show_spinner=False)
 def stored_probes() -> StoredProbes:
     return bundled_probes()
 
@@ -30,7 +32,8 @@ def offer_abx(matched: bool) -> None:
     """Let people run every ABX task that a corpus of theirs allows, in the chosen setting."""
     st.caption(
         "ABX needs one syllable a clip, and the columns initial, final and tone: m, a and 3 for "
-        "ma3. Add a corpus on the Corpora page. A thousand clips take under a minute."
+        "ma3. Add a corpus on the Corpora page. A thousand clips take under a minute. "
+        "The result lasts until you reload, so download what you want to keep."
     )
     chosen = pick_corpus("cultures_abx_own")
     if chosen and st.button("Run ABX", type="primary"):
@@ -44,7 +47,7 @@ def offer_abx(matched: bool) -> None:
                 ALL_TASKS,
                 list(LABELS),
                 matched=matched,
-                progress=lambda items, action: progress_bar(action)(items),
+                progress=_progress,
             )
             runs += [run for run in earlier.runs if run.matched != matched]
             _keep(title, corpus, replace(earlier, runs=runs), ABX_KEY)
@@ -58,7 +61,7 @@ def offer_pitch() -> None:
 
         title, corpus, earlier = _earlier(*chosen)
         with show_errors():
-            survey = survey_pitch(corpus, lambda items, action: progress_bar(action)(items))
+            survey = survey_pitch(corpus, _progress)
             pitch = {by: voiced_seconds(corpus, [by], survey) for by in corpus.groupings}
             pitch["nothing"] = voiced_seconds(corpus, [], survey)
             _keep(title, corpus, replace(earlier, pitch=pitch), PITCH_KEY)
@@ -68,15 +71,6 @@ def pick_probed(titles: list[str], key: str) -> str:
     if title := st.session_state.pop(f"{key}_new", None):
         st.session_state[key] = title
     return st.selectbox("Result", titles, key=key, persist_state="session")
-
-
-def show_confounds(text: str) -> None:
-    if text:
-        st.info(f"**Confounds.** {plain(text)}", icon=":material/info:")
-
-
-def show_notes(notes: list[str]) -> None:
-    st.caption("\n".join(f"- {plain(note)}" for note in notes if note))
 
 
 def _earlier(name: str, corpus: Corpus) -> tuple[str, Corpus, StoredCorpus]:
@@ -89,9 +83,17 @@ def _earlier(name: str, corpus: Corpus) -> tuple[str, Corpus, StoredCorpus]:
 
 
 def _keep(title: str, corpus: Corpus, probed: StoredCorpus, key: str) -> None:
-    _own()[title] = _stamp(corpus), probed
+    own = _own()
+    own.pop(title, None)
+    own[title] = _stamp(corpus), probed
+    if len(own) > _MAX_OWN:
+        del own[next(iter(own))]
     st.session_state[f"{key}_new"] = title
     st.rerun()
+
+
+def _progress(items: Sequence[Item], action: str) -> Iterator[Item]:
+    return progress_bar(action)(items)
 
 
 def _stamp(corpus: Corpus) -> int:

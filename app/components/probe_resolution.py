@@ -3,12 +3,21 @@
 import streamlit as st
 
 from components import probe_corpora
-from components.common import plain, show_errors, show_figure, show_table
-from components.probe_corpora import pick_probed, probed_corpora, show_confounds, show_notes
+from components.choices import pick_grouping
+from components.common import (
+    say,
+    show_confounds,
+    show_errors,
+    show_figure,
+    show_small_print,
+    show_table,
+)
+from components.probe_corpora import pick_probed, probed_corpora
 from fairtone.audit.stored import bundled_audits
 from fairtone.comparison import findings, tables
 from fairtone.comparison.banks import Band, BankOptions, build_bank
 from fairtone.corpus.statistics import PitchHistogram
+from fairtone.cultures.cautions import voices_finding
 from fairtone.frontends import LABELS
 from fairtone.plots.probes import MAX_GROUPS, deficit_figure
 from fairtone.probes.deficit import COROLLARY_BAND
@@ -28,14 +37,15 @@ def show_resolution(matched: bool, published: bool) -> None:
         "filters, averaged over the pitches that a group uses. Lower is finer."
     )
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    result, group, band_column, step = (row.container(width=px) for px in (260, 150, 150, 140))
+    result, group, band_column, step = (row.container(width=px) for px in (290, 150, 150, 140))
     with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_pitch()
     with result:
         corpus = corpora.get(pick_probed([*corpora, _EVEN], probe_corpora.PITCH_KEY))
     histogram: PitchHistogram | None = None
     if corpus:
-        histogram = corpus.pitch[group.selectbox("Group by", corpus.pitch)]
+        with group:
+            histogram = corpus.pitch[pick_grouping(list(corpus.pitch), "cultures_pitch_by")]
     band = band_column.selectbox(
         "Pitch range", _BANDS, help="Corollary 1 takes 200–500 Hz, which most men speak below."
     )
@@ -49,18 +59,18 @@ def show_resolution(matched: bool, published: bool) -> None:
     with show_errors():
         frontends = {bank.name: bank.frontend for bank in banks}
         found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
-        st.markdown(plain(found.headline))
+        say(f"{found.headline} {voices_finding(histogram) if histogram else ''}".strip())
         show_figure(deficit_figure(found.extremes(MAX_GROUPS)), key="cultures_deficit")
         if len(found.densities) > MAX_GROUPS:
             st.caption("The figure shows the groups at both ends. The table has them all.")
         show_confounds(corpus.confounds if corpus else "")
         show_table(found.table, "deficits.csv")
-        show_notes([*found.caveats, corpus.source if corpus else ""])
+        show_small_print([*found.caveats, corpus.source if corpus else ""])
 
     st.subheader("Table 1: filter spacing against the ear's", anchor=False)
     table = tables.paper_table()
     if published:
-        st.markdown(plain(findings.paper_finding()))
+        say(findings.paper_finding())
     else:
         table = table.drop(columns=[name for name in table if name.startswith("Published")])
     st.caption(
@@ -71,7 +81,7 @@ def show_resolution(matched: bool, published: bool) -> None:
     show_table(tables.deficit_table(banks), "table_1_all_frontends.csv")
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(max_entries=1, show_spinner=False)
 def _sung_corpora() -> dict[str, StoredCorpus]:
     return {
         f"Stored: {stored.audit.corpus_name} (singing)": StoredCorpus(

@@ -6,8 +6,20 @@ from functools import lru_cache
 import streamlit as st
 
 from components import probe_corpora
-from components.common import plain, show_figure, show_table
-from components.probe_corpora import pick_probed, probed_corpora, show_confounds, show_notes
+from components.choices import pick_grouping
+from components.common import (
+    inform,
+    offer_download,
+    plain,
+    say,
+    show_confounds,
+    show_figure,
+    show_small_print,
+    show_table,
+    warn,
+)
+from components.probe_corpora import pick_probed, probed_corpora
+from fairtone.cultures.cautions import voices_finding
 from fairtone.cultures.published import MARK, paper
 from fairtone.plots.probes import abx_figure
 from fairtone.probes import summary
@@ -17,15 +29,15 @@ from fairtone.probes.intervals import INTERVALS_CENTS
 from fairtone.probes.summary import AbxFindings
 
 _ABX_KEY = (
-    "ABX needs no training. For tones, A may be ma1, B ma3 and X ta1: a front-end is right when "
-    "its features, aligned in time, put X nearer to A than to B."
+    "ABX needs no training. For tones, A may be the syllable ma in tone 1, B ma in tone 3, and X "
+    "ta in tone 1: a front-end is right when its features, aligned in time, put X nearer to A "
+    "than to B. The initial is the opening consonant, and the final the rest."
 )
 _GAP_KEY = "The gap lies between the best and the worst {}. In brackets are 95% intervals."
 
 
 def show_abx(matched: bool, published: bool) -> None:
     corpora = {title: corpus for title, corpus in probed_corpora().items() if corpus.runs}
-    st.caption(_ABX_KEY)
     row = st.container(horizontal=True, vertical_alignment="bottom")
     result_column, task_column, group_column = (row.container(width=px) for px in (250, 260, 150))
     with row.popover("Your corpus", icon=":material/play_arrow:"):
@@ -34,17 +46,19 @@ def show_abx(matched: bool, published: bool) -> None:
         corpus = corpora[pick_probed(list(corpora), probe_corpora.ABX_KEY)]
     runs = {run.task.title: run for run in corpus.runs if run.matched == matched}
     if not runs:
-        st.info("This corpus was run with the other filter banks. Run it again, or switch back.")
+        inform("This corpus was run with the other filter banks. Run it again, or switch back.")
         return
-    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task")]
-    by = group_column.selectbox("Group by", run.groupings)
+    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task", help=_ABX_KEY)]
+    with group_column:
+        by = pick_grouping(run.groupings, "cultures_abx_by")
     found = abx_findings(run, by)
-    for remark in run.remarks:
-        st.warning(plain(remark), icon=":material/warning:")
+    warn(run.remarks)
 
-    st.markdown("**Synthetic voices.** " * run.is_synthetic + plain(found.headline))
+    voices = voices_finding(corpus.pitch[by]) if by in corpus.pitch else ""
+    say(f"{found.headline} {voices}".strip(), is_synthetic=run.is_synthetic)
     theirs = paper().abx[run.task.on] if published else None
     show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
+    st.caption(_ABX_KEY)
     show_confounds(corpus.confounds)
     st.caption(plain(_GAP_KEY.format(f"group by {by}")))
     show_table(found.table, "abx.csv")
@@ -57,14 +71,8 @@ def show_abx(matched: bool, published: bool) -> None:
     printed = {other.task.contrast.label: paper().abx[other.task.on] for other in alike}
     show_table(summary.overview_table(scores, printed if published else {}), "table_3_abx.csv")
     command = f"Measured with: {probe_corpora.stored_probes().command}" if corpus.source else ""
-    show_notes([*found.caveats, _published_note(published), corpus.source, command])
-    st.download_button(
-        "Download JSON",
-        lambda: json.dumps(run.to_dict([by]), indent=2),
-        "abx.json",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    show_small_print([*found.caveats, _published_note(published), corpus.source, command])
+    offer_download("Download JSON", "abx.json", lambda: json.dumps(run.to_dict([by]), indent=2))
 
 
 def show_intervals(matched: bool, published: bool) -> None:
@@ -74,10 +82,16 @@ def show_intervals(matched: bool, published: bool) -> None:
         "its features put X nearer to A than to B."
     )
     interval = st.segmented_control(
-        "Interval", INTERVALS_CENTS, default="Quarter tone", required=True, key="cultures_interval"
+        "Interval",
+        INTERVALS_CENTS,
+        default="Quarter tone",
+        required=True,
+        key="cultures_interval",
+        help="A semitone is 100 cents and a quarter tone 50. The shruti, the smallest step of "
+        "Indian classical music, is taken as 21.5.",
     )
     found = scores[interval]
-    st.markdown(plain(summary.interval_finding(interval, found)))
+    say(summary.interval_finding(interval, found))
     printed = paper().intervals if published else {}
     show_figure(abx_figure(found, found, printed.get(interval)), key="cultures_intervals")
     show_confounds(
@@ -90,7 +104,7 @@ def show_intervals(matched: bool, published: bool) -> None:
     st.subheader("Table 3: musical intervals, on synthetic tones", anchor=False)
     show_table(summary.overview_table(scores, printed), "table_3_intervals.csv")
     command = f"Measured with: {probe_corpora.stored_probes().command}"
-    show_notes([*summary.INTERVAL_NOTES, _published_note(published), command])
+    show_small_print([*summary.INTERVAL_NOTES, _published_note(published), command])
 
 
 # A run is its own key: the same object for as long as the store or the session holds it.
@@ -104,7 +118,7 @@ def _overall(run: Abx) -> Scores:
     return run.over_syllables([])
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(max_entries=2, show_spinner=False)
 def _interval_scores(matched: bool) -> dict[str, Scores]:
     return probe_corpora.stored_probes().interval_test(matched).scores()
 

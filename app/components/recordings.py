@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from components.common import plain
+from components.common import plain, show_error
 from fairtone import limits
 from fairtone.audio import Audio, load_audio
 from fairtone.corpus.demo import demo_clips
@@ -82,7 +82,7 @@ def _frames(digest: str, model: Path, modified_ns: int, _audio: Audio) -> Frames
     return load_transcriber(model).frames(_audio)
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(max_entries=1, show_spinner=False)
 def _demo() -> dict[str, Recording]:
     return {
         name: Recording(name, name, load_audio(clip.audio), read_notes(clip.notes))
@@ -108,7 +108,7 @@ def _offer() -> dict[str, Recording]:
     )
     if problems := st.session_state.get("recordings_problems"):
         for problem in problems:
-            st.error(plain(problem), icon=":material/error:")
+            show_error(problem)
         st.button("Dismiss", on_click=problems.clear, type="tertiary", icon=":material/close:")
     st.audio_input(
         "Or sing now",

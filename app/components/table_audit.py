@@ -1,19 +1,26 @@
 """The audit of any system from a table of its results."""
 
-import json
-from collections.abc import Callable
-
 import streamlit as st
 
-from components.common import plain, show_errors, show_figure, show_table
+from components.common import (
+    inform,
+    offer_download,
+    plain,
+    show_errors,
+    show_figure,
+    show_points,
+    show_table,
+    warn,
+)
+from components.glossary import explain
+from components.page_parts import offer_downloads, show_scores
 from components.table_roles import pick_roles
 from fairtone.fairness import Gaps, example_table, systems_summary
 from fairtone.fairness.guesses import Guesses, guess_roles
-from fairtone.fairness.summary import caveats, finding, gap_table, group_table, results_table
+from fairtone.fairness.summary import finding, results_table
 from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.table_audit import Roles, TableAudit, audit_table
 from fairtone.plots import systems
-from fairtone.plots.gaps import figure_key, group_scores_figure
 from fairtone.tables import TABLE_SUFFIXES, Table, read_table, spreadsheet_csv
 
 _EXAMPLE_KEY = "example"
@@ -37,12 +44,11 @@ def show_table_audit() -> None:
         else:
             key = upload.file_id
             table, guesses = _read(key, upload.name, upload.getvalue())
-        for remark in table.remarks:
-            st.warning(plain(remark), icon=":material/warning:")
+        warn(table.remarks)
         with st.sidebar:
             roles = pick_roles(table, guesses, key)
         if isinstance(roles, str):
-            st.info(roles, icon=":material/info:")
+            inform(roles)
             st.dataframe(table.cells.head(_PREVIEW_ROWS), hide_index=True)
             return
 
@@ -68,26 +74,19 @@ def _audit(key: str, roles: Roles, _table: Table) -> TableAudit:
 
 def _introduce(example: Table) -> None:
     with st.container(border=True):
-        st.markdown(_FORMAT)
+        st.markdown(_FORMAT, help=explain(_FORMAT))
         with st.expander("The synthetic table behind the example below", type="compact"):
             st.dataframe(example.cells.head(_PREVIEW_ROWS), hide_index=True)
-            _offer("Download the example", example_table.NAME, example_table.example_csv)
+            offer_download("Download the example", example_table.NAME, example_table.example_csv)
 
 
 def _show_gaps(result: Gaps, metric: str, lead: str) -> None:
     available = [name for name, found in result.metrics.items() if found.overall is not None]
     if len(available) > 1:
         metric = st.segmented_control("Metric", available, default=metric, required=True)
-    st.markdown(lead + plain(finding(result, metric)))
-    show_figure(group_scores_figure(result, [metric]))
-    st.caption(figure_key(result))
-    _show_list(caveats(result, metric))
-    show_table(group_table(result), "table-groups.csv")
-    st.caption(
-        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
-        "p tests whether all groups are alike."
-    )
-    show_table(gap_table(result), "table-gaps.csv")
+    text = finding(result, metric)
+    st.markdown(lead + plain(text), help=explain(text))
+    show_scores(result, metric, "table", only_that=True)
 
 
 def _show_systems(comparison: SystemComparison, lead: str) -> None:
@@ -95,12 +94,12 @@ def _show_systems(comparison: SystemComparison, lead: str) -> None:
     st.markdown(lead + "\n\n".join(map(plain, findings[:_SHOWN_FINDINGS])))
     if rest := findings[_SHOWN_FINDINGS:]:
         with st.expander(f"The other {len(rest)} pairs"):
-            _show_list(rest)
+            show_points(rest)
     show_figure(systems.systems_figure(comparison))
     st.caption(systems.SYSTEMS_KEY)
     show_figure(systems.changes_figure(comparison))
     st.caption(systems.CHANGES_KEY)
-    _show_list(systems_summary.comparison_caveats(comparison))
+    show_points(systems_summary.comparison_caveats(comparison))
     show_table(systems_summary.comparison_table(comparison), "table-changes.csv")
     st.caption("Each system on its own. Here p tests whether its groups are all alike.")
     show_table(systems_summary.systems_table(comparison), "table-systems.csv")
@@ -108,17 +107,9 @@ def _show_systems(comparison: SystemComparison, lead: str) -> None:
     show_table(systems_summary.groups_table(comparison), "table-groups.csv")
 
 
-def _show_list(sentences: list[str]) -> None:
-    if sentences:
-        st.markdown("\n".join(f"- {plain(sentence)}" for sentence in sentences))
-
-
 def _offer_downloads(audit: TableAudit, table_name: str, stem: str) -> None:
     with st.container(horizontal=True):
-        _offer("Download report", f"{stem}.html", lambda: systems.table_report(table_name, audit))
-        _offer("Download JSON", f"{stem}.json", lambda: json.dumps(audit.to_dict(), indent=2))
-        _offer("Download CSV", f"{stem}.csv", lambda: spreadsheet_csv(results_table(audit.gaps)))
-
-
-def _offer(label: str, file_name: str, content: Callable[[], str | bytes]) -> None:
-    st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:")
+        offer_downloads(stem, lambda: systems.table_report(table_name, audit), audit.to_dict)
+        offer_download(
+            "Download CSV", f"{stem}.csv", lambda: spreadsheet_csv(results_table(audit.gaps))
+        )

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from components.choices import choose_groups, chosen_groups
 from fairtone.fairness.guesses import Guesses
 from fairtone.fairness.summary import sounds_like_errors
 from fairtone.fairness.table_audit import Roles
@@ -40,11 +41,13 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
         chosen["lower_is_better"] = st.toggle(
             "Lower is better", sounds_like_errors(score), key=f"lower_{score}_{key}"
         )
+    by_key = f"by_{key}"
+    st.session_state.setdefault(by_key, chosen_groups(guesses.groupings) or list(guesses.by))
     by = st.multiselect(
         "Group by",
         guesses.groupings,
-        guesses.by,
-        key=f"by_{key}",
+        key=by_key,
+        on_change=lambda: choose_groups(st.session_state[by_key]),
         accept_new_options=True,
         help="Choose two to cross them. `age:3` makes three bins of about equal size; "
         "type `age:18/40/60` for edges of your own.",

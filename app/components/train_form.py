@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from components.common import plain, show_errors
-from components.corpus_files import listed
+from components.common import inform, plain, show_errors, warn
 from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
 from components.job_board import choose_job
+from components.privacy import visible_corpora
 from components.train_settings import Form, change_settings
 from fairtone.corpus import library
 from fairtone.jobs import control
@@ -55,13 +55,15 @@ def fill_in_form() -> Request | None:
         more, filled = [], {}
     recipe = read_plan(name)[0].recipe
     form = Form(f"train_{number}_{name}", filled)
-    st.caption(plain(f"The recipe as it comes: {recipe.description}"))
+    st.caption(
+        plain(f"The recipe as it comes: {recipe.description} Its settings are in the sidebar.")
+    )
     with places[1]:
         entry = pick_entry("train")
     with places[2]:
         changes = _pick_start(form, recipe)
-    news, common = st.container(), st.container()
-    extras = st.container(horizontal=True, vertical_alignment="center")
+    news, common = st.container(), st.sidebar.container()
+    extras = st.sidebar.container(horizontal=True, vertical_alignment="center")
 
     with extras.popover("Corpora", icon=":material/library_music:"):
         corpora, folder = _pick_corpora(form, recipe, entry, more)
@@ -69,13 +71,13 @@ def fill_in_form() -> Request | None:
     with news:
         if folder:
             changes["corpora_folder"] = folder
-            st.info(plain(f"It uses the recipe's own corpora in {folder}, not {entry.name}."))
+            inform(plain(f"It uses the recipe's own corpora in {folder}, not {entry.name}."))
         elif (corpus := open_entry(entry)) is None:
             return None
         else:
             groupings = corpus.groupings
             if entry.folder:
-                offer_split(entry.name, corpus, "train")
+                offer_split(entry, corpus, "train")
     plan = read_plan(name, corpora, as_arguments(changes))
     changes |= change_settings(form, plan, groupings, common, extras)
     return Request(name, corpora, as_arguments(changes))
@@ -88,8 +90,12 @@ def offer_start(request: Request) -> None:
         plan = request.plan()
         briefing = brief(plan[0].recipe)
         st.markdown(plain(briefing.summary))
-        if briefing.warnings:
-            st.warning(listed(briefing.warnings), icon=":material/warning:")
+        warn(briefing.warnings)
+    if any(entry.owner and str(entry.manifest) in request.corpora for entry in visible_corpora()):
+        st.caption(
+            "The corpus stays private. Everyone who opens this app sees the job, its model, and "
+            "its scores with the names of the corpus, clips and groups."
+        )
     row = st.container(horizontal=True, vertical_alignment="center")
     is_asked = row.button("Start", type="primary", icon=":material/play_arrow:", disabled=not plan)
     if not plan:
@@ -130,7 +136,7 @@ def _pick_corpora(
     form: Form, recipe: Recipe, entry: library.Entry, more: list[str]
 ) -> tuple[list[str], str]:
     """Return the manifests to train on, or else the folder that holds the recipe's own."""
-    others = {other.name: other for other in library.list_corpora()}
+    others = {other.name: other for other in visible_corpora()}
     names = st.multiselect(
         "Further corpora", others, [name for name in more if name in others], **form.widget("more")
     )

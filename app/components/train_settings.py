@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from components.choices import chosen_groups
 from components.common import plain
+from components.glossary import explain
 from fairtone.jobs.form import (
     Setting,
     settings_of,
@@ -74,14 +76,11 @@ def change_settings(
             changes[key] = value
 
     shown = []
-    with common.container(horizontal=True):
+    with common:
         for key, label in _COMMON.items():
             if key in settings and key not in sweep and _matters(settings, key, changes, sweep):
                 shown.append(key)
-                with st.container(
-                    width=260 if key in ("method.by", "method.name", "network.model") else 150
-                ):
-                    offer(key, label)
+                offer(key, label)
     with (
         extras.popover("Other settings", icon=":material/tune:"),
         st.container(width=_POPOVER_WIDTH_PX),
@@ -152,10 +151,15 @@ def _pick_value(
     options = form.widget("set", setting.key, first)
     options["help"] = setting.help
     if setting.key == "method.by":
-        usual = first or [column for column in groupings if column == "gender"]
-        columns = dict.fromkeys([*usual, *(c for c in groupings if c not in ("speaker", "split"))])
+        offered = [column for column in groupings if column not in ("speaker", "split")]
+        usual = form.filled.get(setting.key) or chosen_groups(offered) or first
+        usual = usual or [column for column in offered if column == "gender"]
+        columns = dict.fromkeys([*usual, *offered])
+        options |= form.widget("set", setting.key, usual)
         return st.multiselect(label, columns, usual, accept_new_options=True, **options)
     if titles := setting.choices:
+        meanings = (setting.help, explain(*titles.values()))
+        options["help"] = "\n\n".join(filter(None, meanings)) or None
         index = None if first is None else list(titles).index(first)
         return st.selectbox(
             label, titles, index, titles.__getitem__, placeholder="Default", **options

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.common import plain, show_errors, show_figure, show_table
+from components.common import say, show_errors, show_figure, show_table
 from components.recordings import Recording
 from fairtone.audit.shifts import SHIFT_KEY, recording_curve, shift_finding
 from fairtone.audit.systems import model_listener
@@ -26,7 +26,7 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
     made_for, curve = st.session_state.get("transcribe_curve", (None, None))
     if made_for == key:
         metric = "Agreement" if reference is None else "COnP"
-        st.markdown(plain(shift_finding(curve, metric)))
+        say(shift_finding(curve, metric))
         show_figure(shift_figure(curve, metric))
         st.caption(SHIFT_KEY)
         show_table(

@@ -3,26 +3,27 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.common import plain, show_errors, show_figure, show_table
+from components.choices import pick_grouping
+from components.common import inform, listed, plain, show_errors, show_figure, show_table
 from components.corpus_adding import add_corpus_panel
-from components.corpus_files import Findings, findings_for, listed
+from components.corpus_files import Findings, findings_for
 from components.corpus_picker import open_entry, pick_entry
 from components.corpus_splitting import show_news
-from components.corpus_upkeep import show_upkeep
+from components.corpus_upkeep import offer_sharing, show_upkeep
 from fairtone.corpus import statistics
 from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.statistics import PitchHistogram, Survey
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.corpus.survey import Survey, is_slow_to_survey
 from fairtone.plots.pitch import distribution_figure, distribution_key
+from fairtone.wording import counted
 
 
 def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]) -> None:
     group_place, split_place, unit_place = places
-    by = group_place.selectbox(
-        "Group by",
-        [*corpus.groupings, ""],
-        format_func=lambda column: column or "(no groups)",
-        key=f"corpora_by_{corpus.manifest}",
-    )
+    with group_place:
+        by = pick_grouping(
+            [*corpus.groupings, ""], "corpora_by", format_func=lambda name: name or "No groups"
+        )
     split = split_place.selectbox(
         "Split",
         ["all", *corpus.splits],
@@ -40,7 +41,7 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
             f"{len(corpus.clips):,} clips. They are left out of the counts of labels and notes."
         )
     shown = corpus.split(split)
-    if findings.survey is None and statistics.is_slow_to_survey(corpus):
+    if findings.survey is None and is_slow_to_survey(corpus):
         st.markdown("##### This corpus is large, so only its manifest has been read.")
         if not st.button("Read every file for minutes and pitch", icon=":material/hourglass:"):
             totals = statistics.group_totals(shown, by or None, Survey({}, {}))
@@ -63,7 +64,7 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
     )
     show_pitch(histogram)
 
-    st.subheader("Totals")
+    st.subheader("Totals", anchor=False)
     totals = statistics.group_totals(shown, by or None, survey)
     show_table(
         statistics.with_medians(totals, histogram),
@@ -78,7 +79,7 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
 def read_files(corpus: Corpus, findings: Findings) -> Survey:
     survey = findings.read(corpus)
     if (count := len(corpus.unlabelled_clips)) and st.toggle(
-        f"Estimate pitch with the model for the {count:,} unlabelled clip{'s' * (count > 1)}",
+        f"Estimate pitch with the model for the {counted(count, 'unlabelled clip')}",
         key=f"corpora_estimate_{corpus.manifest}",
         help="The model can be wrong more often for one group, and that would shift its pitches.",
     ):
@@ -95,22 +96,25 @@ def read_files(corpus: Corpus, findings: Findings) -> Survey:
 def show_pitch(histogram: PitchHistogram) -> None:
     finding = plain(statistics.pitch_finding(histogram))
     if not histogram.distributions:
-        st.info(finding, icon=":material/info:")
+        inform(finding)
         return
     st.markdown(f"##### {finding}")
     show_figure(distribution_figure(histogram))
     st.caption(plain(f"{statistics.pitch_coverage(histogram)} {distribution_key(histogram)}"))
 
 
-st.title("Corpora")
+st.title("Corpora", anchor=False)
 add_corpus_panel()
 corpus_place, *control_places = st.columns([2, 1.5, 1, 1])
 with corpus_place:
     chosen = pick_entry("corpora")
 show_news(chosen.name)
+if chosen.owner:
+    offer_sharing(chosen)
 opened = open_entry(chosen)
 found = findings_for(opened) if opened else Findings()
 if opened:
-    show_corpus(opened, found, control_places)
+    with show_errors():
+        show_corpus(opened, found, control_places)
 with show_errors():
     show_upkeep(chosen, opened, found)

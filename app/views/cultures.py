@@ -33,11 +33,7 @@ def show_claims() -> None:
 
 
 st.title("Cultures", anchor=False)
-st.caption(
-    "Does the mel front-end fail tonal languages and microtonal music? Tables and figures are "
-    "numbered as in “Cross-Cultural Bias in Mel-Scale Representations”, and hold our own "
-    "measurements. Figure 3, fairness against cost, is on the Trade-offs page."
-)
+st.caption("Does the mel front-end fail tonal languages and microtonal music?")
 published = st.sidebar.toggle(
     "Show published figures",
     key="cultures_published",
@@ -54,3 +50,7 @@ contents = {
     "Claims": show_claims,
 }
 show_tabs(contents, TAB_KEY)
+st.sidebar.caption(
+    "Tables and figures are numbered as in “Cross-Cultural Bias in Mel-Scale Representations”, "
+    "and hold our own measurements. Figure 3, fairness against cost, is on the Trade-offs page."
+)

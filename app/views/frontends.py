@@ -1,10 +1,13 @@
+from collections.abc import Callable
+
 import streamlit as st
 
 from components import frontend_models, frontend_tabs
-from components.common import plain
+from components.common import inform, show_error
 from components.frontend_controls import pick_band, pick_frontends, pick_options
-from components.recordings import pick_recordings
-from fairtone.comparison.banks import build_banks
+from components.page_parts import show_tabs
+from components.recordings import Recording, pick_recordings
+from fairtone.comparison.banks import Bank, build_banks
 
 with st.sidebar:
     recordings = pick_recordings()
@@ -20,38 +23,28 @@ st.caption(
 
 banks, problems = build_banks(names, options)
 # One container holds any number of messages, so the tabs keep their place and are not redrawn.
-messages = st.container()
-for problem in problems:
-    messages.error(plain(problem), icon=":material/error:")
+with st.container():
+    for problem in problems:
+        show_error(problem)
 if not names:
-    st.info("Choose a front-end in the sidebar.")
+    inform("Choose a front-end in the sidebar.")
 if not banks:
     st.stop()
 
-spectrograms, voices, notes, singers, shapes, allocation, resolution = st.tabs(
-    ["Spectrograms", "Voices", "Notes", "Gender gap", "Filter shapes", "Allocation", "Resolution"],
-    key="frontends_tab",
-    on_change="rerun",
-)
-for tab, show_recordings in (
-    (spectrograms, frontend_tabs.show_spectrograms),
-    (voices, frontend_tabs.show_voices),
-    (notes, frontend_models.show_transcriptions),
-):
-    if tab.open:
-        with tab:
-            if recordings:
-                show_recordings(banks, recordings)
-            else:
-                st.info("Choose or upload a recording in the sidebar.")
-if singers.open:
-    with singers:
-        frontend_models.show_study()
-for tab, show_banks in (
-    (shapes, frontend_tabs.show_shapes),
-    (allocation, frontend_tabs.show_allocation),
-    (resolution, frontend_tabs.show_resolution),
-):
-    if tab.open:
-        with tab:
-            show_banks(banks, band)
+
+def on_recordings(show: Callable[[list[Bank], list[Recording]], None]) -> Callable[[], None]:
+    if recordings:
+        return lambda: show(banks, recordings)
+    return lambda: inform("Choose or upload a recording in the sidebar.")
+
+
+contents = {
+    "Spectrograms": on_recordings(frontend_tabs.show_spectrograms),
+    "Voices": on_recordings(frontend_tabs.show_voices),
+    "Notes": on_recordings(frontend_models.show_transcriptions),
+    "Gender gap": frontend_models.show_study,
+    "Filter shapes": lambda: frontend_tabs.show_shapes(banks, band),
+    "Allocation": lambda: frontend_tabs.show_allocation(banks, band),
+    "Resolution": lambda: frontend_tabs.show_resolution(banks, band),
+}
+show_tabs(contents, key="frontends_tab")

@@ -2,13 +2,13 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from components.common import plain, show_errors, show_table
+from components.choices import pick_model
+from components.common import offer_download, plain, show_errors, show_table
 from components.note_view import show_notes
 from components.recordings import frames_of, pick_recording, pick_reference
 from components.transposition_test import offer_transposition_test
 from fairtone.notes.files import notes_csv, pitch_track_csv
 from fairtone.notes.midi import notes_midi
-from fairtone.store.models import model_folders
 from fairtone.transcription.decoding import Thresholds, decode
 from fairtone.transcription.scoring import METRIC_MEANINGS, note_scores
 from fairtone.transcription.summary import errors_finding, note_table, notes_finding
@@ -19,7 +19,7 @@ with st.sidebar:
     reference = recording.reference
     with show_errors():
         reference = pick_reference(recording)
-    model = st.selectbox("Model", model_folders(), key="model", persist_state="session")
+    model = pick_model()
 
 st.title("Transcribe", anchor=False)
 finding = st.container()
@@ -78,16 +78,16 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Pitch bend in MIDI",
         key="transcribe_bend",
         persist_state="session",
-        help="Keep each note's cents, for microtonal singing.",
+        help="Keep each note's cents (hundredths of a semitone), for microtonal singing.",
     )
-    for label, file_name, content in (
-        ("Download MIDI", f"{stem}.mid", lambda: notes_midi(notes, pitch_bend=pitch_bend)),
-        ("Download CSV", f"{stem}.csv", lambda: notes_csv(notes)),
-        ("Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(frames.pitch_track)),
-    ):
-        buttons.download_button(
-            label, content, file_name, on_click="ignore", icon=":material/download:"
-        )
+with buttons:
+    offer_download(
+        "Download MIDI", f"{stem}.mid", lambda: notes_midi(notes, pitch_bend=pitch_bend)
+    )
+    offer_download("Download CSV", f"{stem}.csv", lambda: notes_csv(notes))
+    offer_download(
+        "Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(frames.pitch_track)
+    )
 
 if len(notes):
     with st.expander("Notes as a table"):

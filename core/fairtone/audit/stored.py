@@ -3,13 +3,16 @@
 Each is a folder of a JSON record and the audit's tables as CSV.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from fairtone.audit.record import Audit
 from fairtone.corpus.statistics import PitchHistogram
+from fairtone.errors import InputError
 from fairtone.store.files import write_file
 from fairtone.store.folders import bundled
 from fairtone.store.models import DEFAULT_MODEL
@@ -41,26 +44,50 @@ def bundled_audits() -> list[StoredAudit]:
 
 
 def write_audit(folder: Path, stored: StoredAudit) -> None:
-    audit, numeric_columns = stored.audit, {}
-    for name in _TABLES:
-        if (table := getattr(audit, name)) is not None:
-            write_file(folder / f"{name}.csv", table.to_csv(index=False, float_format="%.7g"))
-            numeric_columns[name] = list(table.select_dtypes("number"))
-    record = {name: getattr(audit, name) for name in (*_FIELDS, "remarks")} | {
+    fields, tables = audit_parts(stored.audit)
+    fields |= {
         "source": stored.source,
         "command": stored.command,
-        "numeric_columns": numeric_columns,
         "histograms": {name: found.to_dict() for name, found in stored.histograms.items()},
     }
-    write_record(folder / _RECORD, FORMAT_VERSION, record)
+    write_parts(folder, fields, tables, float_format="%.7g")
 
 
 def read_audit(folder: Path) -> StoredAudit:
-    record = read_record(folder / _RECORD, FORMAT_VERSION)
-    contents = {name: record[name] for name in _FIELDS}
-    for name, numeric in record["numeric_columns"].items():
-        table = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
-        contents[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
-    audit = Audit(**contents, remarks=tuple(record["remarks"]))
+    record, tables = read_parts(folder)
     histograms = {name: PitchHistogram.from_dict(h) for name, h in record["histograms"].items()}
-    return StoredAudit(audit, histograms, record["source"], record["command"])
+    return StoredAudit(audit_of(record, tables), histograms, record["source"], record["command"])
+
+
+def audit_parts(audit: Audit) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """Return what goes in the record, and the tables by name."""
+    tables = {name: table for name in _TABLES if (table := getattr(audit, name)) is not None}
+    return {name: getattr(audit, name) for name in (*_FIELDS, "remarks")}, tables
+
+
+def audit_of(record: Mapping[str, Any], tables: Mapping[str, Any]) -> Audit:
+    fields = {name: record[name] for name in _FIELDS}
+    return Audit(**fields, **tables, remarks=tuple(record["remarks"]))
+
+
+def write_parts(
+    folder: Path,
+    fields: dict[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    float_format: str | None,
+) -> None:
+    for name, table in tables.items():
+        write_file(folder / f"{name}.csv", table.to_csv(index=False, float_format=float_format))
+    numeric = {name: list(table.select_dtypes("number")) for name, table in tables.items()}
+    write_record(folder / _RECORD, FORMAT_VERSION, fields | {"numeric_columns": numeric})
+
+
+def read_parts(folder: Path) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    record, tables = read_record(folder / _RECORD, FORMAT_VERSION), {}
+    try:
+        for name, numeric in record["numeric_columns"].items():
+            table = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
+            tables[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
+    except (OSError, ValueError, KeyError) as error:
+        raise InputError(f"{folder} is damaged. Delete it, and run the audit again.") from error
+    return record, tables

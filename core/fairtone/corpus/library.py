@@ -2,11 +2,11 @@
 
 Each has a folder of its own under ``corpora/`` in Fairtone's home, with a record and, if it was
 uploaded, its files. There is no shared index, so one damaged corpus cannot hide the others.
+A record with an ``owner`` is private: the app shows it to that browser alone.
 """
 
 import re
 import secrets
-import shutil
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,13 +27,21 @@ from fairtone.corpus.manifest import (
 from fairtone.corpus.uploads import Upload
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
-from fairtone.store.files import Source, new_folder, read_bytes, source_name, write_file
+from fairtone.store.files import (
+    Source,
+    new_folder,
+    read_bytes,
+    remove_folder,
+    source_name,
+    write_file,
+)
 from fairtone.store.folders import bundled, home
 from fairtone.store.records import read_record, write_record
 from fairtone.tables import column_key
 
 FORMAT_VERSION = 1
 DEMO_NAME = "Demo (synthetic)"
+SHOW_PRIVATE_VARIABLE = "FAIRTONE_SHOW_PRIVATE"
 _RECORD_FILE = "corpus.json"
 _FILES_FOLDER = "files"
 
@@ -46,12 +54,22 @@ class Entry:
     manifest: Path
     folder: Path | None = None
     problem: str | None = None
+    owner: str | None = None
 
     @property
     def is_copy(self) -> bool:
         return self.folder is not None and self.manifest.is_relative_to(self.folder)
 
+    def is_visible_to(self, viewer: str | None) -> bool:
+        """With no ``viewer``, everything is."""
+        return viewer is None or self.owner in (None, viewer)
+
     def open(self) -> Corpus:
+        self.check()
+        return read_manifest(self.manifest)
+
+    def check(self) -> None:
+        """Refuse a corpus whose record is damaged, or whose manifest has gone."""
         if self.problem:
             raise InputError(self.problem)
         if not self.manifest.is_file():
@@ -59,7 +77,6 @@ class Entry:
                 f"The manifest of '{self.name}' is no longer at {self.manifest}. Put it back or "
                 "connect its drive, or remove this corpus and add it from its new place."
             )
-        return read_manifest(self.manifest)
 
 
 def list_corpora() -> list[Entry]:
@@ -91,7 +108,9 @@ def add_manifest(path: str | Path, name: str = "") -> Entry:
     return _read_entry(folder / _RECORD_FILE)
 
 
-def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> Entry:
+def add_zip(
+    source: Source, name: str = "", *, file_name: str | None = None, owner: str | None = None
+) -> Entry:
     """Unpack a zip that holds one manifest, at any depth, with the files that it names."""
     file_name = source_name(source, file_name)
     folder = _free_folder()
@@ -101,12 +120,17 @@ def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> 
         with _shown_as(files, file_name):
             check_contained(manifest, files)
             read_manifest(manifest)
-        _write_entry(staging, name.strip() or Path(file_name).stem, manifest.relative_to(staging))
+        name = name.strip() or Path(file_name).stem
+        _write_entry(staging, name, manifest.relative_to(staging), owner)
     return _read_entry(folder / _RECORD_FILE)
 
 
 def add_recordings(
-    clips: Sequence[dict[str, Upload]], table: pd.DataFrame, name: str = ""
+    clips: Sequence[dict[str, Upload]],
+    table: pd.DataFrame,
+    name: str = "",
+    *,
+    owner: str | None = None,
 ) -> Entry:
     """Store `match_uploads`'s clips. ``table`` has a row for each: its speaker and groups."""
     if not clips:
@@ -130,18 +154,29 @@ def add_recordings(
         write_file(files / MANIFEST_FILE, pd.DataFrame(rows).join(filled).to_csv(index=False))
         with _shown_as(files, "The table"):
             read_manifest(files)
-        _write_entry(staging, name.strip() or "My recordings", Path(_FILES_FOLDER, MANIFEST_FILE))
+        name = name.strip() or "My recordings"
+        _write_entry(staging, name, Path(_FILES_FOLDER, MANIFEST_FILE), owner)
     return _read_entry(folder / _RECORD_FILE)
 
 
-def add_written(name: str, write: Callable[[Path], Written]) -> tuple[Entry, Written]:
+def add_written(
+    name: str, write: Callable[[Path], Written], *, owner: str | None = None
+) -> tuple[Entry, Written]:
     """Add what ``write`` puts in a new folder: an import, a download or new splits."""
     folder = _free_folder()
     with new_folder(folder) as staging:
         written = write(staging / _FILES_FOLDER)
-        _write_entry(staging, name, written.manifest.relative_to(staging))
+        _write_entry(staging, name, written.manifest.relative_to(staging), owner)
     entry = _read_entry(folder / _RECORD_FILE)
     return entry, replace(written, manifest=entry.manifest)
+
+
+def share_corpus(entry: Entry) -> None:
+    """Show a private corpus to every browser."""
+    assert entry.folder
+    record = read_record(entry.folder / _RECORD_FILE, FORMAT_VERSION)
+    record.pop("owner", None)
+    write_record(entry.folder / _RECORD_FILE, FORMAT_VERSION, record)
 
 
 def remove_corpus(name: str) -> None:
@@ -152,14 +187,10 @@ def remove_corpus(name: str) -> None:
     if entry.folder is None:
         raise InputError("The demo is part of Fairtone, and cannot be removed.")
     if user := next(_users_of(entry.folder), None):
-        raise InputError(f"'{user.name}' uses the files of '{name}'. Remove that one first.")
-    try:
-        if entry.folder.is_symlink():
-            entry.folder.unlink()
-        else:
-            shutil.rmtree(entry.folder)
-    except OSError as error:
-        raise InputError(f"{entry.folder} cannot be removed: {error.strerror}.") from error
+        is_known = user.owner in (None, entry.owner)
+        who = f"'{user.name}'" if is_known else "Another browser's corpus"
+        raise InputError(f"{who} uses the files of '{name}'. Remove that one first.")
+    remove_folder(entry.folder)
 
 
 def _users_of(folder: Path) -> Iterator[Entry]:
@@ -177,9 +208,11 @@ def _free_folder() -> Path:
     return home().resolve() / "corpora" / secrets.token_hex(6)
 
 
-def _write_entry(folder: Path, name: str, manifest: Path) -> None:
+def _write_entry(folder: Path, name: str, manifest: Path, owner: str | None = None) -> None:
     taken = {entry.name.casefold() for entry in list_corpora()}
     record = {"name": _unique(" ".join(name.split()), taken), "manifest": manifest.as_posix()}
+    if owner:
+        record["owner"] = owner
     write_record(folder / _RECORD_FILE, FORMAT_VERSION, record)
 
 
@@ -187,8 +220,8 @@ def _read_entry(path: Path) -> Entry:
     folder = path.parent.parent.resolve() / path.parent.name
     try:
         match read_record(path, FORMAT_VERSION):
-            case {"name": str(name), "manifest": str(manifest)}:
-                return Entry(name, folder / manifest, folder)
+            case {"name": str(name), "manifest": str(manifest), **rest}:
+                return Entry(name, folder / manifest, folder, owner=rest.get("owner"))
         problem = f"{path} is damaged. Remove this corpus and add it again."
     except InputError as error:
         problem = str(error)

@@ -12,7 +12,7 @@ from fairtone.frontends import LABELS
 from fairtone.plots.frontend_layout import COLORS, SHADE, frequency_axis
 from fairtone.plots.gaps import error_bars, label_rows
 from fairtone.plots.probes import MAX_GROUPS, dots_figure
-from fairtone.plots.style import BLUE, GREY, finish, group_colors, literal
+from fairtone.plots.style import BLUE, GREY, OUTSIDE_LABEL_PX, finish, group_colors, literal
 from fairtone.recognition.standings import BASELINE, Standings
 from fairtone.recognition.tables import percent
 from fairtone.tradeoffs.contrasts import Estimate
@@ -67,7 +67,7 @@ def allocation_figure(found: list[Learned], published_percent: float | None = No
         )
     figure.update_xaxes(title=f"Filters centred in {LOW_HZ}–{HIGH_HZ} Hz (%)", showgrid=True)
     label_rows(figure, [one.label for one in found], max_chars=60)
-    return finish(figure, height_px=110 + 60 * len(found))
+    return finish(figure, height_px=110 + 60 * len(found)).update_layout(margin_r=OUTSIDE_LABEL_PX)
 
 
 def movement_figure(found: list[Learned]) -> go.Figure:

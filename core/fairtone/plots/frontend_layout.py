@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fairtone.frontends import LABELS
 from fairtone.pitch import hz_to_midi, midi_to_hz, note_name
-from fairtone.plots.style import PALETTE, literal
+from fairtone.plots.style import PALETTE, literal, shortened
 
 Item = TypeVar("Item")
 
@@ -88,11 +88,8 @@ def title_above(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
 
 
 def name_above(name: str, column: int, columns: int, shift_px: int) -> dict[str, Any]:
-    """Head a column with a recording's name. A long one keeps both ends, where names differ."""
-    half = _MAX_NAME_CHARS // 2
-    short = name if len(name) <= _MAX_NAME_CHARS else f"{name[:half]}…{name[1 - half :]}"
     return title_above(
-        literal(short),
+        shortened(name, _MAX_NAME_CHARS),
         column_domain(column, columns)[0],
         1,
         yshift=shift_px,

@@ -10,7 +10,7 @@ from plotly.subplots import make_subplots
 from fairtone.fairness import Gaps, GroupScore, MetricGaps
 from fairtone.fairness.summary import caveats, finding, format_score, gap_table, group_table
 from fairtone.plots.report import Block, Heading
-from fairtone.plots.style import finish, group_colors, literal
+from fairtone.plots.style import finish, group_colors, literal, shortened
 
 # More points than this only blur, and make the figure heavy.
 _MAX_SPEAKER_POINTS = 2000
@@ -75,7 +75,7 @@ def label_rows(figure: go.Figure, labels: list[str], max_chars: int = _MAX_LABEL
     """Name the rows 0, 1, 2 and so on, from the top."""
     figure.update_yaxes(
         tickvals=list(range(len(labels))),
-        ticktext=[literal(_shorten(label, max_chars)) for label in labels],
+        ticktext=[shortened(label, max_chars) for label in labels],
         range=[len(labels) - 0.4, -0.6],
         showgrid=False,
         zeroline=False,
@@ -152,7 +152,3 @@ def _describe(found: MetricGaps, name: str, group: GroupScore) -> str:
         low, high = format_score(found, group.low), format_score(found, group.high)
         lines.append(f"95% interval: {low} to {high}")
     return "<br>".join(lines)
-
-
-def _shorten(label: str, max_chars: int) -> str:
-    return label if len(label) <= max_chars else f"{label[: max_chars - 1]}…"

@@ -7,7 +7,7 @@ from plotly.subplots import make_subplots
 from fairtone.audio import Audio
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack, note_name
-from fairtone.plots.style import GREEN, OLIVE, ORANGE, PINK, RED, SKY, finish, note_ticks
+from fairtone.plots.style import GREEN, ORANGE, SKY, finish, note_ticks
 from fairtone.transcription.scoring import judge
 from fairtone.transcription.spectra import SPECTRUM_RANGE, overview_db
 
@@ -16,14 +16,26 @@ _MAX_TRACK_POINTS = 6000
 _RANGE_DB = 50
 # Grey that fades to nothing reads on light and dark pages alike.
 _SPECTROGRAM_COLORS = [(0, "rgba(128,134,145,0)"), (1, "rgba(128,134,145,0.75)")]
-_VERDICT_COLORS = {
-    "correct": GREEN,
-    "wrong offset": OLIVE,
-    "wrong pitch": ORANGE,
-    "early or late": SKY,
-    "extra": PINK,
+# A note that is right but for its end is a hatched green. The others lie far apart in hue.
+_VERDICT_MARKERS: dict[str, dict] = {
+    "correct": {"color": GREEN},
+    "wrong offset": {
+        "color": GREEN,
+        "pattern": {
+            "shape": "/",
+            "fillmode": "overlay",
+            "fgcolor": "#ffffff",
+            "fgopacity": 0.9,
+            "size": 5,
+            "solidity": 0.5,
+        },
+    },
+    "wrong pitch": {"color": ORANGE},
+    "early or late": {"color": SKY},
+    "extra": {"color": "#A24BD8"},
 }
 _REFERENCE_COLOR = "#7d8590"
+_MISSED_COLOR = "#E5254B"
 _EMPTY_RANGE_MIDI = (48, 72)
 
 
@@ -98,9 +110,9 @@ def _layers(notes: Notes, reference: Notes | None) -> list[tuple[str, Notes, np.
         return [("notes", notes, np.ones(len(notes), dtype=bool), {"color": SKY})]
     verdicts = judge(reference, notes)
     return [
-        *((v, notes, verdicts.estimate == v, {"color": c}) for v, c in _VERDICT_COLORS.items()),
+        *((v, notes, verdicts.estimate == v, marker) for v, marker in _VERDICT_MARKERS.items()),
         ("reference", reference, ~verdicts.is_missed, _outline(_REFERENCE_COLOR, 1.2)),
-        ("missed", reference, verdicts.is_missed, _outline(RED, 2)),
+        ("missed", reference, verdicts.is_missed, _outline(_MISSED_COLOR, 2)),
     ]
 
 

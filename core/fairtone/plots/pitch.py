@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.pitch import midi_to_hz, note_name
-from fairtone.plots.style import PALETTE, SKY, finish, group_colors, literal, note_ticks
+from fairtone.plots.style import PALETTE, SKY, finish, group_colors, literal, note_ticks, shortened
 
 # Past this many, overlaid outlines cannot be followed, and each group gets a row instead.
 _MAX_OVERLAID_GROUPS = len(PALETTE) + 1
@@ -63,7 +63,7 @@ def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scat
         go.Scatter(
             x=pitches,
             y=np.pad(100 * fractions, 1),
-            name=_label(name),
+            name=shortened(name, _MAX_LABEL_CHARS),
             legendgroup=name,
             mode="lines",
             line={"color": colors[name], "shape": "hvh", "width": 2},
@@ -84,7 +84,7 @@ def _share_bars(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Ba
         go.Bar(
             x=histogram.pitches_midi,
             y=100 * share,
-            name=_label(name),
+            name=shortened(name, _MAX_LABEL_CHARS),
             legendgroup=name,
             showlegend=False,
             marker={"color": colors[name], "line_width": 0, "opacity": opacity},
@@ -118,7 +118,7 @@ def _rows_figure(histogram: PitchHistogram) -> go.Figure:
     figure.update_yaxes(
         title=literal(histogram.by) + shown,
         tickvals=list(range(len(names))),
-        ticktext=[_label(name) for name in names],
+        ticktext=[shortened(name, _MAX_LABEL_CHARS) for name in names],
         autorange="reversed",
         showgrid=False,
         zeroline=False,
@@ -148,10 +148,6 @@ def _describe(
         f"<br>{np.nan_to_num(fraction):.1%} of {of_what}"
         for pitch, amount, fraction in zip(histogram.pitches_midi, amounts, fractions, strict=True)
     ]
-
-
-def _label(name: str) -> str:
-    return literal(name if len(name) <= _MAX_LABEL_CHARS else f"{name[: _MAX_LABEL_CHARS - 1]}…")
 
 
 def _translucent(color: str, opacity: float) -> str:

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from fairtone.cultures.published import MARK
 from fairtone.frontends import LABELS
 from fairtone.plots.gaps import error_bars, label_rows
-from fairtone.plots.style import GREY, PALETTE, finish, group_colors, literal
+from fairtone.plots.style import GREY, OUTSIDE_LABEL_PX, PALETTE, finish, group_colors, literal
 from fairtone.probes.estimates import Scores
 from fairtone.recognition.tables import percent
 from fairtone.tradeoffs.contrasts import Estimate
@@ -93,7 +93,10 @@ def deficit_figure(deficits: Mapping[str, Mapping[str, float]]) -> go.Figure:
             hovertemplate="%{x:.1f} steps",
         )
     figure.update_xaxes(title="Corollary 1's deficit (steps, lower is finer)", showgrid=True)
-    return _in_rows(figure, [LABELS[name] for name in deficits], len(groups))
+    _in_rows(figure, [LABELS[name] for name in deficits], len(groups))
+    # Each bar must be as tall as its label, which lies past the longest one's end.
+    height_px = 100 + len(deficits) * (16 + 13 * len(groups))
+    return figure.update_layout(height=height_px, margin_r=OUTSIDE_LABEL_PX)
 
 
 def add_chance(figure: go.Figure, level: float) -> None:
@@ -112,7 +115,7 @@ def _in_rows(figure: go.Figure, labels: list[str], lanes: int) -> go.Figure:
             row - 0.5, row + 0.5, fillcolor=GREY, opacity=0.08, line_width=0, layer="below"
         )
     figure.update_layout(showlegend=True)
-    return finish(figure, height_px=100 + len(labels) * (18 + 10 * max(lanes, 2)))
+    return finish(figure, height_px=100 + len(labels) * (12 + 8 * max(lanes, 2)))
 
 
 def _lane(lane: int, lanes: int) -> float:

@@ -13,6 +13,8 @@ from fairtone.pitch import note_name
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
 SKY, RED, OLIVE, GREY = "#56B4E9", "#D55E00", "#B5A800", "#8A8F98"
 PALETTE = (ORANGE, BLUE, GREEN, PINK, SKY, RED, OLIVE)
+# The margin that keeps a label whole, past the end of the longest bar.
+OUTSIDE_LABEL_PX = 45
 
 _FIXED_COLORS = dict.fromkeys(FEMALE, ORANGE) | dict.fromkeys(MALE, BLUE) | {UNKNOWN: GREY}
 
@@ -28,6 +30,12 @@ def group_colors(groups: Iterable[str]) -> dict[str, str]:
 def literal(text: str) -> str:
     """Keep a user's text from being read as Plotly's markup or hover templates."""
     return html.escape(text, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def shortened(label: str, max_chars: int) -> str:
+    """Return a user's text as a label. A long one keeps both ends, where names tend to differ."""
+    half = max_chars // 2
+    return literal(label if len(label) <= max_chars else f"{label[:half]}…{label[1 - half :]}")
 
 
 def note_ticks(low_midi: float, high_midi: float) -> dict[str, list]:

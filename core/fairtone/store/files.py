@@ -75,6 +75,17 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield staging
 
 
+def remove_folder(path: Path) -> None:
+    """Of a link to a folder, only the link is removed."""
+    try:
+        if path.is_symlink():
+            path.unlink()
+        else:
+            shutil.rmtree(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be removed: {error.strerror}.") from error
+
+
 def remove_partial_files(folder: Path) -> None:
     """Clear what a killed process left half written. Nothing else may be writing there."""
     for path in folder.glob(".*.partial"):

@@ -1,0 +1,85 @@
+"""What the pages share: the choices that carry between them, and the glossary."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from fairtone.corpus import library
+from fairtone.cultures.cautions import chance_warning
+from fairtone.store.folders import bundled
+
+
+@pytest.fixture
+def page(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("app"))
+    return AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
+
+
+def go(page, view):
+    assert not page.switch_page(f"views/{view}.py").run().exception
+
+
+def box(page, label):
+    return next(box for box in [*page.selectbox, *page.multiselect] if box.label == label)
+
+
+def test_the_corpus_model_and_attribute_carry_from_page_to_page(page, tmp_path):
+    library.add_manifest(shutil.copytree(bundled("assets") / "demo", tmp_path / "mine"))
+    go(page, "transcribe")
+    box(page, "Model").select("compact-erb").run()
+    go(page, "corpora")
+    box(page, "Corpus").select("mine").run()
+    box(page, "Group by").select("style").run()
+
+    go(page, "audit")
+    assert (box(page, "Corpus").value, box(page, "Model").value) == ("mine", "compact-erb")
+    assert box(page, "Group by").value == ["gender"], "The stored result has no style."
+    page.sidebar.button[0].click().run()
+    assert box(page, "Group by").value == ["style"]
+
+    go(page, "train")
+    box(page, "Mitigation").select("group_dro").run()
+    assert (box(page, "Corpus").value, box(page, "Groups").value) == ("mine", ["style"])
+
+    go(page, "audit")
+    box(page, "Group by").set_value(["speaker"]).run()
+    go(page, "corpora")
+    assert box(page, "Group by").value == "speaker"
+    go(page, "transcribe")
+    assert box(page, "Model").value == "compact-erb"
+
+
+def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
+    from components.glossary import explain
+
+    assert explain("COnPOff is 80%").count("**") == 2
+    assert "**CER**" in explain("WER/CER") and "**F1**" in explain("macro-F1")
+    assert explain("a gap, LEAFLET and top") is None
+    go(page, "audit")
+    finding = page.main.markdown[0]
+    assert "**COnP**: F1 of notes" in finding.help and "**p**" in finding.help
+
+
+def test_cultures_names_the_low_voice_above_its_first_figure(page):
+    go(page, "cultures")
+    assert "The lowest voice is liu" in page.main.markdown[0].value
+
+
+def test_a_classifier_that_guesses_is_named():
+    clips = pd.DataFrame(
+        {"audio": range(40), "label": list("aaab" * 10), "set": list("xxxy" * 10)}
+    )
+    results = {"lazy": clips.assign(predicted="a"), "good": clips.assign(predicted=clips["label"])}
+    assert "chance: lazy. Always answering the commonest class is right for 75%" in chance_warning(
+        results
+    )
+    assert chance_warning({"good": results["good"]}) == ""
+    assert "lazy, good" in chance_warning(results, within="set")
+
+
+def test_trains_example_is_a_run_that_learns():
+    curves = pd.read_csv(bundled("assets") / "quick-curves.csv")
+    scores = curves[curves["name"].str.endswith("COnP")]["value"]
+    assert len(scores) >= 3 and scores.iloc[-1] > scores.iloc[0] + 0.2
