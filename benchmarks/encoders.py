@@ -1,63 +1,85 @@
-"""Print the findings and tables of docs/encoders.md, from the stored studies."""
+"""Print the tables of docs/results/gender-gap.md, from the stored studies or from your jobs."""
 
 import argparse
 
-import numpy as np
 import pandas as pd
 
-from fairtone.comparison import singer_findings as findings
+from fairtone.comparison import singer_findings
 from fairtone.comparison.singers import STUDY, read_singers
-from fairtone.tradeoffs.plane import measure_plane
-from fairtone.tradeoffs.points import Point
+from fairtone.tradeoffs.analysis import Analysis, analyse, find_basis
+from fairtone.tradeoffs.findings import points, with_interval
+from fairtone.tradeoffs.plane import Placed
 from fairtone.tradeoffs.sweep import read_sweep, study_runs
+from fairtone.training.methods import METHODS
+from markdown_tables import print_markdown
+
+ENCODERS = {"ssl": "wav2vec 2.0", "efficientnet": "EfficientNet"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frontends", default=STUDY, help="a study or a job")
-    parser.add_argument("--encoders", nargs="*", default=["encoders"], help="studies or jobs")
+    for name, study in ("frontends", STUDY), ("methods", "methods"), ("encoders", "encoders"):
+        parser.add_argument(f"--{name}", nargs="+", default=[study], help="studies or jobs")
     arguments = parser.parse_args()
-    for singers in read_singers(study_runs([arguments.frontends])):
-        print(f"## {singers.corpus}\n\n{findings.pitch_finding(singers)}\n")
-        print_table(findings.pitch_table(singers))
-        print(f"{findings.gap_finding(singers)}\n")
-        print_table(findings.gap_table(singers))
-    if arguments.encoders:
-        print_encoders(arguments.encoders)
+    for singers in read_singers(study_runs(arguments.frontends)):
+        print(f"{singers.corpus}\n")
+        print_markdown(singer_findings.pitch_table(singers))
+        print_markdown(singer_findings.gap_table(singers))
+    for analysis in analyses(arguments.methods, "marg:COnP", "mir1k:RPA"):
+        print_markdown(methods_table(analysis))
+    print_markdown(encoders_table(analyses(arguments.encoders, "marg:COnP", "marg:COn", ":RPA")))
 
 
-def print_encoders(names: list[str]) -> None:
-    sweep, rows = read_sweep(study_runs(names)), []
-    for basis in sweep.bases("test", ["gender"]):
-        for placed in measure_plane(sweep, basis, ["gender"]).placed.values():
-            groups = {key: f"{100 * score.after:.1f}" for key, score in placed.groups.items()}
+def analyses(names: list[str], *tests: str) -> list[Analysis]:
+    sweep = read_sweep(study_runs(names))
+    bases = sweep.bases("test", ["gender"])
+    return [analyse(sweep, ["gender"], find_basis(bases, test)) for test in tests]
+
+
+def methods_table(analysis: Analysis) -> pd.DataFrame:
+    """Give the points that have several seeds: ERM, and each method at its chosen strength."""
+    plane, rows = analysis.plane, []
+    for name, placed in plane.placed.items():
+        if len(placed.seed_figures) > 1:
+            is_start = placed is plane.baseline
+            change = with_interval(placed.utility_change)
             rows.append(
                 {
-                    "Score": f"{basis.place} {basis.metric}",
-                    "Model": model_name(placed.point),
-                    "All (%)": findings.bracketed(placed.utility, sign=""),
-                    **groups,
-                    "Gap (points)": findings.bracketed(placed.fairness),
-                    "All, against the first": findings.bracketed(placed.utility_change),
-                    "Gap, against the first": findings.bracketed(placed.fairness_change),
+                    f"{plane.basis.metric} on {plane.basis.place}": name,
+                    **by_gender(placed),
+                    "U": points(placed.utility.value, "") if is_start else change,
+                    "F": with_interval(placed.fairness if is_start else placed.fairness_change),
+                    "Probe (%)": points(analysis.readings[name].score, ""),
                 }
             )
-    print("## Encoders\n")
-    print_table(pd.DataFrame(rows))
-    for point in sweep.points:
-        for run in point.runs:
-            print(f"{model_name(point)}: probe {run.record['measures'].get('probe')}")
+    # The probe does not depend on the test corpus, so it is given once.
+    return pd.DataFrame(rows).iloc[:, : None if plane.basis.metric == "RPA" else -1]
 
 
-def model_name(point: Point) -> str:
-    return f"{point.runs[0].recipe['network']['encoder']}, {point.method}"
+def encoders_table(found: list[Analysis]) -> pd.DataFrame:
+    rows = []
+    for plane in (analysis.plane for analysis in found):
+        for placed in plane.placed.values():
+            point = placed.point
+            encoder = ENCODERS[point.runs[0].recipe["network"]["encoder"]]
+            changes = placed.utility_change, placed.fairness_change
+            changes_text = [with_interval(c) * (point.strength is not None) for c in changes]
+            rows.append(
+                {
+                    "Model": f"{encoder}, {METHODS[point.method].title}",
+                    "Score": f"{plane.basis.metric} on {plane.basis.place}",
+                    **by_gender(placed),
+                    "U": with_interval(placed.utility, sign=""),
+                    "F": with_interval(placed.fairness),
+                    **dict(zip(("U, against ERM", "F, against ERM"), changes_text, strict=True)),
+                }
+            )
+    return pd.DataFrame(rows)
 
 
-def print_table(table: pd.DataFrame) -> None:
-    rule = ["---", *["--:"] * (table.shape[1] - 1)]
-    for row in np.vstack([table.columns, rule, table.to_numpy()]):
-        print(f"| {' | '.join(row)} |")
-    print()
+def by_gender(placed: Placed) -> dict[str, str]:
+    names = {"Women": "female", "Men": "male"}
+    return {title: points(placed.groups[name].after, "") for title, name in names.items()}
 
 
 if __name__ == "__main__":

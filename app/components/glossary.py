@@ -23,6 +23,7 @@ TERMS = METRIC_MEANINGS | {
     "NCAL": "Note-conditioned adversarial learning: hiding the group from a predictor that is "
     "also told the notes.",
     "DRO": "Distributionally robust optimisation: more weight for the groups with the most loss.",
+    "λ": "A method's strength: how hard it pushes for fairness.",
     "CRNN": "A small convolutional and recurrent network.",
     "CTC": "Connectionist temporal classification: a recogniser that labels each frame.",
 }

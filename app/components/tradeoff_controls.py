@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from components.choices import pick_grouping, pick_metric
 from components.tradeoff_studies import cached_sweep
 from fairtone.store.runs import Run
 from fairtone.tradeoffs.analysis import Analysis, analyse, default_grouping, reported_bases
 from fairtone.tradeoffs.choosing import PAPER_TOLERANCES_POINTS, Choice, preferred_basis
 from fairtone.tradeoffs.sweep import Basis
-from fairtone.transcription.scoring import METRIC_MEANINGS
 
 _TOLERANCE, _PAPERS = "tradeoff_tolerance", "tradeoff_papers_tolerance"
 _MAX_TOLERANCE_POINTS = 10.0
@@ -18,53 +18,65 @@ _WORSE_SERVED = "Whoever is served worse"
 
 
 def pick_analysis(
-    runs: tuple[Run, ...], columns: Sequence[DeltaGenerator], choosing: DeltaGenerator
+    runs: tuple[Run, ...],
+    columns: Sequence[DeltaGenerator],
+    choosing: DeltaGenerator,
+    further: DeltaGenerator,
 ) -> Analysis:
     """``columns`` take the attribute, corpus and metric, and ``choosing`` the valid data."""
     sweep = cached_sweep(runs)
     with columns[0]:
-        by = _pick("Group by", sweep.groupings, default_grouping(sweep))
+        by = pick_grouping(sweep.groupings, "tradeoff_by", default_grouping(sweep))
     reported, valid = _bases(runs, by)
     with columns[1]:
         place = _pick(f"{reported[0].split.capitalize()} corpus", [b.place for b in reported])
     here = {basis.metric: basis for basis in reported if basis.place == place}
     with columns[2]:
-        meanings = "\n\n".join(f"**{name}**: {METRIC_MEANINGS[name]}" for name in here)
-        report_on = here[_pick("Metric", list(here), explanation=meanings)]
+        report_on = here[pick_metric(list(here), "tradeoff_metric")]
     choose_on = preferred_basis(valid, report_on)
     with choosing:
         if choose_on:
-            titles = {basis.title: basis for basis in valid}
-            explanation = "The valid split that the rule looks at. Real labels come first."
-            choose_on = titles[_pick("Choose on", list(titles), choose_on.title, explanation)]
+            titles = {_short(basis): basis for basis in valid}
+            explanation = "The valid data that the rule looks at. Real labels come first."
+            choose_on = titles[_pick("Choose on", list(titles), _short(choose_on), explanation)]
+    with further:
         names = [point.name for point in sweep.baselines]
         baseline = _pick("Unmitigated point", names) if len(names) > 1 else None
     return _analysis(runs, by, report_on, choose_on, baseline)
 
 
-def pick_choice(analysis: Analysis) -> tuple[Choice | None, str | None]:
+def pick_choice(
+    analysis: Analysis, tolerance: DeltaGenerator, lifting: DeltaGenerator
+) -> tuple[Choice | None, str | None]:
     """Return the rule's choice, and the group that the person told it to lift, if any."""
     chooser = analysis.chooser
-    tolerance_points = _pick_tolerance(is_disabled=chooser is None)
+    with tolerance:
+        tolerance_points = _pick_tolerance(is_disabled=chooser is None)
     if chooser is None:
         return None, None
     lift = None
     if chooser.plane.signs is not None:
-        wish = _pick(
-            "Lift",
-            [_WORSE_SERVED, *chooser.plane.groups],
-            explanation="The paper lifts men: it raises F to zero, and gains nothing beyond. "
-            "To lift women, the rule is mirrored.",
-        )
+        with lifting:
+            wish = _pick(
+                "Lift",
+                [_WORSE_SERVED, *chooser.plane.groups],
+                explanation="The paper lifts men: it raises F to zero, and gains nothing beyond. "
+                "To lift women, the rule is mirrored.",
+            )
         lift = None if wish == _WORSE_SERVED else wish
     return chooser.choose(tolerance_points, lift), lift
+
+
+def _short(basis: Basis) -> str:
+    """Leave out the kind of labels, which would not fit. The finding names it."""
+    return f"{basis.metric} on {basis.place}"
 
 
 def _pick_tolerance(*, is_disabled: bool) -> float:
     state = st.session_state
     state.setdefault(_TOLERANCE, PAPER_TOLERANCES_POINTS[0])
     tolerance_points = st.slider(
-        "Tolerance δ (points)",
+        "Tolerance δ: points of accuracy to give up",
         0.0,
         _MAX_TOLERANCE_POINTS,
         step=0.5,
@@ -72,8 +84,8 @@ def _pick_tolerance(*, is_disabled: bool) -> float:
         key=_TOLERANCE,
         persist_state="session",
         disabled=is_disabled,
-        help="The utility that you would give up. The rule picks the fairest point whose U on "
-        "the valid data is less than δ below the unmitigated point's.",
+        help="The paper's rule picks the fairest point whose utility U on the valid data is less "
+        "than δ below the unmitigated point's.",
     )
     state[_PAPERS] = tolerance_points if tolerance_points in PAPER_TOLERANCES_POINTS else None
     st.pills(

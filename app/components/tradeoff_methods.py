@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.common import plain
+from components.common import inform, plain, say
+from components.glossary import explain
 from components.tradeoff_controls import pick_analysis, pick_choice
 from components.tradeoff_point import settle_point, show_clickable, show_point
 from components.tradeoff_studies import (
@@ -14,19 +15,18 @@ from components.tradeoff_studies import (
     watch_jobs,
 )
 from components.tradeoff_tabs import show_details
-from fairtone.plots.tradeoff_details import probe_figure
 from fairtone.plots.tradeoff_plane import panels_figure, plane_figure, plane_key
 from fairtone.plots.tradeoff_view import FAR_POINTS, View
 from fairtone.tradeoffs import findings, published
-from fairtone.tradeoffs.analysis import Analysis
-from fairtone.tradeoffs.choosing import Choice
+from fairtone.tradeoffs.plane import Plane
+from fairtone.transcription.scoring import METRIC_MEANINGS
 
 _TOGETHER, _PANELS = "Together", "A panel each"
 _SCORES, _CHANGES = "Scores", "Changes"
 # In a narrow window, columns go below each other before they become too narrow to read.
 _WRAPPING = """<style>
 .st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }
-.st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 11rem }
+.st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 9rem }
 </style>"""
 
 
@@ -34,61 +34,57 @@ def show_method_tradeoff() -> None:
     choices = comparable_studies()
     watch_jobs(choices)
     if not choices:
-        st.info(
+        inform(
             "No sweep has finished yet. On the Audit page, audit a model on your corpus and press "
-            "**Reduce this gap**.",
-            icon=":material/info:",
+            "**Reduce this gap**."
         )
         return
     st.html(_WRAPPING)
     study_column, *columns = st.container(key="tradeoff_pickers").columns([4, 3, 4, 3])
     with study_column:
         study = pick_study(choices)
-    st.sidebar.subheader("Choosing a model", anchor=False)
-    rule, choosing = st.sidebar.container(), st.sidebar.container()
-    with st.sidebar:
+    headline, page = st.container(), st.container(key="tradeoffs")
+    figure, rule = page.columns([2, 1], gap="medium")
+    rule = rule.container(border=True)
+    tolerance, choosing = rule.container(), rule.container()
+    with (further := st.container()):
         runs = study.runs + pick_further_runs(study, choices)
-    analysis = pick_analysis(runs, columns, choosing)
-    with rule:
-        choice, lift = pick_choice(analysis)
-    _show_findings(analysis, choice)
+    analysis = pick_analysis(runs, columns, choosing, further)
+    choice, lift = pick_choice(analysis, tolerance, choosing)
 
-    chosen = choice.point.name if choice else None
-    view = View(analysis.plane, settle_point(study.name, analysis.plane, chosen), chosen, lift)
-    with st.container(key="tradeoffs"):
-        _show_figures(analysis, view)
-        with st.container(border=True):
-            show_point(analysis, chosen)
+    plane, chosen = analysis.plane, choice.point.name if choice else None
+    view = View(plane, settle_point(study.name, plane, chosen), chosen, lift)
+    with headline:
+        _show_headline(plane)
+    with figure:
+        view = _show_figure(view)
+    icon = ":material/star:" if choice and choice.is_clear else ":material/help:"
+    rule.info(plain(findings.choice_finding(analysis, choice)), icon=icon)
+    with page.container(border=True):
+        show_point(analysis, chosen)
     show_details(study.name, analysis, choice, view)
 
 
-def _show_findings(analysis: Analysis, choice: Choice | None) -> None:
-    plane = analysis.plane
-    synthetic = "**Synthetic voices.** " * plane.basis.is_synthetic
-    start, pick = findings.start_finding(plane), findings.choice_finding(analysis, choice)
-    st.markdown(f"{synthetic}{plain(start)} {plain(findings.tally_finding(plane))}")
-    chosen = choice and plane.placed.get(choice.point.name)
-    if chosen and chosen is not plane.baseline:
-        pick += f" {findings.change_finding(plane, chosen)}"
-    icon = ":material/star:" if choice and choice.is_clear else ":material/help:"
-    st.info(plain(pick), icon=icon)
+def _show_headline(plane: Plane) -> None:
+    metric = plane.basis.metric
+    say(findings.headline(plane), is_synthetic=plane.basis.is_synthetic)
+    key = f"Scores are {metric}. {METRIC_MEANINGS[metric]} ERM is training with no mitigation."
+    st.caption(plain(key), help=explain(*plane.placed))
 
 
-def _show_figures(analysis: Analysis, view: View) -> None:
+def _show_figure(view: View) -> View:
+    """Return the view as the controls under the figure have set it."""
+    figure = st.container()
     view, in_panels = _pick_look(view)
-    plane_place, probe_place = st.columns([9, 4]) if analysis.readings else [st.container()] * 2
-    with plane_place:
+    with figure:
         show_clickable(panels_figure(view) if in_panels else plane_figure(view), "plane")
-        st.caption(plain(plane_key(view, in_panels=in_panels)))
-        if view.with_published:
-            st.caption(
-                "Open grey marks are published, on other data and with other models. Each square "
-                "is an unmitigated model, joined to its mitigated ones."
-            )
-    with probe_place:
-        if analysis.readings:
-            show_clickable(probe_figure(analysis, view.selected), "probe")
-        st.caption(plain(findings.probe_finding(analysis)))
+    st.caption(plain(plane_key(view, in_panels=in_panels)))
+    if view.with_published:
+        st.caption(
+            "Open grey marks are published, on other data and with other models. Each square "
+            "is an unmitigated model, joined to its mitigated ones."
+        )
+    return view
 
 
 def _pick_look(view: View) -> tuple[View, bool]:

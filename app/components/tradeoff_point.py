@@ -4,7 +4,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from components.audit_runs import open_run_audit
-from components.common import plain, show_errors, show_figure, show_table
+from components.common import plain, say, show_errors, show_figure, show_table
 from fairtone.plots.tradeoff_details import group_changes_figure
 from fairtone.tradeoffs.analysis import Analysis
 from fairtone.tradeoffs.effects import LEVELS_DOWN, effect
@@ -56,14 +56,14 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         st.caption(
             f"{method.title}: {method.summary}" + " This is the rule's pick." * (name == chosen)
         )
-    st.markdown(plain(change_finding(plane, placed)))
+    say(change_finding(plane, placed))
     if placed is plane.baseline:
         show_table(groups_table(plane, placed).iloc[:, :3], "tradeoff-groups.csv")
         return
     if effect(placed).kind == LEVELS_DOWN:
         st.warning(plain(groups_finding(plane, placed)), icon=":material/trending_down:")
     else:
-        st.markdown(plain(groups_finding(plane, placed)))
+        say(groups_finding(plane, placed))
     figure_column, table_column = st.columns(2)
     with figure_column:
         show_figure(group_changes_figure(plane, placed))

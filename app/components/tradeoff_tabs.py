@@ -6,24 +6,27 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from components.common import plain, show_table
+from components.common import inform, plain, say, show_points, show_table
 from components.page_parts import offer_downloads, show_tabs
 from components.tradeoff_point import show_clickable
+from fairtone.plots.tradeoff_details import probe_figure
 from fairtone.plots.tradeoff_plane import plane_figure
 from fairtone.plots.tradeoff_report import tradeoff_report
 from fairtone.plots.tradeoff_view import View
 from fairtone.tradeoffs.analysis import Analysis
+from fairtone.tradeoffs.caveats import caveats
 from fairtone.tradeoffs.choosing import RESAMPLES, Choice
-from fairtone.tradeoffs.findings import NO_CHOICE, caveats, fairness_meaning
+from fairtone.tradeoffs.findings import NO_CHOICE, fairness_meaning, probe_finding, tally_finding
 from fairtone.tradeoffs.published import published
 from fairtone.tradeoffs.tables import POINTS_KEY, choice_table, points_table, to_dict
 
 
 def show_details(name: str, analysis: Analysis, choice: Choice | None, view: View) -> None:
-    st.markdown("\n".join(f"- {plain(note)}" for note in caveats(analysis, choice)))
+    show_points(caveats(analysis, choice))
     contents = {
         "Every point": lambda: _show_points(analysis, view),
         "What the rule saw": lambda: _show_choice(analysis, choice, view),
+        "What a probe reads": lambda: _show_probe(analysis, view),
         "Published": _show_published,
         "How it was made": lambda: _show_sources(analysis),
     }
@@ -38,6 +41,8 @@ def show_details(name: str, analysis: Analysis, choice: Choice | None, view: Vie
 
 def _show_points(analysis: Analysis, view: View) -> None:
     plane = analysis.plane
+    if tally := tally_finding(plane):
+        say(tally)
     meaning = f"{plane.basis.title}, {plane.basis.split} split. F is {fairness_meaning(plane)}."
     st.caption(f"{plain(meaning)} {POINTS_KEY}")
     _show_rows(points_table(analysis, view.lift), "tradeoff-points.csv")
@@ -52,7 +57,7 @@ def _show_rows(table: pd.DataFrame, file_name: str) -> None:
 
 def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
     if choice is None or analysis.chooser is None:
-        st.info(plain(NO_CHOICE), icon=":material/info:")
+        inform(plain(NO_CHOICE))
         return
     valid = analysis.chooser.plane
     st.caption(
@@ -62,12 +67,19 @@ def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
     shaded = replace(
         view,
         plane=valid,
+        as_changes=False,
         with_published=False,
         is_close_up=False,
         tolerance_points=choice.tolerance_points,
     )
     show_clickable(plane_figure(shaded), "valid")
     _show_rows(choice_table(valid, choice), "tradeoff-choice.csv")
+
+
+def _show_probe(analysis: Analysis, view: View) -> None:
+    say(probe_finding(analysis))
+    if analysis.readings:
+        show_clickable(probe_figure(analysis, view.selected), "probe")
 
 
 def _show_published() -> None:

@@ -49,7 +49,8 @@ def traces(page):
 def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_page):
     page = open_page()
     assert "the rule picks Group DRO, λ = 1, by COnP" in words(page.info)
-    assert "at 90% from ERM, and at its lowest at 60% from NCAL 2" in words(page.caption)
+    assert "10.0 points lower for male than for female" in words(page.main.markdown[:1])
+    assert (words(page.markdown) + words(page.info)).count("changes F by") == 1
     assert "seeds differ from the unmitigated point's at 1 point" in words(page.markdown)
     assert not page.warning
     rerun(page.pills(key="tradeoff_papers_tolerance").set_value(5.0))
@@ -57,6 +58,9 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_
     assert page.selectbox(key="tradeoff_point").value == "NCAL 2, λ = 5"
     assert words(page.warning).startswith("Levelling down")
     assert page.dataframe[0].value["Change"].tolist() == ["-8.0", "+0.0"]
+    assert traces(page)[-1]["name"] == "The rule's pick: NCAL 2, λ = 5 (▼ levels down)"
+    page.session_state["tradeoff_tab"] = "What a probe reads"
+    assert "at 90% from ERM, and at its lowest at 60% from NCAL 2" in words(rerun(page).markdown)
 
 
 def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep, open_page):

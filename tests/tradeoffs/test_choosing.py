@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from fairtone.tradeoffs.analysis import analyse
+from fairtone.tradeoffs.caveats import caveats
 from fairtone.tradeoffs.choosing import Chooser, _resampled
-from fairtone.tradeoffs.findings import caveats, choice_finding
+from fairtone.tradeoffs.findings import choice_finding
 from fairtone.tradeoffs.sweep import read_sweep
 from sweeps import SCORES, clips, finished_run, point
 

@@ -8,7 +8,7 @@ from fairtone.errors import InputError
 from fairtone.fairness.systems import compare_systems
 from fairtone.tradeoffs import effects
 from fairtone.tradeoffs.analysis import analyse, find_basis
-from fairtone.tradeoffs.findings import groups_finding
+from fairtone.tradeoffs.findings import groups_finding, headline
 from fairtone.tradeoffs.published import published
 from fairtone.tradeoffs.sweep import read_sweep
 from sweeps import clips, finished_run, point
@@ -48,6 +48,30 @@ def test_seeds_are_one_point_and_their_spread_widens_its_interval():
     # Every speaker moves alike, so the seeds are all that varies.
     over_seeds = stats.ttest_1samp([0, 0.03, 0.06], 0).confidence_interval()
     assert (placed.fairness_change.low, placed.fairness_change.high) == pytest.approx(over_seeds)
+
+
+def test_runs_are_compared_with_the_unmitigated_run_of_their_own_seed():
+    luck, gains = [0.0, 0.06, -0.03], [0.02, 0.021, 0.025]
+    runs = [point(0.8, 0.7 + luck[seed], seed=seed) for seed in range(3)]
+    runs += [point(0.8, 0.7 + luck[s] + gains[s], "ncal2", 1.0, s) for s in range(3)]
+    plane = plane_of(*runs, point(0.8, 0.7 + luck[1], "ncal1", 1.0, 1))
+    placed, lucky = plane.placed["NCAL 2, λ = 1"], plane.placed["NCAL 1, λ = 1"]
+    paired = stats.ttest_1samp(gains, 0).confidence_interval()
+    assert (placed.fairness_change.low, placed.fairness_change.high) == pytest.approx(paired)
+    assert [f for _, f in placed.seed_changes.values()] == pytest.approx(gains)
+    assert (lucky.fairness.value, lucky.fairness_change.value) == pytest.approx((-0.04, 0))
+    assert plane.front() == [lucky.point]
+    assert plane.front(by_changes=True) == [placed.point]
+    assert headline(plane).endswith("clearly rise with 1 of 2 other settings, by up to 2.2.")
+
+
+def test_the_headline_says_when_nothing_helps_and_when_a_gap_may_be_chance():
+    assert headline(plane_of(point(0.8, 0.7), point(0.7, 0.7, "ncal2", 1.0))) == (
+        "Without mitigation, scores are 10.0 points lower for male than for female, and no other "
+        "setting clearly raises them."
+    )
+    doubt = "lower for female than for male (8 speakers cannot tell that from chance)."
+    assert headline(plane_of(point(0.79, 0.8))).endswith(doubt)
 
 
 @pytest.mark.parametrize("scores", [{"a": 0.6, "b": 0.8}, {"a": 0.7, "b": 0.8, "male": 0.6}])

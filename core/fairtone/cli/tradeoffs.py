@@ -1,12 +1,11 @@
 """``fairtone tradeoffs``: what each mitigation method bought, and which model to keep."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fairtone.cli.output import print_caveats, print_json, print_table, tell, wrap
-from fairtone.store.files import REPORT_MARK, check_output, write_file
+from fairtone.cli.options import AsJson, Report
+from fairtone.cli.output import print_caveats, print_json, print_table, wrap, write_output
 
 
 def tradeoffs(
@@ -41,18 +40,16 @@ def tradeoffs(
     baseline: Annotated[
         str | None, typer.Option(metavar="POINT", help="The unmitigated point, if several.")
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="F.html", help="Also write an HTML report.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    report: Report = None,
+    as_json: AsJson = False,
 ) -> None:
     """Show fairness against utility for a sweep, and choose a model on validation data."""
     from fairtone.tables import column_key
     from fairtone.tradeoffs import findings, tables
     from fairtone.tradeoffs.analysis import analyse, default_grouping, find_basis, reported_bases
+    from fairtone.tradeoffs.caveats import caveats
     from fairtone.tradeoffs.sweep import read_sweep, study_runs
 
-    check_output(report, REPORT_MARK)
     sweep = read_sweep(study_runs(studies))
     terms = [term.partition(":") for term in by.split(",")] if by else []
     groups = [column_key(name) + colon + rule for name, colon, rule in terms]
@@ -64,8 +61,7 @@ def tradeoffs(
     if report:
         from fairtone.plots.tradeoff_report import tradeoff_report
 
-        write_file(report, tradeoff_report(" + ".join(studies), analysis, choice, lift))
-        tell(f"Wrote {report}")
+        write_output(report, tradeoff_report(" + ".join(studies), analysis, choice, lift))
     if as_json:
         print_json(tables.to_dict(analysis, choice, lift))
     else:
@@ -76,4 +72,4 @@ def tradeoffs(
         if choice and analysis.chooser:
             print(f"\n{analysis.chooser.plane.basis.title}, valid split:")
             print_table(tables.choice_table(analysis.chooser.plane, choice))
-    print_caveats(findings.caveats(analysis, choice), as_json=as_json)
+    print_caveats(caveats(analysis, choice), as_json=as_json)

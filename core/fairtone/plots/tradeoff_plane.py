@@ -10,7 +10,7 @@ from fairtone.fairness.wording import listed
 from fairtone.plots.style import GREY, finish, literal
 from fairtone.plots.tradeoff_marks import Trace, backdrop, curves, faded
 from fairtone.plots.tradeoff_published import published_traces
-from fairtone.plots.tradeoff_view import FAR_POINTS, View, callouts, curve_traces, rings
+from fairtone.plots.tradeoff_view import FAR_POINTS, View, curve_traces, highlights
 
 _PANEL_COLUMNS = 3
 _NARROWEST_POINTS = 2
@@ -18,22 +18,22 @@ _PANEL_PX, _PANEL_GAP_PX = 160, 62
 
 
 def plane_key(view: View, *, in_panels: bool) -> str:
-    whose = "" if in_panels else " for the ringed point, and may run off the figure"
-    of_what = " (paired by speaker)" * view.as_changes
+    whose = "" if in_panels else " for the selected point, and may run off the figure"
+    of_what = " (paired by speaker and seed)" * view.as_changes
     plane, far = view.plane, [point.name for point in view.far_points if view.is_close_up]
     return (
         "Further right is more accurate, and nearer 'no gap' fairer."
-        + " Marks grow with λ." * any(point.strength for point in plane.points)
+        + " A star is the rule's pick." * bool(in_panels and view.chosen)
+        + " Marks grow with the strength λ." * any(point.strength for point in plane.points)
         + " Small dots are single seeds." * any(len(seeds) > 1 for seeds in plane.seeds)
         + f" Bars are 95% intervals{of_what}{whose}. Dotted lines cross at the unmitigated point."
-        + f" Not fitted by the close-up, losing over {FAR_POINTS:g} points: {listed(far)}."
-        * bool(far)
+        + f" Off the close-up, losing over {FAR_POINTS:g} points: {listed(far)}." * bool(far)
     )
 
 
 def plane_figure(view: View) -> go.Figure:
     """Draw every method on one plane. Only the selected point has bars, to keep it legible."""
-    front = view.places(view.plane.front(view.lift))
+    front = view.places(view.plane.front(view.lift, by_changes=view.as_changes))
     band = {"color": faded(GREY, 0.22), "width": 12}
     dots = {"color": band["color"], "size": 22, "opacity": 1}
     traces = [
@@ -43,18 +43,17 @@ def plane_figure(view: View) -> go.Figure:
     for curve in curves(view.plane.points):
         barred = [point for point in curve.points if point.name == view.selected]
         traces += curve_traces(view, curve, barred)
-    traces += rings(view, view.plane.points)
+    traces += highlights(view, view.plane.points)
     overlay = []
     if view.with_published:
         overlay = published_traces(view.plane.basis.metric, as_changes=view.as_changes)
     # The range is the points' own, since one wide interval would squeeze them into a blot.
     ranges = _ranges(view, overlay, with_bars=False)
     layout = _axes(view, "", ranges)
-    layout["annotations"] = callouts(view, view.plane.points, "", ranges, is_named=True)
-    layout["annotations"] += _way_to_no_gap(view, ranges[1])
+    layout["annotations"] = _way_to_no_gap(view, ranges[1])
     for name, title in zip(("xaxis", "yaxis"), view.axis_titles, strict=True):
         layout[name]["title"] = {"text": title}
-    figure = finish(go.Figure(traces + overlay, layout), height_px=520)
+    figure = finish(go.Figure(traces + overlay, layout), height_px=500)
     return figure.update_layout(dragmode="zoom", hovermode="closest")
 
 
@@ -68,7 +67,7 @@ def panels_figure(view: View) -> go.Figure:
     for number, curve in zip(numbers, others or [start], strict=True):
         panel = curve_traces(view, start, [])
         panel += curve_traces(view, curve, curve.points)
-        panel += rings(view, curve.points + start.points)
+        panel += highlights(view, curve.points + start.points)
         traces += [trace | {"xaxis": f"x{number}", "yaxis": f"y{number}"} for trace in panel]
     ranges = _ranges(view, [], with_bars=True)
     layout: dict[str, Any] = {"shapes": [], "annotations": [], "showlegend": False}
@@ -78,7 +77,6 @@ def panels_figure(view: View) -> go.Figure:
         top, height = 1 - row * (1 + gap) / rows, (1 + gap) / rows - gap
         x_domain = [column / columns + 0.03 * (column > 0), (column + 1) / columns]
         layout["shapes"] += axes["shapes"]
-        layout["annotations"] += callouts(view, curve.points, number, ranges, is_named=False)
         layout[f"xaxis{number}"] = axes["xaxis"] | {"domain": x_domain, "anchor": f"y{number}"}
         layout[f"yaxis{number}"] = axes["yaxis"] | {
             "domain": [max(top - height, 0), top],
@@ -107,11 +105,7 @@ def _ranges(view: View, overlay: Sequence[Trace], *, with_bars: bool) -> list[li
     """Cover the points and their seeds, and the lines of the tolerance and of no gap if near."""
     start, points = view.plane.baseline.utility.value, view.framed_points
     lines = view.place(start - (view.tolerance_points or 0) / 100, 0)
-    seeds = [
-        view.place(*figures)
-        for point in points
-        for figures in view.plane.placed[point.name].seed_figures.values()
-    ]
+    seeds = [place for point in points for place in view.seed_places(point)]
     ranges = []
     for axis, line in enumerate(lines):
         values = [place[axis] for place in seeds] + view.places(points)[axis]

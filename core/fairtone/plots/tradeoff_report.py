@@ -7,8 +7,9 @@ from fairtone.plots.tradeoff_details import probe_figure
 from fairtone.plots.tradeoff_plane import panels_figure, plane_figure, plane_key
 from fairtone.plots.tradeoff_view import View
 from fairtone.tradeoffs.analysis import Analysis
+from fairtone.tradeoffs.caveats import caveats
 from fairtone.tradeoffs.choosing import Choice
-from fairtone.tradeoffs.findings import caveats, summary
+from fairtone.tradeoffs.findings import summary
 from fairtone.tradeoffs.tables import POINTS_KEY, choice_table, points_table
 
 

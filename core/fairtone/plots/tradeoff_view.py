@@ -1,14 +1,10 @@
-"""What is shown of a plane, and the traces and labels of its points."""
+"""What is shown of a plane, and the traces of its points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any
-
-import numpy as np
 
 from fairtone.plots.gaps import error_bars
-from fairtone.plots.style import GREY, literal
+from fairtone.plots.style import literal
 from fairtone.plots.tradeoff_marks import Curve, Trace, backdrop, faded, ring
 from fairtone.tradeoffs.choosing import PAPER_TOLERANCES_POINTS
 from fairtone.tradeoffs.contrasts import Estimate
@@ -18,8 +14,6 @@ from fairtone.tradeoffs.plane import Plane
 from fairtone.tradeoffs.points import Point
 
 FAR_POINTS = max(PAPER_TOLERANCES_POINTS)
-# About how much of the figure's width and height a label takes.
-_LABEL_SHARES = (0.35, 0.22)
 
 
 @dataclass(frozen=True)
@@ -64,6 +58,11 @@ class View:
             return 100 * (utility - start.utility.value), 100 * (fairness - start.fairness.value)
         return 100 * utility, 100 * fairness
 
+    def seed_places(self, point: Point) -> list[tuple[float, float]]:
+        placed = self.plane.placed[point.name]
+        figures = placed.seed_changes if self.as_changes else placed.seed_figures
+        return [(100 * utility, 100 * fairness) for utility, fairness in figures.values()]
+
     def places(self, points: Sequence[Point]) -> tuple[list[float], list[float]]:
         pairs = [self.estimates(point) for point in points]
         return [100 * x.value for x, _ in pairs], [100 * y.value for _, y in pairs]
@@ -85,12 +84,7 @@ def curve_traces(view: View, curve: Curve, barred: Sequence[Point]) -> list[Trac
             for estimates in zip(*map(view.estimates, barred), strict=True)
         )
         traces.append(backdrop(*view.places(barred), mode="none", error_x=x_bars, error_y=y_bars))
-    seeds = [
-        view.place(*figures)
-        for point in curve.points
-        if len(found := view.plane.placed[point.name].seed_figures) > 1
-        for figures in found.values()
-    ]
+    seeds = [xy for found in map(view.seed_places, curve.points) if len(found) > 1 for xy in found]
     if seeds:
         marker = {"color": faded(curve.color, 0.5), "size": 5}
         traces.append(backdrop(*zip(*seeds, strict=True), mode="markers", marker=marker))
@@ -100,52 +94,21 @@ def curve_traces(view: View, curve: Curve, barred: Sequence[Point]) -> list[Trac
     return [trace | {"legendgroup": curve.name} for trace in (*traces, line)]
 
 
-def rings(view: View, points: Sequence[Point]) -> list[Trace]:
-    return [ring(*view.places([point])) for point in points if point.name == view.selected]
+def highlights(view: View, points: Sequence[Point]) -> list[Trace]:
+    """Ring the selected point and star the rule's pick. Their names go in the legend.
 
-
-def callouts(
-    view: View, points: Sequence[Point], number: str, ranges: list[list[float]], *, is_named: bool
-) -> list[dict[str, Any]]:
-    """Name the selected point and the rule's pick, on the side that has room."""
-    found = []
-    for point in points:
-        lines = ["★ the rule's pick"] * (point.name == view.chosen)
-        if point.name == view.selected and is_named:
-            is_down = effect(view.plane.placed[point.name]).kind == LEVELS_DOWN
-            lines = [f"<b>{literal(point.name)}</b>", *lines, *[f"▼ {LEVELS_DOWN}"] * is_down]
-        if not lines:
-            continue
-        (x,), (y,) = view.places([point])
-        right, up = _emptiest_corner(view, points, (x, y), ranges)
-        found.append(
-            {
-                **{"x": x, "y": y, "xref": f"x{number}", "yref": f"y{number}"},
-                **{"ax": 22 * right, "ay": -32 * up, "standoff": 12},
-                "xanchor": "left" if right > 0 else "right",
-                "yanchor": "bottom" if up > 0 else "top",
-                "text": "<br>".join(lines),
-                "arrowcolor": GREY,
-                "arrowwidth": 1,
-                "bgcolor": faded(GREY, 0.15),
-            }
-        )
-    return found
-
-
-def _emptiest_corner(
-    view: View, points: Sequence[Point], place: tuple[float, float], ranges: list[list[float]]
-) -> tuple[int, int]:
-    """Return the signs of the way in which a label fits and covers the fewest points."""
-    low, span = np.array(ranges)[:, 0], np.ptp(ranges, axis=1)
-    offsets = (np.transpose(view.places(points)) - place) / span
-
-    def cost(signs: tuple[int, int]) -> tuple[bool, int]:
-        far_end = (place - low) / span + np.multiply(signs, _LABEL_SHARES)
-        is_covered = (offsets * signs > 0) & (offsets * signs < _LABEL_SHARES)
-        return bool(np.any((far_end < 0) | (far_end > 1))), int(is_covered.all(axis=1).sum())
-
-    return min(product((-1, 1), (1, -1)), key=cost)
+    A label beside a point would cover its neighbours at some width of the window.
+    """
+    traces = []
+    for point in (point for point in points if point.name in (view.chosen, view.selected)):
+        trace, role = ring(*view.places([point])), "Selected"
+        if point.name == view.chosen:
+            trace["marker"] |= {"symbol": "star-open", "size": 28}
+            role = "The rule's pick"
+        is_down = effect(view.plane.placed[point.name]).kind == LEVELS_DOWN
+        name = f"{role}: {literal(point.name)}" + f" (▼ {LEVELS_DOWN})" * is_down
+        traces.append(trace | {"name": name})
+    return [trace | {"showlegend": True, "legendrank": 1003} for trace in traces]
 
 
 def _hover(view: View, point: Point) -> str:

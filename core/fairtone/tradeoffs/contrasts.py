@@ -1,10 +1,10 @@
 """Intervals for U and F, and for their changes, over speakers and seeds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairtone.fairness.changes import Change, Contrasts
+from fairtone.fairness.changes import Change, Contrasts, Side
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,15 @@ class Estimate:
 
 class WeightedContrasts(Contrasts):
     """Adds weighted sums of the group scores, as U and the signed F are."""
+
+    def __init__(self, first: Side, second: Side, *, pairs_seeds: bool = False) -> None:
+        """If it ``pairs_seeds``, both list the same ones, and the luck that they share cancels."""
+        if not pairs_seeds or (seeds := len(first.seed_scores)) == 1:
+            super().__init__(first, second)
+            return
+        super().__init__(*(replace(s, seed_scores=s.seed_scores[:1]) for s in (first, second)))
+        both = np.hstack([first.seed_scores, second.seed_scores])
+        self._parts.append((np.cov(both.T) / seeds, seeds - 1))
 
     def level(self, weights: np.ndarray) -> Estimate:
         """Return the sum under the second system."""

@@ -1,11 +1,11 @@
 """A trade-off in plain words, for the terminal, the app and the report."""
 
-from fairtone.fairness.wording import counted
 from fairtone.tradeoffs.analysis import Analysis
 from fairtone.tradeoffs.choosing import Choice
 from fairtone.tradeoffs.contrasts import Estimate
 from fairtone.tradeoffs.effects import LEVELS_DOWN, LIFTS, effect
 from fairtone.tradeoffs.plane import Placed, Plane
+from fairtone.wording import counted
 
 NO_CHOICE = (
     "No model is chosen: these runs have no valid split with two groups, and test data must not "
@@ -35,13 +35,14 @@ def fairness_meaning(plane: Plane) -> str:
 
 
 def sample(plane: Plane) -> str:
-    return counted(sum(plane.speaker_counts.values()), _unit(plane))
+    return counted(sum(plane.speaker_counts.values()), plane.unit)
 
 
 def summary(analysis: Analysis, choice: Choice | None) -> list[str]:
-    """Return the findings as paragraphs: the start, the choice, what it does, and the probe."""
+    """Return the findings as paragraphs, from the headline to the probe."""
     plane = analysis.plane
     paragraphs = [
+        headline(plane),
         f"{start_finding(plane)} {tally_finding(plane)}",
         choice_finding(analysis, choice),
     ]
@@ -51,25 +52,40 @@ def summary(analysis: Analysis, choice: Choice | None) -> list[str]:
     return [*paragraphs, probe_finding(analysis)]
 
 
+def headline(plane: Plane) -> str:
+    """Say whom the unmitigated model serves worst, and whether any other serves them better."""
+    start, worst = plane.baseline, plane.worst_group
+    best = max(start.groups, key=lambda name: start.groups[name].before)
+    gap = points(abs(start.fairness.value), "")
+    text = f"Without mitigation, scores are {gap} points lower for {worst} than for {best}"
+    if not float(gap):
+        return f"Without mitigation, all groups score alike in {plane.basis.metric}."
+    if not start.fairness.excludes_zero:
+        text += f" ({sample(plane)} cannot tell that from chance)"
+    if not (gains := [Estimate.of_change(p.groups[worst]) for p in plane.placed.values()][1:]):
+        return f"{text}."
+    tried = counted(len(gains), "other setting")
+    if clear := [gain.value for gain in gains if gain.value > 0 and gain.excludes_zero]:
+        most = points(max(clear), "")
+        return f"{text}, and they clearly rise with {len(clear)} of {tried}, by up to {most}."
+    return f"{text}, and no other setting clearly raises them."
+
+
 def start_finding(plane: Plane) -> str:
-    """Say where the unmitigated model stands, and whether there is a gap to close."""
     start, basis = plane.baseline, plane.basis
-    text = (
-        f"Unmitigated, {start.point.name} scores {start.utility.value:.1%} {basis.metric} on "
-        f"{basis.place} {basis.split}. Its fairness F, {fairness_meaning(plane)}, is "
-        f"{with_interval(start.fairness)} points"
+    return (
+        f"{start.point.name} is the unmitigated point. On {basis.place} {basis.split} its utility "
+        f"U, the mean {basis.metric}, is {start.utility.value:.1%}, and its fairness F, "
+        f"{fairness_meaning(plane)}, is {with_interval(start.fairness)} points."
     )
-    if start.fairness.excludes_zero:
-        return f"{text}: {plane.worst_group} is served worst."
-    return f"{text}: no gap that {sample(plane)} can show."
 
 
 def tally_finding(plane: Plane) -> str:
-    """Count the points that narrow the gap, and those that clearly lift the worst group."""
+    """Count the points that narrow the gap, and name the one that narrows it most."""
     if len(others := [p for p in plane.placed.values() if p is not plane.baseline]) < 2:
         return ""
     kinds = [effect(placed).kind for placed in others]
-    down, worst = kinds.count(LEVELS_DOWN), plane.worst_group
+    down = kinds.count(LEVELS_DOWN)
     if not (narrower := down + kinds.count(LIFTS)):
         return f"None of the {len(others)} other settings narrows the gap."
     # The narrowest may cost so much that a close-up leaves it out.
@@ -81,14 +97,11 @@ def tally_finding(plane: Plane) -> str:
         ),
         key=lambda placed: abs(placed.fairness.value),
     )
-    gains = [Estimate.of_change(placed.groups[worst]) for placed in others]
-    lifted = sum(gain.value > 0 and gain.excludes_zero for gain in gains)
     return (
         f"The gap is narrower at {narrower} of the {len(others)} other settings"
-        + f", at {down} of them by levelling down" * bool(down)
+        + f", at {'all' if down == narrower > 1 else down} of them by levelling down" * bool(down)
         + f". It is narrowest with {narrowest.point.name}, where overall {plane.basis.metric} "
-        + f"changes by {points(narrowest.utility_change.value)} points"
-        + f". The worst group, {worst}, clearly gains at {lifted or 'none'}."
+        + f"changes by {points(narrowest.utility_change.value)} points."
     )
 
 
@@ -101,9 +114,9 @@ def choice_finding(analysis: Analysis, choice: Choice | None) -> str:
         return f"There is nothing to choose from: {choice.point.name} is the only point so far."
     verb = "keeps" if choice.point == valid.points[0] else "picks"
     text = (
-        f"With δ = {choice.tolerance_points:g} points the rule {verb} {choice.point.name}, by "
-        f"{valid.basis.metric} on the {valid.basis.labels} of {valid.basis.place} valid "
-        f"({sample(valid)})."
+        f"With a tolerance of {choice.tolerance_points:g} points the rule {verb} "
+        f"{choice.point.name}, by {valid.basis.metric} on the {valid.basis.labels} of "
+        f"{valid.basis.place} valid ({sample(valid)})."
     )
     return f"{text} {_certainty(valid, choice)}"
 
@@ -111,7 +124,7 @@ def choice_finding(analysis: Analysis, choice: Choice | None) -> str:
 def change_finding(plane: Plane, placed: Placed) -> str:
     """Say what a point does to F and U, and to whom."""
     if placed is plane.baseline:
-        return f"{placed.point.name} is the unmitigated point, from which changes are measured."
+        return start_finding(plane)
     change = placed.fairness_change
     verdict = f"{sample(plane).capitalize()} cannot tell that change in F from chance."
     if change.low is None:
@@ -155,70 +168,8 @@ def probe_finding(analysis: Analysis) -> str:
     return text
 
 
-def caveats(analysis: Analysis, choice: Choice | None) -> list[str]:
-    """List what a reader should know before quoting the findings."""
-    plane, notes = analysis.plane, list(analysis.sweep.remarks)
-    if plane.basis.split == "valid":
-        notes.append(
-            "These runs scored no test split with two groups, so every figure is from valid "
-            "data, which flatters the chosen point."
-        )
-    if plane.basis.is_model_labelled:
-        notes.append(
-            f"The notes of {plane.basis.place} are model-labelled, so {plane.basis.metric} "
-            "measures agreement with that model."
-        )
-    if choice and analysis.chooser:
-        notes += _choice_caveats(analysis, analysis.chooser.plane, choice)
-    if not plane.clips.speaker:
-        notes.append("No speakers are named, so clips are taken as independent.")
-    if single := sum(len(seeds) == 1 for seeds in plane.seeds):
-        notes.append(
-            f"There is one seed at {single} of {counted(len(plane.points), 'point')}, where "
-            "intervals leave out the luck of training."
-        )
-    if unlike := sum(seeds != plane.seeds[0] for seeds in plane.seeds):
-        notes.append(
-            f"The seeds differ from the unmitigated point's at {counted(unlike, 'point')}. Runs "
-            "with one seed share some of their luck, so such points can move together by chance."
-        )
-    if len(plane.points) > 2:
-        notes.append(
-            f"Intervals are not corrected for the {len(plane.points) - 1} comparisons: about one "
-            "in twenty leaves out zero by chance. Quote the chosen point, not the best-looking."
-        )
-    return notes
-
-
-def _choice_caveats(analysis: Analysis, valid: Plane, choice: Choice) -> list[str]:
-    notes = []
-    if valid.basis.is_model_labelled:
-        notes.append("The choice rests on model-labelled notes, and shares that model's errors.")
-    if choice.win_shares and min(valid.speaker_counts.values()) == 2:
-        notes.append(
-            f"A group has only two valid {_unit(valid)}s, so there are few ways to resample "
-            "them, and the share of wins is coarse."
-        )
-    if choice.lift and valid.signs is not None:
-        if valid.signs[valid.groups.index(choice.lift)] < 0:
-            notes.append(
-                f"The paper's rule raises F, to lift men. It is mirrored here for {choice.lift}."
-            )
-        if choice.lift == valid.worst_group != analysis.plane.worst_group:
-            notes.append(
-                f"The unmitigated model serves {valid.worst_group} worse on the valid data and "
-                f"{analysis.plane.worst_group} on the test data, so the choice may not carry over."
-            )
-    if analysis.shared_speakers:
-        notes.append(
-            f"The valid and test data share {counted(analysis.shared_speakers, 'speaker')}, "
-            "which flatters the chosen point."
-        )
-    return notes
-
-
 def _certainty(valid: Plane, choice: Choice) -> str:
-    unit = _unit(valid)
+    unit = valid.unit
     if choice.win_share is None:
         return f"These data cannot choose: a group has one {unit}, who cannot be resampled."
     wins = f"wins {choice.win_share:.0%} of resamples of the {unit}s"
@@ -226,7 +177,3 @@ def _certainty(valid: Plane, choice: Choice) -> str:
         return f"It {wins}."
     rival, share = next(item for item in choice.win_shares.items() if item[0] != choice.point.name)
     return f"These data cannot choose: it {wins}, and {rival} wins {share:.0%}."
-
-
-def _unit(plane: Plane) -> str:
-    return "speaker" if plane.clips.speaker else "clip"

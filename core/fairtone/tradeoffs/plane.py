@@ -25,7 +25,10 @@ _WHOLE = np.ones(1)
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """A point, as the mean over its seeds. Changes are from the unmitigated point."""
+    """A point, as the mean over its seeds. Changes are from the unmitigated point.
+
+    Where that has all of this point's seeds, they are from its runs with those seeds.
+    """
 
     point: Point
     utility: Estimate
@@ -35,6 +38,7 @@ class Placed:
     groups: dict[str, Change]
     seed_figures: dict[int, tuple[float, float]]
     """Each seed's own U and F."""
+    seed_changes: dict[int, tuple[float, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,11 @@ class Plane:
     def group_rows(self) -> list[np.ndarray]:
         rows = np.flatnonzero(self.clips.groups.codes >= 0)
         return split_rows(rows, self.clips.groups.codes[rows], len(self.groups))
+
+    @property
+    def unit(self) -> str:
+        """What the intervals take to be independent."""
+        return "speaker" if self.clips.speaker else "clip"
 
     @property
     def speaker_counts(self) -> dict[str, int]:
@@ -99,9 +108,12 @@ class Plane:
         is_female = group.casefold() in FEMALE
         return np.minimum(-fairness if is_female else fairness, 0)
 
-    def front(self, lift: str | None = None) -> list[Point]:
+    def front(self, lift: str | None = None, *, by_changes: bool = False) -> list[Point]:
         """Return the points that no other beats in both U and `merit`, from the lowest U up."""
         utility, fairness = self.figures
+        if by_changes:
+            utility = np.array([p.utility_change.value for p in self.placed.values()])
+            fairness = fairness[0] + [p.fairness_change.value for p in self.placed.values()]
         merit = self.merit(fairness, lift)
         kept: list[int] = []
         for at in np.lexsort((-merit, -utility)):
@@ -112,17 +124,7 @@ class Plane:
     @cached_property
     def placed(self) -> dict[str, Placed]:
         """By the points' names."""
-        everything = [np.arange(self.mean_scores.shape[1])]
-        sides = [
-            (self._side(scores, everything), self._side(scores, self.group_rows))
-            for scores in self.scores
-        ]
-        return {
-            point.name: self._place(
-                at, *(WeightedContrasts(a, b) for a, b in zip(sides[0], sides[at], strict=True))
-            )
-            for at, point in enumerate(self.points)
-        }
+        return {point.name: self._place(at) for at, point in enumerate(self.points)}
 
     @property
     def baseline(self) -> Placed:
@@ -135,14 +137,28 @@ class Plane:
             seed_scores=np.stack([scores[:, rows].mean(axis=1) for rows in parts], axis=1),
         )
 
-    def _place(self, at: int, whole: WeightedContrasts, parts: WeightedContrasts) -> Placed:
+    def _figures(self, scores: np.ndarray) -> np.ndarray:
+        """From (seeds, clips) to each seed's U and F."""
+        return np.column_stack([scores.mean(axis=1), self.fairness(self.group_scores(scores))])
+
+    def _place(self, at: int) -> Placed:
+        scores, start, seeds = self.scores[at], self.scores[0], self.seeds[at]
+        # Runs with one seed start alike and draw the same excerpts, so they share much luck.
+        if is_paired := set(seeds) <= set(self.seeds[0]):
+            start = start[[self.seeds[0].index(seed) for seed in seeds]]
+        whole, parts = (
+            WeightedContrasts(
+                self._side(start, rows), self._side(scores, rows), pairs_seeds=is_paired
+            )
+            for rows in ([np.arange(scores.shape[1])], self.group_rows)
+        )
         if self.signs is None:
             fairness, change = -parts.gap(), -Estimate.of_change(parts.gap_change())
         else:
             fairness, change = parts.level(self.signs), parts.change(self.signs)
         groups = {name: parts.group_change(g).within(1) for g, name in enumerate(self.groups)}
-        scores, is_baseline = self.scores[at], at == 0
-        figures = np.column_stack([scores.mean(axis=1), self.fairness(self.group_scores(scores))])
+        figures, is_baseline = self._figures(scores), at == 0
+        changes = figures - self._figures(start if is_paired else start.mean(0, keepdims=True))
         return Placed(
             point=self.points[at],
             utility=whole.level(_WHOLE).within(0, 1),
@@ -153,7 +169,8 @@ class Plane:
                 name: Change(change.before, change.before) if is_baseline else change
                 for name, change in groups.items()
             },
-            seed_figures=dict(zip(self.seeds[at], map(tuple, figures.tolist()), strict=True)),
+            seed_figures=dict(zip(seeds, map(tuple, figures.tolist()), strict=True)),
+            seed_changes=dict(zip(seeds, map(tuple, changes.tolist()), strict=True)),
         )
 
 

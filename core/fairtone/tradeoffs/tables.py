@@ -14,7 +14,7 @@ from fairtone.tradeoffs.plane import Placed, Plane
 
 POINTS_KEY = (
     "Scores are in percent, and F and changes in points, with 95% intervals in brackets. "
-    "Changes are from the unmitigated point, on the same speakers."
+    "Changes are from the unmitigated point, on the same speakers and seeds."
 )
 
 
@@ -68,7 +68,7 @@ def groups_table(plane: Plane, placed: Placed) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Group": name,
-            "Speakers" if plane.clips.speaker else "Clips": counts[name],
+            f"{plane.unit.capitalize()}s": counts[name],
             "Unmitigated": f"{change.before:.1%}",
             "This point": f"{change.after:.1%}",
             "Change": points(change.change),
