@@ -1,5 +1,8 @@
 """What the bundled model must do, on synthetic signals whose right answer is beyond doubt."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -104,3 +107,21 @@ def test_onsets_in_the_tenth_minute_are_within_20_ms(tmp_path):
     for name in ("long.csv", "long.mid"):
         notes.save(tmp_path / name)
         assert_notes(read_notes(tmp_path / name), expected, onset_tolerance_s=0.02)
+
+
+def test_a_quick_run_of_notes_is_kept():
+    run = [(0.3 + 0.14 * n, 0.44 + 0.14 * n, 60 + step) for n, step in enumerate([0, 2, 4, 5, 7])]
+    assert_notes(fairtone.transcribe(melody(run, 2)), run)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Peak memory is read from /proc.")
+def test_ten_unbroken_minutes_take_little_more_memory_than_half_of_one():
+    script = """
+import numpy, fairtone
+tone = numpy.tile(numpy.sin(numpy.arange(80, dtype="f4") * numpy.pi / 40), 200 * 600)
+for samples in (tone[:480_000], tone):
+    assert len(fairtone.transcribe(fairtone.Audio(samples, 16_000))) == 1
+    print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
+"""
+    short_kb, long_kb = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert long_kb - short_kb < 150_000

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from fairtone.cli.options import Model
 from fairtone.cli.output import tell, with_progress
 from fairtone.errors import InputError
 from fairtone.store.files import check_output, write_file
@@ -22,9 +23,7 @@ def transcribe(
         list[Path], typer.Argument(metavar="AUDIO...", help="Recordings of one voice each.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for <stem>.csv or <stem>.mid.")],
-    model: Annotated[
-        str, typer.Option(metavar="M", help="A model's name or folder.")
-    ] = DEFAULT_MODEL,
+    model: Model = DEFAULT_MODEL,
     file_format: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="Kind of notes file.")
     ] = Format.csv,
@@ -40,6 +39,7 @@ def transcribe(
     from fairtone.notes.files import notes_csv, pitch_track_csv
     from fairtone.notes.midi import TRACK_NAME, notes_midi
     from fairtone.transcription.decoding import decode
+    from fairtone.transcription.out_of_range import range_warning
     from fairtone.transcription.transcriber import load_transcriber
 
     is_midi = file_format is Format.midi
@@ -51,7 +51,8 @@ def transcribe(
     transcriber, failures = load_transcriber(model), 0
     for path, target in with_progress(targets, "Transcribing"):
         try:
-            frames = transcriber.frames(load_audio(path))
+            recording = load_audio(path)
+            frames = transcriber.frames(recording)
             notes = decode(frames, transcriber.thresholds)
             if is_midi:
                 _write(target, notes_midi(notes, pitch_bend=pitch_bend), TRACK_NAME.encode())
@@ -64,7 +65,9 @@ def transcribe(
             failures += 1
             tell(f"Error: {error}")
         else:
-            if not len(notes):
+            if warning := range_warning(recording, transcriber.network.config):
+                tell(f"{path}: {warning}")
+            elif not len(notes):
                 tell(f"No singing was found in {path}.")
     if failures:
         raise typer.Exit(2)
