@@ -59,3 +59,17 @@ def test_missing_labels_give_no_targets():
     )
     assert np.isnan([pitch_only.onset, pitch_only.active]).all()
     assert pitch_only.voiced.tolist() == [1] * 25 + [0] * 25
+
+
+@pytest.mark.parametrize(
+    ("gap_frames", "strength", "crowding", "count"),
+    [(6, 0.6, 0, 2), (6, 0.6, 0.4, 1), (6, 0.8, 0.4, 2), (12, 0.6, 0.4, 2), (-6, 0.6, 0.4, 1)],
+)
+def test_a_weak_onset_yields_to_a_stronger_one_nearby(gap_frames, strength, crowding, count):
+    onset, active = np.zeros((2, 80))
+    onset[[20, 20 + gap_frames]] = 0.9, strength
+    active[min(20, 20 + gap_frames) : 70] = 1
+    frames = Frames(onset, active, active, np.full(80, 60.0), np.ones(80))
+    notes = decode(frames, Thresholds(crowding=crowding))
+    assert len(notes) == count
+    assert notes.onset_s[0] == pytest.approx(0.4)

@@ -18,12 +18,15 @@ _ONSET_REACH_FRAMES = 4
 # A shorter fall in activity is no rest.
 _DIP_FRAMES = 5
 _PEAK_REACH_FRAMES = 3
+_CROWDED_FRAMES = 12
 
 
 @dataclass(frozen=True)
 class Thresholds:
     onset: float = 0.5
     active: float = 0.5
+    crowding: float = 0.0
+    """Added to ``onset`` right beside a stronger onset. It fades to nothing 240 ms away."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,18 @@ def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
         early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _UNANNOUNCED_FRAMES
         if fall >= late and starts.isdisjoint(range(early, late)):
             starts.add(rise)
-    return sorted(starts)
+    return _uncrowded(np.array(sorted(starts), int), frames.onset, thresholds).tolist()
+
+
+def _uncrowded(starts: np.ndarray, onset: np.ndarray, thresholds: Thresholds) -> np.ndarray:
+    """A weak onset near a stronger one is mostly its consonant, or the end of its scoop."""
+    strength = onset[starts]
+    nearness = np.maximum(1 - np.diff(starts) / _CROWDED_FRAMES, 0)
+    extra = np.zeros(len(starts))
+    extra[1:] = nearness * (strength[:-1] > strength[1:])
+    extra[:-1] = np.maximum(extra[:-1], nearness * (strength[1:] > strength[:-1]))
+    extra *= thresholds.crowding
+    return starts[(extra == 0) | (strength >= thresholds.onset + extra)]
 
 
 def _peak_position(onset: np.ndarray, frame: int) -> float:
