@@ -65,10 +65,10 @@ def perform(
             noise[burst] = _gain(rng.uniform(-28, -10))
             noise_center_hz[lead] = 1400 if consonant == "h" else rng.uniform(2500, 6500)
 
-    shimmer = _gain(singer.shimmer_db * _wander(time_s, 0.06, rng))
+    shimmer = _gain(singer.shimmer_db * wander(time_s, 0.06, rng))
     voice = _smooth(voice, rng.uniform(0.003, 0.014)) * shimmer
     return Gestures(
-        pitch_midi=_pitch_curve(syllables, singer, time_s, rng),
+        pitch_midi=pitch_curve(syllables, singer, time_s, rng),
         voice_gain=voice,
         noise_gain=_smooth(noise, 0.005) + voice * _gain(singer.breath_db),
         noise_center_hz=noise_center_hz,
@@ -77,7 +77,7 @@ def perform(
     )
 
 
-def _pitch_curve(
+def pitch_curve(
     syllables: list[Syllable], singer: Singer, time_s: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Slide from note to note, with scoops, falls, vibrato and drift around the written pitch."""
@@ -106,10 +106,10 @@ def _pitch_curve(
             swell = np.clip((since_s - singer.vibrato_delay_s) / 0.15, 0, 1)
             vibrato_depth += swell * (since_s >= 0) * (time_s < syllable.offset_s)
 
-    rate_hz = singer.vibrato_hz * (1 + 0.05 * _wander(time_s, 0.2, rng))
+    rate_hz = singer.vibrato_hz * (1 + 0.05 * wander(time_s, 0.2, rng))
     vibrato = np.sin(2 * np.pi * np.cumsum(rate_hz) * CONTROL_GRID.hop_s)
     cents = singer.vibrato_cents * _smooth(vibrato_depth, 0.02) * vibrato
-    cents += singer.drift_cents * (_wander(time_s, 0.08, rng) + 0.5 * _wander(time_s, 0.008, rng))
+    cents += singer.drift_cents * (wander(time_s, 0.08, rng) + 0.5 * wander(time_s, 0.008, rng))
     return pitch + cents / 100
 
 
@@ -121,7 +121,7 @@ def _smooth(curve: np.ndarray, sigma_s: float) -> np.ndarray:
     return gaussian_filter1d(curve, sigma_s / CONTROL_GRID.hop_s, axis=0)
 
 
-def _wander(time_s: np.ndarray, sigma_s: float, rng: np.random.Generator) -> np.ndarray:
+def wander(time_s: np.ndarray, sigma_s: float, rng: np.random.Generator) -> np.ndarray:
     """Return smooth noise whose expected variance is 1."""
     variance = CONTROL_GRID.hop_s / (2 * np.sqrt(np.pi) * sigma_s)
     return _smooth(rng.standard_normal(len(time_s)), sigma_s) / np.sqrt(variance)

@@ -37,7 +37,7 @@ def sing(
     def per_sample(curve: np.ndarray) -> np.ndarray:
         return np.interp(sample_time_s, time_s, curve)
 
-    pulses = _pulse_train(per_sample(midi_to_hz(gestures.pitch_midi)))
+    pulses = pulse_train(per_sample(midi_to_hz(gestures.pitch_midi)))
     voice = _filter(pulses, _tract_db(gestures, singer, rng)) * per_sample(gestures.voice_gain)
     noise_octaves = np.log2(np.maximum(_FREQUENCY_HZ, 50) / gestures.noise_center_hz)
     noise = _filter(rng.standard_normal(len(pulses)), -9 * np.abs(noise_octaves))
@@ -52,7 +52,7 @@ def sing(
     )
 
 
-def _pulse_train(f0_hz: np.ndarray) -> np.ndarray:
+def pulse_train(f0_hz: np.ndarray) -> np.ndarray:
     """Sum equal harmonics in closed form. The top one fades out before it could alias."""
     phase = 2 * np.pi * (np.cumsum(f0_hz) / SAMPLE_RATE_HZ % 1) + 1e-6
     fraction, count = np.modf(SAMPLE_RATE_HZ / 2 / f0_hz - 1)

@@ -54,6 +54,21 @@ def roughen(samples: Tensor, f0_hz: Tensor, rng: np.random.Generator) -> Tensor:
     return samples * (1 + _stretched(knots, len(samples)) * torch.cos(2 * torch.pi * cycles))
 
 
+def reshape_mouth(samples: Tensor, closing: Tensor, rng: np.random.Generator) -> Tensor:
+    """Fade to a nasal or to another vowel as ``closing``, evenly spaced, goes from 0 to 1."""
+    level_db = rng.uniform(5, 12) * np.interp(
+        np.log2(_KNOTS_HZ), np.log2([250, 500, 900, 1500, 2300, 3500]), rng.standard_normal(6)
+    )
+    if rng.random() < 0.5:
+        level_db = level_db / 2 - rng.uniform(10, 30) / (
+            1 + (rng.uniform(350, 800) / _KNOTS_HZ) ** 4
+        )
+    size = fft_size(len(samples))
+    other = irfft(rfft(samples, size) * _response(level_db, size, samples.device), size)
+    other = other[: len(samples)] * (samples.std() / (other.std() + 1e-9)).clamp(max=10)
+    return samples.lerp(other * rng.uniform(0.4, 1.1), _stretched(closing, len(samples)))
+
+
 def noise(sample_count: int, rng: np.random.Generator, device: torch.device) -> Tensor:
     """Return steady noise of unit power, from white to brown."""
     size = fft_size(sample_count)

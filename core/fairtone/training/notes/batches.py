@@ -11,8 +11,15 @@ from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
-from fairtone.training.notes.acoustics import degrade, drop_fundamental, noise, roughen
+from fairtone.training.notes.acoustics import (
+    degrade,
+    drop_fundamental,
+    noise,
+    reshape_mouth,
+    roughen,
+)
 from fairtone.training.notes.bending import Bent, bend
+from fairtone.training.notes.closing import closing_curve
 from fairtone.training.notes.playback import Reading, play
 from fairtone.training.notes.pools import Pool
 from fairtone.training.notes.recipe import NotesRecipe
@@ -40,6 +47,7 @@ class Excerpt(NamedTuple):
     f0_hz: Any
     usual_f0_hz: float | None
     seed: int | None
+    closing: Any = None
 
 
 class Batch(NamedTuple):
@@ -133,14 +141,19 @@ class Drawer:
             start_s = rng.uniform(-0.3, latest_s + 0.3)
             bent = bend(example, start_s, sample_count, semitones, ornament_rng)
 
-        f0_hz = usual_f0_hz = None
+        f0_hz = usual_f0_hz = closing = None
+        fine_s = np.linspace(0, time_s[-1], 4 * frames)
         if augmentation.acoustics and bent.track is not None and len(bent.track.voiced_midi):
-            fine_s = np.linspace(0, time_s[-1], 4 * frames)
             f0_hz = np.nan_to_num(midi_to_hz(bent.track.at(fine_s))).astype(np.float32)
             usual_f0_hz = float(midi_to_hz(np.median(bent.track.voiced_midi)))
         seed = int(rng.integers(2**63)) if augmentation.acoustics else None
         gain = float(1 / pool.levels[row])
-        return Excerpt(bent.reading, gain, hop_samples, is_noise, f0_hz, usual_f0_hz, seed), bent
+        if bent.notes and rng.random() < pool.material.closing_chance:
+            closing = closing_curve(bent.notes, fine_s, rng)
+        excerpt = Excerpt(
+            bent.reading, gain, hop_samples, is_noise, f0_hz, usual_f0_hz, seed, closing
+        )
+        return excerpt, bent
 
 
 def render(excerpt: Excerpt) -> Tensor:
@@ -151,6 +164,8 @@ def render(excerpt: Excerpt) -> Tensor:
     rng = np.random.default_rng(excerpt.seed)
     if excerpt.is_noise:
         return noise(len(samples), rng, samples.device)
+    if excerpt.closing is not None:
+        samples = reshape_mouth(samples, excerpt.closing, rng)
     if excerpt.usual_f0_hz is not None:
         if (choice := rng.random()) < _ROUGH_SHARE:
             samples = roughen(samples, excerpt.f0_hz, rng)

@@ -1,22 +1,19 @@
 """The clips that a transcriber learns from: real ones, and synthetic singers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.cache import CachedCorpus, Example, Examples, cached_examples
-from fairtone.corpus.synthetic.melody import STYLES, compose
-from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer, random_tone
-from fairtone.corpus.synthetic.voice import sing
+from fairtone.corpus.cache import CachedCorpus, Examples
 from fairtone.errors import InputError
 from fairtone.training.notes.evaluation import evenly, has_labels
+from fairtone.training.notes.made import low_voice_examples, sung_examples, synthetic_examples
 from fairtone.training.notes.recipe import Material, NotesRecipe
 from fairtone.transcription.spectra import recording_level
 
-_SYNTHETIC_CLIP_S = 8.0
-_TONE_SHARE = 0.12
+_LOW_VOICE_SEMITONES = (-2, 4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +31,9 @@ def train_pools(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[
     pools = []
     for number, part in parts.items():
         material = recipe.corpora[number]
+        if material.sung_clips:
+            pools.append(_made_pool(material, sung_examples(part, material.sung_clips)))
+            continue
         kept = np.flatnonzero(recipe.learns_from(material, part.corpus))
         pool = _pool(material, part.examples, part.rows, kept)
         if not pool.levels.all():
@@ -42,9 +42,16 @@ def train_pools(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[
                 "Remove it or replace it."
             )
         pools.append(replace(pool, onsets_only=material.onsets_only))
+        if material.low_voice_share:
+            changes = {
+                "share": material.low_voice_share,
+                "transpose_semitones": _LOW_VOICE_SEMITONES,
+            }
+            low = _made_pool(material.model_copy(update=changes), low_voice_examples(part))
+            pools.append(replace(low, onsets_only=material.onsets_only))
     if recipe.synthetic:
         examples = synthetic_examples(recipe.synthetic.clips, "train")
-        pools.append(_pool(recipe.synthetic, examples, None, np.arange(len(examples))))
+        pools.append(_made_pool(recipe.synthetic, examples))
     return pools
 
 
@@ -63,21 +70,9 @@ def valid_pools(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[
     return pools
 
 
-def synthetic_examples(count: int, split: str) -> Examples:
-    """Synthesise a new singer for each clip, taking the voice types in turn."""
-
-    def make() -> Iterator[Example]:
-        rng, voices = np.random.default_rng(list(split.encode())), list(VOICE_TYPES.values())
-        for number in range(count):
-            voice = voices[number % len(voices)]
-            is_tone = rng.random() < _TONE_SHARE
-            singer = random_tone(rng) if is_tone else random_singer(voice, rng)
-            style = "vowel" if is_tone else str(rng.choice(list(STYLES)))
-            melody = compose(voice, style, _SYNTHETIC_CLIP_S, rng)
-            sung = sing(melody, singer, _SYNTHETIC_CLIP_S, rng)
-            yield Example(sung.audio.samples, sung.notes, sung.track)
-
-    return cached_examples(f"synthetic-{split}-{count}", make)
+def _made_pool(material: Material, examples: Examples) -> Pool:
+    """Made voices belong to no group, so their rows are empty."""
+    return _pool(material, examples, None, np.arange(len(examples)))
 
 
 def _pool(

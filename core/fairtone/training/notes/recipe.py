@@ -29,6 +29,8 @@ class Material(Settings):
     share: float = Field(1, gt=0)
     transpose_semitones: tuple[float, float] = (0, 0)
     ornament_chance: float = Field(0, ge=0, le=1)
+    closing_chance: float = Field(0, ge=0, le=1)
+    """How often an excerpt's notes are given diphthongs and closing consonants."""
     note_weight: float = Field(1, ge=0)
     self_label_from_step: int | None = Field(None, gt=0)
     """From then on, clips without notes get the model's own, anew after each validation."""
@@ -46,6 +48,10 @@ class Material(Settings):
 
 class CorpusMaterial(Material, CorpusEntry):
     onsets_only: bool = False
+    low_voice_share: float = Field(0, ge=0)
+    """How often copies of its clips with notes are drawn that a vocoder gave to a low voice."""
+    sung_clips: int = Field(0, ge=0)
+    """For a corpus of single spoken syllables: train on this many melodies sung to them."""
     details: bool = True
     """Whether the final scores include the audit's tables by pitch and by kind of error."""
     shift_clips_per_speaker: int = Field(0, ge=0)
@@ -142,7 +148,7 @@ class NotesRecipe(Recipe):
         if METHODS[self.method.name].has_adversary:
             columns = {column_of(term, corpus.rows) for term in self.method.by}
             is_used |= corpus.rows.filter(items=columns).ne("").any(axis=1).to_numpy()
-        return is_used | (material.self_label_from_step is not None)
+        return is_used | (material.self_label_from_step is not None or material.sung_clips > 0)
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
@@ -160,7 +166,9 @@ class NotesRecipe(Recipe):
 
     def _check_train(self, parts: list[tuple[CorpusMaterial, Corpus]]) -> None:
         has_labels = bool(self.synthetic) or any(
-            len(part.unlabelled_clips) < len(part.clips) or (self.init and m.self_label_from_step)
+            len(part.unlabelled_clips) < len(part.clips)
+            or (self.init and m.self_label_from_step)
+            or m.sung_clips
             for m, part in parts
         )
         for material, part in parts:

@@ -1,0 +1,104 @@
+"""A small vocoder. It parts a real voice into pitch and mouth shape, so each can change alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, signal
+from scipy.ndimage import gaussian_filter1d, median_filter
+
+from fairtone.corpus.synthetic.gestures import CONTROL_GRID
+from fairtone.corpus.synthetic.voice import pulse_train
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.pitch import hz_to_midi, midi_to_hz
+
+_SHAPE_WINDOW_SAMPLES = 384
+_PITCH_WINDOW_SAMPLES = 640
+_LONGEST_PERIOD_SAMPLES = 260
+_UNVOICED_WIDTH_HZ = 200
+FREQUENCY_HZ = fft.rfftfreq(_SHAPE_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
+
+
+class Parts(NamedTuple):
+    """On CONTROL_GRID. ``power`` is (frames, FREQUENCY_HZ), and ``voicing`` runs from 0 to 1."""
+
+    power: np.ndarray
+    voicing: np.ndarray
+    pitch_midi: np.ndarray
+
+
+def analyse(
+    samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
+) -> Parts:
+    """The pitch is sought between the two limits, which may be given for each frame."""
+    pitch_midi, periodicity = _pitch(samples, low_midi, high_midi)
+    voicing = gaussian_filter1d(np.clip((periodicity - 0.4) / 0.3, 0, 1), 1)
+    width_hz = np.where(voicing > 0.3, midi_to_hz(pitch_midi), _UNVOICED_WIDTH_HZ)[:, None]
+    power = np.abs(fft.rfft(_windowed(samples, _SHAPE_WINDOW_SAMPLES))) ** 2
+    # A mean over one harmonic spacing leaves no trace of the harmonics.
+    center_hz = np.maximum(FREQUENCY_HZ, width_hz)
+    for _ in range(2):
+        total = power.cumsum(axis=1, dtype=float)
+        above, below = (_at_hz(total, center_hz + side * width_hz) for side in (0.5, -0.5))
+        power = (above - below) / width_hz
+    return Parts(np.maximum(power, 1e-14).astype(np.float32), voicing, pitch_midi)
+
+
+def resynthesise(
+    parts: Parts, formant_scale: float, breath_db: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Return samples at an arbitrary level. A ``formant_scale`` under 1 is a larger throat."""
+    hop_samples, frames = CONTROL_GRID.hop_samples, len(parts.voicing)
+    place = np.arange((frames - 1) * hop_samples) / hop_samples
+    f0_hz = np.interp(place, np.arange(frames), midi_to_hz(parts.pitch_midi))
+    pulses = pulse_train(f0_hz) * np.sqrt(4 * f0_hz / SAMPLE_RATE_HZ)
+    framing = {"nperseg": _SHAPE_WINDOW_SAMPLES, "noverlap": _SHAPE_WINDOW_SAMPLES - hop_samples}
+    tone, hiss = (
+        signal.stft(source.astype(np.float32), **framing)[2].T
+        for source in (pulses, rng.standard_normal(len(place)))
+    )
+    # Breath takes over towards the top of the spectrum, as in a real voice.
+    breath = np.minimum(10 ** (breath_db / 10) * (1 + (FREQUENCY_HZ / 1000) ** 2), 1)
+    periodic = (1 - (1 - parts.voicing[:, None]) ** 2) * (1 - breath)
+    gain = np.sqrt(_at_hz(parts.power, FREQUENCY_HZ[None] / formant_scale))
+    hiss *= np.minimum(FREQUENCY_HZ / midi_to_hz(parts.pitch_midi)[:, None], 1) ** 2
+    spectra = gain * (np.sqrt(periodic) * tone + np.sqrt(1 - periodic) * hiss)
+    samples = signal.istft(spectra.T.astype(np.complex64), **framing)[1]
+    return (0.1 * samples / samples.std()).astype(np.float32)
+
+
+def _pitch(
+    samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pitch at the highest peak of each frame's autocorrelation, and that height."""
+
+    def correlation(frames: np.ndarray) -> np.ndarray:
+        lagged = fft.irfft(np.abs(fft.rfft(frames, 1024)) ** 2)[:, : _LONGEST_PERIOD_SAMPLES + 2]
+        return lagged / (lagged[:, :1] + 1e-20)
+
+    window = np.hanning(_PITCH_WINDOW_SAMPLES)[None]
+    lagged = correlation(_windowed(samples, _PITCH_WINDOW_SAMPLES)) / correlation(window)
+    before, middle, after = lagged[:, :-2], lagged[:, 1:-1], lagged[:, 2:]
+    lag_midi = hz_to_midi(SAMPLE_RATE_HZ / np.arange(1, _LONGEST_PERIOD_SAMPLES + 1))
+    low, high = (np.reshape(limit, (-1, 1)) for limit in (low_midi, high_midi))
+    is_candidate = (middle > before) & (middle >= after) & (lag_midi >= low) & (lag_midi <= high)
+    # Twice the period fits as well as the period, so higher pitches get a small bonus.
+    best = np.where(is_candidate, middle + 0.004 * lag_midi, -1).argmax(axis=1)
+    rows = np.arange(len(best))
+    left, peak, right, found = (part[rows, best] for part in (before, middle, after, is_candidate))
+    lag = best + 1 + found * 0.5 * (left - right) / np.minimum(left - 2 * peak + right, -1e-9)
+    pitch_midi, periodicity = hz_to_midi(SAMPLE_RATE_HZ / lag), peak * found
+    sure = np.flatnonzero(periodicity >= min(0.6, periodicity.max()))
+    return median_filter(np.interp(rows, sure, pitch_midi[sure]), 5), periodicity
+
+
+def _windowed(samples: np.ndarray, size: int) -> np.ndarray:
+    frames = sliding_window_view(np.pad(samples, size // 2), size)[:: CONTROL_GRID.hop_samples]
+    return (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(size).astype(np.float32)
+
+
+def _at_hz(values: np.ndarray, frequency_hz: np.ndarray) -> np.ndarray:
+    place = np.minimum(frequency_hz / FREQUENCY_HZ[1], len(FREQUENCY_HZ) - 1.001)
+    below = place.astype(int)
+    lower, upper = (np.take_along_axis(values, below + step, axis=1) for step in (0, 1))
+    return lower + (place - below) * (upper - lower)
