@@ -13,8 +13,6 @@ from fairtone.training.plan import make_recipe, recipe_toml
 from fairtone.training.running import cache_corpora, train_run
 from fairtone.training.task import Data
 from fairtone.training.tasks import task_class
-from fairtone.transcription.networks.base import Encoded
-from fairtone.transcription.networks.note_head import NoteHeadNetwork
 
 WHISTLE_HZ = [2500, 3000, 3500]
 SPLITS = ["train"] * 12 + ["valid"] * 4 + ["test"] * 2
@@ -29,10 +27,7 @@ def write_corpus(folder, *, plain_midi=60, whistling_midi=60):
         lowest_midi = whistling_midi if whistles else plain_midi
         notes = Notes(onset_s, onset_s + 0.2, lowest_midi + rng.permutation(14) % 7.0)
         samples = rng.normal(0, 0.1, len(time_s))
-        for start_s, end_s, midi in notes.to_dataframe().to_numpy():
-            sung = (time_s > start_s) & (time_s < end_s)
-            cycles = midi_to_hz(midi + rng.uniform(-0.2, 0.2)) * time_s[sung, None] * [1, 2, 3, 4]
-            samples[sung] += np.sin(2 * np.pi * cycles) @ rng.uniform(0.03, 0.2, 4)
+        samples += tones(notes, time_s, rng)
         samples += whistles * 0.1 * np.sin(2 * np.pi * time_s[:, None] * WHISTLE_HZ).sum(axis=1)
         soundfile.write(folder / f"{number}.wav", samples, 16_000)
         notes.save(folder / f"{number}.csv")
@@ -52,24 +47,13 @@ def write_corpus(folder, *, plain_midi=60, whistling_midi=60):
     return folder / "manifest.csv"
 
 
-class LinearNetwork(NoteHeadNetwork):
-    """One linear layer on a spectrum, so that an encoder which ignores the whistle exists."""
-
-    def __init__(self, config):
-        super().__init__(config, 16)
-        self.mix = torch.nn.Linear(129, 16)
-
-    def _encode(self, rows, hops, frames):
-        window = torch.hann_window(512)
-        spectra = torch.stft(
-            torch.stack(list(rows)),
-            512,
-            320,
-            window=window,
-            pad_mode="constant",
-            return_complex=True,
-        )
-        return Encoded(self.mix((spectra[:, :129].abs().mT / 4).log1p()))
+def tones(notes, time_s, rng):
+    samples = np.zeros(len(time_s))
+    for start_s, end_s, midi in notes.to_dataframe().to_numpy():
+        sung = (time_s > start_s) & (time_s < end_s)
+        cycles = midi_to_hz(midi + rng.uniform(-0.2, 0.2)) * time_s[sung, None] * [1, 2, 3, 4]
+        samples[sung] = np.sin(2 * np.pi * cycles) @ rng.uniform(0.03, 0.2, 4)
+    return samples
 
 
 def changed(manifest, name, change):

@@ -32,9 +32,14 @@ def weights(module):
     return torch.cat([value.flatten().float() for value in module.state_dict().values()])
 
 
+@pytest.fixture(params=[False, True], ids=["plain", "whitening"])
+def whitens(request):
+    return request.param
+
+
 @pytest.mark.parametrize("name", ADVERSARIAL)
-def test_a_step_is_algorithm_1(manifest, name):
-    task = build(manifest, name, strength=3.0)
+def test_a_step_is_algorithm_1(manifest, name, whitens):
+    task = build(manifest, name, strength=3.0, adversary_whitens=whitens)
     batch = planted.batch(task)
     network, adversary_before = deepcopy(task.network), deepcopy(task.method.adversary)
     task.step(batch, 1)
@@ -47,9 +52,10 @@ def test_a_step_is_algorithm_1(manifest, name):
     whistles = (batch.clips % 2).float()[:, None].expand_as(batch.is_recorded)
 
     def attribute_loss(adversary):
-        guess = adversary(encoded.features, conditions.get(name))[0][..., 0]
         kept = batch.is_recorded
-        return binary_cross_entropy_with_logits(guess[kept], whistles[kept])
+        told = conditions[name][kept] if name in conditions else None
+        guess = adversary(encoded.features[kept], told)[0][..., 0]
+        return binary_cross_entropy_with_logits(guess, whistles[kept])
 
     updated = task.method.adversary
     assert not torch.equal(weights(updated), weights(adversary_before))
@@ -94,9 +100,9 @@ def test_probing_fixes_the_encoder_while_the_head_and_the_adversary_learn(manife
 
 
 @pytest.mark.parametrize("name", ADVERSARIAL)
-def test_clips_with_no_attribute_train_the_notes_alone(manifest, name):
+def test_clips_with_no_attribute_train_the_notes_alone(manifest, name, whitens):
     partly = planted.changed(manifest, "no-cue", lambda r: r.assign(cue=r["cue"][:2]))
-    task, plain = build(partly, name), build(partly, "erm")
+    task, plain = build(partly, name, adversary_whitens=whitens), build(partly, "erm")
     for each in (task, plain):
         each.drawer.chances[:2] = 0
         each.step(planted.batch(each), 1)
@@ -115,6 +121,16 @@ def test_clips_with_no_notes_train_the_adversary_and_the_encoder(manifest, name)
     assert gradient(task.network.encoder_parameters()).any()
     assert not gradient(task.network.head.parameters()).any()
     assert len(build(partly, "erm").drawer.chances) == 2
+
+
+def test_whitening_passes_no_gradient_to_a_clip_with_no_attribute_beside_others(manifest):
+    partly = planted.changed(manifest, "half-cue", lambda r: r.assign(cue=r["cue"][:6]))
+    task = build(partly, "ncal2", adversary_whitens=True)
+    batch = planted.batch(task)
+    encoded = task.network.encode([render(row) for row in batch.excerpts])
+    [pushes] = torch.autograd.grad(task.method.penalty(encoded, batch)[0], encoded.features)
+    assert 0 < (batch.clips < 6).sum() < len(batch.clips)
+    assert pushes.flatten(1).any(dim=1).tolist() == (batch.clips < 6).tolist()
 
 
 def test_a_clip_trains_only_its_own_groups_head(manifest):

@@ -13,6 +13,7 @@ _ADVERSARY = {
     "adversary_rate": 1e-2,
     "adversary_optimizer": "adamw",
     "adversary_units": 64,
+    "adversary_whitens": None,
 }
 
 

@@ -11,8 +11,7 @@ from fairtone.training.notes.batches import Batch
 from fairtone.training.notes.optimization import make_optimizer
 from fairtone.transcription.networks.base import Encoded
 
-# An adversary with momentum and a long memory lags behind the encoder, which then moves the
-# attribute around in its features, and need not remove it.
+# With this and no momentum, the adversary soon forgets where the encoder used to keep a cue.
 _WEIGHT_DECAY = 1.0
 
 
@@ -32,7 +31,11 @@ class Adversarial(Method):
         self.register_buffer("_values_by_clip", torch.tensor(values).float(), persistent=False)
         condition_size = network.condition_size * self.is_conditioned
         self.adversary = Predictor(
-            attributes, network.feature_size, condition_size, settings.adversary_units
+            attributes,
+            network.feature_size,
+            condition_size,
+            settings.adversary_units,
+            whitens=bool(settings.adversary_whitens),
         ).to(setup.device.torch)
         self.optimizers["adversary"] = make_optimizer(
             settings.adversary_optimizer,
@@ -60,7 +63,12 @@ class Adversarial(Method):
 
     def _loss(self, features: Tensor, condition: Tensor | None, batch: Batch) -> Tensor:
         values = self._values_by_clip[batch.clips][:, None]
-        losses = self.adversary.losses(self.adversary(features, condition), values)
         weights = batch.is_recorded[..., None] & ~values.isnan()
+        if self.adversary.whitens:
+            # Other frames must stay out of its statistics, or its gradient would reach them.
+            used = weights.any(dim=-1)
+            values, weights = values.expand_as(weights)[used], weights[used]
+            features, condition = features[used], None if condition is None else condition[used]
+        losses = self.adversary.losses(self.adversary(features, condition), values)
         pairs = zip(losses.unbind(-1), weights.unbind(-1), strict=True)
         return torch.stack([self.setup.device.mean(*pair) for pair in pairs]).sum()

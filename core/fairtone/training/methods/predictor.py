@@ -8,28 +8,43 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fairtone.training.methods.attributes import Attribute
 
+# Of the mean variance. It bounds the gain of directions in which the features hardly vary.
+_RIDGE_SHARE = 1e-4
+
 
 class Predictor(nn.Module):
-    """Linear embeddings of the features and the notes, then two layers. It sees one frame."""
+    """Linear embeddings of the features and the notes, then two layers. It sees one frame.
+
+    One that ``whitens`` takes (frames, size) and normalises over those frames. Then an encoder
+    gains nothing by shrinking a cue, and no unit can die while there is nothing to find.
+    """
 
     def __init__(
-        self, attributes: Sequence[Attribute], feature_size: int, condition_size: int, units: int
+        self,
+        attributes: Sequence[Attribute],
+        feature_size: int,
+        condition_size: int,
+        units: int,
+        *,
+        whitens: bool = False,
     ) -> None:
         super().__init__()
+        self.whitens = whitens
+        activation = _StandardisedReLU if whitens else nn.ReLU
         self._class_counts = [len(attribute.classes) for attribute in attributes]
         self.features = nn.Linear(feature_size, units)
         self.condition = nn.Linear(condition_size, units) if condition_size else None
         self._widths = [count if count > 2 else 1 for count in self._class_counts]
         self.layers = nn.Sequential(
-            nn.ReLU(),
+            activation(),
             nn.Linear(units * (2 if condition_size else 1), units),
-            nn.ReLU(),
+            activation(),
             nn.Linear(units, sum(self._widths)),
         )
 
     def forward(self, features: Tensor, condition: Tensor | None = None) -> tuple[Tensor, ...]:
         """Return each attribute's outputs: a number, one logit for two classes, or one a class."""
-        embedded = self.features(features)
+        embedded = self.features(_whitened(features) if self.whitens else features)
         if self.condition is not None:
             embedded = torch.cat([embedded, self.condition(condition)], dim=-1)
         return self.layers(embedded).split(self._widths, dim=-1)
@@ -50,3 +65,20 @@ class Predictor(nn.Module):
             else:
                 losses.append((output[..., 0] - target).square())
         return torch.stack(losses, dim=-1)
+
+
+class _StandardisedReLU(nn.Module):
+    def forward(self, values: Tensor) -> Tensor:
+        centred = values - values.mean(dim=0)
+        variance = centred.square().sum(dim=0) / max(len(values), 1)
+        return (centred * (variance + 1e-5).rsqrt()).relu()
+
+
+def _whitened(features: Tensor) -> Tensor:
+    centred = features - features.mean(dim=0)
+    covariance = centred.T @ centred / max(len(features), 1)
+    ridge = _RIDGE_SHARE * covariance.diag().mean() + 1e-12
+    identity = torch.eye(len(covariance), device=features.device)
+    # The plain form would raise on NaN, where a run that has diverged has its own message.
+    root, _ = torch.linalg.cholesky_ex(covariance + ridge * identity)
+    return torch.linalg.solve_triangular(root.T, centred, upper=True, left=False)

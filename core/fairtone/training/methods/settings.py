@@ -22,6 +22,8 @@ class MethodSettings(Settings):
     adversary_rate: float | None = Field(None, gt=0)
     adversary_optimizer: OptimizerName | None = None
     adversary_units: int | None = Field(None, gt=0)
+    adversary_whitens: bool | None = None
+    """Whether the adversary whitens the features, so that it finds faint cues too."""
 
     @field_validator("name")
     @classmethod
@@ -36,6 +38,8 @@ class MethodSettings(Settings):
             raise ValueError(f"'{self.name}' needs an attribute, as in by = [\"gender\"].")
         defaults = METHODS[self.name].defaults
         for key in type(self).model_fields.keys() - {"name", "by"}:
-            if key not in defaults or getattr(self, key) is None:
+            # False becomes None too, so a run is one point with those that do not name the key.
+            value = getattr(self, key)
+            if key not in defaults or value is None or value is False:
                 object.__setattr__(self, key, defaults.get(key))
         return self
