@@ -53,13 +53,14 @@ def test_n20em_takes_its_singers_from_the_attributes_file(tmp_path):
     )
 
 
-def test_m4singer_joins_a_consonant_to_its_vowel_and_divides_at_a_slur(tmp_path):
+@pytest.mark.parametrize("first", [0, 1])
+def test_m4singer_joins_a_consonant_to_its_vowel_and_divides_at_a_slur(tmp_path, first):
     item = {
         "item_name": "Bass-2#歌#0001",
         "phs": ["<AP>", "sh", "an", "an", "ai", "<SP>", "n", "i"],
         "ph_dur": [0.2, 0.1, 0.3, 0.2, 0.4, 0.1, 0.1, 0.2],
         "notes": [0, 48, 48, 50, 50, 0, 50, 50],
-        "is_slur": [0, 0, 0, 1, 0, 0, 0, 0],
+        "is_slur": [0, first, first, 1, 0, 0, 0, 0],
     }
     corpus, _ = imported(tmp_path, "m4singer", {"meta.json": [item], "Bass-2#歌/0001.wav": SOUND})
     assert notes(corpus.clips[0]) == [

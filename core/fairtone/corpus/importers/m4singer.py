@@ -58,12 +58,13 @@ def read(source: Path, draft: Draft) -> None:
 def _notes(item: _Item) -> np.ndarray:
     rows: list[list[float]] = []
     awaits_vowel = False
-    for phoneme, end_s, length_s, pitch_midi, is_slur in zip(
-        item.phs, accumulate(item.ph_dur), item.ph_dur, item.notes, item.is_slur, strict=True
+    for phoneme, end_s, length_s, pitch_midi in zip(
+        item.phs, accumulate(item.ph_dur), item.ph_dur, item.notes, strict=True
     ):
         if phoneme in _RESTS or not pitch_midi:
             awaits_vowel = False
-        elif awaits_vowel and not is_slur and pitch_midi == rows[-1][2]:
+        # Whether or not it is marked as slurred, a vowel belongs with its consonant.
+        elif awaits_vowel and pitch_midi == rows[-1][2]:
             rows[-1][1], awaits_vowel = end_s, False
         else:
             rows.append([end_s - length_s, end_s, pitch_midi])
