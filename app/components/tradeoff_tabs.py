@@ -1,6 +1,5 @@
 """Below the trade-off figure: every point as a table, what the rule saw, and the sources."""
 
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -34,7 +33,7 @@ def show_details(name: str, analysis: Analysis, choice: Choice | None, view: Vie
     offer_downloads(
         "tradeoffs",
         lambda: tradeoff_report(name, analysis, choice, view.lift),
-        lambda: json.dumps(to_dict(analysis, choice, view.lift), indent=2),
+        lambda: to_dict(analysis, choice, view.lift),
     )
     st.caption(plain(" ".join(analysis.sweep.sources)))
 
