@@ -44,12 +44,12 @@ def show_method_tradeoff() -> None:
     with study_column:
         study = pick_study(choices)
     headline, page = st.container(), st.container(key="tradeoffs")
-    figure, rule = page.columns([2, 1], gap="medium")
-    rule = rule.container(border=True)
+    figure, rule = page.columns([2, 1], gap="large")
     tolerance, choosing = rule.container(), rule.container()
     with (further := st.container()):
         runs = study.runs + pick_further_runs(study, choices)
     analysis = pick_analysis(runs, columns, choosing, further)
+    tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
     choice, lift = pick_choice(analysis, tolerance, choosing)
 
     plane, chosen = analysis.plane, choice.point.name if choice else None

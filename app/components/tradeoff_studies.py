@@ -74,10 +74,8 @@ def _watch(shown_runs: int) -> None:
             st.progress(job.progress, f"{_tally(job)} Each appears here as it ends.")
     if sweeps and sweeps[-1].state in ("failed", "interrupted"):
         job = sweeps[-1]
-        cause = plain(job.error) if job.error else "It was interrupted."
-        st.warning(
-            f"{_tally(job)} {cause} The Train page can resume it.", icon=":material/warning:"
-        )
+        cause = plain(job.error) if job.error else "It was interrupted, and can be resumed."
+        st.warning(f"{_tally(job)} {cause} See the Train page.", icon=":material/warning:")
 
 
 def _tally(job: Status) -> str:

@@ -61,8 +61,11 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     expect(main).not_to_contain_text("Each appears here as it ends.")
     expect(main).to_contain_text("by COnP on the synthetic notes of Demo (synthetic) (split)")
     wait_until_idle(page)
+    page.get_by_role("tab", name="What a probe reads").click()
+    expect(main).to_contain_text("Probe's balanced accuracy")
+    wait_until_idle(page)
     # In the probe's figure, each method has a row, so no other mark lies on the first.
-    page.locator(".js-plotly-plot").nth(1).locator("path.point").first.click(force=True)
+    page.locator(".js-plotly-plot").last.locator("path.point").first.click(force=True)
     expect(main).to_contain_text("ERM is the unmitigated point")
     press(page, "Open this run's audit")
     expect(main).to_contain_text("From the run reduce-gap-")

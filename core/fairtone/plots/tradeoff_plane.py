@@ -145,7 +145,7 @@ def _axes(view: View, number: str, ranges: list[list[float]]) -> dict[str, Any]:
     shapes = [
         dotted | upright | {"x0": x, "x1": x},
         dotted | level | {"y0": y, "y1": y},
-        dotted | level | {"y0": no_gap, "y1": no_gap, "label": words | {"yanchor": "bottom"}},
+        dotted | level | {"y0": no_gap, "y1": no_gap, "label": words | {"yanchor": "top"}},
     ]
     shapes[-1]["line"] = {"color": GREY, "width": 1.5, "dash": "dash"}
     if view.tolerance_points is not None:

@@ -143,7 +143,7 @@ class Plane:
 
     def _place(self, at: int) -> Placed:
         scores, start, seeds = self.scores[at], self.scores[0], self.seeds[at]
-        # Runs with one seed start alike and draw the same excerpts, so they share much luck.
+        # Runs with one seed draw the same random numbers, so they share much luck.
         if is_paired := set(seeds) <= set(self.seeds[0]):
             start = start[[self.seeds[0].index(seed) for seed in seeds]]
         whole, parts = (
