@@ -1,21 +1,28 @@
 """Score the bundled model and its peers on real singing, and print a Markdown table.
 
 With --store it also runs the transposition test on marg, and writes the audits that the app shows.
+With no folder of corpora it prints the table from those.
 """
 
 import argparse
+import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+
+import pandas as pd
 
 from fairtone.audit.record import Audit
 from fairtone.audit.run import run_audit
 from fairtone.audit.shifts import with_shifts
-from fairtone.audit.stored import StoredAudit, write_audit
+from fairtone.audit.stored import StoredAudit, bundled_audits, write_audit
 from fairtone.audit.systems import System, model_system
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.fairness import GroupScore, gaps
 from fairtone.store.models import DEFAULT_MODEL
+from markdown_tables import print_markdown
 from peers import PEERS
 
 # Each corpus, the metrics that its labels support, and the column that divides it.
@@ -40,29 +47,36 @@ TRANSPOSED_CORPUS = "marg"
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", type=Path, help="folder of the corpora")
+    parser.add_argument("corpora", type=Path, nargs="?", help="folder of the corpora")
     parser.add_argument("--systems", nargs="+", default=[*PEERS, DEFAULT_MODEL])
     parser.add_argument("--split", default="test", help="use valid to choose between models")
     parser.add_argument("--store", type=Path, help="folder for the audits that the app shows")
     arguments = parser.parse_args()
-    systems = [
-        PEERS[name]() if name in PEERS else model_system(name) for name in arguments.systems
-    ]
-
-    print("| Corpus | Metric | Clips |", " | ".join(system.name for system in systems), "|")
-    print("|---" * (3 + len(systems)) + "|")
+    if arguments.corpora:
+        audits = list(measured(**vars(arguments)))
+    else:
+        audits = sorted(
+            (stored.audit for stored in bundled_audits()),
+            key=lambda audit: (audit.system_name == DEFAULT_MODEL, audit.system_name.lower()),
+        )
+    rows = defaultdict[tuple[str, str, str], dict[str, str]](dict)
     for name, (metrics, by) in CORPORA.items():
-        corpus = read_manifest(arguments.corpora / name)
-        if arguments.split not in corpus.splits:
-            continue
-        audits = [run_audit(corpus, arguments.split, system) for system in systems]
-        for metric in metrics:
-            for row in zip(*(scores(audit, metric, by) for audit in audits), strict=True):
-                cells = " | ".join(cell(score) for _, score in row)
-                print(f"| {name} | {metric} | {row[0][0]} | {cells} |", flush=True)
-        for audit, system in zip(audits, systems, strict=True):
-            if arguments.store and audit.scored_metrics:
-                store(audit, corpus.split(arguments.split), system, arguments.store)
+        for metric, audit in product(metrics, [one for one in audits if one.corpus_name == name]):
+            for group, score in scores(audit, metric, by):
+                rows[name, metric, group][audit.system_name] = cell(score)
+    table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows)).fillna("n/a")
+    print_markdown(table.rename_axis(["Corpus", "Metric", "Clips"]).reset_index())
+
+
+def measured(corpora: Path, systems: list[str], split: str, store: Path | None) -> Iterator[Audit]:
+    built = [PEERS[name]() if name in PEERS else model_system(name) for name in systems]
+    for name in CORPORA:
+        corpus = read_manifest(corpora / name)
+        for system in built if split in corpus.splits else ():
+            print(f"Scoring {system.name} on {name}.", file=sys.stderr)
+            yield (audit := run_audit(corpus, split, system))
+            if store and audit.scored_metrics:
+                write(audit, corpus.split(split), system, store)
 
 
 def scores(audit: Audit, metric: str, by: str | None) -> Iterator[tuple[str, GroupScore]]:
@@ -79,7 +93,7 @@ def cell(group: GroupScore) -> str:
     return f"{100 * group.score:.1f} ({100 * group.low:.0f}–{100 * group.high:.0f})"
 
 
-def store(audit: Audit, corpus: Corpus, system: System, folder: Path) -> None:
+def write(audit: Audit, corpus: Corpus, system: System, folder: Path) -> None:
     name = audit.corpus_name
     if name == TRANSPOSED_CORPUS:
         audit = with_shifts(audit, corpus, system)

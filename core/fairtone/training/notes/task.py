@@ -81,7 +81,7 @@ class NotesTask(Task[NotesRecipe]):
         for name, pool in self._valid_pools.items():
             listeners = self._listeners(pool.rows)
             scores |= set_scores(
-                name, pool.examples, listeners, harder_copies=settings.harder_copies
+                name, pool.examples, listeners, with_copies=settings.harder_copies
             )
         if self.recipe.needs_valid_loss:
             scores["loss"] = self._valid_loss()

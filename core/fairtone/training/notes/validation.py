@@ -21,12 +21,15 @@ _LOWERED_SEMITONES = -6
 
 
 def set_scores(
-    name: str, examples: Examples, listeners: Sequence[Listener], *, harder_copies: bool
+    name: str, examples: Examples, listeners: Sequence[Listener], *, with_copies: bool
 ) -> dict[str, float]:
     """Return a set's scores, averaged over its clips, by names such as 'ssvd COnP'."""
     rows, rng = [], np.random.default_rng(0)
     for example, listen in zip(examples, listeners, strict=True):
-        for variant, copy in [("", example), *(_copies(example, rng) if harder_copies else ())]:
+        for variant, copy in [
+            ("", example),
+            *(harder_copies(example, rng) if with_copies else ()),
+        ]:
             scores = Reference(copy.notes, copy.track).score(listen(audio_of(copy)))
             rows.append({f"{name}{variant} {metric}": score for metric, score in scores.items()})
     return pd.DataFrame(rows, dtype=float).mean().dropna().to_dict()
@@ -44,7 +47,7 @@ def lead_score(
     return float(np.mean(found)) if found else None
 
 
-def _copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
+def harder_copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
     """Valid splits hold few low voices and few bad microphones."""
     stretch = 2 ** (-_LOWERED_SEMITONES / 12)
     bent = bend(example, 0, int(len(example.samples) * stretch), _LOWERED_SEMITONES)

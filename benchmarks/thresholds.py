@@ -1,0 +1,70 @@
+"""Score a transcriber's onset thresholds on singing that is in no test split, best first.
+
+No valid split has both notes and sung words. But each RAVDESS clip has seven syllables on seven
+notes, so there the count of notes is scored. The model must not have been trained on RAVDESS.
+"""
+
+import argparse
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus.cache import Example, cached_corpus
+from fairtone.corpus.manifest import read_manifest
+from fairtone.notes import Notes
+from fairtone.store.models import DEFAULT_MODEL
+from fairtone.training.notes.evaluation import audio_of
+from fairtone.training.notes.made import synthetic_examples
+from fairtone.training.notes.validation import harder_copies
+from fairtone.transcription.decoding import decode
+from fairtone.transcription.scoring import note_scores
+from fairtone.transcription.transcriber import load_transcriber
+from markdown_tables import print_markdown
+
+ONSETS, CROWDINGS = (0.3, 0.4, 0.5, 0.6), (0.0, 0.3, 0.6)
+RAVDESS_NOTES = 7
+SYNTHETIC_CLIPS = 42
+
+
+def held_out(corpora: Path) -> dict[str, list[Example]]:
+    ssvd, ravdess = (cached_corpus(read_manifest(corpora / name)) for name in ("ssvd", "ravdess"))
+    sets, rng = defaultdict(list), np.random.default_rng(0)
+    for example in ssvd.split("valid").examples:
+        for variant, copy in [("", example), *harder_copies(example, rng)]:
+            sets[f"SSVD{variant}"].append(copy)
+    return sets | {
+        "Synthetic": list(synthetic_examples(SYNTHETIC_CLIPS, "valid")),
+        "RAVDESS count": [*ravdess.split("train").examples, *ravdess.split("valid").examples],
+    }
+
+
+def onset_f1(reference: Notes | None, found: Notes) -> float | None:
+    if reference is None:
+        return 2 * min(len(found), RAVDESS_NOTES) / (len(found) + RAVDESS_NOTES)
+    return note_scores(reference, found)["COn"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, help="folder of the corpora")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    arguments = parser.parse_args()
+    transcriber, rows = load_transcriber(arguments.model), []
+    for name, examples in held_out(arguments.corpora).items():
+        for example in examples:
+            frames = transcriber.frames(audio_of(example))
+            for onset, crowding in product(ONSETS, CROWDINGS):
+                thresholds = replace(transcriber.thresholds, onset=onset, crowding=crowding)
+                f1 = onset_f1(example.notes, decode(frames, thresholds))
+                rows.append({"onset": onset, "crowding": crowding, name: f1})
+    table = 100 * pd.DataFrame(rows).groupby(["onset", "crowding"]).mean()
+    table["Mean"] = table.mean(axis=1)
+    print_markdown(table.sort_values("Mean", ascending=False).round(2).reset_index())
+
+
+if __name__ == "__main__":
+    main()
