@@ -12,5 +12,6 @@ def test_adversaries_remove_a_cue_that_a_fresh_probe_finds_after_erm(tmp_path):
     assert before["from_pitch"] == pytest.approx(0.5, abs=0.02)
     for name in ("adversarial", "ncal1", "ncal2"):
         after, notes_score = train(name)
-        assert after["score"] == pytest.approx(0.5, abs=0.1), name
+        # Guessing for 60 singers lands this near to chance 19 times in 20.
+        assert after["score"] == pytest.approx(0.5, abs=0.126), name
         assert notes_score > 0.98, name
