@@ -23,7 +23,7 @@ st.html(
     }
     @media (max-width: 1150px) {
         .st-key-curves [data-testid=stColumn],
-        .st-key-result_row [data-testid=stColumn]:first-child { min-width: 100% }
+        .st-key-choices [data-testid=stColumn]:first-child { min-width: 100% }
     }
     </style>"""
 )

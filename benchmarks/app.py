@@ -4,6 +4,7 @@
 """
 
 import argparse
+import re
 import statistics
 import sys
 import tempfile
@@ -23,12 +24,16 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import app_server, chromium, upload
 
 REPEATS = 5
+CULTURES_TABS = ("Intervals", "Resolution", "Trained models", "Languages", "Learned filters")
 # Notes when the script last stopped, and when the browser last ended a long piece of work.
 WATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
   window.marks = {};
   new MutationObserver(() => {
-    if (app.dataset.testScriptState === 'notRunning') marks.answered = performance.now();
+    if (app.dataset.testScriptState !== 'notRunning') return;
+    // Trade-offs also runs by itself every few seconds, which is no answer to the action.
+    const isPoll = location.pathname === '/tradeoffs' && marks.answered > marks.acted;
+    if (!isPoll) marks.answered = performance.now();
   }).observe(app, {attributeFilter: ['data-test-script-state']});
   new PerformanceObserver(list => list.getEntries().forEach(
     task => marks.drawn = task.startTime + task.duration)).observe({type: 'longtask'});
@@ -68,12 +73,26 @@ def main() -> None:
         def click(role: str, *names: str) -> Callable[[int], None]:
             return lambda n: page.get_by_role(role, name=names[n % len(names)], exact=True).click()
 
+        def click_text(*texts: str) -> Callable[[int], None]:
+            return lambda n: page.get_by_text(texts[n % len(texts)]).first.click()
+
+        def choose(label: str, *options: str) -> Callable[[int], None]:
+            def act(number: int) -> None:
+                page.get_by_role("combobox", name=label).first.click()
+                name = re.compile(rf"^{options[number % len(options)]}\b")
+                option = page.get_by_role("option", name=name).first
+                option.hover()
+                page.evaluate("marks = {}")
+                option.click()
+
+            return act
+
         def go(name: str) -> None:
             timed(page, page.get_by_role("link", name=name).first.click)
 
         print("| Action | Seconds until the page is drawn |\n|---|--:|")
         report(page, "Upload 30 s: seven front-ends and the model", send)
-        report(page, "Front-ends: Matched", lambda _: page.get_by_text("Matched").first.click())
+        report(page, "Front-ends: Matched", click_text("Matched"))
         report(page, "Front-ends: another tab", click("tab", "Voices", "Resolution", "Allocation"))
         report(page, "Front-ends: the band", partial(press, "Band to examine"))
         go("Transcribe")
@@ -84,6 +103,15 @@ def main() -> None:
         report(page, "Front-ends: all 10 minutes", click("radio", "All"), repeats=1)
         go("Audit")
         report(page, "Audit: another tab", click("tab", "Why", "Systems", "Pitch", "Scores"))
+        go("Trade-offs")
+        report(page, "Trade-offs: the tolerance", partial(press, "Tolerance"))
+        report(page, "Trade-offs: another metric", choose("Metric", "COn", "COnP"))
+        go("Cultures")
+        report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
+        report(page, "Cultures: another tab", click("tab", *CULTURES_TABS))
+        go("Train")
+        report(page, "Train: another recipe", choose("Recipe", "reduce-gap", "quick"))
+        report(page, "Train: a mitigation", choose("Mitigation", "Group DRO", "None"))
     print(f"\nThe largest message to the browser was {max(sizes) / 1e6:.1f} MB.")
 
 
@@ -99,7 +127,7 @@ def timed(page: Page, act: Callable[[], None]) -> float:
         "marks.answered && performance.now() > Math.max(marks.answered, marks.drawn ?? 0) + 1500"
         " && document.querySelector('[data-test-script-state=notRunning]')",
         polling=250,
-        timeout=30_000,
+        timeout=60_000,
     )
     marks = page.evaluate("marks")
     return (max(marks["answered"], marks.get("drawn", 0)) - marks["acted"]) / 1000

@@ -9,7 +9,7 @@ from components.audit_form import pick_clips
 from components.audit_saved import Shelf
 from components.choices import pick_groupings, pick_metric
 from components.common import inform, plain, say, show_errors, show_table, warn
-from components.page_parts import offer_downloads, result_columns, show_scores, show_tabs
+from components.page_parts import choice_columns, offer_downloads, show_scores, show_tabs
 from components.progress import progress_bar
 from fairtone.audit import saved
 from fairtone.audit.recognition import (
@@ -53,7 +53,7 @@ def show_recognition_audit() -> None:
         with activity, show_errors():
             _run(*asked)
     results = _SHELF.audits() | _stored()
-    columns = result_columns()
+    columns = choice_columns()
     title = columns[0].selectbox("Result", results, key=_SHOWN, persist_state="session")
     result = results[title]
     source = result.source if isinstance(result, _Stored) else ""

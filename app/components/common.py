@@ -45,10 +45,10 @@ def listed(messages: Sequence[str]) -> str:
     return "\n\n".join(lines)
 
 
-def say(finding: str, *, is_synthetic: bool = False) -> None:
-    """Show a finding as text, with a tooltip for its abbreviations."""
+def say(finding: str, *labels: str, is_synthetic: bool = False) -> None:
+    """Show a finding as text, with a tooltip for the abbreviations in it and in ``labels``."""
     lead = "**Synthetic voices.** " * is_synthetic
-    st.markdown(lead + plain(finding), help=explain(finding))
+    st.markdown(lead + plain(finding), help=explain(finding, *labels))
 
 
 def warn(messages: Sequence[str]) -> None:
@@ -66,14 +66,17 @@ def show_confounds(text: str) -> None:
         inform(f"**Confounds.** {plain(text)}")
 
 
-def show_points(sentences: Iterable[str], *, is_small: bool = False) -> None:
-    """Show sentences as a list. Empty ones are left out."""
-    if points := "\n".join(f"- {plain(sentence)}" for sentence in sentences if sentence):
-        (st.caption if is_small else st.markdown)(points)
+def show_points(sentences: Iterable[str]) -> None:
+    if points := _bullets(sentences):
+        st.markdown(points)
 
 
 def show_small_print(sentences: Iterable[str]) -> None:
-    show_points(sentences, is_small=True)
+    st.caption(_bullets(sentences))
+
+
+def _bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {plain(sentence)}" for sentence in sentences if sentence)
 
 
 def show_figure(figure: go.Figure, key: str | None = None) -> None:

@@ -19,7 +19,9 @@ def show_claims() -> None:
     show_small_print([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
     for number, (title, table) in enumerate(_tables().items(), start=1):
         st.subheader(title, anchor=False)
-        show_table(table, f"claims_{number}.csv", height="content")
+        # A narrow window would hide the last column.
+        order = list(dict.fromkeys(["Verdict", *table]))
+        show_table(table, f"claims_{number}.csv", height="content", column_order=order)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the claims…")

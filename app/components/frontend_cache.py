@@ -4,6 +4,7 @@ from dataclasses import astuple
 
 import streamlit as st
 
+from components.progress import progress_bar
 from components.recordings import Recording, frames_of
 from fairtone.audio import Audio, encode_audio
 from fairtone.comparison.banks import Bank
@@ -24,7 +25,7 @@ def voice_of(recording: Recording) -> Voice:
 def excerpt_of(recording: Recording, banks: list[Bank], window_s: Window) -> Excerpt:
     spectrograms = {
         bank.name: _spectrogram(recording.digest, _key(bank), window_s, bank, recording.audio)
-        for bank in banks
+        for bank in progress_bar("Front-end")(banks)
     }
     track = track_within(frames_of(recording).pitch_track, window_s)
     return Excerpt(voice_of(recording), window_s, spectrograms, track)

@@ -10,7 +10,7 @@ TERMS = METRIC_MEANINGS | {
     "CER": "Character error rate: characters wrong, missed or added, over the reference's.",
     "ABX": "A test that needs no training: is X nearer to A, its own kind, than to B? "
     "Chance is 50%.",
-    "p": "How often chance alone would give a difference this large. Below 0.05 is rarely.",
+    "p": "How often chance alone would give a difference this large. Under 0.05 counts as rare.",
     "points": "Percentage points: from 80% to 83% is 3 points.",
     "cents": "Hundredths of a semitone.",
     "JND": "Just-noticeable difference: the smallest step of pitch that the ear hears.",
@@ -27,7 +27,7 @@ TERMS = METRIC_MEANINGS | {
     "CRNN": "A small convolutional and recurrent network.",
     "CTC": "Connectionist temporal classification: a recogniser that labels each frame.",
 }
-_PATTERN = re.compile(rf"(?<![\w-])(?:[Mm]acro-)?({'|'.join(map(re.escape, TERMS))})\b")
+_PATTERN = re.compile(rf"(?<![\w-])(?:[Mm]acro-)?({'|'.join(map(re.escape, TERMS))})s?\b")
 
 
 def explain(*texts: object) -> str | None:

@@ -58,7 +58,8 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
 def show_example() -> None:
     st.markdown("There are no jobs yet. Press **Start**, and its curves appear here as it trains.")
     curves = pd.read_csv(bundled("assets") / "quick-curves.csv")
-    say(f"This is a stored run of the recipe quick. {curves_finding(curves)}", is_synthetic=True)
+    finding = f"This is a stored run of the recipe quick. {curves_finding(curves)}"
+    say(finding, *curves["name"].unique(), is_synthetic=True)
     _show_curves(curves, "example")
 
 
@@ -92,6 +93,9 @@ def _show_scores(job: Job, status: Status) -> None:
         st.markdown(plain(f"{names} ready, {where}."))
         if is_notes and len(runs) > 1:
             _offer_tradeoffs(job)
+        elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
+            st.session_state.model = runs[0].id
+            st.switch_page("views/transcribe.py")
         if not is_notes:
             _offer_cultures(job)
     table = _scores(tuple(str(run.folder) for run in runs))
@@ -139,7 +143,7 @@ def _show_run(job: Job, status: Status) -> None:
         shown = runs.get(chosen, shown)
         st.caption(plain(f"{_run_title(shown)}: {shown.state}. {shown.error or ''}"))
     if (curves := _curves(shown)) is not None:
-        say(curves_finding(curves))
+        say(curves_finding(curves), *curves["name"].unique())
         _show_curves(curves, shown.id, shown.progress.get("steps"))
 
 

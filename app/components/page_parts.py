@@ -21,9 +21,9 @@ def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
                 show()
 
 
-def result_columns() -> Sequence[DeltaGenerator]:
-    """Return the places of a result, its groups and its metric. main.py wraps them if narrow."""
-    return st.container(key="result_row").columns([5, 3, 2])
+def choice_columns(widths: Sequence[int] = (5, 3, 2)) -> Sequence[DeltaGenerator]:
+    """In a narrow window the first column gets a row of its own, by a rule in main.py."""
+    return st.container(key="choices").columns(widths)
 
 
 def show_scores(gaps: Gaps, metric: str, stem: str, *, only_that: bool = False) -> None:

@@ -16,6 +16,7 @@ from fairtone.notes import Notes
 from fairtone.notes.files import read_notes
 from fairtone.store.models import DEFAULT_MODEL, model_stamp
 from fairtone.transcription.decoding import Frames
+from fairtone.transcription.out_of_range import range_warning
 from fairtone.transcription.transcriber import load_transcriber
 
 
@@ -75,6 +76,15 @@ def pick_reference(recording: Recording) -> Notes | None:
 def frames_of(recording: Recording, model: str = DEFAULT_MODEL) -> Frames:
     """Run a model on a recording, once however many pages and sliders ask."""
     return _frames(recording.digest, *model_stamp(model), recording.audio)
+
+
+def range_warning_of(recording: Recording, model: str) -> str:
+    return _range_warning(recording.digest, *model_stamp(model), recording.audio) or ""
+
+
+@st.cache_resource(max_entries=64, show_spinner="Checking the range of pitch…")
+def _range_warning(digest: str, model: Path, modified_ns: int, _audio: Audio) -> str | None:
+    return range_warning(_audio, load_transcriber(model).network.config)
 
 
 @st.cache_resource(max_entries=64, show_spinner="Listening…")

@@ -1,6 +1,7 @@
 """The audit of any system from a table of its results."""
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components.common import (
     inform,
@@ -21,9 +22,10 @@ from fairtone.fairness.summary import finding, results_table
 from fairtone.fairness.systems import SystemComparison
 from fairtone.fairness.table_audit import Roles, TableAudit, audit_table
 from fairtone.plots import systems
-from fairtone.tables import TABLE_SUFFIXES, Table, read_table, spreadsheet_csv
+from fairtone.tables import Table, read_table, spreadsheet_csv
 
 _EXAMPLE_KEY = "example"
+_UPLOAD, _HELD = "table_upload", "table_held"
 _PREVIEW_ROWS = 5
 _SHOWN_FINDINGS = 3
 _FORMAT = """
@@ -35,7 +37,8 @@ and a **prediction** (accuracy, macro-F1). Add `speaker` for honest intervals, a
 
 
 def show_table_audit() -> None:
-    upload = st.sidebar.file_uploader("Table of results", type=TABLE_SUFFIXES)
+    with st.sidebar:
+        upload = _pick_upload()
     with show_errors():
         if upload is None:
             key = _EXAMPLE_KEY
@@ -59,6 +62,26 @@ def show_table_audit() -> None:
         else:
             _show_gaps(audit.gaps, audit.lead_metric, lead)
         _offer_downloads(audit, table.name, "synthetic-gaps" if upload is None else "gaps")
+
+
+def _pick_upload() -> UploadedFile | None:
+    """A visit to another page empties the uploader, so the table is held beside it."""
+    state = st.session_state
+
+    def hold() -> None:
+        state[_HELD] = state[_UPLOAD]
+
+    if upload := st.file_uploader(
+        "Table of results",
+        key=_UPLOAD,
+        on_change=hold,
+        help="CSV or Excel. It is not saved, and is forgotten when you reload.",
+    ):
+        return upload
+    if held := state.get(_HELD):
+        label = f"Remove {plain(held.name)}"
+        st.button(label, on_click=lambda: state.pop(_HELD), icon=":material/close:")
+    return held
 
 
 @st.cache_resource(max_entries=3, show_spinner="Reading the table…")
@@ -91,7 +114,8 @@ def _show_gaps(result: Gaps, metric: str, lead: str) -> None:
 
 def _show_systems(comparison: SystemComparison, lead: str) -> None:
     findings = systems_summary.comparison_findings(comparison)
-    st.markdown(lead + "\n\n".join(map(plain, findings[:_SHOWN_FINDINGS])))
+    first = findings[:_SHOWN_FINDINGS]
+    st.markdown(lead + "\n\n".join(map(plain, first)), help=explain(*first))
     if rest := findings[_SHOWN_FINDINGS:]:
         with st.expander(f"The other {len(rest)} pairs"):
             show_points(rest)

@@ -24,14 +24,17 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
     """
     names = list(table.cells.columns)
 
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"{name}_{key}", "persist_state": "session"}
+
     def pick(role: str, options: list[str], **more: Any) -> str | None:
         # A box that starts empty can be cleared again, so the guess goes in through the state.
         st.session_state.setdefault(f"{role}_{key}", guesses.roles[role])
-        return st.selectbox(role.capitalize(), options, None, key=f"{role}_{key}", **more)
+        return st.selectbox(role.capitalize(), options, None, **kept(role), **more)
 
     # A pair of columns is surer evidence than a column of numbers, which may be anything.
     likely = [at for at, roles in enumerate(_KINDS.values()) if all(map(guesses.roles.get, roles))]
-    kind = st.selectbox("Each row holds", list(_KINDS), max(likely, default=0), key=f"kind_{key}")
+    kind = st.selectbox("Each row holds", list(_KINDS), max(likely, default=0), **kept("kind"))
     chosen: dict[str, Any] = {
         role: pick(role, guesses.numeric_columns if role == "score" else names)
         for role in _KINDS[kind]
@@ -39,14 +42,14 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
     missing = [role for role, column in chosen.items() if column is None]
     if score := chosen.get("score"):
         chosen["lower_is_better"] = st.toggle(
-            "Lower is better", sounds_like_errors(score), key=f"lower_{score}_{key}"
+            "Lower is better", sounds_like_errors(score), **kept(f"lower_{score}")
         )
     by_key = f"by_{key}"
     st.session_state.setdefault(by_key, chosen_groups(guesses.groupings) or list(guesses.by))
     by = st.multiselect(
         "Group by",
         guesses.groupings,
-        key=by_key,
+        **kept("by"),
         on_change=lambda: choose_groups(st.session_state[by_key]),
         accept_new_options=True,
         help="Choose two to cross them. `age:3` makes three bins of about equal size; "

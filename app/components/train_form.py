@@ -9,6 +9,7 @@ from components.common import inform, plain, show_errors, warn
 from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
 from components.job_board import choose_job
+from components.page_parts import choice_columns
 from components.privacy import visible_corpora
 from components.train_settings import Form, change_settings
 from fairtone.corpus import library
@@ -41,7 +42,7 @@ def open_train_page(
 
 def fill_in_form() -> Request | None:
     number, filled_recipe, more, filled = st.session_state.get(_FILLED, (0, _FIRST_RECIPE, [], {}))
-    places = st.columns(3)
+    places = choice_columns((1, 1, 1))
     titles = _recipe_titles()
     name = places[0].selectbox(
         "Recipe",

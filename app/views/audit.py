@@ -19,12 +19,13 @@ from components.audit_runs import (
 )
 from components.choices import pick_groupings, pick_metric
 from components.common import plain, say, warn
-from components.page_parts import offer_downloads, result_columns, show_scores, show_tabs
+from components.page_parts import choice_columns, offer_downloads, show_scores, show_tabs
 from components.table_audit import show_table_audit
 from fairtone.audit.stored import StoredAudit
 from fairtone.plots.audit import audit_report
 
 st.title("Audit", anchor=False)
+st.caption("Does a model serve every group of voices equally well? If not, why?")
 activity = st.container()
 subject = st.sidebar.radio(
     "What to audit",
@@ -41,7 +42,7 @@ if subject == TABLE:
 with st.sidebar:
     offer_new_audit(activity, from_notes=subject == NOTES)
 
-result_column, group_column, metric_column = result_columns()
+result_column, group_column, metric_column = choice_columns()
 with result_column:
     shown = pick_audit()
 audit = shown.audit

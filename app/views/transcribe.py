@@ -1,15 +1,16 @@
+from dataclasses import replace
 from pathlib import PurePath
 
 import streamlit as st
 
 from components.choices import pick_model
-from components.common import offer_download, plain, show_errors, show_table
+from components.common import offer_download, plain, show_errors, show_table, warn
 from components.note_view import show_notes
-from components.recordings import frames_of, pick_recording, pick_reference
+from components.recordings import frames_of, pick_recording, pick_reference, range_warning_of
 from components.transposition_test import offer_transposition_test
 from fairtone.notes.files import notes_csv, pitch_track_csv
 from fairtone.notes.midi import notes_midi
-from fairtone.transcription.decoding import Thresholds, decode
+from fairtone.transcription.decoding import decode
 from fairtone.transcription.scoring import METRIC_MEANINGS, note_scores
 from fairtone.transcription.summary import errors_finding, note_table, notes_finding
 from fairtone.transcription.transcriber import load_transcriber
@@ -34,7 +35,8 @@ def pick_threshold(label: str, default: float, advice: str) -> float:
     )
 
 
-thresholds = Thresholds(
+thresholds = replace(
+    defaults,
     onset=pick_threshold(
         "Onset threshold",
         defaults.onset,
@@ -54,6 +56,7 @@ with finding:
     if reference is not None:
         sentences.append(errors_finding(reference, notes))
     st.markdown(f"**{plain(recording.name)}**: {' '.join(sentences)}")
+    warn([range_warning_of(recording, model)])
     if recording.reference is not None:
         st.caption("A synthetic voice is easier than a real one. Upload or record your own.")
 if reference is not None:

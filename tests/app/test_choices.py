@@ -51,6 +51,18 @@ def test_the_corpus_model_and_attribute_carry_from_page_to_page(page, tmp_path):
     assert box(page, "Model").value == "compact-erb"
 
 
+def test_a_table_of_results_and_its_roles_outlast_a_visit_to_another_page(page):
+    go(page, "audit")
+    page.sidebar.radio[0].set_value("A table of results").run()
+    page.file_uploader[0].upload("t.csv", b"gender,city,f1\nf,x,0.2\nm,y,0.6\n").run()
+    box(page, "Group by").set_value(["city"]).run()
+    go(page, "corpora")
+    go(page, "audit")
+    assert "f1 is lowest for x" in page.main.markdown[0].value
+    page.sidebar.button[0].click().run()
+    assert any("Synthetic example" in text.value for text in page.main.markdown)
+
+
 def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
     from components.glossary import explain
 

@@ -1,5 +1,7 @@
 """The main job, as a person does it."""
 
+import shutil
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +9,7 @@ from playwright.sync_api import expect
 import fairtone
 from browser import CHROMIUM, app_server, chromium, upload, wait_until_idle
 from fairtone.notes.files import read_notes
+from fairtone.store.folders import bundled
 from signals import TUNE, encoded, melody
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
@@ -72,6 +75,26 @@ def test_an_upload_goes_through_the_front_ends_and_comes_back_as_midi(open_page,
 
     stranger = open_page("transcribe")
     expect(stranger.get_by_test_id("stMain")).to_contain_text("Synthetic baritone")
+
+
+def test_an_uploaded_corpus_outlasts_a_reload_and_no_other_browser_has_it(open_page, tmp_path):
+    def corpora(page):
+        wait_until_idle(page)
+        page.get_by_role("combobox", name="Corpus").click()
+        expect(page.get_by_role("option").first).to_be_visible()
+        return page.get_by_role("option").all_inner_texts()
+
+    page = open_page("corpora")
+    page.get_by_text("Add a corpus").click()
+    page.get_by_role("tab", name="Zip").click()
+    archive = shutil.make_archive(tmp_path / "*choir*", "zip", bundled("assets") / "demo")
+    upload(page, "Zip file", archive)
+    page.get_by_role("button", name="Add zip").click()
+    expect(page.get_by_test_id("stMain")).to_contain_text("Only the browser that uploaded")
+    page.reload()
+    expect(page.locator(".js-plotly-plot")).to_be_visible()
+    assert corpora(page) == ["Demo (synthetic)", "*choir*"]
+    assert corpora(open_page("corpora")) == ["Demo (synthetic)"]
 
 
 def test_the_microphone_gives_a_recording(open_page):

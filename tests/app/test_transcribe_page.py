@@ -1,5 +1,9 @@
+import base64
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio
@@ -45,6 +49,12 @@ def test_silence_has_no_notes(page, duration_s):
     assert "No sung notes were found" in upload(page, silence)
 
 
+def test_a_pitch_outside_the_models_range_is_flagged(page):
+    assert not page.warning
+    upload(page, melody([(0.52, 1.5, 100)], 2))
+    assert "near E7" in page.warning[0].value
+
+
 def test_two_uploads_of_one_name_are_both_kept(page):
     assert "**take.wav**: 3 notes" in upload(page, melody(TUNE, 3))
     assert "**take.wav (2)**: 2 notes" in upload(page, melody(TUNE[:2], 3))
@@ -64,6 +74,15 @@ def test_the_transposition_test_needs_no_reference(page):
     curve = page.dataframe[1].value
     assert len(curve) == 13
     assert curve.query("semitones == 0")["score"].tolist() == [1]
+
+
+def test_the_piano_rolls_picture_is_darkest_under_each_note():
+    [picture] = piano_roll(melody(TUNE, 3), Notes(*np.zeros((3, 0))), (0, 3)).layout.images
+    pixels = np.array(Image.open(io.BytesIO(base64.b64decode(picture.source.split(",")[1]))))
+    for onset_s, offset_s, pitch_midi in TUNE:
+        share = ((onset_s + offset_s) / 2 - picture.x) / picture.sizex
+        row = pixels[:, int(share * pixels.shape[1])].argmax() + 0.5
+        assert picture.y - picture.sizey * row / len(pixels) == pytest.approx(pitch_midi, abs=0.5)
 
 
 def test_a_piano_roll_of_ten_minutes_is_small():

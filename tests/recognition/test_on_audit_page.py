@@ -31,3 +31,10 @@ def test_the_audit_page_audits_and_compares_classifiers(trained, scenes, home, m
     page.session_state["recognition_tab"] = "Systems"
     audit("second")
     assert "From first to second, the gap in accuracy stays at 100.0" in words(page.main.markdown)
+
+    reloaded = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
+    for key in "fairtone_browser", "audit_subject":
+        reloaded.session_state[key] = page.session_state[key]
+    reloaded.switch_page("views/audit.py").run()
+    titles = reloaded.selectbox(key="recognition_shown").options
+    assert [title.split()[0] for title in titles] == ["second", "first", "Stored:"]

@@ -6,14 +6,12 @@ import pandas as pd
 from scipy.stats import binom
 
 from fairtone.corpus.statistics import PitchHistogram
-from fairtone.fairness import UNKNOWN
+from fairtone.fairness.records import ALPHA, UNKNOWN
 from fairtone.frontends import LABELS
 from fairtone.pitch import midi_to_hz
 from fairtone.recognition.benchmarks import Benchmark
 from fairtone.recognition.config import CLASSES
 from fairtone.recognition.scores import ANSWER_COLUMN, LABEL_COLUMN, column_or_blank
-
-_ALPHA = 0.05
 
 
 def voices_finding(histogram: PitchHistogram) -> str:
@@ -40,12 +38,12 @@ def chance_warning(results: dict[str, pd.DataFrame], within: str | None = None) 
         sizes = pd.crosstab(column_or_blank(clips, within), labels)
         share = sizes.max(axis=1).sum() / len(clips)
         right = round(count * (labels == clips[ANSWER_COLUMN[CLASSES]]).mean())
-        if binom.sf(right - 1, count, share) > _ALPHA:
+        if binom.sf(right - 1, count, share) > ALPHA:
             guessing.append(name)
     return (
-        f"Not shown to beat chance: {', '.join(guessing)}. Always answering the commonest class "
-        f"is right for {share:.0%} of these clips. The gaps of a model that guesses say nothing "
-        "about fairness. Train it for longer, or test it on more clips."
+        f"Over all clips, not shown to beat chance: {', '.join(guessing)}. Always answering the "
+        f"commonest class is right for {share:.0%} of these clips. The gaps of a model that "
+        "guesses say nothing about fairness. Train it for longer, or test it on more clips."
     ) * bool(guessing)
 
 

@@ -15,9 +15,8 @@ _FADE_S = 0.01
 def play_notes(notes: Notes, start_s: float, end_s: float) -> Audio:
     """Synthesise the stretch from ``start_s`` to ``end_s``."""
     samples = np.zeros(round((end_s - start_s) * SAMPLE_RATE_HZ), dtype=np.float32)
-    for onset_s, offset_s, frequency_hz in zip(
-        notes.onset_s - start_s, notes.end_s - start_s, midi_to_hz(notes.pitch_midi), strict=True
-    ):
+    rows = np.c_[notes.onset_s - start_s, notes.end_s - start_s, midi_to_hz(notes.pitch_midi)]
+    for onset_s, offset_s, frequency_hz in rows[(notes.end_s > start_s) & (notes.onset_s < end_s)]:
         span = np.clip(np.round(np.array([onset_s, offset_s]) * SAMPLE_RATE_HZ), 0, len(samples))
         first, last = span.astype(int)
         time_s = np.arange(last - first, dtype=np.float32) / SAMPLE_RATE_HZ

@@ -1,20 +1,14 @@
-"""A spectrogram as a picture on a logarithmic axis in Hz.
+"""A spectrogram as a picture on a logarithmic axis in Hz."""
 
-Plotly paints a heatmap of uneven rows cell by cell, which takes a browser over a second for the
-page's fourteen panels. It shows pictures at once.
-"""
-
-import base64
-import io
 import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from plotly.colors import hex_to_rgb, label_rgb, sequential
 
 from fairtone.comparison.spectrograms import Spectrogram
+from fairtone.plots.pictures import backdrop, png_uri
 
 _STOPS_RGB = np.array([hex_to_rgb(color) for color in sequential.Magma])
 # Written as rgb(), because Streamlit takes Magma's "#000004" for a placeholder of its theme.
@@ -34,17 +28,7 @@ def edges_hz(center_hz: np.ndarray) -> np.ndarray:
 def picture(found: Spectrogram) -> dict[str, Any]:
     """Return a layout image in the axes' own units: seconds, and the exponent of Hz."""
     bottom, top = np.log10(edges_hz(found.center_hz)[[0, -1]]).tolist()
-    return {
-        "source": _png_uri(found),
-        "x": found.start_s,
-        "sizex": found.end_s - found.start_s,
-        "y": top,
-        "sizey": top - bottom,
-        "xanchor": "left",
-        "yanchor": "top",
-        "sizing": "stretch",
-        "layer": "below",
-    }
+    return backdrop(_png_uri(found), (found.start_s, found.end_s), (bottom, top))
 
 
 @lru_cache(maxsize=64)
@@ -52,10 +36,7 @@ def _png_uri(found: Spectrogram) -> str:
     edges = np.log(edges_hz(found.center_hz))
     heights = np.linspace(edges[-1], edges[0], 2 * _ROWS + 1)[1::2]
     pixels = found.levels[np.searchsorted(edges, heights) - 1]
-    image = Image.fromarray(pixels.repeat(math.ceil(_MIN_COLUMNS / pixels.shape[1]), axis=1))
+    pixels = pixels.repeat(math.ceil(_MIN_COLUMNS / pixels.shape[1]), axis=1)
     stops = np.linspace(0, Spectrogram.TOP_LEVEL, len(_STOPS_RGB))
     channels = [np.interp(range(Spectrogram.TOP_LEVEL + 1), stops, rgb) for rgb in _STOPS_RGB.T]
-    image.putpalette(np.stack(channels, axis=1).astype(np.uint8).tobytes())
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=3)
-    return f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return png_uri(pixels, np.stack(channels, axis=1))

@@ -21,7 +21,7 @@ from fairtone.plots.frontend_layout import (
 from fairtone.plots.frontend_pictures import COLOR_SCALE, picture
 
 _AXIS_HZ = (45.0, 8000.0)
-_ROW_PX, _GAP_PX, _TOP_PX, _BOTTOM_PX = 156, 46, 52, 100
+_ROW_PX, _GAP_PX, _TOP_PX, _BOTTOM_PX, _LEFT_PX = 156, 46, 52, 108, 84
 _PITCH_COLOR = "#00A2FF"
 _HOVER_COLUMNS = 12
 
@@ -33,7 +33,15 @@ def spectrogram_figure(banks: list[Bank], excerpts: Sequence[Excerpt]) -> go.Fig
     domains = [row_domain(row, rows, _GAP_PX / _ROW_PX) for row in range(rows)]
     layout: dict[str, Any] = {
         "height": _TOP_PX + plot_px + _BOTTOM_PX,
-        "margin": {"l": 10, "r": 10, "t": _TOP_PX, "b": _BOTTOM_PX, "pad": 0},
+        # Margins that may grow make Plotly draw every panel twice.
+        "margin": {
+            "l": _LEFT_PX,
+            "r": 10,
+            "t": _TOP_PX,
+            "b": _BOTTOM_PX,
+            "pad": 0,
+            "autoexpand": False,
+        },
         "plot_bgcolor": SHADE,
         "hoverdistance": 5,
         "annotations": [],
@@ -73,7 +81,7 @@ def _hz_axis(row: int) -> dict[str, Any]:
         "tickfont": {"size": 11},
         "ticklabelstandoff": 4,
         "showgrid": False,
-        "automargin": True,
+        "automargin": False,
     }
 
 

@@ -7,6 +7,7 @@ from plotly.subplots import make_subplots
 from fairtone.audio import Audio
 from fairtone.notes import Notes
 from fairtone.pitch import PitchTrack, note_name
+from fairtone.plots.pictures import backdrop, png_uri
 from fairtone.plots.style import GREEN, ORANGE, SKY, finish, note_ticks
 from fairtone.transcription.scoring import judge
 from fairtone.transcription.spectra import SPECTRUM_RANGE, overview_db
@@ -15,7 +16,7 @@ _MAX_COLUMNS = 1500
 _MAX_TRACK_POINTS = 6000
 _RANGE_DB = 50
 # Grey that fades to nothing reads on light and dark pages alike.
-_SPECTROGRAM_COLORS = [(0, "rgba(128,134,145,0)"), (1, "rgba(128,134,145,0.75)")]
+_SPECTROGRAM_RGBA = np.linspace((128, 134, 145, 0), (128, 134, 145, 190), 32)
 # A note that is right but for its end is a hatched green. The others lie far apart in hue.
 _VERDICT_MARKERS: dict[str, dict] = {
     "correct": {"color": GREEN},
@@ -49,13 +50,10 @@ def piano_roll(
     height_px: int = 480,
 ) -> go.Figure:
     """Draw a stretch of a recording. With a ``reference``, notes are coloured by their errors."""
-    figure = go.Figure(_spectrogram(audio, *window_s))
-    shown_midi = []
-    for name, source, rows, marker in _layers(notes, reference):
-        rows = rows & (source.end_s > window_s[0]) & (source.onset_s < window_s[1])
-        if rows.any():
-            figure.add_trace(_bars(name, source[rows], source.end_s[rows], marker))
-            shown_midi += list(source.pitch_midi[rows])
+    figure = go.Figure(layout={"images": [_spectrogram(audio, *window_s)]})
+    layers = _note_bars(notes, reference, window_s)
+    figure.add_traces(layers)
+    shown_midi = [pitch for bars in layers for pitch in bars.y]
     if track is not None:
         figure.add_trace(_pitch_line(track, *window_s))
 
@@ -85,14 +83,11 @@ def stacked_rolls(
     )
     shown_midi, in_legend = [], set()
     for panel, own in enumerate(notes.values()):
-        for name, source, kept, marker in _layers(own, reference):
-            kept = kept & (source.end_s > window_s[0]) & (source.onset_s < window_s[1])
-            if kept.any():
-                bars = _bars(name, source[kept], source.end_s[kept], marker)
-                bars.update(legendgroup=name, showlegend=name not in in_legend)
-                figure.add_trace(bars, panel // 2 + 1, panel % 2 + 1)
-                shown_midi += list(source.pitch_midi[kept])
-                in_legend.add(name)
+        for bars in _note_bars(own, reference, window_s):
+            bars.update(legendgroup=bars.name, showlegend=bars.name not in in_legend)
+            figure.add_trace(bars, panel // 2 + 1, panel % 2 + 1)
+            shown_midi += list(bars.y)
+            in_legend.add(bars.name)
     low, high = (min(shown_midi) - 2, max(shown_midi) + 2) if shown_midi else _EMPTY_RANGE_MIDI
     ticks = {key: values[::2] for key, values in note_ticks(low, high).items()}
     figure.update_annotations(font_size=14)
@@ -102,6 +97,19 @@ def stacked_rolls(
     figure.update_yaxes(ticks, range=[low, high]).update_yaxes(title="Pitch (note)", col=1)
     figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
     return finish(figure, 100 + 220 * rows).update_layout(margin_t=60, legend_y=1 + 0.12 / rows)
+
+
+def _note_bars(
+    notes: Notes, reference: Notes | None, window_s: tuple[float, float]
+) -> list[go.Bar]:
+    """Return the layers that have a note in the window."""
+    found = []
+    for rank, (name, source, rows, marker) in enumerate(_layers(notes, reference)):
+        rows = rows & (source.end_s > window_s[0]) & (source.onset_s < window_s[1])
+        if rows.any():
+            bars = _bars(name, source[rows], source.end_s[rows], marker)
+            found.append(bars.update(legendrank=rank))
+    return found
 
 
 def _layers(notes: Notes, reference: Notes | None) -> list[tuple[str, Notes, np.ndarray, dict]]:
@@ -116,21 +124,15 @@ def _layers(notes: Notes, reference: Notes | None) -> list[tuple[str, Notes, np.
     ]
 
 
-def _spectrogram(audio: Audio, start_s: float, end_s: float) -> go.Heatmap:
+def _spectrogram(audio: Audio, start_s: float, end_s: float) -> dict:
     level_db, grid = overview_db(audio.excerpt(start_s, end_s).samples, _MAX_COLUMNS)
-    bins_midi = SPECTRUM_RANGE.bins_midi
-    return go.Heatmap(
-        z=(255 * np.clip(1 + level_db / _RANGE_DB, 0, 1) ** 2).astype(np.uint8),
-        x0=start_s,
-        dx=grid.hop_s,
-        y0=bins_midi[0],
-        dy=bins_midi[1] - bins_midi[0],
-        zmin=0,
-        zmax=255,
-        zsmooth="fast",
-        colorscale=_SPECTROGRAM_COLORS,
-        showscale=False,
-        hoverinfo="skip",
+    levels = (len(_SPECTROGRAM_RGBA) - 1) * np.clip(1 + level_db / _RANGE_DB, 0, 1) ** 2
+    bins_midi, first_s = SPECTRUM_RANGE.bins_midi, start_s - grid.hop_s / 2
+    half_bin = (bins_midi[1] - bins_midi[0]) / 2
+    return {"xref": "x", "yref": "y"} | backdrop(
+        png_uri(levels[::-1].round().astype(np.uint8), _SPECTROGRAM_RGBA),
+        (first_s, first_s + levels.shape[1] * grid.hop_s),
+        (bins_midi[0] - half_bin, bins_midi[-1] + half_bin),
     )
 
 

@@ -91,13 +91,13 @@ def changes_figure(comparison: SystemComparison) -> go.Figure:
                 hoverinfo="text",
             )
             figure.add_trace(dot, row=1, col=column + 1)
-    unit = " (points)" * found.is_fraction
+    unit = "(points)" * found.is_fraction
     for column, title in enumerate(("gap", "worst group", "best group"), start=1):
-        figure.update_xaxes(title=f"Change in {title}{unit}", col=column)
+        figure.update_xaxes(title=f"Change in<br>{title}<br>{unit}", col=column)
     figure.update_xaxes(matches="x", rangemode="tozero", zeroline=True, zerolinecolor=GREY)
     label_rows(figure, [f"{pair.first} → {pair.second}" for pair in pairs], max_chars=60)
     figure.update_layout(showlegend=False)
-    return finish(figure, height_px=120 + 50 * len(pairs))
+    return finish(figure, height_px=160 + 50 * len(pairs))
 
 
 def comparison_blocks(comparison: SystemComparison) -> list[Block]:
