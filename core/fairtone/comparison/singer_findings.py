@@ -4,7 +4,7 @@ import pandas as pd
 
 from fairtone.comparison.singers import MEETING_SEMITONES, OCTAVE, Figures, Singers
 from fairtone.frontends import LABELS
-from fairtone.tradeoffs.contrasts import Estimate
+from fairtone.recognition.tables import percent
 
 KEY = (
     "Brackets are 95% intervals over singers and seeds, not corrected for the number of "
@@ -17,7 +17,7 @@ def pitch_finding(singers: Singers) -> str:
     first = next(iter(lowered))
     return (
         f"With {LABELS[first]}, lowering the same singers by an octave changes {singers.metric} "
-        f"by {bracketed(lowered[first].value)} points; moving them down and back changes it by "
+        f"by {percent(lowered[first].value, '+')} points; moving them down and back changes it by "
         f"{100 * control[first].value.value:+z.1f}. "
         + _against_first(singers.lowered_scores, "An octave down, these beat", "These fall below")
     )
@@ -29,9 +29,9 @@ def gap_finding(singers: Singers) -> str:
     counts = " and ".join(f"{count} {gender}" for gender, count in people.items())
     return (
         f"With {LABELS[first]}, men's {singers.metric} minus women's is "
-        f"{bracketed(singers.gaps[first].value)} points, from {counts} singers. With men moved up "
-        f"{MEETING_SEMITONES} semitones and women down as far, it is "
-        f"{bracketed(singers.met_gaps[first].value)}. "
+        f"{percent(singers.gaps[first].value, '+')} points, from {counts} singers. "
+        f"With men moved up {MEETING_SEMITONES} semitones and women down as far, it is "
+        f"{percent(singers.met_gaps[first].value, '+')}. "
         + _against_first(
             singers.gaps, "The gap is kinder to men than with", "It is harder on men than with"
         )
@@ -65,14 +65,6 @@ def gap_table(singers: Singers) -> pd.DataFrame:
     )
 
 
-def bracketed(estimate: Estimate, sign: str = "+") -> str:
-    value, low, high = (
-        None if share is None else format(100 * share, f"{sign}z.1f")
-        for share in (estimate.value, estimate.low, estimate.high)
-    )
-    return f"{value} ({low} to {high})" if low else str(value)
-
-
 def _against_first(figures: Figures, above: str, below: str) -> str:
     first = LABELS[next(iter(figures))]
     shown = {name: f.from_first for name, f in figures.items() if f.from_first.excludes_zero}
@@ -86,12 +78,12 @@ def _against_first(figures: Figures, above: str, below: str) -> str:
 
 
 def _values(figures: Figures, sign: str = "+") -> dict[str, str]:
-    return {name: bracketed(figure.value, sign) for name, figure in figures.items()}
+    return {name: percent(figure.value, sign) for name, figure in figures.items()}
 
 
 def _differences(figures: Figures, what: str) -> dict[str, dict[str, str]]:
     first, *others = figures
-    changes = {name: bracketed(figures[name].from_first) for name in others}
+    changes = {name: percent(figures[name].from_first, "+") for name in others}
     return {f"{what}, against {LABELS[first]}": {first: "", **changes}}
 
 
