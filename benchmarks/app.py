@@ -110,8 +110,8 @@ def main() -> None:
         report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
         report(page, "Cultures: another tab", click("tab", *CULTURES_TABS))
         go("Train")
-        report(page, "Train: another recipe", choose("Recipe", "reduce-gap", "quick"))
         report(page, "Train: a mitigation", choose("Mitigation", "Group DRO", "None"))
+        report(page, "Train: another recipe", choose("Recipe", "reduce-gap", "quick"))
     print(f"\nThe largest message to the browser was {max(sizes) / 1e6:.1f} MB.")
 
 
@@ -124,7 +124,7 @@ def timed(page: Page, act: Callable[[], None]) -> float:
     page.evaluate("marks = {}")
     act()
     page.wait_for_function(
-        "marks.answered && performance.now() > Math.max(marks.answered, marks.drawn ?? 0) + 1500"
+        "marks.answered && performance.now() > Math.max(marks.answered, marks.drawn ?? 0) + 1000"
         " && document.querySelector('[data-test-script-state=notRunning]')",
         polling=250,
         timeout=60_000,

@@ -55,6 +55,6 @@ def show_cost_tradeoff() -> None:
     )
 
 
-@st.cache_resource(show_spinner=False)
+@st.cache_resource(max_entries=1, show_spinner=False)
 def _probe_gaps() -> dict[str, WithinGap]:
     return probe_gaps(stored_probes())

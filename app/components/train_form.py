@@ -1,6 +1,7 @@
 """The form that starts a job. All it makes is the arguments of ``fairtone train``."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -13,13 +14,14 @@ from components.page_parts import choice_columns
 from components.privacy import visible_corpora
 from components.train_settings import Form, change_settings
 from fairtone.corpus import library
+from fairtone.corpus.manifest import files_stamp
 from fairtone.jobs import control
 from fairtone.jobs.briefing import brief
 from fairtone.jobs.creation import Request, create_job, describe_device
 from fairtone.jobs.form import as_arguments, start_from
 from fairtone.store.models import model_folders
 from fairtone.training.documents import read_document
-from fairtone.training.plan import bundled_recipes, read_plan
+from fairtone.training.plan import PlannedRun, bundled_recipes, read_plan
 from fairtone.training.recipe import Recipe
 
 _RECIPE, _FILLED = "train_recipe", "train_filled"
@@ -54,7 +56,7 @@ def fill_in_form() -> Request | None:
     )
     if name != filled_recipe:
         more, filled = [], {}
-    recipe = read_plan(name)[0].recipe
+    recipe = _read_plan(name)[0].recipe
     form = Form(f"train_{number}_{name}", filled)
     st.caption(
         plain(f"The recipe as it comes: {recipe.description} Its settings are in the sidebar.")
@@ -79,7 +81,7 @@ def fill_in_form() -> Request | None:
             groupings = corpus.groupings
             if entry.folder:
                 offer_split(entry, corpus, "train")
-    plan = read_plan(name, corpora, as_arguments(changes))
+    plan = _read_plan(name, corpora, as_arguments(changes))
     changes |= change_settings(form, plan, groupings, common, extras)
     return Request(name, corpora, as_arguments(changes))
 
@@ -88,7 +90,7 @@ def offer_start(request: Request) -> None:
     st.code(request.command, "bash", wrap_lines=True)
     plan = None
     with show_errors():
-        plan = request.plan()
+        plan = _checked_plan(request.command, _stamp(request.corpora), request)
         briefing = brief(plan[0].recipe)
         st.markdown(plain(briefing.summary))
         warn(briefing.warnings)
@@ -109,6 +111,29 @@ def offer_start(request: Request) -> None:
         control.detach(job, lock)
         choose_job(job.id)
         st.rerun()
+
+
+def _read_plan(
+    name: str, corpora: Sequence[str] = (), settings: Sequence[str] = ()
+) -> list[PlannedRun]:
+    return _plan(name, corpora, settings, _stamp(corpora))
+
+
+def _stamp(corpora: Sequence[str]) -> int:
+    return files_stamp([*map(Path, corpora), *model_folders().values()])
+
+
+# A sweep of thirty runs takes a second to read and check. Starting a job checks it anew.
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _plan(
+    name: str, corpora: Sequence[str], settings: Sequence[str], stamp: int
+) -> list[PlannedRun]:
+    return read_plan(name, corpora, settings)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _checked_plan(command: str, stamp: int, _request: Request) -> list[PlannedRun]:
+    return _request.plan()
 
 
 def _recipe_titles() -> dict[str, str]:
