@@ -20,11 +20,14 @@ class Start:
     thresholds: Thresholds
 
 
+_START = TypeAdapter(Start)
+
+
 def read_start(model: str) -> Start:
     """Read a model's config without its weights, and without torch."""
     path = find_model(model) / CONFIG_FILE
     try:
-        return TypeAdapter(Start).validate_python(read_record(path, MODEL_FORMAT_VERSION))
+        return _START.validate_python(read_record(path, MODEL_FORMAT_VERSION))
     except ValidationError as error:
         raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
 
