@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.cultures.allocation import LEARNED, learned_filters
-from fairtone.cultures.trained import tonality_of
+from fairtone.cultures.languages import tonality_of
 from fairtone.fairness.records import ALPHA
 from fairtone.fairness.transcripts import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from fairtone.fairness.wording import format_p

@@ -14,9 +14,9 @@ from fairtone.cultures.fairness_cost import (
     trained_gaps,
 )
 from fairtone.cultures.published import paper
-from fairtone.cultures.trained import ONE_SEED
 from fairtone.plots.cultures import cost_figure
 from fairtone.probes.costs import bundled_costs
+from fairtone.recognition.tables import ONE_SEED
 
 _NONE = "None"
 

@@ -15,7 +15,7 @@ from components.common import (
 )
 from components.culture_studies import STUDY_KEY, all_studies, front_end_studies
 from components.glossary import explain
-from fairtone.cultures import allocation, trained
+from fairtone.cultures import allocation, languages, trained
 from fairtone.cultures.cautions import study_chance_warning
 from fairtone.cultures.published import MARK, paper
 from fairtone.cultures.trained import LANGUAGE, TONALITY, standings_of, title_of
@@ -65,8 +65,8 @@ def show_languages(published: bool) -> None:
     speech = [one for one in studies if one.is_trained and one.task == TEXT]
     others = [name for name in LABELS if name != BASELINE]
     other = st.selectbox("Against", others, others.index("leaf"), LABELS.__getitem__, width=220)
-    if len(table := trained.language_table(speech, other, published)):
-        say(trained.language_finding(table, other))
+    if len(table := languages.language_table(speech, other, published)):
+        say(languages.language_finding(table, other))
         show_table(table, "table_4.csv")
         show_confounds(
             "Each study has its own speakers and material. Compare front-ends along a row, and "
@@ -137,13 +137,13 @@ def _show_study(studies: list[Benchmark]) -> None:
 def _show_recogniser(audits: list[Benchmark]) -> None:
     with st.container(horizontal=True):
         audit = _pick("Recogniser", audits, "cultures_recogniser")
-        metrics = trained.metrics_for_all(audit)
+        metrics = languages.metrics_for_all(audit)
         metric = pick_metric(metrics, "cultures_rate", width=170)
     found, pooled = standings_of(audit, LANGUAGE, metric), None
     if TONALITY in audit.groupings:
         pooled = standings_of(audit, TONALITY, metric)
-    say(trained.recogniser_finding(found, pooled))
-    figure = plots.languages_figure(found, trained.tonality_of(audit))
+    say(languages.recogniser_finding(found, pooled))
+    figure = plots.languages_figure(found, languages.tonality_of(audit))
     show_figure(figure, key="cultures_languages")
     show_confounds(
         audit.source

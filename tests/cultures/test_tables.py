@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from fairtone.cultures import allocation, trained, trained_claims
+from fairtone.cultures import allocation, languages, trained, trained_claims
 from fairtone.cultures.claims import NOT_MEASURED, verdict
 from fairtone.cultures.fairness_cost import WithinGap, cost_finding, points, trained_gaps
 from fairtone.cultures.published import paper
@@ -63,7 +63,7 @@ def test_a_gap_closed_by_lowering_the_best_group_is_no_gain():
 def test_a_planted_gain_in_tonal_languages_reaches_every_table():
     fake_speech_job()
     study = own_study()
-    table = trained.language_table([study], "leaf", published=True).set_index("Language")
+    table = languages.language_table([study], "leaf", published=True).set_index("Language")
     assert float(table["Change (%)"]["Thai"]) == pytest.approx(-70, abs=10)
     assert table["Published change (%)"]["Thai"] == "-23.3"
     changes = trained.group_changes(study, "language", "CER")
