@@ -1,13 +1,21 @@
 """Print the mel-bias paper's claims beside the stored measurements. It measures nothing anew."""
 
+import argparse
+
 from fairtone.cultures.all_claims import all_claims
 from fairtone.cultures.claims import claims_table
 from fairtone.probes.stored import bundled_probes
 from fairtone.recognition.benchmarks import benchmarks
+from manual import ROOT, rewrite
 from markdown_tables import print_markdown
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="update docs/results/claims.md")
+    if parser.parse_args().write:
+        rewrite(ROOT / "docs" / "results" / "claims.md")
+        return
     for title, claims in all_claims(bundled_probes(), benchmarks()).items():
         print(f"{title}\n")
         print_markdown(claims_table(claims), has_figures=False)

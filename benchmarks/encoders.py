@@ -13,13 +13,19 @@ from fairtone.tradeoffs.sweep import read_sweep, study_runs
 from fairtone.training.methods import METHODS
 from markdown_tables import print_markdown
 
+STUDIES = {
+    "frontends": STUDY,
+    "methods": "methods",
+    "whitening": "methods-whitening",
+    "encoders": "encoders",
+}
 ENCODERS = {"ssl": "wav2vec 2.0", "efficientnet": "EfficientNet"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, study in ("frontends", STUDY), ("methods", "methods"), ("encoders", "encoders"):
-        parser.add_argument(f"--{name}", nargs="+", default=[study], help="studies or jobs")
+    for name, study in STUDIES.items():
+        parser.add_argument(f"--{name}", nargs="*", default=[study], help="studies or jobs")
     arguments = parser.parse_args()
     for singers in read_singers(study_runs(arguments.frontends)):
         print(f"{singers.corpus}\n")
@@ -27,10 +33,15 @@ def main() -> None:
         print_markdown(singer_findings.gap_table(singers))
     for analysis in analyses(arguments.methods, "marg:COnP", "mir1k:RPA"):
         print_markdown(methods_table(analysis))
-    print_markdown(encoders_table(analyses(arguments.encoders, "marg:COnP", "marg:COn", ":RPA")))
+    for analysis in analyses(arguments.whitening, "marg:COnP", "mir1k:RPA"):
+        print_markdown(methods_table(analysis))
+    if found := analyses(arguments.encoders, "marg:COnP", "marg:COn", ":RPA"):
+        print_markdown(encoders_table(found))
 
 
 def analyses(names: list[str], *tests: str) -> list[Analysis]:
+    if not names:
+        return []
     sweep = read_sweep(study_runs(names))
     bases = sweep.bases("test", ["gender"])
     return [analyse(sweep, ["gender"], find_basis(bases, test)) for test in tests]

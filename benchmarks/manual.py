@@ -26,10 +26,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pages", nargs="*", type=Path, help="all of them by default")
     for page in parser.parse_args().pages or pages_with_tables():
-        text = page.read_text(encoding="utf-8")
-        if (fresh := rebuilt(text)) != text:
-            write_file(page, fresh)
-            print(f"Rewrote {page}. Check that its sentences still fit its tables.")
+        rewrite(page)
+
+
+def rewrite(page: Path) -> None:
+    text = page.read_text(encoding="utf-8")
+    if (fresh := rebuilt(text)) != text:
+        write_file(page, fresh)
+        print(f"Rewrote {page}. Check that its sentences still fit its tables.")
 
 
 def pages_with_tables() -> list[Path]:
