@@ -3,10 +3,10 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.audit_runs import start_audit
+from components.audit_runs import SHELF, start_audit
 from components.choices import pick_model
 from components.common import show_errors
-from components.corpus_picker import pick_corpus
+from components.corpus_picker import pick_corpus, suggest_corpus
 from fairtone.audit.run import default_split
 from fairtone.audit.systems import model_system, uploaded_system
 from fairtone.corpus.manifest import Corpus
@@ -25,6 +25,9 @@ def pick_clips() -> tuple[str, Corpus, str] | None:
 
 def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
     """Progress and errors go to ``activity``, where the person is looking."""
+    # After a reload the page shows the newest audit, so the form offers the same corpus.
+    if newest := next(iter(SHELF.audits().values()), None):
+        suggest_corpus(newest.audit.corpus_name)
     if not (picked := pick_clips()):
         return
     name, corpus, split = picked

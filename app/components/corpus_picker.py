@@ -27,11 +27,17 @@ def pick_entry(page_key: str) -> Entry:
     name = st.selectbox(
         "Corpus", list(entries), key=key, on_change=lambda: choose_corpus(st.session_state[key])
     )
+    suggest_corpus(name)
     return entries[name]
 
 
 def choose_corpus(name: str) -> None:
     st.session_state[_CHOSEN] = name
+
+
+def suggest_corpus(name: str) -> None:
+    """Choose a corpus, unless a page has shown one already."""
+    st.session_state.setdefault(_CHOSEN, name)
 
 
 def open_entry(entry: Entry) -> Corpus | None:

@@ -114,6 +114,13 @@ def test_audits_outlast_a_reload_and_other_scores_replace_none(browser):
     assert len(own_audits(page)) == 1
 
 
+def test_after_a_reload_the_form_offers_the_corpus_of_the_shown_audit(browser, tmp_path):
+    page = browser(ANN)
+    upload_demo(page, tmp_path)
+    audit_notes(page.switch_page("views/audit.py").run(), 5)
+    assert browser(ANN, "audit").selectbox(key="audit_corpus").value == "choir"
+
+
 def test_an_audit_outlasts_its_corpus_and_a_damaged_one_hides_no_other(browser, tmp_path, home):
     page = browser(ANN)
     upload_demo(page, tmp_path)
