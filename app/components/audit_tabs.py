@@ -105,7 +105,10 @@ def _name_the_metric(found: Findings, chosen: str) -> None:
 def _offer_transposition(shown: Shown) -> None:
     st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
     if not isinstance(shown, OwnAudit):
-        inform("This result has no transposition test. The stored ones on marg do.")
+        inform(
+            "This result has no transposition test. Choose a **Stored** result on marg above, or "
+            "press **Run audit** to test a corpus of your own."
+        )
     elif shown.model is None:
         inform(
             "Write the copies with `fairtone corpus transpose`, run your system on them, and "

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.common import plain, show_confounds, show_figure, show_small_print, show_table
+from components.common import say, show_confounds, show_figure, show_small_print, show_table
 from components.culture_studies import front_end_studies
 from components.probe_corpora import stored_probes
 from fairtone.cultures.fairness_cost import (
@@ -14,6 +14,7 @@ from fairtone.cultures.fairness_cost import (
     trained_gaps,
 )
 from fairtone.cultures.published import paper
+from fairtone.frontends import LABELS
 from fairtone.plots.cultures import cost_figure
 from fairtone.probes.costs import bundled_costs
 from fairtone.recognition.tables import ONE_SEED
@@ -39,10 +40,15 @@ def show_cost_tradeoff() -> None:
     if not (found := points(gap, costs.against_mel)):
         st.info("Mel has no gap here, so there is none to reduce.")
         return
-    st.markdown(plain(cost_finding(found) + f" {ONE_SEED}" * gap.has_one_seed))
+    finding = cost_finding(found) + f" {ONE_SEED}" * gap.has_one_seed
+    say(finding, title, *(LABELS[point.frontend] for point in found))
     show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
     show_confounds(gap.confounds)
-    show_table(cost_table(found, gap.metric), "fairness_against_cost.csv")
+    columns = {
+        "Cost (× mel)": st.column_config.NumberColumn(format="%.2f"),
+        "Gap (points)": st.column_config.NumberColumn(format="%.1f"),
+    }
+    show_table(cost_table(found, gap.metric), "fairness_against_cost.csv", column_config=columns)
     hollow = "A hollow dot has a smaller gap than mel, but its worst group is no better off."
     show_small_print(
         [

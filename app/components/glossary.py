@@ -24,6 +24,7 @@ TERMS = METRIC_MEANINGS | {
     "also told the notes.",
     "DRO": "Distributionally robust optimisation: more weight for the groups with the most loss.",
     "λ": "A method's strength: how hard it pushes for fairness.",
+    "ssl": "A self-supervised speech encoder, such as wav2vec 2.0.",
     "CRNN": "A small convolutional and recurrent network.",
     "CTC": "Connectionist temporal classification: a recogniser that labels each frame.",
 }

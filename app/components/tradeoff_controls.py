@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import pick_grouping, pick_metric
+from components.glossary import explain
 from components.tradeoff_studies import cached_sweep
 from fairtone.store.runs import Run
 from fairtone.tradeoffs.analysis import Analysis, analyse, default_grouping, reported_bases
@@ -18,12 +19,9 @@ _WORSE_SERVED = "Whoever is served worse"
 
 
 def pick_analysis(
-    runs: tuple[Run, ...],
-    columns: Sequence[DeltaGenerator],
-    choosing: DeltaGenerator,
-    further: DeltaGenerator,
+    runs: tuple[Run, ...], columns: Sequence[DeltaGenerator], choosing: DeltaGenerator
 ) -> Analysis:
-    """``columns`` take the attribute, corpus and metric, and ``choosing`` the valid data."""
+    """``columns`` take the attribute, corpus and metric, and ``choosing`` the other picks."""
     sweep = cached_sweep(runs)
     with columns[0]:
         by = pick_grouping(sweep.groupings, "tradeoff_by", default_grouping(sweep))
@@ -37,9 +35,11 @@ def pick_analysis(
     with choosing:
         if choose_on:
             titles = {_short(basis): basis for basis in valid}
-            explanation = "The valid data that the rule looks at. Real labels come first."
+            explanation = (
+                "The validation data that the rule looks at. Real labels come first."
+                f"\n\n{explain(*titles) or ''}"
+            )
             choose_on = titles[_pick("Choose on", list(titles), _short(choose_on), explanation)]
-    with further:
         names = [point.name for point in sweep.baselines]
         baseline = _pick("Unmitigated point", names) if len(names) > 1 else None
     return _analysis(runs, by, report_on, choose_on, baseline)

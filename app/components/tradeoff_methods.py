@@ -27,6 +27,7 @@ _SCORES, _CHANGES = "Scores", "Changes"
 _WRAPPING = """<style>
 .st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }
 .st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 9rem }
+.st-key-tradeoffs .st-key-tradeoff_groups [data-testid=stColumn] { min-width: min(31rem, 100%) }
 </style>"""
 
 
@@ -46,9 +47,8 @@ def show_method_tradeoff() -> None:
     headline, page = st.container(), st.container(key="tradeoffs")
     figure, rule = page.columns([2, 1], gap="large")
     tolerance, choosing = rule.container(), rule.container()
-    with (further := st.container()):
-        runs = study.runs + pick_further_runs(study, choices)
-    analysis = pick_analysis(runs, columns, choosing, further)
+    runs = study.runs + pick_further_runs(study, choices)
+    analysis = pick_analysis(runs, columns, choosing)
     tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
     choice, lift = pick_choice(analysis, tolerance, choosing)
 
@@ -69,6 +69,8 @@ def _show_headline(plane: Plane) -> None:
     metric = plane.basis.metric
     say(findings.headline(plane), is_synthetic=plane.basis.is_synthetic)
     key = f"Scores are {metric}. {METRIC_MEANINGS[metric]} ERM is training with no mitigation."
+    if (start := plane.baseline.point.name) != "ERM":
+        key += f" The unmitigated point is {start}."
     st.caption(plain(key), help=explain(*plane.placed))
 
 

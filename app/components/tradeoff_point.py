@@ -64,11 +64,23 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         st.warning(plain(groups_finding(plane, placed)), icon=":material/trending_down:")
     else:
         say(groups_finding(plane, placed))
-    figure_column, table_column = st.columns(2)
+    _name_paired_seeds(plane, placed)
+    figure_column, table_column = st.container(key="tradeoff_groups").columns(2)
     with figure_column:
         show_figure(group_changes_figure(plane, placed))
     with table_column:
         show_table(groups_table(plane, placed), "tradeoff-groups.csv")
+
+
+def _name_paired_seeds(plane: Plane, placed: Placed) -> None:
+    """Say why these changes are not the distances between the figure's marks."""
+    seeds, all_seeds = placed.seed_figures.keys(), plane.baseline.seed_figures.keys()
+    if seeds < all_seeds:
+        st.caption(
+            f"Both this point and the unmitigated one are taken with seed{'s' * (len(seeds) > 1)} "
+            f"{', '.join(map(str, seeds))} alone here, and under **Changes** above. **Scores** "
+            f"draws the mean of all {len(all_seeds)} unmitigated seeds, so its distances differ."
+        )
 
 
 def _offer_audit(analysis: Analysis, placed: Placed) -> None:

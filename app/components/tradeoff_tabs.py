@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from components.common import inform, plain, say, show_points, show_table
+from components.glossary import explain
 from components.page_parts import offer_downloads, show_tabs
 from components.tradeoff_point import show_clickable
 from fairtone.plots.tradeoff_details import probe_figure
@@ -61,7 +62,8 @@ def _show_choice(analysis: Analysis, choice: Choice | None, view: View) -> None:
     valid = analysis.chooser.plane
     st.caption(
         f"{plain(valid.basis.title)}, valid split. The rule refuses the shaded points, which lose "
-        f"δ or more. Wins are shares of {RESAMPLES:,} resamples of the speakers within each group."
+        f"δ or more. Wins are shares of {RESAMPLES:,} resamples of each group's speakers.",
+        help=explain(valid.basis.metric),
     )
     shaded = replace(
         view,
@@ -79,6 +81,10 @@ def _show_probe(analysis: Analysis, view: View) -> None:
     say(probe_finding(analysis))
     if analysis.readings:
         show_clickable(probe_figure(analysis, view.selected), "probe")
+        st.caption(
+            "A probe is a small network that guesses the attribute from a model's features. "
+            "Further left, it reads less. Marks grow with λ. A thick line spans a point's seeds."
+        )
 
 
 def _show_published() -> None:

@@ -100,6 +100,31 @@ def test_a_close_up_names_the_points_that_it_leaves_out(sweep, open_page):
     assert lowest_utility(rerun(page.toggle(key="tradeoff_close_up").set_value(False))) < 50
 
 
+def test_a_far_point_that_the_published_ones_bring_into_view_is_not_called_off(sweep, open_page):
+    point(0.65, 0.6, "adversarial", 5.0)
+    page = open_page()
+    assert "Off the close-up" in words(page.caption)
+    rerun(page.toggle(key="tradeoff_published").set_value(True))
+    assert "Off the close-up" not in words(page.caption)
+
+
+def test_a_point_with_fewer_seeds_says_which_unmitigated_run_it_is_set_against(sweep, open_page):
+    point(0.8, 0.66, seed=1)
+    page = rerun(open_page().selectbox(key="tradeoff_point").select("NCAL 2, λ = 5"))
+    assert page.dataframe[0].value["Unmitigated"].tolist() == ["80.0%", "70.0%"]
+    assert "with seed 0 alone" in words(page.caption)
+    rerun(page.selectbox(key="tradeoff_point").select("Group DRO, λ = 1"))
+    assert page.dataframe[0].value["Unmitigated"].tolist() == ["80.0%", "68.0%"]
+    assert " alone" not in words(page.caption)
+
+
+def test_the_headline_says_which_of_several_unmitigated_points_it_is_about(open_page):
+    page = rerun(open_page().selectbox(key="tradeoff_study").select("Stored: frontends-singing"))
+    assert "The unmitigated point is ERM (Mel)." in words(page.caption)
+    rerun(labelled(page.selectbox, "Unmitigated point").select("ERM (CQT)"))
+    assert "The unmitigated point is ERM (CQT)." in words(page.caption)
+
+
 def test_a_sweep_is_shown_while_its_runs_come_in(open_page):
     finished_run([clips()], "ncal2", 1.0)
     page = open_page()

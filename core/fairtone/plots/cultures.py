@@ -104,7 +104,8 @@ def cost_figure(points: list[Point], published: Domain | None = None) -> go.Figu
             error_y=error_bars([(found.low, found.value, found.high)], 100, color),
             mode="markers+text",
             text=[f" {label}"],
-            textposition="top right",
+            # Labels face away from the zero line, which would strike them through.
+            textposition="top right" if found.value >= 0 else "bottom right",
             cliponaxis=False,
             marker={
                 "color": color,

@@ -75,7 +75,8 @@ def group_changes_figure(plane: Plane, placed: Placed) -> go.Figure:
                 "y": [row],
                 "mode": "markers+text",
                 "text": [points(change.change)],
-                "textposition": "top center",
+                # Away from the zero line, which would strike a small change through.
+                "textposition": "top left" if change.change < 0 else "top right",
                 "cliponaxis": False,
                 "marker": {"color": colors[name], "size": 13},
                 "error_x": error_bars(

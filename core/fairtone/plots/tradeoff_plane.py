@@ -15,12 +15,14 @@ from fairtone.plots.tradeoff_view import FAR_POINTS, View, curve_traces, highlig
 _PANEL_COLUMNS = 3
 _NARROWEST_POINTS = 2
 _PANEL_PX, _PANEL_GAP_PX = 160, 62
+# Along the top, Plotly's buttons would cover the legend or a panel's title.
+_TOOLS = {"dragmode": "zoom", "modebar": {"orientation": "v"}, "margin": {"r": 34}}
 
 
 def plane_key(view: View, *, in_panels: bool) -> str:
     whose = "" if in_panels else " for the selected point, and may run off the figure"
     of_what = " (paired by speaker and seed)" * view.as_changes
-    plane, far = view.plane, [point.name for point in view.far_points if view.is_close_up]
+    plane, far = view.plane, _off_the_figure(view, in_panels=in_panels)
     return (
         "Further right is more accurate, and nearer 'no gap' fairer."
         + " A star is the rule's pick." * bool(in_panels and view.chosen)
@@ -44,9 +46,7 @@ def plane_figure(view: View) -> go.Figure:
         barred = [point for point in curve.points if point.name == view.selected]
         traces += curve_traces(view, curve, barred)
     traces += highlights(view, view.plane.points)
-    overlay = []
-    if view.with_published:
-        overlay = published_traces(view.plane.basis.metric, as_changes=view.as_changes)
+    overlay = _overlay(view)
     # The range is the points' own, since one wide interval would squeeze them into a blot.
     ranges = _ranges(view, overlay, with_bars=False)
     layout = _axes(view, "", ranges)
@@ -54,7 +54,7 @@ def plane_figure(view: View) -> go.Figure:
     for name, title in zip(("xaxis", "yaxis"), view.axis_titles, strict=True):
         layout[name]["title"] = {"text": title}
     figure = finish(go.Figure(traces + overlay, layout), height_px=500)
-    return figure.update_layout(dragmode="zoom", hovermode="closest")
+    return figure.update_layout(_TOOLS, hovermode="closest")
 
 
 def panels_figure(view: View) -> go.Figure:
@@ -90,10 +90,24 @@ def panels_figure(view: View) -> go.Figure:
         _label(x_title, 0.5, 0, yanchor="top", yshift=-28),
         _label(y_title, 0, 0.5, yanchor="middle", xanchor="right", xshift=-34, textangle=-90),
     ]
-    margin = {"l": 60, "r": 10, "t": 36, "b": 56}
-    return go.Figure(
-        traces, layout | {"height": inner_px + 92, "margin": margin, "dragmode": "zoom"}
-    )
+    size = {"height": inner_px + 92, "margin": {"l": 60, "t": 36, "b": 56}}
+    return go.Figure(traces, layout | size).update_layout(_TOOLS)
+
+
+def _overlay(view: View) -> list[Trace]:
+    if not view.with_published:
+        return []
+    return published_traces(view.plane.basis.metric, as_changes=view.as_changes)
+
+
+def _off_the_figure(view: View, *, in_panels: bool) -> list[str]:
+    """Bars and published points widen the axes, and can bring a far point back into view."""
+    (left, right), (bottom, top) = _ranges(view, _overlay(view), with_bars=in_panels)
+    return [
+        point.name
+        for point, x, y in zip(view.far_points, *view.places(view.far_points), strict=True)
+        if not (left <= x <= right and bottom <= y <= top)
+    ]
 
 
 def _label(text: str, x: float, y: float, **style: Any) -> dict[str, Any]:
