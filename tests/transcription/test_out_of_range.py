@@ -36,8 +36,8 @@ def test_the_warning_follows_the_models_own_range():
     soprano = melody([(0.52, 1, 86), (1.5, 2, 72), (2.5, 3, 88)], 4)
     assert range_warning(soprano, HarmonicConfig()) is None
     assert range_warning(soprano, SslConfig()) == (
-        "The pitch leaves the model's range of C2 to B5 at 0.5 s (near D6), and in 1 more place. "
-        "Notes there may be missing or in another octave."
+        "The pitch leaves the model's range of C2 to B5 from 0.5 to 1.0 s (near D6), and in 1 "
+        "more place. Notes there may be missing or in another octave."
     )
 
 
@@ -45,7 +45,7 @@ def test_the_command_warns_and_still_writes(fairtone_command, tmp_path):
     (path := tmp_path / "whistle.wav").write_bytes(encode_audio(melody([(0.52, 1.5, 100)], 2)))
     code, out, err = fairtone_command("transcribe", path, "--out", tmp_path)
     assert (code, out) == (0, f"{tmp_path / 'whistle.csv'}\n")
-    assert f"{path}: The pitch leaves the model's range of F♯1 to C7 at 0.5 s (near E7)." in err
+    assert f"{path}: The pitch leaves the model's range of F♯1 to C7 from 0.5 to 1.5 s" in err
 
 
 def test_real_singing_raises_no_false_alarm(corpora):

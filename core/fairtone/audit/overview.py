@@ -10,7 +10,8 @@ from fairtone.fairness.summary import format_score
 
 OVERVIEW_KEY = (
     "U is the mean score. F is men's score minus women's, in points, where gender is known. "
-    "★: the model was trained on none of that corpus. †: its training data is not on record."
+    "★: the model was trained on none of that corpus. †: there is no list of its training "
+    "recordings to check."
 )
 _MARKS = {True: " ★", False: "", None: " †"}
 

@@ -19,6 +19,7 @@ VERDICTS = {
     "Opposite": "ours has the other sign, and its interval leaves out zero",
     "No effect shown": "our interval holds zero, and not the published figure",
     "Cannot tell": "our interval holds both",
+    "Ranks none, Ranks them": "the paper's bound is, or is not, the same for every front-end",
     "No interval, One seed": "there is too little to test the claim on",
 }
 

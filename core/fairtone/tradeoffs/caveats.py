@@ -36,7 +36,7 @@ def caveats(analysis: Analysis, choice: Choice | None) -> list[str]:
     if len(plane.points) > 2:
         notes.append(
             f"Intervals are not corrected for the {len(plane.points) - 1} comparisons: about one "
-            "in twenty leaves out zero by chance. Quote the chosen point, not the best-looking."
+            "in twenty leaves out zero by chance. Do not pick a point by its test scores."
         )
     return notes
 

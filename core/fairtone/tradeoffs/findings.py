@@ -9,7 +9,8 @@ from fairtone.wording import counted
 
 NO_CHOICE = (
     "No model is chosen: these runs have no valid split with two groups, and test data must not "
-    "choose. Make one with 'fairtone corpus split' or on the Corpora page, and train again."
+    "choose. For a sweep of your own, make one first, with 'fairtone corpus split' or on the "
+    "Corpora page."
 )
 
 

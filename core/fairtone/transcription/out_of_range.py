@@ -58,7 +58,7 @@ def range_warning(audio: Audio, config: Config) -> str | None:
     others = f", and in {more} more place{'s' * (more > 1)}" * bool(more)
     return (
         f"The pitch leaves the model's range of {note_name(config.low_midi)} to "
-        f"{note_name(config.high_midi)} at {first.start_s:.1f} s (near "
+        f"{note_name(config.high_midi)} from {first.start_s:.1f} to {first.end_s:.1f} s (near "
         f"{note_name(first.pitch_midi)}){others}. Notes there may be missing or in another octave."
     )
 
