@@ -1,4 +1,5 @@
 import tomllib
+from dataclasses import astuple
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_a_sweep_is_each_grid_times_its_seeds_without_repeats(plan):
         "steps = 5\n[[sweep]]\nthresholds.onset = [0.3, 0.6]\nseed = [0, 1]\n"
         "[[sweep]]\nthresholds = [{onset = 0.3}, {onset = 0.3, active = 0.9}]"
     )
-    found = [(run.recipe.seed, *vars(run.recipe.thresholds).values()) for run in runs]
+    found = [(run.recipe.seed, *astuple(run.recipe.thresholds)[:2]) for run in runs]
     assert found == [(0, 0.3, 0.5), (0, 0.6, 0.5), (1, 0.3, 0.5), (1, 0.6, 0.5), (0, 0.3, 0.9)]
     assert runs[3].varied == {"thresholds.onset": 0.6, "seed": 1}
 
