@@ -31,7 +31,7 @@ def test_the_bundled_model_comes_from_the_bundled_recipe():
         return read_plan(path)[0].recipe.model_dump(exclude={"corpora_folder"})
 
     shipped = bundled("pretrained") / "fairtone-notes" / "recipe.toml"
-    assert settings(shipped) == settings("fairtone-notes")
+    assert settings(shipped) == settings("fairtone-notes-full")
 
 
 @pytest.mark.parametrize(
