@@ -10,13 +10,12 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from fairtone.audio import Audio
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID
+from fairtone.corpus.synthetic.singers import FORMANT_SCALE_PER_OCTAVE
 from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.notes import Notes
 
 _LOW_VOICE_MIDI = (43, 56)
-# Men sing an octave under women, with formants about 15% lower.
-_FORMANT_SCALE_PER_OCTAVE = 1.17
 _NEIGHBOUR_FRAMES = 61
 _SCOOP_SEMITONES, _OVERSHOOT_SEMITONES = 5, 3
 
@@ -33,7 +32,7 @@ def as_low_voice(
         maximum_filter1d(written_midi, _NEIGHBOUR_FRAMES) + _OVERSHOOT_SEMITONES,
     )
     semitones = rng.uniform(*_LOW_VOICE_MIDI) - np.median(notes.pitch_midi)
-    formant_scale = _FORMANT_SCALE_PER_OCTAVE ** (semitones / 12) * rng.uniform(0.95, 1.05)
+    formant_scale = FORMANT_SCALE_PER_OCTAVE ** (semitones / 12) * rng.uniform(0.95, 1.05)
     moved = parts._replace(pitch_midi=parts.pitch_midi + semitones)
     sung = resynthesise(moved, formant_scale, rng.uniform(-38, -20), rng)
     # The vocoder's windows spread each attack a little forwards.

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Men's voices lie an octave under women's, with formants about 15% lower.
+FORMANT_SCALE_PER_OCTAVE = 1.17
+
 
 @dataclass(frozen=True)
 class VoiceType:

@@ -15,7 +15,12 @@ from scipy.ndimage import gaussian_filter1d
 from fairtone.audio import Audio
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID, pitch_curve, wander
 from fairtone.corpus.synthetic.melody import Syllable, compose
-from fairtone.corpus.synthetic.singers import Singer, VoiceType, random_singer
+from fairtone.corpus.synthetic.singers import (
+    FORMANT_SCALE_PER_OCTAVE,
+    Singer,
+    VoiceType,
+    random_singer,
+)
 from fairtone.corpus.synthetic.vocoder import FREQUENCY_HZ, Parts, analyse, resynthesise
 from fairtone.corpus.synthetic.voice import Performance
 from fairtone.grid import SAMPLE_RATE_HZ
@@ -27,8 +32,7 @@ _VOWEL_BAND = (FREQUENCY_HZ > 450) & (FREQUENCY_HZ < 3500)
 _MIN_RHYME_FRAMES = 20
 _MAX_CONSONANT_S = 0.14
 _MIN_NOTE_S = 0.1
-# A woman's speech, to which VoiceType.formant_scale gives about 1.17, is an octave above a man's.
-_MAN_MIDI, _FORMANT_SCALE_PER_OCTAVE = 47, 1.17
+_MANS_SPEECH_MIDI = 47
 
 
 class Spoken(NamedTuple):
@@ -61,9 +65,9 @@ def spoken_syllable(samples: np.ndarray) -> Spoken | None:
     trend_db[: vowel + 8] = trend_db[vowel + 8]
     power *= 10 ** (-0.75 * np.clip(trend_db, -20, 0)[:, None] / 10) / power.sum(axis=1).max()
     kept = slice(first, last + 1)
-    octaves = (np.median(pitch_midi[voiced]) - _MAN_MIDI) / 12
+    octaves = (np.median(pitch_midi[voiced]) - _MANS_SPEECH_MIDI) / 12
     parts = Parts(power[kept], voicing[kept], pitch_midi[kept])
-    return Spoken(parts, int(vowel - first), _FORMANT_SCALE_PER_OCTAVE ** np.clip(octaves, 0, 1))
+    return Spoken(parts, int(vowel - first), FORMANT_SCALE_PER_OCTAVE ** np.clip(octaves, 0, 1))
 
 
 def sing_syllables(
