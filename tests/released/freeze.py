@@ -13,21 +13,32 @@ import sys
 import tempfile
 import time
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import soundfile
 import torch
-from surface import JSON_COMMANDS, json_keys, offered, run
+from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 import fairtone
-from fairtone.corpus.library import add_manifest, add_zip
+from fairtone.audit import saved
+from fairtone.audit.findings import findings
+from fairtone.audit.recognition import recognition_model, run_recognition_audit
+from fairtone.audit.run import run_audit
+from fairtone.audit.shifts import with_shifts
+from fairtone.audit.systems import folder_system, model_system
+from fairtone.corpus import splits
+from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
+from fairtone.corpus.manifest import read_manifest
+from fairtone.corpus.uploads import Upload
 from fairtone.pitch import midi_to_hz
 from fairtone.recognition.recogniser import load_recogniser
 from fairtone.store.runs import CHECKPOINT_FILE
 
 RATE_HZ = 8000
+OWNER = "a-browser"
 SHARED = """
 batch_size = 4
 corpora = [{ manifest = "choir/manifest.csv" }]
@@ -49,6 +60,7 @@ method = { by = ["gender"], adversary_units = 4 }
 sweep = { method.name = ["erm", "ncal2"] }
 """,
     "text": 'task = "text"\nsteps = 2\n',
+    "classes": 'task = "classes"\nsteps = 2\n',
     "stopped": COMPACT
     + """
 steps = 40
@@ -72,6 +84,7 @@ def write_choir(folder):
             rows.append(
                 {"audio": f"{number}.flac", "notes": f"{number}.csv", "split": split}
                 | {"speaker": f"00{voice}", "gender": ("female", "male")[voice % 2], "text": text}
+                | {"label": text[:2]}
                 | dict(zip(("initial", "final", "tone"), text, strict=True), synthetic="yes")
             )
     manifest = pd.DataFrame(rows)
@@ -106,12 +119,49 @@ def shrink_recogniser(folder):
     return logits[0, ::8].tolist()
 
 
+def add_corpora():
+    """Add a corpus in each way, and return what each entry holds."""
+    entries = [add_manifest("choir", "By path")]
+    packed = Path(shutil.make_archive("upload", "zip", "choir"))
+    entries.append(add_zip(packed, "Uploaded"))
+    packed.unlink()
+    uploads = [
+        {"audio": Upload(f"{n}.flac", Path(f"choir/{n}.flac").read_bytes())} for n in range(12)
+    ]
+    people = pd.DataFrame({"speaker": [f"s{n // 2}" for n in range(12)], "room": list("ab") * 6})
+    entries.append(add_recordings(uploads, people, "Recorded", owner=OWNER))
+    recorded = entries[-1].open()
+    write = partial(splits.write_splits, recorded, splits.assign_splits(recorded))
+    entries.append(add_written("Recorded (split)", write, owner=OWNER)[0])
+    return {
+        entry.name: {"owner": entry.owner, "rows": entry.open().rows.to_dict("list")}
+        for entry in entries
+    }
+
+
+def save_audits(jobs):
+    """Save an audit of each kind as the app does, and return what each holds, by its title."""
+    choir, contents = read_manifest("choir"), {}
+    for model in jobs["harmonic"], None:
+        system = model_system(model, choir) if model else folder_system(Path("choir"), choir)
+        audit = run_audit(choir, "test", system)
+        if model:
+            audit = with_shifts(audit, choir.split("test"), system)
+        saved.save_audit(saved.OwnAudit.of(audit, choir, model), OWNER)
+        contents[audit.title] = {
+            **findings(audit, ["gender"]).to_dict(),
+            "onsets_s": {name: notes.onset_s.tolist() for name, notes in audit.estimates.items()},
+        }
+    for job in "text", "classes":
+        audit = run_recognition_audit(choir, "test", recognition_model(jobs[job], choir))
+        saved.save_recognition(saved.OwnRecognition(audit, ["gender", "speaker"]), OWNER)
+        contents[audit.title] = audit.gaps(["gender"]).to_dict()
+    return contents
+
+
 def write_files():
     write_choir(Path("choir"))
-    add_manifest("choir", "By path")
-    packed = Path(shutil.make_archive("upload", "zip", "choir"))
-    add_zip(packed, "Uploaded")
-    packed.unlink()
+    corpora = add_corpora()
     jobs = {name: train(name) for name in RECIPES}
     notes = fairtone.transcribe("choir/0.flac", model=jobs["harmonic"])
     assert len(notes)
@@ -122,6 +172,8 @@ def write_files():
         "notes": notes.to_dataframe().to_dict("list"),
         "logits": shrink_recogniser(Path("home/runs", jobs["text"])),
     }
+    shrink_recogniser(Path("home/runs", jobs["classes"]))
+    contents |= {"corpora": corpora, "audits": save_audits(jobs)}
     Path("contents.json").write_text(json.dumps(contents, indent=1))
     shutil.rmtree("home/cache")
     return jobs
@@ -138,6 +190,8 @@ def main(version):
         names = offered()
         for command in JSON_COMMANDS:
             names |= json_keys(command, jobs)
+        for command in CSV_COMMANDS:
+            names |= csv_columns(command, jobs)
     lines = (f" {json.dumps(key)}: {json.dumps(sorted(names[key]))}" for key in names)
     Path(f"{stem}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

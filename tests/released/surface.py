@@ -30,6 +30,9 @@ JSON_COMMANDS = [
     "gaps systems.csv --by gender --score f1 --system model",
     "audit choir --by gender --model {harmonic} --against {methods}-1 --transpose",
     "audit choir --by gender --model {text}",
+    "audit choir --by gender --model {classes}",
+    "audit choir --by gender --estimates choir",
+    "gaps choir/manifest.csv --by gender --reference text --hypothesis label",
     "compare choir/0.flac",
     "abx choir --on tone --by gender --frontend mel --frontend erb",
     "probe intervals --trials 3 --frontend mel --frontend erb",
@@ -38,6 +41,12 @@ JSON_COMMANDS = [
     "benchmark {text} --by gender",
     "jobs list",
     "jobs show {methods}",
+]
+CSV_COMMANDS = [
+    "gaps systems.csv --by gender --score f1",
+    "audit choir --by gender --model {harmonic} --against choir",
+    "audit choir --by gender --model {text}",
+    "audit choir --by gender --model {classes}",
 ]
 _DATA_KEYS = {"female", "male", *fairtone.frontends.LABELS}
 
@@ -75,6 +84,14 @@ def json_keys(command, jobs):
     return dict(found)
 
 
+def csv_columns(command, jobs):
+    """Return the columns of the file that a command writes."""
+    run(f"{command.format(**jobs)} --csv written.csv")
+    columns = set(pd.read_csv("written.csv"))
+    Path("written.csv").unlink()
+    return {f"{command} --csv: $": columns}
+
+
 def run(command):
     """Return what ``fairtone COMMAND`` prints."""
     with (
@@ -89,13 +106,20 @@ def run(command):
 
 
 def _python():
-    result = fairtone.gaps(pd.DataFrame({"group": ["a", "b"], "f1": [0.5, 1]}), "group", "f1")
+    clips = pd.DataFrame({"group": list("aabb"), "f1": [0.5, 0.6, 0.9, 1]})
+    result = fairtone.gaps(clips, "group", "f1")
+    metric = result.metrics["f1"]
     functions = [fairtone.Audio, fairtone.load_audio, fairtone.transcribe, fairtone.gaps]
-    functions += [fairtone.frontends.create, fairtone.Audio.excerpt, Notes.save, result.to_dict]
+    functions += [fairtone.frontends.create, fairtone.Audio.excerpt, Notes.save]
     found = {f"{function.__qualname__}()": _arguments(function) for function in functions}
+    found["Gaps.to_dict()"] = _arguments(result.to_dict)
     found["fairtone"] = {name for name in dir(fairtone) if hasattr(fairtone, name)}
-    for kind in (fairtone.Audio, Notes, type(result), type(result.metrics["f1"])):
-        found[kind.__name__] = _public([*dir(kind), *(field.name for field in fields(kind))])
+    # The headings are the classes' names when first released. Only their attributes are public.
+    kinds = {"Audio": fairtone.Audio, "Notes": Notes, "Gaps": type(result)}
+    kinds |= {"MetricGaps": type(metric), "GroupScore": type(metric.groups["a"])}
+    kinds |= {"Evidence": type(metric.evidence)}
+    for heading, kind in kinds.items():
+        found[heading] = _public([*dir(kind), *(field.name for field in fields(kind))])
     for name in fairtone.frontends.LABELS:
         module = fairtone.frontends.create(name)
         own = set(dir(module)) - set(dir(torch.nn.Module()))

@@ -15,12 +15,13 @@ from fairtone.recognition.recogniser import load_recogniser
 from fairtone.store.runs import Run, finished_runs
 from fairtone.store.training_record import read_training_record
 from fairtone.training.plan import make_recipe
-from released.surface import JSON_COMMANDS, json_keys, offered, run
+from released.surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 HERE = Path(__file__).parent
+VERSIONS = sorted(path.stem for path in HERE.glob("*.zip"))
 
 
-@pytest.fixture(params=sorted(path.stem for path in HERE.glob("*.zip")))
+@pytest.fixture(params=VERSIONS)
 def version(request):
     return request.param
 
@@ -35,11 +36,12 @@ def frozen(version, tmp_path, monkeypatch):
     """Unpack the release's files, as if it had written them here, and say what they hold."""
     shutil.unpack_archive(HERE / f"{version}.zip", tmp_path)
     contents = json.loads((tmp_path / "contents.json").read_bytes())
-    for path in (*tmp_path.glob("home/*/*/*.json"), *tmp_path.glob("home/*/*/*.toml")):
-        moved = tmp_path.resolve().as_posix()
-        path.write_bytes(path.read_bytes().replace(contents["folder"].encode(), moved.encode()))
+    old, new = contents["folder"].encode(), tmp_path.resolve().as_posix().encode()
+    for pattern in "**/*.json", "**/*.toml", "**/manifest.csv":
+        for path in tmp_path.glob(pattern):
+            path.write_bytes(path.read_bytes().replace(old, new))
     monkeypatch.chdir(tmp_path)
-    return contents
+    return json.loads((tmp_path / "contents.json").read_bytes())
 
 
 def lost(promised, found):
@@ -51,19 +53,39 @@ def test_names_arguments_flags_recipe_keys_and_pages(promised):
     assert not lost([item for item in promised.items() if ": $" not in item[0]], offered())
 
 
-@pytest.mark.parametrize("command", JSON_COMMANDS)
+def recorded(commands, ending):
+    """Return each release with each of the commands whose output it recorded."""
+    return [
+        (version, command)
+        for version in VERSIONS
+        for command in commands
+        if f"{command}{ending}" in json.loads((HERE / f"{version}.json").read_bytes())
+    ]
+
+
+@pytest.mark.parametrize(
+    ("version", "command"), recorded(JSON_COMMANDS, ": $") + recorded(JSON_COMMANDS, ": $[]")
+)
 def test_json_keys(command, promised, frozen):
     printed = [item for item in promised.items() if item[0].startswith(f"{command}: $")]
-    assert printed
     assert not lost(printed, json_keys(command, frozen["jobs"]))
 
 
+@pytest.mark.parametrize(("version", "command"), recorded(CSV_COMMANDS, " --csv: $"))
+def test_csv_columns(command, promised, frozen):
+    [(heading, columns)] = csv_columns(command, frozen["jobs"]).items()
+    assert set(promised[heading]) <= columns
+
+
 def test_corpora_open(frozen):
+    choir = {"owner": None, "rows": pd.read_csv("choir/manifest.csv", dtype=str).to_dict("list")}
     entries = list_corpora()[1:]
-    assert [entry.name for entry in entries] == ["By path", "Uploaded"]
-    written = pd.read_csv("choir/manifest.csv", dtype=str)
+    opened = {
+        entry.name: {"owner": entry.owner, "rows": entry.open().rows.to_dict("list")}
+        for entry in entries
+    }
+    assert opened == frozen.get("corpora", {"By path": choir, "Uploaded": choir})
     for entry in entries:
-        assert entry.open().rows.to_dict("list") == written.to_dict("list")
         run(f"corpus check {entry.manifest}")
 
 
@@ -74,7 +96,7 @@ def test_jobs_keep_their_states(frozen):
 
 def test_runs_keep_their_recipes_tables_and_training_records(frozen):
     runs = finished_runs()
-    assert len(runs) == 4
+    assert len(runs) == len(frozen["jobs"])
     for stored in runs:
         now = make_recipe(stored.recipe, stored.id).model_dump(mode="json")
         assert holds(now, stored.recipe)
