@@ -2,7 +2,7 @@ import streamlit as st
 
 from components.common import show_errors
 from components.privacy import remember_browser
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
 st.logo(str(bundled("assets") / "logo.svg"), size="large")
@@ -28,17 +28,18 @@ st.html(
     </style>"""
 )
 remember_browser()
-page = st.navigation(
-    [
-        st.Page("views/frontends.py", title="Front-ends", icon=":material/graphic_eq:"),
-        st.Page("views/transcribe.py", title="Transcribe", icon=":material/music_note:"),
-        st.Page("views/corpora.py", title="Corpora", icon=":material/library_music:"),
-        st.Page("views/audit.py", title="Audit", icon=":material/balance:"),
-        st.Page("views/tradeoffs.py", title="Trade-offs", icon=":material/swap_vert:"),
-        st.Page("views/cultures.py", title="Cultures", icon=":material/public:"),
-        st.Page("views/train.py", title="Train", icon=":material/model_training:"),
-    ],
-    position="top",
-)
+pages = [
+    st.Page(f"views/{name}/{name}.py", title=title, icon=f":material/{icon}:")
+    for name, title, icon in (
+        ("frontends", "Front-ends", "graphic_eq"),
+        ("transcribe", "Transcribe", "music_note"),
+        ("corpora", "Corpora", "library_music"),
+        ("audit", "Audit", "balance"),
+        ("tradeoffs", "Trade-offs", "swap_vert"),
+        ("cultures", "Cultures", "public"),
+        ("train", "Train", "model_training"),
+    )
+]
+page = st.navigation(pages, position="top")
 with show_errors():
     page.run()

@@ -13,15 +13,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairtone.audit.record import Audit
-from fairtone.audit.run import run_audit
-from fairtone.audit.shifts import with_shifts
-from fairtone.audit.stored import StoredAudit, bundled_audits, write_audit
-from fairtone.audit.systems import System, model_system
+from fairtone.auditing.record import Audit
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.shifts import with_shifts
+from fairtone.auditing.stored import StoredAudit, bundled_audits, write_audit
+from fairtone.auditing.systems import System, model_system
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
-from fairtone.fairness import GroupScore, gaps
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.models.folders import DEFAULT_MODEL
+from fairtone.stats import GroupScore, gaps
 from markdown_tables import print_markdown
 from peers import PEERS
 

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from fairtone.audit.findings import Findings, findings
-from fairtone.audit.stored import bundled_audits
-from fairtone.fairness.wording import format_p
+from fairtone.auditing.findings import Findings, findings
+from fairtone.auditing.stored import bundled_audits
+from fairtone.report.numbers import format_p
 from markdown_tables import print_markdown
 
 OCTAVE = 12

@@ -2,10 +2,10 @@
 
 import argparse
 
-from fairtone.cultures.all_claims import all_claims
-from fairtone.cultures.claims import claims_table
-from fairtone.probes.stored import bundled_probes
-from fairtone.recognition.benchmarks import benchmarks
+from fairtone.studies.cultures.all_claims import all_claims
+from fairtone.studies.cultures.claims import claims_table
+from fairtone.studies.probes.stored import bundled_probes
+from fairtone.studies.recognition.benchmarks import benchmarks
 from manual import ROOT, rewrite
 from markdown_tables import print_markdown
 

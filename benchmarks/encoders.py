@@ -4,12 +4,12 @@ import argparse
 
 import pandas as pd
 
-from fairtone.comparison import singer_findings
-from fairtone.comparison.singers import STUDY, read_singers
-from fairtone.tradeoffs.analysis import Analysis, analyse, find_basis
-from fairtone.tradeoffs.findings import points, with_interval
-from fairtone.tradeoffs.plane import Placed
-from fairtone.tradeoffs.sweep import read_sweep, study_runs
+from fairtone.report.frontends import singer_findings
+from fairtone.report.tradeoffs.findings import points, with_interval
+from fairtone.studies.frontends.singers import STUDY, read_singers
+from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_basis
+from fairtone.studies.tradeoffs.plane import Placed
+from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 from fairtone.training.methods import METHODS
 from markdown_tables import print_markdown
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.cli.output import print_table
-from fairtone.fairness.systems import compare_systems
+from fairtone.stats.systems import compare_systems
 
 MEAN = 0.75
 SPEAKER_SD = 0.05

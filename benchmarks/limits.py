@@ -72,7 +72,7 @@ def write_table(folder: Path, rows: int) -> None:
 def write_midi(folder: Path, count: int) -> None:
     import numpy as np
 
-    from fairtone.notes import Notes
+    from fairtone.io.notes import Notes
 
     onset_s = np.arange(count) / 4
     Notes(onset_s, onset_s + 0.2, 48.0 + np.arange(count) % 24).save(folder / "notes.mid")
@@ -114,14 +114,14 @@ def cache_corpus(folder: Path) -> None:
 
 
 def audit_results(folder: Path) -> None:
-    from fairtone.fairness.table_audit import Roles, audit_table
-    from fairtone.tables import read_table
+    from fairtone.auditing.table_audit import Roles, audit_table
+    from fairtone.io.tables import read_table
 
     audit_table(read_table(folder / "results.csv", ["f1"]), Roles(("gender",), "f1"))
 
 
 def read_midi(folder: Path) -> None:
-    from fairtone.notes.files import read_notes
+    from fairtone.io.notes.files import read_notes
 
     read_notes(folder / "notes.mid")
 
@@ -134,7 +134,7 @@ def transcribe_song(folder: Path) -> None:
 
 
 def read_workbook(folder: Path) -> None:
-    from fairtone.tables import read_table
+    from fairtone.io.tables import read_table
 
     read_table(folder / "results.xlsx", ["f1"]).numbers("f1")
 

@@ -15,7 +15,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
-from fairtone.store.files import write_file
+from fairtone.io.files import write_file
 
 ROOT = Path(__file__).resolve().parents[1]
 _TABLE = r"(?:^\|.*\n)"

@@ -7,9 +7,9 @@ import tempfile
 
 import numpy as np
 
-from fairtone.audio import Audio, encode_audio
-from fairtone.audit.systems import Estimate, System, live_system
-from fairtone.notes import Notes
+from fairtone.auditing.systems import Estimate, System, live_system
+from fairtone.io.audio import Audio, encode_audio
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, hz_to_midi
 
 _PIANO_MIDI = (21, 108)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
-from fairtone.probes.abx import ALL_TASKS, Task
-from fairtone.probes.estimates import Scores
-from fairtone.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
-from fairtone.probes.summary import frontend_table, group_table, overview_table
-from fairtone.probes.syllables import run_abx
-from fairtone.probes.tones import run_intervals
-from fairtone.probes.voices import survey_pitch, voiced_seconds
+from fairtone.report.probes.findings import frontend_table, group_table, overview_table
+from fairtone.studies.probes.abx import ALL_TASKS, Task
+from fairtone.studies.probes.estimates import Scores
+from fairtone.studies.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
+from fairtone.studies.probes.syllables import run_abx
+from fairtone.studies.probes.tones import run_intervals
+from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
 from markdown_tables import print_markdown
 
 SETTINGS = (False, True)

@@ -6,15 +6,15 @@
 import numpy as np
 import pandas as pd
 
-from fairtone.cultures.allocation import LEARNED, learned_filters
-from fairtone.cultures.languages import tonality_of
-from fairtone.fairness.records import ALPHA
-from fairtone.fairness.transcripts import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
-from fairtone.fairness.wording import format_p
 from fairtone.frontends import LABELS
-from fairtone.recognition.benchmarks import Benchmark, benchmarks
-from fairtone.recognition.standings import Standings, standings
-from fairtone.recognition.tables import percent
+from fairtone.report.cultures.standings import percent
+from fairtone.report.numbers import format_p
+from fairtone.stats.records import ALPHA
+from fairtone.studies.cultures.allocation import LEARNED, learned_filters
+from fairtone.studies.cultures.languages import tonality_of
+from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
+from fairtone.studies.recognition.standings import Standings, standings
+from fairtone.tasks.text import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from markdown_tables import print_markdown
 
 Columns = dict[str, dict[str, str]]

@@ -5,9 +5,9 @@ import shutil
 
 import tomli_w
 
-from fairtone.store.folders import bundled
-from fairtone.store.models import CONFIG_FILE, WEIGHTS_FILE, find_model
-from fairtone.store.runs import RECIPE_FILE, Run
+from fairtone.io.folders import bundled
+from fairtone.io.runs import RECIPE_FILE, Run
+from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE, find_model
 
 
 def main() -> None:

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairtone.recognition.benchmarks import AUDITS_FOLDER
-from fairtone.store.folders import bundled
-from fairtone.store.records import write_record
-from fairtone.store.runs import FORMAT_VERSION, RUN_FILE, Run, now
+from fairtone.io.folders import bundled
+from fairtone.io.records import write_record
+from fairtone.io.runs import FORMAT_VERSION, RUN_FILE, Run, now
+from fairtone.studies.recognition.benchmarks import AUDITS_FOLDER
 
 
 def main() -> None:

@@ -14,9 +14,9 @@ import pandas as pd
 import tomli_w
 
 from fairtone.corpus.manifest import read_manifest
-from fairtone.store.folders import bundled
-from fairtone.store.records import write_record
-from fairtone.store.runs import FORMAT_VERSION, RECIPE_FILE, RUN_FILE, Run, finished_runs
+from fairtone.io.folders import bundled
+from fairtone.io.records import write_record
+from fairtone.io.runs import FORMAT_VERSION, RECIPE_FILE, RUN_FILE, Run, finished_runs
 
 TEXT_COLUMNS = ("text", "reference", "hypothesis")
 CLASS_COLUMNS = ("label", "predicted")

@@ -15,14 +15,14 @@ import pandas as pd
 
 from fairtone.corpus.cache import Example, cached_corpus
 from fairtone.corpus.manifest import read_manifest
-from fairtone.notes import Notes
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.io.notes import Notes
+from fairtone.models.folders import DEFAULT_MODEL
+from fairtone.models.transcription.decoding import decode
+from fairtone.models.transcription.transcriber import load_transcriber
+from fairtone.tasks.note_scores import note_scores
 from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.made import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
-from fairtone.transcription.decoding import decode
-from fairtone.transcription.scoring import note_scores
-from fairtone.transcription.transcriber import load_transcriber
 from markdown_tables import print_markdown
 
 ONSETS, CROWDINGS = (0.3, 0.4, 0.5, 0.6), (0.0, 0.3, 0.6)

@@ -9,12 +9,12 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from fairtone.fairness.clips import read_clips
-from fairtone.tradeoffs.choosing import Chooser
-from fairtone.tradeoffs.contrasts import Estimate
-from fairtone.tradeoffs.plane import Plane
-from fairtone.tradeoffs.points import Point
-from fairtone.tradeoffs.sweep import Basis
+from fairtone.stats.clips import read_clips
+from fairtone.studies.tradeoffs.choosing import Chooser
+from fairtone.studies.tradeoffs.contrasts import Estimate
+from fairtone.studies.tradeoffs.plane import Plane
+from fairtone.studies.tradeoffs.points import Point
+from fairtone.studies.tradeoffs.sweep import Basis
 
 TRUE_FAIRNESS = -0.05
 BASIS = Basis("valid", ("simulated",), "COnP", is_model_labelled=False, is_synthetic=True)

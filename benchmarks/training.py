@@ -19,12 +19,12 @@ import psutil
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.survey import clip_duration_s
-from fairtone.store.runs import Run, create_run
+from fairtone.io.runs import Run, create_run
 from fairtone.training.plan import read_plan, recipe_toml
 
 SPEED_RECIPES = ("quick", "fairtone-notes", "compact-mel-ssvd", "frontends-mandarin")
 TRAIN = (
-    "import pathlib, sys; from fairtone.store.runs import Run; "
+    "import pathlib, sys; from fairtone.io.runs import Run; "
     "from fairtone.training.running import train_run; train_run(Run(pathlib.Path(sys.argv[1])))"
 )
 

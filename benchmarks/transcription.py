@@ -16,8 +16,8 @@ import numpy as np
 import soundfile
 
 import fairtone
-from fairtone.audio import Audio
 from fairtone.corpus.manifest import read_manifest
+from fairtone.io.audio import Audio
 from peers import PEERS
 
 ROUNDS = 3

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 CHROMIUM = os.environ.get("FAIRTONE_CHROMIUM") or shutil.which("chromium")
 _STREAMLIT = ("streamlit", "run", bundled("app") / "main.py", "--server.port")

@@ -5,7 +5,7 @@ import pandas as pd
 import soundfile
 
 import planted
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 
 SPLITS = ["train"] * 120 + ["valid"] * 60
 DULLING_HZ, DULLING_DB = [1000, 4000], [0, -20]

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import psutil
 
+from fairtone.io.folders import bundled
 from fairtone.jobs import control
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
-from fairtone.store.folders import bundled
 
 # Only a test that has already failed waits this long, so it can allow for a very busy machine.
 PATIENCE_S = 300

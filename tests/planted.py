@@ -5,9 +5,9 @@ import pandas as pd
 import soundfile
 import torch
 
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
+from fairtone.io.runs import create_run
 from fairtone.pitch import midi_to_hz
-from fairtone.store.runs import create_run
 from fairtone.training.device import Device
 from fairtone.training.plan import make_recipe, recipe_toml
 from fairtone.training.running import cache_corpora, train_run

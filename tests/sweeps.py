@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import tomli_w
 
-from fairtone.store.runs import create_run, now, runs_folder
+from fairtone.io.runs import create_run, now, runs_folder
 
 SCORES = {"female": 0.8, "male": 0.7}
 

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from fairtone import Audio, InputError, load_audio, transcribe
-from fairtone.audio import resampled
+from fairtone.io.audio import resampled
 from signals import TUNE, encoded, melody
 from user_files import live_webm
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from fairtone import Audio, InputError, limits, load_audio
-from fairtone.audio import encode_audio
 from fairtone.corpus import library
-from fairtone.notes.files import read_notes
-from fairtone.store.folders import bundled
-from fairtone.tables import read_table
+from fairtone.io.audio import encode_audio
+from fairtone.io.folders import bundled
+from fairtone.io.notes.files import read_notes
+from fairtone.io.tables import read_table
 from user_files import live_webm, workbook, zipped
 
 ROOT = bundled("app").parent

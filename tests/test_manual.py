@@ -10,8 +10,8 @@ import pytest
 import typer
 
 from fairtone import cli
+from fairtone.io.folders import bundled
 from fairtone.jobs.creation import Request
-from fairtone.store.folders import bundled
 
 ROOT = Path(__file__).resolve().parents[1]
 # Not on the path, where the scripts would hide the folders of tests that have their names.

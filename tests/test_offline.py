@@ -13,11 +13,12 @@ import safetensors.torch
 import torch
 from huggingface_hub import constants
 
-from fairtone import InputError, hub
+from fairtone import InputError
 from fairtone.corpus import download
-from fairtone.store.folders import bundled
-from fairtone.transcription.configs import SslConfig
-from fairtone.transcription.networks import build_network
+from fairtone.io.folders import bundled
+from fairtone.models import hub
+from fairtone.models.transcription.configs import SslConfig
+from fairtone.models.transcription.networks import build_network
 from tiny_networks import checkpoint
 
 NAME, COMMIT = "someone/tiny", "1" * 40

@@ -31,8 +31,8 @@ from fairtone.store.folders import bundled
 
 sys.path.insert(0, str(bundled("app")))
 app = AppTest.from_file(bundled("app") / "main.py", default_timeout=300).run()
-for view in sorted(bundled("app").glob("views/*.py")):
-    app.switch_page(f"views/{view.name}").run()
+for view in sorted(bundled("app").glob("views/[!_]*/")):
+    app.switch_page(f"views/{view.name}/{view.name}.py").run()
     assert app.main and not (app.exception or app.error), (view, app.exception, app.error)
     print(view)
 """
@@ -112,13 +112,13 @@ def test_every_import_is_a_declared_dependency():
     names = {name for folder in ("core", "app") for _, name in imports_of(ROOT / folder)}
     owners = metadata.packages_distributions()
     declared = {canonicalize_name(Requirement(line).name) for line in DECLARED}
-    foreign = names - sys.stdlib_module_names - {"fairtone", "components"}
+    foreign = names - sys.stdlib_module_names - {"fairtone", "components", "views"}
     assert [n for n in foreign if not declared & set(map(canonicalize_name, owners[n]))] == []
 
 
 def test_the_installed_command_transcribes_with_the_bundled_model(python, scripts):
     code = (
-        "from importlib.util import find_spec; from fairtone.store.folders import bundled; "
+        "from importlib.util import find_spec; from fairtone.io.folders import bundled; "
         "assert not any(map(find_spec, ['librosa', 'pytest', 'torchaudio'])); "
         "print(bundled('assets'))"
     )
@@ -133,7 +133,7 @@ def test_the_installed_command_transcribes_with_the_bundled_model(python, script
 
 def test_every_installed_page_opens(python, scripts):
     views = output_of(python, "-c", EVERY_PAGE).splitlines()
-    assert len(views) == len(list(ROOT.glob("app/views/*.py")))
+    assert len(views) == len(list(ROOT.glob("app/views/[!_]*/")))
     assert all(Path(view).is_relative_to(scripts.parent) for view in views)
 
 

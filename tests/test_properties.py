@@ -11,15 +11,15 @@ import pytest
 import torch
 
 import fairtone
-from fairtone.notes import Notes
-from fairtone.notes.files import notes_csv, read_notes
-from fairtone.notes.midi import notes_midi
-from fairtone.transcription.configs import GRID, CompactConfig
-from fairtone.transcription.decoding import Frames, Thresholds, decode
-from fairtone.transcription.networks import build_network
-from fairtone.transcription.networks.base import Encoded, Heads
-from fairtone.transcription.networks.harmonic_targets import frame_targets
-from fairtone.transcription.transcriber import Transcriber
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import notes_csv, read_notes
+from fairtone.io.notes.midi import notes_midi
+from fairtone.models.transcription.configs import GRID, CompactConfig
+from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.networks import build_network
+from fairtone.models.transcription.networks.base import Encoded, Heads
+from fairtone.models.transcription.networks.harmonic_targets import frame_targets
+from fairtone.models.transcription.transcriber import Transcriber
 
 
 @pytest.fixture(params=range(12))

@@ -7,11 +7,11 @@ import torch
 from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio
-from fairtone.audio import encode_audio
 from fairtone.frontends import create
-from fairtone.store.folders import bundled
-from fairtone.transcription.decoding import Thresholds
-from fairtone.transcription.transcriber import Transcriber
+from fairtone.io.audio import encode_audio
+from fairtone.io.folders import bundled
+from fairtone.models.transcription.decoding import Thresholds
+from fairtone.models.transcription.transcriber import Transcriber
 from signals import RATE_HZ, TUNE, melody
 from tiny_networks import tiny_network
 
@@ -21,8 +21,9 @@ def test_the_app_and_the_command_give_the_same_notes(fairtone_command, tmp_path,
     fairtone_command("transcribe", take, "--out", tmp_path)
     written = pd.read_csv(tmp_path / "take.csv")[["onset_s", "offset_s", "pitch_midi"]]
 
-    monkeypatch.syspath_prepend(bundled("app"))
-    page = AppTest.from_file(bundled("app") / "views" / "transcribe.py", default_timeout=60).run()
+    page = AppTest.from_file(
+        bundled("app") / "views/transcribe/transcribe.py", default_timeout=60
+    ).run()
     page.file_uploader[0].upload(take.name, take.read_bytes()).run()
     assert len(written) == len(TUNE)
     np.testing.assert_allclose(page.dataframe[0].value[written.columns], written, atol=1e-3)

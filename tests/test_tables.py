@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from fairtone.errors import InputError
-from fairtone.tables import merge_spellings, read_table, spreadsheet_csv
+from fairtone.io.tables import merge_spellings, read_table, spreadsheet_csv
 
 CLEAN = "speaker,voice_type,f1\nJosé,alto,0.5\n007,bass,0.25\nNA,no,1\n"
 SAVED = {

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from fairtone import Audio
-from fairtone.transposition import transpose
+from fairtone.interventions.transposition import transpose
 from signals import RATE_HZ, melody
 
 

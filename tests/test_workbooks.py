@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fairtone.errors import InputError
-from fairtone.tables import read_table
+from fairtone.io.tables import read_table
 from user_files import workbook, zipped
 
 ROWS = [["Speaker", "f1"], ["007", 0.123456789], ["NA", 1]]

@@ -3,8 +3,8 @@
 import torch
 import transformers
 
-from fairtone.transcription import configs
-from fairtone.transcription.networks import build_network
+from fairtone.models.transcription import configs
+from fairtone.models.transcription.networks import build_network
 
 SSL_TYPES = ("wav2vec2", "hubert", "wavlm", "data2vec-audio")
 _TINY = {

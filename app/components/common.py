@@ -11,7 +11,7 @@ import streamlit as st
 
 from components.glossary import explain
 from fairtone.errors import InputError
-from fairtone.tables import spreadsheet_csv
+from fairtone.io.tables import spreadsheet_csv
 
 _WORD_JOINER = "\N{WORD JOINER}"
 _MAX_LISTED = 10

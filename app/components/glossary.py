@@ -2,7 +2,7 @@
 
 import re
 
-from fairtone.transcription.scoring import METRIC_MEANINGS
+from fairtone.tasks.note_scores import METRIC_MEANINGS
 
 TERMS = METRIC_MEANINGS | {
     "F1": "The harmonic mean of precision and recall. Macro-F1 is its mean over classes.",

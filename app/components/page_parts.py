@@ -7,9 +7,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.common import offer_download, show_errors, show_figure, show_points, show_table
-from fairtone.fairness import Gaps
-from fairtone.fairness.summary import caveats, gap_table, group_table
-from fairtone.plots.gaps import figure_key, group_scores_figure
+from fairtone.report.audit.gap_figures import figure_key, group_scores_figure
+from fairtone.report.audit.gaps import caveats, gap_table, group_table
+from fairtone.stats import Gaps
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:

@@ -9,15 +9,15 @@ import streamlit as st
 
 from components.common import plain, show_error
 from fairtone import limits
-from fairtone.audio import Audio, load_audio
 from fairtone.corpus.demo import demo_clips
 from fairtone.errors import InputError
-from fairtone.notes import Notes
-from fairtone.notes.files import read_notes
-from fairtone.store.models import DEFAULT_MODEL, model_stamp
-from fairtone.transcription.decoding import Frames
-from fairtone.transcription.out_of_range import range_warning
-from fairtone.transcription.transcriber import load_transcriber
+from fairtone.io.audio import Audio, load_audio
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes
+from fairtone.models.folders import DEFAULT_MODEL, model_stamp
+from fairtone.models.transcription.decoding import Frames
+from fairtone.models.transcription.out_of_range import range_warning
+from fairtone.models.transcription.transcriber import load_transcriber
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,17 +11,17 @@ from fairtone.errors import InputError
 
 if TYPE_CHECKING:
     from fairtone import frontends
-    from fairtone.audio import Audio, load_audio
-    from fairtone.fairness import gaps
-    from fairtone.transcription.transcriber import transcribe
+    from fairtone.io.audio import Audio, load_audio
+    from fairtone.models.transcription.transcriber import transcribe
+    from fairtone.stats import gaps
 
 __all__ = ["Audio", "InputError", "frontends", "gaps", "load_audio", "transcribe"]
 
 _MODULE_OF = {
-    "Audio": "fairtone.audio",
-    "gaps": "fairtone.fairness",
-    "load_audio": "fairtone.audio",
-    "transcribe": "fairtone.transcription.transcriber",
+    "Audio": "fairtone.io.audio",
+    "gaps": "fairtone.stats",
+    "load_audio": "fairtone.io.audio",
+    "transcribe": "fairtone.models.transcription.transcriber",
 }
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairtone.errors import InputError
-from fairtone.store.files import Source, read_bytes
+from fairtone.io.files import Source, read_bytes
 
 MAX_RECORDING_S = 4 * 3600
 # All the recordings that the app holds for one browser.

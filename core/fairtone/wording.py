@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 _MAX_NAMED = 5
+_MAX_LISTED = 3
 
 
 def counted(number: int, noun: str) -> str:
@@ -13,3 +14,9 @@ def some_of(names: Sequence[object]) -> str:
     """Name the first few, and count the rest."""
     rest = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
     return ", ".join(map(str, names[:_MAX_NAMED])) + rest
+
+
+def listed(names: Sequence[str]) -> str:
+    """Name the first few groups, whose names may hold commas, and count the rest."""
+    rest = len(names) - _MAX_LISTED
+    return "; ".join(names[:_MAX_LISTED]) + (f" and {rest} more" if rest > 0 else "")

@@ -4,14 +4,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
     app = AppTest.from_file(bundled("app") / "main.py", default_timeout=60).run()
-    return app.switch_page("views/audit.py").run()
+    return app.switch_page("views/audit/audit.py").run()
 
 
 def show_tab(page, name):

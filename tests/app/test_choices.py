@@ -7,18 +7,17 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
-from fairtone.cultures.cautions import chance_warning
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.studies.cultures.cautions import chance_warning
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
     return AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
 
 
 def go(page, view):
-    assert not page.switch_page(f"views/{view}.py").run().exception
+    assert not page.switch_page(f"views/{view}/{view}.py").run().exception
 
 
 def box(page, label):

@@ -8,8 +8,8 @@ from streamlit.testing.v1 import AppTest
 
 import fairtone
 from fairtone.corpus import library
-from fairtone.notes import Notes
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes import Notes
 
 NOTES = "onset_s,offset_s,pitch_midi\n0,1,{}\n"
 
@@ -32,8 +32,7 @@ def duet(tmp_path):
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
-    return AppTest.from_file(bundled("app") / "views" / "corpora.py", default_timeout=30).run()
+    return AppTest.from_file(bundled("app") / "views/corpora/corpora.py", default_timeout=30).run()
 
 
 def labelled(widgets, label):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from fairtone.audio import Audio, encode_audio
-from fairtone.store.folders import bundled
+from fairtone.io.audio import Audio, encode_audio
+from fairtone.io.folders import bundled
 from signals import RATE_HZ, melody
 
 TABS = ["Spectrograms", "Voices", "Filter shapes", "Allocation", "Resolution"]
@@ -15,8 +15,9 @@ TABS = ["Spectrograms", "Voices", "Filter shapes", "Allocation", "Resolution"]
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
-    return show(AppTest.from_file(bundled("app") / "views" / "frontends.py", default_timeout=120))
+    return show(
+        AppTest.from_file(bundled("app") / "views/frontends/frontends.py", default_timeout=120)
+    )
 
 
 def show(page, tab=TABS[0]):

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import fairtone
 from browser import CHROMIUM, app_server, chromium, upload, wait_until_idle
-from fairtone.notes.files import read_notes
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes.files import read_notes
 from signals import TUNE, encoded, melody
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from fairtone.audit import saved
-from fairtone.audit.run import run_audit
-from fairtone.audit.systems import Estimate, System
+from fairtone.auditing import saved
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.systems import Estimate, System
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
-from fairtone.notes.files import read_notes
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes.files import read_notes
 
 ANN, BOB = "a" * 32, "b" * 32
 DEMO = bundled("assets") / "demo"
@@ -23,12 +23,11 @@ DEMO = bundled("assets") / "demo"
 @pytest.fixture
 def browser(monkeypatch):
     """Open a page in a new session, as the browser that holds a cookie does on each reload."""
-    monkeypatch.syspath_prepend(bundled("app"))
 
     def open_page(cookie, view="corpora"):
         page = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
         page.session_state["fairtone_browser"] = cookie
-        assert not page.switch_page(f"views/{view}.py").run().exception
+        assert not page.switch_page(f"views/{view}/{view}.py").run().exception
         return page
 
     return open_page
@@ -89,7 +88,7 @@ def test_uploads_of_one_name_are_both_kept_and_lost_cookies_lose_nothing(
     assert any("--show-private" in caption.value for caption in stranger.caption)
     monkeypatch.setenv(library.SHOW_PRIVATE_VARIABLE, "1")
     assert corpora_of(stranger.run()) == ["choir", "choir (2)"]
-    assert len(own_audits(stranger.switch_page("views/audit.py").run())) == 1
+    assert len(own_audits(stranger.switch_page("views/audit/audit.py").run())) == 1
 
 
 def test_an_upload_that_the_first_release_stored_is_still_everyones(browser, home):
@@ -117,7 +116,7 @@ def test_audits_outlast_a_reload_and_other_scores_replace_none(browser):
 def test_after_a_reload_the_form_offers_the_corpus_of_the_shown_audit(browser, tmp_path):
     page = browser(ANN)
     upload_demo(page, tmp_path)
-    audit_notes(page.switch_page("views/audit.py").run(), 5)
+    audit_notes(page.switch_page("views/audit/audit.py").run(), 5)
     assert browser(ANN, "audit").selectbox(key="audit_corpus").value == "choir"
 
 
@@ -125,7 +124,7 @@ def test_an_audit_outlasts_its_corpus_and_a_damaged_one_hides_no_other(browser, 
     page = browser(ANN)
     upload_demo(page, tmp_path)
     for count in 5, 7:
-        audit_notes(page.switch_page("views/audit.py").run(), count)
+        audit_notes(page.switch_page("views/audit/audit.py").run(), count)
     library.remove_corpus("choir")
     damaged = shutil.copytree(
         folder := saved.saved_folders(saved.NOTES, None)[0], folder.with_name("notes-0")

@@ -3,14 +3,11 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from fairtone.store.folders import bundled
-
-SCRIPT = "from components.table_audit import show_table_audit; show_table_audit()"
+SCRIPT = "from views.audit.table import show_table_audit; show_table_audit()"
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
     return AppTest.from_string(SCRIPT, default_timeout=30).run()
 
 

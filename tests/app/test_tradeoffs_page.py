@@ -4,18 +4,17 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
-from fairtone.store.folders import bundled
-from fairtone.store.studies import studies
+from fairtone.io.folders import bundled
+from fairtone.studies.catalogue import studies
 from sweeps import clips, finished_run, point
 
 
 @pytest.fixture
 def open_page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
 
     def open_page(name="tradeoffs"):
         app = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
-        return rerun(app.switch_page(f"views/{name}.py"))
+        return rerun(app.switch_page(f"views/{name}/{name}.py"))
 
     return open_page
 
@@ -68,7 +67,7 @@ def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep, open_pag
     labelled(page.selectbox, "Seed").select(1)
     rerun(labelled(page.button, "Open this run's audit").click())
     assert "male: 73.0% against 79.0% for female" in words(page.main.markdown)
-    page.switch_page("views/audit.py").session_state["audit_tab"] = "Systems"
+    page.switch_page("views/audit/audit.py").session_state["audit_tab"] = "Systems"
     assert "From ERM, seed 0 to Group DRO, λ = 1, seed 1" in words(rerun(page).main.markdown)
 
 
@@ -143,7 +142,7 @@ def test_every_stored_study_opens_with_a_figure(open_page, study):
     rerun(labelled(page.button, "Open this run's audit").click())
     assert page.selectbox(key="audit_shown").value.startswith("Run: ")
     for tab in ("Why", "Pitch", "Systems"):
-        page.switch_page("views/audit.py").session_state["audit_tab"] = tab
+        page.switch_page("views/audit/audit.py").session_state["audit_tab"] = tab
         assert not rerun(page).error
 
 

@@ -7,7 +7,7 @@ import fairtone
 from browser import CHROMIUM, app_server, chromium, wait_until_idle
 from fairtone.corpus.demo import demo_clips
 from fairtone.jobs.job import all_jobs
-from fairtone.transcription.summary import notes_finding
+from fairtone.report.notes.findings import notes_finding
 from job_helpers import PATIENCE_S, cancel_all, wait_for, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")

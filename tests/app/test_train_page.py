@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from fairtone.io.folders import bundled
 from fairtone.jobs import locks
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.form import as_arguments, settings_of, typed_list, untyped_list
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
-from fairtone.plots.curves import curves_figures, curves_finding
-from fairtone.store.folders import bundled
+from fairtone.report.training_curves import curves_figures, curves_finding
 from fairtone.training.plan import bundled_recipes, read_plan, recipe_toml
 from job_helpers import cancel_all, write_tiny_recipe
 
@@ -22,10 +22,9 @@ DEMO = str(bundled("assets") / "demo" / "manifest.csv")
 @pytest.fixture
 def page(monkeypatch, home):
     """Its jobs stay in the queue."""
-    monkeypatch.syspath_prepend(bundled("app"))
     (devices := home / "jobs" / ".devices").mkdir(parents=True)
     with locks.take(devices / "cpu-0"):
-        yield AppTest.from_file(bundled("app") / "views" / "train.py", default_timeout=300).run()
+        yield AppTest.from_file(bundled("app") / "views/train/train.py", default_timeout=300).run()
         cancel_all()
 
 
@@ -107,7 +106,7 @@ def test_a_recipe_s_own_sweep_can_be_narrowed(page):
 
 
 def test_another_page_fills_in_the_form(page, monkeypatch):
-    from components import train_form
+    from views.train import form as train_form
 
     state = {}
     with monkeypatch.context() as patch:

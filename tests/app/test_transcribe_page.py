@@ -7,19 +7,20 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio
-from fairtone.audio import encode_audio
-from fairtone.notes import Notes
+from fairtone.io.audio import encode_audio
+from fairtone.io.folders import bundled
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.transcriber import Transcriber
 from fairtone.pitch import PitchTrack
-from fairtone.plots.piano_roll import piano_roll
-from fairtone.store.folders import bundled
-from fairtone.transcription.transcriber import Transcriber
+from fairtone.report.notes.piano_roll import piano_roll
 from signals import RATE_HZ, TUNE, melody
 
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
-    return AppTest.from_file(bundled("app") / "views" / "transcribe.py", default_timeout=60).run()
+    return AppTest.from_file(
+        bundled("app") / "views/transcribe/transcribe.py", default_timeout=60
+    ).run()
 
 
 def upload(page, audio, name="take.wav"):

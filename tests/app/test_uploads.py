@@ -5,8 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio, limits
-from fairtone.audio import encode_audio
-from fairtone.store.folders import bundled
+from fairtone.io.audio import encode_audio
 from user_files import workbook
 
 RECORDINGS = """
@@ -15,13 +14,12 @@ from components.recordings import pick_recording, pick_reference
 recording = pick_recording()
 st.text(f"{recording.audio.duration_s:g} s, {len(pick_reference(recording) or [])} notes")
 """
-TABLE = "from components.table_audit import show_table_audit; show_table_audit()"
+TABLE = "from views.audit.table import show_table_audit; show_table_audit()"
 
 
 @pytest.fixture
 def browser(monkeypatch):
     """Open a script in a new session. Sessions share caches, as those of one server do."""
-    monkeypatch.syspath_prepend(bundled("app"))
     return lambda script: AppTest.from_string(script, default_timeout=60).run()
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from fairtone.audio import encode_audio
+from fairtone.io.audio import encode_audio
 from signals import TUNE, melody
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from fairtone import InputError
-from fairtone.audit.run import run_audit
-from fairtone.audit.systems import live_system
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.systems import live_system
 from fairtone.corpus.cache import cached_corpus
 from fairtone.corpus.manifest import read_manifest
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import torch
 
-from fairtone.audit.run import run_audit
-from fairtone.audit.shifts import with_shifts
-from fairtone.audit.systems import model_system
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.shifts import with_shifts
+from fairtone.auditing.systems import model_system
 from fairtone.corpus.manifest import read_manifest
-from fairtone.store.models import DEFAULT_MODEL
-from fairtone.transcription.networks.base import Heads
-from fairtone.transcription.transcriber import read_transcriber
+from fairtone.models.folders import DEFAULT_MODEL
+from fairtone.models.transcription.networks.base import Heads
+from fairtone.models.transcription.transcriber import read_transcriber
 
 
 def test_each_clip_is_heard_by_its_own_groups_head(quartet):

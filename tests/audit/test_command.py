@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from fairtone.notes.files import read_notes
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes.files import read_notes
 from user_files import workbook
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from fairtone.audit.run import run_audit
-from fairtone.audit.stored import bundled_audits
-from fairtone.audit.systems import model_system
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.stored import bundled_audits
+from fairtone.auditing.systems import model_system
 from fairtone.corpus.manifest import read_manifest
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.models.folders import DEFAULT_MODEL
 
 
 def test_the_stored_result_is_what_the_bundled_model_scores(corpora):

@@ -7,15 +7,15 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from fairtone.audit.findings import findings
-from fairtone.audit.overview import overview_table
-from fairtone.audit.run import run_audit
-from fairtone.audit.stored import StoredAudit, read_audit, write_audit
-from fairtone.audit.systems import Estimate, live_system, model_system
+from fairtone.auditing.findings import findings
+from fairtone.auditing.overview import overview_table
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.stored import StoredAudit, read_audit, write_audit
+from fairtone.auditing.systems import Estimate, live_system, model_system
 from fairtone.corpus.manifest import read_manifest
-from fairtone.notes.files import read_notes
-from fairtone.store.models import DEFAULT_MODEL, find_model
-from fairtone.store.training_record import write_training_record
+from fairtone.io.notes.files import read_notes
+from fairtone.models.folders import DEFAULT_MODEL, find_model
+from fairtone.models.training_record import write_training_record
 
 
 def test_errors_are_counted_by_kind_and_group(audit, quartet):

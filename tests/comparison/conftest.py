@@ -1,7 +1,7 @@
 import pytest
 
-from fairtone.comparison.banks import BankOptions, build_bank
 from fairtone.frontends import LABELS
+from fairtone.studies.frontends.banks import BankOptions, build_bank
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fairtone.audio import Audio, encode_audio
 from fairtone.cli import main
 from fairtone.frontends import LABELS
+from fairtone.io.audio import Audio, encode_audio
 from signals import RATE_HZ, melody
 
 LOW = encode_audio(melody([(0.1, 1.1, 46)], 1.2, vibrato_cents=30))

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.audio import Audio, load_audio
-from fairtone.comparison import findings, tables
-from fairtone.comparison.banks import Band, BankOptions, build_bank, build_banks
-from fairtone.comparison.voices import Voice, quarter_tone_shifts
+from fairtone.io.audio import Audio, load_audio
 from fairtone.pitch import PitchTrack, hz_to_midi
+from fairtone.report.frontends import findings, tables
+from fairtone.studies.frontends.banks import Band, BankOptions, build_bank, build_banks
+from fairtone.studies.frontends.voices import Voice, quarter_tone_shifts
 from signals import RATE_HZ, voice
 
 SOUND = Audio(voice(np.full(RATE_HZ, 57.0)), RATE_HZ)

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fairtone.audio import Audio
-from fairtone.comparison.banks import Band
-from fairtone.comparison.spectrograms import Excerpt, spectrogram, track_within
-from fairtone.comparison.voices import Voice
 from fairtone.frontends import LABELS
+from fairtone.io.audio import Audio
 from fairtone.pitch import PitchTrack
-from fairtone.plots.frontend_filters import shapes_figure
-from fairtone.plots.frontend_pictures import picture
-from fairtone.plots.frontend_spectrograms import spectrogram_figure
+from fairtone.report.frontends.filter_figures import shapes_figure
+from fairtone.report.frontends.pictures import picture
+from fairtone.report.frontends.spectrogram_figures import spectrogram_figure
+from fairtone.studies.frontends.banks import Band
+from fairtone.studies.frontends.spectrograms import Excerpt, spectrogram, track_within
+from fairtone.studies.frontends.voices import Voice
 
 RATE_HZ = 16_000
 

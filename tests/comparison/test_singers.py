@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 import tomli_w
 
-from fairtone.comparison import singer_findings as findings
-from fairtone.comparison.singers import read_singers
-from fairtone.store.runs import create_run
+from fairtone.io.runs import create_run
+from fairtone.report.frontends import singer_findings as findings
+from fairtone.studies.frontends.singers import read_singers
 
 # The score gained for each semitone. Men sing an octave under women, and differ in nothing else.
 SLOPES = {"mel": 0.01, "erb": 0.01, "cqt": 0.002}

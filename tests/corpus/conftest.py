@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fairtone.audio import Audio, encode_audio
+from fairtone.io.audio import Audio, encode_audio
 
 NOTES_HEADER = "onset_s,offset_s,pitch_midi\n"
 

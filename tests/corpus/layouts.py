@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
-from fairtone.audio import Audio, encode_audio
 from fairtone.corpus.importers import import_corpus
 from fairtone.corpus.manifest import read_manifest
-from fairtone.notes.files import read_notes
+from fairtone.io.audio import Audio, encode_audio
+from fairtone.io.notes.files import read_notes
 
 SOUND = encode_audio(Audio(0.3 * np.sin(np.arange(32_000, dtype=np.float32) / 8), 16_000))
 VOCADITO = {

@@ -15,7 +15,7 @@ from corpus.layouts import SOUND, VOCADITO, lay_out, notes
 from fairtone.corpus import download, library, survey
 from fairtone.corpus.check import check_corpus
 from fairtone.errors import InputError
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 
 @pytest.fixture(autouse=True)
@@ -40,8 +40,7 @@ def served(tmp_path, monkeypatch):
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
-    return AppTest.from_file(bundled("app") / "views" / "corpora.py", default_timeout=30).run()
+    return AppTest.from_file(bundled("app") / "views/corpora/corpora.py", default_timeout=30).run()
 
 
 def labelled(widgets, label):

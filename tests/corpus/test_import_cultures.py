@@ -5,7 +5,7 @@ import pytest
 from corpus.layouts import SOUND, cells, imported
 from fairtone.corpus.importers import LAYOUTS
 from fairtone.errors import InputError
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 
 def sounds(*names):

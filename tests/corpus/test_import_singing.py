@@ -6,9 +6,9 @@ import pytest
 from corpus.layouts import SOUND, VOCADITO, cells, imported, lay_out, notes
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
-from fairtone.notes import Notes
-from fairtone.notes.files import read_pitch_track
-from fairtone.notes.midi import notes_midi
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_pitch_track
+from fairtone.io.notes.midi import notes_midi
 
 TUNE = [[0.5, 1.0, 60.25], [1.0, 1.5, 62.0]]
 MIR_ST500 = {

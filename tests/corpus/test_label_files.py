@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fairtone.errors import InputError
-from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import midi_to_hz
 
 NOTES, TRACK = "onset_s,offset_s,pitch_midi\n", "time_s,f0_hz\n"

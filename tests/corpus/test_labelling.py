@@ -7,13 +7,13 @@ import pytest
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.statistics import pitch_histogram
-from fairtone.notes import Notes
-from fairtone.notes.files import read_notes
+from fairtone.io.folders import bundled
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes
+from fairtone.models.folders import DEFAULT_MODEL, find_model
+from fairtone.models.training_record import write_training_record
+from fairtone.models.transcription.labelling import follow_track
 from fairtone.pitch import PitchTrack
-from fairtone.store.folders import bundled
-from fairtone.store.models import DEFAULT_MODEL, find_model
-from fairtone.store.training_record import write_training_record
-from fairtone.transcription.labelling import follow_track
 
 TIME_S = np.arange(0, 3, 0.02)
 

@@ -7,8 +7,8 @@ import pytest
 from fairtone.corpus import library
 from fairtone.corpus.uploads import Upload, match_uploads
 from fairtone.errors import InputError
-from fairtone.notes.files import read_notes
-from fairtone.notes.midi import notes_midi
+from fairtone.io.notes.files import read_notes
+from fairtone.io.notes.midi import notes_midi
 from user_files import workbook, zipped
 
 

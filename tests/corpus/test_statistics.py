@@ -12,10 +12,10 @@ from fairtone.corpus.statistics import (
     pitch_histogram,
 )
 from fairtone.corpus.survey import clip_pitch, survey_corpus, with_estimates
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.plots.pitch import distribution_figure
-from fairtone.plots.style import group_colors
+from fairtone.report.pitch_figures import distribution_figure
+from fairtone.report.style import group_colors
 
 
 def sung(histogram, group):

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from fairtone.cultures import allocation, languages, trained, trained_claims
-from fairtone.cultures.claims import NOT_MEASURED, verdict
-from fairtone.cultures.fairness_cost import WithinGap, cost_finding, points, trained_gaps
-from fairtone.cultures.published import paper
-from fairtone.probes.estimates import FrontendScores
-from fairtone.recognition.benchmarks import benchmarks
-from fairtone.tradeoffs.contrasts import Estimate
+from fairtone.studies.cultures import allocation, languages, trained, trained_claims
+from fairtone.studies.cultures.claims import NOT_MEASURED, verdict
+from fairtone.studies.cultures.fairness_cost import WithinGap, cost_finding, points, trained_gaps
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.probes.estimates import FrontendScores
+from fairtone.studies.recognition.benchmarks import benchmarks
+from fairtone.studies.tradeoffs.contrasts import Estimate
 from fake_benchmarks import fake_run, fake_speech_job
 
 COSTS = {"mel": 1.0, "erb": 0.8, "cqt": 1.4, "leaf": 3.6}

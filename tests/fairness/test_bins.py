@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import fairtone
+from fairtone.corpus.bins import bin_choices, with_bins
 from fairtone.errors import InputError
-from fairtone.fairness.bins import bin_choices, with_bins
 
 
 def labels(values, rule):

@@ -8,8 +8,8 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.fairness.classes import class_scores
-from fairtone.fairness.summary import caveats, finding
+from fairtone.report.audit.gaps import caveats, finding
+from fairtone.tasks.classes import class_scores
 
 TEXT = {"reference": "said", "hypothesis": "heard"}
 CLASSES = {"label": "said", "prediction": "heard"}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.fairness.pitch_matching import matched_finding, matched_gap, score_by_pitch
+from fairtone.stats.pitch_matching import matched_finding, matched_gap, score_by_pitch
 
 
 def singers(accuracy, seed, *, centres=(54, 61), speakers=8):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from fairtone import gaps
-from fairtone.fairness.summary import caveats, finding, gap_table, group_table
-from fairtone.plots.gaps import group_scores_figure
-from fairtone.plots.style import group_colors
+from fairtone.report.audit.gap_figures import group_scores_figure
+from fairtone.report.audit.gaps import caveats, finding, gap_table, group_table
+from fairtone.report.style import group_colors
 
 
 def audit(female, male, score="f1", with_speakers=True):

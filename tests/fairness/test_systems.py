@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 from fairtone.errors import InputError
-from fairtone.fairness.changes import holm
-from fairtone.fairness.systems import compare_systems
-from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
-from fairtone.plots.report import html_report
-from fairtone.plots.systems import comparison_blocks, systems_figure
+from fairtone.report.audit.system_figures import comparison_blocks, systems_figure
+from fairtone.report.audit.systems import comparison_caveats, comparison_findings
+from fairtone.report.document import html_report
+from fairtone.stats.changes import holm
+from fairtone.stats.systems import compare_systems
 
 GENDER = np.repeat(["female", "male"], 8)
 

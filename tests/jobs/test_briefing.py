@@ -8,11 +8,11 @@ import pytest
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
+from fairtone.io.folders import bundled
 from fairtone.jobs import locks
 from fairtone.jobs.briefing import brief
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
-from fairtone.store.folders import bundled
 
 DEMO = bundled("assets") / "demo"
 

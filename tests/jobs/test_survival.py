@@ -14,7 +14,7 @@ from fairtone.jobs import control, failures, locks
 from fairtone.jobs import supervisor as supervising
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
-from fairtone.store.models import model_folders
+from fairtone.models.folders import model_folders
 from fairtone.training.running import train_run
 from job_helpers import (
     ended,

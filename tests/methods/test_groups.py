@@ -5,8 +5,8 @@ import torch
 
 import planted
 from fairtone import InputError
+from fairtone.models.transcription.networks.base import Term
 from fairtone.training.methods.attributes import NO_GROUP, fit_attributes, fit_groups
-from fairtone.transcription.networks.base import Term
 
 ROWS = pd.DataFrame(
     {

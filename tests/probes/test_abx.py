@@ -8,11 +8,11 @@ import torch
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import create
-from fairtone.probes.abx import ALL_TASKS, Abx, Task
-from fairtone.probes.answers import answer, spectral_shapes
-from fairtone.probes.dtw import dtw_distances
-from fairtone.probes.syllables import run_abx
-from fairtone.probes.triples import draw_triples
+from fairtone.studies.probes.abx import ALL_TASKS, Abx, Task
+from fairtone.studies.probes.answers import answer, spectral_shapes
+from fairtone.studies.probes.dtw import dtw_distances
+from fairtone.studies.probes.syllables import run_abx
+from fairtone.studies.probes.triples import draw_triples
 
 
 def plain_warping(first, second):

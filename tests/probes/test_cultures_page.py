@@ -2,9 +2,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
-from fairtone.recognition.benchmarks import benchmarks
-from fairtone.store.folders import bundled
-from fairtone.store.runs import finished_runs
+from fairtone.io.folders import bundled
+from fairtone.io.runs import finished_runs
+from fairtone.studies.recognition.benchmarks import benchmarks
 from fake_benchmarks import fake_speech_job
 
 TRAINED_TABS = ("Trained models", "Languages", "Learned filters")
@@ -12,14 +12,15 @@ TRAINED_TABS = ("Trained models", "Languages", "Learned filters")
 
 @pytest.fixture
 def page(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
-    return AppTest.from_file(bundled("app") / "views" / "cultures.py", default_timeout=120).run()
+    return AppTest.from_file(
+        bundled("app") / "views/cultures/cultures.py", default_timeout=120
+    ).run()
 
 
 @pytest.fixture
 def only_own_studies(page, monkeypatch):
     monkeypatch.setattr(
-        "components.culture_studies.benchmarks",
+        "views.cultures.studies.benchmarks",
         lambda: [one for one in benchmarks() if not one.is_bundled],
     )
 
@@ -110,7 +111,7 @@ def test_any_finished_part_of_a_study_is_shown(page, only_own_studies, errors, s
 
 def test_fairness_against_cost_offers_probes_and_studies(page, only_own_studies):
     fake_speech_job()
-    script = "from components.culture_cost import show_cost_tradeoff\nshow_cost_tradeoff()"
+    script = "from views.tradeoffs.cost import show_cost_tradeoff\nshow_cost_tradeoff()"
     chart = AppTest.from_string(script, default_timeout=120).run()
     chart.selectbox(key="cost_published").select("speech")
     for title in chart.selectbox(key="cost_gap").options:
@@ -134,7 +135,7 @@ def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_stud
 
 
 def test_a_job_opens_on_its_own_study(page, monkeypatch):
-    from components import culture_studies
+    from views.cultures import studies as culture_studies
 
     fake_speech_job()
     state = {}

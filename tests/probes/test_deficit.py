@@ -3,11 +3,11 @@ import math
 
 import pytest
 
-from fairtone.comparison.banks import Band
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS, create
-from fairtone.probes.deficit import COROLLARY_BAND, deficit, even_density
-from fairtone.probes.deficit_summary import measure_deficits
+from fairtone.studies.frontends.banks import Band
+from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density
+from fairtone.studies.probes.deficit_summary import measure_deficits
 
 
 def test_mel_matches_the_integral_of_the_papers_equation():

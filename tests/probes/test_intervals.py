@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from fairtone.probes import tones
+from fairtone.studies.probes import tones
 
 
 def test_tones_lie_the_stated_intervals_apart(monkeypatch):

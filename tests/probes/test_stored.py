@@ -4,18 +4,18 @@ import pytest
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
-from fairtone.probes.abx import ALL_TASKS, Task
-from fairtone.probes.costs import bundled_costs
-from fairtone.probes.stored import (
+from fairtone.io.folders import bundled
+from fairtone.report.cultures.standings import percent
+from fairtone.studies.probes.abx import ALL_TASKS, Task
+from fairtone.studies.probes.costs import bundled_costs
+from fairtone.studies.probes.stored import (
     StoredCorpus,
     StoredProbes,
     bundled_probes,
     read_probes,
     write_probes,
 )
-from fairtone.probes.syllables import run_abx
-from fairtone.recognition.tables import percent
-from fairtone.store.folders import bundled
+from fairtone.studies.probes.syllables import run_abx
 
 
 def test_a_stored_run_keeps_its_figures_and_loses_its_labels(syllables, tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import soundfile
 
-from fairtone.store.runs import create_run
+from fairtone.io.runs import create_run
 from fairtone.training.plan import make_recipe, recipe_toml
 from fairtone.training.running import train_run
 

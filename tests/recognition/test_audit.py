@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from fairtone.store.records import write_record
+from fairtone.io.records import write_record
 
 
 def audit(fairtone_command, manifest, model, *more, by="speaker"):

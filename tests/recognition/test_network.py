@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from fairtone.frontends import LABELS
-from fairtone.recognition.config import ModelConfig
-from fairtone.recognition.network import Network
-from fairtone.recognition.recogniser import Recogniser, padded
+from fairtone.models.recognition.config import ModelConfig
+from fairtone.models.recognition.network import Network
+from fairtone.models.recognition.recogniser import Recogniser, padded
 
 
 def network(frontend="mel", preset="small", task="text"):

@@ -3,16 +3,15 @@ import shutil
 from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 
 def test_the_audit_page_audits_and_compares_classifiers(trained, scenes, home, monkeypatch):
-    monkeypatch.syspath_prepend(bundled("app"))
     for name in ("first", "second"):
         shutil.copytree(trained["classes"].folder, home / "models" / name)
     library.add_manifest(scenes, "scenes")
     page = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
-    page.switch_page("views/audit.py").run()
+    page.switch_page("views/audit/audit.py").run()
     page.sidebar.radio[0].set_value("A recogniser or classifier").run()
 
     def audit(model):
@@ -35,6 +34,6 @@ def test_the_audit_page_audits_and_compares_classifiers(trained, scenes, home, m
     reloaded = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
     for key in "fairtone_browser", "audit_subject":
         reloaded.session_state[key] = page.session_state[key]
-    reloaded.switch_page("views/audit.py").run()
+    reloaded.switch_page("views/audit/audit.py").run()
     titles = reloaded.selectbox(key="recognition_shown").options
     assert [title.split()[0] for title in titles] == ["second", "first", "Stored:"]

@@ -3,8 +3,8 @@ import unicodedata
 import pandas as pd
 import pytest
 
-from fairtone.fairness.spelling import comparable, normalise
-from fairtone.recognition.scores import clip_results, overall_scores
+from fairtone.models.recognition.scores import clip_results, overall_scores
+from fairtone.tasks.spelling import comparable, normalise
 
 
 def scores(texts, answers, **columns):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.recognition.benchmarks import benchmarks, find_benchmarks
-from fairtone.recognition.standings import standings
+from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
+from fairtone.studies.recognition.standings import standings
 from fake_benchmarks import fake_run, fake_speech_job
 
 

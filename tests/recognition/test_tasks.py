@@ -5,10 +5,10 @@ import torch
 
 from fairtone import InputError
 from fairtone.frontends import LABELS
-from fairtone.recognition.benchmarks import Benchmark
-from fairtone.recognition.recogniser import load_recogniser
-from fairtone.recognition.standings import standings
-from fairtone.store.runs import Run, create_run
+from fairtone.io.runs import Run, create_run
+from fairtone.models.recognition.recogniser import load_recogniser
+from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.standings import standings
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recognition.text import TextTask
 from fairtone.training.running import train_run

@@ -23,19 +23,19 @@ import torch
 from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 import fairtone
-from fairtone.audit import saved
-from fairtone.audit.findings import findings
-from fairtone.audit.recognition import recognition_model, run_recognition_audit
-from fairtone.audit.run import run_audit
-from fairtone.audit.shifts import with_shifts
-from fairtone.audit.systems import folder_system, model_system
+from fairtone.auditing import saved
+from fairtone.auditing.findings import findings
+from fairtone.auditing.recognition import recognition_model, run_recognition_audit
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.shifts import with_shifts
+from fairtone.auditing.systems import folder_system, model_system
 from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.uploads import Upload
+from fairtone.io.runs import CHECKPOINT_FILE
+from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.pitch import midi_to_hz
-from fairtone.recognition.recogniser import load_recogniser
-from fairtone.store.runs import CHECKPOINT_FILE
 
 RATE_HZ = 8000
 OWNER = "a-browser"

@@ -18,8 +18,8 @@ import typer
 import fairtone
 from fairtone import cli
 from fairtone.corpus.importers import LAYOUTS
-from fairtone.notes.table import Notes
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes.table import Notes
 from fairtone.training.plan import bundled_recipes
 from fairtone.training.settings import _keys
 from fairtone.training.tasks import TASKS, recipe_class

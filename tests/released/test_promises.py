@@ -11,9 +11,9 @@ import torch
 
 import fairtone
 from fairtone.corpus.library import list_corpora
-from fairtone.recognition.recogniser import load_recogniser
-from fairtone.store.runs import Run, finished_runs
-from fairtone.store.training_record import read_training_record
+from fairtone.io.runs import Run, finished_runs
+from fairtone.models.recognition.recogniser import load_recogniser
+from fairtone.models.training_record import read_training_record
 from fairtone.training.plan import make_recipe
 from released.surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from fairtone.tradeoffs.analysis import analyse
-from fairtone.tradeoffs.caveats import caveats
-from fairtone.tradeoffs.choosing import Chooser, _resampled
-from fairtone.tradeoffs.findings import choice_finding
-from fairtone.tradeoffs.sweep import read_sweep
+from fairtone.report.tradeoffs.caveats import caveats
+from fairtone.report.tradeoffs.findings import choice_finding
+from fairtone.studies.tradeoffs.analysis import analyse
+from fairtone.studies.tradeoffs.choosing import Chooser, _resampled
+from fairtone.studies.tradeoffs.sweep import read_sweep
 from sweeps import SCORES, clips, finished_run, point
 
 

@@ -5,12 +5,12 @@ from scipy import stats
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.fairness.systems import compare_systems
-from fairtone.tradeoffs import effects
-from fairtone.tradeoffs.analysis import analyse, find_basis
-from fairtone.tradeoffs.findings import groups_finding, headline
-from fairtone.tradeoffs.published import published
-from fairtone.tradeoffs.sweep import read_sweep
+from fairtone.report.tradeoffs.findings import groups_finding, headline
+from fairtone.stats.systems import compare_systems
+from fairtone.studies.tradeoffs import effects
+from fairtone.studies.tradeoffs.analysis import analyse, find_basis
+from fairtone.studies.tradeoffs.published import published
+from fairtone.studies.tradeoffs.sweep import read_sweep
 from sweeps import clips, finished_run, point
 
 

@@ -6,8 +6,8 @@ import pytest
 from fairtone.corpus import library, splits
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.naming import corpus_name
-from fairtone.store.folders import bundled
-from fairtone.tradeoffs.readiness import readiness
+from fairtone.io.folders import bundled
+from fairtone.studies.tradeoffs.readiness import readiness
 
 
 @pytest.fixture(scope="module")

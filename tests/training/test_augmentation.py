@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from fairtone.corpus.cache import Example
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 from fairtone.training.notes.acoustics import degrade, drop_fundamental, noise, roughen
 from fairtone.training.notes.bending import bend
 from fairtone.training.notes.playback import play, reading_at

@@ -7,8 +7,8 @@ import pytest
 from fairtone import InputError, load_audio
 from fairtone.corpus.cache import cache_folder, cached_corpus
 from fairtone.corpus.manifest import read_manifest
-from fairtone.notes.files import read_notes, read_pitch_track
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
+from fairtone.io.notes.files import read_notes, read_pitch_track
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import safetensors.torch
 import torch
 
 from fairtone import InputError
-from fairtone.store.folders import bundled
-from fairtone.store.models import model_folders
-from fairtone.store.runs import create_run
-from fairtone.store.studies import studies
+from fairtone.io.folders import bundled
+from fairtone.io.runs import create_run
+from fairtone.models.folders import model_folders
+from fairtone.studies.catalogue import studies
 from fairtone.training import loop
 from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
 from fairtone.training.plan import read_plan, recipe_toml
@@ -133,7 +133,7 @@ def test_a_cached_corpus_trains_without_audio_plotting_or_app_libraries(new_run,
     program = (
         "import pathlib, sys\n"
         "sys.modules.update(dict.fromkeys(['av', 'soundfile', 'plotly', 'PIL', 'streamlit']))\n"
-        "from fairtone.store.runs import Run\n"
+        "from fairtone.io.runs import Run\n"
         "from fairtone.training.running import train_run\n"
         "train_run(Run(pathlib.Path(sys.argv[1])))"
     )

@@ -9,12 +9,12 @@ from scipy import signal
 
 import planted
 from fairtone import Audio, InputError
-from fairtone.audio import encode_audio
 from fairtone.corpus.synthetic.revoicing import as_low_voice
 from fairtone.corpus.synthetic.singers import VOICE_TYPES
 from fairtone.corpus.synthetic.sung_syllables import sing_syllables, spoken_syllable
 from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
-from fairtone.notes import Notes
+from fairtone.io.audio import encode_audio
+from fairtone.io.notes import Notes
 from fairtone.training.device import Device
 from fairtone.training.notes.acoustics import reshape_mouth
 from fairtone.training.notes.closing import closing_curve

@@ -10,10 +10,10 @@ import torch
 
 import planted
 from fairtone import InputError
-from fairtone.audit.run import run_audit
-from fairtone.audit.runs import run_audit_of, scored_splits
-from fairtone.audit.shifts import with_shifts
-from fairtone.audit.systems import model_system
+from fairtone.auditing.run import run_audit
+from fairtone.auditing.runs import run_audit_of, scored_splits
+from fairtone.auditing.shifts import with_shifts
+from fairtone.auditing.systems import model_system
 from fairtone.corpus.manifest import read_manifest
 from fairtone.training import loop
 from fairtone.training.checkpoints import write_checkpoint
@@ -172,7 +172,7 @@ def test_two_processes_train_as_one_does(manifest, tmp_path):
     }
     (script := tmp_path / "train.py").write_text(
         "import pathlib, sys\n"
-        "from fairtone.store.runs import Run\n"
+        "from fairtone.io.runs import Run\n"
         "from fairtone.training.running import train_run\n"
         "for folder in sys.argv[1:]: train_run(Run(pathlib.Path(folder)))"
     )

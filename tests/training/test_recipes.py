@@ -4,7 +4,7 @@ from dataclasses import astuple
 import pytest
 
 from fairtone import InputError
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 from fairtone.training.plan import bundled_recipes, check_plan, make_recipe, read_plan, recipe_toml
 
 DEMO = bundled("assets") / "demo" / "manifest.csv"

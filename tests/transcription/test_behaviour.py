@@ -9,8 +9,8 @@ from scipy import signal
 
 import fairtone
 from fairtone import Audio
-from fairtone.notes.files import read_notes
-from fairtone.transcription.transcriber import load_transcriber
+from fairtone.io.notes.files import read_notes
+from fairtone.models.transcription.transcriber import load_transcriber
 from signals import RATE_HZ, TUNE, encoded, melody
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import fairtone
-from fairtone.audio import encode_audio
-from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.io.audio import encode_audio
+from fairtone.io.notes.files import read_notes, read_pitch_track
 from signals import TUNE, melody
 
 

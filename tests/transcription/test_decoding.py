@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID
+from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.networks.harmonic_targets import frame_targets
 from fairtone.pitch import PitchTrack
-from fairtone.transcription.configs import GRID
-from fairtone.transcription.decoding import Frames, Thresholds, decode
-from fairtone.transcription.networks.harmonic_targets import frame_targets
 
 
 def perfect_frames(notes, frame_count):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from fairtone.notes import Notes
-from fairtone.transcription.errors import count_errors, note_score_by_pitch
-from fairtone.transcription.scoring import note_scores
+from fairtone.io.notes import Notes
+from fairtone.tasks.note_errors import count_errors, note_score_by_pitch
+from fairtone.tasks.note_scores import note_scores
 
 FIRST, SECOND = (1, 2, 60), (2, 3, 62)
 

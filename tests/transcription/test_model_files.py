@@ -6,8 +6,8 @@ import torch
 
 import fairtone
 from fairtone import InputError
-from fairtone.store.models import DEFAULT_MODEL, find_model
-from fairtone.transcription.transcriber import load_transcriber
+from fairtone.models.folders import DEFAULT_MODEL, find_model
+from fairtone.models.transcription.transcriber import load_transcriber
 from signals import TUNE, melody
 
 

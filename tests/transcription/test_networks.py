@@ -8,12 +8,12 @@ import torch
 
 from fairtone import Audio
 from fairtone.frontends import LABELS
-from fairtone.notes import Notes
-from fairtone.transcription.configs import GRID, CompactConfig
-from fairtone.transcription.decoding import Thresholds
-from fairtone.transcription.networks import build_network
-from fairtone.transcription.networks.base import NO_GROUP, Heads
-from fairtone.transcription.transcriber import Transcriber, read_transcriber
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID, CompactConfig
+from fairtone.models.transcription.decoding import Thresholds
+from fairtone.models.transcription.networks import build_network
+from fairtone.models.transcription.networks.base import NO_GROUP, Heads
+from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from signals import RATE_HZ, melody
 from tiny_networks import SSL_TYPES, tiny_network
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID, CompactConfig
+from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.networks import build_network
 from fairtone.pitch import PitchTrack
-from fairtone.transcription.configs import GRID, CompactConfig
-from fairtone.transcription.decoding import Frames, Thresholds, decode
-from fairtone.transcription.networks import build_network
 
 NETWORK = build_network(CompactConfig(low_midi=36, high_midi=83, width=8))
 PAPER = Thresholds(onset=0.4, active=0.5)

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from fairtone import Audio, load_audio
-from fairtone.audio import encode_audio
 from fairtone.corpus.manifest import read_manifest
-from fairtone.transcription.configs import HarmonicConfig, SslConfig
-from fairtone.transcription.out_of_range import out_of_range, range_warning
+from fairtone.io.audio import encode_audio
+from fairtone.models.transcription.configs import HarmonicConfig, SslConfig
+from fairtone.models.transcription.out_of_range import out_of_range, range_warning
 from signals import RATE_HZ, melody, voice
 
 

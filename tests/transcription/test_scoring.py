@@ -2,10 +2,10 @@ import mir_eval
 import numpy as np
 import pytest
 
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
-from fairtone.transcription.scoring import judge, note_scores, pitch_accuracy
-from fairtone.transcription.summary import errors_finding
+from fairtone.report.notes.findings import errors_finding
+from fairtone.tasks.note_scores import judge, note_scores, pitch_accuracy
 
 
 def notes(*rows):

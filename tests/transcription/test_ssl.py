@@ -8,8 +8,8 @@ import safetensors.torch
 import torch
 
 from fairtone import InputError
-from fairtone.transcription.configs import SslConfig
-from fairtone.transcription.networks import build_network
+from fairtone.models.transcription.configs import SslConfig
+from fairtone.models.transcription.networks import build_network
 from tiny_networks import checkpoint
 
 
@@ -75,7 +75,7 @@ def test_transformers_and_torch_load_only_when_needed():
     code = (
         "import sys, fairtone.transcription.configs, fairtone.transcription.decoding\n"
         "assert 'torch' not in sys.modules\n"
-        "from fairtone.transcription.transcriber import load_transcriber\n"
+        "from fairtone.models.transcription.transcriber import load_transcriber\n"
         "load_transcriber(), load_transcriber('compact-mel-ssvd')\n"
         "assert 'transformers' not in sys.modules"
     )

@@ -45,14 +45,14 @@ def abx(
 ) -> None:
     """Test how well untrained front-ends tell syllables apart."""
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.probes.abx import Task
-    from fairtone.probes.summary import AbxFindings, group_table
-    from fairtone.probes.triples import find_contrast
+    from fairtone.report.probes.findings import AbxFindings, group_table
+    from fairtone.studies.probes.abx import Task
+    from fairtone.studies.probes.triples import find_contrast
 
     names, task = frontend_names(frontend), Task(find_contrast(on).on, across)
     corpus, terms = read_manifest(manifest).split(split.lower()), split_commas(by or ["speaker"])
 
-    from fairtone.probes.syllables import check_corpus, run_abx
+    from fairtone.studies.probes.syllables import check_corpus, run_abx
 
     check_corpus(corpus, terms)
     [run] = run_abx(corpus, [task], names, matched=matched, progress=with_progress)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 
 def open_app(

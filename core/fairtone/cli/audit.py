@@ -11,12 +11,12 @@ from fairtone.cli.gates import MaxGap, MinRatio, check_fraction_gap, enforce_gat
 from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
 from fairtone.cli.output import print_json, print_table, tell, with_progress, wrap, write_output
 from fairtone.errors import InputError
-from fairtone.store.files import check_output
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.io.files import check_output
+from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from fairtone.audit.findings import Findings
-    from fairtone.audit.systems import System
+    from fairtone.auditing.findings import Findings
+    from fairtone.auditing.systems import System
     from fairtone.corpus.manifest import Corpus
 
 
@@ -55,13 +55,13 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a corpus and compare the groups. For notes, also say why they differ."""
-    from fairtone.audit.findings import findings
-    from fairtone.audit.recognition import recognition_model
-    from fairtone.audit.references import read_references
-    from fairtone.audit.run import check_groups, default_split, score_system
-    from fairtone.audit.shifts import with_shifts
+    from fairtone.auditing.findings import findings
+    from fairtone.auditing.recognition import recognition_model
+    from fairtone.auditing.references import read_references
+    from fairtone.auditing.run import check_groups, default_split, score_system
+    from fairtone.auditing.shifts import with_shifts
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.transcription.scoring import METRICS
+    from fairtone.tasks.note_scores import METRICS
 
     check_fraction_gap(max_gap)
     corpus = read_manifest(manifest)
@@ -105,8 +105,8 @@ def audit(
 def _systems(
     corpus: "Corpus", model: str | None, estimates: Path | None, against: list[str]
 ) -> list["System"]:
-    from fairtone.audit.record import check_distinct
-    from fairtone.audit.systems import folder_system, model_system, named_system
+    from fairtone.auditing.record import check_distinct
+    from fairtone.auditing.systems import folder_system, model_system, named_system
 
     first = (
         folder_system(estimates, corpus)
@@ -137,11 +137,11 @@ def _print(found: "Findings", *, as_json: bool) -> None:
 
 
 def _write(found: "Findings", report: Path | None, csv: Path | None) -> None:
-    from fairtone.tables import spreadsheet_csv
+    from fairtone.io.tables import spreadsheet_csv
 
     if csv:
         write_output(csv, spreadsheet_csv(found.clip_table))
     if report:
-        from fairtone.plots.audit import audit_report
+        from fairtone.report.audit.document import audit_report
 
         write_output(report, audit_report(found))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from fairtone.audit.recognition import (
+from fairtone.auditing.recognition import (
     Model,
     RecognitionAudit,
     clip_table,
@@ -12,18 +12,18 @@ from fairtone.audit.recognition import (
     recognition_model,
     run_recognition_audit,
 )
-from fairtone.audit.record import all_remarks, check_distinct
+from fairtone.auditing.record import all_remarks, check_distinct
 from fairtone.cli.gaps import print_gaps
 from fairtone.cli.output import print_json, tell, with_progress, wrap, write_output
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.fairness import Gaps
-from fairtone.fairness.summary import caveats
-from fairtone.fairness.systems import SystemComparison
-from fairtone.fairness.systems_summary import comparison_caveats, comparison_findings
-from fairtone.recognition.config import CLASSES, TEXT
-from fairtone.store.files import check_output
-from fairtone.tables import spreadsheet_csv
+from fairtone.io.files import check_output
+from fairtone.io.tables import spreadsheet_csv
+from fairtone.models.recognition.config import CLASSES, TEXT
+from fairtone.report.audit.gaps import caveats
+from fairtone.report.audit.systems import comparison_caveats, comparison_findings
+from fairtone.stats import Gaps
+from fairtone.stats.systems import SystemComparison
 
 _CSV_MARKS = {TEXT: b"by_character,is_silent", CLASSES: b"label,predicted"}
 
@@ -90,9 +90,9 @@ def _print(title: str, gaps: Gaps, comparison: SystemComparison | None, *, as_js
 def _report(
     audit: RecognitionAudit, remarks: list[str], gaps: Gaps, comparison: SystemComparison | None
 ) -> str:
-    from fairtone.plots.gaps import report_blocks
-    from fairtone.plots.report import Heading, html_report
-    from fairtone.plots.systems import comparison_blocks
+    from fairtone.report.audit.gap_figures import report_blocks
+    from fairtone.report.audit.system_figures import comparison_blocks
+    from fairtone.report.document import Heading, html_report
 
     compared = comparison_blocks(comparison) if comparison else []
     blocks = [*remarks, *report_blocks(gaps), *compared, Heading("Clips"), audit.clips]

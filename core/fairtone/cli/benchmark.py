@@ -15,8 +15,8 @@ from fairtone.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from fairtone.recognition.benchmarks import Benchmark
-    from fairtone.recognition.standings import Standings
+    from fairtone.studies.recognition.benchmarks import Benchmark
+    from fairtone.studies.recognition.standings import Standings
 
 
 def benchmark(
@@ -40,8 +40,8 @@ def benchmark(
     as_json: AsJson = False,
 ) -> None:
     """Compare a recognition study's front-ends by group."""
-    from fairtone.recognition.benchmarks import benchmarks, find_benchmarks
-    from fairtone.recognition.standings import standings
+    from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
+    from fairtone.studies.recognition.standings import standings
 
     if name is None:
         _list(benchmarks(), as_json=as_json)
@@ -81,7 +81,7 @@ def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
 
 
 def _print(one: "Benchmark", result: "Standings") -> None:
-    from fairtone.recognition import tables
+    from fairtone.report.cultures import standings as tables
 
     print_finding(tables.finding(result))
     print_table(tables.system_table(result))

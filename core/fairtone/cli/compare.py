@@ -17,8 +17,8 @@ from fairtone.cli.output import (
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:
-    from fairtone.comparison.banks import Band, Bank
-    from fairtone.comparison.files import ComparedFile
+    from fairtone.studies.frontends.banks import Band, Bank
+    from fairtone.studies.frontends.files import ComparedFile
 
 
 def compare(
@@ -30,10 +30,10 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare how seven front-ends resolve each recording's pitch."""
-    from fairtone.comparison.banks import Band, BankOptions, build_bank
-    from fairtone.comparison.files import compare_file, names_of, to_dict
     from fairtone.frontends import LABELS
-    from fairtone.transcription.transcriber import load_transcriber
+    from fairtone.models.transcription.transcriber import load_transcriber
+    from fairtone.studies.frontends.banks import Band, BankOptions, build_bank
+    from fairtone.studies.frontends.files import compare_file, names_of, to_dict
 
     banks, band = [build_bank(name, BankOptions(matched)) for name in LABELS], Band()
     transcriber = load_transcriber()
@@ -56,7 +56,7 @@ def compare(
 
 
 def _print_tables(banks: "list[Bank]", band: "Band", files: "list[ComparedFile]") -> None:
-    from fairtone.comparison import findings, tables
+    from fairtone.report.frontends import findings, tables
 
     for file in files:
         sentences = [findings.coverage_finding(banks, file.voice)]
@@ -80,8 +80,8 @@ def _write_report(
     files: "list[ComparedFile]",
     problems: list[str],
 ) -> None:
-    from fairtone.plots.frontend_report import report_blocks
-    from fairtone.plots.report import html_report
+    from fairtone.report.document import html_report
+    from fairtone.report.frontends.document import report_blocks
 
     blocks = report_blocks(banks, band, files, problems)
     write_output(report, html_report("Front-ends compared", blocks))

@@ -13,7 +13,7 @@ from fairtone.cli.options import (
     split_commas,
 )
 from fairtone.cli.output import print_table, tell, with_progress
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.corpus.check import Check
@@ -157,7 +157,7 @@ def label(
     """Give model-labelled notes to clips that have none, and print the new manifest's path."""
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.transcription.labelling import label_corpus
+    from fairtone.models.transcription.labelling import label_corpus
 
     corpus, splits = read_manifest(manifest), split_commas([split.lower()])
     unlabelled = [clip for name in splits for clip in corpus.split(name).clips if not clip.notes]
@@ -175,7 +175,7 @@ def transpose(
     """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.corpus.transposed import write_transposed_corpus
+    from fairtone.interventions.transposed_corpus import write_transposed_corpus
 
     corpus = read_manifest(manifest).split(split.lower())
     for remark in corpus.remarks:

@@ -21,12 +21,12 @@ from fairtone.cli.output import (
     wrap,
     write_output,
 )
-from fairtone.store.files import check_output
+from fairtone.io.files import check_output
 
 if TYPE_CHECKING:
-    from fairtone.fairness import Gaps
-    from fairtone.fairness.systems import SystemComparison
-    from fairtone.fairness.table_audit import TableAudit
+    from fairtone.auditing.table_audit import TableAudit
+    from fairtone.stats import Gaps
+    from fairtone.stats.systems import SystemComparison
 
 
 def _column(meaning: str) -> Any:
@@ -68,9 +68,9 @@ def gaps(
     min_ratio: MinRatio = None,
 ) -> None:
     """Compare any system's per-clip results between groups."""
-    from fairtone.fairness.summary import results_table
-    from fairtone.fairness.table_audit import Roles, audit_table
-    from fairtone.tables import read_table, spreadsheet_csv
+    from fairtone.auditing.table_audit import Roles, audit_table
+    from fairtone.io.tables import read_table, spreadsheet_csv
+    from fairtone.report.audit.gaps import results_table
 
     check_output(csv, b"metric,group,score,low,high")
     roles = Roles(
@@ -92,7 +92,7 @@ def gaps(
     if csv:
         write_output(csv, spreadsheet_csv(results_table(audit.gaps)))
     if report:
-        from fairtone.plots.systems import table_report
+        from fairtone.report.audit.system_figures import table_report
 
         write_output(report, table_report(table.name, audit))
     if audit.comparison:
@@ -104,7 +104,7 @@ def gaps(
 
 def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
     """Print the finding, the tables and the caveats; or JSON, with caveats on standard error."""
-    from fairtone.fairness.summary import caveats, finding, gap_table, group_table
+    from fairtone.report.audit.gaps import caveats, finding, gap_table, group_table
 
     if as_json:
         print_json(result.to_dict())
@@ -117,7 +117,7 @@ def print_gaps(result: "Gaps", *, as_json: bool, lead_metric: str) -> None:
 
 
 def _print_systems(audit: "TableAudit", comparison: "SystemComparison", *, as_json: bool) -> None:
-    from fairtone.fairness import systems_summary as words
+    from fairtone.report.audit import systems as words
 
     if as_json:
         print_json(audit.to_dict())

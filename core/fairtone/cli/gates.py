@@ -10,7 +10,7 @@ from fairtone.cli.output import tell
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:
-    from fairtone.fairness import Gaps, MetricGaps
+    from fairtone.stats import Gaps, MetricGaps
 
 # 0.8 - 0.7 is a hair over 0.1 in floating point, and must pass a limit of 0.1.
 _ROUNDING = 1e-9

@@ -8,7 +8,7 @@ import typer
 
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
-from fairtone.store.files import REPORT_MARK, check_output
+from fairtone.io.files import REPORT_MARK, check_output
 
 
 def _checked_report(path: Path | None) -> Path | None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fairtone.store.files import write_file
+from fairtone.io.files import write_file
 
 if TYPE_CHECKING:
     import pandas as pd

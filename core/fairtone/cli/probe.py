@@ -48,9 +48,9 @@ def intervals(
     """Tell synthetic tones a semitone, a quarter tone or a shruti apart, by register."""
     names = frontend_names(frontend)
 
-    from fairtone.probes import summary
-    from fairtone.probes.intervals import TRIALS_PER_REGISTER
-    from fairtone.probes.tones import run_intervals
+    from fairtone.report.probes import findings as summary
+    from fairtone.studies.probes.intervals import TRIALS_PER_REGISTER
+    from fairtone.studies.probes.tones import run_intervals
 
     count = trials or TRIALS_PER_REGISTER
     test = run_intervals(
@@ -108,9 +108,9 @@ def deficit(
     if by and manifest is None:
         raise InputError("--by groups the clips of a corpus. Give its manifest too.")
 
-    from fairtone.comparison.banks import Band
     from fairtone.frontends import create
-    from fairtone.probes.deficit_summary import measure_deficits
+    from fairtone.studies.frontends.banks import Band
+    from fairtone.studies.probes.deficit_summary import measure_deficits
 
     options = {"matched": matched, "bands": bands, "fmin_hz": fmin, "fmax_hz": fmax}
     banks = {name: create(name, **options) for name in names}
@@ -126,7 +126,7 @@ def deficit(
 
 def _pitch(manifest: Path, by: list[str]) -> "PitchHistogram":
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.probes.voices import survey_pitch, voiced_seconds
+    from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
 
     corpus = read_manifest(manifest)
     columns = [corpus.column(name) for name in by]

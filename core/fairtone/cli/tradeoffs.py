@@ -44,11 +44,16 @@ def tradeoffs(
     as_json: AsJson = False,
 ) -> None:
     """Show fairness against utility for a sweep, and choose a model on validation data."""
-    from fairtone.tables import column_key
-    from fairtone.tradeoffs import findings, tables
-    from fairtone.tradeoffs.analysis import analyse, default_grouping, find_basis, reported_bases
-    from fairtone.tradeoffs.caveats import caveats
-    from fairtone.tradeoffs.sweep import read_sweep, study_runs
+    from fairtone.io.tables import column_key
+    from fairtone.report.tradeoffs import findings, tables
+    from fairtone.report.tradeoffs.caveats import caveats
+    from fairtone.studies.tradeoffs.analysis import (
+        analyse,
+        default_grouping,
+        find_basis,
+        reported_bases,
+    )
+    from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 
     sweep = read_sweep(study_runs(studies))
     terms = [term.partition(":") for term in by.split(",")] if by else []
@@ -59,7 +64,7 @@ def tradeoffs(
     analysis = analyse(sweep, groups, report_on, valid, baseline)
     choice = analysis.chooser.choose(tolerance, lift) if analysis.chooser else None
     if report:
-        from fairtone.plots.tradeoff_report import tradeoff_report
+        from fairtone.report.tradeoffs.document import tradeoff_report
 
         write_output(report, tradeoff_report(" + ".join(studies), analysis, choice, lift))
     if as_json:

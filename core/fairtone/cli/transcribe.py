@@ -9,8 +9,8 @@ import typer
 from fairtone.cli.options import Model
 from fairtone.cli.output import tell, with_progress
 from fairtone.errors import InputError
-from fairtone.store.files import check_output, write_file
-from fairtone.store.models import DEFAULT_MODEL
+from fairtone.io.files import check_output, write_file
+from fairtone.models.folders import DEFAULT_MODEL
 
 
 class Format(StrEnum):
@@ -35,12 +35,12 @@ def transcribe(
     ] = False,
 ) -> None:
     """Write the notes of each recording, and print the files' paths."""
-    from fairtone.audio import load_audio
-    from fairtone.notes.files import notes_csv, pitch_track_csv
-    from fairtone.notes.midi import TRACK_NAME, notes_midi
-    from fairtone.transcription.decoding import decode
-    from fairtone.transcription.out_of_range import range_warning
-    from fairtone.transcription.transcriber import load_transcriber
+    from fairtone.io.audio import load_audio
+    from fairtone.io.notes.files import notes_csv, pitch_track_csv
+    from fairtone.io.notes.midi import TRACK_NAME, notes_midi
+    from fairtone.models.transcription.decoding import decode
+    from fairtone.models.transcription.out_of_range import range_warning
+    from fairtone.models.transcription.transcriber import load_transcriber
 
     is_midi = file_format is Format.midi
     if pitch_bend and not is_midi:

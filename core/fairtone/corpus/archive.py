@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from fairtone import limits
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, MANIFEST_FILES
 from fairtone.errors import InputError
-from fairtone.tables import read_table
+from fairtone.io.tables import read_table
 
 _ZIP_PASSWORD_FLAG, _ZIP_UTF8_FLAG = 0x1, 0x800
 _ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)

@@ -13,18 +13,17 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from fairtone.audio import load_audio
 from fairtone.corpus import cache_space
 from fairtone.corpus.cache_space import ARRAYS_FOLDER, LOCK_FILE, cache_folder
 from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.corpus.naming import corpus_name
 from fairtone.errors import noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.notes import Notes
-from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.io.audio import load_audio
+from fairtone.io.files import file_digest, new_folder, remove_partial_files
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
-from fairtone.store.files import new_folder, remove_partial_files
-from fairtone.store.training_record import file_digest
 
 # It is part of every key, so a new format decodes anew and needs no migration.
 FORMAT_VERSION = 1

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from fairtone import limits
 from fairtone.errors import InputError
-from fairtone.store.files import remove_partial_files
-from fairtone.store.folders import home
+from fairtone.io.files import remove_partial_files
+from fairtone.io.folders import home
 
 if sys.platform != "win32":
     import fcntl

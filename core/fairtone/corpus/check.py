@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from fairtone.audio import load_audio
 from fairtone.corpus.manifest import Clip, Corpus, Progress, inspect_manifest
 from fairtone.corpus.split_warnings import speakers_in_several_splits
 from fairtone.corpus.survey import Survey, labelled_pitch
 from fairtone.errors import noting, refuse_if_any
-from fairtone.notes import Notes
-from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.io.audio import load_audio
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import note_name
 from fairtone.wording import counted
 

@@ -1,7 +1,7 @@
 """The synthetic singers that ship with Fairtone, for people who have no recordings at hand."""
 
 from fairtone.corpus.manifest import Clip, read_manifest
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 # The first two are what the app opens with: a low voice beside a high one.
 _VOICES = ("baritone", "soprano", "bass", "tenor", "alto", "mezzo", "child")

@@ -11,7 +11,7 @@ from fairtone.corpus.archive import extract
 from fairtone.corpus.importers import read_layout
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
-from fairtone.store.files import new_folder
+from fairtone.io.files import new_folder
 
 _BLOCK_BYTES = 1 << 18
 _TIMEOUT_S = 30

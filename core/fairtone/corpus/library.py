@@ -27,7 +27,7 @@ from fairtone.corpus.manifest import (
 from fairtone.corpus.uploads import Upload
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
-from fairtone.store.files import (
+from fairtone.io.files import (
     Source,
     new_folder,
     read_bytes,
@@ -35,9 +35,9 @@ from fairtone.store.files import (
     source_name,
     write_file,
 )
-from fairtone.store.folders import bundled, home
-from fairtone.store.records import read_record, write_record
-from fairtone.tables import column_key
+from fairtone.io.folders import bundled, home
+from fairtone.io.records import read_record, write_record
+from fairtone.io.tables import column_key
 
 FORMAT_VERSION = 1
 DEMO_NAME = "Demo (synthetic)"

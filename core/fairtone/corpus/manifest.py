@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairtone.errors import InputError, refuse_if_any, suggest
-from fairtone.tables import column_key, merge_spellings, read_table
+from fairtone.io.tables import column_key, merge_spellings, read_table
 
 MANIFEST_FILE = "manifest.csv"
 # What a folder's manifest may be called. The first that it has counts.

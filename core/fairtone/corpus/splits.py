@@ -13,7 +13,7 @@ from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS, Corpus
 from fairtone.corpus.split_warnings import cells, doubts
 from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
 from fairtone.errors import InputError
-from fairtone.store.files import new_folder
+from fairtone.io.files import new_folder
 from fairtone.wording import counted
 
 VALID_SHARE = 0.1

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairtone.audio import Audio, load_audio
 from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.errors import noting
-from fairtone.notes import Notes
-from fairtone.notes.files import read_notes, read_pitch_track
+from fairtone.io.audio import Audio, load_audio
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
 
 SEMITONES = 128

@@ -9,11 +9,11 @@ from pathlib import PureWindowsPath
 
 import pandas as pd
 
-from fairtone.audio import load_audio
 from fairtone.corpus.manifest import FILE_COLUMNS
 from fairtone.errors import InputError, noting
-from fairtone.notes.files import NOTES_SUFFIXES, read_notes, read_pitch_track
-from fairtone.tables import read_table
+from fairtone.io.audio import load_audio
+from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes, read_pitch_track
+from fairtone.io.tables import read_table
 
 # The last two cannot be read, and the reader of tables says what to do about them.
 _LABEL_SUFFIXES = (*NOTES_SUFFIXES, ".xls", ".ods")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus
-from fairtone.store.files import write_file
+from fairtone.io.files import write_file
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ import torch
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from fairtone.audio import Audio
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of, to_numpy
 from fairtone.frontends.compression import ENERGY_FLOOR
+from fairtone.io.audio import Audio
 
 # The just-noticeable difference in frequency, as a share of it.
 JND_SHARE = 0.01

@@ -15,12 +15,12 @@ from typing import Any, BinaryIO
 from fairtone.corpus.library import list_corpora
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
+from fairtone.io.files import new_folder
+from fairtone.io.records import write_record
+from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.control import fresh_attempt, send_to_cluster
 from fairtone.jobs.job import FORMAT_VERSION, JOB_FILE, Job, jobs_folder
-from fairtone.store.files import new_folder
-from fairtone.store.records import write_record
-from fairtone.store.runs import Run, create_run, runs_folder
 from fairtone.training.compute import Compute
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
 from fairtone.training.recipe import Recipe

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from fairtone.frontends import LABELS
-from fairtone.store.models import find_model
+from fairtone.models.folders import find_model
 from fairtone.training.documents import parse_setting
 from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.plan import PlannedRun
@@ -60,7 +60,7 @@ def start_from(model: str | None, task: str) -> dict[str, Any]:
         return {"init": {}}
     if task == "notes":
         return {"network": {}, "init": model}
-    from fairtone.recognition.config import read_config
+    from fairtone.models.recognition.config import read_config
 
     start = read_config(find_model(model, task))
     options = {f"frontend.{key}": value for key, value in start.frontend_options.items()}

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fairtone.errors import InputError, suggest
-from fairtone.store.files import write_file
-from fairtone.store.folders import home
-from fairtone.store.records import read_record, write_record
-from fairtone.store.runs import LOG_FILE, Run
+from fairtone.io.files import write_file
+from fairtone.io.folders import home
+from fairtone.io.records import read_record, write_record
+from fairtone.io.runs import LOG_FILE, Run
 
 FORMAT_VERSION = 1
 JOB_FILE = "job.json"

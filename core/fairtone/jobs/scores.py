@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
-from fairtone.store.runs import Run
+from fairtone.io.runs import Run
 
 _NOTE_METRICS = ("COnPOff", "COnP", "COn", "RPA")
 
@@ -38,6 +38,6 @@ def _rows(run: Run) -> Iterator[dict[str, Any]]:
 def _overall(clips: pd.DataFrame, task: str) -> dict[str, float]:
     if task == "notes":
         return dict(clips.filter(items=_NOTE_METRICS).mean().dropna())
-    from fairtone.recognition.scores import overall_scores
+    from fairtone.models.recognition.scores import overall_scores
 
     return overall_scores(clips)

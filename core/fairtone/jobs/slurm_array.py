@@ -9,10 +9,10 @@ import submitit
 from submitit.core.utils import FailedJobError
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.job import Job
 from fairtone.jobs.supervisor import see_worker_out
-from fairtone.store.runs import Run
 
 _MAX_TIME_LIMITS = 20
 _REQUEUE_PATIENCE_S = 10

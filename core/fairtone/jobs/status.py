@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.failures import disk_full_message
 from fairtone.jobs.job import Job, all_jobs
-from fairtone.store.runs import Run
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 _BY_PRECEDENCE: tuple[State, ...] = (

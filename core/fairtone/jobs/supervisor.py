@@ -12,11 +12,11 @@ from pathlib import Path
 import psutil
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run, now
 from fairtone.jobs import failures
 from fairtone.jobs.job import Job
 from fairtone.jobs.processes import kill_tree, spawn
 from fairtone.jobs.queue import take_devices
-from fairtone.store.runs import Run, now
 
 _POLL_S = 0.2
 _STOPPING_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGUSR2")

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run
 from fairtone.jobs import failures, locks
 from fairtone.jobs.job import Job
 from fairtone.jobs.processes import is_orphan, kill_tree
 from fairtone.jobs.wording import varied_text
-from fairtone.store.runs import Run
 
 
 def attempt(job: Job, run: Run) -> bool:

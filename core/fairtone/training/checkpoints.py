@@ -9,7 +9,7 @@ import safetensors.torch
 import torch
 
 from fairtone.errors import InputError
-from fairtone.store.files import write_file
+from fairtone.io.files import write_file
 
 FORMAT_VERSION = 1
 _OUTLINE = "outline"

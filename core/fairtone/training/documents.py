@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fairtone.errors import InputError
-from fairtone.store.files import read_bytes
+from fairtone.io.files import read_bytes
 
 Document = dict[str, Any]
 # A name or a folder may look like a number.

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.store.runs import CHECKPOINT_FILE, Run
+from fairtone.io.runs import CHECKPOINT_FILE, Run
 from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
 from fairtone.training.history import History
 from fairtone.training.task import Task, slot_rng

@@ -12,8 +12,8 @@ import tomli_w
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
-from fairtone.store.folders import bundled
-from fairtone.store.models import CONFIG_FILE, model_folders
+from fairtone.io.folders import bundled
+from fairtone.models.folders import CONFIG_FILE, model_folders
 from fairtone.training.documents import Document, assign, flattened, parse_setting, read_document
 from fairtone.training.recipe import FORMAT_VERSION, Recipe
 from fairtone.training.settings import validated

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.errors import InputError
-from fairtone.store.models import find_model
+from fairtone.models.folders import find_model
 from fairtone.training.compute import Compute
 from fairtone.training.settings import Settings
 

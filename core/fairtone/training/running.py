@@ -14,10 +14,10 @@ import torch
 from fairtone.corpus.cache import CachedCorpus, cached_corpus
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
-from fairtone.store.files import remove_partial_files
-from fairtone.store.models import find_model
-from fairtone.store.runs import RECIPE_FILE, Run, now
-from fairtone.store.training_record import read_training_record, write_training_record
+from fairtone.io.files import remove_partial_files
+from fairtone.io.runs import RECIPE_FILE, Run, now
+from fairtone.models.folders import find_model
+from fairtone.models.training_record import read_training_record, write_training_record
 from fairtone.training.device import Device
 from fairtone.training.loop import Loop
 from fairtone.training.plan import make_recipe

@@ -29,7 +29,7 @@ from fairtone.corpus.importers.attributes import add_attributes
 from fairtone.corpus.importers.draft import Draft, Progress
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError, suggest
-from fairtone.store.files import new_folder
+from fairtone.io.files import new_folder
 
 __all__ = ["LAYOUTS", "import_corpus"]
 

@@ -7,7 +7,7 @@ from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_json
 from fairtone.corpus.manifest import FILE_COLUMNS
 from fairtone.errors import InputError
-from fairtone.tables import column_key, read_table, tidy
+from fairtone.io.tables import column_key, read_table, tidy
 from fairtone.wording import some_of
 
 _RENAMED = {"singer": "speaker"}

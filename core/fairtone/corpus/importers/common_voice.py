@@ -6,7 +6,7 @@ from pathlib import Path
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import find_files, read_text
 from fairtone.errors import InputError
-from fairtone.tables import column_key
+from fairtone.io.tables import column_key
 
 FILES = "<locale>/clips/ beside train.tsv, dev.tsv and test.tsv, or validated.tsv"
 # Test comes first, so that a clip that is listed twice is never trained on.

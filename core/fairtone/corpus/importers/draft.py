@@ -12,9 +12,9 @@ from fairtone.corpus.importers.sources import find_files
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
-from fairtone.notes import Notes
-from fairtone.notes.files import notes_csv
-from fairtone.store.files import write_file
+from fairtone.io.files import write_file
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import notes_csv
 from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (

@@ -5,7 +5,7 @@ from pathlib import Path
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_numbers, walk
 from fairtone.errors import InputError
-from fairtone.notes.files import NOTE_COLUMNS
+from fairtone.io.notes.files import NOTE_COLUMNS
 
 FILES = "<stem>.wav and <stem>.GroundTruth.txt, with onset, offset and MIDI pitch"
 _SUFFIX = ".groundtruth.txt"

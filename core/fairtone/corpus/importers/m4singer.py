@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_json, walk
 from fairtone.errors import InputError
-from fairtone.tables import tidy
+from fairtone.io.tables import tidy
 
 FILES = "meta.json and <Voice-N>#<song>/<NNNN>.wav"
 _GENDERS = {"Soprano": "female", "Alto": "female", "Tenor": "male", "Bass": "male"}

@@ -5,7 +5,7 @@ from pathlib import Path
 from fairtone.corpus.importers.draft import SEPARATE_VOCALS, Draft
 from fairtone.corpus.importers.sources import walk
 from fairtone.errors import InputError
-from fairtone.notes.files import MIDI_SUFFIXES, read_notes
+from fairtone.io.notes.files import MIDI_SUFFIXES, read_notes
 
 FILES = "recordings such as X.wav, each with an X.mid beside it"
 

@@ -10,9 +10,9 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from fairtone.errors import InputError
-from fairtone.store.files import read_bytes
-from fairtone.tables.headerless import headerless_table
-from fairtone.tables.text import decode_text
+from fairtone.io.files import read_bytes
+from fairtone.io.tables.headerless import headerless_table
+from fairtone.io.tables.text import decode_text
 
 _AUDIO_SUFFIXES = (
     ".wav",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_numbers, walk
-from fairtone.notes.files import NOTE_COLUMNS
+from fairtone.io.notes.files import NOTE_COLUMNS
 
 FILES = "train&valid/ and test/, each with N.flac and an N.txt of onset, offset and MIDI pitch"
 _SPLITS = {"train&valid": "train", "test": "test"}

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import find_files, walk
-from fairtone.tables import read_table
+from fairtone.io.tables import read_table
 
 FILES = "audio/<scene>-<city>-<location>-<segment>-<device>.wav, and evaluation_setup/ for splits"
 _NAME = re.compile(r"([a-z_]+)-([a-z]+)-(\d+)-\d+-(\w+)")

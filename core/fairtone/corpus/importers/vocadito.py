@@ -6,9 +6,9 @@ import numpy as np
 
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_numbers, walk
-from fairtone.notes.files import pitch_track_csv
+from fairtone.io.notes.files import pitch_track_csv
+from fairtone.io.tables import read_table
 from fairtone.pitch import PitchTrack, hz_to_midi
-from fairtone.tables import read_table
 
 FILES = "vocadito_metadata.csv, Audio/ and Annotations/, whose notes are onset, Hz and duration"
 

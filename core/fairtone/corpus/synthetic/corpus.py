@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairtone.audio import encode_audio
 from fairtone.corpus.manifest import MANIFEST_FILE
 from fairtone.corpus.synthetic.melody import STYLES, compose
 from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer
 from fairtone.corpus.synthetic.voice import sing
-from fairtone.notes.files import notes_csv, pitch_track_csv
-from fairtone.store.files import new_folder, write_file
+from fairtone.io.audio import encode_audio
+from fairtone.io.files import new_folder, write_file
+from fairtone.io.notes.files import notes_csv, pitch_track_csv
 
 _CLIP_S = 8.0
 # Each round of seven singers, one of each voice type, goes to one split.

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from fairtone.audio import Audio
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID
 from fairtone.corpus.synthetic.singers import FORMANT_SCALE_PER_OCTAVE
 from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.notes import Notes
+from fairtone.io.audio import Audio
+from fairtone.io.notes import Notes
 
 _LOW_VOICE_MIDI = (43, 56)
 _NEIGHBOUR_FRAMES = 61

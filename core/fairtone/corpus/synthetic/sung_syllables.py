@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fairtone.audio import Audio
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID, pitch_curve, wander
 from fairtone.corpus.synthetic.melody import Syllable, compose
 from fairtone.corpus.synthetic.singers import (
@@ -24,7 +23,8 @@ from fairtone.corpus.synthetic.singers import (
 from fairtone.corpus.synthetic.vocoder import FREQUENCY_HZ, Parts, analyse, resynthesise
 from fairtone.corpus.synthetic.voice import Performance
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.notes import Notes
+from fairtone.io.audio import Audio
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 
 _SPEECH_MIDI = (38, 72)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import signal
 
-from fairtone.audio import Audio
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID, Gestures, perform
 from fairtone.corpus.synthetic.melody import Syllable
 from fairtone.corpus.synthetic.singers import Singer
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.notes import Notes
+from fairtone.io.audio import Audio
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
 
 _WINDOW_SAMPLES = 320

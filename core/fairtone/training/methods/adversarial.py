@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fairtone.models.transcription.networks.base import Encoded
 from fairtone.training.methods.attributes import fit_attributes, read_all
 from fairtone.training.methods.erm import Method, Setup
 from fairtone.training.methods.predictor import Predictor
 from fairtone.training.notes.batches import Batch
 from fairtone.training.notes.optimization import make_optimizer
-from fairtone.transcription.networks.base import Encoded
 
 # With this and no momentum, the adversary soon forgets where the encoder used to keep a cue.
 _WEIGHT_DECAY = 1.0

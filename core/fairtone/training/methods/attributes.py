@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from fairtone.corpus.bins import bin_choices, with_bins
+from fairtone.corpus.groups import UNKNOWN, read_groups
 from fairtone.errors import InputError, suggest
-from fairtone.fairness import UNKNOWN
-from fairtone.fairness.bins import bin_choices, with_bins
-from fairtone.fairness.columns import read_groups
-from fairtone.tables import Table, column_key, merge_spellings
+from fairtone.io.tables import Table, column_key, merge_spellings
 
 NO_GROUP = -1
 _BINS_OF_A_NUMBER = 3

@@ -3,10 +3,10 @@
 import pandas as pd
 from torch import Tensor
 
+from fairtone.models.transcription.networks.base import Encoded, Heads
 from fairtone.training.methods.attributes import NO_GROUP
 from fairtone.training.methods.erm import GroupMethod
 from fairtone.training.notes.batches import Batch
-from fairtone.transcription.networks.base import Encoded, Heads
 
 
 class MeanOfHeads(GroupMethod):

@@ -7,11 +7,11 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from fairtone.models.transcription.networks.base import Encoded, Heads, Network, Term
 from fairtone.training.device import Device
 from fairtone.training.methods.attributes import NO_GROUP, fit_groups
 from fairtone.training.methods.settings import MethodSettings
 from fairtone.training.notes.batches import Batch, Drawer
-from fairtone.transcription.networks.base import Encoded, Heads, Network, Term
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from fairtone.models.transcription.networks.base import Term
 from fairtone.training.methods.attributes import NO_GROUP
 from fairtone.training.methods.balanced_sampling import BalancedSampling
 from fairtone.training.methods.erm import Setup
 from fairtone.training.notes.batches import Batch
-from fairtone.transcription.networks.base import Term
 
 _PACE_AT_UNIT_STRENGTH = 0.05
 

@@ -3,9 +3,9 @@
 from torch import Tensor
 from torch.nn.functional import linear
 
+from fairtone.models.transcription.networks.base import Encoded
 from fairtone.training.methods.adversarial import Adversarial
 from fairtone.training.notes.batches import Batch
-from fairtone.transcription.networks.base import Encoded
 
 
 class TrueNotes(Adversarial):

@@ -10,12 +10,12 @@ from torch import Tensor
 
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.models.transcription.configs import GRID
+from fairtone.models.transcription.networks.base import Network
+from fairtone.models.transcription.spectra import recording_level
 from fairtone.training.methods.attributes import Attribute, fit_attributes, joined
 from fairtone.training.methods.predictor import Predictor
 from fairtone.training.notes.evaluation import evenly
-from fairtone.transcription.configs import GRID
-from fairtone.transcription.networks.base import Network
-from fairtone.transcription.spectra import recording_level
 
 _MAX_CLIPS = 160
 _EXCERPT_SAMPLES = 4 * SAMPLE_RATE_HZ

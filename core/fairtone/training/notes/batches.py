@@ -9,7 +9,8 @@ from torch import Tensor
 
 from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID
 from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
     degrade,
@@ -24,7 +25,6 @@ from fairtone.training.notes.playback import Reading, play
 from fairtone.training.notes.pools import Pool
 from fairtone.training.notes.recipe import NotesRecipe
 from fairtone.training.task import slot_rng
-from fairtone.transcription.configs import GRID
 
 NO_CLIP = -1
 _TEMPO_RANGE = (0.7, 1.6)

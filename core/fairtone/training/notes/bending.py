@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 from fairtone.training.notes.playback import Reading, plain_reading, reading_at
 

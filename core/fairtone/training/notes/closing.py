@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from fairtone.notes import Notes
+from fairtone.io.notes import Notes
 
 _MIN_NOTE_S = 0.2
 _CLOSED_SHARE = 0.5

@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from fairtone.audio import Audio
-from fairtone.audit.record import lead_metric
-from fairtone.audit.run import Pairs, Reference, error_table, pitch_table, score_table
-from fairtone.audit.shifts import shift_scores
-from fairtone.audit.systems import Estimate, Listener
+from fairtone.auditing.record import lead_metric
+from fairtone.auditing.run import Pairs, Reference, error_table, pitch_table, score_table
+from fairtone.auditing.shifts import shift_scores
+from fairtone.auditing.systems import Estimate, Listener
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.io.audio import Audio
+from fairtone.models.transcription.decoding import decode
+from fairtone.models.transcription.transcriber import Transcriber
 from fairtone.training.notes.recipe import CorpusMaterial
 from fairtone.training.notes.shifts import cached_copies
-from fairtone.transcription.decoding import decode
-from fairtone.transcription.transcriber import Transcriber
 
 
 def audio_of(example: Example) -> Audio:

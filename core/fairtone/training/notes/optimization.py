@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import nn
 
+from fairtone.models.transcription.networks.base import Network
 from fairtone.training.methods.settings import OptimizerName
 from fairtone.training.notes.recipe import NotesRecipe
-from fairtone.transcription.networks.base import Network
 
 _RISING_SHARE = 0.08
 _FIRST_RATE_SHARE = 0.04

@@ -8,10 +8,10 @@ import pandas as pd
 
 from fairtone.corpus.cache import CachedCorpus, Examples
 from fairtone.errors import InputError
+from fairtone.models.transcription.spectra import recording_level
 from fairtone.training.notes.evaluation import evenly, has_labels
 from fairtone.training.notes.made import low_voice_examples, sung_examples, synthetic_examples
 from fairtone.training.notes.recipe import Material, NotesRecipe
-from fairtone.transcription.spectra import recording_level
 
 _LOW_VOICE_SEMITONES = (-2, 4)
 

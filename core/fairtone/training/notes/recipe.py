@@ -11,14 +11,14 @@ from pydantic import Field, field_validator, model_validator
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
+from fairtone.models.transcription.configs import HarmonicConfig, NetworkConfig
+from fairtone.models.transcription.decoding import Thresholds
 from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.methods.attributes import column_of, fit_attributes, fit_groups, joined
 from fairtone.training.methods.settings import MethodSettings, OptimizerName
 from fairtone.training.notes.start import inherited_network, read_start
 from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
-from fairtone.transcription.configs import HarmonicConfig, NetworkConfig
-from fairtone.transcription.decoding import Thresholds
 
 MAX_SEMITONES = 24
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fairtone.audio import Audio
 from fairtone.corpus.cache import Example, cached_examples
-from fairtone.corpus.transposed import (
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.interventions.transposed_corpus import (
     ROUND_TRIPS_SEMITONES,
     SHIFTS_SEMITONES,
     Copy,
     shifted_copies,
 )
-from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.io.audio import Audio
 
 
 def cached_copies(audio: Audio) -> Iterator[Copy]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from fairtone.errors import InputError
-from fairtone.store.models import CONFIG_FILE, find_model
-from fairtone.store.records import read_record
-from fairtone.transcription.configs import MODEL_FORMAT_VERSION, NetworkConfig
-from fairtone.transcription.decoding import Thresholds
+from fairtone.io.records import read_record
+from fairtone.models.folders import CONFIG_FILE, find_model
+from fairtone.models.transcription.configs import MODEL_FORMAT_VERSION, NetworkConfig
+from fairtone.models.transcription.decoding import Thresholds
 
 # They change how the weights are trained, and not what they mean.
 _FREE_KEYS = ("dropout", "freeze_cnn")

@@ -9,9 +9,14 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from fairtone.audit.systems import Listener
+from fairtone.auditing.systems import Listener
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.errors import InputError
+from fairtone.models.transcription.configs import GRID
+from fairtone.models.transcription.decoding import Thresholds, decode
+from fairtone.models.transcription.networks import build_network
+from fairtone.models.transcription.networks.base import Encoded
+from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from fairtone.training.device import Device
 from fairtone.training.methods import method_class
 from fairtone.training.methods.attributes import joined
@@ -24,11 +29,6 @@ from fairtone.training.notes.pools import Pool, train_pools, valid_pools
 from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
 from fairtone.training.task import Data, Task
-from fairtone.transcription.configs import GRID
-from fairtone.transcription.decoding import Thresholds, decode
-from fairtone.transcription.networks import build_network
-from fairtone.transcription.networks.base import Encoded
-from fairtone.transcription.transcriber import Transcriber, read_transcriber
 
 
 class NotesTask(Task[NotesRecipe]):

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairtone.audit.run import Reference
-from fairtone.audit.systems import Listener
+from fairtone.auditing.run import Reference
+from fairtone.auditing.systems import Listener
 from fairtone.corpus.cache import Example, Examples
+from fairtone.models.transcription.spectra import recording_level
+from fairtone.tasks.note_scores import PITCH_METRIC
 from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.bending import bend
 from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.playback import play
-from fairtone.transcription.scoring import PITCH_METRIC
-from fairtone.transcription.spectra import recording_level
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
 _LOWERED_SEMITONES = -6

@@ -7,10 +7,10 @@ import pandas as pd
 from torch import Tensor
 from torch.nn import functional
 
-from fairtone.fairness.classes import MACRO_F1
-from fairtone.recognition.config import ModelConfig
-from fairtone.recognition.scores import column_or_blank
-from fairtone.tables import column_key, merge_spellings
+from fairtone.io.tables import column_key, merge_spellings
+from fairtone.models.recognition.config import ModelConfig
+from fairtone.models.recognition.scores import column_or_blank
+from fairtone.tasks.classes import MACRO_F1
 from fairtone.training.recognition.recipe import ClassesRecipe
 from fairtone.training.recognition.task import RecognitionTask
 

@@ -8,9 +8,9 @@ from pydantic import Field, field_validator
 from fairtone import frontends
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
-from fairtone.recognition.config import Preset, read_config
-from fairtone.recognition.scores import LABEL_COLUMN, labels_of
-from fairtone.store.models import find_model
+from fairtone.models.folders import find_model
+from fairtone.models.recognition.config import Preset, read_config
+from fairtone.models.recognition.scores import LABEL_COLUMN, labels_of
 from fairtone.training.recipe import Recipe
 from fairtone.training.settings import Settings
 

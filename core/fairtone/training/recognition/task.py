@@ -12,17 +12,17 @@ from torch import Tensor
 
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.recognition.config import TEXT, ModelConfig
-from fairtone.recognition.network import Network
-from fairtone.recognition.recogniser import Recogniser, load_recogniser, padded
-from fairtone.recognition.scores import (
+from fairtone.models.folders import find_model
+from fairtone.models.recognition.config import TEXT, ModelConfig
+from fairtone.models.recognition.network import Network
+from fairtone.models.recognition.recogniser import Recogniser, load_recogniser, padded
+from fairtone.models.recognition.scores import (
     clip_results,
     column_or_blank,
     is_tonal,
     labels_of,
     overall_scores,
 )
-from fairtone.store.models import find_model
 from fairtone.training.device import Device
 from fairtone.training.recognition.recipe import RecognitionRecipe
 from fairtone.training.task import Data, Task, shuffled, slot_rng

@@ -7,9 +7,9 @@ import pandas as pd
 from torch import Tensor
 from torch.nn import functional
 
-from fairtone.fairness.spelling import normalise
-from fairtone.fairness.transcripts import CER
-from fairtone.recognition.config import ModelConfig
+from fairtone.models.recognition.config import ModelConfig
+from fairtone.tasks.spelling import normalise
+from fairtone.tasks.text import CER
 from fairtone.training.recognition.recipe import TextRecipe
 from fairtone.training.recognition.task import RecognitionTask
 

@@ -1,0 +1,107 @@
+"""From a gap in an audit to a sweep that tries to narrow it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from components.common import plain, show_errors, warn
+from components.corpus_splitting import add_split, show_news
+from components.privacy import visible_corpora
+from fairtone.auditing.saved import OwnAudit
+from fairtone.corpus import splits
+from fairtone.corpus.library import Entry
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError
+from fairtone.studies.tradeoffs.readiness import readiness
+from fairtone.training.notes.start import read_start
+from views.audit.runs import Shown
+
+_RECIPE = "reduce-gap"
+# More than usual, since the choice needs several speakers of each group.
+_VALID_SHARE = 0.25
+# The paper's. The recipe's own suits small networks, and would wreck a pretrained encoder.
+_SSL_LEARNING_RATE = 5e-5
+
+
+def offer_reduction(shown: Shown, by: Sequence[str]) -> None:
+    explanation = "Train this model further with each mitigation method, and compare them."
+    if st.button("Reduce this gap", icon=":material/swap_vert:", help=explanation):
+        st.session_state.audit_split_copy = None
+        _explain(shown, by)
+
+
+@st.dialog("Reduce this gap")
+def _explain(shown: Shown, by: Sequence[str]) -> None:
+    if not isinstance(shown, OwnAudit):
+        st.markdown(
+            "This result holds scores and no recordings, so there is nothing to train on. Choose "
+            "a corpus and a model in the sidebar, press **Run audit**, and come back here."
+        )
+        st.page_link(
+            "views/tradeoffs/tradeoffs.py",
+            label="See what each method did on real singing",
+            icon=":material/arrow_forward:",
+        )
+    elif shown.model is None:
+        st.markdown(
+            "These notes come from another system, which cannot be trained here. To start a "
+            "sweep, audit **A transcriber** on this corpus."
+        )
+    else:
+        with show_errors():
+            _prepare(shown, shown.model, by)
+
+
+def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
+    copy = st.session_state.audit_split_copy
+    entry = copy or _entry_of(shown)
+    name, corpus = entry.name, entry.open()
+    found = readiness(corpus, by)
+    if not found.obstacles:
+        st.markdown(
+            plain(
+                f"A sweep trains {model} further on the train split of {name}, once unmitigated "
+                f"and once for each method and strength, to even out {' and '.join(by)}. "
+                "Its runs appear on the Trade-offs page as they finish."
+            )
+        )
+    if copy:
+        show_news(name)
+    for obstacle in found.obstacles:
+        st.error(plain(obstacle), icon=":material/block:")
+    warn(found.limits)
+    with st.container(horizontal=True):
+        can_split = bool(by) and not copy and splits.lacks_splits(corpus)
+        is_split_asked = can_split and st.button(
+            "Make the missing splits",
+            icon=":material/call_split:",
+            help="Adds a copy of the corpus, with speakers kept apart and given splits kept.",
+        )
+        is_asked = st.button("Fill in the sweep", type="primary", disabled=bool(found.obstacles))
+    if is_split_asked:
+        _split(entry, corpus, by)
+    if is_asked:
+        # The form loads torch, which an audit that is only read does not need.
+        from views.train.form import open_train_page
+
+        settings: dict[str, object] = {"init": model, "method.by": list(by)}
+        if read_start(model).network.encoder == "ssl":
+            settings["learning_rate"] = _SSL_LEARNING_RATE
+        open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
+
+
+def _entry_of(shown: OwnAudit) -> Entry:
+    for entry in visible_corpora():
+        if entry.manifest == shown.manifest:
+            return entry
+    raise InputError(
+        f"{shown.audit.corpus_name} has been removed. Add it again on the Corpora page."
+    )
+
+
+def _split(entry: Entry, corpus: Corpus, by: Sequence[str]) -> None:
+    made = splits.assign_splits(
+        corpus, [term for term in by if term in corpus.rows] or None, _VALID_SHARE
+    )
+    st.session_state.audit_split_copy = add_split(entry, corpus, made)
+    st.rerun(scope="fragment")

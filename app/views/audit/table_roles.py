@@ -1,0 +1,76 @@
+"""The controls that say what each column of a table is for."""
+
+from typing import Any
+
+import streamlit as st
+
+from components.choices import choose_groups, chosen_groups
+from fairtone.auditing.guesses import Guesses
+from fairtone.auditing.table_audit import Roles
+from fairtone.io.tables import Table
+from fairtone.report.audit.gaps import sounds_like_errors
+
+_KINDS = {
+    "A score": ("score",),
+    "Reference and hypothesis text": ("reference", "hypothesis"),
+    "Label and prediction": ("label", "prediction"),
+}
+
+
+def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
+    """Return the columns' roles, or else what is still to be chosen.
+
+    ``key`` names the table, so that a new one starts from its own guesses.
+    """
+    names = list(table.cells.columns)
+
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"{name}_{key}", "persist_state": "session"}
+
+    def pick(role: str, options: list[str], **more: Any) -> str | None:
+        # A box that starts empty can be cleared again, so the guess goes in through the state.
+        st.session_state.setdefault(f"{role}_{key}", guesses.roles[role])
+        return st.selectbox(role.capitalize(), options, None, **kept(role), **more)
+
+    # A pair of columns is surer evidence than a column of numbers, which may be anything.
+    likely = [at for at, roles in enumerate(_KINDS.values()) if all(map(guesses.roles.get, roles))]
+    kind = st.selectbox("Each row holds", list(_KINDS), max(likely, default=0), **kept("kind"))
+    chosen: dict[str, Any] = {
+        role: pick(role, guesses.numeric_columns if role == "score" else names)
+        for role in _KINDS[kind]
+    }
+    missing = [role for role, column in chosen.items() if column is None]
+    if score := chosen.get("score"):
+        chosen["lower_is_better"] = st.toggle(
+            "Lower is better", sounds_like_errors(score), **kept(f"lower_{score}")
+        )
+    by_key = f"by_{key}"
+    st.session_state.setdefault(by_key, chosen_groups(guesses.groupings) or list(guesses.by))
+    by = st.multiselect(
+        "Group by",
+        guesses.groupings,
+        **kept("by"),
+        on_change=lambda: choose_groups(st.session_state[by_key]),
+        accept_new_options=True,
+        help="Choose two to cross them. `age:3` makes three bins of about equal size; "
+        "type `age:18/40/60` for edges of your own.",
+    )
+    chosen["speaker"] = pick(
+        "speaker",
+        names,
+        placeholder="speaker" if "speaker" in names else "None: clips are independent",
+        help="Clips of one speaker are alike, so intervals and p-values count speakers.",
+    )
+    chosen["system"] = pick(
+        "system", names, placeholder="None: one system", help="To compare several systems."
+    )
+    if chosen["system"]:
+        chosen["seed"] = pick(
+            "seed", names, placeholder="None: one run each", help="To count the luck of training."
+        )
+
+    if missing:
+        return f"In the sidebar, choose the {' and the '.join(missing)} column."
+    if not by:
+        return "In the sidebar, choose a column to group by, such as gender or language."
+    return Roles(by=tuple(by), **chosen)

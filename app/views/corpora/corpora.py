@@ -1,0 +1,120 @@
+"""The Corpora page: what a corpus holds, and where each group sings."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.choices import pick_grouping
+from components.common import inform, listed, plain, show_errors, show_figure, show_table
+from components.corpus_files import Findings, findings_for
+from components.corpus_picker import open_entry, pick_entry
+from components.corpus_splitting import show_news
+from fairtone.corpus import statistics
+from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.corpus.survey import Survey, is_slow_to_survey
+from fairtone.report.pitch_figures import distribution_figure, distribution_key
+from fairtone.wording import counted
+from views.corpora.adding import add_corpus_panel
+from views.corpora.upkeep import offer_sharing, show_upkeep
+
+
+def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]) -> None:
+    group_place, split_place, unit_place = places
+    with group_place:
+        by = pick_grouping(
+            [*corpus.groupings, ""], "corpora_by", format_func=lambda name: name or "No groups"
+        )
+    split = split_place.selectbox(
+        "Split",
+        ["all", *corpus.splits],
+        disabled=not corpus.splits,
+        key=f"corpora_split_{corpus.manifest}",
+    )
+    if corpus.is_synthetic:
+        st.caption(
+            ":orange-badge[Synthetic] These voices are generated. They show nothing about "
+            "real singers."
+        )
+    if by_model := len(corpus.model_labelled_clips):
+        st.caption(
+            f":orange-badge[Model-labelled] A model wrote the notes of {by_model:,} of these "
+            f"{len(corpus.clips):,} clips. They are left out of the counts of labels and notes."
+        )
+    shown = corpus.split(split)
+    if findings.survey is None and is_slow_to_survey(corpus):
+        st.markdown("##### This corpus is large, so only its manifest has been read.")
+        if not st.button("Read every file for minutes and pitch", icon=":material/hourglass:"):
+            totals = statistics.group_totals(shown, by or None, Survey({}, {}))
+            show_table(
+                totals.drop(columns=["Minutes", "Pitch-labelled", "Notes"]), "corpus-totals.csv"
+            )
+            return
+        findings.read(corpus)
+        st.rerun()
+    survey = read_files(corpus, findings)
+    units = statistics.available_units(shown, survey)
+    unit = unit_place.selectbox(
+        "Count",
+        units or ["n/a"],
+        disabled=len(units) < 2,
+        help="Seconds need notes with offsets, or a pitch track. Notes need a notes file.",
+    )
+    histogram = statistics.pitch_histogram(
+        shown, by or None, survey=survey, unit=unit if units else None
+    )
+    show_pitch(histogram)
+
+    st.subheader("Totals", anchor=False)
+    totals = statistics.group_totals(shown, by or None, survey)
+    show_table(
+        statistics.with_medians(totals, histogram),
+        "corpus-totals.csv",
+        column_config={"Minutes": st.column_config.NumberColumn(format="%.1f")},
+    )
+    if histogram.distributions:
+        with st.expander("Each group at each pitch, as a table"):
+            show_table(histogram.to_dataframe(), "corpus-pitch.csv")
+
+
+def read_files(corpus: Corpus, findings: Findings) -> Survey:
+    survey = findings.read(corpus)
+    if (count := len(corpus.unlabelled_clips)) and st.toggle(
+        f"Estimate pitch with the model for the {counted(count, 'unlabelled clip')}",
+        key=f"corpora_estimate_{corpus.manifest}",
+        help="The model can be wrong more often for one group, and that would shift its pitches.",
+    ):
+        with show_errors():
+            survey = findings.estimate(corpus)
+    if survey.problems:
+        st.warning(
+            f"These files are left out of the figures.\n\n{listed(survey.problems)}",
+            icon=":material/warning:",
+        )
+    return survey
+
+
+def show_pitch(histogram: PitchHistogram) -> None:
+    finding = plain(statistics.pitch_finding(histogram))
+    if not histogram.distributions:
+        inform(finding)
+        return
+    st.markdown(f"##### {finding}")
+    show_figure(distribution_figure(histogram))
+    st.caption(plain(f"{statistics.pitch_coverage(histogram)} {distribution_key(histogram)}"))
+
+
+st.title("Corpora", anchor=False)
+add_corpus_panel()
+corpus_place, *control_places = st.columns([2, 1.5, 1, 1])
+with corpus_place:
+    chosen = pick_entry("corpora")
+show_news(chosen.name)
+if chosen.owner:
+    offer_sharing(chosen)
+opened = open_entry(chosen)
+found = findings_for(opened) if opened else Findings()
+if opened:
+    with show_errors():
+        show_corpus(opened, found, control_places)
+with show_errors():
+    show_upkeep(chosen, opened, found)

@@ -1,0 +1,57 @@
+import streamlit as st
+
+from components.page_parts import show_tabs
+from views.cultures import probe_tabs
+from views.cultures import tabs as culture_tabs
+from views.cultures.studies import MODELS_TAB, TAB_KEY
+
+PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
+
+
+def is_matched() -> bool:
+    setting = st.sidebar.radio(
+        "Filter banks",
+        (PAPER, MATCHED),
+        key="cultures_setting",
+        persist_state="session",
+        help="The paper gives its banks from 24 to 84 bands. Matched banks share one band count, "
+        "one range and a logarithm, so that the filters alone differ. Mel + PCEN keeps its PCEN.",
+    )
+    return setting == MATCHED
+
+
+# These two tabs build the banks, and so load torch, which the others open without.
+def show_resolution(published: bool) -> None:
+    from views.cultures import resolution as probe_resolution
+
+    probe_resolution.show_resolution(is_matched(), published)
+
+
+def show_claims() -> None:
+    from views.cultures import claims as culture_claims
+
+    culture_claims.show_claims()
+
+
+st.title("Cultures", anchor=False)
+st.caption("Does the mel front-end fail tonal languages and microtonal music?")
+published = st.sidebar.toggle(
+    "Show published figures",
+    key="cultures_published",
+    persist_state="session",
+    help="The paper's own figures. They are of other data, so compare rankings and not levels.",
+)
+contents = {
+    "Tones": lambda: probe_tabs.show_abx(is_matched(), published),
+    "Intervals": lambda: probe_tabs.show_intervals(is_matched(), published),
+    "Resolution": lambda: show_resolution(published),
+    MODELS_TAB: lambda: culture_tabs.show_models(published),
+    "Languages": lambda: culture_tabs.show_languages(published),
+    "Learned filters": lambda: culture_tabs.show_filters(published),
+    "Claims": show_claims,
+}
+show_tabs(contents, TAB_KEY)
+st.sidebar.caption(
+    "Tables and figures are numbered as in “Cross-Cultural Bias in Mel-Scale Representations”, "
+    "and hold our own measurements. Figure 3, fairness against cost, is on the Trade-offs page."
+)

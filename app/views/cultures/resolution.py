@@ -1,0 +1,91 @@
+"""The Resolution tab of the Cultures page: the paper's Table 1, Corollary 1 and Theorem 1."""
+
+import streamlit as st
+
+from components.choices import pick_grouping
+from components.common import (
+    say,
+    show_confounds,
+    show_errors,
+    show_figure,
+    show_small_print,
+    show_table,
+)
+from fairtone.auditing.stored import bundled_audits
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.frontends import LABELS
+from fairtone.report.frontends import findings, tables
+from fairtone.report.probes.figures import MAX_GROUPS, deficit_figure
+from fairtone.studies.cultures.cautions import voices_finding
+from fairtone.studies.frontends.banks import Band, BankOptions, build_bank
+from fairtone.studies.probes.deficit import COROLLARY_BAND
+from fairtone.studies.probes.deficit_summary import measure_deficits
+from fairtone.studies.probes.stored import StoredCorpus
+from views.cultures import probe_corpora
+from views.cultures.probe_corpora import pick_probed, probed_corpora
+
+_EVEN = "No corpus: even in Hz"
+_BANDS = {"80–500 Hz": Band(), "200–500 Hz": COROLLARY_BAND}
+_STEPS_PERCENT = (0.5, 1.0, 3.0, 6.0, 12.0, 25.0)
+
+
+def show_resolution(matched: bool, published: bool) -> None:
+    banks = [build_bank(name, BankOptions(matched)) for name in LABELS]
+    corpora = {title: c for title, c in (probed_corpora() | _sung_corpora()).items() if c.pitch}
+    st.caption(
+        "A bank's deficit counts the steps of pitch that lie unresolved between two of its "
+        "filters, averaged over the pitches that a group uses. Lower is finer."
+    )
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    result, group, band_column, step = (row.container(width=px) for px in (290, 150, 150, 140))
+    with row.popover("Your corpus", icon=":material/play_arrow:"):
+        probe_corpora.offer_pitch()
+    with result:
+        corpus = corpora.get(pick_probed([*corpora, _EVEN], probe_corpora.PITCH_KEY))
+    histogram: PitchHistogram | None = None
+    if corpus:
+        with group:
+            histogram = corpus.pitch[pick_grouping(list(corpus.pitch), "cultures_pitch_by")]
+    band = band_column.selectbox(
+        "Pitch range", _BANDS, help="Corollary 1 takes 200–500 Hz, which most men speak below."
+    )
+    percent = step.selectbox(
+        "Step to resolve",
+        _STEPS_PERCENT,
+        1,
+        format_func=lambda value: f"{value:g}%",
+        help="The paper takes 1% of the frequency. A quarter tone is 3%, and a semitone 6%.",
+    )
+    with show_errors():
+        frontends = {bank.name: bank.frontend for bank in banks}
+        found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
+        say(f"{found.headline} {voices_finding(histogram) if histogram else ''}".strip())
+        show_figure(deficit_figure(found.extremes(MAX_GROUPS)), key="cultures_deficit")
+        if len(found.densities) > MAX_GROUPS:
+            st.caption("The figure shows the groups at both ends. The table has them all.")
+        show_confounds(corpus.confounds if corpus else "")
+        show_table(found.table, "deficits.csv")
+        show_small_print([*found.caveats, corpus.source if corpus else ""])
+
+    st.subheader("Table 1: filter spacing against the ear's", anchor=False)
+    table = tables.paper_table()
+    if published:
+        say(findings.paper_finding())
+    else:
+        table = table.drop(columns=[name for name in table if name.startswith("Published")])
+    st.caption(
+        "Mel with 40 filters up to 8 kHz. "
+        "A just noticeable difference (JND) is 1% of the frequency."
+    )
+    show_table(table, "table_1.csv")
+    show_table(tables.deficit_table(banks), "table_1_all_frontends.csv")
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _sung_corpora() -> dict[str, StoredCorpus]:
+    return {
+        f"Stored: {stored.audit.corpus_name} (singing)": StoredCorpus(
+            stored.source, "", stored.histograms, []
+        )
+        for stored in bundled_audits()
+    }

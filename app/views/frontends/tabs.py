@@ -1,0 +1,117 @@
+"""The tabs of the Front-ends page. Each says its finding, then shows its figure and its table."""
+
+import pandas as pd
+import streamlit as st
+
+from components.common import plain, show_figure, show_table
+from components.glossary import explain
+from components.recordings import Recording
+from fairtone.report.frontends import findings, glossary, tables
+from fairtone.report.frontends.filter_figures import (
+    allocation_figure,
+    resolution_figure,
+    shapes_figure,
+)
+from fairtone.report.frontends.layout import in_pairs
+from fairtone.report.frontends.spectrogram_figures import spectrogram_figure
+from fairtone.report.frontends.voice_figures import coverage_figure, shift_figure
+from fairtone.studies.frontends.banks import Band, Bank
+from fairtone.studies.frontends.spectrograms import Window
+from views.frontends.cache import excerpt_of, shifts_of, sound_of, voice_of
+from views.frontends.controls import pick_window
+
+_DRAWN_AT_ONCE = 4
+_COLUMN_HELP = {
+    tables.FILTERS_IN_RANGE: glossary.COVERAGE,
+    tables.STEP: glossary.STEP,
+    tables.SHIFT: glossary.SHIFT,
+}
+
+
+def show_spectrograms(banks: list[Bank], recordings: list[Recording]) -> None:
+    for number, pair in enumerate(in_pairs(_pick_drawn(recordings))):
+        voices = [voice_of(recording) for recording in pair]
+        _say([findings.spacing_finding(banks, voices)], glossary.SPECTROGRAMS)
+        excerpts = []
+        for column, recording in zip(st.columns(len(pair)), pair, strict=True):
+            with column:
+                excerpts.append(excerpt_of(recording, banks, _play(recording)))
+        show_figure(spectrogram_figure(banks, excerpts), key=f"frontends_spectrograms_{number}")
+
+
+def show_voices(banks: list[Bank], recordings: list[Recording]) -> None:
+    measured = {
+        recording: (voice_of(recording), shifts_of(recording, banks)) for recording in recordings
+    }
+    pairs = in_pairs([measured[recording] for recording in _pick_drawn(recordings)])
+    st.subheader("Filters in the sung range", help=glossary.COVERAGE, anchor=False)
+    for number, pair in enumerate(pairs):
+        voices = [voice for voice, _ in pair]
+        _say([findings.coverage_finding(banks, voice) for voice in voices])
+        show_figure(coverage_figure(banks, voices), key=f"frontends_coverage_{number}")
+    st.subheader("Response to a quarter tone", help=glossary.SHIFT, anchor=False)
+    for number, pair in enumerate(pairs):
+        _say([findings.shift_finding(banks, voice, shifts) for voice, shifts in pair])
+        show_figure(shift_figure(banks, pair), key=f"frontends_shift_{number}")
+    _table(tables.voice_table(banks, list(measured.values())), "frontends_by_voice.csv")
+
+
+def show_shapes(banks: list[Bank], band: Band) -> None:
+    _say([findings.shape_finding(banks, band)], glossary.SHAPES)
+    show_figure(shapes_figure(banks, band), key="frontends_shapes")
+    _table(tables.filter_table(banks), "frontend_filters.csv")
+
+
+def show_allocation(banks: list[Bank], band: Band) -> None:
+    _say([findings.allocation_finding(banks, band)], glossary.ALLOCATION)
+    show_figure(allocation_figure(banks, band), key="frontends_allocation")
+    _table(tables.allocation_table(banks, band), "frontend_allocation.csv")
+
+
+def show_resolution(banks: list[Bank], band: Band) -> None:
+    _say([findings.resolution_finding(banks, band)], glossary.RESOLUTION)
+    show_figure(resolution_figure(banks, band), key="frontends_resolution")
+    _table(tables.deficit_table(banks), "frontend_deficit.csv")
+    st.subheader("The published table, recomputed", anchor=False)
+    _say([f"{findings.paper_finding()} {glossary.PUBLISHED}"])
+    _table(tables.paper_table(), "mel_deficit_recomputed.csv")
+
+
+def _say(sentences: list[str], explanation: str | None = None) -> None:
+    tooltip = "\n\n".join(filter(None, [explanation, explain(*sentences)]))
+    st.markdown("  \n".join(map(plain, sentences)), help=tooltip or None)
+
+
+def _table(table: pd.DataFrame, file_name: str) -> None:
+    decimal = set(table.select_dtypes("float"))
+    config = {
+        name: st.column_config.NumberColumn(
+            format="%.1f" if name in decimal else "%d", help=_COLUMN_HELP.get(name)
+        )
+        for name in table.select_dtypes("number")
+    }
+    show_table(table, file_name, column_config=config)
+
+
+def _pick_drawn(recordings: list[Recording]) -> list[Recording]:
+    """Draw a few recordings at a time, since each adds many panels to the browser's work."""
+    count = len(recordings)
+    if count <= _DRAWN_AT_ONCE:
+        return recordings
+    first = st.selectbox(
+        "Recordings drawn",
+        range(0, count, _DRAWN_AT_ONCE),
+        format_func=lambda at: f"{at + 1} to {min(at + _DRAWN_AT_ONCE, count)} of {count}",
+        key="frontends_first_drawn",
+        persist_state="session",
+        width=220,
+    )
+    return recordings[first : first + _DRAWN_AT_ONCE]
+
+
+def _play(recording: Recording) -> Window:
+    """Show a player, and return the part of the recording that it plays."""
+    player = st.empty()
+    window_s = pick_window(recording)
+    player.audio(sound_of(recording, window_s), alt=recording.name)
+    return window_s

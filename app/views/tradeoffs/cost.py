@@ -1,0 +1,66 @@
+"""Fairness against cost by front-end: the mel-bias paper's Figure 3."""
+
+import streamlit as st
+
+from components.common import say, show_confounds, show_figure, show_small_print, show_table
+from fairtone.frontends import LABELS
+from fairtone.report.cultures.figures import cost_figure
+from fairtone.report.cultures.standings import ONE_SEED
+from fairtone.studies.cultures.fairness_cost import (
+    WithinGap,
+    cost_finding,
+    cost_table,
+    points,
+    probe_gaps,
+    trained_gaps,
+)
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.probes.costs import bundled_costs
+from views.cultures.probe_corpora import stored_probes
+from views.cultures.studies import front_end_studies
+
+_NONE = "None"
+
+
+def show_cost_tradeoff() -> None:
+    probed, trained, costs = _probe_gaps(), trained_gaps(front_end_studies()), bundled_costs()
+    gap_column, published_column = st.columns([3, 1])
+    title = gap_column.selectbox(
+        "Gap", [*probed, *trained], key="cost_gap", persist_state="session"
+    )
+    gap = probed[title] if title in probed else trained[title]()
+    domain = published_column.selectbox(
+        "Published figures",
+        [_NONE, *paper().domains],
+        format_func=str.capitalize,
+        key="cost_published",
+        help="The paper's gaps are between languages, traditions or regions, on other data. "
+        "Its costs are on an NVIDIA H100.",
+    )
+    if not (found := points(gap, costs.against_mel)):
+        st.info("Mel has no gap here, so there is none to reduce.")
+        return
+    finding = cost_finding(found) + f" {ONE_SEED}" * gap.has_one_seed
+    say(finding, title, *(LABELS[point.frontend] for point in found))
+    show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
+    show_confounds(gap.confounds)
+    columns = {
+        "Cost (× mel)": st.column_config.NumberColumn(format="%.2f"),
+        "Gap (points)": st.column_config.NumberColumn(format="%.1f"),
+    }
+    show_table(cost_table(found, gap.metric), "fairness_against_cost.csv", column_config=columns)
+    hollow = "A hollow dot has a smaller gap than mel, but its worst group is no better off."
+    show_small_print(
+        [
+            hollow * any(point.levels_down for point in found),
+            "Bars are 95% intervals of the change in the gap, as a share of mel's gap. They "
+            "are not corrected for the number of front-ends.",
+            f"{costs.method} No GPU was measured. Measured with: {costs.command}",
+            *gap.notes,
+        ]
+    )
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _probe_gaps() -> dict[str, WithinGap]:
+    return probe_gaps(stored_probes())

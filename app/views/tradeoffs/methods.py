@@ -1,0 +1,122 @@
+"""Fairness against utility by mitigation method: the gender paper's Figure 4."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from components.common import inform, plain, say
+from components.glossary import explain
+from fairtone.report.tradeoffs import findings
+from fairtone.report.tradeoffs.figures import panels_figure, plane_figure, plane_key
+from fairtone.report.tradeoffs.view import FAR_POINTS, View
+from fairtone.studies.tradeoffs import published
+from fairtone.studies.tradeoffs.plane import Plane
+from fairtone.tasks.note_scores import METRIC_MEANINGS
+from views.tradeoffs.controls import pick_analysis, pick_choice
+from views.tradeoffs.point import settle_point, show_clickable, show_point
+from views.tradeoffs.studies import comparable_studies, pick_further_runs, pick_study, watch_jobs
+from views.tradeoffs.tabs import show_details
+
+_TOGETHER, _PANELS = "Together", "A panel each"
+_SCORES, _CHANGES = "Scores", "Changes"
+# In a narrow window, columns go below each other before they become too narrow to read.
+_WRAPPING = """<style>
+.st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }
+.st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 9rem }
+.st-key-tradeoffs .st-key-tradeoff_groups [data-testid=stColumn] { min-width: min(31rem, 100%) }
+</style>"""
+
+
+def show_method_tradeoff() -> None:
+    choices = comparable_studies()
+    watch_jobs(choices)
+    if not choices:
+        inform(
+            "No sweep has finished yet. On the Audit page, audit a model on your corpus and press "
+            "**Reduce this gap**."
+        )
+        return
+    st.html(_WRAPPING)
+    study_column, *columns = st.container(key="tradeoff_pickers").columns([4, 3, 4, 3])
+    with study_column:
+        study = pick_study(choices)
+    headline, page = st.container(), st.container(key="tradeoffs")
+    figure, rule = page.columns([2, 1], gap="large")
+    tolerance, choosing = rule.container(), rule.container()
+    runs = study.runs + pick_further_runs(study, choices)
+    analysis = pick_analysis(runs, columns, choosing)
+    tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
+    choice, lift = pick_choice(analysis, tolerance, choosing)
+
+    plane, chosen = analysis.plane, choice.point.name if choice else None
+    view = View(plane, settle_point(study.name, plane, chosen), chosen, lift)
+    with headline:
+        _show_headline(plane)
+    with figure:
+        view = _show_figure(view)
+    icon = ":material/star:" if choice and choice.is_clear else ":material/help:"
+    rule.info(plain(findings.choice_finding(analysis, choice)), icon=icon)
+    with page.container(border=True):
+        show_point(analysis, chosen)
+    show_details(study.name, analysis, choice, view)
+
+
+def _show_headline(plane: Plane) -> None:
+    metric = plane.basis.metric
+    say(findings.headline(plane), is_synthetic=plane.basis.is_synthetic)
+    key = f"Scores are {metric}. {METRIC_MEANINGS[metric]} ERM is training with no mitigation."
+    if (start := plane.baseline.point.name) != "ERM":
+        key += f" The unmitigated point is {start}."
+    st.caption(plain(key), help=explain(*plane.placed))
+
+
+def _show_figure(view: View) -> View:
+    """Return the view as the controls under the figure have set it."""
+    figure = st.container()
+    view, in_panels = _pick_look(view)
+    with figure:
+        show_clickable(panels_figure(view) if in_panels else plane_figure(view), "plane")
+    st.caption(plain(plane_key(view, in_panels=in_panels)))
+    if view.with_published:
+        st.caption(
+            "Open grey marks are published, on other data and with other models. Each square "
+            "is an unmitigated model, joined to its mitigated ones."
+        )
+    return view
+
+
+def _pick_look(view: View) -> tuple[View, bool]:
+    row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    layout, axes = (
+        row.segmented_control(
+            label,
+            options,
+            default=options[0],
+            required=True,
+            key=f"tradeoff_{label}",
+            persist_state="session",
+            label_visibility="collapsed",
+        )
+        for label, options in (("Layout", [_TOGETHER, _PANELS]), ("Axes", [_SCORES, _CHANGES]))
+    )
+    is_close_up = row.toggle(
+        "Close-up",
+        value=True,
+        key="tradeoff_close_up",
+        persist_state="session",
+        help=f"Fits the axes to the points that lose at most {FAR_POINTS:g} points of utility. "
+        "Drag in the figure to zoom in further, and double-click to go back.",
+    )
+    plane = view.plane
+    fits = plane.basis.metric in published.METRICS and plane.signs is not None
+    fits &= layout == _TOGETHER
+    is_wanted = row.toggle(
+        "Published points",
+        key="tradeoff_published",
+        persist_state="session",
+        disabled=not fits,
+        help="The paper's own results, on other data. It gives COnP and COnPOff by gender, and "
+        "they are drawn when the methods are together.",
+    )
+    view = replace(view, as_changes=axes == _CHANGES, with_published=fits and is_wanted)
+    return replace(view, is_close_up=is_close_up), layout == _PANELS

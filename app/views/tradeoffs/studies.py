@@ -1,0 +1,90 @@
+"""Choosing a study, and keeping up with a sweep that is still training."""
+
+import streamlit as st
+
+from components.common import plain
+from fairtone.io.runs import Run, finished_runs
+from fairtone.jobs.status import Status, all_statuses
+from fairtone.studies.catalogue import Study, studies
+from fairtone.studies.tradeoffs.sweep import Sweep, read_sweep
+from fairtone.wording import counted
+
+_STUDY, _NEWEST = "tradeoff_study", "tradeoff_newest"
+_FIRST_BUNDLED = "methods"
+_POLL_S = 3
+
+
+def comparable_studies() -> dict[str, Study]:
+    """Return the user's sweeps from the newest, then the bundled studies, then single runs."""
+    found = studies("notes")
+    own = [study for study in reversed(found) if not study.is_bundled]
+    sweeps = [study for study in own if study.runs[0].record.get("varied")]
+    bundled = [study for study in found if study.is_bundled]
+    bundled.sort(key=lambda study: study.name != _FIRST_BUNDLED)
+    return {_title(study): study for study in (*sweeps, *bundled, *own)}
+
+
+def open_tradeoffs(job: str) -> None:
+    """Go to the Trade-offs page, at one of the user's jobs."""
+    st.session_state.update({_NEWEST: next(iter(comparable_studies()), None), _STUDY: job})
+    st.switch_page("views/tradeoffs/tradeoffs.py")
+
+
+def pick_study(choices: dict[str, Study]) -> Study:
+    """A sweep is shown as soon as its first run has finished."""
+    newest = next(iter(choices))
+    if st.session_state.get(_NEWEST) != newest or st.session_state.get(_STUDY) not in choices:
+        st.session_state[_NEWEST] = st.session_state[_STUDY] = newest
+    return choices[st.selectbox("Study", choices, key=_STUDY, persist_state="session")]
+
+
+def pick_further_runs(study: Study, choices: dict[str, Study]) -> tuple[Run, ...]:
+    """Offer the studies of the same corpora, such as a later job with more seeds."""
+    corpora = _corpora(study)
+    others = [name for name, s in choices.items() if s != study and _corpora(s) & corpora]
+    if not others:
+        return ()
+    added = st.multiselect(
+        "Add the runs of",
+        others,
+        key=f"tradeoff_added_{study.name}",
+        placeholder="No other study",
+        persist_state="session",
+        help="Runs that differ only in their seed become one point.",
+    )
+    return tuple(run for name in added for run in choices[name].runs)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Reading the runs…")
+def cached_sweep(runs: tuple[Run, ...]) -> Sweep:
+    return read_sweep(runs)
+
+
+def watch_jobs(choices: dict[str, Study]) -> None:
+    _watch(sum(len(study.runs) for study in choices.values() if not study.is_bundled))
+
+
+@st.fragment(run_every=_POLL_S)
+def _watch(shown_runs: int) -> None:
+    if len(finished_runs("notes")) != shown_runs:
+        st.rerun()
+    sweeps = [job for job in all_statuses() if job.task == "notes" and len(job.runs) > 1]
+    for job in sweeps:
+        if job.is_active:
+            st.progress(job.progress, f"{_tally(job)} Each appears here as it ends.")
+    if sweeps and sweeps[-1].state in ("failed", "interrupted"):
+        job = sweeps[-1]
+        cause = plain(job.error) if job.error else "It was interrupted, and can be resumed."
+        st.warning(f"{_tally(job)} {cause} See the Train page.", icon=":material/warning:")
+
+
+def _tally(job: Status) -> str:
+    return f"{plain(job.id)}: {len(job.models)} of {counted(len(job.runs), 'run')} finished."
+
+
+def _title(study: Study) -> str:
+    return f"Stored: {study.name}" if study.is_bundled else study.name
+
+
+def _corpora(study: Study) -> set[str]:
+    return set(study.runs[0].record.get("data", ()))

@@ -1,0 +1,163 @@
+"""One job: its progress, curves, scores and log, with cancel, resume and delete."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.common import plain, say, show_error, show_figure, show_table, warn
+from fairtone.io.folders import bundled
+from fairtone.io.runs import Run
+from fairtone.jobs import control
+from fairtone.jobs.job import Job
+from fairtone.jobs.scores import final_scores
+from fairtone.jobs.status import RunStatus, Status
+from fairtone.jobs.wording import activity, varied_text
+from fairtone.report.training_curves import curves_figures, curves_finding
+
+_COLORS: dict[str, Any] = {
+    "queued": "gray",
+    "running": "blue",
+    "done": "green",
+    "failed": "red",
+    "cancelled": "gray",
+    "interrupted": "orange",
+}
+_FOLLOW = ""
+
+
+def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
+    row.badge(status.state.capitalize(), color=_COLORS[status.state])
+    row.space("stretch")
+    _offer_actions(job, status, row)
+    if status.runs and status.state != "done":
+        st.progress(status.progress, plain(activity(status).capitalize()))
+    if status.error:
+        show_error(status.error)
+    elif status.state == "interrupted":
+        st.warning(
+            "It was stopped from outside, by a restart or a kill, or by the system for lack of "
+            "memory. Resume goes on from the last checkpoint."
+            + plain(f" Slurm's logs are in {job.folder / 'slurm'}.")
+            * (status.launcher == "slurm"),
+            icon=":material/warning:",
+        )
+    if status.models:
+        _show_scores(job, status)
+    if status.runs:
+        _show_run(job, status)
+    with st.expander("Log and command"):
+        st.code(status.command or "", "bash", wrap_lines=True)
+        st.code(job.log_tail() or "Nothing has been logged yet.", None, height=300)
+        st.caption(plain(f"The whole log is {job.log_file}"))
+
+
+def show_example() -> None:
+    st.markdown("There are no jobs yet. Press **Start**, and its curves appear here as it trains.")
+    curves = pd.read_csv(bundled("assets") / "quick-curves.csv")
+    finding = f"This is a stored run of the recipe quick. {curves_finding(curves)}"
+    say(finding, *curves["name"].unique(), is_synthetic=True)
+    _show_curves(curves, "example")
+
+
+def _offer_actions(job: Job, status: Status, row: DeltaGenerator) -> None:
+    if status.is_active:
+        if row.button("Cancel", icon=":material/stop:", key=f"cancel_{job.id}"):
+            control.cancel(job)
+            st.rerun()
+        return
+    can_resume = status.state != "done" and status.runs
+    if can_resume and row.button("Resume", icon=":material/resume:", key=f"resume_{job.id}"):
+        control.detach(job, control.reopen(job))
+        st.rerun()
+    with row.popover("Delete", icon=":material/delete:", key=f"deleting_{job.id}"):
+        count = len(status.models)
+        models = {0: "", 1: "its model, "}.get(count, f"its {count} models, ")
+        st.markdown(
+            plain(f"This removes {job.id} for good, with {models}its checkpoints and log.")
+        )
+        if st.button("Delete for good", type="primary", key=f"delete_{job.id}"):
+            control.delete(job)
+            st.rerun()
+
+
+def _show_scores(job: Job, status: Status) -> None:
+    runs = status.finished_runs
+    names = f"The model {runs[0].id} is" if len(runs) == 1 else f"{len(runs)} models are"
+    is_notes = status.task == "notes"
+    where = "on the Transcribe and Audit pages" if is_notes else "on the Audit page"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(f"{names} ready, {where}."))
+        if is_notes and len(runs) > 1:
+            _offer_tradeoffs(job)
+        elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
+            st.session_state.model = runs[0].id
+            st.switch_page("views/transcribe/transcribe.py")
+        if not is_notes:
+            _offer_cultures(job)
+    table = _scores(tuple(str(run.folder) for run in runs))
+    if len(table):
+        show_table(table, f"{job.id}-scores.csv")
+    else:
+        st.caption("There are no final scores, as no corpus gave a valid or test split.")
+    warn(list(dict.fromkeys(text for run in runs for text in run.record.get("remarks", ()))))
+
+
+def _offer_tradeoffs(job: Job) -> None:
+    from views.tradeoffs.studies import comparable_studies, open_tradeoffs
+
+    if job.id in comparable_studies() and st.button("Compare on Trade-offs"):
+        open_tradeoffs(job.id)
+
+
+def _offer_cultures(job: Job) -> None:
+    from views.cultures.studies import open_study, studies_of_job
+
+    found = studies_of_job(job.id)
+    if found and st.button("See by group on Cultures", icon=":material/public:"):
+        open_study(found[0])
+
+
+@st.cache_data(max_entries=16, show_spinner=False)
+def _scores(folders: tuple[str, ...]) -> pd.DataFrame:
+    return final_scores([Run(Path(folder)) for folder in folders])
+
+
+def _show_run(job: Job, status: Status) -> None:
+    # A run that was stopped before its first point has no curves, so an earlier one is shown.
+    running = (run for run in status.runs if run.state == "running")
+    drawn = (run for run in reversed(status.runs) if _curves(run) is not None)
+    shown = next(chain(running, drawn), status.runs[0])
+    if len(status.runs) > 1:
+        runs = {run.id: run for run in status.runs}
+        chosen = st.selectbox(
+            "Curves of",
+            [_FOLLOW, *runs],
+            format_func=lambda name: _run_title(runs[name]) if name else "The latest run",
+            key=f"run_{job.id}",
+            width=600,
+        )
+        shown = runs.get(chosen, shown)
+        st.caption(plain(f"{_run_title(shown)}: {shown.state}. {shown.error or ''}"))
+    if (curves := _curves(shown)) is not None:
+        say(curves_finding(curves), *curves["name"].unique())
+        _show_curves(curves, shown.id, shown.progress.get("steps"))
+
+
+def _curves(run: RunStatus) -> pd.DataFrame | None:
+    curves = Run(Path(run.folder)).table("curves") if run.progress else None
+    return curves if curves is not None and len(curves) else None
+
+
+def _show_curves(curves: pd.DataFrame, name: str, step_count: int | None = None) -> None:
+    figures = curves_figures(curves, step_count)
+    for number, place in enumerate(st.container(key="curves").columns(len(figures))):
+        with place:
+            show_figure(figures[number], key=f"curves_{name}_{number}")
+
+
+def _run_title(run: RunStatus) -> str:
+    return f"{run.id} ({varied_text(run.varied)})"

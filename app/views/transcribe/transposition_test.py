@@ -1,0 +1,36 @@
+"""The transposition test for one recording."""
+
+import streamlit as st
+
+from components.common import say, show_errors, show_figure, show_table
+from components.recordings import Recording
+from fairtone.auditing.shifts import SHIFT_KEY, recording_curve, shift_finding
+from fairtone.auditing.systems import model_listener
+from fairtone.io.notes import Notes
+from fairtone.report.audit.why_figures import shift_figure
+
+
+def offer_transposition_test(recording: Recording, model: str, reference: Notes | None) -> None:
+    basis = "its own unshifted notes" if reference is None else "the reference notes"
+    st.markdown(
+        "Would the model do as well if this voice were lower or higher? The recording is moved "
+        f"from -12 to +12 semitones, and scored against {basis} at the model's own thresholds."
+    )
+    key = (recording.digest, model, reference)
+    if st.button("Run transposition test"):
+        with show_errors(), st.spinner("Transposing…"):
+            curve = recording_curve(
+                recording.name, recording.audio, model_listener(model), reference
+            )
+            st.session_state.transcribe_curve = key, curve
+    made_for, curve = st.session_state.get("transcribe_curve", (None, None))
+    if made_for == key:
+        metric = "Agreement" if reference is None else "COnP"
+        say(shift_finding(curve, metric))
+        show_figure(shift_figure(curve, metric))
+        st.caption(SHIFT_KEY)
+        show_table(
+            curve[["semitones", "round_trip", "score"]].round(4),
+            "transposition.csv",
+            column_config={"score": st.column_config.NumberColumn(format="percent")},
+        )

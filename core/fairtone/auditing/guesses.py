@@ -1,0 +1,74 @@
+"""First guesses at what a table's columns are for. A person sees them and can change them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from fairtone.corpus.bins import bin_choices
+from fairtone.corpus.groups import CLIP_COLUMNS
+from fairtone.errors import InputError
+from fairtone.io.tables import Table
+from fairtone.report.audit.gaps import sounds_like_errors
+
+_USUAL_NAMES = {
+    "speaker": "speaker singer speaker_id singer_id client_id spk spk_id talker subject artist",
+    "system": "system model system_name model_name method frontend front_end",
+    "seed": "seed run",
+    "reference": "reference ref text transcript sentence ground_truth truth",
+    "hypothesis": "hypothesis hyp transcription asr output prediction pred predicted",
+    "label": "label true_label y_true class target ground_truth truth true actual",
+    "prediction": "prediction predicted_label y_pred pred predicted",
+}
+_USUAL_SCORES = ("score", "f1", "conp", "accuracy", "correct", "wer", "cer")
+_USUAL_GROUPS = ("gender", "sex", "group", "accent", "dialect", "language", "age", "city")
+_FEW_GROUPS = 12
+
+
+@dataclass(frozen=True)
+class Guesses:
+    roles: dict[str, str | None]
+    """The likeliest column for each role of `table_audit.Roles`, other than ``by``."""
+    by: list[str]
+    numeric_columns: list[str]
+    groupings: list[str]
+    """Columns to group by, and terms for bins."""
+
+
+def guess_roles(table: Table) -> Guesses:
+    names = list(table.cells.columns)
+    roles = {role: _first(usual.split(), names) for role, usual in _USUAL_NAMES.items()}
+    distinct = table.cells.mask(table.cells == "").nunique()
+    if roles["system"] and distinct[roles["system"]] < 2:
+        roles["system"] = None
+    if roles["label"] and roles["hypothesis"] == roles["prediction"]:
+        roles["hypothesis"] = None
+
+    numeric = [name for name in names if distinct[name] and _is_numeric(table, name)]
+    taken = {*roles.values(), *CLIP_COLUMNS}
+    free = [name for name in numeric if name not in taken and name not in _USUAL_GROUPS]
+    errors = filter(sounds_like_errors, free)
+    # Results are usually added on the right.
+    roles["score"] = _first([*_USUAL_SCORES, *errors, *reversed(free)], free)
+
+    taken.add(roles["score"])
+    attributes = [name for name in names if name not in taken and distinct[name] > 1]
+    bins = bin_choices(table.cells[attributes])
+    likely = [*_USUAL_GROUPS, *(name for name in attributes if distinct[name] <= _FEW_GROUPS)]
+    by = _first(likely, attributes)
+    if by and f"{by}:3" in bins:
+        by = f"{by}:3"
+    return Guesses(roles, [by] if by else [], numeric, names + bins)
+
+
+def _first(wanted: Iterable[str], names: list[str]) -> str | None:
+    return next((name for name in wanted if name in names), None)
+
+
+def _is_numeric(table: Table, column: str) -> bool:
+    """Judged by its first cells, so that a fault further down is reported rather than hidden."""
+    cells = table.cells[column]
+    first = cells[cells != ""].head(3).to_frame()
+    try:
+        Table(table.name, first, ";").numbers(column, allow_empty=True)
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,150 @@
+"""From a user's columns to groups, speakers and scores."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fairtone.errors import InputError, suggest
+from fairtone.io.tables import column_key, commonest_spellings
+
+UNKNOWN = "unknown"
+# Every pair of groups is compared, so time and memory grow with the square of their number.
+MAX_GROUPS = 2000
+CLIP_COLUMNS = (
+    "clip",
+    "clip_id",
+    "audio",
+    "file",
+    "filename",
+    "path",
+    "utterance",
+    "utt_id",
+    "id",
+)
+_NUMBER = r"-?\d+(?:\.\d+)?"
+# A label that ends in a number or, as the labels of bins do, in a range.
+_NUMBERED = re.compile(rf"(|.*? )(under )?({_NUMBER})(?: to (?:under )?{_NUMBER}| and over)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A column of names. ``codes`` holds an index into ``names`` for each clip, or -1."""
+
+    codes: np.ndarray
+    names: list[str]
+
+
+def column_names(columns: str | Sequence[str], argument: str) -> list[str]:
+    names = list(dict.fromkeys(columns)) if pd.api.types.is_list_like(columns) else [columns]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"'{argument}' must be a column's name, or a list of one or more names.")
+    return list(map(str, names))
+
+
+def default_speaker_column(table: pd.DataFrame) -> str | None:
+    return next((name for name in table.columns if column_key(str(name)) == "speaker"), None)
+
+
+def default_clip_column(table: pd.DataFrame) -> str | None:
+    name_of = {column_key(str(name)): name for name in table.columns}
+    return next((name_of[key] for key in CLIP_COLUMNS if key in name_of), None)
+
+
+def read_texts(table: pd.DataFrame, name: str) -> list[str]:
+    """Read a column as it is written, with an empty text for a missing cell."""
+    codes, values = pd.factorize(read_column(table, name))
+    return np.array([*map(_as_text, values.tolist()), ""], dtype=object)[codes].tolist()
+
+
+def read_labels(table: pd.DataFrame, name: str) -> Labels:
+    """Read a column as text, with the spellings of one label merged."""
+    codes, values = pd.factorize(read_column(table, name))
+    texts = list(map(_as_text, values.tolist()))
+    uses: Counter[str] = Counter()
+    for text, count in zip(texts, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        uses[text] += count
+    spelling_of = commonest_spellings(uses)
+    names = list(dict.fromkeys(filter(None, map(spelling_of.get, texts))))
+    code_of = {name: code for code, name in enumerate(names)}
+    merged = np.array([code_of.get(spelling_of[text], -1) for text in texts] + [-1])
+    return Labels(merged[codes], names)
+
+
+def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
+    """Return each clip's group. An intersection is unknown if any of its parts is."""
+    parts = [read_labels(table, name) for name in by]
+    is_known = np.ones(len(table), dtype=bool)
+    for part in parts:
+        is_named = np.array([name.casefold() != UNKNOWN for name in part.names] + [False])
+        is_known &= is_named[part.codes]
+    if not is_known.any():
+        raise InputError(
+            f"No row has a value for {' and '.join(map(repr, by))}. "
+            "Fill it in, or group by another column."
+        )
+
+    found = np.zeros(np.sum(is_known), dtype=int)
+    for part in parts:
+        found, _ = pd.factorize(found * len(part.names) + part.codes[is_known])
+    # Any one clip of a group holds the values that name it.
+    examples = np.zeros(found.max() + 1, dtype=int)
+    examples[found] = np.flatnonzero(is_known)
+    if len(examples) > MAX_GROUPS:
+        raise InputError(
+            f"Grouping by {', '.join(by)} gives {len(examples):,} groups, and at most "
+            f"{MAX_GROUPS:,} can be compared. Put the values into broader groups first; "
+            f"numbers go into bins with {by[-1]}:3."
+        )
+    values = [[part.names[part.codes[row]] for part in parts] for row in examples]
+    order = sorted(range(len(values)), key=lambda group: list(map(_sort_key, values[group])))
+    codes = np.full(len(table), -1)
+    codes[is_known] = np.argsort(order)[found]
+    return Labels(codes, [_group_name(values[group]) for group in order])
+
+
+def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:
+    """Return finite numbers, with NaN where a clip has no score."""
+    column = read_column(table, name)
+    if not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(object)
+        column = column.mask(column.astype(str).str.strip() == "")
+    scores = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    is_bad = ~np.isfinite(scores) & column.notna().to_numpy()
+    if is_bad.any():
+        row = int(np.argmax(is_bad))
+        raise InputError(
+            f"Row {column.index[row]}: {name} '{column.iloc[row]}' is not a finite number. "
+            "Correct it, or leave it empty if the clip has no score."
+        )
+    return scores
+
+
+def read_column(table: pd.DataFrame, name: str) -> pd.Series:
+    if name not in table.columns:
+        hint = suggest(str(name), map(str, table.columns))
+        raise InputError(f"The table has no column '{name}'. {hint}")
+    if list(table.columns).count(name) > 1:
+        raise InputError(f"The table has two columns called '{name}'. Rename one.")
+    return table[name]
+
+
+def _as_text(value: object) -> str:
+    # One missing cell turns a pandas column of whole numbers into floats.
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _sort_key(value: str) -> tuple[str, float, bool]:
+    if numbered := _NUMBERED.fullmatch(value):
+        return numbered[1].casefold(), float(numbered[3]), not numbered[2]
+    return value.casefold(), -np.inf, False
+
+
+def _group_name(values: list[str]) -> str:
+    """Join an intersection's values, so that two intersections never share a name."""
+    if len(values) == 1:
+        return values[0]
+    return ", ".join(f'"{value}"' if ", " in value else value for value in values)

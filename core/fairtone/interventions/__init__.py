@@ -1,0 +1,1 @@
+"""Changes to audio that keep the speaker, and move the reference along where they must."""

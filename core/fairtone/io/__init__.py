@@ -1,0 +1,1 @@
+"""Reading and writing: audio, notes, tables, run folders and atomic files."""

@@ -1,0 +1,129 @@
+"""Reading a user's file, and writing so that a crash never leaves half of one."""
+
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fairtone.errors import InputError
+
+Source = str | os.PathLike[str] | bytes
+REPORT_MARK = b"<!doctype html><html lang"
+_START_BYTES = 8192
+
+
+def source_name(source: Source, name: str | None) -> str:
+    """Return what messages call a file that came as a path or as bytes."""
+    return name or ("The data" if isinstance(source, bytes) else os.fspath(source))
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def read_bytes(source: Source, name: str) -> bytes:
+    with reading(name):
+        data = source if isinstance(source, bytes) else Path(source).read_bytes()
+    if not data:
+        raise InputError(f"{name} is empty (0 bytes). Save or copy it again.")
+    return data
+
+
+def write_file(path: Path, content: str | bytes, *, is_durable: bool = False) -> None:
+    """Write a file atomically, with the folders above it. A durable one outlasts a power cut."""
+    with _staged(path) as staging, staging.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        if is_durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def check_output(path: Path | None, mark: bytes) -> None:
+    """Refuse to replace a file unless it starts as this command's own do, with ``mark`` in it.
+
+    Call it before the slow work. It keeps a slip in a command from costing anyone their labels.
+    """
+    if path is None:
+        return
+    if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        raise InputError(f"{path} is a device or a pipe. Give the name of a file to write.")
+    if blocker := next(filter(os.path.isfile, path.parents), None):
+        raise InputError(f"{path} cannot be written, as {blocker} is a file. Give a folder.")
+    with suppress(OSError), path.open("rb") as file:
+        if (start := file.read(_START_BYTES)) and mark not in start:
+            raise InputError(
+                f"That would replace {path}, which this command did not write. "
+                "Move it, or give another name."
+            )
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path} already exists and is not empty. Choose another folder.")
+    with _staged(path) as staging:
+        staging.mkdir()
+        yield staging
+
+
+def remove_folder(path: Path) -> None:
+    """Of a link to a folder, only the link is removed."""
+    try:
+        if path.is_symlink():
+            path.unlink()
+        else:
+            shutil.rmtree(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be removed: {error.strerror}.") from error
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear what a killed process left half written. Nothing else may be writing there."""
+    for path in folder.glob(".*.partial"):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _move(staging: Path, target: Path) -> None:
+    if not (staging.is_dir() and target.is_dir()) or any(target.iterdir()):
+        staging.replace(target)
+        return
+    # An empty folder is filled, not replaced: it may be a shell's own, or a mounted disk. Files
+    # come last, so that a manifest is not there before what it names.
+    for path in sorted(staging.iterdir(), key=Path.is_file):
+        shutil.move(path, target)
+
+
+@contextmanager
+def _staged(path: Path) -> Iterator[Path]:
+    target = path.resolve()
+    staging = target.parent / f".{secrets.token_hex(8)}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield staging
+        _move(staging, target)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        if staging.is_dir():
+            shutil.rmtree(staging)
+        elif staging.exists():
+            staging.unlink()
+
+
+def file_digest(path: Path) -> str:
+    """Identify a file by its content."""
+    with reading(str(path)), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -1,0 +1,96 @@
+"""Notes files and pitch files."""
+
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from fairtone.errors import InputError
+from fairtone.io.files import Source, source_name
+from fairtone.io.notes.headerless import with_units
+from fairtone.io.notes.midi import MIDI_START, read_midi
+from fairtone.io.notes.table import Notes
+from fairtone.io.tables import TABLE_SUFFIXES, Table, read_table
+from fairtone.pitch import PitchTrack, hz_to_midi, midi_to_hz
+
+NOTE_COLUMNS = ("onset_s", "offset_s", "pitch_midi")
+MIDI_SUFFIXES = (".mid", ".midi")
+NOTES_SUFFIXES = (*TABLE_SUFFIXES, *MIDI_SUFFIXES)
+_NEGATIVE_TIME = "is negative. Give seconds from the start of the recording"
+
+
+def read_notes(source: Source, *, name: str | None = None) -> Notes:
+    """Read a notes table, with or without a header, or MIDI."""
+    name = source_name(source, name)
+    is_midi_data = isinstance(source, bytes) and source.startswith(MIDI_START)
+    if is_midi_data or PurePath(name).suffix.lower() in MIDI_SUFFIXES:
+        return read_midi(source, name)
+    table = read_table(source, ["onset_s"], name=name, headerless=NOTE_COLUMNS)
+    if not table.has_header:
+        table = with_units(table)
+    onset_s = table.numbers("onset_s")
+    if (onset_s < 0).any():
+        raise table.error(onset_s < 0, "onset_s", _NEGATIVE_TIME)
+    notes = Notes(onset_s, _offsets_s(table, onset_s), _pitches_midi(table))
+    return notes[np.argsort(onset_s, kind="stable")]
+
+
+def _offsets_s(table: Table, onset_s: np.ndarray) -> np.ndarray:
+    column = _either(table, "offset_s", "duration_s")
+    offset_s = table.numbers(column, allow_empty=True)
+    problem = "is not after its onset. Give an end, not a duration, or call the column duration_s"
+    if column == "duration_s":
+        offset_s, problem = onset_s + offset_s, "is not above 0. Correct or remove that note"
+    if (is_bad := offset_s <= onset_s).any():
+        raise table.error(is_bad, column, problem)
+    return offset_s
+
+
+def _pitches_midi(table: Table) -> np.ndarray:
+    column = _either(table, "pitch_midi", "pitch_hz")
+    pitch = table.numbers(column)
+    problem = "is no MIDI pitch (1 to 127). Call a column in Hz pitch_hz, and leave rests out"
+    if column == "pitch_hz":
+        pitch, problem = hz_to_midi(np.maximum(pitch, 1)), "is no pitch. Leave rests out"
+    if (is_bad := (pitch <= 0) | (pitch > 127)).any():
+        raise table.error(is_bad, column, problem)
+    return pitch
+
+
+def _either(table: Table, usual: str, other: str) -> str:
+    if column := next((key for key in (usual, other) if key in table.cells), None):
+        return column
+    raise InputError(
+        f"{table.name} has no '{usual}' column, nor '{other}'. Give one that name; "
+        f"found: {', '.join(table.cells)[:200]}."
+    )
+
+
+def notes_csv(notes: Notes) -> bytes:
+    return notes.to_dataframe().to_csv(index=False, float_format="%.3f").encode()
+
+
+def read_pitch_track(source: Source, *, name: str | None = None) -> PitchTrack:
+    """Read a pitch file. Nothing is sung where it has 0, or no number as pYIN writes it."""
+    table = read_table(source, ("time_s", "f0_hz"), name=name)
+    time_s = table.numbers("time_s")
+    f0_hz = np.nan_to_num(table.numbers("f0_hz", allow_empty=True))
+    if not len(time_s):
+        raise InputError(f"{table.name} has no rows. Give a time and a pitch for each frame.")
+    if (table.cells["f0_hz"] == "").all():
+        raise InputError(
+            f"{table.name}: the f0_hz column is empty. Write 0 where nothing is sung."
+        )
+    if (time_s < 0).any():
+        raise table.error(time_s < 0, "time_s", _NEGATIVE_TIME)
+    lowest_hz, highest_hz = midi_to_hz([1, 127])
+    if (is_odd := (f0_hz != 0) & ((f0_hz < lowest_hz) | (f0_hz > highest_hz))).any():
+        raise table.error(is_odd, "f0_hz", "is no pitch. Give Hz, and 0 where nothing is sung")
+    order = np.argsort(time_s, kind="stable")
+    return PitchTrack(time_s[order], hz_to_midi(np.where(f0_hz > 0, f0_hz, np.nan))[order])
+
+
+def pitch_track_csv(track: PitchTrack) -> bytes:
+    f0_hz = np.nan_to_num(midi_to_hz(track.pitch_midi))
+    table = pd.DataFrame({"time_s": track.time_s, "f0_hz": f0_hz})
+    return table.to_csv(index=False, float_format="%.3f").encode()

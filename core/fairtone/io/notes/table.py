@@ -1,0 +1,72 @@
+"""The note table."""
+
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.errors import InputError
+from fairtone.io.files import write_file
+
+# How long a note with no labelled offset is taken to last, for drawing and playing only.
+_ASSUMED_LENGTH_S = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Notes:
+    """Notes in order of onset, as arrays of shape (notes,).
+
+    Pitch is fractional. ``offset_s`` is NaN where it was not labelled. Only a model's notes have a
+    ``confidence``, from 0 to 1.
+    """
+
+    onset_s: np.ndarray
+    offset_s: np.ndarray
+    pitch_midi: np.ndarray
+    confidence: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.onset_s)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Notes":
+        return Notes(**{name: column[rows] for name, column in self._columns().items()})
+
+    @property
+    def has_offsets(self) -> bool:
+        return not np.isnan(self.offset_s).any()
+
+    @property
+    def end_s(self) -> np.ndarray:
+        """The offsets, with an assumed one where none was labelled. Never used for scoring."""
+        next_onset_s = np.append(self.onset_s[1:], np.inf)
+        assumed_s = np.clip(next_onset_s - self.onset_s, 0.01, _ASSUMED_LENGTH_S)
+        return np.where(np.isnan(self.offset_s), self.onset_s + assumed_s, self.offset_s)
+
+    def check_fits(self, duration_s: float, name: str) -> None:
+        """Refuse notes of which most start after their recording has ended."""
+        if len(self) and np.median(self.onset_s) > duration_s:
+            raise InputError(
+                f"{name} goes on to {self.onset_s[-1]:,.1f} s, but its recording ends at "
+                f"{duration_s:.1f} s. Check that the times are seconds, and belong to it."
+            )
+
+    def transposed(self, semitones: float) -> "Notes":
+        return replace(self, pitch_midi=self.pitch_midi + semitones)
+
+    def to_dataframe(self) -> pd.DataFrame:
+        return pd.DataFrame(self._columns())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a ``.csv`` or ``.mid`` file."""
+        from fairtone.io.notes import files, midi
+
+        writers = {".csv": files.notes_csv, ".mid": midi.notes_midi, ".midi": midi.notes_midi}
+        if (suffix := Path(path).suffix.lower()) not in writers:
+            raise InputError(f"{path}: notes are saved as .csv or .mid. Change the extension.")
+        write_file(Path(path), writers[suffix](self))
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: column for name, column in columns.items() if column is not None}

@@ -1,0 +1,22 @@
+"""The one reader and writer of tables, as people and spreadsheets save them."""
+
+from fairtone.io.tables.reading import TABLE_SUFFIXES, read_table
+from fairtone.io.tables.table import Table
+from fairtone.io.tables.text import (
+    column_key,
+    commonest_spellings,
+    merge_spellings,
+    spreadsheet_csv,
+    tidy,
+)
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "Table",
+    "column_key",
+    "commonest_spellings",
+    "merge_spellings",
+    "read_table",
+    "spreadsheet_csv",
+    "tidy",
+]

@@ -1,0 +1,1 @@
+"""What can be audited: transcribers, recognisers, hub models and plain functions."""

@@ -1,0 +1,56 @@
+"""Finding a model's folder by name."""
+
+import json
+import os
+from pathlib import Path
+
+from fairtone.errors import InputError, suggest
+from fairtone.io.folders import bundled, home
+from fairtone.io.runs import finished_runs, runs_folder
+
+DEFAULT_MODEL = "fairtone-notes"
+CONFIG_FILE = "config.json"
+WEIGHTS_FILE = "model.safetensors"
+
+
+def model_folders(task: str = "notes") -> dict[str, Path]:
+    """Return a task's models by name: the bundled ones, the user's own, then finished runs."""
+    folders: dict[str, Path] = {}
+    for root in (bundled("pretrained"), home() / "models"):
+        configs = root.glob(f"[!.]*/{CONFIG_FILE}")
+        for config in sorted(configs, key=lambda path: (path.parent.name != DEFAULT_MODEL, path)):
+            if model_task(config.parent) == task:
+                folders.setdefault(config.parent.name, config.parent)
+    for run in reversed(finished_runs(task)):
+        folders.setdefault(run.id, run.folder)
+    return folders
+
+
+def model_task(folder: Path) -> str:
+    """A damaged model counts as a transcriber, so that loading it says what is wrong."""
+    try:
+        return str(json.loads((folder / CONFIG_FILE).read_bytes()).get("task", "notes"))
+    except (OSError, ValueError, AttributeError):
+        return "notes"
+
+
+def find_model(model: str | Path, task: str = "notes") -> Path:
+    """Resolve a model's name, or the path of its folder."""
+    folders = model_folders(task)
+    if isinstance(model, str) and model in folders:
+        return folders[model]
+    for folder in (Path(model), runs_folder() / model):
+        if os.path.isfile(folder / CONFIG_FILE):  # noqa: PTH113 - pathlib's raises on a long name
+            if (found := model_task(folder)) != task:
+                raise InputError(f"'{model}' is a model for the task '{found}', not '{task}'.")
+            return folder.resolve()
+    raise InputError(
+        f"'{model}' is neither a model's name nor a folder with a {CONFIG_FILE}. "
+        + (suggest(str(model), folders) if folders else f"No '{task}' model has been trained.")
+    )
+
+
+def model_stamp(model: str | Path, task: str = "notes") -> tuple[Path, int]:
+    """Return a cache key that changes when the model's files do."""
+    folder = find_model(model, task)
+    return folder, max(path.lstat().st_mtime_ns for path in folder.iterdir())

@@ -1,0 +1,150 @@
+"""Existing speech recognisers from transformers: Whisper, and models trained with CTC."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
+from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
+
+from fairtone.errors import InputError
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.models.hub import Checkpoint, quiet
+from fairtone.wording import listed
+
+_PIECE_S = 30
+# Without a bound, a Whisper that repeats itself runs to 448 tokens. Gurmukhi needs about 20.
+_TOKENS_PER_S, _SPARE_TOKENS = 24, 8
+_PROMPT_TOKENS = 4
+_BATCH_PIECES = 8
+# Shorter audio does not fill the first convolutions of a CTC model.
+_MIN_SAMPLES = 1600
+
+
+class Pretrained:
+    """Turns clips into text. A clip longer than 30 s is cut into equal pieces."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        is_whisper = _model_type(checkpoint) == "whisper"
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        kind = (
+            transformers.AutoModelForSpeechSeq2Seq if is_whisper else transformers.AutoModelForCTC
+        )
+        # Whisper hears 30 s however short the clip. Where bfloat16 is fast, it cuts that cost.
+        is_half = (
+            is_whisper and self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        )
+        self._extract, self._tokenizer = _processors(checkpoint)
+        self._model = checkpoint.weights(kind, dtype=torch.bfloat16 if is_half else torch.float32)
+        self._model.to(self.device).eval()
+        self._transcribe = self._generate if is_whisper else self._decode
+        generation = self._model.generation_config if is_whisper else None
+        is_multilingual = getattr(generation, "is_multilingual", False)
+        self._language_tokens = (
+            set(generation.lang_to_id) if generation and is_multilingual else set()
+        )
+
+    def __call__(self, clips: Sequence[np.ndarray], languages: Sequence[str]) -> list[str]:
+        """All clips of a call must be in one language, which may be unknown ('')."""
+        pieces = [
+            np.array_split(clip, max(1, math.ceil(len(clip) / (_PIECE_S * SAMPLE_RATE_HZ))))
+            for clip in clips
+        ]
+        with quiet(), torch.inference_mode():
+            texts = iter(self._transcribe([p for own in pieces for p in own], languages[0]))
+        return [" ".join(next(texts).strip() for _ in own) for own in pieces]
+
+    def remarks(self, languages: Sequence[str]) -> Iterator[str]:
+        if not self._language_tokens:
+            return
+        codes = {name: self._code(name) for name in dict.fromkeys(languages)}
+        if any(codes.values()):
+            yield "Whisper was told each clip's language, from the 'language' column."
+        if guessed := [name or "(empty)" for name, code in codes.items() if not code]:
+            yield f"Whisper had to guess the language where the manifest gives: {listed(guessed)}."
+        if any(_code_of(name) == "yue" and code == "zh" for name, code in codes.items()):
+            yield "This Whisper has no token for Cantonese, so it was told Chinese."
+
+    def _code(self, language: str) -> str | None:
+        code = _code_of(language)
+        choices = [code, "zh"] if code == "yue" else [code]
+        return next((code for code in choices if f"<|{code}|>" in self._language_tokens), None)
+
+    def _generate(self, pieces: list[np.ndarray], language: str) -> list[str]:
+        return [
+            text
+            for start in range(0, len(pieces), _BATCH_PIECES)
+            for text in self._generate_batch(pieces[start : start + _BATCH_PIECES], language)
+        ]
+
+    def _generate_batch(self, pieces: list[np.ndarray], language: str) -> list[str]:
+        features = self._extract(
+            pieces, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt"
+        ).input_features
+        most = self._model.config.max_target_positions - _PROMPT_TOKENS
+        limits = [
+            min(most, _SPARE_TOKENS + _TOKENS_PER_S * len(piece) // SAMPLE_RATE_HZ)
+            for piece in pieces
+        ]
+        told = {"language": self._code(language), "task": "transcribe"}
+        tokens = self._model.generate(
+            features.to(self.device, self._model.dtype),
+            max_new_tokens=max(limits),
+            do_sample=False,
+            num_beams=1,
+            force_unique_generate_call=True,
+            **(told if self._language_tokens else {}),
+        )
+        special = set(self._tokenizer.all_special_ids)
+        # Each piece has its own bound, so that its batch mates do not change its text.
+        return [
+            self._tokenizer.decode([token for token in row if token not in special][:limit])
+            for row, limit in zip(tokens.tolist(), limits, strict=True)
+        ]
+
+    def _decode(self, pieces: list[np.ndarray], language: str) -> list[str]:
+        # One at a time, since padding changes what models without an attention mask hear.
+        texts = []
+        for piece in pieces:
+            samples = np.pad(piece, (0, max(0, _MIN_SAMPLES - len(piece))))
+            inputs = self._extract(samples, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt")
+            codes = self._model(**inputs.to(self.device)).logits.argmax(-1)
+            texts.append(self._tokenizer.batch_decode(codes)[0])
+        return texts
+
+
+def _code_of(language: str) -> str:
+    """Take an English name, or a code such as de or zh-CN."""
+    name = language.lower().replace("_", "-")
+    return "yue" if name == "zh-hk" else TO_LANGUAGE_CODE.get(name, name.partition("-")[0])
+
+
+def _model_type(checkpoint: Checkpoint) -> str:
+    name, found = checkpoint.name, checkpoint.settings().get("model_type")
+    if found != "whisper" and found not in MODEL_FOR_CTC_MAPPING_NAMES:
+        raise InputError(
+            f"'{name}' is a model of type '{found}'. Fairtone runs Whisper and CTC recognisers; "
+            "for another system, give a table of its transcripts to 'fairtone gaps'."
+        )
+    return str(found)
+
+
+def _processors(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    name = checkpoint.name
+    try:
+        extractor = checkpoint.part(transformers.AutoFeatureExtractor)
+        tokenizer = checkpoint.part(transformers.AutoTokenizer)
+    except Exception as error:
+        raise InputError(
+            f"'{name}' has no tokenizer or feature extractor that can be read. "
+            "Use a checkpoint that was fine-tuned to write text, with all its files."
+            + checkpoint.download_hint
+        ) from error
+    if extractor.sampling_rate != SAMPLE_RATE_HZ:
+        raise InputError(
+            f"'{name}' takes audio at {extractor.sampling_rate} Hz. Use a 16 kHz model."
+        )
+    return extractor, tokenizer

@@ -1,0 +1,100 @@
+"""A trained CRNN: running it on clips, and keeping it in a folder."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from fairtone.errors import InputError
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.io.files import read_bytes, write_file
+from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
+from fairtone.models.recognition.config import TEXT, ModelConfig, read_config
+from fairtone.models.recognition.network import Network
+
+_BATCH_SAMPLES = 60 * SAMPLE_RATE_HZ
+
+
+class Recogniser:
+    def __init__(self, config: ModelConfig, network: Network) -> None:
+        self.config, self.network = config, network
+
+    def __call__(self, clips: Iterable[np.ndarray], contexts: Sequence[str]) -> list[str]:
+        """Return each clip's text or class. Its context is its value of ``config.within``."""
+        if self.config.task == TEXT:
+            return [self._spell(logits) for logits in self._logits(clips)]
+        return [self._classify(*pair) for pair in zip(clips, contexts, strict=True)]
+
+    def allowed_classes(self, context: str) -> np.ndarray:
+        """Return a mask over the classes, which allows all if training never met the context."""
+        symbols = self.config.symbols
+        return np.isin(symbols, (self.config.classes_within or {}).get(context, symbols))
+
+    def save(self, folder: Path) -> None:
+        weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
+        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+        self.config.write(folder)
+
+    def _spell(self, logits: Tensor) -> str:
+        codes = [code for code, _ in groupby(logits.argmax(1).tolist()) if code]
+        return " ".join("".join(self.config.symbols[code - 1] for code in codes).split())
+
+    def _classify(self, samples: np.ndarray, context: str) -> str:
+        """Average over excerpts as long as those of training, spread evenly over the clip."""
+        size = round((self.config.excerpt_s or 0) * SAMPLE_RATE_HZ) or len(samples)
+        count = max(1, -(-len(samples) // max(size, 1)))
+        starts = np.linspace(0, max(len(samples) - size, 0), count).astype(int)
+        logits = torch.cat(list(self._logits(samples[start : start + size] for start in starts)))
+        scores = np.where(self.allowed_classes(context), logits.mean(0).numpy(), -np.inf)
+        return self.config.symbols[int(scores.argmax())]
+
+    def _logits(self, clips: Iterable[np.ndarray]) -> Iterator[Tensor]:
+        device = self.network.head.weight.device
+        for batch in _batches(clips):
+            audio, lengths = (torch.from_numpy(part).to(device) for part in padded(batch))
+            with torch.inference_mode():
+                logits, steps = self.network.eval()(audio, lengths)
+            yield from (row[:n] for row, n in zip(logits.cpu(), steps.tolist(), strict=True))
+
+
+def padded(rows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows with zeros after them, and their lengths."""
+    lengths = np.array([len(row) for row in rows])
+    stacked = np.zeros((len(rows), max(lengths.max(), 1)), rows[0].dtype)
+    for target, row in zip(stacked, rows, strict=True):
+        target[: len(row)] = row
+    return stacked, lengths
+
+
+def load_recogniser(folder: Path) -> Recogniser:
+    config = read_config(folder)
+    weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
+    try:
+        # Building the network draws random weights, which must not move the caller's seed.
+        with torch.random.fork_rng(devices=[]):
+            network = Network(config)
+        network.load_state_dict(safetensors.torch.load(weights))
+    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{folder}: {WEIGHTS_FILE} is damaged, or does not fit {CONFIG_FILE}. "
+            "Copy the model's folder again."
+        ) from error
+    return Recogniser(config, network)
+
+
+def _batches(clips: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    batch: list[np.ndarray] = []
+    longest = 0
+    for samples in clips:
+        longest = max(longest, len(samples))
+        if batch and longest * (len(batch) + 1) > _BATCH_SAMPLES:
+            yield batch
+            batch, longest = [], len(samples)
+        batch.append(samples)
+    if batch:
+        yield batch

@@ -1,0 +1,153 @@
+"""From the network's frames to notes. It is quick, so thresholds can change without a rerun."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import binary_closing, maximum_filter1d
+from scipy.signal import find_peaks
+
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID
+from fairtone.pitch import PitchTrack
+
+_MIN_ONSET_GAP_FRAMES = 4
+_MIN_NOTE_S = 0.05
+# Singing that goes on this long is a note even if no onset was heard, as after a slow fade-in.
+_UNANNOUNCED_FRAMES = 10
+_ONSET_REACH_FRAMES = 4
+# A shorter fall in activity is no rest.
+_DIP_FRAMES = 5
+_PEAK_REACH_FRAMES = 3
+_CROWDED_FRAMES = 12
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    onset: float = 0.5
+    active: float = 0.5
+    crowding: float = 0.0
+    """Added to ``onset`` right beside a stronger onset. It fades to nothing 240 ms away."""
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """The network's outputs on GRID, each (frames,). All but the pitches run from 0 to 1.
+
+    Only a head that names notes has ``note_midi``: a whole semitone, or NaN for no pitch.
+    """
+
+    onset: np.ndarray
+    active: np.ndarray
+    voiced: np.ndarray
+    pitch_midi: np.ndarray
+    pitch_certainty: np.ndarray
+    note_midi: np.ndarray | None = None
+
+    @property
+    def time_s(self) -> np.ndarray:
+        return GRID.times_s(len(self.onset))
+
+    @property
+    def pitch_track(self) -> PitchTrack:
+        return PitchTrack(self.time_s, np.where(self.voiced > 0.5, self.pitch_midi, np.nan))
+
+    @property
+    def raw_pitch_track(self) -> PitchTrack:
+        """The likeliest pitch in every frame, sung or not."""
+        return PitchTrack(self.time_s, self.pitch_midi)
+
+
+def decode(frames: Frames, thresholds: Thresholds) -> Notes:
+    """Start a note at each onset peak, and end it where the singing stops or the next starts."""
+    if frames.note_midi is not None:
+        return _decode_by_vote(frames, frames.note_midi, thresholds)
+    starts = _start_frames(frames, thresholds)
+    onsets = [_peak_position(frames.onset, start) for start in starts]
+    last = len(frames.onset) - 1
+    rows = []
+    for start, onset, limit in zip(starts, onsets, [*onsets[1:], last], strict=False):
+        offset = min(_end_position(frames.active, start, int(limit) + 1, thresholds.active), limit)
+        if (offset - onset) * GRID.hop_s >= _MIN_NOTE_S:
+            body = slice(start, int(offset) + 1)
+            pitch_midi, certainty = _note_pitch(frames, body)
+            confidence = np.cbrt(frames.onset[start] * frames.active[body].mean() * certainty)
+            rows.append((onset * GRID.hop_s, offset * GRID.hop_s, pitch_midi, confidence))
+    return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+
+
+def _decode_by_vote(frames: Frames, note_midi: np.ndarray, thresholds: Thresholds) -> Notes:
+    """Decode as Gu, Zeng and Wang (2023) do: on whole frames, with each note's commonest pitch."""
+    highest = maximum_filter1d(frames.onset, 2 * _PEAK_REACH_FRAMES + 1, mode="constant")
+    is_onset = (frames.onset >= thresholds.onset) & (frames.onset == highest)
+    # A peak that saturates is flat, and must still be one onset.
+    is_onset[1:] &= frames.onset[1:] > frames.onset[:-1]
+    is_end = is_onset | (frames.active <= thresholds.active)
+    is_end[-1] = True
+    starts, ends = np.flatnonzero(is_onset[:-1]), np.flatnonzero(is_end)
+    rows = []
+    for start, end in zip(starts, ends[ends.searchsorted(starts, "right")], strict=True):
+        votes = note_midi[start:end]
+        counts = np.bincount(votes[~np.isnan(votes)].astype(int))
+        if len(counts):
+            agreed = frames.onset[start] * frames.active[start:end].mean() * counts.max()
+            confidence = np.cbrt(agreed / len(votes))
+            rows.append((start * GRID.hop_s, end * GRID.hop_s, counts.argmax(), confidence))
+    return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+
+
+def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
+    padded = np.pad(frames.onset, 1)
+    peaks = find_peaks(padded, height=thresholds.onset, distance=_MIN_ONSET_GAP_FRAMES)[0] - 1
+    is_active = np.pad(frames.active > thresholds.active, _DIP_FRAMES)
+    edges = np.flatnonzero(np.diff(binary_closing(is_active, np.ones(_DIP_FRAMES))))
+    edges -= _DIP_FRAMES - 1
+    starts = set(peaks.tolist())
+    for rise, fall in edges.reshape(-1, 2).tolist():
+        early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _UNANNOUNCED_FRAMES
+        if fall >= late and starts.isdisjoint(range(early, late)):
+            starts.add(rise)
+    return _uncrowded(np.array(sorted(starts), int), frames.onset, thresholds).tolist()
+
+
+def _uncrowded(starts: np.ndarray, onset: np.ndarray, thresholds: Thresholds) -> np.ndarray:
+    """A weak onset near a stronger one is mostly its consonant, or the end of its scoop."""
+    strength = onset[starts]
+    nearness = np.maximum(1 - np.diff(starts) / _CROWDED_FRAMES, 0)
+    extra = np.zeros(len(starts))
+    extra[1:] = nearness * (strength[:-1] > strength[1:])
+    extra[:-1] = np.maximum(extra[:-1], nearness * (strength[1:] > strength[:-1]))
+    extra *= thresholds.crowding
+    return starts[(extra == 0) | (strength >= thresholds.onset + extra)]
+
+
+def _peak_position(onset: np.ndarray, frame: int) -> float:
+    """Place a peak between frames, by the parabola through its neighbours."""
+    if not 0 < frame < len(onset) - 1:
+        return frame
+    before, peak, after = np.log(np.maximum(onset[frame - 1 : frame + 2], 1e-9))
+    if peak <= max(before, after):
+        return frame
+    return frame + float(0.5 * (before - after) / (before - 2 * peak + after))
+
+
+def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) -> float:
+    """End where the most activity lies behind, so that a brief dip does not cut a note short."""
+    margin = active[start:limit] - threshold
+    if not len(margin) or (gained := np.cumsum(margin)).max() <= 0:
+        return start
+    inside = int(gained.argmax())
+    if inside == len(margin) - 1:
+        return limit
+    return start + inside + float(margin[inside] / (margin[inside] - margin[inside + 1] + 1e-9))
+
+
+def _note_pitch(frames: Frames, body: slice) -> tuple[float, float]:
+    """Return the mean pitch near the median, favouring the note's middle, and its certainty."""
+    pitch_midi, certainty = frames.pitch_midi[body], frames.pitch_certainty[body]
+    middle = np.sin(np.pi * (np.arange(len(certainty)) + 0.5) / len(certainty))
+    weights = certainty * frames.voiced[body] * middle + 1e-9
+    # NumPy's weighted quantile and average take ten times as long on so few values.
+    order = pitch_midi.argsort()
+    median = pitch_midi[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
+    near = weights * (np.abs(pitch_midi - median) < 1)
+    return float(near @ pitch_midi / near.sum()), float(weights @ certainty / weights.sum())

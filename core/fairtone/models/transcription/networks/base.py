@@ -1,0 +1,173 @@
+"""What every transcriber's network is: an encoder, then a linear note head."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
+
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import GRID, NetworkConfig
+from fairtone.pitch import PitchTrack
+
+NO_GROUP = -1
+
+
+class Encoded(NamedTuple):
+    """``features`` is (batch, frames, feature_size). ``extras`` start with the same two axes."""
+
+    features: Tensor
+    extras: tuple[Tensor, ...] = ()
+
+
+class Term(NamedTuple):
+    """A loss: ``scale`` times the mean of ``values`` by ``weights``, both (batch, frames)."""
+
+    values: Tensor
+    weights: Tensor
+    scale: float = 1.0
+
+
+@dataclass(frozen=True)
+class Heads:
+    """One note head for each of ``groups``, for domain-independent training.
+
+    A clip's group is its cells in the columns ``by``, joined by `group_name`. With no columns the
+    model is not calibrated: it always averages its heads.
+    """
+
+    groups: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+
+    @staticmethod
+    def group_name(cells: Sequence[str]) -> str:
+        return ", ".join(cells)
+
+    def number(self, attributes: Mapping[str, str]) -> int:
+        name = self.group_name([attributes.get(column, "") for column in self.by]).casefold()
+        names = [group.casefold() for group in self.groups]
+        return names.index(name) if self.by and name in names else NO_GROUP
+
+
+class Network(nn.Module, ABC):
+    """Every weight outside ``head`` belongs to the encoder."""
+
+    chunk_frames: ClassVar[int] = 750
+    """Long audio is cut into chunks. Each is heard with ``context_frames`` more on each side."""
+    context_frames: ClassVar[int] = 50
+
+    head: nn.Linear
+    condition_size: int
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.heads = Heads()
+        self.architecture: dict[str, Any] | None = None
+        """What a library needs to build the encoder again with no download."""
+
+    @property
+    def feature_size(self) -> int:
+        return self.head.in_features
+
+    def encoder_parameters(self) -> list[nn.Parameter]:
+        return [
+            weights
+            for name, weights in self.named_parameters()
+            if weights.requires_grad and not name.startswith("head.")
+        ]
+
+    def encode(self, rows: Sequence[Tensor], hops: Sequence[int] | None = None) -> Encoded:
+        """Encode rows of samples near unit `recording_level`, each with its hop in samples.
+
+        Frame ``i`` of a row is centred on its sample ``i * hop``. Rows with fewer frames than the
+        longest are encoded apart and then padded with zeros, so padding cannot change them.
+        """
+        hops = [GRID.hop_samples] * len(rows) if hops is None else hops
+        if not self.config.allows_varying_hop and set(hops) != {GRID.hop_samples}:
+            raise ValueError(f"The {self.config.encoder} encoder has a fixed hop.")
+        alike = defaultdict(list)
+        for number, (row, hop) in enumerate(zip(rows, hops, strict=True)):
+            alike[1 + len(row) // hop].append(number)
+        if len(alike) == 1:
+            return self._encode(rows, hops, next(iter(alike)))
+        by_row: dict[int, Any] = {}
+        for frames, numbers in alike.items():
+            part = self._encode([rows[n] for n in numbers], [hops[n] for n in numbers], frames)
+            by_row.update(zip(numbers, zip(part.features, *part.extras, strict=True), strict=True))
+        kinds = zip(*(by_row[number] for number in range(len(rows))), strict=True)
+        features, *extras = (pad_sequence(list(kind), batch_first=True) for kind in kinds)
+        return Encoded(features, tuple(extras))
+
+    def logits(self, features: Tensor, groups: Tensor | None = None) -> Tensor:
+        """Return (batch, frames, outputs), by each row's head. `NO_GROUP` gets the heads' mean.
+
+        A mean keeps the scale of the logits, and so the thresholds, where a sum would not.
+        """
+        logits = self.head(features).float()
+        if (count := len(self.heads.groups)) <= 1:
+            return logits
+        each = logits.unflatten(-1, (count, -1))
+        if groups is None:
+            return each.mean(dim=2)
+        own = each.take_along_dim(groups.clamp(min=0).view(-1, 1, 1, 1), dim=2).squeeze(2)
+        return own.where(groups.view(-1, 1, 1) != NO_GROUP, each.mean(dim=2))
+
+    @torch.no_grad()
+    def set_heads(self, heads: Heads) -> None:
+        """Start each group's head from the mean of the present ones, unless the groups stay."""
+        if heads.groups != self.heads.groups:
+            before, after = max(1, len(self.heads.groups)), max(1, len(heads.groups))
+            for name, weights in list(self.head.named_parameters()):
+                mean = weights.unflatten(0, (before, -1)).mean(dim=0)
+                setattr(self.head, name, nn.Parameter(torch.cat([mean] * after)))
+            self.head.out_features = len(self.head.weight)
+        self.heads = heads
+
+    @abstractmethod
+    def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
+        """Encode rows that all have this many frames."""
+
+    @abstractmethod
+    def targets(
+        self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
+    ) -> Sequence[np.ndarray]:
+        """Return kinds of target, each (frames,) and NaN where the labels do not say."""
+
+    @abstractmethod
+    def losses(
+        self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
+    ) -> dict[str, Term]:
+        """Take ``targets`` as (kinds, batch, frames), and ``note_weights`` as (batch, 1)."""
+
+    @abstractmethod
+    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the labels, (batch, frames, condition_size), and which frames have any."""
+
+    @abstractmethod
+    def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        """Return every note logit, (batch, frames, condition_size), with its gradient."""
+
+    @abstractmethod
+    def frames(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        """Return the fields of `Frames`, (fields, batch, frames)."""
+
+
+def binary_term(
+    logits: Tensor,
+    target: Tensor,
+    weights: Tensor | float,
+    *,
+    positive_weight: float = 1.0,
+    scale: float = 1.0,
+) -> Term:
+    values = binary_cross_entropy_with_logits(
+        logits, target.nan_to_num(), reduction="none", pos_weight=torch.tensor(positive_weight)
+    )
+    return Term(values, weights * ~target.isnan(), scale)

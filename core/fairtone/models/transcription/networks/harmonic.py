@@ -1,0 +1,118 @@
+"""The bundled network: a pitch estimator, then a recurrent model of where notes lie."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fairtone.io.notes import Notes
+from fairtone.models.transcription.configs import HarmonicConfig
+from fairtone.models.transcription.networks.base import Encoded, Network, Term
+from fairtone.models.transcription.networks.harmonic_losses import harmonic_losses, pitch_bump
+from fairtone.models.transcription.networks.harmonic_pitch import PitchNetwork
+from fairtone.models.transcription.networks.harmonic_targets import Targets, frame_targets
+from fairtone.models.transcription.spectra import PitchRange, Spectra
+from fairtone.pitch import PitchTrack
+
+_STEP_SPANS_FRAMES = (1, 2, 4, 8)
+# The timbre branch reads semitones from 55 Hz up.
+_TIMBRE_BINS = slice(18, None)
+
+
+class HarmonicNetwork(Network):
+    """The head gives onset, activity and voicing. The extras are the pitch estimator's outputs."""
+
+    def __init__(self, config: HarmonicConfig) -> None:
+        super().__init__(config)
+        self.spectra = Spectra()
+        pitch_range = PitchRange(config.low_midi, config.high_midi)
+        self.pitch = PitchNetwork(pitch_range, config.pitch_channels)
+        width, units = config.timbre_channels, config.recurrent_units
+        self.timbre = nn.Sequential(
+            _halve_bands(2, width // 2),
+            _halve_bands(width // 2, width),
+            _halve_bands(width, width),
+            _halve_bands(width, width),
+        )
+        self.timbre_summary = nn.Sequential(nn.Linear(6 * width, 96), nn.ReLU())
+        contour_width = 2 * len(_STEP_SPANS_FRAMES) + 2 + config.pitch_channels
+        self.contour = nn.Sequential(
+            nn.BatchNorm1d(contour_width), nn.Conv1d(contour_width, 64, 5, padding=2), nn.ReLU()
+        )
+        self.dropout = nn.Dropout(config.dropout)
+        self.recurrent = nn.LSTM(96 + 64, units, 2, batch_first=True, bidirectional=True)
+        self.head = nn.Linear(2 * units, 3)
+        self.condition_size = 3 + len(pitch_range.bins_midi)
+
+    def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
+        with torch.autocast(rows[0].device.type, enabled=False):
+            pairs = zip(rows, hops, strict=True)
+            spectra = torch.cat([self.spectra(row[None], hop) for row, hop in pairs])
+        pitch_logits, pitch_features = self.pitch(spectra)
+        # Half precision cannot hold a pitch to the cent.
+        pitch_logits = pitch_logits.float()
+        # Pitch is learned from pitch labels alone, so that note errors cannot bend it.
+        with torch.no_grad(), torch.autocast(spectra.device.type, enabled=False):
+            best, pitch_midi, certainty = self.pitch.peak(pitch_logits)
+            strength = pitch_logits.take_along_dim(best, dim=-1)
+            at_peak = pitch_features.take_along_dim(best[..., None], dim=2).squeeze(2)
+            contour = torch.cat(
+                [_pitch_steps(pitch_midi, certainty), certainty[..., None], strength, at_peak], -1
+            )
+            bands = nn.functional.avg_pool2d(spectra[:, :2, :, _TIMBRE_BINS], (1, 2)) + 2
+            bands = bands.contiguous(memory_format=torch.channels_last)
+
+        timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
+        features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)
+        features = self.recurrent(self.dropout(features))[0]
+        return Encoded(features, (pitch_logits, pitch_midi, certainty))
+
+    def targets(
+        self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
+    ) -> Targets:
+        return frame_targets(time_s, notes, track)
+
+    def losses(
+        self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
+    ) -> dict[str, Term]:
+        pitch_logits, bins_midi = encoded.extras[0], self.pitch.bins_midi
+        return harmonic_losses(logits, pitch_logits, targets, note_weights, bins_midi)
+
+    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+        pitch_midi = targets[3].where(targets[4].isnan(), targets[4])
+        bump = pitch_bump(pitch_midi, self.pitch.bins_midi) * ~pitch_midi.isnan()[..., None]
+        condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), bump], dim=-1)
+        return condition, ~targets.isnan().all(dim=0)
+
+    def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        return torch.cat([logits, encoded.extras[0]], dim=-1)
+
+    def frames(self, encoded: Encoded, logits: Tensor) -> Tensor:
+        return torch.stack([*logits.movedim(-1, 0).contiguous().sigmoid(), *encoded.extras[1:]])
+
+
+def _halve_bands(channels_in: int, channels_out: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(channels_in, channels_out, 3, stride=(1, 2), padding=1, bias=False),
+        nn.BatchNorm2d(channels_out),
+        nn.ReLU(inplace=True),
+    )
+
+
+def _pitch_steps(pitch_midi: Tensor, certainty: Tensor) -> Tensor:
+    """Compare the mean pitch after each frame with the mean before it, over several spans.
+
+    Only differences come out, so a bass and a soprano who sing one tune look alike.
+    """
+    weight = certainty**4 + 1e-4
+    frames = pitch_midi.shape[-1]
+    steps = []
+    for span in _STEP_SPANS_FRAMES:
+        padded = nn.functional.pad(torch.stack([weight * pitch_midi, weight], 1), (span, span))
+        total, mass = nn.functional.avg_pool1d(padded, span, stride=1).unbind(1)
+        mean = total / mass.clamp(min=1e-9)
+        step = torch.tanh((mean[:, -frames:] - mean[:, :frames]) / 1.5)
+        step = step * torch.minimum(mass[:, -frames:], mass[:, :frames]).sqrt()
+        steps += [step, step.abs()]
+    return torch.stack(steps, dim=-1)

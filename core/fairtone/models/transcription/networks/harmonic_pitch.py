@@ -1,0 +1,72 @@
+"""The pitch estimator. It judges every candidate pitch with the same weights.
+
+A candidate sees the spectrum only at fixed ratios to itself, so what is learned from one voice
+holds for voices above and below it.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from fairtone.models.transcription.spectra import BINS_PER_SEMITONE, SPECTRUM_RANGE, PitchRange
+
+# For each map: the harmonics, and the places between them that rule out a wrong octave or fifth.
+_RATIOS = (
+    (1 / 2, 2 / 3, 1, 4 / 3, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 8, 9, 10),
+    (1 / 2, 1, 1.5, 2, 2.5, 3, 4, 5),
+    (1 / 3, 1 / 2, 1, 2, 3),
+)
+_PADDING_BINS = 96
+_PEAK_HALF_WIDTH_BINS = 2
+_AROUND_FRAMES = 29
+_AROUND_SEMITONES = 2.5
+
+
+class PitchNetwork(nn.Module):
+    bins_midi: Tensor
+    nearness: Tensor
+
+    def __init__(self, pitch_range: PitchRange, channels: int) -> None:
+        super().__init__()
+        bins_midi = torch.tensor(pitch_range.bins_midi).float()
+        self.register_buffer("bins_midi", bins_midi, persistent=False)
+        apart = ((bins_midi[:, None] - bins_midi) / _AROUND_SEMITONES).square().clamp(max=40)
+        self.register_buffer("nearness", (-0.5 * apart).softmax(dim=-1), persistent=False)
+        lowest = (pitch_range.low_midi - SPECTRUM_RANGE.low_midi) * BINS_PER_SEMITONE
+        self.taps = [
+            (number, _PADDING_BINS + lowest + round(12 * BINS_PER_SEMITONE * math.log2(ratio)))
+            for number, ratios in enumerate(_RATIOS)
+            for ratio in ratios
+        ]
+        self.mix = nn.Linear(len(self.taps), channels)
+        self.context = nn.Conv2d(channels, channels, 3, padding=1)
+        self.score = nn.Linear(channels, 1)
+
+    def forward(self, spectra: Tensor) -> tuple[Tensor, Tensor]:
+        """Return logits (batch, frames, pitches), and features with a last axis of channels."""
+        magnitudes = spectra[:, :2]
+        below_peak = magnitudes - magnitudes.amax(dim=-1, keepdim=True)
+        maps = torch.cat([(below_peak + 3).relu() / 1.5, spectra[:, 2:]], dim=1)
+        maps = nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS))
+        count = len(self.bins_midi)
+        stacked = torch.stack([maps[:, number, :, at : at + count] for number, at in self.taps])
+        mixed = self.mix(stacked.flatten(1).T).relu_().view(*stacked.shape[1:], -1)
+        features = self.context(mixed.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
+        return 4 * self.score(features).squeeze(-1), features
+
+    def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the likeliest bin, the fractional MIDI pitch there, and its probability.
+
+        A rough voice repeats every second cycle, so for moments it seems an octave lower. Such
+        doubts are settled in favour of the pitches that are sung around that time.
+        """
+        chances = logits.softmax(dim=-1)
+        around = (chances.square() @ self.nearness).mT
+        for _ in range(2):
+            around = nn.functional.avg_pool1d(around, _AROUND_FRAMES, 1, _AROUND_FRAMES // 2)
+        best = (logits + 2 * (around.mT + 1e-4).log()).argmax(dim=-1, keepdim=True)
+        distance = (torch.arange(logits.shape[-1], device=logits.device) - best).abs()
+        is_far = distance > _PEAK_HALF_WIDTH_BINS
+        pitch_midi = logits.masked_fill(is_far, -math.inf).softmax(dim=-1) @ self.bins_midi
+        return best, pitch_midi, chances.masked_fill(is_far, 0).sum(dim=-1)

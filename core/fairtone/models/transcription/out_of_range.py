@@ -1,0 +1,96 @@
+"""Finding clear pitches that a model cannot name, and so drops or moves to another octave.
+
+A model cannot report on what lies outside its range, so this measures periods in the audio itself.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
+from fairtone.io.audio import Audio, resampled
+from fairtone.models.transcription.configs import Config
+from fairtone.models.transcription.spectra import recording_level
+from fairtone.pitch import hz_to_midi, note_name
+
+_GRID = FrameGrid(SAMPLE_RATE_HZ, 1024)
+_WINDOW_SAMPLES = 2048
+_FFT_SAMPLES = 3072
+# A whistle's period is a few samples long, so lags are taken between samples too.
+_LAGS_PER_SAMPLE = 3
+_LONGEST_PERIOD_SAMPLES = 600
+_CLEAR_PERIODICITY = 0.85
+# Hum and other steady sounds in the pauses are not singing.
+_QUIET_LEVEL_SHARE = 0.2
+# Above the piano's top note there is only the whistle of an 's'.
+_HIGHEST_MIDI = 108.5
+_MIN_FRAMES = 3
+_FRAMES_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class OutOfRange:
+    start_s: float
+    end_s: float
+    pitch_midi: float
+
+
+def out_of_range(audio: Audio, config: Config) -> list[OutOfRange]:
+    """Return each stretch of about 0.2 s or more whose nearest semitone the model lacks."""
+    pitch_midi = _clear_pitch(resampled(audio).samples)
+    is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
+    found = []
+    for is_outside in (pitch_midi < config.low_midi - 0.5, is_high):
+        for start, end in np.flatnonzero(np.diff(np.pad(is_outside, 1))).reshape(-1, 2).tolist():
+            if end - start >= _MIN_FRAMES:
+                held_midi = float(np.median(pitch_midi[start:end]))
+                found.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
+    return sorted(found, key=lambda stretch: stretch.start_s)
+
+
+def range_warning(audio: Audio, config: Config) -> str | None:
+    """Say where a recording leaves the model's range, if it does."""
+    if not (found := out_of_range(audio, config)):
+        return None
+    first, more = found[0], len(found) - 1
+    others = f", and in {more} more place{'s' * (more > 1)}" * bool(more)
+    return (
+        f"The pitch leaves the model's range of {note_name(config.low_midi)} to "
+        f"{note_name(config.high_midi)} from {first.start_s:.1f} to {first.end_s:.1f} s (near "
+        f"{note_name(first.pitch_midi)}){others}. Notes there may be missing or in another octave."
+    )
+
+
+def _clear_pitch(samples: np.ndarray) -> np.ndarray:
+    """Return each frame's pitch by its shortest clear period, or NaN."""
+    quiet = _QUIET_LEVEL_SHARE * recording_level(samples)
+    window = np.hanning(_WINDOW_SAMPLES).astype(np.float32)
+    taper, pitches = _correlation(window[None]), []
+    for start in range(0, len(samples), _FRAMES_AT_ONCE * _GRID.hop_samples):
+        # Padding a piece at a time spares a copy of an hour's samples.
+        first = start - _WINDOW_SAMPLES // 2
+        piece = samples[max(first, 0) : start + _FRAMES_AT_ONCE * _GRID.hop_samples]
+        piece = np.pad(piece, (max(-first, 0), _GRID.hop_samples - 1))
+        frames = sliding_window_view(piece, _WINDOW_SAMPLES)[:: _GRID.hop_samples]
+        lagged = _correlation((frames - frames.mean(axis=1, keepdims=True)) * window) / taper
+        middle = lagged[:, 1:-1]
+        # A low rumble is like itself at every short lag, so a period must follow a fall below 0.
+        is_peak = (middle > lagged[:, :-2]) & (middle >= lagged[:, 2:])
+        peaks = middle * (is_peak & (np.minimum.accumulate(middle, axis=1) < 0))
+        highest = peaks.max(axis=1, keepdims=True)
+        lag = 1 + (peaks >= _CLEAR_PERIODICITY * highest).argmax(axis=1)
+        left, peak, right = (lagged[np.arange(len(lag)), lag + step] for step in (-1, 0, 1))
+        exact = lag + 0.5 * (left - right) / np.minimum(left - 2 * peak + right, -1e-9)
+        is_clear = (highest[:, 0] > _CLEAR_PERIODICITY) & (frames.std(axis=1) > quiet)
+        pitches += hz_to_midi(
+            SAMPLE_RATE_HZ * _LAGS_PER_SAMPLE / np.where(is_clear, exact, np.nan)
+        ).tolist()
+    return np.array(pitches)
+
+
+def _correlation(frames: np.ndarray) -> np.ndarray:
+    power = np.abs(fft.rfft(frames, _FFT_SAMPLES)) ** 2
+    lagged = fft.irfft(power, _FFT_SAMPLES * _LAGS_PER_SAMPLE)
+    return lagged[:, : _LONGEST_PERIOD_SAMPLES * _LAGS_PER_SAMPLE] / (lagged[:, :1] + 1e-30)

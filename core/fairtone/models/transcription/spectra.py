@@ -1,0 +1,105 @@
+"""The transcriber's fixed input: spectra on an axis of quarter tones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
+from fairtone.models.transcription.configs import GRID
+from fairtone.pitch import midi_to_hz
+
+BINS_PER_SEMITONE = 2
+# 64 ms parts the harmonics of a bass; 32 ms follows onsets and quick slides.
+WINDOWS_SAMPLES = (1024, 512)
+_OVERVIEW_WINDOW_SAMPLES = 2048
+# 80 dB under a recording brought to unit level.
+_MAGNITUDE_FLOOR = 1e-4
+
+
+@dataclass(frozen=True)
+class PitchRange:
+    """Quarter-tone bins from ``low_midi`` to ``high_midi``, both included."""
+
+    low_midi: int
+    high_midi: int
+
+    @property
+    def bins_midi(self) -> np.ndarray:
+        count = (self.high_midi - self.low_midi) * BINS_PER_SEMITONE + 1
+        return np.linspace(self.low_midi, self.high_midi, count)
+
+
+SPECTRUM_RANGE = PitchRange(24, 118)
+
+
+def recording_level(samples: np.ndarray) -> float:
+    """Return the amplitude of the loud parts, which long pauses and short clicks hardly move."""
+    whole = len(samples) // GRID.hop_samples * GRID.hop_samples
+    frames = samples[:whole].reshape(-1, GRID.hop_samples)
+    power = np.einsum("ij,ij->i", frames, frames) / GRID.hop_samples - frames.mean(axis=1) ** 2
+    amplitude = np.sqrt(np.maximum(power, 0), dtype=float)
+    return float(amplitude @ amplitude / amplitude.sum()) if amplitude.any() else 0.0
+
+
+class Spectra(nn.Module):
+    """Samples (batch, samples) to three maps on one axis, (batch, 3, frames, bins).
+
+    The maps are the log magnitude through each window, and the response of a harmonic comb.
+    """
+
+    long_bank: Tensor
+    short_bank: Tensor
+    combs: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        long_hz, short_hz = (np.fft.rfftfreq(n, 1 / SAMPLE_RATE_HZ) for n in WINDOWS_SAMPLES)
+        center_hz = midi_to_hz(SPECTRUM_RANGE.bins_midi)
+        for name, matrix in (
+            ("long_bank", _triangles(long_hz, center_hz)),
+            ("short_bank", _triangles(short_hz, center_hz)),
+            ("combs", _combs(long_hz, center_hz)),
+        ):
+            self.register_buffer(name, torch.tensor(matrix).float(), persistent=False)
+
+    def forward(self, samples: Tensor, hop_samples: int = GRID.hop_samples) -> Tensor:
+        """Training varies ``hop_samples``, which changes the tempo and leaves the pitch."""
+        long, short = (_magnitudes(samples, size, hop_samples) for size in WINDOWS_SAMPLES)
+        root = long.sqrt()
+        comb = root @ self.combs / (root.norm(dim=-1, keepdim=True) + _MAGNITUDE_FLOOR**0.5)
+        long_log = (long @ self.long_bank + _MAGNITUDE_FLOOR).log10()
+        short_log = (short @ self.short_bank + _MAGNITUDE_FLOOR).log10()
+        return torch.stack([long_log, short_log, 4 * comb], dim=1)
+
+
+def overview_db(samples: np.ndarray, max_frames: int) -> tuple[np.ndarray, FrameGrid]:
+    """Return a picture of any length of audio, (bins, frames), in dB below its loudest cell."""
+    grid = FrameGrid(SAMPLE_RATE_HZ, max(GRID.hop_samples // 2, len(samples) // max_frames + 1))
+    fft_hz = np.fft.rfftfreq(_OVERVIEW_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
+    bank = _triangles(fft_hz, midi_to_hz(SPECTRUM_RANGE.bins_midi)).astype(np.float32)
+    spectra = _magnitudes(torch.tensor(samples), _OVERVIEW_WINDOW_SAMPLES, grid.hop_samples)
+    picture = (spectra @ torch.from_numpy(bank)).numpy().T
+    return 20 * np.log10(picture / (picture.max() or 1) + _MAGNITUDE_FLOOR), grid
+
+
+def _magnitudes(samples: Tensor, size: int, hop_samples: int) -> Tensor:
+    frames = nn.functional.pad(samples, (size // 2, size // 2)).unfold(-1, size, hop_samples)
+    spectra = torch.fft.rfft(frames * torch.hann_window(size, device=samples.device) * (4 / size))
+    return (spectra.real.square() + spectra.imag.square()).sqrt()
+
+
+def _triangles(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:
+    """Average over a bin where it is wider than the FFT's, and interpolate where it is not."""
+    width_hz = np.maximum(center_hz * (2 ** (1 / 12 / BINS_PER_SEMITONE) - 1), fft_hz[1])
+    weights = np.maximum(0, 1 - np.abs(fft_hz[:, None] - center_hz) / width_hz)
+    return weights / weights.sum(axis=0)
+
+
+def _combs(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:
+    """Return cosines that peak at a pitch's harmonics and fade out around the tenth."""
+    harmonic = fft_hz[:, None] / center_hz
+    taper = np.clip(4 * harmonic - 1, 0, 1) * np.exp(-(np.minimum(harmonic / 9, 6) ** 2))
+    combs = np.cos(2 * np.pi * harmonic) * np.where(taper > 1e-4, taper, 0)
+    return combs / np.linalg.norm(combs, axis=0)

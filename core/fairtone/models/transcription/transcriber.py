@@ -1,0 +1,120 @@
+"""A trained model: running it on audio of any length, and keeping it in a folder."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from pydantic import TypeAdapter
+
+from fairtone.errors import InputError
+from fairtone.io.audio import Audio, load_audio, resampled
+from fairtone.io.files import Source, read_bytes, write_file
+from fairtone.io.notes import Notes
+from fairtone.io.records import read_record, write_record
+from fairtone.models.folders import (
+    CONFIG_FILE,
+    DEFAULT_MODEL,
+    WEIGHTS_FILE,
+    find_model,
+    model_stamp,
+)
+from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
+from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.networks import build_network
+from fairtone.models.transcription.networks.base import Heads, Network
+from fairtone.models.transcription.spectra import recording_level
+
+# Quieter than the last bit of a 24-bit recording.
+_SILENT_LEVEL = 1e-7
+
+
+class Transcriber:
+    """It runs where its network is. A clip's ``attributes`` choose a calibrated model's head."""
+
+    def __init__(self, network: Network, thresholds: Thresholds) -> None:
+        self.network = network
+        self.thresholds = thresholds
+
+    def __call__(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Notes:
+        return decode(self.frames(audio, attributes), self.thresholds)
+
+    def frames(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Frames:
+        samples, network = resampled(audio).samples, self.network.eval()
+        level = recording_level(samples)
+        count = GRID.frame_count(len(samples))
+        if level < _SILENT_LEVEL:
+            return Frames(*np.zeros((5, count), dtype=np.float32))
+        group, parts = network.heads.number(attributes or {}), []
+        for start in range(0, count, network.chunk_frames):
+            end = min(start + network.chunk_frames, count)
+            first, last = max(0, start - network.context_frames), end + network.context_frames
+            chunk = samples[first * GRID.hop_samples : last * GRID.hop_samples]
+            parts.append(self._run(chunk / level, group)[:, start - first : end - first])
+        return Frames(*np.concatenate(parts, axis=1))
+
+    def save(self, folder: Path) -> None:
+        network = self.network
+        weights = {name: value.contiguous().cpu() for name, value in network.state_dict().items()}
+        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+        config = {
+            "task": "notes",
+            "network": network.config.model_dump(mode="json"),
+            "thresholds": asdict(self.thresholds),
+            "heads": asdict(network.heads),
+            "architecture": network.architecture,
+        }
+        write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, config)
+
+    @torch.inference_mode()
+    def _run(self, samples: np.ndarray, group: int) -> np.ndarray:
+        network, device = self.network, self.network.head.weight.device
+        centred = torch.from_numpy(samples - samples.mean()).float().to(device)
+        encoded = network.encode([centred])
+        logits = network.logits(encoded.features, torch.tensor([group], device=device))
+        return network.frames(encoded, logits)[:, 0].cpu().numpy()
+
+
+def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
+    """Load a model by name or folder. It is read once, and again only if its files change."""
+    return _read(*model_stamp(model))
+
+
+def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Notes:
+    """Return the notes of one solo voice, from a path, a file's bytes or an `Audio`.
+
+    ``model`` is the name of a model, or its folder.
+    """
+    transcriber = load_transcriber(model)
+    return transcriber(audio if isinstance(audio, Audio) else load_audio(audio))
+
+
+def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> Transcriber:
+    """Read a copy to train further, perhaps with a ``config`` that differs in dropout."""
+    folder = find_model(model)
+    record = read_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION)
+    weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
+    try:
+        config = config or TypeAdapter(NetworkConfig).validate_python(record["network"])
+        if config.encoder == "ssl" and not record["architecture"]:
+            raise KeyError("architecture")
+        # Building the network draws random weights, which must not move the caller's seed.
+        with torch.random.fork_rng(devices=[]):
+            network = build_network(config, record.get("architecture"))
+        network.set_heads(TypeAdapter(Heads).validate_python(record.get("heads", {})))
+        network.load_state_dict(safetensors.torch.load(weights))
+        return Transcriber(network, Thresholds(**record["thresholds"]))
+    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{folder}: {WEIGHTS_FILE} is damaged, or does not fit {CONFIG_FILE}. "
+            "Copy the model's folder again."
+        ) from error
+
+
+@lru_cache(maxsize=8)
+def _read(folder: Path, _modified_ns: int) -> Transcriber:
+    return read_transcriber(folder)

@@ -1,5 +1,0 @@
-"""The note table, its files, and playing it as sound."""
-
-from fairtone.notes.table import Notes
-
-__all__ = ["Notes"]

@@ -1,1 +1,0 @@
-"""Plotly figures from result records, shared by the app and the HTML reports."""

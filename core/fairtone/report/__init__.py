@@ -1,0 +1,1 @@
+"""Sentences, tables, figures and reports. No other package words a result."""

@@ -1,0 +1,114 @@
+"""Why groups differ: score against pitch, errors by kind, and the transposition test."""
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from fairtone.pitch import note_name
+from fairtone.report.style import finish, group_colors, literal, note_ticks
+
+# A band with less of a group's singing gives a score that is mostly chance.
+_MIN_SHARE = 0.01
+PITCH_KEY = (
+    "Above, the score in bands of two semitones; hollow dots rest on one speaker. "
+    "Below, where each group sings."
+)
+
+
+def pitch_figure(by_pitch: pd.DataFrame, metric: str) -> go.Figure:
+    figure = make_subplots(rows=2, shared_xaxes=True, row_heights=[2, 1], vertical_spacing=0.06)
+    colors = group_colors(by_pitch["group"])
+    for group, bands in by_pitch.groupby("group"):
+        shared = {"name": literal(group), "legendgroup": group, "hoverinfo": "text"}
+        solid = bands[bands["share"] >= _MIN_SHARE]
+        scores = go.Scatter(
+            x=solid["pitch_midi"],
+            y=100 * solid["score"],
+            mode="lines+markers",
+            line_color=colors[group],
+            marker={
+                "size": 9,
+                "symbol": ["circle" if n > 1 else "circle-open" for n in solid["speakers"]],
+            },
+            hovertext=[_describe(group, band, metric) for band in solid.to_dict("records")],
+            **shared,
+        )
+        shares = go.Bar(
+            x=bands["pitch_midi"],
+            y=100 * bands["share"],
+            marker={"color": colors[group], "opacity": 0.6},
+            width=1.8,
+            hovertext=[_describe(group, band, metric) for band in bands.to_dict("records")],
+            showlegend=False,
+            **shared,
+        )
+        figure.add_traces([scores, shares], rows=[1, 2], cols=[1, 1])
+    low, high = by_pitch["pitch_midi"].min() - 1.5, by_pitch["pitch_midi"].max() + 1.5
+    figure.update_xaxes(note_ticks(low, high), range=[low, high])
+    figure.update_xaxes(title="Sung pitch (note)", row=2)
+    figure.update_yaxes(title=f"{metric} (%)", row=1)
+    figure.update_yaxes(title="Singing (%)", row=2)
+    return finish(figure.update_layout(barmode="overlay"), height_px=420)
+
+
+def errors_figure(error_rates: pd.DataFrame) -> go.Figure:
+    rates, colors = 100 * error_rates.dropna(axis=1, how="all"), group_colors(error_rates.index)
+    figure = go.Figure(
+        [
+            go.Bar(
+                x=rates.columns,
+                y=row,
+                name=literal(group),
+                marker_color=colors[group],
+                hovertemplate="%{x}: %{y:.1f}",
+            )
+            for group, row in rates.iterrows()
+        ]
+    )
+    figure.update_yaxes(title="Errors per 100 notes", rangemode="tozero")
+    return finish(figure.update_layout(showlegend=True), height_px=300)
+
+
+def shift_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
+    figure, colors = go.Figure(), group_colors(curves["group"])
+    for group, points in curves.sort_values("semitones").groupby("group"):
+        moved, back = (points[points["round_trip"] == kind] for kind in ("no", "yes"))
+        shared = {"name": literal(group), "legendgroup": group, "hovertemplate": "%{y:.1f}%"}
+        bounded = moved.dropna(subset="low")
+        figure.add_scatter(
+            x=[*bounded["semitones"], *bounded["semitones"][::-1]],
+            y=[*(100 * bounded["low"]), *(100 * bounded["high"][::-1])],
+            mode="none",
+            fill="toself",
+            fillcolor=colors[group],
+            opacity=0.12,
+            legendgroup=group,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+        figure.add_scatter(
+            x=moved["semitones"],
+            y=100 * moved["score"],
+            mode="lines+markers",
+            line_color=colors[group],
+            **shared,
+        )
+        figure.add_scatter(
+            x=back["semitones"],
+            y=100 * back["score"],
+            mode="markers",
+            marker={"color": colors[group], "symbol": "x", "size": 10},
+            showlegend=False,
+            **shared,
+        )
+    figure.update_xaxes(title="Shift (semitones)", dtick=3)
+    figure.update_yaxes(title=f"{metric} (%)")
+    return finish(figure, height_px=360)
+
+
+def _describe(group: str, band: dict, metric: str) -> str:
+    pitches = " and ".join(note_name(band["pitch_midi"] + half) for half in (-0.5, 0.5))
+    return (
+        f"{literal(group)} at {pitches}<br>{metric} {band['score']:.1%}<br>"
+        f"{band['share']:.1%} of its singing<br>Speakers: {band['speakers']}"
+    )

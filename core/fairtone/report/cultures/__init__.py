@@ -1,0 +1,1 @@
+"""The studies of languages, traditions and cities in words, tables and figures."""

@@ -1,0 +1,1 @@
+"""A comparison of front-ends in words, tables and figures."""

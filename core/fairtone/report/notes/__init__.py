@@ -1,0 +1,1 @@
+"""A transcription in words, tables and figures."""

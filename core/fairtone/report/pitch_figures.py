@@ -1,0 +1,163 @@
+"""Where each group sings, and who sings at each pitch."""
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.pitch import midi_to_hz, note_name
+from fairtone.report.style import (
+    PALETTE,
+    SKY,
+    finish,
+    group_colors,
+    literal,
+    note_ticks,
+    shortened,
+)
+
+# Past this many, overlaid outlines cannot be followed, and each group gets a row instead.
+_MAX_OVERLAID_GROUPS = len(PALETTE) + 1
+_MAX_ROWS = 60
+_RARE_FRACTION = 0.005
+_MAX_LABEL_CHARS = 30
+
+
+def distribution_figure(histogram: PitchHistogram) -> go.Figure:
+    """Draw each group's pitch distribution, above each group's share of every pitch."""
+    groups = len(histogram.distributions)
+    if not groups:
+        figure = go.Figure().update_xaxes(visible=False).update_yaxes(visible=False)
+        figure.add_annotation(
+            text="Pitch is not available.", showarrow=False, xref="paper", yref="paper"
+        )
+        return finish(figure, height_px=120)
+    if groups > _MAX_OVERLAID_GROUPS:
+        return _rows_figure(histogram)
+
+    panels = 2 if groups > 1 else 1
+    figure = make_subplots(
+        rows=panels, shared_xaxes=True, row_heights=[2, 1][:panels], vertical_spacing=0.06
+    )
+    colors = group_colors(histogram.amounts)
+    figure.add_traces(_outlines(histogram, colors), rows=1, cols=1)
+    figure.update_yaxes(title=f"Group's {histogram.unit} (%)", rangemode="tozero", row=1)
+    if panels == 2:
+        figure.add_traces(_share_bars(histogram, colors), rows=2, cols=1)
+        figure.update_yaxes(title="Share of pitch (%)", range=[0, 100], dtick=50, row=2)
+    figure.update_xaxes(_pitch_axis(histogram))
+    figure.update_xaxes(title=_pitch_title(histogram), row=panels)
+    figure.update_layout(barmode="stack", bargap=0.1, legend_traceorder="normal", showlegend=True)
+    return finish(figure, height_px=200 + 130 * panels)
+
+
+def distribution_key(histogram: PitchHistogram) -> str:
+    """Say how to read `distribution_figure`."""
+    if not 1 < len(histogram.distributions) <= _MAX_OVERLAID_GROUPS:
+        return "Each group adds up to 100%."
+    return (
+        "Above, each group adds up to 100%. Below, each pitch does, so larger groups weigh more; "
+        "faint bars rest on little singing."
+    )
+
+
+def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scatter]:
+    # An empty semitone at each end brings the outline down to the axis.
+    pitches = [histogram.pitches_midi[0] - 1, *histogram.pitches_midi]
+    pitches.append(pitches[-1] + 1)
+    distributions = histogram.distributions
+    opacity = 0.25 if len(distributions) <= 3 else 0.08
+    return [
+        go.Scatter(
+            x=pitches,
+            y=np.pad(100 * fractions, 1),
+            name=shortened(name, _MAX_LABEL_CHARS),
+            legendgroup=name,
+            mode="lines",
+            line={"color": colors[name], "shape": "hvh", "width": 2},
+            fill="tozeroy",
+            fillcolor=_translucent(colors[name], opacity),
+            hovertext=["", *_describe(histogram, name, fractions, f"its {histogram.unit}"), ""],
+            hoverinfo="text",
+        )
+        for name, fractions in distributions.items()
+    ]
+
+
+def _share_bars(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Bar]:
+    # One stray note would otherwise look as sure as a pitch that everybody sings.
+    is_rare = np.max(list(histogram.distributions.values()), axis=0) < _RARE_FRACTION
+    opacity = np.where(is_rare, 0.3, 1.0)
+    return [
+        go.Bar(
+            x=histogram.pitches_midi,
+            y=100 * share,
+            name=shortened(name, _MAX_LABEL_CHARS),
+            legendgroup=name,
+            showlegend=False,
+            marker={"color": colors[name], "line_width": 0, "opacity": opacity},
+            hovertext=_describe(histogram, name, share, "this pitch"),
+            hoverinfo="text",
+        )
+        for name, share in histogram.shares.items()
+    ]
+
+
+def _rows_figure(histogram: PitchHistogram) -> go.Figure:
+    """A row for each of many groups, from the highest voice down."""
+    distributions = histogram.distributions
+    ranked = sorted(distributions, key=lambda name: -distributions[name] @ histogram.pitches_midi)
+    picks = np.linspace(0, len(ranked) - 1, min(len(ranked), _MAX_ROWS)).round().astype(int)
+    names = [ranked[pick] for pick in picks]
+    of_what = f"its {histogram.unit}"
+    figure = go.Figure(
+        go.Heatmap(
+            x=histogram.pitches_midi,
+            z=[100 * distributions[name] for name in names],
+            ygap=2,
+            colorscale=[_translucent(SKY, 0), SKY, PALETTE[1]],
+            colorbar={"title": {"text": f"Group's {histogram.unit} (%)", "side": "right"}},
+            hovertext=[_describe(histogram, name, distributions[name], of_what) for name in names],
+            hoverinfo="text",
+        )
+    )
+    shown = f" ({len(names)} of {len(ranked):,})" if len(names) < len(ranked) else ""
+    figure.update_xaxes(_pitch_axis(histogram), title=_pitch_title(histogram))
+    figure.update_yaxes(
+        title=literal(histogram.by) + shown,
+        tickvals=list(range(len(names))),
+        ticktext=[shortened(name, _MAX_LABEL_CHARS) for name in names],
+        autorange="reversed",
+        showgrid=False,
+        zeroline=False,
+    )
+    return finish(figure, height_px=120 + 20 * len(names))
+
+
+def _pitch_axis(histogram: PitchHistogram) -> dict[str, list]:
+    low, high = histogram.pitches_midi[0] - 1, histogram.pitches_midi[-1] + 1
+    ticks = note_ticks(low, high)
+    labels = [f"{note_name(pitch)}<br>{midi_to_hz(pitch):.0f}" for pitch in ticks["tickvals"]]
+    return ticks | {"ticktext": labels, "range": [low, high]}
+
+
+def _pitch_title(histogram: PitchHistogram) -> str:
+    """Carry the marks in the figure itself, so that they survive a screenshot."""
+    return " · ".join(["Pitch (note, Hz)", *histogram.marks])
+
+
+def _describe(
+    histogram: PitchHistogram, name: str, fractions: np.ndarray, of_what: str
+) -> list[str]:
+    amounts = histogram.amounts[name] or []
+    digits = 1 if histogram.unit == "seconds" else 0
+    return [
+        f"{literal(name)} at {note_name(pitch)}<br>{amount:,.{digits}f} {histogram.unit}"
+        f"<br>{np.nan_to_num(fraction):.1%} of {of_what}"
+        for pitch, amount, fraction in zip(histogram.pitches_midi, amounts, fractions, strict=True)
+    ]
+
+
+def _translucent(color: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(color.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"

@@ -1,0 +1,1 @@
+"""The probes of untrained front-ends in words, tables and figures."""

@@ -1,0 +1,1 @@
+"""A trade-off in words, tables and figures."""

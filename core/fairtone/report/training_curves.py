@@ -1,0 +1,66 @@
+"""A run's curves: its losses, and its scores on the valid split."""
+
+from itertools import cycle, product
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from fairtone.report.style import PALETTE, finish, literal
+
+_LEAD_METRICS = ("COnP", "RPA", "CER", "F1")
+# The score by which the best model is kept only repeats another.
+_REPEATS = ("lead", "1 - CER")
+
+
+def curves_figures(curves: pd.DataFrame, step_count: int | None = None) -> list[go.Figure]:
+    """Return one of the losses, and one of the valid scores if there are any yet."""
+    scores = _scores(curves)
+    losses = curves[~(curves.index.isin(scores.index) | curves["name"].isin(_REPEATS))]
+    # The steps that are still to come are left blank, so that the axis stays still.
+    steps = {"title_text": "Step", "range": [0, 1.02 * (step_count or curves["step"].max())]}
+    return [
+        _lines(points, scale).update_xaxes(steps).update_yaxes(title_text=title)
+        for title, points, scale in (("Loss", losses, 1), ("Valid score (%)", scores, 100))
+        if len(points)
+    ]
+
+
+def curves_finding(curves: pd.DataFrame) -> str:
+    scores = _scores(curves)
+    points = scores if len(scores) else curves
+    names = list(points["name"].unique())
+    names = [name for name in names if not name.startswith("synthetic ")] or names
+    name = next((n for lead in _LEAD_METRICS for n in names if n.endswith(lead)), names[0])
+    line = points[points["name"] == name]
+    first, last = line.iloc[0], line.iloc[-1]
+    if len(scores):
+        subject, shown = f"On the valid split, {name}", "{:.1%}".format
+    else:
+        subject, shown = "The training loss" + f" '{name}'" * (name != "loss"), "{:.3g}".format
+    before = f", from {shown(first['value'])} at step {first['step']:,}" * (len(line) > 1)
+    return f"{subject} is {shown(last['value'])} at step {last['step']:,}{before}."
+
+
+def _lines(points: pd.DataFrame, scale: float) -> go.Figure:
+    figure = go.Figure(layout={"showlegend": True, "yaxis": {"rangemode": "tozero"}})
+    looks = cycle(product(("solid", "dot", "dash"), PALETTE))
+    for (split, name), line in points.groupby(["split", "name"], sort=False):
+        dash, color = next(looks)
+        label = literal("valid loss" if (split, name) == ("valid", "loss") else name)
+        figure.add_scatter(
+            x=line["step"],
+            y=line["value"] * scale,
+            name=label,
+            mode="lines+markers" if split == "valid" or len(line) == 1 else "lines",
+            line={"color": color, "dash": dash, "width": 2},
+            hovertemplate=f"{label}: %{{y:.3g}} at step %{{x}}<extra></extra>",
+        )
+    # Keeps the lines that a reader has hidden, and their zoom, while the figure is redrawn.
+    finish(figure, 320).update_layout(uirevision="curves")
+    # Room for a legend of two rows, which would cover the highest scores.
+    return figure.update_layout(margin_t=64, legend_y=1.03)
+
+
+def _scores(curves: pd.DataFrame) -> pd.DataFrame:
+    names = curves["name"]
+    return curves[(curves["split"] == "valid") & ~names.isin(("loss", *_REPEATS))]

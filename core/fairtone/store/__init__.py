@@ -1,1 +1,0 @@
-"""Where things live on disk, and how they are written."""

@@ -1,0 +1,25 @@
+"""Studies: the runs of one job. Those that ship with Fairtone have scores and no weights."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from fairtone.io.folders import bundled
+from fairtone.io.runs import Run, finished_runs
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    runs: tuple[Run, ...]
+    is_bundled: bool
+
+
+def studies(task: str | None = None) -> list[Study]:
+    """Return the bundled studies, then the user's jobs that have a finished run."""
+    folders = sorted((bundled("assets") / "studies").glob("[!.]*/"))
+    found = [Study(folder.name, tuple(finished_runs(task, folder)), True) for folder in folders]
+    by_job = defaultdict(list)
+    for run in finished_runs(task):
+        by_job[run.record.get("job", run.id)].append(run)
+    found += [Study(job, tuple(runs), False) for job, runs in by_job.items()]
+    return [study for study in found if study.runs]

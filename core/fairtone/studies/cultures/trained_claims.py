@@ -1,0 +1,124 @@
+"""The claims that need trained models. A study that is not stored leaves its rows not measured."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fairtone.frontends import LABELS
+from fairtone.studies.cultures.allocation import learned_filters
+from fairtone.studies.cultures.claims import NOT_MEASURED, Claim, change_claim
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.cultures.trained import (
+    COLLECTION,
+    TONALITY,
+    fewest_seeds,
+    group_changes,
+    lead_metric,
+    standings_of,
+)
+from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.evidence import evidence_of
+from fairtone.studies.recognition.standings import BASELINE
+from fairtone.studies.tradeoffs.contrasts import Estimate, WeightedContrasts
+from fairtone.tasks.text import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
+from fairtone.wording import counted
+
+_TONAL = {"frontends-mandarin": "Mandarin syllables", "frontends-cantonese": "Cantonese syllables"}
+_NON_TONAL = {"frontends-digits": "English digits"}
+_MUSIC, _MAKAM = "frontends-music", "Turkish makam"
+
+
+def speech_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
+    speech, studies = paper().domains["speech"], _stored(benchmarks)
+    claim, gap = "Mel's error is higher for tonal languages", speech.gap(BASELINE)
+    yield change_claim(claim, gap, None, "no corpora that are alike enough")
+    for audit in (one for one in studies.values() if not one.is_trained):
+        for metric in filter(audit.metrics.__contains__, (MIXED, CER)):
+            row = change_claim(
+                claim, gap, _tonal_excess(audit, metric), f"{audit.title}, {metric}"
+            )
+            yield replace(row, verdict="No test of mel")
+    for group, names in ("tonal", _TONAL), ("non-tonal", _NON_TONAL):
+        for frontend in ("leaf", "erb", "cqt") if group == "tonal" else ("leaf", "erb"):
+            claim = f"{LABELS[frontend]} lowers the error in {group} speech"
+            printed = speech.scores[frontend][group] - speech.scores[BASELINE][group]
+            for name, corpus in names.items():
+                study = studies.get(name)
+                row = change_claim(claim, printed, *_change(study, frontend, corpus))
+                yield _with_seeds(row, study, frontend)
+    study = studies.get("frontends-mandarin")
+    for metric in (TONE_ERROR, SEGMENT_ERROR):
+        found, on = _change(study, "leaf", "Mandarin syllables", metric)
+        row = change_claim("LEAF's gain is in tones, not segments", 0, found, on)
+        shown = "No effect shown" if found else NOT_MEASURED
+        if found and found.excludes_zero:
+            shown = "Fewer errors" if found.value < 0 else "More errors"
+        yield _with_seeds(replace(row, published="no figure", verdict=shown), study, "leaf")
+
+
+def music_and_scene_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
+    music, study = paper().domains["music"], _stored(benchmarks).get(_MUSIC)
+    confounded = "tradition is confounded with solo voice"
+    yield change_claim(
+        "Mel's F1 is higher for Western music", music.gap(BASELINE), None, confounded
+    )
+    reduction = 100 * music.gap_reduction("cqt")
+    yield change_claim("CQT closes part of the music gap (% of it)", reduction, None, confounded)
+    changes = group_changes(study, COLLECTION, lead_metric(study)) if study else {}
+    for frontend in ("cqt", "erb"):
+        for group, collection in ("non-Western", _MAKAM), ("Western", "Emotify"):
+            row = change_claim(
+                f"{LABELS[frontend]} raises F1 for {group} music",
+                music.scores[frontend][group] - music.scores[BASELINE][group],
+                changes.get(frontend, {}).get(collection),
+                collection,
+            )
+            yield _with_seeds(row, study, frontend)
+    gap = paper().domains["scenes"].gap(BASELINE)
+    yield change_claim("Mel's accuracy differs between regions", gap, None, "no audio with cities")
+
+
+def allocation_claims(benchmarks: Sequence[Benchmark]) -> Iterator[Claim]:
+    printed, studies = paper().share_in_band["leaf"], _stored(benchmarks)
+    claim = "LEAF learns to put its filters in 80–500 Hz (%)"
+    for name, corpus in (_TONAL | _NON_TONAL).items():
+        if not (found := learned_filters([studies[name]] if name in studies else [], "leaf")):
+            yield Claim(claim, f"{printed:g}", "", corpus, NOT_MEASURED)
+            continue
+        shares = 100 * found[0].shares_after
+        size = "Smaller" if shares.max() < printed else "Larger" if shares.min() > printed else ""
+        ours = f"from {100 * found[0].share_before:.1f} to {found[0].after_text}"
+        verdict = (size or "Agrees") if name in _TONAL else "For comparison"
+        yield Claim(claim, f"{printed:g}", ours, corpus, verdict)
+
+
+def _stored(benchmarks: Sequence[Benchmark]) -> dict[str, Benchmark]:
+    return {one.name: one for one in benchmarks if one.is_bundled}
+
+
+def _change(
+    study: Benchmark | None, frontend: str, corpus: str, metric: str | None = None
+) -> tuple[Estimate | None, str]:
+    if study is None or frontend not in study.systems or metric not in (None, *study.metrics):
+        return None, f"{corpus}, {metric}" if metric else corpus
+    found = standings_of(study, None, metric or lead_metric(study))
+    return found.systems[frontend].against_mel, f"{corpus}, {found.metric}"
+
+
+def _with_seeds(row: Claim, study: Benchmark | None, frontend: str) -> Claim:
+    """One seed's interval leaves out the luck of training, and so supports no verdict."""
+    if study is None or not row.measured:
+        return row
+    seeds = fewest_seeds(standings_of(study, None, lead_metric(study)), BASELINE, frontend)
+    verdict = row.verdict if seeds > 1 else "One seed"
+    return replace(row, on=f"{row.on}, {counted(seeds, 'seed')}", verdict=verdict)
+
+
+def _tonal_excess(audit: Benchmark, metric: str) -> Estimate | None:
+    """Return tonal less non-tonal, with the language as the unit."""
+    if TONALITY not in audit.groupings:
+        return None
+    evidence = evidence_of(audit, TONALITY, metric)
+    side = evidence.side(audit.systems[0], ["tonal", "non-tonal"])
+    return WeightedContrasts(side, side).level(np.array([1.0, -1.0]))

@@ -1,0 +1,121 @@
+"""The probes' results that ship with Fairtone: scores and pitch histograms, with no labels.
+
+A folder holds a JSON record and a CSV table for each run.
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.io.files import write_file
+from fairtone.io.folders import bundled
+from fairtone.io.records import read_record, write_record
+from fairtone.studies.probes.abx import Abx, Task
+from fairtone.studies.probes.intervals import IntervalTest
+
+FORMAT_VERSION = 1
+_RECORD = "probes.json"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredCorpus:
+    """``source`` credits the recordings. ``pitch`` holds a histogram for each grouping."""
+
+    source: str
+    confounds: str
+    pitch: dict[str, PitchHistogram]
+    runs: list[Abx]
+
+    def run(self, task: Task, matched: bool) -> Abx | None:
+        return next((r for r in self.runs if (r.task, r.matched) == (task, matched)), None)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredProbes:
+    corpora: dict[str, StoredCorpus]
+    intervals: list[IntervalTest]
+    command: str
+
+    def interval_test(self, matched: bool) -> IntervalTest:
+        return next(test for test in self.intervals if test.matched == matched)
+
+
+def bundled_probes() -> StoredProbes:
+    return read_probes(bundled("assets") / "probes")
+
+
+def write_probes(folder: Path, stored: StoredProbes) -> None:
+    for name, corpus in stored.corpora.items():
+        for run in corpus.runs:
+            _write_table(folder / _abx_file(name, run.task, run.matched), _without_labels(run))
+    for test in stored.intervals:
+        _write_table(folder / _intervals_file(test.matched), test.trials)
+    corpora = {
+        name: {
+            "source": corpus.source,
+            "confounds": corpus.confounds,
+            "pitch": {by: found.to_dict() for by, found in corpus.pitch.items()},
+            "runs": [
+                asdict(run.task) | {"matched": run.matched, "synthetic": run.is_synthetic}
+                for run in corpus.runs
+            ],
+        }
+        for name, corpus in stored.corpora.items()
+    }
+    intervals = [{"matched": test.matched} for test in stored.intervals]
+    record = {"command": stored.command, "corpora": corpora, "intervals": intervals}
+    write_record(folder / _RECORD, FORMAT_VERSION, record)
+
+
+def read_probes(folder: Path) -> StoredProbes:
+    record = read_record(folder / _RECORD, FORMAT_VERSION)
+    corpora = {
+        name: StoredCorpus(
+            corpus["source"],
+            corpus["confounds"],
+            {by: PitchHistogram.from_dict(found) for by, found in corpus["pitch"].items()},
+            [_read_abx(folder, name, **run) for run in corpus["runs"]],
+        )
+        for name, corpus in record["corpora"].items()
+    }
+    intervals = [
+        IntervalTest(test["matched"], pd.read_csv(folder / _intervals_file(test["matched"])))
+        for test in record["intervals"]
+    ]
+    return StoredProbes(corpora, intervals, record["command"])
+
+
+def _without_labels(run: Abx) -> pd.DataFrame:
+    """Number the sets of syllables at random, and lose the manifest's order of rows."""
+    codes, names = pd.factorize(run.clips[run.task.contrast.shared])
+    sets = np.random.default_rng(0).permutation(len(names))[codes]
+    table = pd.DataFrame({"speaker": run.clips["speaker"], "set": sets, "triples": run.triples})
+    table = table.join(run.right)
+    return table.sort_values(list(table))
+
+
+def _read_abx(
+    folder: Path, corpus: str, on: str, across: bool, matched: bool, synthetic: bool = False
+) -> Abx:
+    task = Task(on, across)
+    table = pd.read_csv(
+        folder / _abx_file(corpus, task, matched), converters={"speaker": str, "set": str}
+    )
+    clips = pd.DataFrame({"speaker": table.pop("speaker"), task.contrast.shared: table.pop("set")})
+    triples = table.pop("triples").to_numpy()
+    return Abx(task, matched, clips, table, triples, synthetic)
+
+
+def _write_table(path: Path, table: pd.DataFrame) -> None:
+    write_file(path, table.to_csv(index=False, float_format="%g"))
+
+
+def _abx_file(corpus: str, task: Task, matched: bool) -> str:
+    return f"{corpus}-{task.on}{'-across' * task.across}{'-matched' * matched}.csv"
+
+
+def _intervals_file(matched: bool) -> str:
+    return f"synthetic-intervals{'-matched' * matched}.csv"

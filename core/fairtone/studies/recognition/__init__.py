@@ -1,0 +1,1 @@
+"""Studies of front-ends in speech, music and scene recognition."""

@@ -1,0 +1,184 @@
+"""Front-ends, or an existing recogniser, scored on one corpus: the bundled and the user's own."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from fairtone.errors import InputError, suggest
+from fairtone.frontends import LABELS
+from fairtone.io.folders import bundled
+from fairtone.io.runs import Run, finished_runs
+from fairtone.models.recognition.config import CLASSES, TEXT
+from fairtone.models.recognition.scores import ANSWER_COLUMN, LABEL_COLUMN, metrics_of
+from fairtone.stats.scoring import Scoring
+from fairtone.studies.catalogue import studies
+
+AUDITS_FOLDER = "recognisers"
+POOLS = {"tonality": "language", "tradition": "collection", "region": "city"}
+"""Each pooled grouping, and the column whose values are its units."""
+_MAX_GROUPS = 50
+_FIRST_GROUPINGS = (*POOLS.values(), *POOLS)
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """Runs that differ in front-end and seed alone."""
+
+    name: str
+    runs: tuple[Run, ...]
+    is_bundled: bool
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        return self.runs[0].record
+
+    @property
+    def task(self) -> str:
+        return self._record["task"]
+
+    @property
+    def is_trained(self) -> bool:
+        """False for the audit of an existing recogniser, which tests no front-end."""
+        return "system" not in self._record
+
+    @property
+    def corpus(self) -> str:
+        return ", ".join(self._record["data"])
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} on {self.corpus}" + " (synthetic)" * self.is_synthetic
+
+    @property
+    def source(self) -> str:
+        """The corpus's credit and confounds. Only bundled results have it."""
+        return self._record.get("source", "")
+
+    @property
+    def commands(self) -> list[str]:
+        return [c for c in dict.fromkeys(run.record.get("command") for run in self.runs) if c]
+
+    @property
+    def remarks(self) -> list[str]:
+        found = [remark for run in self.runs for remark in run.record.get("remarks", ())]
+        if self.split == "valid":
+            found.append("These runs have no test split, so the scores are on the valid one.")
+        return list(dict.fromkeys(found))
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(corpus["is_synthetic"] for corpus in self._record["data"].values())
+
+    @property
+    def is_matched(self) -> bool:
+        return self.is_trained and self.runs[0].recipe["frontend"]["matched"]
+
+    @property
+    def is_tonal(self) -> bool:
+        """Whether most of the training clips were in tonal languages."""
+        return self._record.get("measures", {}).get("tonal_share", 0) > 0.5
+
+    @property
+    def split(self) -> str:
+        return self.clips["split"].iloc[0]
+
+    @property
+    def systems(self) -> list[str]:
+        """The front-ends' names, mel first; or the recogniser's."""
+        found = set(map(_system, self.runs))
+        return [name for name in LABELS if name in found] + sorted(found - set(LABELS))
+
+    @cached_property
+    def clips(self) -> pd.DataFrame:
+        """A row for each run and clip. ``System`` and ``Seed`` can be no manifest's columns."""
+        tables = [
+            table.assign(System=_system(run), Seed=run.record["seed"])
+            for run in self.runs
+            if (table := run.table("results")) is not None
+        ]
+        clips = pd.concat(tables, ignore_index=True)
+        if (clips["split"] == "test").any():
+            clips = clips[clips["split"] == "test"].reset_index(drop=True)
+        return clips
+
+    @cached_property
+    def metrics(self) -> dict[str, Scoring]:
+        """Those that some clip has, the lead one first. They score rows of `clips`."""
+        found = {name: m for name, m in metrics_of(self.clips).items() if m.is_scored.any()}
+        # The paper scores music by macro-F1 and scenes by accuracy.
+        is_music = self.task == CLASSES and "collection" in self.clips
+        return dict(reversed(found.items())) if is_music else found
+
+    @property
+    def groupings(self) -> list[str]:
+        """The columns that give 2 to 50 groups: the paper's, other attributes, then speakers."""
+        text = self.clips.select_dtypes(exclude="number")
+        skipped = {"audio", "split", "System", *LABEL_COLUMN.values(), *ANSWER_COLUMN.values()}
+        names = [
+            name
+            for name in text
+            if name not in skipped and 2 <= len(set(text[name]) - {""}) <= _MAX_GROUPS
+        ]
+        return sorted(names, key=_rank)
+
+    @property
+    def centers(self) -> pd.DataFrame:
+        """A row for each filter of each run: ``frontend, seed, filter, start_hz, end_hz``."""
+        rows = []
+        for run in self.runs:
+            record, system = run.record, _system(run)
+            measures = record.get("measures", {})
+            ends = (measures.get(f"{when}_center_hz", ()) for when in ("start", "end"))
+            pairs = enumerate(zip(*ends, strict=True))
+            rows += [(system, record["seed"], number, *pair) for number, pair in pairs]
+        return pd.DataFrame(rows, columns=["frontend", "seed", "filter", "start_hz", "end_hz"])
+
+
+def benchmarks() -> list[Benchmark]:
+    """Return the bundled ones, then those of the user's jobs as far as their runs are done."""
+    found = [
+        benchmark
+        for task in (TEXT, CLASSES)
+        for study in studies(task)
+        for benchmark in split_by_setting(study.name, study.runs, study.is_bundled)
+    ]
+    audits = finished_runs(root=bundled("assets") / AUDITS_FOLDER)
+    found += [Benchmark(run.id, (run,), True) for run in audits]
+    return sorted(found, key=lambda benchmark: not benchmark.is_bundled)
+
+
+def find_benchmarks(name: str) -> list[Benchmark]:
+    """A job whose sweep varies further settings gives several."""
+    known = benchmarks()
+    if found := [one for one in known if name in (one.name, one.name.partition(" (")[0])]:
+        return found
+    choices = suggest(name, [one.name for one in known])
+    raise InputError(f"No study or job named '{name}' has recognition scores. {choices}")
+
+
+def split_by_setting(name: str, runs: Sequence[Run], is_bundled: bool) -> Iterator[Benchmark]:
+    by_setting = defaultdict(list)
+    for run in runs:
+        record = run.record
+        if "results" in record.get("numeric_columns", {}):
+            varied = record.get("varied", {}).items()
+            own = [
+                f"{key}={value}" for key, value in varied if key not in ("seed", "frontend.name")
+            ]
+            by_setting[", ".join(own)].append(run)
+    for setting, alike in by_setting.items():
+        yield Benchmark(f"{name} ({setting})" if setting else name, tuple(alike), is_bundled)
+
+
+def _system(run: Run) -> str:
+    return run.record.get("system") or run.recipe["frontend"]["name"]
+
+
+def _rank(column: str) -> int:
+    if column in _FIRST_GROUPINGS:
+        return _FIRST_GROUPINGS.index(column)
+    return len(_FIRST_GROUPINGS) + (column == "speaker")

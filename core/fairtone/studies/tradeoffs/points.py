@@ -1,0 +1,116 @@
+"""From runs to points: runs that differ only in their seed are one point."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fairtone.frontends import LABELS
+from fairtone.io.runs import Run
+from fairtone.training.documents import flattened
+from fairtone.training.methods import METHODS, UNMITIGATED
+
+_METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.frontend"
+# These change how a run is filed, computed or scored, and not which model it aims at.
+_INCIDENTAL = {"name", "description", "seed", "corpora_folder", "compute"}
+_INCIDENTAL_TO_CORPUS = {"splits", "details", "shift_clips_per_speaker"}
+# Settings whose value speaks for itself.
+_NAMING = ("network.encoder", _FRONTEND)
+_MAX_VALUE_CHARS = 30
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Point:
+    """``curve`` names the method and whatever else, apart from λ, sets the point apart."""
+
+    method: str
+    curve: str
+    strength: float | None
+    """λ, for a method that has one."""
+    runs: tuple[Run, ...]
+    seeds: tuple[int, ...]
+    frontend: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.curve if self.strength is None else f"{self.curve}, λ = {self.strength:g}"
+
+
+def find_points(runs: Sequence[Run]) -> list[Point]:
+    """Return them curve by curve, unmitigated first. Of two like runs, the later counts."""
+    by_settings: dict[str, dict[int, Run]] = defaultdict(dict)
+    varied: set[str] = set()
+    for run in runs:
+        recipe = run.recipe
+        by_settings[json.dumps(_settings(recipe), sort_keys=True)][recipe.get("seed", 0)] = run
+        varied.update(run.record.get("varied", {}))
+    everything: list[Settings] = list(map(json.loads, by_settings))
+    points = [
+        Point(
+            method=_method(settings),
+            curve=_curve(settings, everything, varied),
+            strength=settings.get(_STRENGTH),
+            runs=tuple(by_seed[seed] for seed in sorted(by_seed)),
+            seeds=tuple(sorted(by_seed)),
+            frontend=settings.get(_FRONTEND),
+        )
+        for settings, by_seed in zip(everything, by_settings.values(), strict=True)
+    ]
+    curves = list(dict.fromkeys(point.curve for point in points))
+    return sorted(
+        points, key=lambda p: (p.method != UNMITIGATED, curves.index(p.curve), p.strength or 0)
+    )
+
+
+def _settings(recipe: Mapping[str, Any]) -> Settings:
+    settings = {key: value for key, value in recipe.items() if key not in _INCIDENTAL}
+    settings["corpora"] = [
+        {key: value for key, value in entry.items() if key not in _INCIDENTAL_TO_CORPUS}
+        for entry in recipe.get("corpora", ())
+        if "train" in entry.get("splits", ["train"])
+    ]
+    return dict(flattened(settings))
+
+
+def _method(settings: Settings) -> str:
+    return settings.get(_METHOD, UNMITIGATED)
+
+
+def _curve(settings: Settings, everything: Sequence[Settings], varied: set[str]) -> str:
+    """Name the method, and as few other settings as tell this point from the rest."""
+    siblings = [other for other in everything if _method(other) == _method(settings)]
+    keys = _telling_keys(everything, varied, is_method=False)
+    keys += _telling_keys(siblings, varied, is_method=True)
+    words = [_describe(key, settings, everything) for key in keys if key in settings]
+    method = _method(settings)
+    title = METHODS[method].title if method in METHODS else method
+    return f"{title} ({', '.join(words)})" if words else title
+
+
+def _telling_keys(rows: Sequence[Settings], varied: set[str], *, is_method: bool) -> list[str]:
+    """Pick keys inside or outside ``[method]`` for as long as each tells more rows apart."""
+    keys = {key for row in rows for key in row if key.startswith("method.") == is_method}
+    keys -= {_METHOD, _STRENGTH}
+    chosen: list[str] = []
+    for key in sorted(keys, key=lambda k: (k not in varied, not k.endswith(_NAMING), k)):
+        if _kinds(rows, [*chosen, key]) > _kinds(rows, chosen):
+            chosen.append(key)
+    return chosen
+
+
+def _kinds(rows: Sequence[Settings], keys: Sequence[str]) -> int:
+    return len({repr([row.get(key) for key in keys]) for row in rows})
+
+
+def _describe(key: str, settings: Mapping[str, Any], everything: Sequence[Settings]) -> str:
+    value, noun = settings[key], key.rpartition(".")[2].replace("_", " ")
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    if len(text) > _MAX_VALUE_CHARS:
+        values = list(dict.fromkeys(repr(row.get(key)) for row in everything))
+        return f"{noun} no. {values.index(repr(value)) + 1}"
+    if key == _FRONTEND:
+        return LABELS.get(text, text)
+    return text if key.endswith(_NAMING) else f"{noun} {text}"

@@ -1,0 +1,74 @@
+"""Whether a corpus can support a sweep that narrows a gap, before any time is spent on one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtone.corpus.manifest import SPLITS, Corpus
+from fairtone.errors import InputError
+from fairtone.stats.clips import read_clips
+
+
+@dataclass(frozen=True)
+class Readiness:
+    obstacles: list[str]
+    """Why no sweep can start."""
+    limits: list[str]
+    """What a sweep will not be able to tell."""
+
+
+def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
+    if not by:
+        return Readiness(["A gap needs groups. Choose a column under 'Group by'."], [])
+    if "speaker" in by:
+        cause = "The methods even out groups that new speakers belong to as well"
+        return Readiness([f"{cause}. Group by an attribute, and not by speaker."], [])
+    if "train" not in corpus.splits:
+        return Readiness(["The corpus has no train split, and test clips must not train."], [])
+    if len((train := corpus.split("train")).unlabelled_clips) == len(train.clips):
+        fix = "Add labels, or have a model write them with 'fairtone corpus label'."
+        return Readiness([f"No train clip has notes or a pitch track. {fix}"], [])
+
+    attribute = " and ".join(by)
+    train_counts, valid, test = (_speakers_by_group(corpus, split, by) for split in SPLITS)
+    obstacles, limits = [], []
+    if len(train_counts) < 2:
+        obstacles.append(
+            f"The labelled train clips have fewer than two groups of {attribute}, so no method "
+            "can learn to treat them alike. Fill in that column, or add clips of another group."
+        )
+    if len(valid) < 2 and len(test) < 2:
+        obstacles.append(
+            f"Neither the valid nor the test split has labelled clips of two groups of "
+            f"{attribute}, so no gap could be measured."
+        )
+    elif len(valid) < 2:
+        limits.append(
+            f"No valid split has labelled clips of two groups of {attribute}. You will see every "
+            "run's test scores, but no model will be chosen, since test data must not choose."
+        )
+    elif len(test) < 2:
+        limits.append(
+            f"No test split has labelled clips of two groups of {attribute}, so the chosen "
+            "model's scores will be flattered."
+        )
+    if len(valid) > 1 and min(valid) == 1:
+        limits.append(
+            "A group has only one valid speaker. A model will be picked, but nothing can tell "
+            "how sure that choice is."
+        )
+    return Readiness(obstacles, limits)
+
+
+def _speakers_by_group(corpus: Corpus, split: str, by: Sequence[str]) -> list[int]:
+    """Count the speakers of each group, among a split's labelled clips."""
+    if split not in corpus.splits:
+        return []
+    part = corpus.split(split)
+    try:
+        clips = read_clips(part.rows[[bool(c.notes or c.f0) for c in part.clips]], list(by), None)
+    except InputError:
+        return []
+    groups = clips.groups
+    return [len(np.unique(clips.units[groups.codes == g])) for g in range(len(groups.names))]

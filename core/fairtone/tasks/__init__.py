@@ -1,0 +1,1 @@
+"""What a reference and an estimate are for each task, and how a clip is scored."""

@@ -1,0 +1,86 @@
+"""What went wrong in a transcription: errors by kind, and the score at each pitch."""
+
+import numpy as np
+import pandas as pd
+
+from fairtone.io.notes import Notes
+from fairtone.pitch import PitchTrack
+from fairtone.tasks.note_scores import NEAR_S, is_right_pitch, matches
+
+ERROR_MEANINGS = {
+    "missed": "a reference note with nothing in its place",
+    "extra": "a note where none was sung",
+    "split": "a further note inside a reference note, at its pitch",
+    "merged": "a reference note that the note before it runs over",
+    "octave": "the right onset, one or more octaves off",
+    "out of tune": "the right onset, over 50 cents off, but not by octaves",
+    "early": "an onset 50 to 150 ms early",
+    "late": "an onset 50 to 150 ms late",
+}
+_OVERRUN_S = 0.05
+
+
+def count_errors(reference: Notes, estimate: Notes) -> dict[str, int]:
+    """Give each error that costs COnP one kind. A note that is early or late counts once."""
+    counts = dict.fromkeys(ERROR_MEANINGS, 0)
+    wanted, given = np.ones(len(reference), dtype=bool), np.ones(len(estimate), dtype=bool)
+
+    def pair_off(metric: str, tolerance_s: float = 0.05) -> tuple[Notes, Notes]:
+        """Match the notes that are still free, and return those that found a partner."""
+        rows, columns = matches(reference[wanted], estimate[given], metric, tolerance_s).T
+        rows, columns = np.flatnonzero(wanted)[rows], np.flatnonzero(given)[columns]
+        wanted[rows], given[columns] = False, False
+        return reference[rows], estimate[columns]
+
+    pair_off("COnP")
+    sung, heard = pair_off("COn")
+    off = np.abs(heard.pitch_midi - sung.pitch_midi)
+    counts["octave"] = int(np.sum((off > 6) & (np.abs((off + 6) % 12 - 6) <= 1)))
+    counts["out of tune"] = len(off) - counts["octave"]
+    sung, heard = pair_off("COn", NEAR_S)
+    counts["early"] = int(np.sum(heard.onset_s < sung.onset_s))
+    counts["late"] = len(heard) - counts["early"]
+
+    holder, is_inside = _sounding(reference, estimate.onset_s[given])
+    same_pitch = np.abs(reference.pitch_midi[holder] - estimate.pitch_midi[given][is_inside]) <= 1
+    counts["split"] = int(same_pitch.sum())
+    counts["extra"] = int(given.sum()) - counts["split"]
+    counts["merged"] = int(_sounding(estimate, reference.onset_s[wanted])[1].sum())
+    counts["missed"] = int(wanted.sum()) - counts["merged"]
+    return counts
+
+
+def note_score_by_pitch(reference: Notes, estimate: Notes) -> pd.DataFrame:
+    """Divide a clip's COnP among the pitches that were sung.
+
+    ``weight`` adds up to 1 and ``hit`` to the COnP. An estimate with no match counts at the pitch
+    that was being sung, not its own, or an octave error would move the blame by an octave.
+    """
+    if not len(reference):
+        return _by_semitone(np.zeros(0), np.zeros(0))
+    rows, columns = matches(reference, estimate, "COnP").T
+    owner = np.searchsorted(reference.onset_s, estimate.onset_s + NEAR_S / 2).clip(1) - 1
+    owner[columns] = rows
+    is_hit = np.zeros(len(reference) + len(estimate), dtype=bool)
+    is_hit[rows], is_hit[len(reference) + columns] = True, True
+    return _by_semitone(np.append(reference.pitch_midi, reference.pitch_midi[owner]), is_hit)
+
+
+def frame_score_by_pitch(reference: PitchTrack, estimate: PitchTrack) -> pd.DataFrame:
+    """Divide a clip's raw pitch accuracy in the same way."""
+    return _by_semitone(reference.voiced_midi, is_right_pitch(reference, estimate))
+
+
+def _by_semitone(pitch_midi: np.ndarray, is_hit: np.ndarray) -> pd.DataFrame:
+    semitones, place = np.unique(np.floor(pitch_midi + 0.5).astype(int), return_inverse=True)
+    weight, hit = (np.bincount(place, w) / max(len(place), 1) for w in (None, is_hit))
+    return pd.DataFrame({"pitch_midi": semitones, "weight": weight, "hit": hit})
+
+
+def _sounding(notes: Notes, time_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the notes that run over some of the times, and which times those are."""
+    latest = np.searchsorted(notes.onset_s, time_s) - 1
+    # With no offset labelled, a note lasts until the next one.
+    end_s = np.append(np.nan_to_num(notes.offset_s, nan=np.inf), -np.inf)
+    is_inside = end_s[latest] > time_s + _OVERRUN_S
+    return latest[is_inside], is_inside

@@ -1,0 +1,104 @@
+"""Scoring notes with mir_eval, by the rules of Molina et al. (2014), and scoring pitch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from mir_eval import transcription
+
+from fairtone.io.notes import Notes
+from fairtone.pitch import PitchTrack, midi_to_hz
+
+METRICS = ("COnPOff", "COnP", "COn")
+PITCH_METRIC = "RPA"
+METRIC_MEANINGS = {
+    "COn": "F1 of notes whose onset is within 50 ms of the reference.",
+    "COnP": "F1 of notes whose onset is within 50 ms and whose pitch is within 50 cents.",
+    "COnPOff": "F1 of notes with the right onset and pitch, whose offset is also within 50 ms "
+    "or a fifth of the note's length, whichever is more.",
+    PITCH_METRIC: "Raw pitch accuracy: the share of sung frames whose pitch is within 50 cents.",
+}
+_ONSET_TOLERANCE_S = 0.05
+# An onset further off than this is taken for another note, not an early or a late one.
+NEAR_S = 0.15
+_PITCH_TOLERANCE_SEMITONES = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """A word for each estimated note, and whether each reference note's onset was missed."""
+
+    estimate: np.ndarray
+    is_missed: np.ndarray
+
+
+def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
+    """Return F1 by metric. It is None with no notes at all, and COnPOff is without offsets."""
+    scores: dict[str, float | None] = dict.fromkeys(METRICS)
+    if total := len(reference) + len(estimate):
+        for metric in METRICS:
+            if metric != "COnPOff" or (reference.has_offsets and estimate.has_offsets):
+                scores[metric] = 2 * len(matches(reference, estimate, metric)) / total
+    return scores
+
+
+def judge(reference: Notes, estimate: Notes) -> Verdicts:
+    """Call each estimated note correct, wrong offset, wrong pitch, early or late, or extra."""
+    verdicts = np.full(len(estimate), "extra", dtype=object)
+    is_missed = np.ones(len(reference), dtype=bool)
+    steps = [("COn", "wrong pitch"), ("COnP", "correct")]
+    if reference.has_offsets and estimate.has_offsets:
+        steps[1:] = [("COnP", "wrong offset"), ("COnPOff", "correct")]
+    for metric, verdict in steps:
+        found, finder = matches(reference, estimate, metric).T
+        verdicts[finder], is_missed[found] = verdict, False
+    wanted, given = np.flatnonzero(is_missed), np.flatnonzero(verdicts == "extra")
+    found, finder = matches(reference[wanted], estimate[given], "COn", NEAR_S).T
+    verdicts[given[finder]], is_missed[wanted[found]] = "early or late", False
+    return Verdicts(verdicts, is_missed)
+
+
+def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float | None:
+    """Return the share of the reference's voiced frames that are within 50 cents."""
+    is_right = is_right_pitch(reference, estimate)
+    return float(is_right.mean()) if len(is_right) else None
+
+
+def is_right_pitch(reference: PitchTrack, estimate: PitchTrack) -> np.ndarray:
+    heard_midi = estimate.at(reference.time_s[~np.isnan(reference.pitch_midi)])
+    return np.abs(heard_midi - reference.voiced_midi) < _PITCH_TOLERANCE_SEMITONES
+
+
+def matches(
+    reference: Notes, estimate: Notes, metric: str, tolerance_s: float = _ONSET_TOLERANCE_S
+) -> np.ndarray:
+    """Return matched pairs of (reference row, estimate row).
+
+    mir_eval compares every note with every other, which an hour of notes cannot afford. No match
+    spans a stretch without onsets, so the notes go to it in pieces that end at such stretches.
+    """
+    onset_s = np.sort(np.concatenate([reference.onset_s, estimate.onset_s]))
+    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * tolerance_s][200::200]
+    pieces = [np.searchsorted(cuts_s, notes.onset_s, "right") for notes in (reference, estimate)]
+    pairs = []
+    for piece in np.intersect1d(pieces[0], pieces[1]):
+        wanted, given = (np.flatnonzero(numbers == piece) for numbers in pieces)
+        matched = _match_piece(reference[wanted], estimate[given], metric, tolerance_s)
+        pairs += [(wanted[row], given[column]) for row, column in matched]
+    return np.array(pairs, dtype=int).reshape(-1, 2)
+
+
+def _match_piece(
+    reference: Notes, estimate: Notes, metric: str, tolerance_s: float
+) -> list[tuple[int, int]]:
+    wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
+    if metric == "COn":
+        return transcription.match_note_onsets(wanted, given, tolerance_s)
+    return transcription.match_notes(
+        wanted,
+        midi_to_hz(reference.pitch_midi),
+        given,
+        midi_to_hz(estimate.pitch_midi),
+        onset_tolerance=tolerance_s,
+        pitch_tolerance=100 * _PITCH_TOLERANCE_SEMITONES,
+        offset_ratio=0.2 if metric == "COnPOff" else None,
+    )
