@@ -21,7 +21,7 @@ from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.tasks.note_scores import note_scores
 from fairtone.training.notes.evaluation import audio_of
-from fairtone.training.notes.made import synthetic_examples
+from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
 from markdown_tables import print_markdown
 

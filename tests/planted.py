@@ -11,8 +11,8 @@ from fairtone.pitch import midi_to_hz
 from fairtone.training.device import Device
 from fairtone.training.plan import make_recipe, recipe_toml
 from fairtone.training.running import cache_corpora, train_run
-from fairtone.training.task import Data
-from fairtone.training.tasks import task_class
+from fairtone.training.tasks import trainer_class
+from fairtone.training.trainer import Splits
 
 WHISTLE_HZ = [2500, 3000, 3500]
 SPLITS = ["train"] * 12 + ["valid"] * 4 + ["test"] * 2
@@ -82,12 +82,12 @@ def task(manifest, material=None, **values):
     made = recipe(manifest, material, **values)
     [corpus] = cache_corpora(made)
     torch.manual_seed(made.seed)
-    data = Data({0: corpus.split("train")}, {0: corpus.split("valid")})
-    return task_class("notes")(made, data, Device(made.compute))
+    data = Splits({0: corpus.split("train")}, {0: corpus.split("valid")})
+    return trainer_class("notes")(made, data, Device(made.compute))
 
 
 def batch(built, step=1):
-    return built.device.put(built.draw(step, range(built.recipe.batch_size)))
+    return built.device.put(built.load_batch(step, range(built.recipe.batch_size)))
 
 
 def new_run(name, manifest, material=None, **values):

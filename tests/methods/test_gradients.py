@@ -104,7 +104,7 @@ def test_clips_with_no_attribute_train_the_notes_alone(manifest, name, whitens):
     partly = planted.changed(manifest, "no-cue", lambda r: r.assign(cue=r["cue"][:2]))
     task, plain = build(partly, name, adversary_whitens=whitens), build(partly, "erm")
     for each in (task, plain):
-        each.drawer.chances[:2] = 0
+        each.sampler.weights[:2] = 0
         each.step(planted.batch(each), 1)
     assert not gradient(task.method.adversary.parameters()).any()
     assert gradient(task.network.parameters()).any()
@@ -115,12 +115,12 @@ def test_clips_with_no_attribute_train_the_notes_alone(manifest, name, whitens):
 def test_clips_with_no_notes_train_the_adversary_and_the_encoder(manifest, name):
     partly = planted.changed(manifest, "no-notes", lambda r: r.assign(notes=r["notes"][:2]))
     task = build(partly, name)
-    task.drawer.chances[:2] = 0
+    task.sampler.weights[:2] = 0
     task.step(planted.batch(task), 1)
     assert gradient(task.method.adversary.parameters()).any()
     assert gradient(task.network.encoder_parameters()).any()
     assert not gradient(task.network.head.parameters()).any()
-    assert len(build(partly, "erm").drawer.chances) == 2
+    assert len(build(partly, "erm").sampler.weights) == 2
 
 
 def test_whitening_passes_no_gradient_to_a_clip_with_no_attribute_beside_others(manifest):
@@ -135,7 +135,7 @@ def test_whitening_passes_no_gradient_to_a_clip_with_no_attribute_beside_others(
 
 def test_a_clip_trains_only_its_own_groups_head(manifest):
     task = build(manifest, "domain_independent")
-    task.drawer.chances[1::2] = 0
+    task.sampler.weights[1::2] = 0
     task.step(planted.batch(task), 1)
     plain, whistle = task.network.head.weight.grad.chunk(2)
     assert task.network.heads.groups == ("plain", "whistle")

@@ -5,7 +5,7 @@ import torch
 
 import planted
 from fairtone import InputError
-from fairtone.models.transcription.networks.base import Term
+from fairtone.models.transcription.networks.base import LossTerm
 from fairtone.training.methods.attributes import NO_GROUP, fit_attributes, fit_groups
 
 ROWS = pd.DataFrame(
@@ -58,7 +58,7 @@ def test_an_attribute_that_cannot_work_is_explained(by, message):
 
 def test_balanced_sampling_draws_the_groups_equally_and_keeps_the_unknown(manifest):
     task = planted.task(lopsided(manifest), method={"name": "balanced_sampling", "by": ["cue"]})
-    clips = task.draw(1, range(600)).clips
+    clips = task.load_batch(1, range(600)).clips
     shares = np.histogram(clips, [0, 8, 10, 12])[0] / len(clips)
     assert shares == pytest.approx([5 / 12, 5 / 12, 2 / 12], abs=0.05)
 
@@ -69,7 +69,7 @@ def test_group_dro_moves_its_weight_to_the_group_with_the_highest_loss(manifest)
 
     def loss(clips, values):
         batch = planted.batch(task)._replace(clips=torch.tensor(clips))
-        term = Term(torch.tensor(values)[:, None], torch.ones(4, 1))
+        term = LossTerm(torch.tensor(values)[:, None], torch.ones(4, 1))
         return float(task.method.note_losses({"term": term}, batch)["term"])
 
     found = loss([0, 1, 8, 10], [1.0, 3.0, 7.0, 12.0])
@@ -84,7 +84,7 @@ def test_pitch_balancing_gives_both_groups_the_same_pitches(tmp_path):
     apart = planted.write_corpus(tmp_path / "apart", plain_midi=50, whistling_midi=62)
 
     def quartiles(name):
-        batch = planted.task(apart, method={"name": name, "by": ["cue"]}).draw(1, range(400))
+        batch = planted.task(apart, method={"name": name, "by": ["cue"]}).load_batch(1, range(400))
         pitches = [batch.targets[2][batch.clips % 2 == group] for group in (0, 1)]
         return np.array([np.quantile(sung[sung > 0], [0.25, 0.75]) for sung in pitches])
 

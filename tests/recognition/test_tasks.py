@@ -10,7 +10,7 @@ from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.studies.recognition.benchmarks import Benchmark
 from fairtone.studies.recognition.standings import standings
 from fairtone.training.plan import read_plan, recipe_toml
-from fairtone.training.recognition.text import TextTask
+from fairtone.training.recognition.text import TextTrainer
 from fairtone.training.running import train_run
 
 
@@ -115,7 +115,7 @@ def test_the_papers_recipes_train(name, scenes, syllables):
 def test_a_stopped_run_ends_as_an_unbroken_one(train, syllables, monkeypatch):
     settings = {"task": "text", "steps": 4, "frontend": {"name": "leaf"}}
     whole = train(syllables, "whole", **settings)
-    step = TextTask.step
+    step = TextTrainer.step
 
     def stop_at_the_third(task, batch, number):
         if number == 3:
@@ -123,7 +123,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one(train, syllables, monkeypatch):
         return step(task, batch, number)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(TextTask, "step", stop_at_the_third)
+        patch.setattr(TextTrainer, "step", stop_at_the_third)
         train(syllables, "stopped", **settings)
     resumed = Run(whole.folder.with_name("stopped"))
     train_run(resumed)

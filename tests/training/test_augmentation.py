@@ -6,8 +6,8 @@ import torch
 from fairtone.corpus.cache import Example
 from fairtone.io.notes import Notes
 from fairtone.training.notes.acoustics import degrade, drop_fundamental, noise, roughen
-from fairtone.training.notes.bending import bend
-from fairtone.training.notes.playback import play, reading_at
+from fairtone.training.notes.resampling import render_segment, resampled_segment
+from fairtone.training.notes.warping import warp
 from signals import RATE_HZ, melody
 
 TIME_S = np.arange(RATE_HZ) / RATE_HZ
@@ -27,9 +27,9 @@ def test_labels_follow_the_audio_when_it_is_bent(semitones, seed):
     rows = [(0.3 + beat, 1.1 + beat, 55 + beat) for beat in range(9)]
     example = Example(melody(rows, 10).samples, Notes(*np.array(rows).T))
     rng = None if seed is None else np.random.default_rng(seed)
-    bent = bend(example, 1.2, 4 * RATE_HZ, semitones, rng)
-    samples = play(bent.reading).numpy()
-    notes = bent.notes[(bent.notes.onset_s > 0) & (bent.notes.offset_s < 4)]
+    warped = warp(example, 1.2, 4 * RATE_HZ, semitones, rng)
+    samples = render_segment(warped.segment).numpy()
+    notes = warped.notes[(warped.notes.onset_s > 0) & (warped.notes.offset_s < 4)]
     assert len(notes) >= 2
     for onset_s, offset_s, pitch_midi in notes.to_dataframe().values:
         part = samples[round(onset_s * RATE_HZ) : round(offset_s * RATE_HZ)]
@@ -40,7 +40,9 @@ def test_labels_follow_the_audio_when_it_is_bent(semitones, seed):
 
 
 def test_playing_faster_does_not_alias():
-    heard = amplitudes(play(reading_at(np.tile(tones(1000, 6000), 2), 2 * TIME_S * RATE_HZ, 2)))
+    heard = amplitudes(
+        render_segment(resampled_segment(np.tile(tones(1000, 6000), 2), 2 * TIME_S * RATE_HZ, 2))
+    )
     assert heard[2000] == pytest.approx(1, abs=0.01)
     assert heard[4000] < 0.01
 

@@ -17,7 +17,7 @@ from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recipe import Recipe
 from fairtone.training.running import cache_corpora, train_run
-from fairtone.training.task import shuffled
+from fairtone.training.trainer import epoch_indices
 
 RECIPE = """
 steps = 6
@@ -119,7 +119,7 @@ def test_the_best_model_is_kept_and_not_the_last(new_run, stop_after, monkeypatc
     def peak_at_3(task, step):
         return {task.lead_score: -abs(step - 3)}
 
-    monkeypatch.setattr("fairtone.training.notes.task.NotesTask.validate", peak_at_3)
+    monkeypatch.setattr("fairtone.training.notes.task.NotesTrainer.validate", peak_at_3)
     stop_after(run := new_run("mine", "keep=best"), 3)
     at_3 = read_checkpoint(run.folder / "checkpoint.safetensors")["model"].values()
     for kept in safetensors.torch.load(weights(run)).values():
@@ -154,7 +154,7 @@ def test_a_checkpoint_keeps_types_and_a_damaged_one_says_so(tmp_path):
 
 def test_each_epoch_draws_every_example_once():
     recipe = Recipe(steps=5, batch_size=4)
-    drawn = [int(n) for step in range(1, 6) for n in shuffled(10, recipe, step, range(4))]
+    drawn = [int(n) for step in range(1, 6) for n in epoch_indices(10, recipe, step, range(4))]
     assert sorted(drawn[:10]) == sorted(drawn[10:]) == list(range(10))
     assert drawn[:10] != drawn[10:]
-    assert list(shuffled(10, recipe, 3, range(2, 4))) == drawn[10:12]
+    assert list(epoch_indices(10, recipe, 3, range(2, 4))) == drawn[10:12]

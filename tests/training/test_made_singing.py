@@ -18,9 +18,9 @@ from fairtone.io.notes import Notes
 from fairtone.training.device import Device
 from fairtone.training.notes.acoustics import reshape_mouth
 from fairtone.training.notes.closing import closing_curve
-from fairtone.training.notes.task import NotesTask
+from fairtone.training.notes.task import NotesTrainer
 from fairtone.training.running import cache_corpora
-from fairtone.training.task import Data
+from fairtone.training.trainer import Splits
 from signals import RATE_HZ, melody
 
 
@@ -105,7 +105,7 @@ def sung(tmp_path_factory):
 def task_of(manifest, **values):
     recipe = planted.recipe(manifest, **values)
     train = {number: part.split("train") for number, part in enumerate(cache_corpora(recipe))}
-    return NotesTask(recipe, Data(train, {}), Device(recipe.compute))
+    return NotesTrainer(recipe, Splits(train, {}), Device(recipe.compute))
 
 
 def spoken_corpus(folder, samples):
@@ -120,7 +120,7 @@ def test_a_recipe_draws_made_singing_by_its_share(sung, tmp_path):
         {"manifest": spoken_corpus(tmp_path, syllable()), "sung_clips": 3},
     ]
     task = task_of(sung, corpora=corpora, augmentation={"acoustics": True})
-    real, low, words = np.split(task.drawer.chances, [(len(task.drawer.chances) - 3) // 2, -3])
+    real, low, words = np.split(task.sampler.weights, [(len(task.sampler.weights) - 3) // 2, -3])
     assert [real.sum(), low.sum(), words.sum()] == pytest.approx([0.5, 0.25, 0.25])
     losses = task.step(planted.batch(task, 1), 1)
     assert all(loss.isfinite() for loss in losses.values())

@@ -87,9 +87,9 @@ def test_clips_without_notes_get_targets_only_once_self_labelling_starts(manifes
     unlabelled = planted.changed(manifest, "unlabelled", lambda rows: rows.drop(columns="notes"))
     task = planted.task(unlabelled, {"self_label_from_step": 2}, init="compact-mel-ssvd", steps=9)
     task.validate(1)
-    assert np.isnan(task.draw(2, range(8)).targets).all()
+    assert np.isnan(task.load_batch(2, range(8)).targets).all()
     task.validate(2)
-    assert not np.isnan(task.draw(3, range(8)).targets).any()
+    assert not np.isnan(task.load_batch(3, range(8)).targets).any()
 
 
 def test_the_papers_schedule_probes_first_and_slows_on_a_plateau(manifest, monkeypatch):

@@ -13,7 +13,7 @@ from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.studies.tradeoffs.readiness import readiness
-from fairtone.training.notes.start import read_start
+from fairtone.training.notes.start import read_init_config
 from views.audit.runs import Shown
 
 _RECIPE = "reduce-gap"
@@ -85,7 +85,7 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         from views.train.form import open_train_page
 
         settings: dict[str, object] = {"init": model, "method.by": list(by)}
-        if read_start(model).network.encoder == "ssl":
+        if read_init_config(model).network.encoder == "ssl":
             settings["learning_rate"] = _SSL_LEARNING_RATE
         open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
 

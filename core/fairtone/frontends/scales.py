@@ -7,7 +7,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Scale:
+class FrequencyScale:
     """A rising map from Hz to a perceptual unit, with its inverse."""
 
     from_hz: Callable[[np.ndarray], np.ndarray]
@@ -20,19 +20,19 @@ class Scale:
 
 
 # The HTK form: m = 2595 log10(1 + f / 700).
-MEL = Scale(
+MEL = FrequencyScale(
     lambda hz: 2595 * np.log10(1 + hz / 700),
     lambda mel: 700 * (10 ** (mel / 2595) - 1),
 )
 
 # Glasberg and Moore (1990): the integral of 1 / ERB(f), where ERB(f) = 24.7 + f / 9.265.
-ERB = Scale(
+ERB = FrequencyScale(
     lambda hz: 9.265 * np.log1p(hz / (24.7 * 9.265)),
     lambda erb: 24.7 * 9.265 * np.expm1(erb / 9.265),
 )
 
 # Traunmüller (1990), without the corrections at either end: z = 26.81 f / (1960 + f) - 0.53.
-BARK = Scale(
+BARK = FrequencyScale(
     lambda hz: 26.81 * hz / (1960 + hz) - 0.53,
     lambda bark: 1960 * (bark + 0.53) / (26.28 - bark),
 )

@@ -10,7 +10,7 @@ from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.blocks import Blocks, Transform
 from fairtone.frontends.options import Options
-from fairtone.frontends.scales import Scale, hann_power
+from fairtone.frontends.scales import FrequencyScale, hann_power
 
 _PIECE_FRAMES = 512
 # The FFT is padded further, up to this many times, until each triangle spans enough bins.
@@ -21,7 +21,7 @@ _MIN_BASE_BINS = 1.5
 class TriangularBank(Frontend):
     """Triangles of height 1 between ``bands + 2`` points, evenly spaced on ``_scale``."""
 
-    _scale: ClassVar[Scale]
+    _scale: ClassVar[FrequencyScale]
     _default_bands: ClassVar[int]
     _default_compression: ClassVar[str] = "log"
 

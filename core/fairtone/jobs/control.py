@@ -17,7 +17,7 @@ _CANCEL_PATIENCE_S = 2
 _WORKER_EXIT_PATIENCE_S = 15
 
 
-def fresh_attempt() -> dict[str, Any]:
+def new_attempt_fields() -> dict[str, Any]:
     """Return the part of a job's record that starts anew each time it joins the queue."""
     return {"queued_at_s": time.time(), "started_at": None, "pid": None, "pid_started_s": None}
 
@@ -43,7 +43,7 @@ def reopen(job: Job) -> BinaryIO:
     try:
         if all(run.is_finished for run in job.runs if run.folder.exists()):
             raise InputError(f"Job {job.id} has no run left to finish. Start a new one.")
-        job.update(**fresh_attempt())
+        job.update(**new_attempt_fields())
         job.reset()
         send_to_cluster(job)
     except BaseException:

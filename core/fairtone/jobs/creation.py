@@ -19,7 +19,7 @@ from fairtone.io.files import new_folder
 from fairtone.io.records import write_record
 from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import locks, slurm
-from fairtone.jobs.control import fresh_attempt, send_to_cluster
+from fairtone.jobs.control import new_attempt_fields, send_to_cluster
 from fairtone.jobs.job import FORMAT_VERSION, JOB_FILE, Job, jobs_folder
 from fairtone.training.compute import Compute
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
@@ -88,7 +88,7 @@ def create_job(request: Request) -> tuple[Job, BinaryIO]:
         "working_folder": str(Path.cwd()),
         "runs": names,
         **_place(first.compute),
-        **fresh_attempt(),
+        **new_attempt_fields(),
     }
     made: list[Run | Job] = []
     try:

@@ -23,10 +23,10 @@ def check_system() -> None:
         raise InputError("Training jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
 
 
-def take(path: Path, patience_s: float = 0) -> BinaryIO | None:
+def take(path: Path, timeout_s: float = 0) -> BinaryIO | None:
     """Return the locked file, or None. The lock lasts until every copy of it is closed."""
     check_system()
-    deadline_s = time.monotonic() + patience_s
+    deadline_s = time.monotonic() + timeout_s
     try:
         file = path.open("a+b")
         while not _try(file, fcntl.LOCK_EX):

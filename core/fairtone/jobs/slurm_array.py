@@ -12,7 +12,7 @@ from fairtone.errors import InputError
 from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.job import Job
-from fairtone.jobs.supervisor import see_worker_out
+from fairtone.jobs.supervisor import run_worker
 
 _MAX_TIME_LIMITS = 20
 _REQUEUE_PATIENCE_S = 10
@@ -30,9 +30,9 @@ class ArrayTask(submitit.helpers.Checkpointable):
             return
         # On the node's own disk, since a cluster's shared one may not lock across nodes.
         with tempfile.NamedTemporaryFile() as file:
-            lifeline = Path(file.name)
-            with locks.take(lifeline) or file:
-                see_worker_out(job, [run], lifeline)
+            supervisor_lock = Path(file.name)
+            with locks.take(supervisor_lock) or file:
+                run_worker(job, [run], supervisor_lock)
         if job.is_pending(run) and not (job.is_cancelled or job.is_disk_full):
             # A signal ended the worker. The one that asks for a requeue may be just behind it.
             time.sleep(_REQUEUE_PATIENCE_S)

@@ -37,7 +37,7 @@ def supervise(job: Job, on_poll: Callable[[], None] = lambda: None) -> None:
         settings = {"CUDA_VISIBLE_DEVICES": ",".join(devices)} if is_cuda else {}
         # A worker takes run after run, but one that met trouble makes way for a fresh one.
         while (runs := job.pending_runs) and not (job.is_cancelled or job.is_disk_full):
-            if not see_worker_out(job, runs, job.lock, settings, on_poll):
+            if not run_worker(job, runs, job.lock, settings, on_poll):
                 break
     except (InputError, OSError) as error:
         if not failures.is_disk_full(error):
@@ -48,20 +48,20 @@ def supervise(job: Job, on_poll: Callable[[], None] = lambda: None) -> None:
             lock.close()
 
 
-def see_worker_out(
+def run_worker(
     job: Job,
     runs: list[Run],
-    lifeline: Path,
+    supervisor_lock: Path,
     settings: Mapping[str, str] | None = None,
     on_poll: Callable[[], None] = lambda: None,
 ) -> bool:
     """Have a worker take these runs, and return whether another may follow it.
 
-    It ends itself if the lock ``lifeline``, which the caller holds, is let go.
+    It ends itself if the lock ``supervisor_lock``, which the caller holds, is let go.
     """
     kills = failures.kernel_kill_count()
     module = "launcher" if job.record["processes"] > 1 else "worker"
-    worker = spawn(module, job, str(lifeline), *(run.id for run in runs), settings=settings)
+    worker = spawn(module, job, str(supervisor_lock), *(run.id for run in runs), settings=settings)
     try:
         while worker.poll() is None and not job.is_cancelled:
             on_poll()

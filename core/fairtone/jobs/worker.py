@@ -43,12 +43,12 @@ def attempt(job: Job, run: Run) -> bool:
 
 def start_up() -> tuple[Job, list[Run]]:
     """Read the command line, and see to it that this process never outlives its supervisor."""
-    folder, lifeline, *names = sys.argv[1:]
+    folder, supervisor_lock, *names = sys.argv[1:]
 
     def end_with_supervisor() -> None:
         # After a kill during start-up, a resumed job may already hold the lock again.
         if not is_orphan():
-            locks.wait_for_release(Path(lifeline))
+            locks.wait_for_release(Path(supervisor_lock))
         kill_tree(os.getpid())
 
     threading.Thread(target=end_with_supervisor, daemon=True).start()

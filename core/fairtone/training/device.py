@@ -61,7 +61,7 @@ class Device:
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.precision == "bf16")
 
-    def slots(self, batch_size: int) -> range:
+    def batch_indices(self, batch_size: int) -> range:
         """Return this process's places in a batch."""
         size = batch_size // self.processes
         first = self._accelerator.process_index * size

@@ -13,16 +13,16 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.runs import CHECKPOINT_FILE, Run
 from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
 from fairtone.training.history import History
-from fairtone.training.task import Task, slot_rng
+from fairtone.training.trainer import Trainer, example_rng
 
 _CURVE_POINTS = 200
 _REPORT_EVERY_S = 1.0
-_BATCHES_AHEAD = 3
+_PREFETCHED_BATCHES = 3
 
 
 class Loop:
-    def __init__(self, task: Task[Any], run: Run) -> None:
-        self.task, self.run, self.history = task, run, History()
+    def __init__(self, trainer: Trainer[Any], run: Run) -> None:
+        self.trainer, self.run, self.history = trainer, run, History()
         self._checkpoint = run.folder / CHECKPOINT_FILE
         if self._checkpoint.exists():
             self._restore()
@@ -32,22 +32,22 @@ class Loop:
 
     def train(self) -> History:
         """Take the remaining steps, and leave the task with the weights that the recipe keeps."""
-        task, history = self.task, self.history
-        interval = task.recipe.validation_interval(task.step_count)
-        while history.step < task.step_count:
-            last = min((history.step // interval + 1) * interval, task.step_count)
-            batches = _drawn_ahead(task, range(history.step + 1, last + 1))
+        trainer, history = self.trainer, self.history
+        interval = trainer.recipe.validation_interval(trainer.step_count)
+        while history.step < trainer.step_count:
+            last = min((history.step // interval + 1) * interval, trainer.step_count)
+            batches = _prefetched(trainer, range(history.step + 1, last + 1))
             while history.step < last:
                 self._step(batches, last)
                 if history.step == last:
                     self._validate()
-                self._keep_up(is_due=history.step == last)
+                self._save_and_report(is_due=history.step == last)
         if history.best_weights:
-            task.model.load_state_dict(history.best_weights)
+            trainer.model.load_state_dict(history.best_weights)
         return history
 
     def _step(self, batches: Iterator[Any], validation_step: int) -> None:
-        task, history, device = self.task, self.history, self.task.device
+        trainer, history, device = self.trainer, self.history, self.trainer.device
         started_s = time.perf_counter()
         batch = next(batches)
         audio_s = float(batch.lengths.sum()) * device.processes / SAMPLE_RATE_HZ
@@ -56,77 +56,82 @@ class Loop:
 
         step = history.step + 1
         # Seeding each step anew leaves no random state for a checkpoint to hold.
-        first_slot = device.slots(task.recipe.batch_size)[0]
-        torch.manual_seed(int(slot_rng(task.recipe.seed, step, first_slot).integers(2**63)))
-        task.model.train()
-        losses = task.step(batch, step)
+        first_index = device.batch_indices(trainer.recipe.batch_size)[0]
+        torch.manual_seed(int(example_rng(trainer.recipe.seed, step, first_index).integers(2**63)))
+        trainer.model.train()
+        losses = trainer.step(batch, step)
         totals = device.total(torch.stack([loss.float() for loss in losses.values()])).tolist()
 
         history.step = step
         is_point = (
-            step == validation_step or step % math.ceil(task.step_count / _CURVE_POINTS) == 0
+            step == validation_step or step % math.ceil(trainer.step_count / _CURVE_POINTS) == 0
         )
         history.add_losses(dict(zip(losses, totals, strict=True)), ends_point=is_point)
         history.audio_s += audio_s
         history.training_s += time.perf_counter() - started_s
 
     def _validate(self) -> None:
-        task, history = self.task, self.history
-        task.device.share_statistics(task.model)
-        task.model.eval()
-        scores = task.validate(history.step)
+        trainer, history = self.trainer, self.history
+        trainer.device.share_statistics(trainer.model)
+        trainer.model.eval()
+        scores = trainer.validate(history.step)
         history.add("valid", scores)
-        if task.recipe.keep == "best":
-            history.keep_if_best(scores[task.lead_score], task.model)
-        if task.device.is_main:
-            self.run.log(f"Step {history.step} of {task.step_count}: {history.latest()}")
+        if trainer.recipe.keep == "best":
+            history.keep_if_best(scores[trainer.lead_score], trainer.model)
+        if trainer.device.is_main:
+            self.run.log(f"Step {history.step} of {trainer.step_count}: {history.latest()}")
 
-    def _keep_up(self, *, is_due: bool) -> None:
+    def _save_and_report(self, *, is_due: bool) -> None:
         """Write a checkpoint and the progress, each when its time has come."""
-        task, history, now_s = self.task, self.history, time.monotonic()
-        if not task.device.is_main:
+        trainer, history, now_s = self.trainer, self.history, time.monotonic()
+        if not trainer.device.is_main:
             return
-        if is_due or now_s - self._saved_s >= task.recipe.compute.checkpoint_every_s:
+        if is_due or now_s - self._saved_s >= trainer.recipe.compute.checkpoint_every_s:
             self._save()
             self._saved_s = time.monotonic()
         if is_due or now_s - self._reported_s >= _REPORT_EVERY_S:
             step_s = (now_s - self._started_s) / (history.step - self._first_step)
-            left_s = round(step_s * (task.step_count - history.step), 1)
-            self.run.report("training", step=history.step, steps=task.step_count, left_s=left_s)
+            left_s = round(step_s * (trainer.step_count - history.step), 1)
+            self.run.report("training", step=history.step, steps=trainer.step_count, left_s=left_s)
             if history.points:
                 self.run.write_table("curves", history.curves)
             self._reported_s = now_s
 
     def _save(self) -> None:
-        task = self.task
+        trainer = self.trainer
         state = {
-            "model": task.model.state_dict(),
-            "optimizers": {name: part.state_dict() for name, part in task.optimizers.items()},
-            "schedulers": {name: part.state_dict() for name, part in task.schedulers.items()},
-            "memory": task.memory,
+            "model": trainer.model.state_dict(),
+            "optimizers": {name: part.state_dict() for name, part in trainer.optimizers.items()},
+            "schedulers": {name: part.state_dict() for name, part in trainer.schedulers.items()},
+            "memory": trainer.extra_state,
             "history": vars(self.history),
         }
         write_checkpoint(self._checkpoint, state)
 
     def _restore(self) -> None:
-        task, state = self.task, read_checkpoint(self._checkpoint)
-        task.model.load_state_dict(state["model"])
-        for name, optimizer in task.optimizers.items():
+        trainer, state = self.trainer, read_checkpoint(self._checkpoint)
+        trainer.model.load_state_dict(state["model"])
+        for name, optimizer in trainer.optimizers.items():
             optimizer.load_state_dict(state["optimizers"][name])
-        for name, scheduler in task.schedulers.items():
+        for name, scheduler in trainer.schedulers.items():
             scheduler.load_state_dict(state["schedulers"][name])
-        task.memory.update(state["memory"])
+        trainer.extra_state.update(state["memory"])
         self.history = History(**state["history"])
-        if task.device.is_main:
+        if trainer.device.is_main:
             self.run.log(f"Resumed from the checkpoint of step {self.history.step}.")
 
 
-def _drawn_ahead(task: Task[Any], steps: range) -> Iterator[Any]:
+def _prefetched(trainer: Trainer[Any], steps: range) -> Iterator[Any]:
     """Draw batches in a thread while the device works. Drawing only reads and sets labels."""
-    slots = task.device.slots(task.recipe.batch_size)
-    with ThreadPoolExecutor(1) as drawer:
-        coming = deque(drawer.submit(task.draw, step, slots) for step in steps[:_BATCHES_AHEAD])
+    batch_indices = trainer.device.batch_indices(trainer.recipe.batch_size)
+    with ThreadPoolExecutor(1) as executor:
+        coming = deque(
+            executor.submit(trainer.load_batch, step, batch_indices)
+            for step in steps[:_PREFETCHED_BATCHES]
+        )
         for step in steps:
-            if step + _BATCHES_AHEAD in steps:
-                coming.append(drawer.submit(task.draw, step + _BATCHES_AHEAD, slots))
+            if step + _PREFETCHED_BATCHES in steps:
+                coming.append(
+                    executor.submit(trainer.load_batch, step + _PREFETCHED_BATCHES, batch_indices)
+                )
             yield coming.popleft().result()

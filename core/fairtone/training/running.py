@@ -22,8 +22,8 @@ from fairtone.training.device import Device
 from fairtone.training.loop import Loop
 from fairtone.training.plan import make_recipe
 from fairtone.training.recipe import Recipe, Split
-from fairtone.training.task import Data, Task
-from fairtone.training.tasks import task_class
+from fairtone.training.tasks import trainer_class
+from fairtone.training.trainer import Splits, Trainer
 
 _LIBRARIES = ("fairtone", "torch", "accelerate", "transformers", "numpy", "scipy", "av")
 _REPORT_EVERY_CLIPS = 25
@@ -45,16 +45,16 @@ def train_run(run: Run) -> None:
     torch.set_flush_denormal(True)
     try:
         torch.manual_seed(recipe.seed)
-        data = Data(_split(recipe, corpora, "train"), _split(recipe, corpora, "valid"))
-        task = task_class(recipe.task)(recipe, data, device)
-        loop = Loop(task, run)
+        data = Splits(_split(recipe, corpora, "train"), _split(recipe, corpora, "valid"))
+        trainer = trainer_class(recipe.task)(recipe, data, device)
+        loop = Loop(trainer, run)
         device.wait_for_all()
         history = loop.train()
         if device.is_main:
-            run.report("scoring", step=history.step, steps=task.step_count)
+            run.report("scoring", step=history.step, steps=trainer.step_count)
             run.write_table("curves", history.curves)
             run.update(speed=history.speed, kept_step=history.best_step or history.step)
-            _finish(run, task, corpora)
+            _finish(run, trainer, corpora)
     finally:
         torch.set_flush_denormal(False)
 
@@ -120,13 +120,13 @@ def _record_start(run: Run, recipe: Recipe, corpora: list[CachedCorpus], device:
     run.log(f"Training '{recipe.name}' on {device.name} in {device.precision}{processes}.")
 
 
-def _finish(run: Run, task: Task[Any], corpora: list[CachedCorpus]) -> None:
-    recipe = task.recipe
-    task.model.eval()
+def _finish(run: Run, trainer: Trainer[Any], corpora: list[CachedCorpus]) -> None:
+    recipe = trainer.recipe
+    trainer.model.eval()
     torch.manual_seed(recipe.seed)
-    task.save(run.folder)
+    trainer.save(run.folder)
     start = read_training_record(find_model(recipe.init, recipe.task)) if recipe.init else None
-    recordings = [clip.audio for part in task.data.train.values() for clip in part.corpus.clips]
+    recordings = [clip.audio for part in trainer.data.train.values() for clip in part.corpus.clips]
     write_training_record(run.folder, recordings, start)
     trained_on = read_training_record(run.folder)
 
@@ -138,7 +138,7 @@ def _finish(run: Run, task: Task[Any], corpora: list[CachedCorpus]) -> None:
                     f"The model was trained on {seen} of the {split} clips of {part.name}, "
                     "which flatters its scores."
                 )
-            for name, table in task.evaluate(part).items():
+            for name, table in trainer.evaluate(part).items():
                 # One kind of error is called 'split', as the column that is added here is.
                 own = table.rename(columns={"split": "own split"})
                 placed = _with_attributes(table, part) if name == "results" else own
@@ -148,8 +148,8 @@ def _finish(run: Run, task: Task[Any], corpora: list[CachedCorpus]) -> None:
             run.write_table(name, pd.concat(filled, ignore_index=True))
     for remark in remarks:
         run.log(remark)
-    measures = task.measure()
-    run.report("done", step=task.step_count, steps=task.step_count, left_s=0)
+    measures = trainer.measure()
+    run.report("done", step=trainer.step_count, steps=trainer.step_count, left_s=0)
     run.log("Finished.")
     run.update(measures=measures, remarks=remarks, finished_at=now())
 

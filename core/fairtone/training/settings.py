@@ -16,10 +16,10 @@ class Settings(BaseModel):
     )
 
 
-Table = TypeVar("Table", bound=Settings)
+SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
-def validated(kind: type[Table], values: Mapping[str, Any], origin: str) -> Table:
+def validated(kind: type[SettingsT], values: Mapping[str, Any], origin: str) -> SettingsT:
     try:
         # Through JSON, strict mode takes lists for tuples, and still refuses true for a number.
         return kind.model_validate_json(json.dumps(values, default=str), strict=True)

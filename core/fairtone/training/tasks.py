@@ -7,12 +7,12 @@ from fairtone.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from fairtone.training.recipe import Recipe
-    from fairtone.training.task import Task
+    from fairtone.training.trainer import Trainer
 
 TASKS = {
-    "notes": ("notes.recipe:NotesRecipe", "notes.task:NotesTask"),
-    "text": ("recognition.recipe:TextRecipe", "recognition.text:TextTask"),
-    "classes": ("recognition.recipe:ClassesRecipe", "recognition.classes:ClassesTask"),
+    "notes": ("notes.recipe:NotesRecipe", "notes.task:NotesTrainer"),
+    "text": ("recognition.recipe:TextRecipe", "recognition.text:TextTrainer"),
+    "classes": ("recognition.recipe:ClassesRecipe", "recognition.classes:ClassesTrainer"),
 }
 
 
@@ -22,5 +22,5 @@ def recipe_class(task: str) -> "type[Recipe]":
     return resolve_name(f"fairtone.training.{TASKS[task][0]}")
 
 
-def task_class(task: str) -> "type[Task[Any]]":
+def trainer_class(task: str) -> "type[Trainer[Any]]":
     return resolve_name(f"fairtone.training.{TASKS[task][1]}")

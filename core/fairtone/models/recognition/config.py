@@ -15,7 +15,7 @@ Preset = Literal["paper", "small"]
 
 
 @dataclass(frozen=True)
-class Shape:
+class CrnnSize:
     """Four 3 × 3 convolutions, then a two-layer BiLSTM."""
 
     channels: tuple[int, ...]
@@ -27,8 +27,8 @@ class Shape:
 
 
 PRESETS = {
-    "paper": Shape((64, 128, 256, 256), (2, 2, 2, 3), (2, 1, 1, 1), 256),
-    "small": Shape((16, 32, 48, 64), (2, 2, 2, 3), (2, 2, 2, 1), 64, has_shortcuts=True),
+    "paper": CrnnSize((64, 128, 256, 256), (2, 2, 2, 3), (2, 1, 1, 1), 256),
+    "small": CrnnSize((16, 32, 48, 64), (2, 2, 2, 3), (2, 2, 2, 1), 64, has_shortcuts=True),
 }
 
 

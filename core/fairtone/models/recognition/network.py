@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairtone import frontends
-from fairtone.models.recognition.config import PRESETS, TEXT, ModelConfig, Shape
+from fairtone.models.recognition.config import PRESETS, TEXT, CrnnSize, ModelConfig
 
 # More than any front-end has by default, so that stretching loses nothing.
 _ROWS = 96
@@ -22,7 +22,7 @@ _SILENT_LEVEL = 1e-7
 _FRAMES_PER_SYMBOL = 2
 
 
-class Network(nn.Module):
+class RecognitionNetwork(nn.Module):
     def __init__(self, config: ModelConfig, dropout: float = 0) -> None:
         super().__init__()
         shape = PRESETS[config.preset]
@@ -71,7 +71,7 @@ class Network(nn.Module):
 
 
 class Crnn(nn.Module):
-    def __init__(self, shape: Shape, dropout: float) -> None:
+    def __init__(self, shape: CrnnSize, dropout: float) -> None:
         super().__init__()
         self.stride = math.prod(shape.time_strides)
         self._time_strides = shape.time_strides

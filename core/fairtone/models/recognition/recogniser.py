@@ -15,13 +15,13 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import read_bytes, write_file
 from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
 from fairtone.models.recognition.config import TEXT, ModelConfig, read_config
-from fairtone.models.recognition.network import Network
+from fairtone.models.recognition.network import RecognitionNetwork
 
 _BATCH_SAMPLES = 60 * SAMPLE_RATE_HZ
 
 
 class Recogniser:
-    def __init__(self, config: ModelConfig, network: Network) -> None:
+    def __init__(self, config: ModelConfig, network: RecognitionNetwork) -> None:
         self.config, self.network = config, network
 
     def __call__(self, clips: Iterable[np.ndarray], contexts: Sequence[str]) -> list[str]:
@@ -77,7 +77,7 @@ def load_recogniser(folder: Path) -> Recogniser:
     try:
         # Building the network draws random weights, which must not move the caller's seed.
         with torch.random.fork_rng(devices=[]):
-            network = Network(config)
+            network = RecognitionNetwork(config)
         network.load_state_dict(safetensors.torch.load(weights))
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise InputError(

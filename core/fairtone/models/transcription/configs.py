@@ -12,7 +12,7 @@ MODEL_FORMAT_VERSION = 1
 GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
 
 
-class Config(BaseModel):
+class BaseNetworkConfig(BaseModel):
     """Notes outside ``low_midi`` to ``high_midi`` teach no pitch, and are never folded into it."""
 
     model_config = ConfigDict(
@@ -32,7 +32,7 @@ class Config(BaseModel):
         return self
 
 
-class HarmonicConfig(Config):
+class HarmonicConfig(BaseNetworkConfig):
     """The bundled model's network, with a pitch estimator of its own."""
 
     network_class = "harmonic:HarmonicNetwork"
@@ -46,7 +46,7 @@ class HarmonicConfig(Config):
     dropout: float = Field(0.15, ge=0, lt=1)
 
 
-class CompactConfig(Config):
+class CompactConfig(BaseNetworkConfig):
     network_class = "compact:CompactNetwork"
 
     encoder: Literal["compact"] = "compact"
@@ -68,7 +68,7 @@ class CompactConfig(Config):
         return self
 
 
-class SslConfig(Config):
+class SslConfig(BaseNetworkConfig):
     """wav2vec 2.0, HuBERT, WavLM or data2vec."""
 
     network_class = "ssl:SslNetwork"
@@ -84,7 +84,7 @@ class SslConfig(Config):
     """By default, the checkpoint's own rates."""
 
 
-class EfficientNetConfig(Config):
+class EfficientNetConfig(BaseNetworkConfig):
     network_class = "efficientnet:EfficientNetNetwork"
 
     encoder: Literal["efficientnet"] = "efficientnet"

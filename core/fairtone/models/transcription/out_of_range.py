@@ -11,7 +11,7 @@ from scipy import fft
 
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.audio import Audio, resampled
-from fairtone.models.transcription.configs import Config
+from fairtone.models.transcription.configs import BaseNetworkConfig
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.pitch import hz_to_midi, note_name
 
@@ -37,7 +37,7 @@ class OutOfRange:
     pitch_midi: float
 
 
-def out_of_range(audio: Audio, config: Config) -> list[OutOfRange]:
+def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
     """Return each stretch of about 0.2 s or more whose nearest semitone the model lacks."""
     pitch_midi = _clear_pitch(resampled(audio).samples)
     is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
@@ -50,7 +50,7 @@ def out_of_range(audio: Audio, config: Config) -> list[OutOfRange]:
     return sorted(found, key=lambda stretch: stretch.start_s)
 
 
-def range_warning(audio: Audio, config: Config) -> str | None:
+def range_warning(audio: Audio, config: BaseNetworkConfig) -> str | None:
     """Say where a recording leaves the model's range, if it does."""
     if not (found := out_of_range(audio, config)):
         return None

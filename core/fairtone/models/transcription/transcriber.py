@@ -26,7 +26,7 @@ from fairtone.models.folders import (
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
-from fairtone.models.transcription.networks.base import Heads, Network
+from fairtone.models.transcription.networks.base import Heads, TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 
 # Quieter than the last bit of a 24-bit recording.
@@ -36,7 +36,7 @@ _SILENT_LEVEL = 1e-7
 class Transcriber:
     """It runs where its network is. A clip's ``attributes`` choose a calibrated model's head."""
 
-    def __init__(self, network: Network, thresholds: Thresholds) -> None:
+    def __init__(self, network: TranscriptionNetwork, thresholds: Thresholds) -> None:
         self.network = network
         self.thresholds = thresholds
 

@@ -6,9 +6,9 @@ from torch import Tensor
 
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.training.methods.attributes import fit_attributes, read_all
-from fairtone.training.methods.erm import Method, Setup
+from fairtone.training.methods.erm import Method, MethodContext
 from fairtone.training.methods.predictor import Predictor
-from fairtone.training.notes.batches import Batch
+from fairtone.training.notes.batches import NotesBatch
 from fairtone.training.notes.optimization import make_optimizer
 
 # With this and no momentum, the adversary soon forgets where the encoder used to keep a cue.
@@ -19,15 +19,15 @@ class Adversarial(Method):
     is_conditioned = False
     _values_by_clip: Tensor
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        settings, network = setup.settings, setup.network
+    def __init__(self, context: MethodContext) -> None:
+        super().__init__(context)
+        settings, network = context.settings, context.network
         assert settings.adversary_units and settings.adversary_optimizer
         assert settings.adversary_rate and settings.strength is not None
         self._strength = settings.strength
-        attributes = fit_attributes(setup.rows, settings.by)
+        attributes = fit_attributes(context.rows, settings.by)
         # NO_CLIP is -1, so it finds the last row.
-        values = np.vstack([read_all(attributes, setup.rows), [np.nan] * len(attributes)])
+        values = np.vstack([read_all(attributes, context.rows), [np.nan] * len(attributes)])
         self.register_buffer("_values_by_clip", torch.tensor(values).float(), persistent=False)
         condition_size = network.condition_size * self.is_conditioned
         self.adversary = Predictor(
@@ -36,7 +36,7 @@ class Adversarial(Method):
             condition_size,
             settings.adversary_units,
             whitens=bool(settings.adversary_whitens),
-        ).to(setup.device.torch)
+        ).to(context.device.torch)
         self.optimizers["adversary"] = make_optimizer(
             settings.adversary_optimizer,
             self.adversary.parameters(),
@@ -45,23 +45,23 @@ class Adversarial(Method):
             momentum=0,
         )
 
-    def condition(self, encoded: Encoded, batch: Batch) -> Tensor | None:
+    def condition(self, encoded: Encoded, batch: NotesBatch) -> Tensor | None:
         """Return what the adversary is told beside the features."""
         return None
 
-    def penalty(self, encoded: Encoded, batch: Batch) -> tuple[Tensor, dict[str, Tensor]]:
+    def penalty(self, encoded: Encoded, batch: NotesBatch) -> tuple[Tensor, dict[str, Tensor]]:
         """Train the adversary for a step, then ask it again with the gradient's way open."""
         features, condition = encoded.features, self.condition(encoded, batch)
         told = None if condition is None else condition.detach()
-        self.setup.device.update(
+        self.context.device.update(
             self._loss(features.detach(), told, batch),
             self.optimizers.values(),
-            self.setup.max_gradient_norm,
+            self.context.max_gradient_norm,
         )
         loss = self._loss(features, condition, batch)
         return -self._strength * loss, {"adversary": loss}
 
-    def _loss(self, features: Tensor, condition: Tensor | None, batch: Batch) -> Tensor:
+    def _loss(self, features: Tensor, condition: Tensor | None, batch: NotesBatch) -> Tensor:
         values = self._values_by_clip[batch.clips][:, None]
         weights = batch.is_recorded[..., None] & ~values.isnan()
         if self.adversary.whitens:
@@ -71,4 +71,4 @@ class Adversarial(Method):
             features, condition = features[used], None if condition is None else condition[used]
         losses = self.adversary.losses(self.adversary(features, condition), values)
         pairs = zip(losses.unbind(-1), weights.unbind(-1), strict=True)
-        return torch.stack([self.setup.device.mean(*pair) for pair in pairs]).sum()
+        return torch.stack([self.context.device.mean(*pair) for pair in pairs]).sum()

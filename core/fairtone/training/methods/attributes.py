@@ -41,7 +41,7 @@ class Attribute:
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class TrainGroups:
     """The combinations of classes that the train clips have."""
 
     attributes: list[Attribute]
@@ -75,7 +75,7 @@ def fit_attributes(rows: pd.DataFrame, by: Sequence[str]) -> list[Attribute]:
     return [_fit(rows, term) for term in dict.fromkeys(by)]
 
 
-def fit_groups(rows: pd.DataFrame, by: Sequence[str]) -> Groups:
+def fit_groups(rows: pd.DataFrame, by: Sequence[str]) -> TrainGroups:
     """Cross the attributes, with each continuous one cut into bins."""
     attributes = [
         part if part.classes else _fit(rows, f"{part.column}:{_BINS_OF_A_NUMBER}")
@@ -88,7 +88,7 @@ def fit_groups(rows: pd.DataFrame, by: Sequence[str]) -> Groups:
             f"The train clips that have {' and '.join(by)} make fewer than two groups. "
             "Fill in those columns, or name fewer in 'method.by'."
         )
-    return Groups(attributes, list(map(tuple, known.tolist())))
+    return TrainGroups(attributes, list(map(tuple, known.tolist())))
 
 
 def column_of(term: str, rows: pd.DataFrame) -> str:

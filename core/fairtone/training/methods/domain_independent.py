@@ -6,7 +6,7 @@ from torch import Tensor
 from fairtone.models.transcription.networks.base import Encoded, Heads
 from fairtone.training.methods.attributes import NO_GROUP
 from fairtone.training.methods.erm import GroupMethod
-from fairtone.training.notes.batches import Batch
+from fairtone.training.notes.batches import NotesBatch
 
 
 class MeanOfHeads(GroupMethod):
@@ -15,8 +15,8 @@ class MeanOfHeads(GroupMethod):
     def heads(self) -> Heads:
         return Heads(tuple(Heads.group_name(list(c.values())) for c in self.groups.cells))
 
-    def logits(self, encoded: Encoded, batch: Batch) -> Tensor:
-        return self.setup.network.logits(encoded.features, self.groups_of(batch))
+    def logits(self, encoded: Encoded, batch: NotesBatch) -> Tensor:
+        return self.context.network.logits(encoded.features, self.groups_of(batch))
 
 
 class OwnHead(MeanOfHeads):

@@ -7,20 +7,25 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from fairtone.models.transcription.networks.base import Encoded, Heads, Network, Term
+from fairtone.models.transcription.networks.base import (
+    Encoded,
+    Heads,
+    LossTerm,
+    TranscriptionNetwork,
+)
 from fairtone.training.device import Device
 from fairtone.training.methods.attributes import NO_GROUP, fit_groups
 from fairtone.training.methods.settings import MethodSettings
-from fairtone.training.notes.batches import Batch, Drawer
+from fairtone.training.notes.batches import ExcerptSampler, NotesBatch
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
-    """``rows`` has the manifest's cells for each clip that the ``drawer`` numbers."""
+class MethodContext:
+    """``rows`` has the manifest's cells for each clip that the ``sampler`` numbers."""
 
     settings: MethodSettings
-    network: Network
-    drawer: Drawer
+    network: TranscriptionNetwork
+    sampler: ExcerptSampler
     rows: pd.DataFrame
     device: Device
     max_gradient_norm: float
@@ -29,22 +34,24 @@ class Setup:
 class Method(nn.Module):
     """Its weights and buffers go into checkpoints, and not into the final model."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, context: MethodContext) -> None:
         super().__init__()
-        self.setup = setup
+        self.context = context
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
 
     def heads(self) -> Heads:
         return Heads()
 
-    def logits(self, encoded: Encoded, batch: Batch) -> Tensor:
-        return self.setup.network.logits(encoded.features)
+    def logits(self, encoded: Encoded, batch: NotesBatch) -> Tensor:
+        return self.context.network.logits(encoded.features)
 
-    def note_losses(self, terms: dict[str, Term], batch: Batch) -> dict[str, Tensor]:
+    def note_losses(self, terms: dict[str, LossTerm], batch: NotesBatch) -> dict[str, Tensor]:
         """Return the parts of the loss that both the encoder and the note head go down."""
-        return mean_losses(terms, self.setup.device)
+        return mean_losses(terms, self.context.device)
 
-    def penalty(self, encoded: Encoded, batch: Batch) -> tuple[Tensor | float, dict[str, Tensor]]:
+    def penalty(
+        self, encoded: Encoded, batch: NotesBatch
+    ) -> tuple[Tensor | float, dict[str, Tensor]]:
         """Return a further loss that reaches the encoder alone, and figures for the curves."""
         return 0.0, {}
 
@@ -58,19 +65,19 @@ class GroupMethod(Method):
 
     _group_by_clip: Tensor
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self.groups = fit_groups(setup.rows, setup.settings.by)
-        self.clip_groups = self.groups.read(setup.rows)
+    def __init__(self, context: MethodContext) -> None:
+        super().__init__(context)
+        self.groups = fit_groups(context.rows, context.settings.by)
+        self.clip_groups = self.groups.read(context.rows)
         # NO_CLIP is -1, so it finds the last entry.
         by_clip = torch.tensor(np.append(self.clip_groups, NO_GROUP))
         self.register_buffer("_group_by_clip", by_clip, persistent=False)
 
-    def groups_of(self, batch: Batch) -> Tensor:
+    def groups_of(self, batch: NotesBatch) -> Tensor:
         return self._group_by_clip[batch.clips]
 
 
-def mean_losses(terms: dict[str, Term], device: Device) -> dict[str, Tensor]:
+def mean_losses(terms: dict[str, LossTerm], device: Device) -> dict[str, Tensor]:
     return {
         name: term.scale * device.mean(term.values, term.weights) for name, term in terms.items()
     }

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from fairtone.models.transcription.networks.base import Term
+from fairtone.models.transcription.networks.base import LossTerm
 from fairtone.training.methods.attributes import NO_GROUP
 from fairtone.training.methods.balanced_sampling import BalancedSampling
-from fairtone.training.methods.erm import Setup
-from fairtone.training.notes.batches import Batch
+from fairtone.training.methods.erm import MethodContext
+from fairtone.training.notes.batches import NotesBatch
 
 _PACE_AT_UNIT_STRENGTH = 0.05
 
@@ -21,14 +21,14 @@ class GroupDro(BalancedSampling):
 
     log_weights: Tensor
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self._pace = _PACE_AT_UNIT_STRENGTH * (setup.settings.strength or 0)
-        self._unknown_share = float(setup.drawer.chances[self.clip_groups == NO_GROUP].sum())
+    def __init__(self, context: MethodContext) -> None:
+        super().__init__(context)
+        self._pace = _PACE_AT_UNIT_STRENGTH * (context.settings.strength or 0)
+        self._unknown_share = float(context.sampler.weights[self.clip_groups == NO_GROUP].sum())
         self.register_buffer("log_weights", torch.zeros(len(self.groups.combinations)))
 
-    def note_losses(self, terms: dict[str, Term], batch: Batch) -> dict[str, Tensor]:
-        device, places = self.setup.device, len(self.log_weights) + 1
+    def note_losses(self, terms: dict[str, LossTerm], batch: NotesBatch) -> dict[str, Tensor]:
+        device, places = self.context.device, len(self.log_weights) + 1
         # NO_GROUP takes the last place.
         members = one_hot(self.groups_of(batch) % places, places).float()
         sums, weights = [], []

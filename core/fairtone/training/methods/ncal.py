@@ -5,7 +5,7 @@ from torch.nn.functional import linear
 
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.training.methods.adversarial import Adversarial
-from fairtone.training.notes.batches import Batch
+from fairtone.training.notes.batches import NotesBatch
 
 
 class TrueNotes(Adversarial):
@@ -13,8 +13,8 @@ class TrueNotes(Adversarial):
 
     is_conditioned = True
 
-    def condition(self, encoded: Encoded, batch: Batch) -> Tensor:
-        return self.setup.network.true_condition(batch.targets)[0]
+    def condition(self, encoded: Encoded, batch: NotesBatch) -> Tensor:
+        return self.context.network.true_condition(batch.targets)[0]
 
 
 class PredictedNotes(Adversarial):
@@ -22,8 +22,8 @@ class PredictedNotes(Adversarial):
 
     is_conditioned = True
 
-    def condition(self, encoded: Encoded, batch: Batch) -> Tensor:
+    def condition(self, encoded: Encoded, batch: NotesBatch) -> Tensor:
         # The adversary's gradient passes through the note head, and must leave it as it is.
-        network, head = self.setup.network, self.setup.network.head
+        network, head = self.context.network, self.context.network.head
         logits = linear(encoded.features, head.weight.detach(), head.bias.detach())
         return network.predicted_condition(encoded, logits)

@@ -11,7 +11,7 @@ from torch import Tensor
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.transcription.configs import GRID
-from fairtone.models.transcription.networks.base import Network
+from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.training.methods.attributes import Attribute, fit_attributes, joined
 from fairtone.training.methods.predictor import Predictor
@@ -31,7 +31,7 @@ class _Sample(NamedTuple):
 
 
 def probe(
-    network: Network,
+    network: TranscriptionNetwork,
     by: Sequence[str],
     train: Sequence[CachedCorpus],
     valid: Sequence[CachedCorpus],
@@ -88,7 +88,9 @@ def _divide(
 
 
 @torch.no_grad()
-def _sample(network: Network, examples: Sequence[Example], values: np.ndarray) -> _Sample:
+def _sample(
+    network: TranscriptionNetwork, examples: Sequence[Example], values: np.ndarray
+) -> _Sample:
     """Take the middle of each clip, and there the frames that its labels say are sung."""
     parts = []
     for example, value in zip(examples, values, strict=True):
@@ -127,8 +129,8 @@ def _fit_and_score(attribute: Attribute, fitted: _Sample, scored: _Sample) -> fl
     predictor = Predictor([attribute], len(mean), 0, _UNITS)
     optimizer = torch.optim.Adam(predictor.parameters(), _RATE, fused=True)
     _, kinds, counts = fitted.values.unique(return_inverse=True, return_counts=True)
-    chances = 1 / counts[kinds] if attribute.classes else torch.ones(len(kinds))
-    for frames in chances.multinomial(_STEPS * _BATCH_FRAMES, replacement=True).view(_STEPS, -1):
+    weights = 1 / counts[kinds] if attribute.classes else torch.ones(len(kinds))
+    for frames in weights.multinomial(_STEPS * _BATCH_FRAMES, replacement=True).view(_STEPS, -1):
         outputs = predictor((fitted.features[frames] - mean) / deviation)
         optimizer.zero_grad()
         predictor.losses(outputs, fitted.values[frames, None]).mean().backward()

@@ -13,7 +13,7 @@ from torch.nn.functional import interpolate
 
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.training.notes.fourier import irfft, rfft
-from fairtone.training.notes.playback import fft_size
+from fairtone.training.notes.resampling import fft_size
 
 _KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)
 _ROOM_SAMPLES = SAMPLE_RATE_HZ // 2

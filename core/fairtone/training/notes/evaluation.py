@@ -14,7 +14,7 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import Transcriber
-from fairtone.training.notes.recipe import CorpusMaterial
+from fairtone.training.notes.recipe import CorpusSettings
 from fairtone.training.notes.shifts import cached_copies
 
 
@@ -42,7 +42,7 @@ def evenly(count: int, limit: int | None) -> np.ndarray:
 
 def audit_tables(
     clips: CachedCorpus,
-    material: CorpusMaterial,
+    material: CorpusSettings,
     listener_for: Callable[[int], Listener],
     range_midi: tuple[float, float],
 ) -> dict[str, pd.DataFrame]:

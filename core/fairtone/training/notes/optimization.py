@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from fairtone.models.transcription.networks.base import Network
+from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.training.methods.settings import OptimizerName
 from fairtone.training.notes.recipe import NotesRecipe
 
@@ -34,13 +34,17 @@ def make_optimizer(
 
 
 class Schedule:
-    """Rates follow from the step and the task's ``memory``, so resuming needs nothing else."""
+    """The learning rates depend only on the step and ``extra_state``, so a run can resume."""
 
     def __init__(
-        self, recipe: NotesRecipe, network: Network, step_count: int, memory: dict[str, Any]
+        self,
+        recipe: NotesRecipe,
+        network: TranscriptionNetwork,
+        step_count: int,
+        extra_state: dict[str, Any],
     ) -> None:
         settings = self._settings = recipe.optimizer
-        self._step_count, self._memory = step_count, memory
+        self._step_count, self._extra_state = step_count, extra_state
         self._probing_steps = round(settings.probing_share * step_count)
         self._rates = {
             "encoder": recipe.learning_rate,
@@ -54,7 +58,7 @@ class Schedule:
             part: make_optimizer(name, parameters, self._rates[part], recipe.weight_decay)
             for part, (name, parameters) in parts.items()
         }
-        memory |= {"plateaus": 0, "valid_loss": None}
+        extra_state |= {"plateaus": 0, "valid_loss": None}
 
     def is_probing(self, step: int) -> bool:
         return step <= self._probing_steps
@@ -66,7 +70,9 @@ class Schedule:
         )
         for part, first in first_steps.items():
             [group] = self.optimizers[part].param_groups
-            group["lr"] = self._rates[part] * _PLATEAU_FACTORS[part] ** self._memory["plateaus"]
+            group["lr"] = (
+                self._rates[part] * _PLATEAU_FACTORS[part] ** self._extra_state["plateaus"]
+            )
             if self._settings.schedule == "one_cycle":
                 height = _cycle((step - first - 0.5) / (self._step_count - first))
                 group["lr"] *= height
@@ -75,9 +81,9 @@ class Schedule:
         return [self.optimizers[part] for part in first_steps]
 
     def observe(self, valid_loss: float) -> None:
-        before, self._memory["valid_loss"] = self._memory["valid_loss"], valid_loss
+        before, self._extra_state["valid_loss"] = self._extra_state["valid_loss"], valid_loss
         if self._settings.schedule == "plateau" and before is not None:
-            self._memory["plateaus"] += before - valid_loss < _PLATEAU_IMPROVEMENT * before
+            self._extra_state["plateaus"] += before - valid_loss < _PLATEAU_IMPROVEMENT * before
 
 
 def _cycle(done_share: float) -> float:

@@ -16,14 +16,14 @@ from fairtone.models.transcription.decoding import Thresholds
 from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.methods.attributes import column_of, fit_attributes, fit_groups, joined
 from fairtone.training.methods.settings import MethodSettings, OptimizerName
-from fairtone.training.notes.start import inherited_network, read_start
+from fairtone.training.notes.start import inherited_network, read_init_config
 from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
 
 MAX_SEMITONES = 24
 
 
-class Material(Settings):
+class SamplingSettings(Settings):
     """How often a kind of clip is drawn, and how it is changed."""
 
     share: float = Field(1, gt=0)
@@ -46,7 +46,7 @@ class Material(Settings):
         return self.self_label_from_step is not None and step >= self.self_label_from_step
 
 
-class CorpusMaterial(Material, CorpusEntry):
+class CorpusSettings(SamplingSettings, CorpusEntry):
     onsets_only: bool = False
     low_voice_share: float = Field(0, ge=0)
     """How often copies of its clips with notes are drawn that a vocoder gave to a low voice."""
@@ -58,7 +58,7 @@ class CorpusMaterial(Material, CorpusEntry):
     """How many test clips of each speaker take the transposition test."""
 
 
-class SyntheticMaterial(Material):
+class SyntheticSettings(SamplingSettings):
     clips: int = Field(gt=0)
     valid_clips: int = Field(42, ge=0)
 
@@ -103,8 +103,8 @@ class NotesRecipe(Recipe):
     optimizer: OptimizerSettings = OptimizerSettings()
     validation: Validation = Validation()
     method: MethodSettings = MethodSettings()
-    corpora: tuple[CorpusMaterial, ...] = ()
-    synthetic: SyntheticMaterial | None = None
+    corpora: tuple[CorpusSettings, ...] = ()
+    synthetic: SyntheticSettings | None = None
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
@@ -119,7 +119,7 @@ class NotesRecipe(Recipe):
         network, thresholds = values.get("network", {}), values.get("thresholds", {})
         if isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict):
             with suppress(InputError):
-                start = read_start(model)
+                start = read_init_config(model)
         if start is None:
             return values
         return values | {
@@ -142,42 +142,44 @@ class NotesRecipe(Recipe):
     def needs_valid_loss(self) -> bool:
         return self.optimizer.schedule == "plateau" or self.validation.lead == "loss"
 
-    def learns_from(self, material: CorpusMaterial, corpus: Corpus) -> np.ndarray:
+    def learns_from(self, entry: CorpusSettings, corpus: Corpus) -> np.ndarray:
         """Mark the clips that have labels, will get some, or can train the adversary."""
         is_used = np.array([bool(clip.notes or clip.f0) for clip in corpus.clips])
         if METHODS[self.method.name].has_adversary:
             columns = {column_of(term, corpus.rows) for term in self.method.by}
             is_used |= corpus.rows.filter(items=columns).ne("").any(axis=1).to_numpy()
-        return is_used | (material.self_label_from_step is not None or material.sung_clips > 0)
+        return is_used | (entry.self_label_from_step is not None or entry.sung_clips > 0)
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
         if self.init is not None:
-            inherited_network(self.init, read_start(self.init).network, self.network.model_dump())
+            inherited_network(
+                self.init, read_init_config(self.init).network, self.network.model_dump()
+            )
         self._check_train(self._parts(corpora, "train"))
         self._check_valid([part for _, part in self._parts(corpora, "valid")])
 
-    def _parts(self, corpora: Sequence[Corpus], split: str) -> list[tuple[CorpusMaterial, Corpus]]:
+    def _parts(self, corpora: Sequence[Corpus], split: str) -> list[tuple[CorpusSettings, Corpus]]:
         return [
-            (material, corpus.split(split))
-            for material, corpus in zip(self.corpora, corpora, strict=True)
-            if split in material.splits and split in corpus.splits
+            (entry, corpus.split(split))
+            for entry, corpus in zip(self.corpora, corpora, strict=True)
+            if split in entry.splits and split in corpus.splits
         ]
 
-    def _check_train(self, parts: list[tuple[CorpusMaterial, Corpus]]) -> None:
+    def _check_train(self, parts: list[tuple[CorpusSettings, Corpus]]) -> None:
         has_labels = bool(self.synthetic) or any(
             len(part.unlabelled_clips) < len(part.clips)
             or (self.init and m.self_label_from_step)
             or m.sung_clips
             for m, part in parts
         )
-        for material, part in parts:
-            if not (has_labels and self.learns_from(material, part).any()):
+        for entry, part in parts:
+            if not (has_labels and self.learns_from(entry, part).any()):
                 raise InputError(
                     f"{part.manifest} has no train clip with notes or f0. "
                     "Add labels, or have a model write them with 'fairtone corpus label'."
                 )
-        rows = joined(part.rows[self.learns_from(material, part)] for material, part in parts)
+        rows = joined(part.rows[self.learns_from(entry, part)] for entry, part in parts)
         needs_groups = not (
             self.method.name == UNMITIGATED or METHODS[self.method.name].has_adversary
         )

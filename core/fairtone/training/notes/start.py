@@ -15,19 +15,19 @@ _FREE_KEYS = ("dropout", "freeze_cnn")
 
 
 @dataclass(frozen=True)
-class Start:
+class InitConfig:
     network: NetworkConfig
     thresholds: Thresholds
 
 
-_START = TypeAdapter(Start)
+_INIT_CONFIG = TypeAdapter(InitConfig)
 
 
-def read_start(model: str) -> Start:
+def read_init_config(model: str) -> InitConfig:
     """Read a model's config without its weights, and without torch."""
     path = find_model(model) / CONFIG_FILE
     try:
-        return _START.validate_python(read_record(path, MODEL_FORMAT_VERSION))
+        return _INIT_CONFIG.validate_python(read_record(path, MODEL_FORMAT_VERSION))
     except ValidationError as error:
         raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
 

@@ -20,44 +20,50 @@ from fairtone.models.transcription.transcriber import Transcriber, read_transcri
 from fairtone.training.device import Device
 from fairtone.training.methods import method_class
 from fairtone.training.methods.attributes import joined
-from fairtone.training.methods.erm import Setup, mean_losses
+from fairtone.training.methods.erm import MethodContext, mean_losses
 from fairtone.training.methods.probe import probe
-from fairtone.training.notes.batches import Batch, Drawer, render
+from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, render
+from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
 from fairtone.training.notes.evaluation import audio_of, audit_tables, listener
 from fairtone.training.notes.optimization import Schedule
-from fairtone.training.notes.pools import Pool, train_pools, valid_pools
 from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
-from fairtone.training.task import Data, Task
+from fairtone.training.trainer import Splits, Trainer
 
 
-class NotesTask(Task[NotesRecipe]):
+class NotesTrainer(Trainer[NotesRecipe]):
     lead_score = "lead"
 
-    def __init__(self, recipe: NotesRecipe, data: Data, device: Device) -> None:
+    def __init__(self, recipe: NotesRecipe, data: Splits, device: Device) -> None:
         super().__init__(recipe, data, device)
-        pools, self._valid_pools = train_pools(recipe, data.train), valid_pools(recipe, data.valid)
+        clip_sets, self._valid_sets = (
+            train_sets(recipe, data.train),
+            valid_sets(recipe, data.valid),
+        )
         if recipe.init is None:
             network = build_network(recipe.network)
         else:
             network = read_transcriber(recipe.init, recipe.network).network
-        self.network, self.drawer = network, Drawer(pools, recipe, network.targets)
+        self.network, self.sampler = network, ExcerptSampler(clip_sets, recipe, network.targets)
         self._transcriber = Transcriber(network, recipe.thresholds)
-        rows, max_norm = joined(pool.rows for pool in pools), recipe.optimizer.max_gradient_norm
-        setup = Setup(recipe.method, network, self.drawer, rows, device, max_norm)
-        self.method = method_class(recipe.method.name)(setup)
+        rows, max_norm = (
+            joined(clip_set.rows for clip_set in clip_sets),
+            recipe.optimizer.max_gradient_norm,
+        )
+        context = MethodContext(recipe.method, network, self.sampler, rows, device, max_norm)
+        self.method = method_class(recipe.method.name)(context)
         network.set_heads(self.method.heads())
         self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
-        self.step_count = recipe.step_count(self._batches_in(pools))
-        self._schedule = Schedule(recipe, network, self.step_count, self.memory)
+        self.step_count = recipe.step_count(self._batches_in(clip_sets))
+        self._schedule = Schedule(recipe, network, self.step_count, self.extra_state)
         self.optimizers |= self._schedule.optimizers | self.method.optimizers
-        self.memory["own_notes"] = {}
+        self.extra_state["own_notes"] = {}
 
-    def draw(self, step: int, slots: range) -> Batch:
-        self.drawer.own_notes = self.memory["own_notes"]
-        return self.drawer(step, slots)
+    def load_batch(self, step: int, batch_indices: range) -> NotesBatch:
+        self.sampler.pseudo_labels = self.extra_state["own_notes"]
+        return self.sampler(step, batch_indices)
 
-    def step(self, batch: Batch, step: int) -> dict[str, Tensor]:
+    def step(self, batch: NotesBatch, step: int) -> dict[str, Tensor]:
         is_tuning = not self._schedule.is_probing(step)
         # A fixed encoder keeps its batch statistics too.
         self.network.train(is_tuning)
@@ -78,17 +84,17 @@ class NotesTask(Task[NotesRecipe]):
         if step < self.step_count:
             self._self_label(step)
         settings, scores = self.recipe.validation, dict[str, float]()
-        for name, pool in self._valid_pools.items():
-            listeners = self._listeners(pool.rows)
+        for name, clip_set in self._valid_sets.items():
+            listeners = self._listeners(clip_set.rows)
             scores |= set_scores(
-                name, pool.examples, listeners, with_copies=settings.harder_copies
+                name, clip_set.examples, listeners, with_copies=settings.harder_copies
             )
         if self.recipe.needs_valid_loss:
             scores["loss"] = self._valid_loss()
             self._schedule.observe(scores["loss"])
         if self.recipe.keep != "best":
             return scores
-        if (lead := lead_score(scores, list(self._valid_pools), settings.lead)) is None:
+        if (lead := lead_score(scores, list(self._valid_sets), settings.lead)) is None:
             raise InputError(
                 f"No valid clip has the labels for {settings.lead or 'COnP or RPA'}, by which the "
                 "best model is kept. Set 'validation.lead' to another score."
@@ -116,7 +122,7 @@ class NotesTask(Task[NotesRecipe]):
     def save(self, folder: Path) -> None:
         self._transcriber.save(folder)
 
-    def _encode(self, batch: Batch) -> Encoded:
+    def _encode(self, batch: NotesBatch) -> Encoded:
         rows, hops = (
             [render(row) for row in batch.excerpts],
             [r.hop_samples for r in batch.excerpts],
@@ -128,21 +134,25 @@ class NotesTask(Task[NotesRecipe]):
     def _listeners(self, rows: pd.DataFrame) -> list[Listener]:
         return [listener(self._transcriber, cells) for cells in self.method.head_choices(rows)]
 
-    def _batches_in(self, pools: list[Pool]) -> float:
-        frames = sum(pool.examples.sample_counts.sum() for pool in pools) / GRID.hop_samples
+    def _batches_in(self, clip_sets: list[ClipSet]) -> float:
+        frames = (
+            sum(clip_set.examples.sample_counts.sum() for clip_set in clip_sets) / GRID.hop_samples
+        )
         return frames / self.recipe.frames / self.recipe.batch_size
 
     @torch.no_grad()
     def _valid_loss(self) -> float:
         """Return the note loss on the same plain excerpts each time, one epoch of them."""
-        pools = list(self._valid_pools.values())
+        clip_sets = list(self._valid_sets.values())
         plain = Augmentation(acoustics=False, tempo=False)
-        drawer = Drawer(
-            pools, self.recipe.model_copy(update={"augmentation": plain}), self.network.targets
+        sampler = ExcerptSampler(
+            clip_sets, self.recipe.model_copy(update={"augmentation": plain}), self.network.targets
         )
         losses = []
-        for number in range(math.ceil(self._batches_in(pools))):
-            batch = self.device.put(drawer(number, self.device.slots(self.recipe.batch_size)))
+        for number in range(math.ceil(self._batches_in(clip_sets))):
+            batch = self.device.put(
+                sampler(number, self.device.batch_indices(self.recipe.batch_size))
+            )
             encoded = self._encode(batch)
             logits = self.network.logits(encoded.features)
             terms = self.network.losses(encoded, logits, batch.targets, batch.note_weights)
@@ -151,11 +161,14 @@ class NotesTask(Task[NotesRecipe]):
 
     def _self_label(self, step: int) -> None:
         """Label clean clips with the model, so that it learns to hear degraded ones alike."""
-        for clip, (pool, row) in enumerate(self.drawer.places):
-            if pool.material.is_self_labelled_at(step) and pool.examples[row].notes is None:
+        for clip, (clip_set, row) in enumerate(self.sampler.places):
+            if (
+                clip_set.sampling.is_self_labelled_at(step)
+                and clip_set.examples[row].notes is None
+            ):
                 # Not the recipe's thresholds, so that those can be chosen after training.
                 notes = decode(
-                    self._transcriber.frames(audio_of(pool.examples[row])), Thresholds()
+                    self._transcriber.frames(audio_of(clip_set.examples[row])), Thresholds()
                 )
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
-                self.memory["own_notes"][clip] = torch.from_numpy(columns)
+                self.extra_state["own_notes"][clip] = torch.from_numpy(columns)

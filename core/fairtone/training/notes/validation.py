@@ -12,9 +12,9 @@ from fairtone.corpus.cache import Example, Examples
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.tasks.note_scores import PITCH_METRIC
 from fairtone.training.notes.acoustics import degrade
-from fairtone.training.notes.bending import bend
 from fairtone.training.notes.evaluation import audio_of
-from fairtone.training.notes.playback import play
+from fairtone.training.notes.resampling import render_segment
+from fairtone.training.notes.warping import warp
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
 _LOWERED_SEMITONES = -6
@@ -50,7 +50,7 @@ def lead_score(
 def harder_copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
     """Valid splits hold few low voices and few bad microphones."""
     stretch = 2 ** (-_LOWERED_SEMITONES / 12)
-    bent = bend(example, 0, int(len(example.samples) * stretch), _LOWERED_SEMITONES)
-    yield " lowered", Example(play(bent.reading).numpy(), bent.notes, bent.track)
+    warped = warp(example, 0, int(len(example.samples) * stretch), _LOWERED_SEMITONES)
+    yield " lowered", Example(render_segment(warped.segment).numpy(), warped.notes, warped.track)
     samples = torch.tensor(example.samples) / (recording_level(example.samples) or 1)
     yield " degraded", Example(degrade(samples, rng).numpy(), example.notes, example.track)

@@ -12,10 +12,10 @@ from fairtone.models.recognition.config import ModelConfig
 from fairtone.models.recognition.scores import column_or_blank
 from fairtone.tasks.classes import MACRO_F1
 from fairtone.training.recognition.recipe import ClassesRecipe
-from fairtone.training.recognition.task import RecognitionTask
+from fairtone.training.recognition.task import RecognitionTrainer
 
 
-class ClassesTask(RecognitionTask[ClassesRecipe]):
+class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
     lead_score = MACRO_F1
 
     def _config(self, rows: pd.DataFrame) -> ModelConfig:

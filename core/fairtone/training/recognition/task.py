@@ -14,7 +14,7 @@ from fairtone.corpus.cache import CachedCorpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.folders import find_model
 from fairtone.models.recognition.config import TEXT, ModelConfig
-from fairtone.models.recognition.network import Network
+from fairtone.models.recognition.network import RecognitionNetwork
 from fairtone.models.recognition.recogniser import Recogniser, load_recogniser, padded
 from fairtone.models.recognition.scores import (
     clip_results,
@@ -25,23 +25,23 @@ from fairtone.models.recognition.scores import (
 )
 from fairtone.training.device import Device
 from fairtone.training.recognition.recipe import RecognitionRecipe
-from fairtone.training.task import Data, Task, shuffled, slot_rng
+from fairtone.training.trainer import Splits, Trainer, epoch_indices, example_rng
 
 _MAX_GRADIENT_NORM = 3.0
 _WARM_UP_SHARE = 0.15
 
-Kind = TypeVar("Kind", bound=RecognitionRecipe)
+RecipeT = TypeVar("RecipeT", bound=RecognitionRecipe)
 
 
-class Batch(NamedTuple):
+class RecognitionBatch(NamedTuple):
     audio: np.ndarray
     lengths: np.ndarray
     targets: np.ndarray
     target_lengths: np.ndarray
 
 
-class RecognitionTask(Task[Kind]):
-    def __init__(self, recipe: Kind, data: Data, device: Device) -> None:
+class RecognitionTrainer(Trainer[RecipeT]):
+    def __init__(self, recipe: RecipeT, data: Splits, device: Device) -> None:
         super().__init__(recipe, data, device)
         self._parts = list(data.train.values())
         rows = pd.concat([part.rows for part in self._parts], keys=range(len(self._parts)))
@@ -49,7 +49,7 @@ class RecognitionTask(Task[Kind]):
         """The labelled train clips, by their part and their place in it."""
         self._places = self._rows.index.tolist()
         self.config = self._config(self._rows)
-        self.model = self._network = Network(self.config, recipe.dropout)
+        self.model = self._network = RecognitionNetwork(self.config, recipe.dropout)
         if recipe.init is not None:
             self._start_from(load_recogniser(find_model(recipe.init, recipe.task)))
         self._network.to(device.torch)
@@ -74,18 +74,22 @@ class RecognitionTask(Task[Kind]):
     def _lead(self, scores: dict[str, float]) -> float:
         """Return the score to keep the best model by. Higher is better."""
 
-    def draw(self, step: int, slots: range) -> Batch:
-        numbers = shuffled(len(self._places), self.recipe, step, slots)
+    def load_batch(self, step: int, batch_indices: range) -> RecognitionBatch:
+        numbers = epoch_indices(len(self._places), self.recipe, step, batch_indices)
         clips = []
-        for number, slot in zip(numbers, slots, strict=True):
+        for number, batch_index in zip(numbers, batch_indices, strict=True):
             part, place = self._places[number]
             samples = self._parts[part].examples[place].samples
             size = round((self.config.excerpt_s or 0) * SAMPLE_RATE_HZ)
             if 0 < size < len(samples):
-                start = slot_rng(self.recipe.seed, step, slot).integers(len(samples) - size + 1)
+                start = example_rng(self.recipe.seed, step, batch_index).integers(
+                    len(samples) - size + 1
+                )
                 samples = samples[start : start + size]
             clips.append(samples)
-        return Batch(*padded(clips), *padded([self._targets[number] for number in numbers]))
+        return RecognitionBatch(
+            *padded(clips), *padded([self._targets[number] for number in numbers])
+        )
 
     def step(self, batch: Any, step: int) -> dict[str, Tensor]:
         with self.device.autocast():

@@ -11,10 +11,10 @@ from fairtone.models.recognition.config import ModelConfig
 from fairtone.tasks.spelling import normalise
 from fairtone.tasks.text import CER
 from fairtone.training.recognition.recipe import TextRecipe
-from fairtone.training.recognition.task import RecognitionTask
+from fairtone.training.recognition.task import RecognitionTrainer
 
 
-class TextTask(RecognitionTask[TextRecipe]):
+class TextTrainer(RecognitionTrainer[TextRecipe]):
     lead_score = "1 - CER"
 
     def _config(self, rows: pd.DataFrame) -> ModelConfig:

@@ -26,7 +26,7 @@ class Encoded(NamedTuple):
     extras: tuple[Tensor, ...] = ()
 
 
-class Term(NamedTuple):
+class LossTerm(NamedTuple):
     """A loss: ``scale`` times the mean of ``values`` by ``weights``, both (batch, frames)."""
 
     values: Tensor
@@ -55,7 +55,7 @@ class Heads:
         return names.index(name) if self.by and name in names else NO_GROUP
 
 
-class Network(nn.Module, ABC):
+class TranscriptionNetwork(nn.Module, ABC):
     """Every weight outside ``head`` belongs to the encoder."""
 
     chunk_frames: ClassVar[int] = 750
@@ -143,7 +143,7 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def losses(
         self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
-    ) -> dict[str, Term]:
+    ) -> dict[str, LossTerm]:
         """Take ``targets`` as (kinds, batch, frames), and ``note_weights`` as (batch, 1)."""
 
     @abstractmethod
@@ -166,8 +166,8 @@ def binary_term(
     *,
     positive_weight: float = 1.0,
     scale: float = 1.0,
-) -> Term:
+) -> LossTerm:
     values = binary_cross_entropy_with_logits(
         logits, target.nan_to_num(), reduction="none", pos_weight=torch.tensor(positive_weight)
     )
-    return Term(values, weights * ~target.isnan(), scale)
+    return LossTerm(values, weights * ~target.isnan(), scale)

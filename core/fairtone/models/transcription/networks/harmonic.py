@@ -8,10 +8,10 @@ from torch import Tensor, nn
 
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import HarmonicConfig
-from fairtone.models.transcription.networks.base import Encoded, Network, Term
+from fairtone.models.transcription.networks.base import Encoded, LossTerm, TranscriptionNetwork
 from fairtone.models.transcription.networks.harmonic_losses import harmonic_losses, pitch_bump
 from fairtone.models.transcription.networks.harmonic_pitch import PitchNetwork
-from fairtone.models.transcription.networks.harmonic_targets import Targets, frame_targets
+from fairtone.models.transcription.networks.harmonic_targets import HarmonicTargets, frame_targets
 from fairtone.models.transcription.spectra import PitchRange, Spectra
 from fairtone.pitch import PitchTrack
 
@@ -20,7 +20,7 @@ _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 _TIMBRE_BINS = slice(18, None)
 
 
-class HarmonicNetwork(Network):
+class HarmonicNetwork(TranscriptionNetwork):
     """The head gives onset, activity and voicing. The extras are the pitch estimator's outputs."""
 
     def __init__(self, config: HarmonicConfig) -> None:
@@ -70,12 +70,12 @@ class HarmonicNetwork(Network):
 
     def targets(
         self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
-    ) -> Targets:
+    ) -> HarmonicTargets:
         return frame_targets(time_s, notes, track)
 
     def losses(
         self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
-    ) -> dict[str, Term]:
+    ) -> dict[str, LossTerm]:
         pitch_logits, bins_midi = encoded.extras[0], self.pitch.bins_midi
         return harmonic_losses(logits, pitch_logits, targets, note_weights, bins_midi)
 

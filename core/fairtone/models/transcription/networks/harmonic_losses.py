@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from fairtone.models.transcription.networks.base import Term, binary_term
+from fairtone.models.transcription.networks.base import LossTerm, binary_term
 
 _PITCH_SIGMA_SEMITONES = 0.3
 # A note's pitch says only that the frame's is near it, which is enough to settle the octave.
@@ -12,25 +12,25 @@ _ONSET_POSITIVE_WEIGHT = 1.5
 
 def harmonic_losses(
     logits: Tensor, pitch_logits: Tensor, targets: Tensor, note_weights: Tensor, bins_midi: Tensor
-) -> dict[str, Term]:
+) -> dict[str, LossTerm]:
     onset, active, voiced, pitch_midi, note_pitch_midi = targets
     onset_logits, active_logits, voiced_logits = logits.unbind(-1)
-    log_chances = pitch_logits.log_softmax(dim=-1)
+    log_probs = pitch_logits.log_softmax(dim=-1)
     has_pitch, in_note = (
         (midi >= bins_midi[0]) & (midi <= bins_midi[-1]) for midi in (pitch_midi, note_pitch_midi)
     )
     distance = (bins_midi - note_pitch_midi.nan_to_num()[..., None]).abs()
-    near_note = log_chances.masked_fill(distance > _NOTE_PITCH_REACH_SEMITONES, -30).logsumexp(-1)
+    near_note = log_probs.masked_fill(distance > _NOTE_PITCH_REACH_SEMITONES, -30).logsumexp(-1)
     return {
         "onset": binary_term(
             onset_logits, onset, note_weights, positive_weight=_ONSET_POSITIVE_WEIGHT, scale=4
         ),
         "active": binary_term(active_logits, active, note_weights),
         "voiced": binary_term(voiced_logits, voiced, 1.0, scale=0.5),
-        "pitch": Term(-(pitch_bump(pitch_midi, bins_midi) * log_chances).sum(dim=-1), has_pitch),
-        "note_pitch": Term(-near_note, in_note & ~has_pitch, 0.3),
+        "pitch": LossTerm(-(pitch_bump(pitch_midi, bins_midi) * log_probs).sum(dim=-1), has_pitch),
+        "note_pitch": LossTerm(-near_note, in_note & ~has_pitch, 0.3),
         # Where nothing is sung no pitch should stand out, so that certainty means something.
-        "no_pitch": Term(-log_chances.mean(dim=-1), voiced == 0, 0.1),
+        "no_pitch": LossTerm(-log_probs.mean(dim=-1), voiced == 0, 0.1),
     }
 
 

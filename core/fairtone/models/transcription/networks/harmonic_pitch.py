@@ -61,12 +61,12 @@ class PitchNetwork(nn.Module):
         A rough voice repeats every second cycle, so for moments it seems an octave lower. Such
         doubts are settled in favour of the pitches that are sung around that time.
         """
-        chances = logits.softmax(dim=-1)
-        around = (chances.square() @ self.nearness).mT
+        probabilities = logits.softmax(dim=-1)
+        around = (probabilities.square() @ self.nearness).mT
         for _ in range(2):
             around = nn.functional.avg_pool1d(around, _AROUND_FRAMES, 1, _AROUND_FRAMES // 2)
         best = (logits + 2 * (around.mT + 1e-4).log()).argmax(dim=-1, keepdim=True)
         distance = (torch.arange(logits.shape[-1], device=logits.device) - best).abs()
         is_far = distance > _PEAK_HALF_WIDTH_BINS
         pitch_midi = logits.masked_fill(is_far, -math.inf).softmax(dim=-1) @ self.bins_midi
-        return best, pitch_midi, chances.masked_fill(is_far, 0).sum(dim=-1)
+        return best, pitch_midi, probabilities.masked_fill(is_far, 0).sum(dim=-1)

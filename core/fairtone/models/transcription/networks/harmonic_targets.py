@@ -12,7 +12,7 @@ _ONSET_SIGMA_FRAMES = 1.0
 _NOTE_EDGE_S = 0.05
 
 
-class Targets(NamedTuple):
+class HarmonicTargets(NamedTuple):
     """Each is (frames,), and NaN where the clip's labels do not say."""
 
     onset: np.ndarray
@@ -22,7 +22,9 @@ class Targets(NamedTuple):
     note_pitch_midi: np.ndarray
 
 
-def frame_targets(time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None) -> Targets:
+def frame_targets(
+    time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
+) -> HarmonicTargets:
     """Return targets for frames at the evenly spaced ``time_s``."""
     onset, active, voiced, pitch_midi, note_pitch_midi = np.full((5, len(time_s)), np.nan)
     hop_s = time_s[1] - time_s[0]
@@ -41,4 +43,4 @@ def frame_targets(time_s: np.ndarray, notes: Notes | None, track: PitchTrack | N
     if track is not None:
         pitch_midi = track.at(time_s)
         voiced = np.interp(time_s, track.time_s, ~np.isnan(track.pitch_midi), np.nan, np.nan)
-    return Targets(onset, active, voiced, pitch_midi, note_pitch_midi)
+    return HarmonicTargets(onset, active, voiced, pitch_midi, note_pitch_midi)

@@ -12,14 +12,19 @@ from torch import Tensor, nn
 
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import NetworkConfig
-from fairtone.models.transcription.networks.base import Encoded, Network, Term, binary_term
+from fairtone.models.transcription.networks.base import (
+    Encoded,
+    LossTerm,
+    TranscriptionNetwork,
+    binary_term,
+)
 from fairtone.pitch import PitchTrack
 
 NO_PITCH = -1.0
 _ONSET_POSITIVE_WEIGHT = 15.0
 
 
-class Targets(NamedTuple):
+class NoteHeadTargets(NamedTuple):
     """Each is (frames,), and NaN where the clip's labels do not say."""
 
     onset: np.ndarray
@@ -27,7 +32,7 @@ class Targets(NamedTuple):
     pitch_midi: np.ndarray
 
 
-class NoteHeadNetwork(Network):
+class NoteHeadNetwork(TranscriptionNetwork):
     def __init__(self, config: NetworkConfig, feature_size: int) -> None:
         super().__init__(config)
         self._octaves = (config.high_midi - config.low_midi) // 12 + 1
@@ -37,7 +42,7 @@ class NoteHeadNetwork(Network):
 
     def targets(
         self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
-    ) -> Targets:
+    ) -> NoteHeadTargets:
         count = len(time_s)
         onset, silence, pitch_midi = np.full((3, count), np.nan)
 
@@ -57,11 +62,11 @@ class NoteHeadNetwork(Network):
                 silence[max(start, 0) : max(end, start + 1, 0)] = 0
         elif track is not None:
             pitch_midi = track.at(time_s)
-        return Targets(onset, silence, pitch_midi)
+        return NoteHeadTargets(onset, silence, pitch_midi)
 
     def losses(
         self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
-    ) -> dict[str, Term]:
+    ) -> dict[str, LossTerm]:
         onset, silence, octave, pitch_class = logits.split(self._sizes, dim=-1)
         true_octave, true_class, has_pitch = self._classes(targets[2])
         weights = note_weights * has_pitch
@@ -70,8 +75,8 @@ class NoteHeadNetwork(Network):
                 onset[..., 0], targets[0], note_weights, positive_weight=_ONSET_POSITIVE_WEIGHT
             ),
             "silence": binary_term(silence[..., 0], targets[1], note_weights),
-            "octave": Term(_cross_entropy(octave, true_octave), weights),
-            "pitch_class": Term(_cross_entropy(pitch_class, true_class), weights),
+            "octave": LossTerm(_cross_entropy(octave, true_octave), weights),
+            "pitch_class": LossTerm(_cross_entropy(pitch_class, true_class), weights),
         }
 
     def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:

@@ -15,25 +15,25 @@ from fairtone.corpus.cache import CachedCorpus
 from fairtone.training.device import Device
 from fairtone.training.recipe import Recipe
 
-TaskRecipe = TypeVar("TaskRecipe", bound=Recipe)
+RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 
 @dataclass(frozen=True)
-class Data:
+class Splits:
     """The splits that a task may learn from and choose on, by their entry's place in the recipe.
 
-    A task first sees a test split in `Task.evaluate`, when its weights are final.
+    A task first sees a test split in `Trainer.evaluate`, when its weights are final.
     """
 
     train: dict[int, CachedCorpus]
     valid: dict[int, CachedCorpus]
 
 
-class Task(ABC, Generic[TaskRecipe]):
+class Trainer(ABC, Generic[RecipeT]):
     """A model with its batches, losses and scores.
 
-    A checkpoint holds ``model``, ``optimizers``, ``schedulers`` and ``memory``, so nothing else
-    may change during training. Torch is seeded before the task is built, and before each step.
+    A checkpoint holds ``model``, ``optimizers``, ``schedulers`` and ``extra_state``, so nothing
+    else may change during training. Torch is seeded before it is built, and before each step.
     """
 
     model: nn.Module
@@ -42,20 +42,20 @@ class Task(ABC, Generic[TaskRecipe]):
     lead_score: str
     """The key of `validate` by which the best model is kept. Higher is better."""
 
-    def __init__(self, recipe: TaskRecipe, data: Data, device: Device) -> None:
+    def __init__(self, recipe: RecipeT, data: Splits, device: Device) -> None:
         self.recipe, self.data, self.device = recipe, data, device
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
         self.schedulers: dict[str, torch.optim.lr_scheduler.LRScheduler] = {}
         """The task steps them itself."""
-        self.memory: dict[str, Any] = {}
+        self.extra_state: dict[str, Any] = {}
         """Tensors, numbers and text, in lists and dicts. They come back on the CPU."""
 
     @abstractmethod
-    def draw(self, step: int, slots: range) -> Any:
+    def load_batch(self, step: int, batch_indices: range) -> Any:
         """Return these places of a step's batch: a named tuple with ``lengths`` in samples.
 
         It runs ahead in another thread, though never past a validation. So it uses NumPy alone,
-        and takes its chances from `slot_rng` or `shuffled`.
+        and takes its chances from `example_rng` or `epoch_indices`.
         """
 
     @abstractmethod
@@ -85,12 +85,14 @@ class Task(ABC, Generic[TaskRecipe]):
         return {}
 
 
-def slot_rng(seed: int, step: int, slot: int) -> np.random.Generator:
-    return np.random.default_rng([seed, step, slot])
+def example_rng(seed: int, step: int, batch_index: int) -> np.random.Generator:
+    return np.random.default_rng([seed, step, batch_index])
 
 
-def shuffled(count: int, recipe: Recipe, step: int, slots: Sequence[int]) -> np.ndarray:
+def epoch_indices(
+    count: int, recipe: Recipe, step: int, batch_indices: Sequence[int]
+) -> np.ndarray:
     """Return which of ``count`` examples fill these places, going through all in each epoch."""
-    epochs, places = np.divmod((step - 1) * recipe.batch_size + np.array(slots), count)
+    epochs, places = np.divmod((step - 1) * recipe.batch_size + np.array(batch_indices), count)
     orders = {e: np.random.default_rng([recipe.seed, e]).permutation(count) for e in set(epochs)}
     return np.array([orders[epoch][place] for epoch, place in zip(epochs, places, strict=True)])

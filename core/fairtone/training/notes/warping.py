@@ -13,7 +13,7 @@ from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.training.notes.playback import Reading, plain_reading, reading_at
+from fairtone.training.notes.resampling import Segment, plain_segment, resampled_segment
 
 _CURVE_HOP_S = 0.005
 # Each part of a note that a step divides is at least this long.
@@ -21,23 +21,23 @@ _MIN_PART_S = 0.15
 _STEPS_SEMITONES = (-4, -3, -2, -2, -2, -1, -1, 1, 1, 2, 2, 2, 3, 4)
 
 
-class Bent(NamedTuple):
+class Warped(NamedTuple):
     """How to play a clip, and the labels of what will be heard."""
 
-    reading: Reading
+    segment: Segment
     notes: Notes | None
     track: PitchTrack | None
     recorded_s: tuple[float, float]
     """When the clip's first and last samples are played."""
 
 
-def bend(
+def warp(
     example: Example,
     start_s: float,
     sample_count: int,
     semitones: float,
     ornament_rng: np.random.Generator | None = None,
-) -> Bent:
+) -> Warped:
     """Play from ``start_s`` until there are ``sample_count`` samples, with zeros past the ends."""
     start_s = (start := round(start_s * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
     duration_s = sample_count / SAMPLE_RATE_HZ
@@ -64,10 +64,12 @@ def bend(
         track = PitchTrack(played(track.time_s[near]), track.pitch_midi[near] + moved)
     recorded_s = tuple(played(np.array([0, len(example.samples) / SAMPLE_RATE_HZ])))
     if not (semitones or shift.any()):
-        return Bent(plain_reading(example.samples, start, sample_count), notes, track, recorded_s)
+        return Warped(
+            plain_segment(example.samples, start, sample_count), notes, track, recorded_s
+        )
     positions = np.interp(np.arange(sample_count), played_s * SAMPLE_RATE_HZ, source_s)
-    reading = reading_at(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
-    return Bent(reading, notes, track, recorded_s)
+    segment = resampled_segment(example.samples, positions * SAMPLE_RATE_HZ, 2 ** (semitones / 12))
+    return Warped(segment, notes, track, recorded_s)
 
 
 def _ornament(
