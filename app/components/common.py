@@ -1,20 +1,27 @@
 """How every page shows errors, users' text, figures and tables."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from functools import partial
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from components.glossary import explain
-from fairtone.errors import InputError
+from fairtone.errors import InputError, noting
 from fairtone.io.tables import spreadsheet_csv
+from fairtone.report.document import Block, report_file
+from fairtone.report.markup import latex_table, markdown_table
+from fairtone.report.printing import FIGURE_SUFFIXES, check_browser, figure_file
 
 _WORD_JOINER = "\N{WORD JOINER}"
 _MAX_LISTED = 10
+_FORMAT_NAMES = {".tex": "LaTeX", ".md": "Markdown"}
+
+_Content: TypeAlias = Callable[[], str | bytes]
 
 
 @contextmanager
@@ -80,32 +87,74 @@ def _bullets(sentences: Iterable[str]) -> str:
 
 
 def show_figure(figure: go.Figure, key: str | None = None) -> None:
+    """Show a figure with a menu that downloads it."""
     st.plotly_chart(figure, key=key, config={"displaylogo": False})
+    offer_figure(figure, key)
+
+
+def offer_figure(figure: go.Figure, key: str | None = None) -> None:
+    """Offer a figure as it would be printed in one column of a paper."""
+    files = {suffix: partial(figure_file, figure, suffix) for suffix in FIGURE_SUFFIXES}
+    # Streamlit, too, tells figures that have no key apart by their content.
+    identity = key or str(hash(figure.to_json()))
+    _offer_formats("Download figure", key or "figure", files, f"figure_{identity}", "tertiary")
 
 
 def show_table(table: pd.DataFrame, file_name: str, **options: Any) -> None:
-    """Show a table with a button that downloads it. ``options`` go to `st.dataframe`."""
+    """Show a table with a menu that downloads it. ``options`` go to `st.dataframe`."""
     columns = dict(options.pop("column_config", {}))
     for name in table.columns:
         own = columns.get(name) or {}
         if not own.get("help") and (meaning := explain(name)):
             columns[name] = {**own, "help": meaning}
     st.dataframe(table, hide_index=True, placeholder="n/a", column_config=columns, **options)
-    offer_download(
-        "Download table",
-        file_name,
-        lambda: spreadsheet_csv(table),
-        mime="text/csv",
-        key=f"download_{file_name}",
-        type="tertiary",
-    )
+    files: dict[str, _Content] = {
+        ".csv": partial(spreadsheet_csv, table),
+        ".tex": partial(latex_table, table),
+        ".md": partial(markdown_table, table),
+    }
+    _offer_formats("Download table", file_name.removesuffix(".csv"), files, file_name, "tertiary")
 
 
-def offer_download(
-    label: str, file_name: str, content: Callable[[], str | bytes], **options: Any
-) -> None:
+def offer_report(stem: str, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
+    """Offer a report: all of it as HTML and PDF, and its tables as LaTeX and Markdown."""
+
+    def content(suffix: str) -> bytes:
+        return report_file(suffix, title, blocks())
+
+    files = {suffix: partial(content, suffix) for suffix in (".html", ".pdf", ".tex", ".md")}
+    _offer_formats("Download report", stem, files, f"report_{stem}", "secondary")
+
+
+def offer_download(label: str, file_name: str, content: _Content, **options: Any) -> None:
     """The content is made only when the button is pressed."""
     file_name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", file_name)
     st.download_button(
         label, content, file_name, on_click="ignore", icon=":material/download:", **options
     )
+
+
+def _offer_formats(
+    label: str,
+    stem: str,
+    files: Mapping[str, _Content],
+    key: str,
+    kind: Literal["secondary", "tertiary"],
+) -> None:
+    with st.popover(label, icon=":material/download:", type=kind):
+        # An error in making a download would reach the person without its message.
+        problems: list[str] = []
+        if files.keys() & FIGURE_SUFFIXES:
+            with noting(problems):
+                check_browser()
+        for suffix, content in files.items():
+            offer_download(
+                _FORMAT_NAMES.get(suffix, suffix[1:].upper()),
+                stem + suffix,
+                content,
+                key=f"download_{key}{suffix}",
+                type="tertiary",
+                disabled=bool(problems) and suffix in FIGURE_SUFFIXES,
+            )
+        for problem in problems:
+            st.caption(plain(problem))

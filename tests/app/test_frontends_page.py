@@ -60,7 +60,9 @@ def test_each_tab_has_a_finding_a_figure_and_tables_to_download(page, tab):
     show(page, tab)
     assert "(CQT)" in page.markdown[0].value.replace("\\", "")
     assert layouts(page)
-    assert len(page.get("download_button")) == len(page.dataframe) > 0
+    formats = [button.proto.label for button in page.get("download_button")]
+    assert formats.count("CSV") == formats.count("LaTeX") == len(page.dataframe) > 0
+    assert formats.count("PDF") == len(layouts(page))
 
 
 def test_options_reach_the_pictures_and_the_numbers(page):

@@ -8,18 +8,25 @@ import typer
 
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
-from fairtone.io.files import REPORT_MARK, check_output
 
 
 def _checked_report(path: Path | None) -> Path | None:
-    check_output(path, REPORT_MARK)
+    if path:
+        from fairtone.report.document import check_report
+
+        check_report(path)
     return path
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Report = Annotated[
     Path | None,
-    typer.Option(metavar="F.html", callback=_checked_report, help="Also write an HTML report."),
+    typer.Option(
+        metavar="FILE",
+        callback=_checked_report,
+        help="Also write a report: .html or .pdf for all of it, .tex or .md for its tables, "
+        ".svg or .png for its main figure.",
+    ),
 ]
 Manifest = Annotated[
     Path, typer.Argument(metavar="MANIFEST", help="A manifest, or the folder that holds one.")

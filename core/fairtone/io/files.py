@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,6 @@ from pathlib import Path
 from fairtone.errors import InputError
 
 Source = str | os.PathLike[str] | bytes
-REPORT_MARK = b"<!doctype html><html lang"
 _START_BYTES = 8192
 
 
@@ -56,8 +56,7 @@ def check_output(path: Path | None, mark: bytes) -> None:
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
         raise InputError(f"{path} is a device or a pipe. Give the name of a file to write.")
-    if blocker := next(filter(os.path.isfile, path.parents), None):
-        raise InputError(f"{path} cannot be written, as {blocker} is a file. Give a folder.")
+    check_writable(path)
     with suppress(OSError), path.open("rb") as file:
         if (start := file.read(_START_BYTES)) and mark not in start:
             raise InputError(
@@ -66,11 +65,27 @@ def check_output(path: Path | None, mark: bytes) -> None:
             )
 
 
+def check_writable(path: Path) -> None:
+    """Refuse a file or folder that cannot be made, by making one of that name and removing it."""
+    target = Path(os.path.realpath(path))
+    folder = next(filter(os.path.exists, target.parents))
+    if not folder.is_dir():
+        raise InputError(f"{path} cannot be written, as {folder} is a file. Give a folder.")
+    try:
+        with tempfile.TemporaryDirectory(".partial", ".", folder) as trial:
+            Path(trial, target.relative_to(folder)).mkdir(parents=True)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Give another name or folder."
+        ) from error
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise InputError(f"{path} already exists and is not empty. Choose another folder.")
+    check_writable(path)
     with _staged(path) as staging:
         staging.mkdir()
         yield staging
