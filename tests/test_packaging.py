@@ -27,7 +27,7 @@ DECLARED = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"
 EVERY_PAGE = """
 import sys
 from streamlit.testing.v1 import AppTest
-from fairtone.store.folders import bundled
+from fairtone.io.folders import bundled
 
 sys.path.insert(0, str(bundled("app")))
 app = AppTest.from_file(bundled("app") / "main.py", default_timeout=300).run()
@@ -119,7 +119,7 @@ def test_every_import_is_a_declared_dependency():
 def test_the_installed_command_transcribes_with_the_bundled_model(python, scripts):
     code = (
         "from importlib.util import find_spec; from fairtone.io.folders import bundled; "
-        "assert not any(map(find_spec, ['librosa', 'pytest', 'torchaudio'])); "
+        "assert not any(map(find_spec, ['fairlearn', 'pytest'])); "
         "print(bundled('assets'))"
     )
     assets = Path(output_of(python, "-c", code))
@@ -129,6 +129,14 @@ def test_the_installed_command_transcribes_with_the_bundled_model(python, script
     truth = assets / "demo" / "notes" / notes.name
     counts = [len(path.read_text().splitlines()) for path in (notes, truth)]
     assert counts[0] == pytest.approx(counts[1], rel=0.3)
+
+
+def test_the_installed_plain_forms_find_torchaudio_and_nnaudio(python):
+    code = (
+        "import torch; from fairtone.frontends import create; audio = torch.zeros(1, 1600); "
+        "print([create(name, reference=True)(audio).shape[1] for name in ('mel', 'cqt')])"
+    )
+    assert output_of(python, "-c", code) == "[40, 84]"
 
 
 def test_every_installed_page_opens(python, scripts):
@@ -149,7 +157,7 @@ def test_the_installed_app_listens_on_localhost_alone(python, tmp_path, monkeypa
 
 
 def test_the_command_line_loads_nothing_heavy_until_it_needs_it():
-    heavy = "{'av', 'pandas', 'streamlit', 'torch'}"
+    heavy = "{'av', 'librosa', 'numba', 'pandas', 'streamlit', 'torch'}"
     code = f"import sys, fairtone.cli; print({heavy} & set(sys.modules))"
     assert output_of(sys.executable, "-c", code) == "set()"
 
@@ -157,3 +165,13 @@ def test_the_command_line_loads_nothing_heavy_until_it_needs_it():
 def test_the_core_never_imports_streamlit_except_to_start_the_app():
     users = {path for path, name in imports_of(ROOT / "core") if name == "streamlit"}
     assert users == {ROOT / "core" / "fairtone" / "cli" / "app.py"}
+
+
+def test_naming_a_pitch_and_measuring_gaps_load_no_signal_library():
+    code = (
+        "import sys, pandas, fairtone, fairtone.pitch; fairtone.pitch.midi_to_hz(60); "
+        "rows = pandas.DataFrame({'group': list('aabb'), 'score': [0.1, 0.2, 0.6, 0.9]}); "
+        "fairtone.gaps(rows, by='group', score='score'); "
+        "print({'librosa', 'nnAudio', 'numba', 'torch', 'torchaudio'} & set(sys.modules))"
+    )
+    assert output_of(sys.executable, "-c", code) == "set()"

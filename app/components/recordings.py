@@ -16,8 +16,8 @@ from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes
 from fairtone.models.folders import DEFAULT_MODEL, model_stamp
 from fairtone.models.transcription.decoding import Frames
-from fairtone.models.transcription.out_of_range import range_warning
 from fairtone.models.transcription.transcriber import load_transcriber
+from fairtone.report.notes.pitch_range import range_warning
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,8 @@
-"""Pitch units and names, and the pitch track."""
+"""Pitch units and names, and the pitch track.
+
+librosa has these conversions, but its first call loads numba, which every command that only
+names a pitch would then wait for. ``benchmarks/libraries.py`` measures that.
+"""
 
 from dataclasses import dataclass
 

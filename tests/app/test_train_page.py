@@ -12,7 +12,7 @@ from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.form import as_arguments, settings_of, typed_list, untyped_list
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
-from fairtone.report.training_curves import curves_figures, curves_finding
+from fairtone.report.training.curves import curves_figures, curves_finding
 from fairtone.training.plan import bundled_recipes, read_plan, recipe_toml
 from job_helpers import cancel_all, write_tiny_recipe
 

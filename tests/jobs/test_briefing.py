@@ -10,9 +10,9 @@ from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
 from fairtone.io.folders import bundled
 from fairtone.jobs import locks
-from fairtone.jobs.briefing import brief
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
+from fairtone.report.training.briefing import brief
 
 DEMO = bundled("assets") / "demo"
 

@@ -10,8 +10,8 @@ import pytest
 from fairtone.jobs import control, queue
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
-from fairtone.jobs.wording import activity
 from fairtone.models.folders import model_folders
+from fairtone.report.training.status import activity
 from job_helpers import ended, is_gone, resume, start, supervisor, wait_for, workers
 
 

@@ -166,6 +166,7 @@ def test_a_worker_that_dies_without_a_word(
         (torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB"), "GPU ran out"),
         (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling"), "GPU ran out"),
         (RuntimeError("MPS backend out of memory (MPS allocated: 9 GB)"), "GPU ran out"),
+        (OSError("Could not load this library: torchaudio/lib/_torchaudio.so"), "Install both"),
         (KeyError("pitch"), "unexpected KeyError: 'pitch'"),
     ],
 )

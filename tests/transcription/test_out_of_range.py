@@ -5,7 +5,8 @@ from fairtone import Audio, load_audio
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.audio import encode_audio
 from fairtone.models.transcription.configs import HarmonicConfig, SslConfig
-from fairtone.models.transcription.out_of_range import out_of_range, range_warning
+from fairtone.models.transcription.out_of_range import out_of_range
+from fairtone.report.notes.pitch_range import range_warning
 from signals import RATE_HZ, melody, voice
 
 

@@ -12,11 +12,12 @@ from fairtone.auditing.saved import OwnAudit
 from fairtone.auditing.shifts import SHIFT_KEY
 from fairtone.auditing.stored import StoredAudit
 from fairtone.auditing.why import KIND_MEANINGS
-from fairtone.corpus.statistics import pitch_coverage, pitch_finding, pitch_histogram
+from fairtone.corpus.statistics import pitch_histogram
 from fairtone.report.audit.system_figures import systems_figure
 from fairtone.report.audit.systems import comparison_caveats, comparison_findings, comparison_table
 from fairtone.report.audit.why_figures import PITCH_KEY, errors_figure, pitch_figure, shift_figure
 from fairtone.report.pitch_figures import distribution_figure, distribution_key
+from fairtone.report.pitch_findings import pitch_coverage, pitch_finding
 from fairtone.stats.systems import SystemComparison
 from views.audit.runs import Shown, add_transposition, all_audits, corpus_of
 

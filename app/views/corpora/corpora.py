@@ -13,6 +13,7 @@ from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.corpus.survey import Survey, is_slow_to_survey
 from fairtone.report.pitch_figures import distribution_figure, distribution_key
+from fairtone.report.pitch_findings import pitch_coverage, pitch_finding, with_medians
 from fairtone.wording import counted
 from views.corpora.adding import add_corpus_panel
 from views.corpora.upkeep import offer_sharing, show_upkeep
@@ -67,7 +68,7 @@ def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]
     st.subheader("Totals", anchor=False)
     totals = statistics.group_totals(shown, by or None, survey)
     show_table(
-        statistics.with_medians(totals, histogram),
+        with_medians(totals, histogram),
         "corpus-totals.csv",
         column_config={"Minutes": st.column_config.NumberColumn(format="%.1f")},
     )
@@ -94,13 +95,13 @@ def read_files(corpus: Corpus, findings: Findings) -> Survey:
 
 
 def show_pitch(histogram: PitchHistogram) -> None:
-    finding = plain(statistics.pitch_finding(histogram))
+    finding = plain(pitch_finding(histogram))
     if not histogram.distributions:
         inform(finding)
         return
     st.markdown(f"##### {finding}")
     show_figure(distribution_figure(histogram))
-    st.caption(plain(f"{statistics.pitch_coverage(histogram)} {distribution_key(histogram)}"))
+    st.caption(plain(f"{pitch_coverage(histogram)} {distribution_key(histogram)}"))
 
 
 st.title("Corpora", anchor=False)

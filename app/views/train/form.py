@@ -14,10 +14,10 @@ from components.privacy import visible_corpora
 from fairtone.corpus import library
 from fairtone.corpus.manifest import files_stamp
 from fairtone.jobs import control
-from fairtone.jobs.briefing import brief
-from fairtone.jobs.creation import Request, create_job, describe_device
+from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.form import as_arguments, start_from
 from fairtone.models.folders import model_folders
+from fairtone.report.training.briefing import brief, describe_device
 from fairtone.training.documents import read_document
 from fairtone.training.plan import PlannedRun, bundled_recipes, read_plan
 from fairtone.training.recipe import Recipe

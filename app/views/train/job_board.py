@@ -8,7 +8,7 @@ import streamlit as st
 from components.common import show_errors, show_table
 from fairtone.jobs.job import find_job
 from fairtone.jobs.status import Status, all_statuses
-from fairtone.jobs.wording import activity
+from fairtone.report.training.status import activity
 from views.train.job_card import show_example, show_job
 
 _CHOSEN, _WANTED = "train_job", "train_job_wanted"

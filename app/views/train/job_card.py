@@ -14,9 +14,9 @@ from fairtone.io.runs import Run
 from fairtone.jobs import control
 from fairtone.jobs.job import Job
 from fairtone.jobs.scores import final_scores
-from fairtone.jobs.status import RunStatus, Status
-from fairtone.jobs.wording import activity, varied_text
-from fairtone.report.training_curves import curves_figures, curves_finding
+from fairtone.jobs.status import RunStatus, Status, varied_text
+from fairtone.report.training.curves import curves_figures, curves_finding
+from fairtone.report.training.status import activity
 
 _COLORS: dict[str, Any] = {
     "queued": "gray",

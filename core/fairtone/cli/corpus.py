@@ -158,12 +158,13 @@ def label(
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
     from fairtone.models.transcription.labelling import label_corpus
+    from fairtone.report.notes.labelling import describe_labelling
 
     corpus, splits = read_manifest(manifest), split_commas([split.lower()])
     unlabelled = [clip for name in splits for clip in corpus.split(name).clips if not clip.notes]
     check_readable(unlabelled, partial(with_progress, description="Checking"))
     progress = partial(with_progress, description="Labelling")
-    _report(label_corpus(corpus, out, model, splits, progress))
+    _report(describe_labelling(corpus, label_corpus(corpus, out, model, splits, progress)))
 
 
 @corpus_app.command()
@@ -192,7 +193,8 @@ def _report(written: "Written") -> None:
 
 
 def _print_totals(result: "Check", columns: list[str] | None) -> None:
-    from fairtone.corpus.statistics import group_totals, pitch_finding, pitch_histogram
+    from fairtone.corpus.statistics import group_totals, pitch_histogram
+    from fairtone.report.pitch_findings import pitch_finding
 
     corpus, survey = result.corpus, result.survey
     if columns is None:

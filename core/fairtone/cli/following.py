@@ -14,7 +14,7 @@ from fairtone.jobs.control import cancel
 from fairtone.jobs.job import Job
 from fairtone.jobs.status import job_status
 from fairtone.jobs.supervisor import supervise
-from fairtone.jobs.wording import activity
+from fairtone.report.training.status import activity
 
 _REFRESH_S = 1
 _INTERRUPTED_EXIT_CODE = 130

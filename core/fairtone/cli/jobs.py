@@ -12,8 +12,8 @@ from fairtone.cli.output import print_json, print_table, tell
 from fairtone.errors import InputError
 from fairtone.jobs import control
 from fairtone.jobs.job import Job, find_job
-from fairtone.jobs.status import all_statuses, job_status
-from fairtone.jobs.wording import activity, run_activity, varied_text
+from fairtone.jobs.status import all_statuses, job_status, varied_text
+from fairtone.report.training.status import activity, run_activity
 
 if TYPE_CHECKING:
     from fairtone.jobs.status import Status

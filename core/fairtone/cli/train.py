@@ -9,6 +9,7 @@ from fairtone.cli.options import (
     AsJson,
 )
 from fairtone.cli.output import tell
+from fairtone.wording import counted
 
 Recipe = Annotated[
     str, typer.Argument(metavar="RECIPE", help="A TOML file, or a bundled name such as quick.")
@@ -35,14 +36,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model or a sweep, and print the models' names. Ctrl-C cancels; resume goes on."""
-    from fairtone.jobs.briefing import brief
     from fairtone.jobs.creation import Request, create_job
+    from fairtone.report.training.briefing import brief
 
     request = Request(recipe, corpora or (), settings or ())
     briefing = brief(request.plan()[0].recipe)
     job, lock = create_job(request)
     count = len(job.runs)
-    tell(f"Job {job.id}" + f" has {count:,} runs" * (count > 1) + f", in {job.folder}.")
+    tell(f"Job {job.id} has {counted(count, 'run')}, in {job.folder}.")
     tell(briefing.summary)
     for warning in briefing.warnings:
         tell(f"Warning: {warning}")

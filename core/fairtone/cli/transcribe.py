@@ -39,8 +39,8 @@ def transcribe(
     from fairtone.io.notes.files import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import TRACK_NAME, notes_midi
     from fairtone.models.transcription.decoding import decode
-    from fairtone.models.transcription.out_of_range import range_warning
     from fairtone.models.transcription.transcriber import load_transcriber
+    from fairtone.report.notes.pitch_range import range_warning
 
     is_midi = file_format is Format.midi
     if pitch_bend and not is_midi:

@@ -124,39 +124,6 @@ def pitch_histogram(
     )
 
 
-def pitch_finding(histogram: PitchHistogram) -> str:
-    """Say in one sentence where the groups sing, and how much pitch they have in common."""
-    sung = histogram.distributions
-    if not sung:
-        return "Pitch is not available: no clip has notes or a pitch track with anything sung."
-    names = [name for name in sung if name != UNKNOWN] or [UNKNOWN]
-    median = {name: histogram.median_midi(name) or 0 for name in names}
-    names.sort(key=median.__getitem__)
-    low, high = names[0], names[-1]
-    subject = _median_title(histogram)
-    if len(names) == 1:
-        return f"{subject} is {_named(median[low])} for {low}."
-    verb, link, whose = ("is", "and", "their")
-    if len(names) > 2:
-        verb, link, whose = ("runs from", "to", "those two")
-    return (
-        f"{subject} {verb} {_named(median[low])} for {low} {link} {_named(median[high])} for "
-        f"{high}, and {whose} distributions overlap by {histogram.overlap(low, high):.0%}."
-    )
-
-
-def pitch_coverage(histogram: PitchHistogram) -> str:
-    """Say which clips a histogram rests on, and which groups it cannot show."""
-    clips = f"{histogram.counted_clips:,} of {histogram.clips:,} clips"
-    sentences = [f"{histogram.unit.capitalize()} at the nearest semitone, from {clips}."]
-    if histogram.model_labelled_clips:
-        sentences.append(f"Model-labelled clips: {histogram.model_labelled_clips:,}.")
-    if missing := [name for name, sung in histogram.amounts.items() if sung is None]:
-        others = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-        sentences.append(f"Not available for {'; '.join(missing[:5])}{others}.")
-    return " ".join(sentences)
-
-
 def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
     """Return a row for each group. What none of a group's clips can say is missing, not zero."""
     title, groups = _groups(corpus, by)
@@ -185,13 +152,6 @@ def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
     return table
 
 
-def with_medians(totals: pd.DataFrame, histogram: PitchHistogram) -> pd.DataFrame:
-    """Add each group's median pitch to `group_totals`, rounded for display."""
-    medians = map(histogram.median_midi, totals.iloc[:, 0])
-    named = pd.array([None if pitch is None else _named(pitch) for pitch in medians], "string")
-    return totals.round(1).assign(**{_median_title(histogram): named})
-
-
 def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
     """Return the grouping's title and each group's rows, named and ordered as in an audit."""
     keys = [corpus.column(name) for name in ([by] if isinstance(by, str) else by or [])]
@@ -205,11 +165,3 @@ def _groups(corpus: Corpus, by: Grouping) -> tuple[str, dict[str, np.ndarray]]:
     named = [*enumerate(labels.names), (-1, UNKNOWN)]
     groups = {name: every_row[labels.codes == code] for code, name in named}
     return ", ".join(keys), {name: rows for name, rows in groups.items() if len(rows)}
-
-
-def _median_title(histogram: PitchHistogram) -> str:
-    return "Median pitch" + (f" ({', '.join(histogram.marks)})" if histogram.marks else "")
-
-
-def _named(pitch_midi: int) -> str:
-    return f"{note_name(pitch_midi)} ({float(midi_to_hz(pitch_midi)):.0f} Hz)"

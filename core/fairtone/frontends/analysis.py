@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike
-from scipy import fft
+from scipy import fft, signal
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of, to_numpy
@@ -101,7 +101,7 @@ def shift_responses_db(
     original = audio.samples[start : instants[-1] + context].astype(np.float32)
     size = fft.next_fast_len(len(original) + context, real=True)
     new_size = round(size / 2 ** (cents / 1200))
-    shifted = fft.irfft(fft.rfft(original, size), new_size) * (new_size / size)
+    shifted = signal.resample(np.pad(original, (0, size - len(original))), new_size)
     instants = instants - start
     shifted_instants = np.round(instants * (new_size / size)).astype(int)
     return {

@@ -83,6 +83,7 @@ class Cqt(Frontend):
                 f"The lowest CQT filter would last {cycles / fmin_hz:.1f} s, and the limit is "
                 f"{_MAX_KERNEL_S:g} s. Raise fmin_hz or use fewer bins an octave."
             )
+        self._bins_per_octave = per_octave
         self._center_hz = fmin_hz * 2 ** (np.arange(bands) / per_octave)
         self._lengths = np.ceil(cycles * self.grid.sample_rate_hz / self._center_hz).astype(int)
 
@@ -104,8 +105,8 @@ class Cqt(Frontend):
         length_s = self._lengths[:, None] / self.grid.sample_rate_hz
         return hann_power((frequency_hz - self._center_hz[:, None]) * length_s)
 
-    def _kernels(self, bands: range, size: int, center: int) -> Tensor:
-        """Return the kernels, (bands, size), laid around sample ``center`` of a circular array."""
+    def _kernels(self, bands: range, size: int) -> Tensor:
+        """Return the kernels, (bands, size), centred on sample 0 of a circular array."""
         kernels = np.zeros((len(bands), size), dtype=np.complex64)
         for kernel, band in zip(kernels, bands, strict=True):
             length = self._lengths[band]
@@ -113,7 +114,7 @@ class Cqt(Frontend):
             window = np.hanning(length + 1)[:-1]
             tone = np.exp(2j * np.pi * self._center_hz[band] / self.grid.sample_rate_hz * time)
             # The filter hears half of a real sine's amplitude, so sqrt(2) gives its mean square.
-            kernel[center + time] = math.sqrt(2) * window / window.sum() * tone
+            kernel[time] = math.sqrt(2) * window / window.sum() * tone
         return torch.from_numpy(kernels)
 
     def _add_group(self, bands: range) -> None:
@@ -123,7 +124,7 @@ class Cqt(Frontend):
         skirt_rows = _SKIRT_CYCLES * hop / self._lengths[bands]
         first = math.floor(np.min(center_rows - skirt_rows))
         end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
-        spectra = torch.fft.fft(self._kernels(bands, hop * self._columns, 0), norm="forward")
+        spectra = torch.fft.fft(self._kernels(bands, hop * self._columns), norm="forward")
         rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj()
         # Held as real pairs, because casting a module to a real type drops imaginary parts.
         table = torch.view_as_real(rows.permute(2, 1, 0).resolve_conj())
@@ -160,12 +161,21 @@ class Cqt(Frontend):
         return blocks, transform
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        blocks = Blocks.of_one_frame(self.reach_samples, piece_frames=1024)
-        kernels = self._kernels(range(self.bands), blocks.samples, self.reach_samples)
-        weights = torch.cat([kernels.real, kernels.imag])[:, None].to(device_of(self), dtype)
+        from nnAudio.features import CQT1992v2
+
+        cqt = CQT1992v2(
+            sr=self.grid.sample_rate_hz,
+            hop_length=self.grid.hop_samples,
+            fmin=self._center_hz[0],
+            n_bins=self.bands,
+            bins_per_octave=self._bins_per_octave,
+            center=False,
+            output_format="Complex",
+            verbose=False,
+        ).to(device_of(self), dtype)
 
         def transform(segment: Tensor) -> Tensor:
-            parts = functional.conv1d(segment[:, None], weights, stride=self.grid.hop_samples)
-            return parts.square().unflatten(1, (2, -1)).sum(dim=1)
+            # With "wrap", a sine gives its amplitude. Its mean square is half the square of that.
+            return cqt(segment, normalization_type="wrap").square().sum(dim=-1) / 2
 
-        return blocks, transform
+        return Blocks(1, cqt.kernel_width, cqt.kernel_width // 2, piece_frames=1024), transform

@@ -47,9 +47,9 @@ class TriangularBank(Frontend):
 
         window = np.hanning(window_samples + 1)[:-1]
         # By Parseval's theorem, this gain makes the one-sided bins add up to the mean square.
-        gain = 2 / (self._fft_samples * np.sum(window**2))
+        self._gain = 2 / (self._fft_samples * np.sum(window**2))
         self._register_table("_window", np.pad(window, (self._fft_samples - window_samples) // 2))
-        self._register_table("_weights", gain * self._triangles)
+        self._register_table("_weights", self._gain * self._triangles)
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -89,15 +89,18 @@ class TriangularBank(Frontend):
         return self._blocks, transform
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        from torchaudio.functional import spectrogram
+
+        size, hop = self._fft_samples, self.grid.hop_samples
+        window, weights = self._window.to(dtype), self._plain_weights().to(dtype)
+
         def transform(segment: Tensor) -> Tensor:
-            spectrogram = torch.stft(
-                segment,
-                self._fft_samples,
-                self.grid.hop_samples,
-                window=self._window.to(dtype),
-                center=False,
-                return_complex=True,
+            return weights @ spectrogram(
+                segment, 0, window, size, hop, size, power=2, normalized=False, center=False
             )
-            return self._weights.to(dtype) @ spectrogram.abs().square()
 
         return self._blocks, transform
+
+    def _plain_weights(self) -> Tensor:
+        """Return the filter bank of the plain form, (bands, FFT bins)."""
+        return self._weights

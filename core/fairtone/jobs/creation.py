@@ -66,15 +66,6 @@ class Request:
         return runs
 
 
-def describe_device(compute: Compute) -> str:
-    if compute.launcher == "slurm":
-        return "a Slurm cluster"
-    from fairtone.training.device import available_devices, chosen_device
-
-    name = available_devices()[chosen_device(compute)]
-    return name + f", in {compute.processes} processes" * (compute.processes > 1)
-
-
 def create_job(request: Request) -> tuple[Job, BinaryIO]:
     """Make a job and its runs. It comes with its lock, so it never looks interrupted."""
     plan = request.plan()

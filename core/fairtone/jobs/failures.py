@@ -14,6 +14,7 @@ _SMALLER = "Lower batch_size, or choose a smaller model or shorter excerpts"
 # Torch raises a plain RuntimeError when the CPU's or an Apple GPU's memory runs out.
 _GPU_MEMORY = re.compile(r"(CUDA|MPS|HIP).{0,20}out of memory|CU\w+_STATUS_ALLOC_FAILED")
 _MEMORY = re.compile(r"(can't|cannot|could not|not enough|failed to) (allocate|memory)|bad_alloc")
+_TORCHAUDIO_MISMATCH = re.compile(r"Could not load .*torchaudio|TorchAudio were compiled with")
 _LOST_PEER = re.compile("Connection (closed|reset) by peer|Broken pipe|remote process exited")
 OUT_OF_MEMORY = f"The machine ran out of memory. {_SMALLER}, or close other programs and resume."
 
@@ -49,6 +50,11 @@ def explain(error: BaseException) -> str:
             or _MEMORY.search(str(cause).lower())
         ):
             return OUT_OF_MEMORY
+        if _TORCHAUDIO_MISMATCH.search(str(cause)):
+            return (
+                "The installed torchaudio was not built for this torch. Install both with one "
+                "command from https://pytorch.org/get-started/locally/, then resume."
+            )
     if isinstance(error, InputError):
         return str(error)
     first_line = str(error).strip().partition("\n")[0]

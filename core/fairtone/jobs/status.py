@@ -1,5 +1,7 @@
 """How a job stands. No state is stored, so none can be left behind: it follows from the files."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -163,3 +165,11 @@ def _error(runs: tuple[RunStatus, ...]) -> str | None:
     if not failed or len(runs) == 1:
         return runs[0].error
     return f"{len(failed)} of {len(runs)} runs failed. {failed[0].id}: {failed[0].error}"
+
+
+def varied_text(varied: Mapping[str, Any]) -> str:
+    """Write the values that a sweep gave a run as ``--set`` would take them."""
+    return ", ".join(
+        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in varied.items()
+    )

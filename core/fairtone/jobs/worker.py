@@ -13,7 +13,7 @@ from fairtone.io.runs import Run
 from fairtone.jobs import failures, locks
 from fairtone.jobs.job import Job
 from fairtone.jobs.processes import is_orphan, kill_tree
-from fairtone.jobs.wording import varied_text
+from fairtone.jobs.status import varied_text
 
 
 def attempt(job: Job, run: Run) -> bool:

@@ -95,7 +95,7 @@ class Device:
             optimizer.zero_grad()
         loss.backward(inputs=parameters)
         if self.processes > 1:
-            self._sum_gradients(parameters)
+            self.sum_gradients(parameters)
         norm = nn.utils.clip_grad_norm_(parameters, max_norm)
         if not (norm + self.total(loss)).isfinite():
             raise DivergedError(
@@ -115,7 +115,7 @@ class Device:
     def wait_for_all(self) -> None:
         self._accelerator.wait_for_everyone()
 
-    def _sum_gradients(self, parameters: list[Tensor]) -> None:
+    def sum_gradients(self, parameters: list[Tensor]) -> None:
         is_used = torch.tensor([p.grad is not None for p in parameters], device=self.torch)
         parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
         sizes = [len(parameters), *map(len, parts)]

@@ -60,7 +60,7 @@ def train_run(run: Run) -> None:
 
 
 def cache_corpora(recipe: Recipe, run: Run | None = None) -> list[CachedCorpus]:
-    """Decode whatever is not cached yet. After this, training needs no audio library."""
+    """Decode whatever is not cached yet. After this, training needs no audio decoder."""
 
     def progress(clips: Sequence[Clip]) -> Iterator[Clip]:
         for done, clip in enumerate(clips):

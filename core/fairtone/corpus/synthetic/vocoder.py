@@ -31,7 +31,7 @@ def analyse(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
 ) -> Parts:
     """The pitch is sought between the two limits, which may be given for each frame."""
-    pitch_midi, periodicity = _pitch(samples, low_midi, high_midi)
+    pitch_midi, periodicity = track_pitch(samples, low_midi, high_midi)
     voicing = gaussian_filter1d(np.clip((periodicity - 0.4) / 0.3, 0, 1), 1)
     width_hz = np.where(voicing > 0.3, midi_to_hz(pitch_midi), _UNVOICED_WIDTH_HZ)[:, None]
     power = np.abs(fft.rfft(_windowed(samples, _SHAPE_WINDOW_SAMPLES))) ** 2
@@ -67,7 +67,7 @@ def resynthesise(
     return (0.1 * samples / samples.std()).astype(np.float32)
 
 
-def _pitch(
+def track_pitch(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the pitch at the highest peak of each frame's autocorrelation, and that height."""

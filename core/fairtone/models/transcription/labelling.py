@@ -1,6 +1,7 @@
 """Model-labelled notes for a corpus that has none, corrected by its pitch tracks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +10,10 @@ from fairtone.corpus.manifest import (
     MANIFEST_FILE,
     MODEL_LABELLED,
     NOTES_BY,
-    Clip,
     Corpus,
     Progress,
 )
-from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
+from fairtone.corpus.writing import rows_with_paths, write_manifest
 from fairtone.errors import InputError
 from fairtone.io.audio import load_audio
 from fairtone.io.files import new_folder, write_file
@@ -23,7 +23,7 @@ from fairtone.models.folders import find_model
 from fairtone.models.training_record import read_training_record
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.pitch import PitchTrack
-from fairtone.wording import counted, some_of
+from fairtone.wording import counted
 
 # Tracks come at any rate, so they are read at this one.
 _STEP_S = 0.01
@@ -34,13 +34,26 @@ _HELD_SEMITONES = 0.3
 _MIN_INTERVAL_SEMITONES = 0.8
 
 
+@dataclass(frozen=True)
+class Labelled:
+    """What `label_corpus` wrote."""
+
+    manifest: Path
+    model: str
+    labelled_clips: int
+    silent_clips: list[str]
+    """The clips in which no note was found. They are left unlabelled."""
+    leaked_clips: int | None
+    """How many valid and test clips the model was trained on, or None if it kept no record."""
+
+
 def label_corpus(
     corpus: Corpus,
     folder: Path,
     model: str | Path,
     splits: Sequence[str] = ("all",),
     progress: Progress = iter,
-) -> Written:
+) -> Labelled:
     """Write notes for the clips of ``splits`` that have none, and a manifest of every clip."""
     chosen = {clip for split in splits for clip in corpus.split(split).clips}
     wanted = [clip for clip in corpus.clips if clip in chosen and not clip.notes]
@@ -50,7 +63,8 @@ def label_corpus(
             "Empty the notes cells of those that should be labelled again."
         )
     model_folder, transcriber = find_model(model), load_transcriber(model)
-    warnings = [*corpus.remarks, *_held_out_in_training(corpus, model_folder)]
+    leaked = _count_leaked(corpus, model_folder)
+    author = f"{MODEL_LABELLED} by {model_folder.name}"
     rows = rows_with_paths(corpus)
     for column in ("notes", NOTES_BY):
         rows[column] = rows.get(column, "")
@@ -70,12 +84,12 @@ def label_corpus(
             path = f"notes/{row_of[clip] + 1}_{clip.audio.stem}.csv"
             write_file(staging / path, notes_csv(notes))
             rows.at[row_of[clip], "notes"] = path
-            rows.at[row_of[clip], NOTES_BY] = _mark(model_folder.name, clip)
+            rows.at[row_of[clip], NOTES_BY] = (
+                f"{author} with the pitch track" if clip.f0 else author
+            )
         write_manifest(rows, staging)
-    if silent:
-        warnings.append(f"No note was found in {some_of(silent)}, left without notes.")
-    summary = f"Wrote {MODEL_LABELLED} notes for {counted(len(wanted) - len(silent), 'clip')}."
-    return Written(folder / MANIFEST_FILE, summary, warnings)
+    labelled_clips = len(wanted) - len(silent)
+    return Labelled(folder / MANIFEST_FILE, model_folder.name, labelled_clips, silent, leaked)
 
 
 def follow_track(notes: Notes, track: PitchTrack, duration_s: float) -> Notes:
@@ -138,22 +152,14 @@ def _note_pitch(sung_midi: np.ndarray) -> float:
     return float(np.median(sung_midi[edge : len(sung_midi) - edge]))
 
 
-def _mark(model_name: str, clip: Clip) -> str:
-    return f"{MODEL_LABELLED} by {model_name}" + " with the pitch track" * bool(clip.f0)
+def _count_leaked(corpus: Corpus, model_folder: Path) -> int | None:
+    """Count the valid and test clips that the model was trained on, or None if that is unknown.
 
-
-def _held_out_in_training(corpus: Corpus, model_folder: Path) -> Iterator[str]:
-    """Whoever trains on these notes learns from all that the labeller was trained on."""
+    A model that is trained on these labels learns, through them, from the labeller's train data.
+    """
     held_out = [corpus.split(split) for split in corpus.splits if split != "train"]
     if not held_out:
-        return
+        return 0
     if (record := read_training_record(model_folder)) is None:
-        yield (
-            f"{model_folder.name} has no record of what it was trained on. Make sure that it "
-            "never heard this corpus's valid and test singers."
-        )
-    elif seen := sum(record.count(clip.audio for clip in part.clips) for part in held_out):
-        yield (
-            f"{model_folder.name} was trained on {counted(seen, 'clip')} of this corpus's valid "
-            "and test splits, so its notes leak them into training. Label with another model."
-        )
+        return None
+    return sum(record.count(clip.audio for clip in part.clips) for part in held_out)

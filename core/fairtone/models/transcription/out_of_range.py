@@ -13,7 +13,7 @@ from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.transcription.configs import BaseNetworkConfig
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.pitch import hz_to_midi, note_name
+from fairtone.pitch import hz_to_midi
 
 _GRID = FrameGrid(SAMPLE_RATE_HZ, 1024)
 _WINDOW_SAMPLES = 2048
@@ -48,19 +48,6 @@ def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
                 held_midi = float(np.median(pitch_midi[start:end]))
                 found.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
     return sorted(found, key=lambda stretch: stretch.start_s)
-
-
-def range_warning(audio: Audio, config: BaseNetworkConfig) -> str | None:
-    """Say where a recording leaves the model's range, if it does."""
-    if not (found := out_of_range(audio, config)):
-        return None
-    first, more = found[0], len(found) - 1
-    others = f", and in {more} more place{'s' * (more > 1)}" * bool(more)
-    return (
-        f"The pitch leaves the model's range of {note_name(config.low_midi)} to "
-        f"{note_name(config.high_midi)} from {first.start_s:.1f} to {first.end_s:.1f} s (near "
-        f"{note_name(first.pitch_midi)}){others}. Notes there may be missing or in another octave."
-    )
 
 
 def _clear_pitch(samples: np.ndarray) -> np.ndarray:

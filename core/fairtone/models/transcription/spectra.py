@@ -85,8 +85,11 @@ def overview_db(samples: np.ndarray, max_frames: int) -> tuple[np.ndarray, Frame
 
 
 def _magnitudes(samples: Tensor, size: int, hop_samples: int) -> Tensor:
-    frames = nn.functional.pad(samples, (size // 2, size // 2)).unfold(-1, size, hop_samples)
-    spectra = torch.fft.rfft(frames * torch.hann_window(size, device=samples.device) * (4 / size))
+    """Return the magnitude spectrogram, (..., frames, FFT bins), scaled to amplitudes."""
+    window = torch.hann_window(size, device=samples.device) * (4 / size)
+    spectra = torch.stft(
+        samples, size, hop_samples, window=window, pad_mode="constant", return_complex=True
+    ).mT
     return (spectra.real.square() + spectra.imag.square()).sqrt()
 
 

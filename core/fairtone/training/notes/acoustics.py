@@ -12,8 +12,7 @@ from torch.fft import rfftfreq
 from torch.nn.functional import interpolate
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.training.notes.fourier import irfft, rfft
-from fairtone.training.notes.resampling import fft_size
+from fairtone.training.notes.fourier import fft_size, irfft, rfft
 
 _KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)
 _ROOM_SAMPLES = SAMPLE_RATE_HZ // 2

@@ -15,3 +15,9 @@ def irfft(spectrum: Tensor, size: int) -> Tensor:
     if spectrum.is_cpu:
         return torch.from_numpy(scipy.fft.irfft(spectrum.numpy(), size))
     return torch.fft.irfft(spectrum, size)
+
+
+def fft_size(sample_count: int) -> int:
+    """Round up to one of four sizes an octave, since a GPU makes a plan for each new size."""
+    unit = 1 << max(0, sample_count.bit_length() - 3)
+    return -(-sample_count // unit) * unit

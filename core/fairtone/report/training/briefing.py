@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.split_warnings import leak_warnings
+from fairtone.training.compute import Compute
 from fairtone.training.recipe import Recipe
 from fairtone.wording import counted
 
@@ -22,7 +23,7 @@ def brief(recipe: Recipe) -> Briefing:
     learned: list[tuple[str, float]] = []
     scored, warnings = [], []
     for entry, corpus in zip(recipe.corpora, recipe.read_corpora(), strict=True):
-        name = corpus_name(corpus.manifest) + " (synthetic)" * corpus.is_synthetic
+        name = corpus_name(corpus.manifest) + (" (synthetic)" if corpus.is_synthetic else "")
         used = [split for split in corpus.splits if split in entry.splits]
         if "train" in used:
             learned.append((f"the train split of {name}", getattr(entry, "share", 1)))
@@ -43,12 +44,23 @@ def brief(recipe: Recipe) -> Briefing:
     # Only a transcriber draws its sources by share. The other tasks pool their clips.
     has_shares = recipe.task == "notes" and len(learned) > 1
     sources = [
-        text + f" ({share / total:.0%} of excerpts)" * has_shares for text, share in learned
+        f"{text} ({share / total:.0%} of excerpts)" if has_shares else text
+        for text, share in learned
     ]
     summary = f"It learns from {' and '.join(sources)}."
     if scored:
         return Briefing(f"{summary} It is scored on {', and '.join(scored)}.", warnings)
     return Briefing(summary, [*warnings, "No valid or test split is used, so it gets no scores."])
+
+
+def describe_device(compute: Compute) -> str:
+    """Name where a job will run, as in "CPU, in 2 processes"."""
+    if compute.launcher == "slurm":
+        return "a Slurm cluster"
+    from fairtone.training.device import available_devices, chosen_device
+
+    name = available_devices()[chosen_device(compute)]
+    return f"{name}, in {compute.processes} processes" if compute.processes > 1 else name
 
 
 def _size(corpus: Corpus, split: str) -> str:

@@ -36,8 +36,9 @@ def curves_finding(curves: pd.DataFrame) -> str:
     if len(scores):
         subject, shown = f"On the valid split, {name}", "{:.1%}".format
     else:
-        subject, shown = "The training loss" + f" '{name}'" * (name != "loss"), "{:.3g}".format
-    before = f", from {shown(first['value'])} at step {first['step']:,}" * (len(line) > 1)
+        subject = "The training loss" if name == "loss" else f"The training loss '{name}'"
+        shown = "{:.3g}".format
+    before = f", from {shown(first['value'])} at step {first['step']:,}" if len(line) > 1 else ""
     return f"{subject} is {shown(last['value'])} at step {last['step']:,}{before}."
 
 

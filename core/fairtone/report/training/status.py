@@ -1,9 +1,5 @@
 """A job's status in words, for the command line and the app alike."""
 
-import json
-from collections.abc import Mapping
-from typing import Any
-
 from fairtone.jobs.status import RunStatus, Status
 
 
@@ -12,13 +8,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
-def varied_text(varied: Mapping[str, Any]) -> str:
-    return ", ".join(
-        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in varied.items()
-    )
 
 
 def run_activity(run: RunStatus) -> str:
