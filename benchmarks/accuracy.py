@@ -12,16 +12,17 @@ from itertools import product
 from pathlib import Path
 
 import pandas as pd
-
 from fairtone.auditing.record import Audit
 from fairtone.auditing.run import run_audit
-from fairtone.auditing.shifts import with_shifts
 from fairtone.auditing.stored import StoredAudit, bundled_audits, write_audit
+
+from fairtone.auditing.shifts import with_shifts
 from fairtone.auditing.systems import System, model_system
+from fairtone.auditing.table import gaps
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.models.folders import DEFAULT_MODEL
-from fairtone.stats import GroupScore, gaps
+from fairtone.stats.gaps import GroupScore
 from markdown_tables import print_markdown
 from peers import PEERS
 

@@ -1,9 +1,9 @@
 """Print the gaps between women and men in the stored audits of MARG."""
 
 import pandas as pd
-
 from fairtone.auditing.findings import Findings, findings
 from fairtone.auditing.stored import bundled_audits
+
 from fairtone.report.numbers import format_p
 from markdown_tables import print_markdown
 

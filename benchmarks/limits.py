@@ -115,6 +115,7 @@ def cache_corpus(folder: Path) -> None:
 
 def audit_results(folder: Path) -> None:
     from fairtone.auditing.table_audit import Roles, audit_table
+
     from fairtone.io.tables import read_table
 
     audit_table(read_table(folder / "results.csv", ["f1"]), Roles(("gender",), "f1"))

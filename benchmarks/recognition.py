@@ -5,11 +5,11 @@
 
 import numpy as np
 import pandas as pd
+from fairtone.stats.records import ALPHA
 
 from fairtone.frontends import LABELS
 from fairtone.report.cultures.standings import percent
 from fairtone.report.numbers import format_p
-from fairtone.stats.records import ALPHA
 from fairtone.studies.cultures.allocation import LEARNED, learned_filters
 from fairtone.studies.cultures.languages import tonality_of
 from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks

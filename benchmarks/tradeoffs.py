@@ -8,8 +8,8 @@ import argparse
 
 import numpy as np
 import pandas as pd
-
 from fairtone.stats.clips import read_clips
+
 from fairtone.studies.tradeoffs.choosing import Chooser
 from fairtone.studies.tradeoffs.contrasts import Estimate
 from fairtone.studies.tradeoffs.plane import Plane

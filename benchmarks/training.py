@@ -18,7 +18,6 @@ import pandas as pd
 import psutil
 
 from fairtone.corpus.manifest import read_manifest
-from fairtone.corpus.survey import clip_duration_s
 from fairtone.io.runs import Run, create_run
 from fairtone.training.plan import read_plan, recipe_toml
 
@@ -73,7 +72,7 @@ def memory(hours: int, corpora: Path, scratch: Path, steps: int) -> dict[str, ob
             break
         (link := folder / f"{number}{clip.audio.suffix}").symlink_to(clip.audio)
         rows.append({"audio": link.name, "notes": clip.notes, "split": "train"})
-        total_s += clip_duration_s(clip)
+        total_s += clip.duration_s()
     pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)
     settings = [f"steps={steps}", "synthetic.clips=1", "synthetic.valid_clips=0"]
     peak_bytes = train(folder.name, "fairtone-notes", [folder], settings)[1]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import tomli_w
+from fairtone.models.recognition.scores import clip_results
 
 from fairtone.io.runs import create_run, now
-from fairtone.models.recognition.scores import clip_results
 
 LANGUAGES = {"Thai": "tonal", "Vietnamese": "tonal", "Dutch": "non-tonal", "German": "non-tonal"}
 

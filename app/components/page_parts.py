@@ -1,15 +1,21 @@
-"""What the pages of results share: tabs, scores by group and download buttons."""
+"""What the pages of results share: tabs, the parts of a report, and download buttons."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.common import offer_download, show_errors, show_figure, show_points, show_table
-from fairtone.report.audit.gap_figures import figure_key, group_scores_figure
-from fairtone.report.audit.gaps import caveats, gap_table, group_table
-from fairtone.stats import Gaps
+from components.common import (
+    offer_download,
+    plain,
+    say,
+    show_errors,
+    show_figure,
+    show_points,
+    show_table,
+)
+from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
@@ -26,19 +32,24 @@ def choice_columns(widths: Sequence[int] = (5, 3, 2)) -> Sequence[DeltaGenerator
     return st.container(key="choices").columns(widths)
 
 
-def show_scores(gaps: Gaps, metric: str, stem: str, *, only_that: bool = False) -> None:
-    """Show the groups' scores: the figure, what the data can support, and the tables."""
-    show_figure(group_scores_figure(gaps, [metric] if only_that else None))
-    st.caption(figure_key(gaps))
-    show_points(caveats(gaps, metric))
-    show_table(group_table(gaps), f"{stem}-groups.csv")
-    st.caption(
-        "Gap is the highest group score minus the lowest, and Ratio the lowest over the highest. "
-        "p tests whether all groups are alike."
-        + " F is men's score minus women's."
-        * (gaps.metrics[metric].signed_gap is not None)
-    )
-    show_table(gap_table(gaps), f"{stem}-gaps.csv")
+def show_parts(parts: Iterable[Part], stem: str) -> None:
+    """Show a report's parts. Tables download under names that start with ``stem``."""
+    for part in parts:
+        match part:
+            case Heading(text):
+                st.subheader(plain(text), anchor=False)
+            case Caption():
+                st.caption(plain(part))
+            case str():
+                say(part)
+            case Caveats(notes):
+                show_points(notes)
+            case Plot(draw, caption):
+                show_figure(draw())
+                if caption:
+                    st.caption(plain(caption))
+            case NamedTable(table, name):
+                show_table(table, f"{stem}-{name}.csv")
 
 
 def offer_downloads(stem: str, report: Callable[[], str], record: Callable[[], object]) -> None:

@@ -11,15 +11,31 @@ from fairtone.errors import InputError
 
 if TYPE_CHECKING:
     from fairtone import frontends
+    from fairtone.auditing.audit import audit
+    from fairtone.auditing.result import Result
+    from fairtone.auditing.table import gaps
     from fairtone.io.audio import Audio, load_audio
+    from fairtone.io.notes import Notes
     from fairtone.models.transcription.transcriber import transcribe
-    from fairtone.stats import gaps
 
-__all__ = ["Audio", "InputError", "frontends", "gaps", "load_audio", "transcribe"]
+__all__ = [
+    "Audio",
+    "InputError",
+    "Notes",
+    "Result",
+    "audit",
+    "frontends",
+    "gaps",
+    "load_audio",
+    "transcribe",
+]
 
 _MODULE_OF = {
     "Audio": "fairtone.io.audio",
-    "gaps": "fairtone.stats",
+    "Notes": "fairtone.io.notes",
+    "Result": "fairtone.auditing.result",
+    "audit": "fairtone.auditing.audit",
+    "gaps": "fairtone.auditing.table",
     "load_audio": "fairtone.io.audio",
     "transcribe": "fairtone.models.transcription.transcriber",
 }

@@ -1,5 +1,6 @@
 """How messages count and list things."""
 
+import re
 from collections.abc import Sequence
 
 _MAX_NAMED = 5
@@ -7,7 +8,13 @@ _MAX_LISTED = 3
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
 
 
 def some_of(names: Sequence[object]) -> str:

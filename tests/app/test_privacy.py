@@ -6,10 +6,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from fairtone.auditing.run import run_audit
 from streamlit.testing.v1 import AppTest
 
 from fairtone.auditing import saved
-from fairtone.auditing.run import run_audit
 from fairtone.auditing.systems import Estimate, System
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest

@@ -1,9 +1,9 @@
 """One message names every bad file, before the slow work and with nothing left out."""
 
 import pytest
+from fairtone.auditing.run import run_audit
 
 from fairtone import InputError
-from fairtone.auditing.run import run_audit
 from fairtone.auditing.systems import live_system
 from fairtone.corpus.cache import cached_corpus
 from fairtone.corpus.manifest import read_manifest

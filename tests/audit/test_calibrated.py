@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import torch
-
 from fairtone.auditing.run import run_audit
+
 from fairtone.auditing.shifts import with_shifts
 from fairtone.auditing.systems import model_system
 from fairtone.corpus.manifest import read_manifest

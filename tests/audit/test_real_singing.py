@@ -1,9 +1,9 @@
 """The bundled model and the results that ship with it, against real recordings."""
 
 import pytest
-
 from fairtone.auditing.run import run_audit
 from fairtone.auditing.stored import bundled_audits
+
 from fairtone.auditing.systems import model_system
 from fairtone.corpus.manifest import read_manifest
 from fairtone.models.folders import DEFAULT_MODEL

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-
 from fairtone.auditing.findings import findings
 from fairtone.auditing.overview import overview_table
 from fairtone.auditing.run import run_audit
 from fairtone.auditing.stored import StoredAudit, read_audit, write_audit
+
 from fairtone.auditing.systems import Estimate, live_system, model_system
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.notes.files import read_notes

@@ -4,11 +4,11 @@ import jiwer
 import numpy as np
 import pandas as pd
 import pytest
+from fairtone.report.audit.gaps import caveats, finding
 from sklearn.metrics import accuracy_score, f1_score
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.report.audit.gaps import caveats, finding
 from fairtone.tasks.classes import class_scores
 
 TEXT = {"reference": "said", "hypothesis": "heard"}
@@ -102,7 +102,7 @@ def test_class_scores_agree_with_scikit_learn():
 def test_macro_f1_without_each_speaker_is_what_scoring_the_others_gives():
     said, heard = np.array(list("aabbbccd")), np.array(list("abbbxcad"))
     speakers = np.array([0, 1, 0, 1, 2, 2, 1, 2])
-    tally = class_scores(list(said), list(heard))["macro-F1"].tally(np.arange(8), speakers)
+    tally = class_scores(list(said), list(heard))["macro-F1"].jackknife(np.arange(8), speakers)
     for speaker, score in enumerate(tally.without_each):
         truth, guess = said[speakers != speaker], heard[speakers != speaker]
         assert score == pytest.approx(

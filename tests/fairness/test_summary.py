@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fairtone.report.audit.gaps import caveats, finding, gap_table, group_table
 
 from fairtone import gaps
 from fairtone.report.audit.gap_figures import group_scores_figure
-from fairtone.report.audit.gaps import caveats, finding, gap_table, group_table
 from fairtone.report.style import group_colors
 
 

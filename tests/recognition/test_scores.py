@@ -2,8 +2,8 @@ import unicodedata
 
 import pandas as pd
 import pytest
-
 from fairtone.models.recognition.scores import clip_results, overall_scores
+
 from fairtone.tasks.spelling import comparable, normalise
 
 

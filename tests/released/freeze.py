@@ -20,13 +20,13 @@ import numpy as np
 import pandas as pd
 import soundfile
 import torch
+from fairtone.auditing.findings import findings
+from fairtone.auditing.recognition import recognition_model, run_recognition_audit
+from fairtone.auditing.run import run_audit
 from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 import fairtone
 from fairtone.auditing import saved
-from fairtone.auditing.findings import findings
-from fairtone.auditing.recognition import recognition_model, run_recognition_audit
-from fairtone.auditing.run import run_audit
 from fairtone.auditing.shifts import with_shifts
 from fairtone.auditing.systems import folder_system, model_system
 from fairtone.corpus import splits

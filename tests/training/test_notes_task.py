@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 import safetensors.torch
 import torch
+from fairtone.auditing.run import run_audit
 
 import planted
 from fairtone import InputError
-from fairtone.auditing.run import run_audit
 from fairtone.auditing.runs import run_audit_of, scored_splits
 from fairtone.auditing.shifts import with_shifts
 from fairtone.auditing.systems import model_system

@@ -7,37 +7,36 @@ import streamlit as st
 
 from components.common import inform, plain, say, show_errors
 from components.note_view import show_notes
-from fairtone.auditing.findings import Findings
-from fairtone.auditing.saved import OwnAudit
+from fairtone.auditing.result import Result
 from fairtone.auditing.why import ranked_clips
 from fairtone.corpus.manifest import Clip, files_stamp
 from fairtone.io.audio import Audio, load_audio
-from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.report.notes.findings import errors_finding
-from views.audit.runs import Shown, corpus_of
+from fairtone.tasks.melody import Melody
+from views.audit.results import corpus_of
 
 _GROUPS_AT_FIRST = 2
 
 
-def show_examples(found: Findings, shown: Shown, metric: str) -> None:
-    if not isinstance(shown, OwnAudit):
+def show_examples(result: Result, metric: str) -> None:
+    if not (result.origin and result.origin.manifest):
         inform(
             "This result holds scores, and no recordings or labels. "
             "Choose a corpus in the sidebar and press **Run audit** to see and hear each group's."
         )
         return
-    clips = {clip.name: clip for clip in corpus_of(shown).clips}
-    groups = ranked_clips(found.audit, found.by, metric)
+    clips = {clip.name: clip for clip in corpus_of(result).clips}
+    groups = ranked_clips(result, metric)
     names = list(groups)
     if len(names) > _GROUPS_AT_FIRST:
         names = st.multiselect("Groups to show", names, names[:_GROUPS_AT_FIRST])
     for name in names:
         with st.container(border=True), show_errors():
-            _show_group(shown, clips, name, groups[name], metric)
+            _show_group(result, clips, name, groups[name], metric)
 
 
 def _show_group(
-    shown: OwnAudit, clips: dict[str, Clip], group: str, scores: pd.Series, metric: str
+    result: Result, clips: dict[str, Clip], group: str, scores: pd.Series, metric: str
 ) -> None:
     rows = {"Worst": 0, "Median": (len(scores) - 1) // 2, "Best": len(scores) - 1}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
@@ -52,8 +51,9 @@ def _show_group(
         label_visibility="collapsed",
     )
     clip = clips[scores.index[row]]
-    notes = shown.audit.estimates[clip.name]
-    reference = read_notes(clip.notes) if clip.notes else None
+    estimate, reference = result.estimates[clip.name], clip.load_notes()
+    assert isinstance(estimate, Melody) and estimate.notes is not None
+    notes = estimate.notes
     if reference is None:
         st.markdown("This clip has no reference notes. The line is its labelled pitch.")
     else:
@@ -62,7 +62,7 @@ def _show_group(
         _load(clip.audio, files_stamp([clip.audio])),
         notes,
         key=f"audit_{group}",
-        track=read_pitch_track(clip.f0) if clip.f0 and reference is None else None,
+        track=clip.load_track() if reference is None else None,
         reference=reference,
         height_px=340,
     )

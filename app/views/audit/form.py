@@ -6,51 +6,90 @@ from streamlit.delta_generator import DeltaGenerator
 from components.choices import pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
-from fairtone.auditing.run import default_split
-from fairtone.auditing.systems import model_system, uploaded_system
+from components.progress import progress_bar
+from fairtone.auditing.audit import default_split, run_audit
+from fairtone.auditing.options import Options
 from fairtone.corpus.manifest import Corpus
-from views.audit.runs import SHELF, start_audit
+from fairtone.models.folders import model_folders
+from fairtone.models.loading import ModelLike
+from fairtone.models.stored_outputs import StoredOutputs
+from fairtone.tasks.base import CLASSES, NOTES, PITCH, TEXT
+from fairtone.tasks.registry import labelled_tasks
+from views.audit import saved
+from views.audit.opening import SHOWN_KEY
 
-
-def pick_clips() -> tuple[str, Corpus, str] | None:
-    """Return the corpus's name, the corpus and its split, or None if it cannot be opened."""
-    picked = pick_corpus("audit")
-    st.page_link("views/corpora/corpora.py", label="Add your own corpus", icon=":material/add:")
-    if not picked:
-        return None
-    name, corpus = picked
-    splits = [*corpus.splits, "all"]
-    return name, corpus, st.selectbox("Split", splits, splits.index(default_split(corpus)))
+_KINDS = {NOTES: "Singing", PITCH: "Singing", TEXT: "Speech", CLASSES: "Classes"}
+_EXAMPLE = "openai/whisper-tiny"
 
 
 def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
     """Progress and errors go to ``activity``, where the person is looking."""
     # After a reload the page shows the newest audit, so the form offers the same corpus.
-    if newest := next(iter(SHELF.audits().values()), None):
-        suggest_corpus(newest.audit.corpus_name)
-    if not (picked := pick_clips()):
+    if (newest := next(iter(saved.audits().values()), None)) and newest.origin:
+        suggest_corpus(newest.origin.corpus_name)
+    picked = pick_corpus("audit")
+    st.page_link("views/corpora/corpora.py", label="Add your own corpus", icon=":material/add:")
+    if not picked:
         return
-    name, corpus, split = picked
+    name, corpus = picked
+    splits = [*corpus.splits, "all"]
+    split = st.selectbox("Split", splits, splits.index(default_split(corpus)))
     if from_notes:
         uploads = st.file_uploader(
             "The system's notes",
             accept_multiple_files=True,
             help="A CSV or MIDI file for each clip, named as its recording is.",
         )
-        system_name = st.text_input("The system's name", "My system").strip() or "My system"
+        chosen = st.text_input("The system's name", "My system").strip() or "My system"
     else:
-        model = pick_model()
+        chosen = _pick_model(corpus)
+    skip_unreadable = st.checkbox("Skip clips that cannot be read")
+    is_ready = bool(uploads) if from_notes else bool(chosen)
     if st.button(
         "Run audit",
         type="primary",
         width="stretch",
         icon=":material/play_arrow:",
-        disabled=from_notes and not uploads,
+        disabled=not is_ready,
     ):
         with activity, show_errors(), st.spinner("Running the audit…"):
+            model: ModelLike = chosen
             if from_notes:
                 files = [(upload.name, upload.getvalue()) for upload in uploads]
-                system = uploaded_system(system_name, files, corpus.split(split))
-            else:
-                system = model_system(model, corpus)
-            start_audit(name, corpus, split, system, None if from_notes else model)
+                model = StoredOutputs(chosen, files, corpus.split(split), "The upload")
+            result = run_audit(
+                [model],
+                corpus,
+                Options(),
+                split,
+                skip_unreadable=skip_unreadable,
+                name=name,
+                progress=lambda items, stage: progress_bar(f"{stage} clip")(items),
+            )
+            st.session_state[SHOWN_KEY] = saved.keep(result)
+
+
+def _pick_model(corpus: Corpus) -> str:
+    """Offer the models that the corpus has labels for."""
+    kinds = {_KINDS[task.name]: task.name for task in labelled_tasks(corpus.rows)}
+    kind = next(iter(kinds), _KINDS[NOTES])
+    if len(kinds) > 1:
+        kind = st.selectbox("Labels to score against", kinds)
+    if kind == _KINDS[NOTES]:
+        return pick_model()
+    if kinds[kind] == TEXT:
+        models = [*model_folders(TEXT), _EXAMPLE]
+        others = "Or type a folder, or the Hugging Face name of Whisper or a CTC recogniser."
+    else:
+        models = list(model_folders(CLASSES))
+        others = "Or type its folder. A function of your own is audited from Python or the shell."
+    chosen = st.selectbox(
+        "Model",
+        models,
+        key=f"audit_model_{kinds[kind]}",
+        accept_new_options=True,
+        persist_state="session",
+        placeholder="Train one, or type its folder",
+        help=f"One that you trained. {others}",
+    )
+    return (chosen or "").strip()

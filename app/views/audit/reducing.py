@@ -7,14 +7,13 @@ import streamlit as st
 from components.common import plain, show_errors, warn
 from components.corpus_splitting import add_split, show_news
 from components.privacy import visible_corpora
-from fairtone.auditing.saved import OwnAudit
+from fairtone.auditing.origin import Origin
 from fairtone.corpus import splits
 from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.studies.tradeoffs.readiness import readiness
 from fairtone.training.notes.start import read_init_config
-from views.audit.runs import Shown
 
 _RECIPE = "reduce-gap"
 # More than usual, since the choice needs several speakers of each group.
@@ -23,16 +22,16 @@ _VALID_SHARE = 0.25
 _SSL_LEARNING_RATE = 5e-5
 
 
-def offer_reduction(shown: Shown, by: Sequence[str]) -> None:
+def offer_reduction(origin: Origin, by: Sequence[str]) -> None:
     explanation = "Train this model further with each mitigation method, and compare them."
     if st.button("Reduce this gap", icon=":material/swap_vert:", help=explanation):
         st.session_state.audit_split_copy = None
-        _explain(shown, by)
+        _explain(origin, by)
 
 
 @st.dialog("Reduce this gap")
-def _explain(shown: Shown, by: Sequence[str]) -> None:
-    if not isinstance(shown, OwnAudit):
+def _explain(origin: Origin, by: Sequence[str]) -> None:
+    if not origin.manifest:
         st.markdown(
             "This result holds scores and no recordings, so there is nothing to train on. Choose "
             "a corpus and a model in the sidebar, press **Run audit**, and come back here."
@@ -42,19 +41,19 @@ def _explain(shown: Shown, by: Sequence[str]) -> None:
             label="See what each method did on real singing",
             icon=":material/arrow_forward:",
         )
-    elif shown.model is None:
+    elif origin.model is None:
         st.markdown(
             "These notes come from another system, which cannot be trained here. To start a "
-            "sweep, audit **A transcriber** on this corpus."
+            "sweep, audit **A model** on this corpus."
         )
     else:
         with show_errors():
-            _prepare(shown, shown.model, by)
+            _prepare(origin, origin.model, by)
 
 
-def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
+def _prepare(origin: Origin, model: str, by: Sequence[str]) -> None:
     copy = st.session_state.audit_split_copy
-    entry = copy or _entry_of(shown)
+    entry = copy or _entry_of(origin)
     name, corpus = entry.name, entry.open()
     found = readiness(corpus, by)
     if not found.obstacles:
@@ -90,13 +89,11 @@ def _prepare(shown: OwnAudit, model: str, by: Sequence[str]) -> None:
         open_train_page(recipe=_RECIPE, corpora=[str(corpus.manifest)], settings=settings)
 
 
-def _entry_of(shown: OwnAudit) -> Entry:
+def _entry_of(origin: Origin) -> Entry:
     for entry in visible_corpora():
-        if entry.manifest == shown.manifest:
+        if str(entry.manifest) == origin.manifest:
             return entry
-    raise InputError(
-        f"{shown.audit.corpus_name} has been removed. Add it again on the Corpora page."
-    )
+    raise InputError(f"{origin.corpus_name} has been removed. Add it again on the Corpora page.")
 
 
 def _split(entry: Entry, corpus: Corpus, by: Sequence[str]) -> None:

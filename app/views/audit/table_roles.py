@@ -6,10 +6,11 @@ import streamlit as st
 
 from components.choices import choose_groups, chosen_groups
 from fairtone.auditing.guesses import Guesses
-from fairtone.auditing.table_audit import Roles
+from fairtone.auditing.options import Options
+from fairtone.auditing.score_columns import ScoreColumns, sounds_like_errors
 from fairtone.io.tables import Table
-from fairtone.report.audit.gaps import sounds_like_errors
 
+_MAX_OFFERED_VALUES = 200
 _KINDS = {
     "A score": ("score",),
     "Reference and hypothesis text": ("reference", "hypothesis"),
@@ -17,7 +18,7 @@ _KINDS = {
 }
 
 
-def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
+def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, Options] | str:
     """Return the columns' roles, or else what is still to be chosen.
 
     ``key`` names the table, so that a new one starts from its own guesses.
@@ -44,6 +45,11 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
         chosen["lower_is_better"] = st.toggle(
             "Lower is better", sounds_like_errors(score), **kept(f"lower_{score}")
         )
+        chosen["score"] = (score,)
+    if "reference" in chosen:
+        chosen["raw_text"] = st.toggle(
+            "Raw text", help="Count letter case and punctuation as errors.", **kept("raw_text")
+        )
     by_key = f"by_{key}"
     st.session_state.setdefault(by_key, chosen_groups(guesses.groupings) or list(guesses.by))
     by = st.multiselect(
@@ -55,17 +61,18 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
         help="Choose two to cross them. `age:3` makes three bins of about equal size; "
         "type `age:18/40/60` for edges of your own.",
     )
-    chosen["speaker"] = pick(
+    speaker = pick(
         "speaker",
         names,
         placeholder="speaker" if "speaker" in names else "None: clips are independent",
         help="Clips of one speaker are alike, so intervals and p-values count speakers.",
     )
-    chosen["system"] = pick(
+    system = pick(
         "system", names, placeholder="None: one system", help="To compare several systems."
     )
-    if chosen["system"]:
-        chosen["seed"] = pick(
+    seed = None
+    if system:
+        seed = pick(
             "seed", names, placeholder="None: one run each", help="To count the luck of training."
         )
 
@@ -73,4 +80,34 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> Roles | str:
         return f"In the sidebar, choose the {' and the '.join(missing)} column."
     if not by:
         return "In the sidebar, choose a column to group by, such as gender or language."
-    return Roles(by=tuple(by), **chosen)
+    values = sorted(
+        {value for name in by if name in names for value in table.cells[name].unique()}
+    )
+    with st.expander("Which groups count"):
+        options = Options(
+            by=tuple(by),
+            speaker=speaker,
+            system=system,
+            seed=seed,
+            min_speakers=st.number_input(
+                "Fewest speakers in a group",
+                min_value=1,
+                help="Smaller groups are listed, but stay out of the gap.",
+                **kept("min_speakers"),
+            ),
+            missing=tuple(
+                st.multiselect(
+                    "Values that mean 'not known'",
+                    [value for value in values[:_MAX_OFFERED_VALUES] if value],
+                    accept_new_options=True,
+                    **kept(f"missing_{by}"),
+                )
+            ),
+            reference_group=st.text_input(
+                "Reference group",
+                help="Every other group is compared with this one.",
+                **kept(f"reference_group_{by}"),
+            )
+            or None,
+        )
+    return ScoreColumns(**chosen), options

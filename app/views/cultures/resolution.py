@@ -1,6 +1,7 @@
 """The Resolution tab of the Cultures page: the paper's Table 1, Corollary 1 and Theorem 1."""
 
 import streamlit as st
+from fairtone.auditing.stored import bundled_audits
 
 from components.choices import pick_grouping
 from components.common import (
@@ -11,7 +12,6 @@ from components.common import (
     show_small_print,
     show_table,
 )
-from fairtone.auditing.stored import bundled_audits
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables

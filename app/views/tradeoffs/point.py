@@ -11,7 +11,7 @@ from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.effects import LEVELS_DOWN, effect
 from fairtone.studies.tradeoffs.plane import Placed, Plane
 from fairtone.training.methods import METHODS
-from views.audit.runs import open_run_audit
+from views.audit.opening import open_run_audit
 
 _POINT, _FOLLOWS = "tradeoff_point", "tradeoff_point_follows"
 

@@ -1,1 +1,1 @@
-"""Auditing a transcriber on a corpus: a score for each clip, then the gaps between groups."""
+"""The one path from a model, a corpus or a table to a `Result`, and the store of results."""

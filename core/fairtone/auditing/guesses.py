@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fairtone.auditing.score_columns import sounds_like_errors
 from fairtone.corpus.bins import bin_choices
 from fairtone.corpus.groups import CLIP_COLUMNS
 from fairtone.errors import InputError
 from fairtone.io.tables import Table
-from fairtone.report.audit.gaps import sounds_like_errors
 
 _USUAL_NAMES = {
     "speaker": "speaker singer speaker_id singer_id client_id spk spk_id talker subject artist",
@@ -26,7 +26,7 @@ _FEW_GROUPS = 12
 @dataclass(frozen=True)
 class Guesses:
     roles: dict[str, str | None]
-    """The likeliest column for each role of `table_audit.Roles`, other than ``by``."""
+    """The likeliest column for each role of the table."""
     by: list[str]
     numeric_columns: list[str]
     groupings: list[str]

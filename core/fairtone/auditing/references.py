@@ -1,69 +1,77 @@
-"""The labels that a system is scored against."""
+"""The clips of an audit with their references, read and checked before any slow work."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fairtone.auditing.systems import Estimate, System
-from fairtone.corpus.manifest import Clip, Corpus, Progress
-from fairtone.corpus.survey import clip_duration_s
+import numpy as np
+
+from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.errors import InputError, noting, refuse_if_any
-from fairtone.io.audio import load_audio
-from fairtone.io.notes import Notes
-from fairtone.io.notes.files import read_notes, read_pitch_track
-from fairtone.pitch import PitchTrack
-from fairtone.tasks.note_scores import PITCH_METRIC, note_scores, pitch_accuracy
+from fairtone.models.base import Model
+from fairtone.tasks.base import Task
+from fairtone.tasks.melody import Label
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
-    notes: Notes | None
-    track: PitchTrack | None
+class LabelledCorpus:
+    """The dictionaries are keyed by the clips' names. A clip with no reference is in none."""
 
-    @classmethod
-    def of(cls, clip: Clip) -> "Reference":
-        notes = read_notes(clip.notes) if clip.notes else None
-        if notes is not None:
-            notes.check_fits(clip_duration_s(clip), str(clip.notes))
-        return cls(notes, read_pitch_track(clip.f0) if clip.f0 else None)
-
-    def transposed(self, semitones: float) -> "Reference":
-        return Reference(
-            None if self.notes is None else self.notes.transposed(semitones),
-            None if self.track is None else self.track.transposed(semitones),
-        )
-
-    def score(self, estimate: Estimate) -> dict[str, float | None]:
-        scores = {} if self.notes is None else note_scores(self.notes, estimate.notes)
-        if self.track is not None and estimate.track is not None:
-            scores[PITCH_METRIC] = pitch_accuracy(self.track, estimate.track)
-        return scores
+    corpus: Corpus
+    task: Task
+    references: dict[str, Label]
+    audio_digests: dict[str, str] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Why each clip that was skipped cannot be read. Those are not in ``corpus``."""
 
 
 def read_references(
-    corpus: Corpus, systems: Sequence[System], progress: Progress = iter
-) -> dict[str, Reference]:
-    """Read every file that scoring will need, so that one error names all the bad ones first."""
-    labelled = [clip for clip in corpus.clips if clip.notes or clip.f0]
-    if not labelled:
+    corpus: Corpus,
+    task: Task,
+    models: Sequence[Model],
+    progress: Progress = iter,
+    *,
+    skip_unreadable: bool = False,
+) -> LabelledCorpus:
+    """Read every file that scoring will need, so that one error names all the bad ones."""
+    needed = task.label_columns if any(m.reads_audio for m in models) else task.label_columns[:1]
+    if not any(any(corpus.rows.get(column, ())) for column in needed):
         raise InputError(
-            f"{corpus.manifest}: none of these clips has notes or f0 to score against. "
-            "Name the reference files in a 'notes' column."
+            f"{corpus.manifest}: none of these clips has a value for "
+            f"{' or '.join(map(repr, needed))} to score {models[0].name} against. Add that column."
         )
-    of_files = [system for system in systems if system.listen is None]
-    if of_files and not any(clip.notes for clip in labelled):
-        raise InputError(
-            f"{corpus.manifest}: these clips have pitch tracks and no notes, so notes files "
-            "cannot be scored against them. Use a corpus with a 'notes' column."
-        )
-    references, problems = {}, list[str]()
+    cells = dict(zip(corpus.rows["audio"], corpus.rows.to_dict("records"), strict=True))
+    labelled = [c for c in corpus.clips if any(map(cells[c.name].get, task.label_columns))]
+    references, digests, problems_of = {}, {}, {}
     for clip in progress(labelled):
-        if len(of_files) < len(systems):
-            with noting(problems):
-                load_audio(clip.audio)
+        problems: list[str] = []
         with noting(problems):
-            references[clip.name] = Reference.of(clip)
-        for system in of_files:
+            if any(model.reads_audio for model in models):
+                clip.load_audio()
+            digest = clip.digest()
+        with noting(problems):
+            reference = task.read_reference(clip, cells[clip.name])
+        for model in models:
             with noting(problems):
-                system.estimate(clip)
-    refuse_if_any(problems)
-    return references
+                model.stored_output(clip)
+        if problems:
+            problems_of[clip.name] = list(dict.fromkeys(problems))
+        elif reference is not None:
+            references[clip.name], digests[clip.name] = reference, digest
+    if not skip_unreadable or not references:
+        refuse_if_any(problem for problems in problems_of.values() for problem in problems)
+    readable = corpus.subset(~corpus.rows["audio"].isin(problems_of))
+    unreadable = {name: " ".join(problems) for name, problems in problems_of.items()}
+    return LabelledCorpus(readable, task, references, digests, unreadable)
+
+
+def reference_digest(reference: Label) -> str:
+    """Identify a reference by what it says, however its file is written."""
+    if isinstance(reference, str):
+        content = reference.encode()
+    else:
+        notes, track = reference.notes, reference.track
+        columns = [] if notes is None else [notes.onset_s, notes.offset_s, notes.pitch_midi]
+        columns += [] if track is None else [track.time_s, track.pitch_midi]
+        content = np.nan_to_num(np.concatenate(columns), nan=-1).round(6).astype("<f8").tobytes()
+    return hashlib.sha256(content).hexdigest()[:16]

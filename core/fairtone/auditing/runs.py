@@ -2,12 +2,14 @@
 
 import pandas as pd
 
-from fairtone.auditing.record import Audit
-from fairtone.auditing.run import error_table, pitch_table
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
+from fairtone.auditing.origin import Origin
+from fairtone.auditing.result import Result
+from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
-from fairtone.tasks.note_scores import METRICS, PITCH_METRIC
+from fairtone.tasks.note_scores import METRICS
+from fairtone.tasks.notes import NotesTask
+from fairtone.tasks.registry import TASKS
 
 _PLACE = ["corpus", "split"]
 
@@ -19,7 +21,7 @@ def scored_splits(run: Run) -> list[tuple[str, str]]:
     return list(results[_PLACE].drop_duplicates().itertuples(index=False, name=None))
 
 
-def run_audit_of(run: Run, corpus: str, split: str) -> Audit:
+def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = None) -> Result:
     """Return a finished run's audit. A table that the run did not keep is empty."""
 
     def part(name: str) -> pd.DataFrame | None:
@@ -34,24 +36,21 @@ def run_audit_of(run: Run, corpus: str, split: str) -> Audit:
         known = [" ".join(place) for place in scored_splits(run)]
         hint = suggest(f"{corpus} {split}", known) if known else "It has no results at all."
         raise InputError(f"The run '{run.id}' was not scored on {corpus} {split}. {hint}")
+    record = run.record
+    task, data = TASKS[record["task"]], record["data"][corpus]
     # The run's tables also have the columns of its other corpora.
-    is_own = (clips.notna() & clips.ne("")).any() | clips.columns.isin(METRICS)
-    clips = clips.loc[:, is_own]
-    remarks = [text for text in run.record.get("remarks", ()) if f" of {corpus}," in text]
-    authors = clips.get(NOTES_BY, pd.Series(dtype=str)).str.lower()
-    if count := authors.str.startswith(MODEL_LABELLED).sum():
-        tracks = f" {PITCH_METRIC} does not use them." * (PITCH_METRIC in clips)
-        remarks.append(f"The notes of {count} of {len(clips)} clips are model-labelled.{tracks}")
-    pitches, errors = part("pitches"), part("errors")
-    return Audit(
+    clips = clips.loc[:, (clips.notna() & clips.ne("")).any() | clips.columns.isin(METRICS)]
+    # The corpus's fingerprint covers every recording and label in it.
+    digests = dict(zip(DIGEST_COLUMNS, (clips["audio"], data["fingerprint"]), strict=True))
+    details = task.details({}, {}, None) if isinstance(task, NotesTask) else {}
+    details |= {n: t for n in ("pitches", "errors", "shifts") if (t := part(n)) is not None}
+    origin = Origin(
+        system_name=system_name or run.id,
         corpus_name=corpus,
         split=split,
-        system_name=run.id,
-        is_synthetic=run.record["data"][corpus]["is_synthetic"],
-        is_new_corpus=None,
-        clips=clips,
-        pitches=pitch_table({}, PITCH_METRIC) if pitches is None else pitches,
-        errors=error_table({}, None) if errors is None else errors,
-        shifts=part("shifts"),
-        remarks=tuple(remarks),
+        is_synthetic=data["is_synthetic"],
+        remarks=tuple(text for text in record.get("remarks", ()) if f" of {corpus}," in text),
+        source=f"{record.get('source', '')} From the run {run.id}.".strip(),
+        command=record.get("command", ""),
     )
+    return Result.of_audit(clips.assign(**digests), task, origin, details=details)

@@ -1,172 +1,166 @@
-"""What can be audited: a model that runs here, or another system's notes files."""
+"""Several systems in one table, and their comparison on the clips that they share."""
 
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
-from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.corpus.survey import clip_duration_s
-from fairtone.errors import InputError, suggest
-from fairtone.io.audio import Audio, load_audio
-from fairtone.io.files import Source
-from fairtone.io.notes import Notes
-from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes
-from fairtone.models.folders import CONFIG_FILE, find_model, model_folders
-from fairtone.models.training_record import TrainingRecord, read_training_record
-from fairtone.pitch import PitchTrack
+import numpy as np
+import pandas as pd
 
-# What basic-pitch adds to the stem of each recording.
-_STEM_SUFFIX = "_basic_pitch"
+from fairtone.corpus import groups as columns
+from fairtone.errors import InputError
+from fairtone.io.tables import spreadsheet_csv
+from fairtone.stats.grouping import split_rows
+from fairtone.stats.systems import Comparison, compare_systems
+from fairtone.tasks.error_rates import CER, MIXED
 
+if TYPE_CHECKING:
+    from fairtone.auditing.result import Result
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """``track`` has a pitch in every frame, sung or not, as raw pitch accuracy needs."""
-
-    notes: Notes
-    track: PitchTrack | None = None
+SYSTEM_COLUMN = "audited_system"
+DIGEST_COLUMNS = ["audio_digest", "reference_digest"]
+"""They identify a clip's recording and its reference by content."""
+MAX_SYSTEMS = 30
 
 
-Listener = Callable[[Audio], Estimate]
+def rows_by_system(result: "Result") -> dict[str, np.ndarray]:
+    column, rows = result.options.system or SYSTEM_COLUMN, result.rows
+    systems = columns.read_labels(result.clips, column, keep_case=result.task is not None)
+    if np.any(systems.codes < 0):
+        row = result.clips.index[np.argmax(systems.codes < 0)]
+        raise InputError(f"Row {row}: '{column}' is empty. Name the system in every row.")
+    parts = split_rows(rows, systems.codes[rows], len(systems.names))
+    return dict(zip(systems.names, parts, strict=True))
 
 
-@dataclass(frozen=True)
-class System:
-    """``estimate`` gives None for a clip that the system has no answer for.
-
-    The other fields are None where they are not known, as for notes files.
-    """
-
-    name: str
-    estimate: Callable[[Clip], Estimate | None]
-    listen: Listener | None = None
-    range_midi: tuple[float, float] | None = None
-    training_record: TrainingRecord | None = None
-    listener_of: Callable[[Clip], Listener] | None = None
-    """What stands in for ``listen`` in a system that is told each clip's group."""
-
-
-def live_system(
-    name: str,
-    listen: Listener,
-    range_midi: tuple[float, float],
-    training_record: TrainingRecord | None = None,
-) -> System:
-    return System(name, lambda c: listen(load_audio(c.audio)), listen, range_midi, training_record)
-
-
-def model_listener(model: str | Path, attributes: Mapping[str, str] | None = None) -> Listener:
-    # Torch takes seconds to load, and an audit of files does not need it.
-    from fairtone.models.transcription.decoding import decode
-    from fairtone.models.transcription.transcriber import load_transcriber
-
-    transcriber = load_transcriber(model)
-
-    def listen(audio: Audio) -> Estimate:
-        frames = transcriber.frames(audio, attributes)
-        return Estimate(decode(frames, transcriber.thresholds), frames.raw_pitch_track)
-
-    return listen
+def compare(result: "Result") -> list[Comparison]:
+    table, grouping, rows_of = result.clips, result.grouping, result.system_rows
+    if not 2 <= len(rows_of) <= MAX_SYSTEMS:
+        raise InputError(
+            f"2 to {MAX_SYSTEMS} systems can be compared, and '{result.options.system}' names "
+            f"{len(rows_of):,}. Choose the column that names the system, or none."
+        )
+    if len(grouping.groups.names) < 2:
+        raise InputError(
+            f"Gaps need two groups, and {', '.join(grouping.by)} gives one. "
+            "Group by another column."
+        )
+    if np.any(grouping.speakers.codes < 0) and (column := columns.default_clip_column(table)):
+        grouping = grouping.paired_by(columns.read_labels(table, column, keep_case=True).codes)
+    if not grouping.speakers.names:
+        raise InputError(
+            "Systems are compared on the same speakers, and the table does not say whose each "
+            "row is. Name the speaker column, or add a column called 'clip'."
+        )
+    contents = None
+    if set(DIGEST_COLUMNS) <= set(table):
+        contents = table.groupby(DIGEST_COLUMNS, dropna=False).ngroup().to_numpy()
+    return compare_systems(result.scoring[result.lead_metric], grouping, rows_of, None, contents)
 
 
-def model_system(model: str | Path, corpus: Corpus | None = None) -> System:
-    """A calibrated model is told each clip's group, if the ``corpus`` has its columns."""
-    from fairtone.models.transcription.transcriber import load_transcriber
-
-    folder, network = find_model(model), load_transcriber(model).network
-    range_midi = network.config.low_midi, network.config.high_midi
-    record = read_training_record(folder)
-    system = live_system(folder.name, model_listener(model), range_midi, record)
-    if not (by := list(network.heads.by)):
-        return system
-    if corpus is None or not set(by) <= set(corpus.rows):
-        return replace(system, name=f"{folder.name} (heads averaged)")
-    cells = dict(zip(corpus.clips, corpus.rows[by].to_dict("records"), strict=True))
-
-    def listener_of(clip: Clip) -> Listener:
-        return model_listener(folder, cells[clip])
-
-    return replace(
-        system, estimate=lambda c: listener_of(c)(load_audio(c.audio)), listener_of=listener_of
-    )
-
-
-def named_system(name: str, corpus: Corpus) -> System:
-    """Take a folder with no model in it as notes files, and anything else as a model."""
-    if name in model_folders() or (Path(name) / CONFIG_FILE).is_file():
-        return model_system(name, corpus)
-    if not Path(name).is_dir():
-        choices = suggest(name, model_folders())
-        raise InputError(f"'{name}' is neither a folder of notes nor a model. {choices}")
-    return folder_system(Path(name), corpus)
-
-
-def folder_system(folder: Path, corpus: Corpus) -> System:
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Give the folder that holds the notes files.")
-    files = [(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*"))]
-    return _files_system(folder.resolve().name, files, corpus, str(folder))
-
-
-def uploaded_system(name: str, files: Iterable[tuple[str, bytes]], corpus: Corpus) -> System:
-    return _files_system(name, files, corpus, "The upload")
-
-
-def _files_system(
-    name: str, files: Iterable[tuple[str, Source]], corpus: Corpus, origin: str
-) -> System:
-    """Pair each clip with the notes file of the same stem.
-
-    Where recordings share a stem, the files must repeat their subfolders.
-    """
-    by_stem = defaultdict(list)
-    for file_name, source in files:
-        if PurePosixPath(file_name).suffix.lower() in NOTES_SUFFIXES:
-            by_stem[_stem_parts(file_name)[-1]].append((file_name, source))
-    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
-    endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))
-
-    paired = {}
-    for clip_name, parts in clip_parts.items():
-        found = by_stem.get(parts[-1], [])
-        if endings[parts[-1:]] > 1:
-            found = [file for file in found if _ends_with(parts, _stem_parts(file[0]))]
-            if shared := [file for file, _ in found if endings[_stem_parts(file)] > 1]:
-                raise InputError(
-                    f"{origin}: {shared[0]} could belong to {clip_name} or to another recording "
-                    "of that name. Put the files in subfolders named as the recordings' are."
-                )
-        if len(found) > 1:
-            raise InputError(
-                f"{origin}: {found[0][0]} and {found[1][0]} both fit {clip_name}. Keep one."
+def joined(result: "Result") -> "Result | str":
+    """Return an audit and its others as one table of systems, or why they cannot be compared."""
+    assert result.task
+    tables = []
+    for audit in (*result.others, result):
+        assert audit.origin
+        if not set(DIGEST_COLUMNS) <= set(audit.clips):
+            return (
+                f"The audit of {audit.origin.system_name} does not record the content of its "
+                "clips, so they may have changed. Run it again."
             )
-        if found:
-            paired[clip_name] = found[0]
-    if not paired:
-        example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
-        raise InputError(f"{origin} has no file named after a recording, such as {example}.")
-
-    # Each file is read to check it, and again to score it.
-    @cache
-    def estimate(clip: Clip) -> Estimate | None:
-        if clip.name not in paired:
-            return None
-        file_name, source = paired[clip.name]
-        shown_name = file_name if isinstance(source, bytes) else str(source)
-        notes = read_notes(source, name=shown_name)
-        notes.check_fits(clip_duration_s(clip), shown_name)
-        return Estimate(notes)
-
-    return System(name, estimate)
-
-
-def _stem_parts(path: str) -> tuple[str, ...]:
-    *folders, stem = PurePosixPath(unicodedata.normalize("NFC", path)).with_suffix("").parts
-    return (*folders, stem.removesuffix(_STEM_SUFFIX))
+        tables.append(
+            _with_attributes_of(result, audit).assign(**{SYSTEM_COLUMN: audit.origin.system_name})
+        )
+    table = pd.concat(tables, ignore_index=True)
+    # A rate that mixes words and characters would hide which of the two has changed.
+    metric = CER if result.lead_metric == MIXED else result.lead_metric
+    found = replace(
+        result,
+        clips=table,
+        scoring={metric: result.task.metrics(table)[metric]},
+        options=replace(result.options, system=SYSTEM_COLUMN),
+        origin=None,
+        details={},
+        others=(),
+    )
+    try:
+        return found if found.comparisons else ""
+    except InputError as error:
+        return str(error)
 
 
-def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:
-    return parts[-len(ending) :] == ending
+def comparable_audits(result: "Result", audits: list["Result"]) -> tuple["Result", ...]:
+    """Pick the first audit of each other system that scored some of the same clips in that way."""
+    own = result.origin and result.origin.system_name
+    by_system: dict[str, Result] = {}
+    for audit in audits:
+        if (
+            audit.origin
+            and audit.origin.system_name != own
+            and audit.task == result.task
+            and result.lead_metric in audit.scored_metrics
+            and _contents(audit) & _contents(result)
+        ):
+            by_system.setdefault(audit.origin.system_name, audit)
+    return tuple(by_system.values())
+
+
+def changed_audits(result: "Result", audits: list["Result"]) -> list["Result"]:
+    """Pick the audits whose clips have this one's names, but none the same content."""
+    names = set(result.clips["audio"])
+    return [
+        audit
+        for audit in audits
+        if audit is not result
+        and audit.task == result.task
+        and set(audit.clips["audio"]) == names
+        and not _contents(audit) & _contents(result)
+    ]
+
+
+def comparisons_json(result: "Result") -> list[dict[str, Any]]:
+    return [
+        {
+            "systems": [pair.first, pair.second],
+            "metric": result.lead_metric,
+            "speakers": pair.speakers if result.speaker else None,
+            "seeds": list(pair.seeds),
+            "overall": pair.overall.to_dict(),
+            "gap": pair.gap.to_dict(),
+            "worst": {"group": pair.worst_group, **pair.worst.to_dict()},
+            "best": {"group": pair.best_group, **pair.best.to_dict()},
+            "effect": pair.effect,
+            "unlike_clips": pair.unlike_clips,
+        }
+        for pair in result.comparisons
+    ]
+
+
+def result_csv(result: "Result") -> bytes:
+    if result.origin is None:
+        return spreadsheet_csv(result.by_group)
+    if not result.others:
+        return spreadsheet_csv(result.clips)
+    audits = [audit for audit in (result, *result.others) if audit.origin]
+    tables = {audit.origin.system_name: audit.clips for audit in audits if audit.origin}
+    table = pd.concat(tables, names=[SYSTEM_COLUMN])
+    return spreadsheet_csv(table.reset_index(SYSTEM_COLUMN, allow_duplicates=True))
+
+
+def _contents(audit: "Result") -> set[tuple[str, str]]:
+    digests = audit.clips.reindex(columns=DIGEST_COLUMNS).dropna()
+    return set(digests.itertuples(index=False, name=None)) - {("", "")}
+
+
+def _with_attributes_of(result: "Result", audit: "Result") -> pd.DataFrame:
+    """Give an audit's clips the groups and speakers that the same recordings have in ``result``."""
+    assert result.task
+    attributes = [
+        name
+        for name in result.clips.select_dtypes(exclude="number")
+        if name not in (*DIGEST_COLUMNS, getattr(result.task, "estimate_column", None), "label")
+    ]
+    own = result.clips.drop_duplicates(DIGEST_COLUMNS, keep=False).set_index(DIGEST_COLUMNS)
+    found = own[attributes].reindex(pd.MultiIndex.from_frame(audit.clips[DIGEST_COLUMNS]))
+    theirs = audit.clips.reindex(columns=attributes)
+    return audit.clips.assign(**found.set_axis(theirs.index).fillna(theirs).fillna(""))

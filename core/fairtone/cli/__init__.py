@@ -64,7 +64,7 @@ def main() -> None:
     try:
         app()
     except InputError as error:
-        tell(f"Error: {error}")
+        tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
         raise SystemExit(2) from None
     except OSError as error:
         if error.filename is None:

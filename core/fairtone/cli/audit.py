@@ -1,23 +1,26 @@
 """``fairtone audit``: how well a model serves each group of a corpus."""
 
-from functools import partial
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from fairtone.cli.gaps import print_gaps
-from fairtone.cli.gates import MaxGap, MinRatio, check_fraction_gap, enforce_gates
+from fairtone.cli import results
 from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
-from fairtone.cli.output import print_json, print_table, tell, with_progress, wrap, write_output
+from fairtone.cli.output import with_progress
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
 from fairtone.models.folders import DEFAULT_MODEL
 
-if TYPE_CHECKING:
-    from fairtone.auditing.findings import Findings
-    from fairtone.auditing.systems import System
-    from fairtone.corpus.manifest import Corpus
+# What stands in the header of a file of scores for notes, pitch, text and classes.
+_CSV_MARKS = (
+    b"COnPOff,COnP,COn",
+    b"RPA,audio_digest",
+    b"by_character,is_silent",
+    b"label,predicted",
+)
 
 
 def audit(
@@ -27,8 +30,8 @@ def audit(
         str | None,
         typer.Option(
             metavar="M",
-            help=f"A model's name or folder, {DEFAULT_MODEL} by default; or a speech recogniser "
-            "from the Hugging Face hub, such as openai/whisper-tiny.",
+            help=f"A model's name or folder, {DEFAULT_MODEL} by default; a speech recogniser from "
+            "the Hugging Face hub, such as openai/whisper-tiny; or FILE.py:FUNCTION.",
         ),
     ] = None,
     estimates: Annotated[
@@ -43,105 +46,76 @@ def audit(
         str | None,
         typer.Option(metavar="S", help="train, valid, test or all; test if the corpus has one."),
     ] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(
+            metavar="T",
+            help="notes, pitch, text or classes, if the model and labels leave it open.",
+        ),
+    ] = None,
     transpose: Annotated[
         bool, typer.Option("--transpose", help="Also run the transposition test, which is slow.")
     ] = False,
-    max_gap: MaxGap = None,
-    min_ratio: MinRatio = None,
+    skip_unreadable: Annotated[
+        bool, typer.Option("--skip-unreadable", help="Leave out and list clips with bad files.")
+    ] = False,
+    resume: Annotated[
+        bool,
+        typer.Option(
+            "--resume",
+            help="Go on with an interrupted audit of a function, which must not have changed. "
+            "Other models go on by themselves.",
+        ),
+    ] = False,
+    raw_text: results.RawText = False,
+    min_speakers: results.MinSpeakers = 1,
+    only: results.Only = None,
+    reference_group: results.ReferenceGroup = None,
+    missing: results.Missing = None,
+    max_gap: results.MaxGap = None,
+    min_ratio: results.MinRatio = None,
     report: Report = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="F.csv", help="Also write each clip's scores.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score a model on a corpus and compare the groups. For notes, also say why they differ."""
-    from fairtone.auditing.findings import findings
-    from fairtone.auditing.recognition import recognition_model
-    from fairtone.auditing.references import read_references
-    from fairtone.auditing.run import check_groups, default_split, score_system
-    from fairtone.auditing.shifts import with_shifts
-    from fairtone.corpus.manifest import read_manifest
-    from fairtone.tasks.note_scores import METRICS
+    """Score a model on a corpus and compare the groups."""
+    from fairtone.auditing.audit import open_corpus, run_audit
+    from fairtone.auditing.options import Options
+    from fairtone.models.functions import function_from_file, names_function
 
-    check_fraction_gap(max_gap)
-    corpus = read_manifest(manifest)
-    split = split.lower() if split else default_split(corpus)
-    chosen, terms = corpus.split(split), split_commas(by)
-    check_groups(chosen, terms)
+    options = Options(
+        by=tuple(split_commas(by)),
+        min_speakers=min_speakers,
+        only=tuple(only or ()),
+        reference_group=reference_group,
+        missing=tuple(missing or ()),
+        max_gap=max_gap,
+        min_ratio=min_ratio,
+    )
     if model is not None and estimates is not None:
         raise InputError("Give --model or --estimates, not both.")
-    if recogniser := model and recognition_model(model, corpus):
-        from fairtone.cli.audit_recognition import audit_recognition
-
-        if transpose:
-            raise InputError("The transposition test is for notes. Leave out --transpose.")
-        gaps = audit_recognition(
-            corpus, split, terms, recogniser, against or [], report, csv, as_json=as_json
+    if estimates is not None and not estimates.is_dir():
+        raise InputError(
+            f"{estimates} is not a folder. Give the folder that holds the notes files."
         )
-        enforce_gates(gaps, next(iter(gaps.metrics)), max_gap, min_ratio)
-        return
-
-    check_output(csv, ",".join(METRICS).encode())
-    systems = _systems(chosen, model, estimates, against or [])
-
-    references = read_references(chosen, systems, partial(with_progress, description="Checking"))
-    scoring = partial(with_progress, description="Scoring")
-    first, *others = (
-        score_system(corpus, split, system, references, progress=scoring) for system in systems
-    )
-    if transpose:
-        first = with_shifts(
-            first, chosen, systems[0], partial(with_progress, description="Moving")
+    check_output(csv, *_CSV_MARKS)
+    corpus = open_corpus(manifest, allow_missing_files=skip_unreadable)
+    # What a user's function prints must not end up in the JSON.
+    with redirect_stdout(sys.stderr):
+        names = [model or DEFAULT_MODEL, *(against or ())]
+        first, *others = (function_from_file(n) if names_function(n) else n for n in names)
+        result = run_audit(
+            [estimates or first, *others],
+            corpus,
+            options,
+            split,
+            task,
+            raw_text=raw_text,
+            transpose=transpose,
+            skip_unreadable=skip_unreadable,
+            resume=resume,
+            progress=with_progress,
         )
-    found = findings(first, terms, others)
-    _print(found, as_json=as_json)
-    _write(found, report, csv)
-    enforce_gates(found.gaps, first.lead_metric, max_gap, min_ratio)
-    if first.unanswered_clips and (max_gap, min_ratio) != (None, None):
-        tell("Failed: a gate cannot pass while clips have no estimate, as they may be the worst.")
-        raise typer.Exit(1)
-
-
-def _systems(
-    corpus: "Corpus", model: str | None, estimates: Path | None, against: list[str]
-) -> list["System"]:
-    from fairtone.auditing.record import check_distinct
-    from fairtone.auditing.systems import folder_system, model_system, named_system
-
-    first = (
-        folder_system(estimates, corpus)
-        if estimates
-        else model_system(model or DEFAULT_MODEL, corpus)
-    )
-    systems = [first, *(named_system(name, corpus) for name in against)]
-    check_distinct([system.name for system in systems])
-    return systems
-
-
-def _print(found: "Findings", *, as_json: bool) -> None:
-    for remark in found.remarks:
-        tell(remark)
-    if as_json:
-        tell(found.audit.title)
-        for caveat in found.caveats:
-            tell(caveat)
-        print_json(found.to_dict())
-        return
-    print(found.audit.title, end="\n\n")
-    print_gaps(found.gaps, as_json=False, lead_metric=found.audit.lead_metric)
-    for paragraph in found.paragraphs:
-        print("", wrap(paragraph), sep="\n")
-    if len(found.reasons.error_rates):
-        print()
-        print_table(found.reasons.error_table)
-
-
-def _write(found: "Findings", report: Path | None, csv: Path | None) -> None:
-    from fairtone.io.tables import spreadsheet_csv
-
-    if csv:
-        write_output(csv, spreadsheet_csv(found.clip_table))
-    if report:
-        from fairtone.report.audit.document import audit_report
-
-        write_output(report, audit_report(found))
+    results.show_result(result, report, csv, as_json=as_json)

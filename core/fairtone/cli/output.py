@@ -4,9 +4,8 @@ import io
 import json
 import shutil
 import sys
-import textwrap
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +13,8 @@ from fairtone.io.files import write_file
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from fairtone.report.blocks import Part
 
 _LOG_PROGRESS_EVERY_S = 10
 
@@ -45,19 +46,16 @@ def print_json(result: dict[str, Any] | list[Any]) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
 
 
-def print_table(table: "pd.DataFrame") -> None:
-    """Print cells as they are: a user's text is never read as markup, nor cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def print_parts(parts: "Iterable[Part]") -> None:
+    from fairtone.report.plain_text import as_text
 
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for position, column in enumerate(table.columns):
-        grid.add_column(Text(column), justify="right" if position else "left", overflow="fold")
-    for row in table.astype(object).fillna("n/a").itertuples(index=False):
-        grid.add_row(*(Text(str(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 200).print(grid)
+    print(as_text(parts, shutil.get_terminal_size().columns if sys.stdout.isatty() else 200))
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    from fairtone.report.blocks import NamedTable
+
+    print_parts([NamedTable(table, "")])
 
 
 def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
@@ -85,13 +83,6 @@ def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
 
 
 def wrap(text: str, bullet: str = "") -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
-    # A file's name stays in one piece, so that it can be searched for.
-    return textwrap.fill(
-        text,
-        width,
-        initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    from fairtone.report import plain_text
+
+    return plain_text.wrap(text, bullet)

@@ -3,6 +3,7 @@
 A value that lies on an edge belongs to the bin above it.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
@@ -18,6 +19,8 @@ MAX_BINS = 12
 _FEW_VALUES = 8
 _OFFERED_BINS = (2, 3, 4)
 _GLANCE_ROWS = 50
+_NO_GROUPS = {"audio", "text", "split", "synthetic", "corpus", "hypothesis", "predicted"}
+_NO_GROUPS |= {"audio_digest", "reference_digest"}
 
 
 def with_bins(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -38,6 +41,28 @@ def with_bins(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, list[st
             table = table.assign(**{name: _bin(_numbers(table, column, term), column, rule)})
             names.append(name)
     return table, names
+
+
+def with_fixed_edges(table: pd.DataFrame, by: Sequence[str]) -> list[str]:
+    """Write each term such as ``age:3`` with the edges that it gives in this table."""
+    terms = []
+    for term in by:
+        source, _, rule = (part.strip() for part in term.rpartition(":"))
+        column = None if _find_column(table, term) else _find_column(table, source)
+        if column and rule.isdecimal():
+            values = _numbers(table, column, term)
+            edges = _even_edges(values[~np.isnan(values)], column, int(rule))
+            term = f"{source}:{'/'.join(map(_write, edges))}/"
+        terms.append(term)
+    return terms
+
+
+def grouping_choices(table: pd.DataFrame) -> list[str]:
+    """Return the columns of a table of scores that can name groups, then terms for bins."""
+    text = table.select_dtypes(exclude="number")
+    names = [name for name in text if name not in _NO_GROUPS and any(text[name])]
+    names.sort(key=lambda name: (name != "gender", name in ("speaker", "label")))
+    return names + bin_choices(text[[name for name in names if name not in ("speaker", "label")]])
 
 
 def bin_choices(table: pd.DataFrame) -> list[str]:

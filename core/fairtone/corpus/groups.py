@@ -2,16 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fairtone.errors import InputError, suggest
-from fairtone.io.tables import column_key, commonest_spellings
+from fairtone.io.tables import column_key, commonest_spellings, tidy
 
 UNKNOWN = "unknown"
+ALL_CLIPS = "all clips"
+FEMALE = frozenset({"f", "female", "females", "woman", "women"})
+MALE = frozenset({"m", "male", "males", "man", "men"})
+_LOOKS_MISSING = frozenset(
+    {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", "-", "--", "?"}
+    | {"not given", "not specified", "unspecified", "undefined", "unk"}
+)
 # Every pair of groups is compared, so time and memory grow with the square of their number.
 MAX_GROUPS = 2000
 CLIP_COLUMNS = (
@@ -60,14 +67,14 @@ def read_texts(table: pd.DataFrame, name: str) -> list[str]:
     return np.array([*map(_as_text, values.tolist()), ""], dtype=object)[codes].tolist()
 
 
-def read_labels(table: pd.DataFrame, name: str) -> Labels:
-    """Read a column as text, with the spellings of one label merged."""
+def read_labels(table: pd.DataFrame, name: str, *, keep_case: bool = False) -> Labels:
+    """Read a column as text, with the spellings of one label merged. Ids must ``keep_case``."""
     codes, values = pd.factorize(read_column(table, name))
     texts = list(map(_as_text, values.tolist()))
     uses: Counter[str] = Counter()
     for text, count in zip(texts, np.bincount(codes + 1)[1:].tolist(), strict=True):
         uses[text] += count
-    spelling_of = commonest_spellings(uses)
+    spelling_of = commonest_spellings(uses, keep_case=keep_case)
     names = list(dict.fromkeys(filter(None, map(spelling_of.get, texts))))
     code_of = {name: code for code, name in enumerate(names)}
     merged = np.array([code_of.get(spelling_of[text], -1) for text in texts] + [-1])
@@ -104,6 +111,45 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
     codes = np.full(len(table), -1)
     codes[is_known] = np.argsort(order)[found]
     return Labels(codes, [_group_name(values[group]) for group in order])
+
+
+def without_values(
+    table: pd.DataFrame, terms: Iterable[str], missing: Collection[str]
+) -> pd.DataFrame:
+    """Empty the cells that say ``missing``, in any case, in the columns that ``terms`` name."""
+    keys = {column_key(name) for term in terms for name in (term, term.rpartition(":")[0])}
+    words = {tidy(word).casefold() for word in missing}
+    emptied = {}
+    for name in table.columns if words else ():
+        if column_key(str(name)) in keys:
+            cells = pd.Series(read_texts(table, name), table.index)
+            emptied[name] = table[name].mask(cells.map(tidy).str.casefold().isin(words).to_numpy())
+    return table.assign(**emptied)
+
+
+def male_and_female(names: Collection[str]) -> tuple[str, str] | None:
+    """Return the two groups of the signed gap, if exactly one group is named as each."""
+    male, female = ([n for n in names if n.casefold() in words] for words in (MALE, FEMALE))
+    return (male[0], female[0]) if len(male) == len(female) == 1 else None
+
+
+def case_variants(ids: Iterable[str]) -> list[str]:
+    """Return the ids that differ from another one in letter case alone."""
+    distinct = list(dict.fromkeys(ids))
+    uses = Counter(map(str.casefold, distinct))
+    return sorted((name for name in distinct if uses[name.casefold()] > 1), key=str.casefold)
+
+
+def missing_look_alikes(values: Iterable[str]) -> list[str]:
+    """Return the values that other programs write for one that is not known."""
+    return [value for value in dict.fromkeys(values) if value.casefold() in _LOOKS_MISSING]
+
+
+def synonymous_groups(values: Iterable[str]) -> list[list[str]]:
+    """Return the sets of values that look like names of one gender, as ``M`` and ``male`` do."""
+    distinct = list(dict.fromkeys(values))
+    found = ([v for v in distinct if v.casefold() in words] for words in (FEMALE, MALE))
+    return [names for names in found if len(names) > 1]
 
 
 def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:

@@ -7,10 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from fairtone.corpus.groups import case_variants
 from fairtone.errors import InputError, refuse_if_any, suggest
-from fairtone.io.tables import column_key, merge_spellings, read_table
+from fairtone.io.audio import Audio, load_audio
+from fairtone.io.files import file_digest
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes, read_pitch_track
+from fairtone.io.tables import Table, column_key, merge_spellings, read_table
+from fairtone.pitch import PitchTrack
+from fairtone.wording import some_of
 
 MANIFEST_FILE = "manifest.csv"
 # What a folder's manifest may be called. The first that it has counts.
@@ -27,6 +36,7 @@ _SPLIT_SPELLINGS = {
     "dev": "valid",
     "testing": "test",
 }
+_EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 # A spreadsheet may turn "yes" into a truth value.
 _YES = ("yes", "true", "1")
 
@@ -42,6 +52,31 @@ class Clip:
     is_model_labelled: bool = False
     """Whether a model wrote its notes."""
 
+    def load_audio(self) -> Audio:
+        return load_audio(self.audio)
+
+    def load_notes(self) -> Notes | None:
+        return read_notes(self.notes) if self.notes else None
+
+    def load_track(self) -> PitchTrack | None:
+        return read_pitch_track(self.f0) if self.f0 else None
+
+    def duration_s(self) -> float:
+        """Trust the formats whose headers are exact, since decoding takes far longer."""
+        # Training on a cached corpus must work on a machine with no audio library.
+        import soundfile
+
+        if self.audio.suffix.lower() in _EXACT_HEADERS:
+            with suppress(soundfile.SoundFileError):
+                # A file that was written as a stream claims no frames, or endless ones.
+                if 0 < (info := soundfile.info(self.audio)).frames < 2**40:
+                    return float(info.duration)
+        return self.load_audio().duration_s
+
+    def digest(self) -> str:
+        """Identify the recording by its content, whatever it is called."""
+        return file_digest(self.audio)
+
 
 Progress = Callable[[Sequence[Clip]], Iterable[Clip]]
 """What wraps a loop over clips, to show how far it has come."""
@@ -55,7 +90,7 @@ class Corpus:
     clips: tuple[Clip, ...]
     rows: pd.DataFrame
     remarks: tuple[str, ...] = ()
-    """A sentence for each row of the manifest that was left out. Show these to the user."""
+    """Warnings about the manifest, such as rows that were left out. Show these to the user."""
 
     @property
     def attributes(self) -> list[str]:
@@ -106,25 +141,38 @@ class Corpus:
         if split not in self.splits:
             choices = suggest(split, [*self.splits, "all"])
             raise InputError(f"{self.manifest} has no '{split}' split. {choices}")
-        rows = self.rows[self.rows["split"] == split]
+        return self.subset(self.rows["split"] == split)
+
+    def subset(self, is_kept: ArrayLike) -> "Corpus":
+        rows = self.rows[np.asarray(is_kept, dtype=bool)]
         clips = tuple(self.clips[number] for number in rows.index)
         return Corpus(self.manifest, clips, rows.reset_index(drop=True), self.remarks)
 
 
-def read_manifest(path: str | Path) -> Corpus:
+def read_manifest(path: str | Path, *, allow_missing_files: bool = False) -> Corpus:
     """Read a manifest, or the one in a folder, and check that the files that it names exist."""
-    corpus, problems = inspect_manifest(path)
+    corpus, problems = inspect_manifest(path, allow_missing_files=allow_missing_files)
     refuse_if_any(problems)
     return corpus
 
 
-def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
+def inspect_manifest(
+    path: str | Path, *, allow_missing_files: bool = False
+) -> tuple[Corpus, list[str]]:
     """Return the clips whose recordings were found, and a message for every faulty cell."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
     if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
         choices = [path / name for name in MANIFEST_FILES]
         path = next(filter(os.path.isfile, choices), choices[0])
-    table = read_table(path, ["audio"])
+    return inspect_table(
+        read_table(path, ["audio"]), path, allow_missing_files=allow_missing_files
+    )
+
+
+def inspect_table(
+    table: Table, path: Path, *, allow_missing_files: bool
+) -> tuple[Corpus, list[str]]:
+    """Read a table as the manifest at ``path``."""
     rows = table.cells.copy()
     if rows.empty:
         raise InputError(f"{path} lists no clips. Add a row for each recording.")
@@ -136,13 +184,16 @@ def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
     for column in FILE_COLUMNS:
         cells = rows.get(column, pd.Series("", rows.index))
         files[column] = [_locate(path.parent, cell) if cell else None for cell in cells]
+        if allow_missing_files:
+            typed_paths = [path.parent / cell if cell else None for cell in cells]
+            files[column] = [a or b for a, b in zip(files[column], typed_paths, strict=True)]
         problem = "does not exist. Paths are relative to the manifest's folder"
         problems += table.problems((cells != "") & files[column].isna(), column, problem)
     is_repeat = files["audio"].duplicated() & files["audio"].notna()
     problems += table.problems(is_repeat, "audio", "is listed twice. Remove one of its rows")
     for column in rows:
         if column not in (*FILE_COLUMNS, "text"):
-            rows[column] = merge_spellings(rows[column])
+            rows[column] = merge_spellings(rows[column], keep_case=column == "speaker")
     if "split" in rows:
         typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
         rows["split"] = typed.replace(_SPLIT_SPELLINGS)
@@ -155,7 +206,13 @@ def inspect_manifest(path: str | Path) -> tuple[Corpus, list[str]]:
     authors = rows.get(NOTES_BY, pd.Series("", rows.index))
     by_model = authors.str.lower().str.startswith(MODEL_LABELLED) & files["notes"].notna()
     clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"], by_model))
-    return Corpus(path, clips, rows.reset_index(drop=True), table.remarks), problems
+    remarks = list(table.remarks)
+    if alike := case_variants(rows.get("speaker", ())):
+        remarks.append(
+            f"These speakers differ only in letter case, and count as different people: "
+            f"{some_of(alike)}. If they are not, spell each one way."
+        )
+    return Corpus(path, clips, rows.reset_index(drop=True), tuple(remarks)), problems
 
 
 def files_stamp(paths: Iterable[Path]) -> int:

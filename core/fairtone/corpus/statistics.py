@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.groups import UNKNOWN, read_groups
+from fairtone.corpus.groups import ALL_CLIPS, UNKNOWN, read_groups
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.survey import SEMITONES, ClipPitch, Survey, read_pitch
 from fairtone.errors import InputError, suggest
 from fairtone.pitch import midi_to_hz, note_name
 
-ALL_CLIPS = "all clips"
 UNITS = ("seconds", "notes")
 Grouping = str | Sequence[str] | None
 

@@ -1,7 +1,6 @@
 """Reading each clip's length and pitch once, for every grouping and split to be computed from."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +13,6 @@ from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
 
 SEMITONES = 128
-_EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 # A longer step between a pitch file's rows, in typical steps, is a stretch that it leaves out.
 _MAX_STEP = 3
 _MAX_QUICK_CLIPS = 5000
@@ -52,7 +50,7 @@ def survey_corpus(corpus: Corpus, progress: Progress = iter) -> Survey:
     durations_s, pitches, problems = {}, {}, list[str]()
     for clip in progress(corpus.clips):
         with noting(problems):
-            durations_s[clip.name] = clip_duration_s(clip)
+            durations_s[clip.name] = clip.duration_s()
         with noting(problems):
             pitches[clip.name] = read_pitch(clip)
     return Survey(durations_s, pitches, tuple(dict.fromkeys(problems)))
@@ -86,19 +84,6 @@ def labelled_pitch(clip: Clip, notes: Notes | None, track: PitchTrack | None) ->
     if clip.is_model_labelled and track is not None:
         return clip_pitch(None, track)
     return replace(clip_pitch(notes, track), is_model_labelled=clip.is_model_labelled)
-
-
-def clip_duration_s(clip: Clip) -> float:
-    """Trust the formats whose headers are exact, since decoding takes a hundred times longer."""
-    # Scoring a cached corpus imports this module, on machines that may have no audio library.
-    import soundfile
-
-    if clip.audio.suffix.lower() in _EXACT_HEADERS:
-        with suppress(soundfile.SoundFileError):
-            # A file that was written as a stream claims no frames, or endless ones.
-            if 0 < (info := soundfile.info(clip.audio)).frames < 2**40:
-                return float(info.duration)
-    return load_audio(clip.audio).duration_s
 
 
 def read_pitch(clip: Clip) -> ClipPitch:

@@ -8,14 +8,13 @@ import pandas as pd
 
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, Progress
 from fairtone.errors import InputError
-from fairtone.interventions.transposition import transpose
+from fairtone.interventions.transposition import SHIFT_COLUMNS, transpose
 from fairtone.io.audio import Audio, encode_audio, load_audio
 from fairtone.io.files import new_folder, write_file
 from fairtone.io.notes.files import notes_csv, pitch_track_csv, read_notes, read_pitch_track
 
 SHIFTS_SEMITONES = (-12, -9, -6, -3, 0, 3, 6, 9, 12)
 ROUND_TRIPS_SEMITONES = (-12, -6, 6, 12)
-SHIFT_COLUMNS = ("semitones", "round_trip")
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio, resampled
 from fairtone.tasks.melody import Label, Melody
 
+SHIFT_COLUMNS = ("semitones", "round_trip")
 _HOP_SAMPLES = 256
 # Half a period of 53 Hz, so that the waves of the lowest voices can still be lined up.
 _REACH_SAMPLES = 150

@@ -45,8 +45,8 @@ def write_file(path: Path, content: str | bytes, *, is_durable: bool = False) ->
             os.fsync(file.fileno())
 
 
-def check_output(path: Path | None, mark: bytes) -> None:
-    """Refuse to replace a file unless it starts as this command's own do, with ``mark`` in it.
+def check_output(path: Path | None, *marks: bytes) -> None:
+    """Refuse to replace a file unless it starts as this command's own do, with one of ``marks``.
 
     Call it before the slow work. It keeps a slip in a command from costing anyone their labels.
     """
@@ -58,7 +58,7 @@ def check_output(path: Path | None, mark: bytes) -> None:
         raise InputError(f"{path} is a device or a pipe. Give the name of a file to write.")
     check_writable(path)
     with suppress(OSError), path.open("rb") as file:
-        if (start := file.read(_START_BYTES)) and mark not in start:
+        if (start := file.read(_START_BYTES)) and not any(mark in start for mark in marks):
             raise InputError(
                 f"That would replace {path}, which this command did not write. "
                 "Move it, or give another name."

@@ -7,8 +7,7 @@ import pandas as pd
 
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
 from fairtone.io.runs import Run
-
-_NOTE_METRICS = ("COnPOff", "COnP", "COn", "RPA")
+from fairtone.tasks.registry import TASKS
 
 
 def final_scores(runs: Sequence[Run]) -> pd.DataFrame:
@@ -24,7 +23,7 @@ def _rows(run: Run) -> Iterator[dict[str, Any]]:
         authors = clips.get(NOTES_BY, pd.Series(dtype=str)).str.lower()
         marks = ["synthetic"] * record["data"][corpus]["is_synthetic"]
         marks += ["model-labelled notes"] * bool(authors.str.startswith(MODEL_LABELLED).any())
-        scores = _overall(clips.reset_index(drop=True), record["task"])
+        scores = TASKS[record["task"]].overall_scores(clips)
         yield {
             "model": run.id,
             **{key: str(value) for key, value in record["varied"].items()},
@@ -33,11 +32,3 @@ def _rows(run: Run) -> Iterator[dict[str, Any]]:
             "clips": len(clips),
             **{f"{name} (%)": round(100 * score, 1) for name, score in scores.items()},
         }
-
-
-def _overall(clips: pd.DataFrame, task: str) -> dict[str, float]:
-    if task == "notes":
-        return dict(clips.filter(items=_NOTE_METRICS).mean().dropna())
-    from fairtone.models.recognition.scores import overall_scores
-
-    return overall_scores(clips)

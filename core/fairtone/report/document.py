@@ -3,7 +3,6 @@
 import html
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
@@ -15,6 +14,7 @@ from plotly.offline import get_plotlyjs
 from fairtone.errors import InputError
 from fairtone.io.files import check_output, write_file
 from fairtone.report import printing
+from fairtone.report.blocks import Heading
 from fairtone.report.markup import (
     latex_table,
     latex_text,
@@ -51,11 +51,6 @@ _MARKS = {
     ".tex": b"% Written by Fairtone",
     ".md": b"<!-- Written by Fairtone",
 }
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
 
 
 Block: TypeAlias = Heading | str | pd.DataFrame | go.Figure
@@ -121,7 +116,8 @@ def html_report(title: str, blocks: Iterable[Block]) -> str:
     return _page(title, blocks, drawn, f"<script>{get_plotlyjs()}</script>")
 
 
-def _page(title: str, blocks: list[Block], figures: list[str], script: str = "") -> str:
+def html_fragment(blocks: list[Block], figures: Iterable[str] = ()) -> str:
+    """Lay out blocks with no page around them. ``figures`` has the markup of each figure."""
     drawn, body = iter(figures), []
     for block in blocks:
         if isinstance(block, Heading):
@@ -133,10 +129,14 @@ def _page(title: str, blocks: list[Block], figures: list[str], script: str = "")
             body.append(text_cells(block).to_html(index=False, border=0, classes=width))
         else:
             body.append(f"<figure>{next(drawn)}</figure>")
+    return "".join(body)
+
+
+def _page(title: str, blocks: list[Block], figures: list[str], script: str = "") -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f"<title>{html.escape(title)}</title><style>{_STYLE}</style>{script}</head>"
-        f"<body><h1>{html.escape(title)}</h1>{''.join(body)}"
+        f"<body><h1>{html.escape(title)}</h1>{html_fragment(blocks, figures)}"
         f"<footer>{_credit()}.</footer></body></html>"
     )
 

@@ -1,6 +1,7 @@
 """How scores, differences and p-values are written."""
 
-from fairtone.stats.records import MetricGaps
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.gaps import MetricGaps
 
 MISSING = "n/a"
 
@@ -9,29 +10,47 @@ def format_score(found: MetricGaps, value: float | None) -> str:
     """Write a fraction as a percentage, and any other score in its own unit."""
     if value is None:
         return MISSING
-    return f"{value:.1%}" if found.is_fraction else format_plain(value)
+    return f"{value:.1%}" if found.is_fraction else f"{format_plain(value)} {found.unit}".strip()
 
 
 def format_plain(value: float, sign: str = "") -> str:
     return format(value, f"{sign}.0f" if abs(value) >= 1000 else f"{sign}.4g")
 
 
+def format_number(found: MetricGaps, value: float | None, sign: str = "") -> str:
+    """Write a difference with no unit. That of two fractions is in percentage points."""
+    if value is None:
+        return MISSING
+    return f"{100 * value:{sign}z.1f}" if found.is_fraction else format_plain(value, sign)
+
+
 def format_difference(
-    found: MetricGaps, value: float | None, sign: str = "", unit: str = " pts"
+    found: MetricGaps, value: float | None, sign: str = "", points: str = "pts"
 ) -> str:
     if value is None:
         return MISSING
-    return f"{100 * value:{sign}z.1f}{unit}" if found.is_fraction else format_plain(value, sign)
+    return f"{format_number(found, value, sign)} {points if found.is_fraction else found.unit}".strip()
 
 
-def format_amount(found: MetricGaps, value: float) -> str:
-    return format_difference(found, value, unit=" points")
+def format_amount(found: MetricGaps, value: float, sign: str = "") -> str:
+    return format_difference(found, value, sign, "points")
+
+
+def format_interval(found: MetricGaps, difference: Estimate, sign: str = "") -> str:
+    if difference.low is None or difference.high is None:
+        return MISSING
+    return " to ".join(
+        format_number(found, end, sign) for end in (difference.low, difference.high)
+    )
 
 
 def format_p(p_value: float | None) -> str:
     if p_value is None:
         return MISSING
-    return "<0.001" if p_value < 0.001 else f"{p_value:.{3 if p_value < 0.1 else 2}f}"
+    if p_value < 0.001:
+        return "<0.001"
+    # Rounding must not carry a p-value up to the line of 0.05.
+    return f"{min(p_value, 0.049) if p_value < 0.05 else p_value:.{3 if p_value < 0.1 else 2}f}"
 
 
 def p_equals(p_value: float | None) -> str:

@@ -6,9 +6,8 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
-from fairtone.corpus.groups import UNKNOWN
+from fairtone.corpus.groups import FEMALE, MALE, UNKNOWN
 from fairtone.pitch import note_name
-from fairtone.stats.records import FEMALE, MALE
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers on light and dark pages.
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"

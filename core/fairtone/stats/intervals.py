@@ -9,34 +9,40 @@ import math
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from fairtone.stats.records import ALPHA
-from fairtone.stats.scoring import Scale, Tally
-
-# A spread this small, relative to the scores, is rounding error.
-ROUNDING = 1e-10
+from fairtone.stats.estimates import ALPHA, ROUNDING, Estimate
+from fairtone.stats.metric import Jackknife, Scale, seed_covariance
 
 
-def interval(tally: Tally, scale: Scale) -> tuple[float, float] | None:
-    score, speakers = tally.score, len(tally.speakers)
-    if speakers < 2:
-        return None
-    variance = float(np.sum(tally.influence**2))
-    quantile = float(stdtrit(min(speakers - 1, tally.effective_speakers), 1 - ALPHA / 2))
+def score_with_interval(sample: Jackknife, scale: Scale) -> Estimate:
+    """Count the spread over speakers, and over seeds if there are several."""
+    ends = _ends(sample, scale) if sample.can_be_tested else ()
+    return Estimate(sample.score, *ends)
 
+
+def _ends(sample: Jackknife, scale: Scale) -> tuple[float, ...]:
+    score, df = sample.score, sample.degrees_of_freedom
+    variance = float(np.sum(sample.influence**2))
+    if (over_seeds := seed_covariance([sample])) and (added := over_seeds[0].item()):
+        df = (variance + added) ** 2 / (variance**2 / df + added**2 / over_seeds[1])
+        variance += added
+    quantile = float(stdtrit(df, 1 - ALPHA / 2))
     if math.sqrt(variance) <= ROUNDING * abs(score):
         if scale is Scale.OTHER or score > 1:
-            return None
+            return ()
         # Three perfect speakers do not prove a fourth: count each as one trial.
-        return _wilson(score, speakers, float(ndtri(1 - ALPHA / 2)))
+        return _wilson(score, len(sample.speakers), float(ndtri(1 - ALPHA / 2)))
     if scale is Scale.OTHER:
         margin = quantile * math.sqrt(variance)
         return score - margin, score + margin
     if scale is not Scale.FRACTION:
         # Speakers who agree by chance cannot make a clip or a word worth more than one trial.
-        variance = max(variance, score * (1 - score) / float(tally.sizes.sum()))
-    if scale is Scale.ERROR_RATE:
-        return _poisson(score, variance, quantile)
-    return _wilson(score, score * (1 - score) / variance, quantile)
+        trials = float(sample.weights.sum()) / max(len(sample.seed_scores), 1)
+        variance = max(variance, score * (1 - score) / trials)
+    if scale is not Scale.ERROR_RATE:
+        return _wilson(score, score * (1 - score) / variance, quantile)
+    low, high = _poisson(score, variance, quantile)
+    # Two speakers may allow anything from no error to ten errors a word, which says nothing.
+    return () if low < 0.01 and high > 2 else (low, high)
 
 
 def _wilson(score: float, trials: float, quantile: float) -> tuple[float, float]:

@@ -10,25 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fairtone.pitch import note_name
-from fairtone.stats.records import ALPHA
+from fairtone.stats.estimates import ALPHA, Estimate
 
 # A pitch is shared if this many speakers of each group sing it. With fewer, the comparison there
 # would be of persons, not groups.
 MIN_SPEAKERS = 3
 # Shared pitches must hold this much of each group's singing to speak for the rest.
 MIN_COVERAGE = 0.25
-
-
-@dataclass(frozen=True)
-class Bounded:
-    value: float
-    low: float
-    high: float
-
-    @property
-    def is_positive(self) -> bool:
-        return self.low > 1e-9
 
 
 @dataclass(frozen=True)
@@ -44,17 +32,17 @@ class MatchedGap:
     shared_midi: list[int]
     coverage: dict[str, float]
     speakers: dict[str, int]
-    explained: Bounded | None
-    remaining: Bounded | None
+    explained: Estimate | None
+    remaining: Estimate | None
 
     @property
     def verdict(self) -> str:
         """``pitch``, ``group``, ``both``, ``unclear``, or ``no overlap``."""
         if self.explained is None or self.remaining is None:
             return "no overlap"
-        if self.remaining.is_positive:
-            return "both" if self.explained.is_positive else "group"
-        return "pitch" if self.explained.is_positive else "unclear"
+        if _is_positive(self.remaining):
+            return "both" if _is_positive(self.explained) else "group"
+        return "pitch" if _is_positive(self.explained) else "unclear"
 
 
 def score_by_pitch(cells: pd.DataFrame, width_semitones: int = 2) -> pd.DataFrame:
@@ -102,38 +90,8 @@ def matched_gap(cells: pd.DataFrame, worst: str, best: str) -> MatchedGap:
     )
 
 
-def matched_finding(found: MatchedGap, unit: str = "speaker") -> str:
-    pair = f"{found.worst} and {found.best}"
-    if found.explained is None or found.remaining is None:
-        return (
-            f"Whether pitch explains the gap cannot be told here. {_obstacle(found, unit)} "
-            "The transposition test moves pitch while the singer stays the same."
-        )
-    verdict = {
-        "pitch": f"Pitch explains the gap, as far as these {unit}s can show.",
-        "group": "Pitch does not explain the gap.",
-        "both": "Pitch explains part of the gap.",
-        "unclear": f"These {unit}s cannot show either part to be above zero.",
-    }[found.verdict]
-    shared = f"{note_name(found.shared_midi[0])} to {note_name(found.shared_midi[-1])}"
-    return (
-        f"{verdict} Of the {100 * found.gap:.1f} points between {pair}, pitch accounts for "
-        f"{_points(found.explained)}, and {_points(found.remaining)} remain at equal pitch "
-        f"({shared})."
-    )
-
-
-def _obstacle(found: MatchedGap, unit: str) -> str:
-    fewest = min(found.speakers, key=found.speakers.__getitem__)
-    if (count := found.speakers[fewest]) < MIN_SPEAKERS:
-        return f"That takes {MIN_SPEAKERS} {unit}s in each group, and {fewest} has {count}."
-    if not found.shared_midi:
-        return f"No note is sung by {MIN_SPEAKERS} or more {unit}s in each of the two groups."
-    least = min(found.coverage, key=found.coverage.__getitem__)
-    return (
-        f"Only {found.coverage[least]:.0%} of the singing in {least} is on notes that "
-        f"{MIN_SPEAKERS} or more {unit}s in each group sing, and {MIN_COVERAGE:.0%} is needed."
-    )
+def _is_positive(part: Estimate) -> bool:
+    return part.low is not None and part.low > 1e-9
 
 
 def _gap(sums: np.ndarray) -> np.ndarray:
@@ -148,11 +106,7 @@ def _at_equal_pitch(sums: np.ndarray, is_shared: np.ndarray) -> np.ndarray:
     return np.average(np.diff(hit / weight, axis=1)[:, 0], axis=-1, weights=importance)
 
 
-def _jackknife(value: np.ndarray, without: np.ndarray, smaller_group: int) -> Bounded:
+def _jackknife(value: np.ndarray, without: np.ndarray, smaller_group: int) -> Estimate:
     error = np.sqrt((len(without) - 1) * without.var())
     margin = float(stdtrit(smaller_group - 1, 1 - ALPHA / 2) * error)
-    return Bounded(float(value[0]), float(value[0]) - margin, float(value[0]) + margin)
-
-
-def _points(found: Bounded) -> str:
-    return f"{100 * found.value:z.1f} ({100 * found.low:z.1f} to {100 * found.high:z.1f})"
+    return Estimate(float(value[0]), float(value[0]) - margin, float(value[0]) + margin)

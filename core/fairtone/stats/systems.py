@@ -1,237 +1,189 @@
-"""Several systems on one corpus, compared pair by pair on the same speakers."""
+"""Systems compared pair by pair, on the same speakers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fairtone.corpus import groups as columns
-from fairtone.corpus.groups import Labels
+from fairtone.corpus.groups import male_and_female
 from fairtone.errors import InputError
-from fairtone.stats.changes import Change, Contrasts, Side, holm
-from fairtone.stats.clips import Clips, read_clips, split_rows
-from fairtone.stats.measure import measure
-from fairtone.stats.metrics import read_metrics
-from fairtone.stats.records import Gaps
-from fairtone.stats.scoring import Scale, Scoring
+from fairtone.stats.changes import Contrasts
+from fairtone.stats.estimates import Change, holm
+from fairtone.stats.grouping import Grouping
+from fairtone.stats.metric import Metric
 
 # Every pair of systems is compared over every pair of groups.
-MAX_SYSTEMS = 30
 MAX_GROUPS = 50
+LEVELS_DOWN, LIFTS, WIDENS, UNCHANGED = "levels down", "lifts the worst", "widens", "same gap"
+# Less than this is printed as 0.0 points.
+_NEGLIGIBLE = 0.0005
 
 
 @dataclass(frozen=True)
-class PairComparison:
-    """What changes from ``first`` to ``second``. The worst and best group are the first's."""
+class Comparison:
+    """What changes from the system ``first`` to the system ``second``."""
 
     first: str
     second: str
+    overall: Change
+    groups: dict[str, Change]
     gap: Change
+    signed_gap: Change | None
     worst_group: str
+    """Under the first system, as `best_group` is."""
     worst: Change
+    """Unlike that in `groups`, its interval allows for the group's having been picked."""
     best_group: str
     best: Change
+    lower_is_better: bool
     speakers: int
+    seeds: tuple[int, int]
     left_out_groups: tuple[str, ...]
     has_same_clips: bool
     """Whether every run of both systems scored as many clips of each speaker."""
+    unlike_clips: int = 0
+    """How many clips were left out because the other system had no clip of that content."""
 
-
-@dataclass(frozen=True)
-class SystemComparison:
-    """The result of `compare_systems`. Its p-values are Holm-corrected over the pairs."""
-
-    metric: str
-    gaps: Gaps
-    """Each system over all its clips and seeds, with the systems' names in place of metrics."""
-    seeds: dict[str, int]
-    pairs: list[PairComparison]
-
-    def to_dict(self) -> list[dict[str, Any]]:
-        """Return plain Python values: what ``--json`` prints under ``comparisons``."""
-        return [
-            {
-                "systems": [pair.first, pair.second],
-                "metric": self.metric,
-                "speakers": pair.speakers if self.gaps.speaker else None,
-                "seeds": [self.seeds[pair.first], self.seeds[pair.second]],
-                "gap": pair.gap.to_dict(),
-                "worst": {"group": pair.worst_group, **pair.worst.to_dict()},
-                "best": {"group": pair.best_group, **pair.best.to_dict()},
-            }
-            for pair in self.pairs
-        ]
-
-
-@dataclass(frozen=True, eq=False)
-class _System:
-    name: str
-    runs: list[np.ndarray]
-    """For each seed, the rows that have a score and a group."""
-    run_names: list[str]
+    @property
+    def effect(self) -> str:
+        """A narrower gap is levelling down if the best group loses more than the worst gains."""
+        if abs(self.gap.value) < _NEGLIGIBLE:
+            return UNCHANGED
+        if self.gap.value > 0:
+            return WIDENS
+        sign = -1 if self.lower_is_better else 1
+        return LEVELS_DOWN if -sign * self.best.value > sign * self.worst.value else LIFTS
 
 
 def compare_systems(
-    table: pd.DataFrame,
-    by: str | Sequence[str],
-    score: str | None,
-    system: str,
-    seed: str | None = None,
-    speaker: str | None = None,
-    *,
-    lower_is_better: bool = False,
-    reference: str | None = None,
-    hypothesis: str | None = None,
-    label: str | None = None,
-    prediction: str | None = None,
-) -> SystemComparison:
-    """Compare each system with every later one, in the order in which the table names them.
-
-    ``table`` has one row for each clip, ``system`` and ``seed``. The other arguments are those of
-    `fairtone.gaps`; of several metrics, the first is compared. With no speakers, a column such
-    as ``clip`` or ``audio`` must say which rows belong together.
-    """
-    clips = read_clips(table, by, speaker)
-    texts, classes = (reference, hypothesis), (label, prediction)
-    metric, scoring = next(
-        iter(read_metrics(table, score, lower_is_better, texts, classes).items())
-    )
-    if not 2 <= len(clips.groups.names) <= MAX_GROUPS:
-        raise InputError(
-            f"Systems are compared over 2 to {MAX_GROUPS} groups, and {', '.join(clips.by)} gives "
-            f"{len(clips.groups.names):,}. Group by another column."
-        )
-    rows_of = _rows_by_system(table, system)
-    seeds = Labels(np.full(len(table), -1), [])
-    if seed is not None:
-        seeds = columns.read_labels(table, seed)
-    gaps = replace(
-        clips.result({name: measure(scoring, clips, rows) for name, rows in rows_of.items()}),
-        clips_without_speaker=max(
-            int(np.sum(clips.speakers.codes[rows] < 0)) for rows in rows_of.values()
-        ),
-    )
-
-    units = _shared_units(table, clips)
-    is_usable = scoring.is_scored & (clips.groups.codes >= 0) & (units >= 0)
-    systems = []
-    for name, rows in rows_of.items():
-        if not len(rows := rows[is_usable[rows]]):
-            raise InputError(f"No clip of {name} has both a group and {metric}. Fill them in.")
-        systems.append(_by_seed(name, rows, seeds))
-    pairs = [_compare(*pair, scoring, clips, units) for pair in combinations(systems, 2)]
-    counts = {system.name: len(system.runs) for system in systems}
-    return SystemComparison(metric, gaps, counts, _corrected(pairs))
-
-
-def _rows_by_system(table: pd.DataFrame, column: str) -> dict[str, np.ndarray]:
-    systems = columns.read_labels(table, column)
-    if np.any(systems.codes < 0):
-        row = table.index[np.argmax(systems.codes < 0)]
-        raise InputError(f"Row {row}: '{column}' is empty. Name the system in every row.")
-    if not 2 <= len(systems.names) <= MAX_SYSTEMS:
-        raise InputError(
-            f"2 to {MAX_SYSTEMS} systems can be compared, and '{column}' names "
-            f"{len(systems.names):,}. Choose the column that names the system, or none."
-        )
-    parts = split_rows(np.arange(len(table)), systems.codes, len(systems.names))
-    return dict(zip(systems.names, parts, strict=True))
-
-
-def _by_seed(name: str, rows: np.ndarray, seeds: Labels) -> _System:
-    runs, codes = pd.factorize(seeds.codes[rows])
-    run_names = [
-        f"{name} with " + ("no seed" if code < 0 else f"seed {seeds.names[code]}")
-        for code in codes
+    metric: Metric,
+    grouping: Grouping,
+    rows_of: Mapping[str, np.ndarray],
+    pairs: Iterable[tuple[str, str]] | None = None,
+    contents: np.ndarray | None = None,
+) -> list[Comparison]:
+    """Compare ``pairs`` of systems, by default all, with Holm's correction over the pairs."""
+    found = [
+        compare_pair(metric, grouping, {name: rows_of[name] for name in pair}, contents=contents)
+        for pair in (combinations(rows_of, 2) if pairs is None else pairs)
     ]
-    return _System(name, split_rows(rows, runs, len(codes)), run_names if seeds.names else [name])
-
-
-def _shared_units(table: pd.DataFrame, clips: Clips) -> np.ndarray:
-    """Return what pairs a row with those of other systems: its speaker, else its clip, or -1."""
-    speakers = clips.speakers
-    if np.all(speakers.codes >= 0):
-        return speakers.codes
-    if column := columns.default_clip_column(table):
-        names = columns.read_labels(table, column).codes
-        return np.where(
-            (speakers.codes < 0) & (names >= 0), len(speakers.names) + names, speakers.codes
-        )
-    if not speakers.names:
-        raise InputError(
-            "Systems are compared on the same speakers, and the table does not say whose each "
-            "row is. Name the speaker column, or add a column called 'clip'."
-        )
-    return speakers.codes
-
-
-def _compare(
-    first: _System, second: _System, scoring: Scoring, clips: Clips, units: np.ndarray
-) -> PairComparison:
-    names, group_of = clips.groups.names, clips.groups.codes
-    runs = first.runs + second.runs
-    # A cell is one speaker's clips in one group.
-    cells_of_run = [units[rows] * len(names) + group_of[rows] for rows in runs]
-    counts = [np.unique(cells, return_counts=True) for cells in cells_of_run]
-    shared = reduce(np.intersect1d, (cells for cells, _ in counts))
-    speakers = np.bincount(shared % len(names), minlength=len(names))
-    # Groups of one speaker would leave nothing to test, so they count only if there are no others.
-    groups = np.flatnonzero(speakers >= (2 if np.sum(speakers >= 2) >= 2 else 1)).tolist()
-    if len(groups) < 2:
-        smallest = min(range(len(runs)), key=lambda run: len(runs[run]))
-        raise InputError(
-            f"{first.name} and {second.name} do not share speakers in two groups, so their gaps "
-            "cannot be compared. Score every system and seed on the same clips; "
-            f"{(first.run_names + second.run_names)[smallest]} has {len(runs[smallest]):,}."
-        )
-
-    rows_by_run = []
-    for rows, cells in zip(runs, cells_of_run, strict=True):
-        kept = rows[np.isin(cells, shared)]
-        parts = split_rows(kept, group_of[kept], len(names))
-        rows_by_run.append([parts[group] for group in groups])
-    before = _side(rows_by_run[: len(first.runs)], scoring, units)
-    contrasts = Contrasts(before, _side(rows_by_run[len(first.runs) :], scoring, units))
-    sign = -1 if scoring.lower_is_better else 1
-    worst, *_, best = np.argsort([sign * tally.score for tally in before.tallies], stable=True)
-    reach = 1.0 if scoring.scale in (Scale.FRACTION, Scale.RIGHT_OR_WRONG) else np.inf
-    return PairComparison(
-        first=first.name,
-        second=second.name,
-        gap=contrasts.gap_change().within(reach),
-        worst_group=names[groups[worst]],
-        worst=contrasts.group_change(worst).within(reach),
-        best_group=names[groups[best]],
-        best=contrasts.group_change(best).within(reach),
-        speakers=len(np.unique(np.concatenate([tally.speakers for tally in before.tallies]))),
-        left_out_groups=tuple(name for at, name in enumerate(names) if at not in groups),
-        has_same_clips=all(np.array_equal(counts[0], other) for other in counts[1:]),
-    )
-
-
-def _side(rows_by_run: list[list[np.ndarray]], scoring: Scoring, units: np.ndarray) -> Side:
-    by_group = [np.concatenate(parts) for parts in zip(*rows_by_run, strict=True)]
-    return Side(
-        tallies=[scoring.tally(rows, units[rows]) for rows in by_group],
-        seed_scores=np.array([[scoring.score(rows) for rows in run] for run in rows_by_run]),
-    )
-
-
-def _corrected(pairs: list[PairComparison]) -> list[PairComparison]:
-    """Apply Holm's correction over the pairs, for each of the three questions."""
-
-    def corrected(changes: list[Change]) -> list[Change]:
+    for figure in "overall", "gap", "worst", "best":
+        changes = [getattr(pair, figure) for pair in found]
         p_values = holm([change.p_value for change in changes])
-        return [replace(change, p_value=p) for change, p in zip(changes, p_values, strict=True)]
+        found = [
+            replace(pair, **{figure: replace(change, p_value=p_value)})
+            for pair, change, p_value in zip(found, changes, p_values, strict=True)
+        ]
+    return found
 
-    gaps = corrected([pair.gap for pair in pairs])
-    worsts = corrected([pair.worst for pair in pairs])
-    bests = corrected([pair.best for pair in pairs])
-    return [
-        replace(pair, gap=gap, worst=worst, best=best)
-        for pair, gap, worst, best in zip(pairs, gaps, worsts, bests, strict=True)
+
+def compare_pair(
+    metric: Metric,
+    grouping: Grouping,
+    rows_of: Mapping[str, np.ndarray],
+    *,
+    contents: np.ndarray | None = None,
+    pair_seeds: bool = False,
+) -> Comparison:
+    """Compare two systems, given by their names and their rows of one table.
+
+    ``contents`` has a code for each row's recording and reference; only those that both systems
+    scored are compared. With ``pair_seeds``, the first system's runs are those with the second's
+    seeds, if it has them all, and the luck that such runs share cancels.
+    """
+    names = grouping.groups.names
+    if len(names) > MAX_GROUPS:
+        raise InputError(
+            f"Systems are compared over at most {MAX_GROUPS} groups, and "
+            f"{', '.join(grouping.by)} gives {len(names):,}. Group by another column."
+        )
+    is_usable = metric.is_scored & (grouping.speakers.codes >= 0)
+    before, after = (rows[is_usable[rows]] for rows in rows_of.values())
+    for name, rows in zip(rows_of, (before, after), strict=True):
+        if not np.any(grouping.groups.codes[rows] >= 0):
+            raise InputError(f"No clip of {name} has both a group and a score. Fill them in.")
+    seeds = np.zeros(len(is_usable), dtype=int) if grouping.seeds is None else grouping.seeds
+    if pair_seeds := pair_seeds and set(seeds[after]) <= set(seeds[before]):
+        before = before[np.isin(seeds[before], seeds[after])]
+    unlike_clips = 0
+    if contents is not None:
+        before, after, unlike_clips = _alike(before, after, contents, *rows_of)
+
+    # A cell is one speaker's clips in one group. Only those that every run has are compared.
+    cells = grouping.units * (len(names) + 1) + grouping.groups.codes + 1
+    runs = [rows[seeds[rows] == seed] for rows in (before, after) for seed in set(seeds[rows])]
+    counts = [np.unique(cells[run], return_counts=True) for run in runs]
+    shared = reduce(np.intersect1d, (own for own, _ in counts))
+    before, after = (rows[np.isin(cells[rows], shared)] for rows in (before, after))
+    parts = grouping.by_group(before), grouping.by_group(after)
+    speakers = np.bincount(shared % (len(names) + 1), minlength=len(names) + 1)[1:]
+    # Groups of one speaker would leave nothing to test, so they count only if there are no others.
+    fewest = max(grouping.min_speakers, 2 if np.sum(speakers >= 2) >= 2 else 1)
+    kept = [
+        name
+        for name, count in zip(names, speakers, strict=True)
+        if count >= fewest and all(metric.has_score(part[name]) for part in parts)
     ]
+    if len(kept) < min(2, len(names)):
+        raise InputError(
+            f"{' and '.join(rows_of)} do not share speakers in two groups, so their gaps cannot "
+            "be compared. Score every system and seed on the same clips."
+        )
+
+    def contrasts(first: list[np.ndarray], second: list[np.ndarray]) -> Contrasts:
+        samples = ([grouping.jackknife(metric, r) for r in side] for side in (first, second))
+        return Contrasts(*samples, pair_seeds=pair_seeds)
+
+    by_group = contrasts(*([part[name] for name in kept] for part in parts))
+    weights, limit = dict(zip(kept, np.eye(len(kept)), strict=True)), metric.scale.limit
+    changes = {name: limit(by_group.weighted_change(weights[name])) for name in kept}
+    sign = -1 if metric.lower_is_better else 1
+    ranked = sorted(kept, key=lambda name: sign * changes[name].before)
+    # A group may be last by bad luck, and then it rises by itself. Any group could have been
+    # picked, but the luck works one way only, so half their number is the correction.
+    worst, best = (
+        limit(by_group.weighted_change(weights[ranked[end]], max(len(kept) / 2, 1)))
+        for end in (0, -1)
+    )
+    signed_gap = None
+    if genders := male_and_female(kept):
+        signed_gap = limit(by_group.weighted_change(weights[genders[0]] - weights[genders[1]]), 2)
+    first, second = rows_of
+    return Comparison(
+        first=first,
+        second=second,
+        overall=limit(contrasts([before], [after]).weighted_change(np.ones(1))),
+        groups=changes,
+        gap=limit(by_group.gap_change()) if len(kept) > 1 else Change(0, before=0, after=0),
+        signed_gap=signed_gap,
+        worst_group=ranked[0],
+        worst=worst,
+        best_group=ranked[-1],
+        best=best,
+        lower_is_better=metric.lower_is_better,
+        speakers=len(np.unique(grouping.units[np.concatenate([parts[0][n] for n in kept])])),
+        seeds=(len(set(seeds[before])), len(set(seeds[after]))),
+        left_out_groups=tuple(name for name in names if name not in kept),
+        has_same_clips=all(np.array_equal(counts[0], other) for other in counts[1:]),
+        unlike_clips=unlike_clips,
+    )
+
+
+def _alike(
+    before: np.ndarray, after: np.ndarray, contents: np.ndarray, first: str, second: str
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Keep the rows whose content both systems scored, and count the clips that this drops."""
+    shared = np.intersect1d(contents[before], contents[after])
+    if not len(shared):
+        raise InputError(
+            f"{first} and {second} were not scored on the same recordings and references, even if "
+            "the files have the same names. Audit both on one corpus."
+        )
+    dropped = max(len(np.unique(contents[rows])) for rows in (before, after)) - len(shared)
+    return (
+        before[np.isin(contents[before], shared)],
+        after[np.isin(contents[after], shared)],
+        dropped,
+    )

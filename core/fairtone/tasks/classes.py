@@ -1,19 +1,21 @@
-"""Accuracy and macro-F1, from a label and a prediction for each clip."""
+"""Classification: accuracy and macro-F1, from a label and a prediction for each clip."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairtone.io.tables import merge_spellings
-from fairtone.stats.scoring import Scale, Scoring, Tally, mean_of, share
-from fairtone.wording import counted, listed
+from fairtone.stats.metric import Jackknife, Metric, Scale, mean_of, share
+from fairtone.tasks.base import CLASSES, StringTask
 
 ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class MacroF1(Scoring):
+class MacroF1(Metric):
     """The mean of F1 over the classes that the rows' labels hold."""
 
     labels: np.ndarray
@@ -21,15 +23,15 @@ class MacroF1(Scoring):
     """Codes below ``classes``, as the labels are."""
     classes: int
 
-    def tally(self, rows: np.ndarray, speakers: np.ndarray) -> Tally:
-        codes, seat, clips = np.unique(speakers, return_inverse=True, return_counts=True)
+    def _jackknife(self, rows: np.ndarray, speakers: np.ndarray) -> Jackknife:
+        codes, speaker, clips = np.unique(speakers, return_inverse=True, return_counts=True)
         labels, predictions = self.labels[rows], self.predictions[rows]
         # A cell is one speaker's share of one class. Only cells that occur are counted.
         cells, cell_of = np.unique(
-            np.stack([labels, predictions]) + seat * self.classes, return_inverse=True
+            np.stack([labels, predictions]) + speaker * self.classes, return_inverse=True
         )
         labelled, predicted = cell_of.reshape(2, -1)
-        cell_seat, cell_class = np.divmod(cells, self.classes)
+        cell_speaker, cell_class = np.divmod(cells, self.classes)
         own = np.array(
             [
                 np.bincount(found, minlength=len(cells))
@@ -41,63 +43,64 @@ class MacroF1(Scoring):
         score = float(f1.sum() / has_class.sum())
 
         others_f1, others_have = _f1(whole[:, cell_class] - own)
-        without_each = share(
-            f1.sum() + np.bincount(cell_seat, others_f1 - f1[cell_class]),
-            has_class.sum() + np.bincount(cell_seat, others_have - has_class[cell_class]),
+        scores_without = share(
+            f1.sum() + np.bincount(cell_speaker, others_f1 - f1[cell_class]),
+            has_class.sum() + np.bincount(cell_speaker, others_have - has_class[cell_class]),
         )
-        own_score = share(*(np.bincount(cell_seat, values) for values in _f1(own)))
-        # A speaker's own macro-F1 depends on how many clips they have, so it cannot be tested.
-        # Tukey's pseudo-values stand in, and take out the bias of a small group as well.
-        votes = score + (len(codes) - 1) * (score - without_each)
-        return Tally(score, len(rows), codes, clips.astype(float), own_score, without_each, votes)
+        own_score = share(*(np.bincount(cell_speaker, values) for values in _f1(own)))
+        return Jackknife(score, len(rows), codes, clips.astype(float), own_score, scores_without)
 
-    def group_notes(self, rows_of: dict[str, np.ndarray]) -> list[str]:
+    def group_caveats(self, rows_of: dict[str, np.ndarray]) -> dict[str, Any]:
         held = {name: set(pd.unique(self.labels[rows])) for name, rows in rows_of.items()}
         total = len(set().union(*held.values()))
-        short = [
-            f"{name} has {len(has)} of {total}" for name, has in held.items() if len(has) < total
-        ]
-        if not short:
-            return []
-        return [
-            "Groups hold different classes, and each group's macro-F1 is over its own: "
-            f"{listed(short)}. A gap may come from the classes rather than the speakers."
-        ]
+        short = {name: (len(has), total) for name, has in held.items() if len(has) < total}
+        return {"classes_held": short}
 
 
-def class_scores(labels: list[str], predictions: list[str]) -> dict[str, Scoring]:
+@dataclass(frozen=True)
+class ClassesTask(StringTask):
+    name = CLASSES
+    label_columns = ("label",)
+    estimate_column = "predicted"
+    expected_output = "a string: the clip's class"
+
+    def read_estimate(self, output: object) -> str:
+        # A classifier may well name its classes by number.
+        is_number = isinstance(output, int | np.integer) and not isinstance(output, bool)
+        return super().read_estimate(str(output) if is_number else output)
+
+    def score(
+        self, references: list[str], estimates: list[str], rows: pd.DataFrame
+    ) -> pd.DataFrame:
+        return pd.DataFrame({"label": references, self.estimate_column: estimates}, rows.index)
+
+    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
+        return class_metrics(clips["label"].tolist(), clips[self.estimate_column].tolist())
+
+
+def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric]:
     """Return the metrics. A clip with no label has no score; one with no prediction is wrong."""
     names = merge_spellings(pd.Series(labels + predictions, dtype=object))
     codes, classes = pd.factorize(names)
     label, prediction = codes.reshape(2, -1)
     has_label, has_prediction = (names != "").to_numpy().reshape(2, -1)
-
-    notes = []
-    if missing := int(np.sum(has_label & ~has_prediction)):
-        notes.append(
-            f"The prediction is empty for {counted(missing, 'clip')}. Such clips count as wrong."
-        )
-    is_stray = has_label & has_prediction & ~np.isin(prediction, label)
-    if is_stray.any():
-        strays, unheard = counted(int(is_stray.sum()), "clip"), pd.unique(prediction[is_stray])
-        notes.append(
-            f"The prediction for {strays} is no class of the "
-            f"labels, and counts as wrong: {listed(list(classes[unheard]))}."
-        )
+    is_unknown = has_label & has_prediction & ~np.isin(prediction, label)
     spelling_of = dict(zip(labels, names.tolist(), strict=False))
-    if merged := [f"{old} as {new}" for old, new in spelling_of.items() if old.strip() != new]:
-        notes.append(f"Labels that differ in case or spacing are one class: {listed(merged)}.")
-
+    caveats = {
+        "empty_predictions": int(np.sum(has_label & ~has_prediction)),
+        "unknown_predictions": Counter(classes[prediction[is_unknown]]),
+        "merged_labels": {old: new for old, new in spelling_of.items() if old.strip() != new},
+    }
     accuracy = mean_of(np.where(has_label, label == prediction, np.nan))
     return {
-        ACCURACY: replace(accuracy, notes=tuple(notes)),
+        ACCURACY: replace(accuracy, caveats=caveats),
         MACRO_F1: MacroF1(
             labels=label,
             predictions=prediction,
             classes=len(classes),
             is_scored=has_label,
             scale=Scale.RIGHT_OR_WRONG,
-            notes=tuple(notes),
+            caveats=caveats,
         ),
     }
 

@@ -3,20 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from mir_eval import transcription
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
 
 METRICS = ("COnPOff", "COnP", "COn")
 PITCH_METRIC = "RPA"
-METRIC_MEANINGS = {
-    "COn": "F1 of notes whose onset is within 50 ms of the reference.",
-    "COnP": "F1 of notes whose onset is within 50 ms and whose pitch is within 50 cents.",
-    "COnPOff": "F1 of notes with the right onset and pitch, whose offset is also within 50 ms "
-    "or a fifth of the note's length, whichever is more.",
-    PITCH_METRIC: "Raw pitch accuracy: the share of sung frames whose pitch is within 50 cents.",
-}
 _ONSET_TOLERANCE_S = 0.05
 # An onset further off than this is taken for another note, not an early or a late one.
 NEAR_S = 0.15
@@ -64,7 +56,12 @@ def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float | None:
 
 
 def is_right_pitch(reference: PitchTrack, estimate: PitchTrack) -> np.ndarray:
-    heard_midi = estimate.at(reference.time_s[~np.isnan(reference.pitch_midi)])
+    time_s = reference.time_s[~np.isnan(reference.pitch_midi)]
+    heard_midi = estimate.at(time_s)
+    # Beside an unvoiced frame there is nothing to interpolate, so the nearest frame counts.
+    frames = np.interp(time_s, estimate.time_s, np.arange(len(estimate.time_s)), np.nan, np.nan)
+    is_edge = np.isnan(heard_midi) & ~np.isnan(frames)
+    heard_midi[is_edge] = estimate.pitch_midi[frames[is_edge].round().astype(int)]
     return np.abs(heard_midi - reference.voiced_midi) < _PITCH_TOLERANCE_SEMITONES
 
 
@@ -90,6 +87,9 @@ def matches(
 def _match_piece(
     reference: Notes, estimate: Notes, metric: str, tolerance_s: float
 ) -> list[tuple[int, int]]:
+    # It takes a second to load, which reading stored scores should not cost.
+    from mir_eval import transcription
+
     wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
     if metric == "COn":
         return transcription.match_note_onsets(wanted, given, tolerance_s)

@@ -31,21 +31,23 @@ def column_key(header: str) -> str:
     return re.sub(r"[\s_-]+", "_", tidy(header).lower())
 
 
-def merge_spellings(values: pd.Series) -> pd.Series:
+def merge_spellings(values: pd.Series, *, keep_case: bool = False) -> pd.Series:
     """Give labels that differ only in how they were typed or exported their commonest form.
 
     That covers case, spacing, accent encoding, letter width, a full stop, and 31.0 for 31.
     """
-    return values.map(commonest_spellings(values.value_counts(sort=False).to_dict()))
+    uses = values.value_counts(sort=False).to_dict()
+    return values.map(commonest_spellings(uses, keep_case=keep_case))
 
 
-def commonest_spellings(uses: Mapping[str, int]) -> dict[str, str]:
+def commonest_spellings(uses: Mapping[str, int], *, keep_case: bool = False) -> dict[str, str]:
     """Return what `merge_spellings` makes of each label, given how often each is used."""
     spelling_of: dict[str, str] = {}
     merged = {}
     for value in sorted(uses, key=lambda value: (-uses[value], len(value), value.swapcase())):
         spelling = tidy(value)
-        key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", spelling).casefold())
+        key = re.sub(r"(?<=\w)\.$", "", unicodedata.normalize("NFKC", spelling))
+        key = key if keep_case else key.casefold()
         merged[value] = spelling_of.setdefault(re.sub(r"^(\d+)\.0$", r"\1", key), spelling)
     return merged
 

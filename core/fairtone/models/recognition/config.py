@@ -9,7 +9,6 @@ from fairtone.io.records import read_record, write_record
 from fairtone.models.folders import CONFIG_FILE
 
 MODEL_FORMAT_VERSION = 1
-TEXT, CLASSES = "text", "classes"
 
 Preset = Literal["paper", "small"]
 

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairtone import frontends
-from fairtone.models.recognition.config import PRESETS, TEXT, CrnnSize, ModelConfig
+from fairtone.models.recognition.config import PRESETS, CrnnSize, ModelConfig
+from fairtone.tasks.base import TEXT
 
 # More than any front-end has by default, so that stretching loses nothing.
 _ROWS = 96

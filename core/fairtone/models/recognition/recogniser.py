@@ -14,8 +14,9 @@ from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import read_bytes, write_file
 from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
-from fairtone.models.recognition.config import TEXT, ModelConfig, read_config
+from fairtone.models.recognition.config import ModelConfig, read_config
 from fairtone.models.recognition.network import RecognitionNetwork
+from fairtone.tasks.base import TEXT
 
 _BATCH_SAMPLES = 60 * SAMPLE_RATE_HZ
 

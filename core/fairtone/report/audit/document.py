@@ -1,38 +1,71 @@
-"""An audit as an HTML report."""
+"""A whole result as a file, a notebook's output, text or LaTeX."""
 
-from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from fairtone.auditing.findings import Findings
-from fairtone.auditing.shifts import SHIFT_KEY
-from fairtone.auditing.why import KIND_MEANINGS, Reasons
-from fairtone.report.audit.gap_figures import report_blocks
-from fairtone.report.audit.system_figures import comparison_blocks
-from fairtone.report.audit.why_figures import PITCH_KEY, errors_figure, pitch_figure, shift_figure
-from fairtone.report.document import Block, Heading, html_report
-from fairtone.tasks.note_scores import METRIC_MEANINGS
+from fairtone.auditing.result import Result
+from fairtone.auditing.systems import DIGEST_COLUMNS
+from fairtone.report.audit.caveats import remarks
+from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
+from fairtone.report.audit.sections import findings_parts, scores_parts
+from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
+from fairtone.report.plain_text import as_text
 
-
-def audit_report(found: Findings, source: str = "") -> str:
-    """``source`` says where a stored result comes from."""
-    audit = found.audit
-    blocks: list[Block] = [*found.remarks, *report_blocks(found.gaps), *_why(found.reasons)]
-    if source:
-        blocks.insert(0, source)
-    if found.comparison:
-        blocks += comparison_blocks(found.comparison)
-    blocks += [Heading("Metrics"), *(f"{m}: {METRIC_MEANINGS[m]}" for m in audit.metrics)]
-    blocks += [Heading("Clips"), audit.clips.round(3)]
-    return html_report(audit.title, blocks)
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 
-def _why(reasons: Reasons) -> Iterator[Block]:
-    if len(reasons.by_pitch):
-        yield from (Heading("Score against pitch"), reasons.pitch_finding)
-        yield from (pitch_figure(reasons.by_pitch, reasons.metric), PITCH_KEY)
-    if len(reasons.error_rates):
-        yield from (Heading("Errors by kind"), reasons.errors_finding)
-        yield from (errors_figure(reasons.error_rates), reasons.error_table)
-        yield " ".join(f"{kind.capitalize()}: {words}." for kind, words in KIND_MEANINGS.items())
-    if (curves := reasons.shift_curves) is not None:
-        yield from (Heading("Transposition test"), reasons.shift_finding or "")
-        yield from (shift_figure(curves, reasons.metric), SHIFT_KEY)
+def result_parts(result: Result, metric: str | None = None) -> list[Part]:
+    """Return the whole report: the findings, where they come from, and an audit's clips."""
+    parts: list[Part] = [*remarks(result), *findings_parts(result, metric)]
+    if not result.origin:
+        return parts
+    if meanings := [f"{m}: {METRIC_MEANINGS[m]}" for m in result.metrics if m in METRIC_MEANINGS]:
+        parts += [Heading("Metrics"), *meanings]
+    if source := source_note(result):
+        parts += [Heading("Source"), source]
+    clips = result.clips.drop(columns=DIGEST_COLUMNS, errors="ignore").round(3)
+    return [*parts, Heading("Clips"), NamedTable(clips, "clips")]
+
+
+def result_blocks(result: Result, metric: str | None = None) -> list[Any]:
+    return for_file(result_parts(result, metric))
+
+
+def source_note(result: Result) -> str:
+    if not result.origin or not result.origin.command:
+        return result.origin.source if result.origin else ""
+    return f"{result.origin.source} Measured with: {result.origin.command}"
+
+
+def write_result_report(path: Path, result: Result) -> None:
+    from fairtone.report.document import write_report
+
+    write_report(path, result.title, result_blocks(result))
+
+
+def main_figure(result: Result) -> "go.Figure":
+    return next(part for part in _summary(result) if isinstance(part, Plot)).draw()
+
+
+def result_latex(result: Result) -> str:
+    from fairtone.report.markup import latex_table
+
+    parts = _summary(result) if result.options.system else scores_parts(result, result.lead_metric)
+    return "\n".join(latex_table(part.table) for part in parts if isinstance(part, NamedTable))
+
+
+def result_text(result: Result) -> str:
+    return as_text([result.title, *_summary(result)])
+
+
+def result_html(result: Result) -> str:
+    """Leave the figures out, since a notebook may run no script. `Result.plot` shows one."""
+    from fairtone.report.document import html_fragment
+
+    parts = [part for part in _summary(result) if not isinstance(part, Plot)]
+    return html_fragment(for_file([Heading(result.title), *parts]))
+
+
+def _summary(result: Result) -> list[Part]:
+    return [*remarks(result), *findings_parts(result)]

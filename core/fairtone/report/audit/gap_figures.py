@@ -1,4 +1,4 @@
-"""Scores by group, as a figure and as a report."""
+"""Scores by group, as a figure."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,17 +7,19 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairtone.report.audit.gaps import caveats, finding, format_score, gap_table, group_table
-from fairtone.report.document import Block, Heading
+from fairtone.auditing.result import Result
+from fairtone.report.audit.findings import unit_of
+from fairtone.report.numbers import format_score
 from fairtone.report.style import finish, group_colors, literal, shortened
-from fairtone.stats import Gaps, GroupScore, MetricGaps
+from fairtone.stats.gaps import GroupScore, MetricGaps
+from fairtone.wording import plural
 
 # More points than this only blur, and make the figure heavy.
 _MAX_SPEAKER_POINTS = 2000
 _MAX_LABEL_CHARS = 40
 
 
-def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Figure:
+def group_scores_figure(result: Result, metrics: list[str] | None = None) -> go.Figure:
     """Draw each group's score and 95% interval above its speakers' own scores."""
     names = list(result.metrics) if metrics is None else metrics
     available = [name for name in names if result.metrics[name].overall is not None]
@@ -25,7 +27,9 @@ def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Fi
     figure = make_subplots(cols=max(len(available), 1), shared_yaxes=True, horizontal_spacing=0.05)
     for column, name in enumerate(available, start=1):
         found = result.metrics[name]
-        figure.add_traces(_traces(found, group_colors(groups)), rows=1, cols=column)
+        figure.add_traces(
+            _traces(found, group_colors(groups), unit_of(result)), rows=1, cols=column
+        )
         figure.update_xaxes(
             title=axis_title(name, found),
             showgrid=True,
@@ -42,33 +46,10 @@ def group_scores_figure(result: Gaps, metrics: list[str] | None = None) -> go.Fi
     return finish(figure, height_px=110 + max(40 * len(groups), 70 * min(len(groups), 4)))
 
 
-def figure_key(result: Gaps) -> str:
-    key = "Large dots are group scores, and bars their 95% intervals."
-    return key + " Faint dots are single speakers." * bool(result.speaker)
-
-
-def report_blocks(result: Gaps) -> list[Block]:
-    """Return the report's content: figure and tables, then each metric in words."""
-    scored = [name for name, found in result.metrics.items() if found.overall is not None]
-    blocks: list[Block] = [
-        *(finding(result, metric) for metric in scored or result.metrics),
-        Heading(f"Scores by {', '.join(result.by)}"),
-        group_scores_figure(result),
-        figure_key(result),
-        group_table(result),
-        Heading("Gaps"),
-        gap_table(result),
-    ]
-    notes = {metric: caveats(result, metric) for metric in result.metrics}
-    for metric in filter(notes.get, notes):
-        blocks += [Heading(f"What the data can support: {metric}"), *notes[metric]]
-    return blocks
-
-
 def axis_title(metric: str, found: MetricGaps) -> str:
-    return (
-        literal(metric) + " (%)" * found.is_fraction + ", lower is better" * found.lower_is_better
-    )
+    unit = "%" if found.is_fraction else found.unit
+    title = literal(f"{metric} ({unit})" if unit else metric)
+    return f"{title}, lower is better" if found.lower_is_better else title
 
 
 def label_rows(figure: go.Figure, labels: list[str], max_chars: int = _MAX_LABEL_CHARS) -> None:
@@ -96,7 +77,7 @@ def error_bars(
     }
 
 
-def _traces(found: MetricGaps, colors: dict[str, str]) -> list[go.Scatter]:
+def _traces(found: MetricGaps, colors: dict[str, str], unit: str) -> list[go.Scatter]:
     scale = 100 if found.is_fraction else 1
     groups = found.groups_and_unknown
     traces = []
@@ -128,7 +109,7 @@ def _traces(found: MetricGaps, colors: dict[str, str]) -> list[go.Scatter]:
             textposition="top center",
             cliponaxis=False,
             marker={"color": colors[name], "size": 13},
-            hovertext=[_describe(found, name, group)],
+            hovertext=[_describe(found, name, group, unit)],
             hoverinfo="text",
         )
         if group.low is not None and group.high is not None:
@@ -144,10 +125,10 @@ def _spread_sample(scores: dict[str, float], limit: int) -> list[tuple[str, floa
     return [ranked[pick] for pick in picks]
 
 
-def _describe(found: MetricGaps, name: str, group: GroupScore) -> str:
+def _describe(found: MetricGaps, name: str, group: GroupScore, unit: str) -> str:
     lines = [f"{literal(name)}: {format_score(found, group.score)}", f"Clips: {group.clips}"]
     if group.speakers is not None:
-        lines.append(f"Speakers: {group.speakers}")
+        lines.append(f"{literal(plural(unit).capitalize())}: {group.speakers}")
     if group.low is not None:
         low, high = format_score(found, group.low), format_score(found, group.high)
         lines.append(f"95% interval: {low} to {high}")

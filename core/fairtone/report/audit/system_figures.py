@@ -1,35 +1,19 @@
-"""Several systems side by side, as figures and as a report."""
+"""Several systems side by side, as figures."""
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairtone.auditing.table_audit import TableAudit
-from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows, report_blocks
-from fairtone.report.audit.systems import (
-    comparison_caveats,
-    comparison_findings,
-    comparison_table,
-    format_interval,
-    groups_table,
-    pair_changes,
-    systems_table,
-)
-from fairtone.report.document import Block, Heading, html_report
-from fairtone.report.numbers import format_difference, format_score, p_equals
+from fairtone.auditing.result import Result
+from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
+from fairtone.report.audit.systems import pair_changes
+from fairtone.report.numbers import format_difference, format_interval, format_score, p_equals
 from fairtone.report.style import GREY, PINK, finish, group_colors, literal
-from fairtone.stats.systems import SystemComparison
-
-SYSTEMS_KEY = "Dots are group scores, and bars their 95% intervals."
-CHANGES_KEY = (
-    "Each change, with its 95% interval. A filled dot is one that chance is unlikely to explain. "
-    "The worst and the best group are those of the pair's first system."
-)
 
 
-def systems_figure(comparison: SystemComparison) -> go.Figure:
+def systems_figure(result: Result) -> go.Figure:
     """Draw a row for each system, with each group's score and 95% interval."""
-    systems = comparison.gaps.metrics
+    systems = result.metrics
     first = next(iter(systems.values()))
     scale = 100 if first.is_fraction else 1
     colors = group_colors(first.groups_and_unknown)
@@ -52,24 +36,24 @@ def systems_figure(comparison: SystemComparison) -> go.Figure:
             ],
             hoverinfo="text",
         )
-    figure.update_xaxes(title=axis_title(comparison.metric, first), showgrid=True, zeroline=False)
+    figure.update_xaxes(title=axis_title(result.lead_metric, first), showgrid=True, zeroline=False)
     label_rows(figure, list(systems))
     return finish(figure, height_px=110 + len(systems) * max(60, 30 + 14 * len(first.groups)))
 
 
-def changes_figure(comparison: SystemComparison) -> go.Figure:
+def changes_figure(result: Result) -> go.Figure:
     """Draw a row for each pair, with the change in the gap, the worst group and the best."""
-    pairs = comparison.pairs
-    found = comparison.gaps.metrics[pairs[0].first]
+    pairs = result.comparisons
+    found = result.metrics[pairs[0].first]
     scale = 100 if found.is_fraction else 1
     colors = group_colors(found.groups_and_unknown)
     figure = make_subplots(cols=3, shared_yaxes=True, horizontal_spacing=0.05)
     for row, pair in enumerate(pairs):
         shades = PINK, colors[pair.worst_group], colors[pair.best_group]
         for column, (name, change) in enumerate(pair_changes(pair).items()):
-            amount = format_difference(found, change.change, sign="+")
+            amount = format_difference(found, change.value, sign="+")
             dot = go.Scatter(
-                x=[scale * change.change],
+                x=[scale * change.value],
                 y=[row],
                 mode="markers+text",
                 text=[amount],
@@ -78,47 +62,23 @@ def changes_figure(comparison: SystemComparison) -> go.Figure:
                 marker={
                     "color": shades[column],
                     "size": 12,
-                    "symbol": "circle" if change.is_shown else "circle-open",
-                    "line": {"width": 0 if change.is_shown else 2},
+                    "symbol": "circle" if change.is_significant else "circle-open",
+                    "line": {"width": 0 if change.is_significant else 2},
                 },
                 error_x=error_bars(
-                    [(change.low, change.change, change.high)], scale, shades[column]
+                    [(change.low, change.value, change.high)], scale, shades[column]
                 ),
                 hovertext=[
-                    f"{literal(name)}: {amount}<br>95% interval: {format_interval(found, change)}"
+                    f"{literal(name)}: {amount}<br>95% interval: {format_interval(found, change, '+')}"
                     f"<br>{literal(p_equals(change.p_value))}"
                 ],
                 hoverinfo="text",
             )
             figure.add_trace(dot, row=1, col=column + 1)
-    unit = "(points)" * found.is_fraction
+    unit = "(points)" if found.is_fraction else literal(found.unit and f"({found.unit})")
     for column, title in enumerate(("gap", "worst group", "best group"), start=1):
         figure.update_xaxes(title=f"Change in<br>{title}<br>{unit}", col=column)
     figure.update_xaxes(matches="x", rangemode="tozero", zeroline=True, zerolinecolor=GREY)
     label_rows(figure, [f"{pair.first} → {pair.second}" for pair in pairs], max_chars=60)
     figure.update_layout(showlegend=False)
     return finish(figure, height_px=160 + 50 * len(pairs))
-
-
-def comparison_blocks(comparison: SystemComparison) -> list[Block]:
-    """Return a report's content: the findings, each system, the changes and the caveats."""
-    return [
-        *comparison_findings(comparison),
-        Heading(f"{comparison.metric} by system and {', '.join(comparison.gaps.by)}"),
-        systems_figure(comparison),
-        SYSTEMS_KEY,
-        groups_table(comparison),
-        systems_table(comparison),
-        Heading("Changes between systems"),
-        changes_figure(comparison),
-        CHANGES_KEY,
-        comparison_table(comparison),
-        Heading("What the data can support"),
-        *comparison_caveats(comparison),
-    ]
-
-
-def table_report(name: str, audit: TableAudit) -> str:
-    """Return the report on a table of results, whether it holds one system or several."""
-    blocks = comparison_blocks(audit.comparison) if audit.comparison else report_blocks(audit.gaps)
-    return html_report(f"Gaps in {name}", blocks)

@@ -9,10 +9,6 @@ from fairtone.report.style import finish, group_colors, literal, note_ticks
 
 # A band with less of a group's singing gives a score that is mostly chance.
 _MIN_SHARE = 0.01
-PITCH_KEY = (
-    "Above, the score in bands of two semitones; hollow dots rest on one speaker. "
-    "Below, where each group sings."
-)
 
 
 def pitch_figure(by_pitch: pd.DataFrame, metric: str) -> go.Figure:

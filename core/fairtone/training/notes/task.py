@@ -9,14 +9,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from fairtone.auditing.systems import Listener
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.errors import InputError
+from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, decode
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
+from fairtone.tasks.notes import NotesTask
 from fairtone.training.device import Device
 from fairtone.training.methods import method_class
 from fairtone.training.methods.attributes import joined
@@ -24,10 +25,11 @@ from fairtone.training.methods.erm import MethodContext, mean_losses
 from fairtone.training.methods.probe import probe
 from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, render
 from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
-from fairtone.training.notes.evaluation import audio_of, audit_tables, listener
+from fairtone.training.notes.evaluation import audit_tables
 from fairtone.training.notes.optimization import Schedule
 from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
+from fairtone.training.scoring import audio_of, labelled_examples
 from fairtone.training.trainer import Splits, Trainer
 
 
@@ -85,9 +87,9 @@ class NotesTrainer(Trainer[NotesRecipe]):
             self._self_label(step)
         settings, scores = self.recipe.validation, dict[str, float]()
         for name, clip_set in self._valid_sets.items():
-            listeners = self._listeners(clip_set.rows)
+            rows = self._with_head_choices(clip_set.rows)
             scores |= set_scores(
-                name, clip_set.examples, listeners, with_copies=settings.harder_copies
+                name, self._model, rows, clip_set.examples, with_copies=settings.harder_copies
             )
         if self.recipe.needs_valid_loss:
             scores["loss"] = self._valid_loss()
@@ -109,8 +111,9 @@ class NotesTrainer(Trainer[NotesRecipe]):
             if path.resolve() in (manifest.resolve(), manifest.parent.resolve())
             and clips.corpus.splits[0] in entry.splits
         )
-        range_midi = recipe.network.low_midi, recipe.network.high_midi
-        return audit_tables(clips, material, self._listeners(clips.rows).__getitem__, range_midi)
+        rows = self._with_head_choices(clips.rows)
+        labelled = labelled_examples(NotesTask(), rows, clips.examples)
+        return audit_tables(self._model, labelled, material)
 
     def measure(self) -> dict[str, Any]:
         if not (by := self.recipe.method.by):
@@ -131,8 +134,15 @@ class NotesTrainer(Trainer[NotesRecipe]):
             encoded = self.network.encode(rows, hops)
         return encoded._replace(features=encoded.features.float())
 
-    def _listeners(self, rows: pd.DataFrame) -> list[Listener]:
-        return [listener(self._transcriber, cells) for cells in self.method.head_choices(rows)]
+    @property
+    def _model(self) -> TranscriberModel:
+        return TranscriberModel(self._transcriber)
+
+    def _with_head_choices(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Put in each row the attributes by which the method picks its note head."""
+        choices = self.method.head_choices(rows)
+        columns = self.network.heads.by
+        return rows.assign(**{name: [own.get(name, "") for own in choices] for name in columns})
 
     def _batches_in(self, clip_sets: list[ClipSet]) -> float:
         frames = (

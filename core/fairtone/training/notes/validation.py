@@ -1,38 +1,42 @@
 """Scores on held-out clips: as recorded, and if asked for, lowered and in poor acoustics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import torch
 
-from fairtone.auditing.run import Reference
-from fairtone.auditing.systems import Listener
+from fairtone.auditing.loop import score_clips
 from fairtone.corpus.cache import Example, Examples
+from fairtone.models.base import Model
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.tasks.note_scores import PITCH_METRIC
+from fairtone.tasks.notes import NotesTask
 from fairtone.training.notes.acoustics import degrade
-from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.resampling import render_segment
 from fairtone.training.notes.warping import warp
+from fairtone.training.scoring import labelled_examples
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
 _LOWERED_SEMITONES = -6
 
 
 def set_scores(
-    name: str, examples: Examples, listeners: Sequence[Listener], *, with_copies: bool
+    name: str, model: Model, rows: pd.DataFrame, examples: Examples, *, with_copies: bool
 ) -> dict[str, float]:
     """Return a set's scores, averaged over its clips, by names such as 'ssvd COnP'."""
-    rows, rng = [], np.random.default_rng(0)
-    for example, listen in zip(examples, listeners, strict=True):
-        for variant, copy in [
-            ("", example),
-            *(harder_copies(example, rng) if with_copies else ()),
-        ]:
-            scores = Reference(copy.notes, copy.track).score(listen(audio_of(copy)))
-            rows.append({f"{name}{variant} {metric}": score for metric, score in scores.items()})
-    return pd.DataFrame(rows, dtype=float).mean().dropna().to_dict()
+
+    def scores(variant: str, rows: pd.DataFrame, examples: Iterable[Example]) -> pd.DataFrame:
+        numbered = rows.assign(audio=list(map(str, range(len(rows)))))
+        labelled = labelled_examples(NotesTask(), numbered, examples)
+        return score_clips(model, labelled).scores.add_prefix(f"{name}{variant} ")
+
+    tables, rng = [scores("", rows, examples)], np.random.default_rng(0)
+    # One copy at a time, so that memory does not grow with the set.
+    for row, example in enumerate(examples if with_copies else ()):
+        for variant, copy in harder_copies(example, rng):
+            tables.append(scores(variant, rows.iloc[[row]], [copy]))
+    return pd.concat(tables).mean().dropna().to_dict()
 
 
 def lead_score(

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fairtone.io.tables import column_key, merge_spellings
 from fairtone.models.recognition.config import ModelConfig
-from fairtone.models.recognition.scores import column_or_blank
+from fairtone.tasks.base import column_or_blank
 from fairtone.tasks.classes import MACRO_F1
 from fairtone.training.recognition.recipe import ClassesRecipe
 from fairtone.training.recognition.task import RecognitionTrainer

@@ -10,7 +10,7 @@ from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.models.folders import find_model
 from fairtone.models.recognition.config import Preset, read_config
-from fairtone.models.recognition.scores import LABEL_COLUMN, labels_of
+from fairtone.tasks.registry import TASKS
 from fairtone.training.recipe import Recipe
 from fairtone.training.settings import Settings
 
@@ -50,10 +50,10 @@ class RecognitionRecipe(Recipe):
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
-        column = LABEL_COLUMN[self.task]
+        column = TASKS[self.task].label_columns[0]
         for entry, corpus in zip(self.corpora, corpora, strict=True):
             for split in (split for split in corpus.splits if split in entry.splits):
-                if labels_of(corpus.split(split).rows, self.task).eq("").all():
+                if not any(corpus.split(split).rows.get(TASKS[self.task].label_columns[0], ())):
                     raise InputError(
                         f"{corpus.manifest}: no {split} clip has a '{column}', which the task "
                         f"'{self.task}' needs. Fill in that column, or choose another corpus."

@@ -10,21 +10,20 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from fairtone.auditing.loop import score_clips
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.folders import find_model
-from fairtone.models.recognition.config import TEXT, ModelConfig
+from fairtone.models.networks import RecogniserModel
+from fairtone.models.recognition.config import ModelConfig
 from fairtone.models.recognition.network import RecognitionNetwork
 from fairtone.models.recognition.recogniser import Recogniser, load_recogniser, padded
-from fairtone.models.recognition.scores import (
-    clip_results,
-    column_or_blank,
-    is_tonal,
-    labels_of,
-    overall_scores,
-)
+from fairtone.tasks.base import TEXT, column_or_blank
+from fairtone.tasks.registry import TASKS
+from fairtone.tasks.text import is_tonal
 from fairtone.training.device import Device
 from fairtone.training.recognition.recipe import RecognitionRecipe
+from fairtone.training.scoring import labelled_examples
 from fairtone.training.trainer import Splits, Trainer, epoch_indices, example_rng
 
 _MAX_GRADIENT_NORM = 3.0
@@ -45,7 +44,10 @@ class RecognitionTrainer(Trainer[RecipeT]):
         super().__init__(recipe, data, device)
         self._parts = list(data.train.values())
         rows = pd.concat([part.rows for part in self._parts], keys=range(len(self._parts)))
-        self._rows = rows[labels_of(rows, recipe.task).fillna("") != ""].fillna("")
+        self._task = TASKS[recipe.task]
+        self._rows = rows[
+            column_or_blank(rows, self._task.label_columns[0]).fillna("") != ""
+        ].fillna("")
         """The labelled train clips, by their part and their place in it."""
         self._places = self._rows.index.tolist()
         self.config = self._config(self._rows)
@@ -101,7 +103,9 @@ class RecognitionTrainer(Trainer[RecipeT]):
         return {"loss": loss}
 
     def validate(self, step: int) -> dict[str, float]:
-        parts = [overall_scores(self._results(part)) for part in self.data.valid.values()]
+        parts = [
+            self._task.overall_scores(self._results(part)) for part in self.data.valid.values()
+        ]
         if not parts:
             return {}
         lead = float(np.mean([self._lead(scores) for scores in parts]))
@@ -125,14 +129,9 @@ class RecognitionTrainer(Trainer[RecipeT]):
         }
 
     def _results(self, clips: CachedCorpus) -> pd.DataFrame:
-        is_labelled = (labels_of(clips.rows, self.recipe.task) != "").to_numpy()
-        # Clips of like length waste least on padding.
-        counts = clips.examples.sample_counts
-        order = np.flatnonzero(is_labelled)[np.argsort(counts[is_labelled], kind="stable")]
-        contexts = column_or_blank(clips.rows, self.config.within).iloc[order].tolist()
-        answers = self.recogniser((clips.examples[place].samples for place in order), contexts)
-        in_order = [answers[place] for place in np.argsort(order)]
-        return clip_results(self.recipe.task, clips.rows[is_labelled], in_order)
+        labelled = labelled_examples(self._task, clips.rows, clips.examples)
+        scored = score_clips(RecogniserModel(self.recogniser), labelled)
+        return scored.scores.assign(audio=list(scored.estimates))
 
     def _start_from(self, start: Recogniser) -> None:
         """Take another model's weights, and its outputs for the symbols that both have."""

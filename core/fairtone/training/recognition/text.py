@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairtone.models.recognition.config import ModelConfig
+from fairtone.tasks.error_rates import CER
 from fairtone.tasks.spelling import normalise
-from fairtone.tasks.text import CER
 from fairtone.training.recognition.recipe import TextRecipe
 from fairtone.training.recognition.task import RecognitionTrainer
 

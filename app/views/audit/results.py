@@ -1,0 +1,52 @@
+"""The audits on offer: this browser's, those of training runs, and those that ship with Fairtone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from components.corpus_picker import open_manifest
+from fairtone.auditing.reopening import audited_corpus
+from fairtone.auditing.result import Result
+from fairtone.auditing.store import bundled_results
+from fairtone.auditing.systems import comparable_audits
+from fairtone.corpus.manifest import Corpus
+from views.audit import saved
+from views.audit.opening import RUNS_KEY, SHOWN_KEY
+
+
+def pick_audit() -> Result:
+    """A browser that has run audits opens on its newest."""
+    audits = _by_title()
+    return audits[st.selectbox("Result", audits, key=SHOWN_KEY, persist_state="session")]
+
+
+def all_audits() -> list[Result]:
+    return list(_by_title().values())
+
+
+def grouped(audit: Result, by: Sequence[str]) -> Result:
+    """Keep what has been computed, for as long as the audits and the grouping stay."""
+    audits = all_audits()
+    # The entry holds the audits, so no other object can come to have their ids.
+    return _grouped(id(audit), tuple(map(id, audits)), tuple(by), audit, audits)[0]
+
+
+def corpus_of(result: Result) -> Corpus:
+    return audited_corpus(result, open_manifest)
+
+
+def _by_title() -> dict[str, Result]:
+    return {**saved.audits(), **st.session_state.get(RUNS_KEY, {}), **_stored()}
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _grouped(
+    audit_id: int, ids: object, by: tuple[str, ...], _audit: Result, _audits: list[Result]
+) -> tuple[Result, object]:
+    return replace(_audit.regrouped(by), others=comparable_audits(_audit, _audits)), _audits
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _stored() -> dict[str, Result]:
+    return {f"Stored: {result.title}": result for result in bundled_results()}

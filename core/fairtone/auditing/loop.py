@@ -1,0 +1,119 @@
+"""The one scoring loop: from a labelled corpus and a model to a row of scores for each clip."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import pandas as pd
+
+from fairtone.auditing.journal import Journal
+from fairtone.auditing.references import LabelledCorpus
+from fairtone.corpus.manifest import Clip, Progress
+from fairtone.errors import InputError
+from fairtone.interventions.base import Intervention
+from fairtone.models.base import Model
+from fairtone.models.functions import FunctionModel
+from fairtone.tasks.base import Task, column_or_blank
+from fairtone.tasks.melody import Label
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredClips:
+    """The clips that have both a reference and an estimate. The dictionaries are by clip name."""
+
+    scores: pd.DataFrame
+    """The task's columns, indexed as the corpus's rows are."""
+    references: dict[str, Label]
+    estimates: dict[str, Label]
+
+
+def score_clips(
+    model: Model,
+    labelled: LabelledCorpus,
+    intervention: Intervention | None = None,
+    *,
+    journal: Journal | None = None,
+    progress: Progress = iter,
+) -> ScoredClips:
+    """Run a model on every labelled clip, after an ``intervention`` if one is given."""
+    if model.reads_audio or intervention:
+        estimates = dict(_estimates(model, labelled, intervention, journal, progress))
+    else:
+        clips = (clip for clip in labelled.corpus.clips if clip.name in labelled.references)
+        outputs = {clip.name: model.stored_output(clip) for clip in clips}
+        read = labelled.task.read_estimate
+        estimates = {name: read(output) for name, output in outputs.items() if output is not None}
+    rows = labelled.corpus.rows[labelled.corpus.rows["audio"].isin(estimates)]
+    estimates = {name: estimates[name] for name in rows["audio"]}
+    references = {name: labelled.references[name] for name in estimates}
+    if intervention:
+        references = {name: intervention.move_reference(r) for name, r in references.items()}
+    scores = labelled.task.score(list(references.values()), list(estimates.values()), rows)
+    return ScoredClips(scores, references, estimates)
+
+
+def predict(
+    model: Model,
+    clips: Sequence[Clip],
+    attributes: dict[str, str],
+    intervention: Intervention | None = None,
+) -> Sequence[object]:
+    """Return a model's outputs. If a user's function fails, the error names the clip."""
+    batch = [clip.load_audio() for clip in clips]
+    if intervention:
+        batch = [intervention(audio) for audio in batch]
+    try:
+        return model.predict(batch, attributes)
+    except Exception as error:
+        if not isinstance(model, FunctionModel):
+            raise
+        raise InputError(
+            f"{model.name} raised {type(error).__name__} on {clips[0].name}: {error}. It is "
+            "called with one fairtone.Audio, whose samples are mono float32 at 16 kHz, and is "
+            "expected to return that clip's estimate."
+        ) from error
+
+
+def _estimates(
+    model: Model,
+    labelled: LabelledCorpus,
+    intervention: Intervention | None,
+    journal: Journal | None,
+    progress: Progress,
+) -> Iterator[tuple[str, Label]]:
+    corpus, columns = labelled.corpus, model.input_columns
+    cells = zip(
+        corpus.rows["audio"], *(column_or_blank(corpus.rows, c) for c in columns), strict=True
+    )
+    told = {name: tuple(values) for name, *values in cells}
+
+    def key(clip: Clip) -> str:
+        return repr((labelled.audio_digests[clip.name], told[clip.name], intervention))
+
+    waiting = []
+    for clip in (clip for clip in corpus.clips if clip.name in labelled.references):
+        if journal and key(clip) in journal.estimates:
+            yield clip.name, journal.estimates[key(clip)]
+        else:
+            waiting.append(clip)
+    if model.batch_size > 1:
+        # A batch waits for its longest clip, and long texts belong to long clips.
+        waiting.sort(key=lambda clip: (told[clip.name], len(str(labelled.references[clip.name]))))
+    for values, alike in groupby(progress(waiting), lambda clip: told[clip.name]):
+        while batch := [clip for _, clip in zip(range(model.batch_size), alike, strict=False)]:
+            outputs = predict(model, batch, dict(zip(columns, values, strict=True)), intervention)
+            for clip, output in zip(batch, outputs, strict=True):
+                estimate = _checked(output, labelled.task, model, clip)
+                if journal:
+                    journal.add(key(clip), estimate)
+                yield clip.name, estimate
+
+
+def _checked(output: object, task: Task, model: Model, clip: Clip) -> Label:
+    try:
+        return task.read_estimate(output)
+    except ValueError as error:
+        raise InputError(
+            f"For {clip.name}, {model.name} returned {error}. For the task '{task.name}' it is "
+            f"expected to return {task.expected_output}."
+        ) from None

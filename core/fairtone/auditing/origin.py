@@ -1,0 +1,49 @@
+"""Where an audit's scores come from."""
+
+from dataclasses import dataclass, field
+
+from fairtone.corpus.statistics import PitchHistogram
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One system on one split of a corpus. The store keeps these fields under their names."""
+
+    system_name: str
+    corpus_name: str
+    split: str
+    is_synthetic: bool = False
+    is_new_corpus: bool | None = None
+    """Whether the system was trained on none of the corpus, or None if that is not known."""
+    manifest: str | None = None
+    """Its absolute path, for an audit that can go back to its recordings."""
+    model: str | None = None
+    """The name or folder by which the model can be opened again."""
+    model_fingerprint: str | None = None
+    model_modified_ns: int | None = None
+    """What audits of format 1 have in place of a fingerprint."""
+    remarks: tuple[str, ...] = ()
+    """Warnings from reading the manifest and the model."""
+    trained_on_clips: int = 0
+    train_split_clips: int = 0
+    unlabelled_clips: int = 0
+    unanswered_clips: int = 0
+    """Labelled clips for which a set of stored outputs has no estimate."""
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """The clips that were skipped, each with the cause."""
+    source: str = ""
+    """For a result that ships with Fairtone, the corpus's credit and limits."""
+    command: str = ""
+    histograms: dict[str, PitchHistogram] = field(default_factory=dict)
+    """Pitch distributions by attribute, for a result that has no recordings."""
+
+    @property
+    def corpus_title(self) -> str:
+        name = self.corpus_name
+        if self.is_synthetic and "synthetic" not in name:
+            name += " (synthetic)"
+        return f"{name}, all clips" if self.split == "all" else f"{name}, {self.split} split"
+
+    @property
+    def title(self) -> str:
+        return f"{self.system_name} on {self.corpus_title}"

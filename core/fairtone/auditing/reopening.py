@@ -1,0 +1,57 @@
+"""From a saved audit back to its recordings and its model."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from fairtone.auditing.references import read_references, reference_digest
+from fairtone.auditing.result import Result
+from fairtone.auditing.shifts import shift_scores
+from fairtone.auditing.systems import DIGEST_COLUMNS
+from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.errors import InputError
+from fairtone.models.base import Model
+from fairtone.models.folders import model_stamp
+from fairtone.models.loading import load_model
+
+_AGAIN = "Its scores still hold. Run the audit again to go further."
+
+
+def audited_corpus(result: Result, read: Callable[[Path], Corpus] = read_manifest) -> Corpus:
+    """Return the audited clips, with the attributes that they had then."""
+    assert result.origin and result.origin.manifest
+    manifest, names = Path(result.origin.manifest), result.clips["audio"]
+    if not manifest.is_file():
+        raise InputError(f"This audit's corpus is no longer at {manifest}. {_AGAIN}")
+    clips = {clip.name: clip for clip in read(manifest).clips}
+    if gone := next((name for name in names if name not in clips), None):
+        raise InputError(f"{manifest} no longer lists {gone}, as it did. {_AGAIN}")
+    files = {c: [str(getattr(clips[name], c) or "") for name in names] for c in ("notes", "f0")}
+    return Corpus(manifest, tuple(clips[name] for name in names), result.clips.assign(**files))
+
+
+def audited_model(result: Result, corpus: Corpus) -> Model:
+    origin = result.origin
+    assert origin and origin.model
+    model = load_model(origin.model, corpus)
+    if origin.model_modified_ns is None:
+        is_same = model.fingerprint() == origin.model_fingerprint
+    else:
+        is_same = model_stamp(origin.model)[1] == origin.model_modified_ns
+    if not is_same:
+        raise InputError(f"The files of {origin.model} have changed since this audit. {_AGAIN}")
+    return model
+
+
+def with_transposition(result: Result, corpus: Corpus, progress: Callable = iter) -> Result:
+    """Add the transposition test to an audit of ``corpus``."""
+    assert result.task
+    model = audited_model(result, corpus)
+    labelled = read_references(corpus, result.task, [model])
+    if set(DIGEST_COLUMNS) <= set(result.clips):
+        then = result.clips.set_index("audio")[DIGEST_COLUMNS]
+        for name, reference in labelled.references.items():
+            if list(then.loc[name]) != [labelled.audio_digests[name], reference_digest(reference)]:
+                raise InputError(f"{name} or its labels have changed since this audit. {_AGAIN}")
+    shifts = shift_scores(model, labelled, result.lead_metric, progress=progress)
+    return replace(result, details={**result.details, "shifts": shifts})

@@ -1,0 +1,123 @@
+"""The one store of audits: a folder with ``audit.json`` beside the result's tables as CSV.
+
+Those that ship with Fairtone are in ``assets/results``. Those that the app saves are under
+``audits/OWNER/`` in the home folder, where a newer state of an audit is a new folder.
+"""
+
+import re
+import time
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fairtone.auditing.origin import Origin
+from fairtone.auditing.result import Result
+from fairtone.corpus.statistics import PitchHistogram
+from fairtone.errors import InputError
+from fairtone.io.files import new_folder, write_file
+from fairtone.io.folders import bundled, home
+from fairtone.io.notes import Notes
+from fairtone.io.records import read_record, write_record
+from fairtone.models.folders import DEFAULT_MODEL
+from fairtone.tasks.base import NOTES
+from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.registry import TASKS
+
+FORMAT_VERSION = 2
+_RECORD = "audit.json"
+_TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
+
+
+def write_result(folder: Path, result: Result, float_format: str | None = None) -> None:
+    """Write an audit whole, apart from estimated pitch tracks, which are large."""
+    assert result.origin and result.task
+    tables = {"clips": result.clips, **result.details}
+    notes = {
+        name: estimate.notes.to_dataframe()
+        for name, estimate in result.estimates.items()
+        if isinstance(estimate, Melody) and estimate.notes is not None
+    }
+    if notes:
+        tables["estimates"] = pd.concat(notes, names=["audio"]).reset_index("audio")
+    for name, table in tables.items():
+        write_file(folder / f"{name}.csv", table.to_csv(index=False, float_format=float_format))
+    record = {
+        **vars(result.origin),
+        "histograms": {by: found.to_dict() for by, found in result.origin.histograms.items()},
+        "task": result.task.name,
+        "task_options": vars(result.task),
+        "answered": list(notes),
+        "numeric_columns": {n: list(t.select_dtypes("number")) for n, t in tables.items()},
+    }
+    write_record(folder / _RECORD, FORMAT_VERSION, record)
+
+
+def read_result(folder: Path) -> Result:
+    record, tables = read_record(folder / _RECORD, FORMAT_VERSION), {}
+    try:
+        for name, numeric in record["numeric_columns"].items():
+            table = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
+            tables[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
+        # In format 1, an audit of notes names no task, and any other has a title for its origin.
+        if "title" in record:
+            record |= _origin_of_title(record)
+        task = type(TASKS[record.get("task", NOTES)])(**record.get("task_options", {}))
+        estimates = _estimates(tables.pop("estimates", None), record.get("answered", []))
+        result = Result.of_audit(
+            tables.pop("clips"), task, _origin(record), details=tables, estimates=estimates
+        )
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} is damaged. Delete it, and run the audit again.") from error
+    return replace(result, title=record.get("title", result.title))
+
+
+def bundled_results() -> list[Result]:
+    """Return them corpus by corpus, singing first, with the bundled model before its peers."""
+
+    def rank(result: Result) -> tuple[object, ...]:
+        assert result.origin and result.task
+        is_peer = result.origin.system_name != DEFAULT_MODEL
+        return result.task.name != NOTES, result.origin.corpus_name, is_peer
+
+    records = sorted((bundled("assets") / "results").glob(f"*/{_RECORD}"))
+    return sorted((read_result(path.parent) for path in records), key=rank)
+
+
+def saved_folders(owner: str | None) -> list[Path]:
+    """Return an owner's audits, or with None everyone's, from the newest."""
+    folders = (home() / "audits").glob(f"{owner or '*'}/[!.]*-*/")
+    return sorted(folders, key=lambda folder: folder.name.rpartition("-")[2], reverse=True)
+
+
+def save_result(result: Result, owner: str) -> None:
+    with new_folder(home() / "audits" / owner / f"audit-{time.time_ns()}") as staging:
+        write_result(staging, result)
+
+
+def has_same_scores(first: Result, second: Result) -> bool:
+    """Compare as text, since a saved number may differ in its last digit."""
+    return len({one.clips.to_csv(index=False, float_format="%.7g") for one in (first, second)}) < 2
+
+
+def _origin(record: dict[str, Any]) -> Origin:
+    given = {field.name: record[field.name] for field in fields(Origin) if field.name in record}
+    histograms = {by: PitchHistogram.from_dict(h) for by, h in given.get("histograms", {}).items()}
+    return Origin(**given | {"histograms": histograms, "remarks": tuple(record["remarks"])})
+
+
+def _origin_of_title(record: dict[str, Any]) -> dict[str, Any]:
+    match = _TITLE.fullmatch(record["title"])
+    corpus_name, split = filter(None, match.groups()) if match else ("a corpus", "all")
+    is_synthetic = "synthetic" in corpus_name
+    origin = {"corpus_name": corpus_name, "split": split, "is_synthetic": is_synthetic}
+    return origin | {"system_name": record["model"]}
+
+
+def _estimates(table: pd.DataFrame | None, names: list[str]) -> dict[str, Label]:
+    if table is None:
+        return {}
+    rows = table.groupby("audio").indices
+    notes = Notes(**{name: table[name].to_numpy(float) for name in table.columns.drop("audio")})
+    return {name: Melody(notes[rows.get(name, slice(0))]) for name in names}

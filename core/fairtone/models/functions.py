@@ -1,0 +1,52 @@
+"""A user's own function as a model."""
+
+import importlib.util
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from fairtone.errors import InputError, suggest
+from fairtone.io.audio import Audio
+from fairtone.models.base import Model
+
+
+class FunctionModel(Model):
+    """It has no fingerprint: a function may depend on weights, globals or a remote service."""
+
+    def __init__(self, function: Callable[[Audio], object], name: str | None = None) -> None:
+        self.function = function
+        own_name = getattr(function, "__name__", type(function).__name__)
+        self.name = name or own_name.strip("<>")
+
+    def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[object]:
+        return [self.function(audio) for audio in batch]
+
+
+def names_function(text: str) -> bool:
+    """Whether a command's argument has the form ``FILE.py:FUNCTION``, or is a file that lacks one."""
+    return text.endswith(".py") or text.rpartition(":")[0].endswith(".py")
+
+
+def function_from_file(text: str) -> FunctionModel:
+    """Run ``FILE.py`` and return its ``FUNCTION``. Only the command line may call this."""
+    if text.endswith(".py"):
+        raise InputError(f"Name a function in {text} as well: --model {text}:FUNCTION.")
+    file_name, _, name = text.rpartition(":")
+    path = Path(file_name).expanduser()
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Check the path in '{text}'.")
+    # As when Python runs the file, it can import its neighbours.
+    sys.path.insert(0, str(path.resolve().parent))
+    spec = importlib.util.spec_from_file_location(f"_fairtone_model_{path.stem}", path)
+    assert spec
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    names = vars(module)
+    try:
+        # Not the import system's loader, whose bytecode cache can miss a quick edit.
+        exec(compile(path.read_bytes(), path, "exec"), names)
+    except Exception as error:
+        raise InputError(f"{path} cannot be run: {type(error).__name__}: {error}") from error
+    if not callable(names.get(name)):
+        functions = [key for key, value in names.items() if callable(value) and key[0] != "_"]
+        raise InputError(f"{path} has no function '{name}'. {suggest(name, functions)}")
+    return FunctionModel(names[name], f"{path.name}:{name}")

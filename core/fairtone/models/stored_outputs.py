@@ -1,0 +1,96 @@
+"""Another system's notes files, which stand in for a model."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.errors import InputError
+from fairtone.io.audio import Audio
+from fairtone.io.files import Source
+from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes
+from fairtone.models.base import Model
+from fairtone.tasks.base import NOTES
+from fairtone.tasks.melody import Melody
+
+# What basic-pitch adds to the stem of each recording.
+_STEM_SUFFIX = "_basic_pitch"
+
+NamedFile = tuple[str, Source]
+
+
+class StoredOutputs(Model):
+    """``origin`` is what errors call the place that the files came from."""
+
+    task = NOTES
+    reads_audio = False
+
+    def __init__(self, name: str, files: Iterable[NamedFile], corpus: Corpus, origin: str) -> None:
+        self.name, self._files = name, _paired(files, corpus, origin)
+        self._outputs: dict[str, Melody] = {}
+
+    def stored_output(self, clip: Clip) -> Melody | None:
+        if clip.name in self._files and clip.name not in self._outputs:
+            file_name, source = self._files[clip.name]
+            shown_name = file_name if isinstance(source, bytes) else str(source)
+            notes = read_notes(source, name=shown_name)
+            notes.check_fits(clip.duration_s(), shown_name)
+            self._outputs[clip.name] = Melody(notes)
+        return self._outputs.get(clip.name)
+
+    def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[object]:
+        raise InputError(
+            f"{self.name} is a set of stored notes, and cannot hear changed audio. Write the "
+            "copies with 'fairtone corpus transpose', and audit the system's notes for those."
+        )
+
+
+def outputs_in_folder(folder: Path, corpus: Corpus) -> StoredOutputs:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the folder that holds the notes files.")
+    files = [(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*"))]
+    return StoredOutputs(folder.resolve().name, files, corpus, str(folder))
+
+
+def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str, NamedFile]:
+    """Pair each clip with the notes file of the same stem.
+
+    Where recordings share a stem, the files must repeat their subfolders.
+    """
+    by_stem = defaultdict(list)
+    for file_name, source in files:
+        if PurePosixPath(file_name).suffix.lower() in NOTES_SUFFIXES:
+            by_stem[_stem_parts(file_name)[-1]].append((file_name, source))
+    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
+    endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))
+
+    paired = {}
+    for clip_name, parts in clip_parts.items():
+        found = by_stem.get(parts[-1], [])
+        if endings[parts[-1:]] > 1:
+            found = [file for file in found if _ends_with(parts, _stem_parts(file[0]))]
+            if shared := [file for file, _ in found if endings[_stem_parts(file)] > 1]:
+                raise InputError(
+                    f"{origin}: {shared[0]} could belong to {clip_name} or to another recording "
+                    "of that name. Put the files in subfolders named as the recordings' are."
+                )
+        if len(found) > 1:
+            raise InputError(
+                f"{origin}: {found[0][0]} and {found[1][0]} both fit {clip_name}. Keep one."
+            )
+        if found:
+            paired[clip_name] = found[0]
+    if not paired:
+        example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
+        raise InputError(f"{origin} has no file named after a recording, such as {example}.")
+    return paired
+
+
+def _stem_parts(path: str) -> tuple[str, ...]:
+    *folders, stem = PurePosixPath(unicodedata.normalize("NFC", path)).with_suffix("").parts
+    return (*folders, stem.removesuffix(_STEM_SUFFIX))
+
+
+def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:
+    return parts[-len(ending) :] == ending

@@ -1,0 +1,106 @@
+"""One system's gaps in sentences."""
+
+import re
+
+from fairtone.auditing.gates import MAX_GAP, Gate
+from fairtone.auditing.result import Result
+from fairtone.corpus.groups import ALL_CLIPS
+from fairtone.report.numbers import format_amount, format_interval, format_score, p_equals
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.gaps import MetricGaps, PairGap
+from fairtone.wording import counted, listed
+
+
+def unit_of(result: Result) -> str:
+    """Return the noun for what is taken as independent: ``location`` for a column ``location_id``."""
+    if result.speaker is None:
+        return "clip"
+    noun = re.sub(r"(?<=.)[ _-]ids?$", "", str(result.speaker), flags=re.IGNORECASE)
+    return re.sub(r"(?<=[^su])s$", "", noun.replace("_", " ").lower())
+
+
+def finding(result: Result, metric: str) -> str:
+    """Say who is served worse and by how much, starting with the largest established gap."""
+    found = result.metrics[metric]
+    if found.overall is None:
+        return f"{metric} is not available for any clip."
+    if list(found.groups) == [ALL_CLIPS]:
+        return f"{metric} is {format_score(found, found.overall)} over all clips."
+    worst, best = found.worst_group, found.best_group
+    if found.small_groups and found.gap is None:
+        enough = counted(result.options.min_speakers, unit_of(result))
+        return f"Fewer than two groups have {enough} or more, so there is no gap to show."
+    if worst is None or best is None:
+        return f"No clip with a known {' and '.join(result.by)} has a score for {metric}."
+    worst_score = format_score(found, found.worst_score)
+    if found.gap is None:
+        return f"Only {worst} has scores for {metric} ({worst_score}), so there is no gap to show."
+    if found.is_tied:
+        return f"Every group has the same {metric}, {worst_score}."
+    if found.against_reference:
+        return _against_reference(result, found, metric)
+
+    gap = PairGap(
+        found.gap, found.gap_low, found.gap_high, found.p_value, worse=worst, better=best
+    )
+    extreme = "highest" if found.lower_is_better else "lowest"
+    if gap.is_significant or not found.established_gaps:
+        return f"{metric} is {extreme} for {worst}: {_gap(found, gap)}. {_verdict(result, found, gap)}"
+    largest, *others = found.established_gaps
+    text = (
+        f"The largest gap that the data establish is for {largest.worse}: {metric} is "
+        f"{_gap(found, largest)}."
+    )
+    if also := [pair.better for pair in others if pair.worse == largest.worse]:
+        text += f" That group is also served worse than {listed(also)}."
+    return (
+        f"{text} {metric} is {extreme} for {worst}, {format_amount(found, found.gap)} from {best}. "
+        + _verdict(result, found, gap, "that")
+    )
+
+
+def gate_verdict(gate: Gate) -> str:
+    found, figure = gate.found, "gap" if gate.flag == MAX_GAP else "ratio"
+    start = f"{'Passed' if gate.has_passed else 'Failed'} {gate.flag} {gate.limit:g}"
+    start += f": the {figure} in {gate.name}"
+    if gate.value is not None:
+        groups = (
+            "" if found.is_tied else f" (worst: {found.worst_group}; best: {found.best_group})"
+        )
+        return f"{start} is {gate.value:.6g}{groups}."
+    reason = "scores are negative or all zero. Use --max-gap"
+    if gate.unscored_groups:
+        reason = f"no clip of {gate.unscored_groups[0]} has a score"
+    elif found.gap is None:
+        reason = "there is only one group"
+    return f"{start} cannot be computed, as {reason}."
+
+
+def _gap(found: MetricGaps, gap: PairGap) -> str:
+    worse, better = (format_score(found, found.groups[n].score) for n in (gap.worse, gap.better))
+    support = [] if gap.low is None else [f"95% interval {format_interval(found, gap)}"]
+    support += [] if gap.p_value is None else [p_equals(gap.p_value)]
+    text = f"{worse} against {better} for {gap.better}, a gap of {format_amount(found, gap.value)}"
+    return f"{text} ({', '.join(support)})" if support else text
+
+
+def _verdict(result: Result, found: MetricGaps, gap: PairGap, which: str = "this") -> str:
+    if gap.is_significant:
+        return "Chance is unlikely to explain it."
+    unit, sizes = unit_of(result), {n: found.groups[n].size for n in (gap.worse, gap.better)}
+    smaller = min(sizes, key=sizes.__getitem__)
+    return f"With {counted(sizes[smaller], unit)} in {smaller}, {which} gap could be chance."
+
+
+def _against_reference(result: Result, found: MetricGaps, metric: str) -> str:
+    reference, differences = str(found.reference_group), found.against_reference
+    ranked = sorted(
+        differences, key=lambda n: (not differences[n].is_significant, -abs(differences[n].value))
+    )
+    difference = differences[name := ranked[0]]
+    size: Estimate = difference if difference.value >= 0 else -difference
+    gap = PairGap(**vars(size), worse=name, better=reference)
+    text = f"The largest difference from {reference}"
+    if gap.is_significant:
+        text += " that the data establish"
+    return f"{text} is for {name}: {metric} is {_gap(found, gap)}. {_verdict(result, found, gap)}"

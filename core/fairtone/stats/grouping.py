@@ -1,0 +1,94 @@
+"""Whose each row of a table is: its group, its speaker and its training run."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus import groups as columns
+from fairtone.corpus.bins import with_bins
+from fairtone.corpus.groups import UNKNOWN, Labels
+from fairtone.errors import InputError
+from fairtone.stats.metric import Jackknife, Metric
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    by: tuple[str, ...]
+    groups: Labels
+    speaker: str | None
+    """The column whose values are taken as independent, or None if the clips themselves are."""
+    speakers: Labels
+    seeds: np.ndarray | None = None
+    """A whole number for each row's training run, if a system has several."""
+    min_speakers: int = 1
+    """A group with fewer is listed, but stays out of the gap."""
+    reference_group: str | None = None
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        """Each clip's speaker. A clip with no speaker stands for a speaker of its own."""
+        codes = self.speakers.codes
+        return np.where(codes < 0, len(self.speakers.names) + np.arange(len(codes)), codes)
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        return (
+            [*self.groups.names, UNKNOWN] if np.any(self.groups.codes < 0) else self.groups.names
+        )
+
+    @property
+    def speakers_in_several_groups(self) -> int:
+        groups, speakers = self.groups, self.speakers
+        is_known = (groups.codes >= 0) & (speakers.codes >= 0)
+        cells = pd.unique((speakers.codes * len(groups.names) + groups.codes)[is_known])
+        return int(np.sum(np.bincount(cells // len(groups.names)) > 1))
+
+    def by_group(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        codes = self.groups.codes[rows] % len(self.group_names)
+        parts = split_rows(rows, codes, len(self.group_names))
+        return dict(zip(self.group_names, parts, strict=True))
+
+    def jackknife(self, metric: Metric, rows: np.ndarray) -> Jackknife:
+        seeds = None if self.seeds is None else self.seeds[rows]
+        return metric.jackknife(rows, self.units[rows], seeds)
+
+    def paired_by(self, clips: np.ndarray) -> "Grouping":
+        """Let the rows of one clip, given as codes, count as one speaker where none is named."""
+        speakers = self.speakers
+        is_unnamed = (speakers.codes < 0) & (clips >= 0)
+        codes = np.where(is_unnamed, len(speakers.names) + clips, speakers.codes)
+        return replace(self, speakers=Labels(codes, speakers.names + [""] * (clips.max() + 1)))
+
+
+def read_grouping(
+    table: pd.DataFrame,
+    by: str | Sequence[str],
+    speaker: str | None = None,
+    seed: str | None = None,
+    missing: Collection[str] = (),
+) -> Grouping:
+    """Read the columns that say whose each row is. Cells among ``missing`` count as empty."""
+    if not len(table):
+        raise InputError("The table has no rows. It needs one row for each clip.")
+    terms = columns.column_names(by, "by")
+    speaker = speaker or columns.default_speaker_column(table)
+    table = columns.without_values(table, [*terms, *filter(None, [speaker])], missing)
+    table, attributes = with_bins(table, terms)
+    groups = columns.read_groups(table, attributes)
+    speakers = Labels(np.full(len(table), -1), [])
+    if speaker is not None:
+        speakers = columns.read_labels(table, speaker, keep_case=True)
+    seeds = None if seed is None else columns.read_labels(table, seed).codes
+    return Grouping(
+        tuple(attributes), groups, speaker if speakers.names else None, speakers, seeds
+    )
+
+
+def split_rows(rows: np.ndarray, codes: np.ndarray, count: int) -> list[np.ndarray]:
+    """Return the ``rows`` of each code from 0 up to ``count``, given a code for each of them."""
+    # NumPy sorts narrow integers in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
+    return np.split(rows[order], np.cumsum(np.bincount(codes, minlength=count))[:-1])

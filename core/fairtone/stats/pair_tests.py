@@ -1,0 +1,104 @@
+"""Whether groups differ by more than their speakers do.
+
+The test is of the difference between the two scores as they are shown, with the jackknife's
+variance. For speakers of equal weight it is Welch's t-test if the groups share no speaker and the
+paired t-test if they share all. The largest of several differences is above zero even when all
+groups are alike, so p-values and intervals are corrected for the number of pairs (Bonferroni).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln, stdtr, stdtrit
+
+from fairtone.stats.estimates import ALPHA, ROUNDING, Estimate
+from fairtone.stats.metric import Jackknife, seed_covariance
+
+POWER = 0.8
+_SAMPLE_SIZES = np.unique(np.geomspace(2, 100_000, 300).round())
+
+
+@dataclass(frozen=True, eq=False)
+class PairTests:
+    """Square matrices about the score of the row's group minus that of the column's."""
+
+    difference: np.ndarray
+    standard_error: np.ndarray
+    df: np.ndarray
+    p_value: np.ndarray
+    """Not yet corrected for the number of pairs."""
+
+    def estimate(self, pair: tuple[int, int], comparisons: int) -> Estimate:
+        """Return one difference. Its interval leaves out zero exactly when p is below 0.05."""
+        value = float(self.difference[pair])
+        p_value = min(float(self.p_value[pair]) * comparisons, 1.0)
+        if not self.standard_error[pair]:
+            return Estimate(value, p_value=p_value)
+        quantile = stdtrit(self.df[pair], 1 - ALPHA / 2 / comparisons)
+        margin = float(quantile * self.standard_error[pair])
+        return Estimate(value, value - margin, value + margin, p_value)
+
+    def speakers_needed(
+        self, pair: tuple[int, int], comparisons: int, speakers: float
+    ) -> int | None:
+        """Scale the test up from ``speakers`` a group until it has the `POWER` for this gap."""
+        df = np.maximum(self.df[pair] * (_SAMPLE_SIZES - 1) / (speakers - 1), 1)
+        errors = self.standard_error[pair] * np.sqrt(speakers / _SAMPLE_SIZES)
+        quantiles = stdtrit(df, 1 - ALPHA / 2 / comparisons) + stdtrit(df, POWER)
+        is_enough = quantiles * errors <= abs(self.difference[pair])
+        return int(_SAMPLE_SIZES[np.argmax(is_enough)]) if is_enough.any() else None
+
+
+def pair_tests(groups: list[Jackknife]) -> PairTests:
+    """Test every pair of groups, each of which has two speakers or more."""
+    scores = np.array([group.score for group in groups])
+    sizes = np.array([len(group.speakers) for group in groups])
+    cells = np.concatenate([g.speakers for g in groups]), np.repeat(np.arange(len(groups)), sizes)
+    influence = sparse.csc_array((np.concatenate([g.influence for g in groups]), cells))
+    present = sparse.csc_array((np.ones(sizes.sum()), cells))
+
+    # A difference's variance has three independent parts: from the speakers of the row's group
+    # alone, of the column's group alone, and of both.
+    n = sizes[:, None].astype(float)
+    shared = (present.T @ present).toarray()
+    overlap = (influence.power(2).T @ present).toarray()
+    own = overlap.diagonal()[:, None]
+    alone = np.maximum(own - overlap, 0)
+    both = np.maximum(overlap + overlap.T - 2 * (influence.T @ influence).toarray(), 0)
+    variance = alone + alone.T + both
+
+    difference = scores[:, None] - scores
+    noise = ROUNDING * np.abs(scores).max()
+    difference[np.abs(difference) <= noise] = 0
+    own_df = np.array([[group.degrees_of_freedom] for group in groups])
+    effective = np.array([[group.effective_speakers] for group in groups])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Satterthwaite's formula, with each group's degrees of freedom spread over its speakers.
+        df_each = own_df / n
+        terms = np.where(shared < n, alone**2 / ((n - shared) * df_each), 0)
+        terms += terms.T + np.where(
+            shared > 0, both**2 / (shared * np.minimum(df_each, df_each.T)), 0
+        )
+        # A few speakers often agree by chance, above all near 100%. Welch's test would trust
+        # that, so the variance is never below what the pair's pooled spread gives.
+        squares = own * effective * own_df
+        pooled = (squares + squares.T) / (own_df + own_df.T) * (1 / effective + 1 / effective.T)
+        inflation = np.fmax(pooled / (own + own.T), 1)
+        variance, terms = variance * inflation, terms * inflation**2
+        if over_seeds := seed_covariance(groups):
+            covariance, seed_df = over_seeds
+            added = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
+            variance, terms = variance + added, terms + added**2 / seed_df
+        has_spread = variance > noise**2 + ROUNDING * (own + own.T)
+        df = np.maximum(variance**2 / terms, 1)
+        error = np.where(has_spread, np.sqrt(variance), 0)
+        p_value = 2 * stdtr(df, -np.abs(difference) / error)
+    p_value = np.where(has_spread, p_value, _chance_of_perfect_split(n - shared, shared))
+    return PairTests(difference, error, df, np.where(difference == 0, 1.0, p_value))
+
+
+def _chance_of_perfect_split(alone: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """The exact permutation p-value of scores with no spread, for which a t-test gives zero."""
+    log_splits = gammaln(alone + alone.T + 1) - gammaln(alone + 1) - gammaln(alone.T + 1)
+    return np.minimum(2 * np.exp(-log_splits - shared * np.log(2)), 1.0)

@@ -1,0 +1,85 @@
+"""What every task says: what its labels are, how a clip is scored, and how clips add up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from fairtone.corpus.manifest import Clip
+from fairtone.stats.metric import Metric
+from fairtone.tasks.melody import Label
+
+NOTES, PITCH, TEXT, CLASSES = "notes", "pitch", "text", "classes"
+
+
+class Task(ABC):
+    """Subclasses are frozen dataclasses, whose fields are the options of their scoring."""
+
+    name: ClassVar[str]
+    label_columns: ClassVar[tuple[str, ...]]
+    """The manifest's columns that hold references, the main one first."""
+    expected_output: ClassVar[str]
+    """What a user's function must return, for error messages."""
+
+    @abstractmethod
+    def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Label | None:
+        """Return a clip's reference, given its row of the manifest, or None if it has none."""
+
+    @abstractmethod
+    def read_estimate(self, output: object) -> Label:
+        """Turn a model's output into an estimate, or raise a ValueError that says what it was."""
+
+    @abstractmethod
+    def score(
+        self, references: list[Any], estimates: list[Any], rows: pd.DataFrame
+    ) -> pd.DataFrame:
+        """Return the scores of some clips, indexed as their ``rows`` of the manifest are."""
+
+    @abstractmethod
+    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
+        """Return the metrics of a table that has the columns of `score`."""
+
+    def lead_metric(self, metrics: Mapping[str, Metric]) -> str:
+        """Return the metric that findings and gates speak of."""
+        return next(iter(metrics))
+
+    def details(
+        self, references: Mapping[str, Any], estimates: Mapping[str, Any], range_midi: Any
+    ) -> dict[str, pd.DataFrame]:
+        """Return further tables that break the scores down. They name their clips in ``audio``."""
+        return {}
+
+    def overall_scores(self, clips: pd.DataFrame) -> dict[str, float]:
+        scored = {name: (m, m.is_scored.nonzero()[0]) for name, m in self.metrics(clips).items()}
+        return {name: m.score(rows) for name, (m, rows) in scored.items() if m.has_score(rows)}
+
+
+class StringTask(Task):
+    """A task whose reference stands in the manifest itself, and whose estimate is a string."""
+
+    estimate_column: ClassVar[str]
+
+    def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> str | None:
+        return cells.get(self.label_columns[0]) or None
+
+    def read_estimate(self, output: object) -> str:
+        if not isinstance(output, str):
+            raise ValueError(describe(output))
+        return str(output)
+
+    def labels(self, rows: pd.DataFrame) -> pd.Series:
+        """Return each clip's reference, which is empty if it has none."""
+        return column_or_blank(rows, self.label_columns[0])
+
+
+def column_or_blank(rows: pd.DataFrame, name: str | None) -> pd.Series:
+    return rows.get(name, pd.Series("", rows.index, dtype=str))
+
+
+def describe(output: object) -> str:
+    if output is None:
+        return "None"
+    shape = getattr(output, "shape", None)
+    kind = f"a value of type {type(output).__name__}"
+    return kind if shape is None else f"{kind} with the shape {tuple(shape)}"

@@ -1,0 +1,123 @@
+"""Note transcription: F1 of onsets, pitches and offsets, and pitch accuracy where it is labelled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairtone.corpus.manifest import Clip
+from fairtone.io.notes import Notes
+from fairtone.stats.metric import Metric
+from fairtone.tasks.base import NOTES, Task, describe
+from fairtone.tasks.melody import Melody
+from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
+from fairtone.tasks.note_scores import METRICS, PITCH_METRIC, note_scores
+from fairtone.tasks.pitch import PitchTask, stacked
+
+OUT_OF_RANGE = "out of range"
+_NOTE_COLUMNS = ["onset_s", "offset_s", "pitch_midi"]
+_PITCH = PitchTask()
+
+
+@dataclass(frozen=True)
+class NotesTask(Task):
+    name = NOTES
+    label_columns = ("notes", "f0")
+    expected_output = (
+        "notes: a fairtone.Notes, a DataFrame with onset_s, offset_s and pitch_midi, or rows of "
+        "onset and offset in seconds and MIDI pitch"
+    )
+
+    def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
+        notes, track = clip.load_notes(), clip.load_track()
+        if notes is not None:
+            notes.check_fits(clip.duration_s(), str(clip.notes))
+        return None if notes is None and track is None else Melody(notes, track)
+
+    def read_estimate(self, output: Any) -> Melody:
+        if isinstance(output, Melody):
+            return output
+        if isinstance(output, Notes):
+            output = output.to_dataframe()
+        rows = _note_rows(_note_columns(output) if isinstance(output, pd.DataFrame) else output)
+        onset_s, offset_s, pitch_midi = rows[np.argsort(rows[:, 0], stable=True)].T
+        if not np.isfinite(rows[:, [0, 2]]).all():
+            raise ValueError("a note whose onset or pitch is not a finite number")
+        if np.any(onset_s < 0) or np.any(offset_s <= onset_s):
+            raise ValueError("a note that starts before 0 s, or does not end after its onset")
+        if np.any((pitch_midi < 0) | (pitch_midi > 127)):
+            raise ValueError("a pitch outside MIDI's 0 to 127, perhaps in Hz")
+        return Melody(Notes(onset_s, offset_s, pitch_midi))
+
+    def score(
+        self, references: list[Melody], estimates: list[Melody], rows: pd.DataFrame
+    ) -> pd.DataFrame:
+        scores = [
+            {}
+            if sung.notes is None or heard.notes is None
+            else note_scores(sung.notes, heard.notes)
+            for sung, heard in zip(references, estimates, strict=True)
+        ]
+        table = pd.DataFrame(scores, rows.index, list(METRICS), dtype=float)
+        if any(sung.track for sung in references):
+            return table.join(_PITCH.score(references, estimates, rows))
+        return table
+
+    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
+        return _PITCH.metrics(clips)
+
+    def lead_metric(self, metrics: Mapping[str, Metric]) -> str:
+        """Return COnP, unless only pitch is labelled."""
+        scored = [name for name, metric in metrics.items() if metric.is_scored.any()]
+        return PITCH_METRIC if PITCH_METRIC in scored and "COnP" not in scored else "COnP"
+
+    def details(
+        self,
+        references: Mapping[str, Melody],
+        estimates: Mapping[str, Melody],
+        range_midi: tuple[float, float] | None,
+    ) -> dict[str, pd.DataFrame]:
+        pitches, errors = {}, []
+        for name, estimate in estimates.items():
+            if (sung := references[name].notes) is None or estimate.notes is None:
+                continue
+            pitches[name] = note_score_by_pitch(sung, estimate.notes)
+            errors.append(
+                {"audio": name, "notes": len(sung), **count_errors(sung, estimate.notes)}
+            )
+            if range_midi:
+                distance = np.abs(sung.pitch_midi.clip(*range_midi) - sung.pitch_midi)
+                errors[-1][OUT_OF_RANGE] = int(np.sum(distance > 0.5))
+        by_pitch = (
+            {"pitches": stacked(pitches)}
+            if pitches
+            else _PITCH.details(references, estimates, None)
+        )
+        columns = ["audio", "notes", *ERROR_MEANINGS, OUT_OF_RANGE]
+        return by_pitch | {"errors": pd.DataFrame(errors, columns=columns)}
+
+
+def _note_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Find the columns with or without their units. Unnamed ones are taken in order."""
+    if not len(table) or list(table.columns) == [0, 1, 2]:
+        return table
+    names = {"onset": "onset_s", "offset": "offset_s", "pitch": "pitch_midi", "midi": "pitch_midi"}
+    names |= {"start": "onset_s", "end": "offset_s"}
+    named = table.rename(columns=lambda name: names.get(str(name).lower(), str(name).lower()))
+    if not {"onset_s", "pitch_midi"} <= set(named) or named.columns.has_duplicates:
+        raise ValueError(f"a DataFrame with the columns {', '.join(map(str, table.columns))}")
+    return named.reindex(columns=_NOTE_COLUMNS)
+
+
+def _note_rows(output: Any) -> np.ndarray:
+    try:
+        rows = np.asarray(output, dtype=float)
+    except (TypeError, ValueError, RuntimeError):
+        raise ValueError(describe(output)) from None
+    if rows.ndim == 0 or (len(rows) and rows.shape[1:] != (3,)):
+        raise ValueError(
+            describe(output) if rows.ndim == 0 else f"numbers in the shape {rows.shape}"
+        )
+    return rows.reshape(-1, 3)
