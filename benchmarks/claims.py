@@ -2,8 +2,7 @@
 
 import argparse
 
-from fairtone.studies.cultures.all_claims import all_claims
-from fairtone.studies.cultures.claims import claims_table
+from fairtone.report.cultures.claims import claim_tables
 from fairtone.studies.probes.stored import bundled_probes
 from fairtone.studies.recognition.benchmarks import benchmarks
 from manual import ROOT, rewrite
@@ -16,9 +15,9 @@ def main() -> None:
     if parser.parse_args().write:
         rewrite(ROOT / "docs" / "results" / "claims.md")
         return
-    for title, claims in all_claims(bundled_probes(), benchmarks()).items():
+    for title, table in claim_tables(bundled_probes(), benchmarks()).items():
         print(f"{title}\n")
-        print_markdown(claims_table(claims), has_figures=False)
+        print_markdown(table, has_figures=False)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ import argparse
 
 import pandas as pd
 
+from fairtone.report.estimates import percent, points
 from fairtone.report.frontends import singer_findings
-from fairtone.report.tradeoffs.findings import points, with_interval
-from fairtone.studies.frontends.singers import STUDY, read_singers
-from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_basis
-from fairtone.studies.tradeoffs.plane import Placed
+from fairtone.studies.frontends.singers import STUDY, read_singer_studies
+from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
+from fairtone.studies.tradeoffs.tradeoff import PointScores
 from fairtone.training.methods import METHODS
 from markdown_tables import print_markdown
 
@@ -27,7 +27,7 @@ def main() -> None:
     for name, study in STUDIES.items():
         parser.add_argument(f"--{name}", nargs="*", default=[study], help="studies or jobs")
     arguments = parser.parse_args()
-    for singers in read_singers(study_runs(arguments.frontends)):
+    for singers in read_singer_studies(study_runs(arguments.frontends)):
         print(f"{singers.corpus}\n")
         print_markdown(singer_findings.pitch_table(singers))
         print_markdown(singer_findings.gap_table(singers))
@@ -43,54 +43,53 @@ def analyses(names: list[str], *tests: str) -> list[Analysis]:
     if not names:
         return []
     sweep = read_sweep(study_runs(names))
-    bases = sweep.bases("test", ["gender"])
-    return [analyse(sweep, ["gender"], find_basis(bases, test)) for test in tests]
+    evaluations = sweep.evaluations("test", ["gender"])
+    return [analyse(sweep, ["gender"], find_evaluation(evaluations, test)) for test in tests]
 
 
 def methods_table(analysis: Analysis) -> pd.DataFrame:
     """Give the points that have several seeds: ERM, and each method at its chosen strength."""
-    plane, rows = analysis.plane, []
-    for name, placed in plane.placed.items():
-        if len(placed.seed_figures) > 1:
-            is_start = placed is plane.baseline
-            change = with_interval(placed.utility_change)
+    tradeoff, rows = analysis.reported, []
+    for name, result in tradeoff.results.items():
+        if len(result.by_seed) > 1:
+            is_baseline, change = result.is_baseline, points(result.utility_change)
             rows.append(
                 {
-                    f"{plane.basis.metric} on {plane.basis.place}": name,
-                    **by_gender(placed),
-                    "U": points(placed.utility.value, "") if is_start else change,
-                    "F": with_interval(placed.fairness if is_start else placed.fairness_change),
-                    "Probe (%)": points(analysis.readings[name].score, ""),
+                    f"{tradeoff.evaluation.metric} on {tradeoff.evaluation.corpus}": name,
+                    **by_gender(result),
+                    "U": percent(result.utility.value) if is_baseline else change,
+                    "F": points(result.fairness if is_baseline else result.fairness_change),
+                    "Probe (%)": percent(analysis.probes[name].score),
                 }
             )
     # The probe does not depend on the test corpus, so it is given once.
-    return pd.DataFrame(rows).iloc[:, : None if plane.basis.metric == "RPA" else -1]
+    return pd.DataFrame(rows).iloc[:, : None if tradeoff.evaluation.metric == "RPA" else -1]
 
 
 def encoders_table(found: list[Analysis]) -> pd.DataFrame:
     rows = []
-    for plane in (analysis.plane for analysis in found):
-        for placed in plane.placed.values():
-            point = placed.point
+    for tradeoff in (analysis.reported for analysis in found):
+        for result in tradeoff.results.values():
+            point = result.point
             encoder = ENCODERS[point.runs[0].recipe["network"]["encoder"]]
-            changes = placed.utility_change, placed.fairness_change
-            changes_text = [with_interval(c) * (point.strength is not None) for c in changes]
+            changes = result.utility_change, result.fairness_change
+            changes_text = ["" if point.strength is None else points(c) for c in changes]
             rows.append(
                 {
                     "Model": f"{encoder}, {METHODS[point.method].title}",
-                    "Score": f"{plane.basis.metric} on {plane.basis.place}",
-                    **by_gender(placed),
-                    "U": with_interval(placed.utility, sign=""),
-                    "F": with_interval(placed.fairness),
+                    "Score": f"{tradeoff.evaluation.metric} on {tradeoff.evaluation.corpus}",
+                    **by_gender(result),
+                    "U": percent(result.utility),
+                    "F": points(result.fairness),
                     **dict(zip(("U, against ERM", "F, against ERM"), changes_text, strict=True)),
                 }
             )
     return pd.DataFrame(rows)
 
 
-def by_gender(placed: Placed) -> dict[str, str]:
+def by_gender(result: PointScores) -> dict[str, str]:
     names = {"Women": "female", "Men": "male"}
-    return {title: points(placed.groups[name].after, "") for title, name in names.items()}
+    return {title: percent(result.scores.groups[name].value) for title, name in names.items()}
 
 
 if __name__ == "__main__":

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
-from fairtone.report.probes.findings import frontend_table, group_table, overview_table
-from fairtone.studies.probes.abx import ALL_TASKS, Task
-from fairtone.studies.probes.estimates import Scores
+from fairtone.report.probes.scores import frontend_table, group_table, overview_table
+from fairtone.studies.probes.abx import ALL_TASKS, AbxTask
 from fairtone.studies.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
 from fairtone.studies.probes.syllables import run_abx
 from fairtone.studies.probes.tones import run_intervals
 from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
+from fairtone.studies.scores import Scores
 from markdown_tables import print_markdown
 
 SETTINGS = (False, True)
@@ -87,7 +87,7 @@ def print_tables(stored: StoredProbes) -> None:
     print_markdown(overview_table(syllable_tests(cantonese)))
 
     print("Intervals, on synthetic tones\n")
-    own, matched = (stored.interval_test(setting).scores() for setting in SETTINGS)
+    own, matched = (stored.interval_test(setting).scores for setting in SETTINGS)
     table = overview_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
     lowest = group_table(own["Quarter tone"]).iloc[:, 1]
     print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest}))
@@ -95,11 +95,11 @@ def print_tables(stored: StoredProbes) -> None:
 
 def syllable_tests(corpus: StoredCorpus) -> dict[str, Scores]:
     runs = {
-        "Tones": corpus.run(Task("tone"), matched=False),
-        "Vowels": corpus.run(Task("final"), matched=False),
-        "Consonants": corpus.run(Task("initial"), matched=False),
-        "Tones, matched": corpus.run(Task("tone"), matched=True),
-        "Tones across speakers": corpus.run(Task("tone", across=True), matched=False),
+        "Tones": corpus.run(AbxTask("tone"), matched=False),
+        "Vowels": corpus.run(AbxTask("final"), matched=False),
+        "Consonants": corpus.run(AbxTask("initial"), matched=False),
+        "Tones, matched": corpus.run(AbxTask("tone"), matched=True),
+        "Tones across speakers": corpus.run(AbxTask("tone", across=True), matched=False),
     }
     return {title: run.over_syllables() for title, run in runs.items() if run}
 

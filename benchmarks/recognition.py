@@ -8,12 +8,12 @@ import pandas as pd
 from fairtone.stats.records import ALPHA
 
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.standings import percent
+from fairtone.report.cultures.findings import title
+from fairtone.report.estimates import percent, points
 from fairtone.report.numbers import format_p
 from fairtone.studies.cultures.allocation import LEARNED, learned_filters
-from fairtone.studies.cultures.languages import tonality_of
 from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
-from fairtone.studies.recognition.standings import Standings, standings
+from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
 from fairtone.tasks.text import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from markdown_tables import print_markdown
 
@@ -26,55 +26,53 @@ def main() -> None:
     studies = [stored[f"frontends-{n}"] for n in ("mandarin", "cantonese", "digits", "music")]
     mandarin, cantonese, digits, music = studies
 
-    tones = standings(mandarin, "speaker", TONE_ERROR)
-    segments = overall(standings(mandarin, None, SEGMENT_ERROR))
+    tones = score_benchmark(mandarin, "speaker", TONE_ERROR)
+    segments = overall(score_benchmark(mandarin, None, SEGMENT_ERROR))
     print_systems(mandarin, overall(tones), by_group(tones), segments)
-    errors = (standings(cantonese, None, metric) for metric in (TONE_ERROR, SEGMENT_ERROR))
+    errors = (score_benchmark(cantonese, None, metric) for metric in (TONE_ERROR, SEGMENT_ERROR))
     print_systems(cantonese, *map(overall, errors))
-    words = standings(digits, "accent")
+    words = score_benchmark(digits, "accent")
     print_systems(digits, overall(words), by_group(words))
-    print_systems(music, *collections(standings(music, "collection")))
-    print_systems(stored["sounds"], overall(standings(stored["sounds"])))
+    print_systems(music, *collections(score_benchmark(music, "collection")))
+    print_systems(stored["sounds"], overall(score_benchmark(stored["sounds"])))
     print_learned_filters(studies)
     print_recogniser(stored["whisper-tiny"])
 
 
-def overall(found: Standings) -> Columns:
+def overall(found: BenchmarkScores) -> Columns:
     """A star marks a difference whose corrected p is below 0.05."""
     changes = {
-        name: percent(one.against_mel, "+") + "*" * ((one.against_mel_p_value or 1) < ALPHA)
+        name: f"{points(change)}*" if change.is_significant else points(change)
         for name, one in found.systems.items()
-        if one.against_mel
+        if (change := one.overall_change)
     }
     scores = {name: percent(one.overall) for name, one in found.systems.items()}
-    title = found.metric[0].upper() + found.metric[1:]
-    return {title: scores} | ({"Against mel": changes} if changes else {})
+    heading = found.metric[0].upper() + found.metric[1:]
+    return {heading: scores} | ({"Against mel": changes} if changes else {})
 
 
-def by_group(found: Standings) -> Columns:
+def by_group(found: BenchmarkScores) -> Columns:
     return {
-        group: {name: f"{100 * s.groups[group].value:.1f}" for name, s in found.systems.items()}
-        for group in found.units
+        group: {name: percent(s.groups[group].value) for name, s in found.systems.items()}
+        for group in found.group_sizes
     }
 
 
-def collections(found: Standings) -> list[Columns]:
+def collections(found: BenchmarkScores) -> list[Columns]:
     systems = found.systems.items()
     return [
         {
             group: {name: percent(one.groups[group]) for name, one in systems},
             "Against mel": {
-                name: percent(one.groups_against_mel[group], "+")
-                for name, one in systems
-                if one.groups_against_mel
+                name: points(one.change.groups[group]) for name, one in systems if one.change
             },
         }
-        for group in found.units
+        for group in found.group_sizes
     ]
 
 
 def print_systems(study: Benchmark, *parts: Columns) -> None:
-    print(f"{study.title}\n")
+    print(f"{title(study)}\n")
     table = pd.concat(map(pd.DataFrame, parts), axis=1).rename(index=LABELS)
     print_markdown(table.reset_index(names="Front-end", allow_duplicates=True))
 
@@ -98,24 +96,24 @@ def print_learned_filters(studies: list[Benchmark]) -> None:
 
 
 def print_recogniser(audit: Benchmark) -> None:
-    [system], tonality = audit.systems, tonality_of(audit)
-    cer, wer = (standings(audit, "language", m).systems[system].groups for m in (CER, "WER"))
+    [system], tonality = audit.systems, audit.tonality_by_language
+    cer, wer = (score_benchmark(audit, "language", m).systems[system].groups for m in (CER, "WER"))
     rows = [
         (f"{name} (tonal)", percent(cer[name]), "")
         if tonality[name] == "tonal"
         else (name, percent(cer[name]), percent(wer[name]))
         for name in sorted(cer, key=lambda name: cer[name].value)
     ]
-    print(f"{audit.title}\n")
+    print(f"{title(audit)}\n")
     print_markdown(pd.DataFrame(rows, columns=["Language", CER, "WER"]))
-    pooled = {m: standings(audit, "tonality", m).systems[system] for m in (MIXED, CER)}
+    pooled = {m: score_benchmark(audit, "tonality", m).systems[system] for m in (MIXED, CER)}
     table = pd.DataFrame(
         {
             "With the language as the unit": metric,
             "Tonal": percent(one.groups["tonal"]),
             "Non-tonal": percent(one.groups["non-tonal"]),
             "Gap": percent(one.gap),
-            "p": format_p(one.gap_p_value),
+            "p": format_p(one.gap.p_value),
         }
         for metric, one in pooled.items()
     )

@@ -8,36 +8,43 @@ import argparse
 
 import numpy as np
 import pandas as pd
-from fairtone.stats.clips import read_clips
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.grouping import read_grouping
 
-from fairtone.studies.tradeoffs.choosing import Chooser
-from fairtone.studies.tradeoffs.contrasts import Estimate
-from fairtone.studies.tradeoffs.plane import Plane
-from fairtone.studies.tradeoffs.points import Point
-from fairtone.studies.tradeoffs.sweep import Basis
+from fairtone.studies.tradeoffs.points import SweepPoint
+from fairtone.studies.tradeoffs.selection import select_model
+from fairtone.studies.tradeoffs.sweep import Evaluation
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 
 TRUE_FAIRNESS = -0.05
-BASIS = Basis("valid", ("simulated",), "COnP", is_model_labelled=False, is_synthetic=True)
+EVALUATION = Evaluation(
+    "valid", ("simulated",), "COnP", is_model_labelled=False, is_synthetic=True
+)
 
 
-def simulated_plane(rng: np.random.Generator, speakers: int, points: int, seeds: int) -> Plane:
+def simulated_tradeoff(
+    rng: np.random.Generator, speakers: int, points: int, seeds: int
+) -> Tradeoff:
     is_male = np.repeat([0, 1], speakers)
     rows = pd.DataFrame({"gender": np.where(is_male, "male", "female")})
-    clips = read_clips(rows.assign(speaker=range(len(rows))), "gender", None)
+    clips = read_grouping(rows.assign(speaker=range(len(rows))), "gender")
     own = 0.7 + TRUE_FAIRNESS * is_male + rng.normal(0, 0.06, len(rows))
     luck = rng.normal(0, 0.015, (points, seeds, len(rows)))
     luck += rng.normal(0, 0.005, (points, seeds, 2))[..., is_male]
-    named = [Point("erm", str(number), None, (), ()) for number in range(points)]
-    return Plane(BASIS, clips, named, list(own + luck), [list(range(seeds))] * points)
+    runs = {
+        SweepPoint("erm", str(number), None, (), ()): dict(enumerate(own + by_seed))
+        for number, by_seed in enumerate(luck)
+    }
+    return Tradeoff(EVALUATION, clips, runs)
 
 
 def holds(estimate: Estimate, truth: float) -> bool:
-    return estimate.low <= truth <= estimate.high
+    return estimate.low is None or estimate.low <= truth <= estimate.high
 
 
 def trial(rng: np.random.Generator, speakers: int) -> dict[str, bool]:
-    one, three = (simulated_plane(rng, speakers, 2, seeds).placed["1"] for seeds in (1, 3))
-    choices = {n: Chooser(simulated_plane(rng, speakers, n, 1)).choose(2) for n in (2, 5, 25)}
+    one, three = (simulated_tradeoff(rng, speakers, 2, seeds).results["1"] for seeds in (1, 3))
+    choices = {n: select_model(simulated_tradeoff(rng, speakers, n, 1), 2) for n in (2, 5, 25)}
     return {
         "F holds": holds(three.fairness, TRUE_FAIRNESS),
         "change holds, 3 seeds": holds(three.fairness_change, 0),

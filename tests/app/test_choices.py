@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
-from fairtone.studies.cultures.cautions import chance_warning
+from fairtone.report.cultures.findings import chance_warning
 
 
 @pytest.fixture

@@ -58,8 +58,8 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_
     assert words(page.warning).startswith("Levelling down")
     assert page.dataframe[0].value["Change"].tolist() == ["-8.0", "+0.0"]
     assert traces(page)[-1]["name"] == "The rule's pick: NCAL 2, λ = 5 (▼ levels down)"
-    page.session_state["tradeoff_tab"] = "What a probe reads"
-    assert "at 90% from ERM, and at its lowest at 60% from NCAL 2" in words(rerun(page).markdown)
+    page.session_state["tradeoff_tab"] = "Probe"
+    assert "90% with ERM, and at its lowest 60% with NCAL 2" in words(rerun(page).markdown)
 
 
 def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep, open_page):
@@ -81,7 +81,7 @@ def test_published_points_are_marked_and_every_view_opens(sweep, open_page):
     rerun(page.segmented_control(key="tradeoff_Axes").set_value("Changes"))
     marks = next(trace for trace in traces(page) if trace.get("name") == "NCAL 2")
     assert marks["x"] + marks["y"] == pytest.approx([-4, 8])
-    for tab in ("What the rule saw", "Published", "How it was made"):
+    for tab in ("Model selection", "Published", "How it was made"):
         page.session_state["tradeoff_tab"] = tab
         assert not rerun(page).error
     page.session_state["tradeoff_part"] = "Fairness against cost, by front-end"

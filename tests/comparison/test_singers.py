@@ -10,7 +10,7 @@ import tomli_w
 
 from fairtone.io.runs import create_run
 from fairtone.report.frontends import singer_findings as findings
-from fairtone.studies.frontends.singers import read_singers
+from fairtone.studies.frontends.singers import read_singer_studies
 
 # The score gained for each semitone. Men sing an octave under women, and differ in nothing else.
 SLOPES = {"mel": 0.01, "erb": 0.01, "cqt": 0.002}
@@ -35,24 +35,29 @@ def singers():
         run.write_table("shifts", table.drop(columns=["speaker", "gender"]))
         plain = table[table["semitones"] == 0].drop(columns=["semitones", "round_trip"])
         run.write_table("results", plain.rename(columns={"score": "COnP"}))
-    return read_singers(runs[::-1])[0]
+    return read_singer_studies(runs[::-1])[0]
 
 
 def test_planted_effects_are_measured(singers):
+    def signed_gaps(scores):
+        return {name: one.signed_gap for name, one in scores.items()}
+
     for figures, points in (
         (singers.changes(-12), (-12, -2.4)),
         (singers.changes(-12, round_trip=True), (0, 0)),
-        (singers.gaps, (-12, -2.4)),
-        (singers.met_gaps, (0, 0)),
+        (signed_gaps(singers.scores), (-12, -2.4)),
+        (signed_gaps(singers.scores_at_like_pitch), (0, 0)),
     ):
-        found = [100 * figures[name].value.value for name in ("mel", "cqt")]
+        found = [100 * figures[name].value for name in ("mel", "cqt")]
         assert found == pytest.approx(points, abs=0.3)
-        assert 100 * figures["cqt"].from_first.value == pytest.approx(found[1] - found[0])
-    gap = singers.gaps["mel"]
-    assert gap.value.low < gap.seed_range[0] < gap.seed_range[1] < gap.value.high
+    assert singers.scores["cqt"].change.signed_gap.value == pytest.approx(0.096, abs=0.003)
+    gap, by_seed = singers.scores["mel"].signed_gap, singers.gaps_by_seed["mel"]
+    assert gap.low < by_seed.min() < by_seed.max() < gap.high
 
 
 def test_findings_name_only_the_front_end_that_differs(singers):
     assert re.search(r"beat Mel: CQT by 14\.\d\.$", findings.pitch_finding(singers))
-    assert re.search(r"to men than with Mel: CQT by 9\.\d\.$", findings.gap_finding(singers))
+    assert re.search(
+        r"in men's favour, against Mel: CQT by 9\.\d\.$", findings.gap_finding(singers)
+    )
     assert list(findings.gap_table(singers)["Front-end"]) == ["Mel", "ERB", "CQT"]

@@ -1,15 +1,20 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.grouping import read_grouping
 
-from fairtone.studies.cultures import allocation, languages, trained, trained_claims
-from fairtone.studies.cultures.claims import NOT_MEASURED, verdict
-from fairtone.studies.cultures.fairness_cost import WithinGap, cost_finding, points, trained_gaps
+from fairtone.report.cultures import allocation, findings, languages, tables, trained_claims
+from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
+from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
+from fairtone.studies.cultures.allocation import learned_filters
+from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
-from fairtone.studies.probes.estimates import FrontendScores
 from fairtone.studies.recognition.benchmarks import benchmarks
-from fairtone.studies.tradeoffs.contrasts import Estimate
+from fairtone.studies.recognition.results import score_benchmark
+from fairtone.studies.scores import score_runs
 from fake_benchmarks import fake_run, fake_speech_job
 
 COSTS = {"mel": 1.0, "erb": 0.8, "cqt": 1.4, "leaf": 3.6}
@@ -24,7 +29,7 @@ def test_the_printed_table_gives_the_papers_own_headline_reductions():
     speech, music = paper().domains["speech"], paper().domains["music"]
     found = speech.gap_reduction("leaf"), music.gap_reduction("cqt"), speech.gap_reduction("erb")
     assert found == pytest.approx((0.34, 0.52, 0.31), abs=0.005)
-    assert paper().language_table["Change (%)"][0] == -23.6
+    assert languages.published_language_table()["Change (%)"][0] == -23.6
 
 
 @pytest.mark.parametrize(
@@ -44,20 +49,20 @@ def test_verdicts(found, expected):
 
 
 def test_a_gap_closed_by_lowering_the_best_group_is_no_gain():
-    def scores(low, high, change=None):
-        groups = {"low": Estimate(low), "high": Estimate(high)}
-        return FrontendScores(Estimate((low + high) / 2), groups, high - low, None, change)
-
-    found = {
-        "mel": scores(0.5, 0.9),
-        "erb": scores(0.48, 0.5, Estimate(-0.38, -0.42, -0.34)),
-        "cqt": scores(0.7, 0.9, Estimate(-0.2, -0.3, -0.1)),
+    clips = read_grouping(pd.DataFrame({"voice": np.repeat(["low", "high"], 10)}), "voice")
+    spread = 0.01 * np.tile([-1, 1], 10)
+    runs = {
+        "mel": {0: np.repeat([0.5, 0.9], 10)},
+        "erb": {0: np.repeat([0.52, 0.54], 10) + spread},
+        "cqt": {0: np.repeat([0.7, 0.9], 10) + spread},
     }
-    _, erb, cqt = placed = points(WithinGap(found, "ABX", "", ()), COSTS)
+    _, erb, cqt = found = cost_points(score_runs(runs, clips), COSTS)
     assert (erb.levels_down, cqt.levels_down) == (True, False)
-    assert (cqt.reduction.low, cqt.reduction.value) == pytest.approx((0.25, 0.5))
-    assert "CQT closes the most, 50% at 1.40" in cost_finding(placed)
-    assert "ERB" not in cost_finding(placed)
+    # Each group's change has a standard error of 0.01 / 3, and t(18) is 2.101. Mel's gap is 0.4.
+    margin = 2.101 * np.sqrt(2) * 0.01 / 3 / 0.4
+    assert (cqt.reduction.low, cqt.reduction.value) == pytest.approx((0.5 - margin, 0.5), abs=1e-4)
+    assert "CQT closes the most, 50% at 1.40" in cost_finding(found)
+    assert "ERB" not in cost_finding(found)
 
 
 def test_a_planted_gain_in_tonal_languages_reaches_every_table():
@@ -66,21 +71,21 @@ def test_a_planted_gain_in_tonal_languages_reaches_every_table():
     table = languages.language_table([study], "leaf", published=True).set_index("Language")
     assert float(table["Change (%)"]["Thai"]) == pytest.approx(-70, abs=10)
     assert table["Published change (%)"]["Thai"] == "-23.3"
-    changes = trained.group_changes(study, "language", "CER")
-    assert changes["leaf"]["Thai"].high < -0.2 and not changes["leaf"]["Dutch"].excludes_zero
+    changes = score_benchmark(study, "language", "CER").systems["leaf"].change.groups
+    assert changes["Thai"].high < -0.2 and not changes["Dutch"].is_significant
     gap = next(make for title, make in trained_gaps([study]).items() if "by tonality" in title)()
-    _, erb, leaf = points(gap, COSTS)
+    _, erb, leaf = cost_points(gap.scores, COSTS)
     assert leaf.reduction.value > 0.7 and leaf.worst_group == "tonal" and not leaf.levels_down
-    assert not erb.reduction.excludes_zero
-    [learned] = allocation.learned_filters([study], "leaf")
+    assert not erb.reduction.is_significant
+    [learned] = learned_filters([study], "leaf")
     assert "from 50.0% to 75.0% on tonal speech" in allocation.allocation_finding([learned])
     assert "No run on non-tonal speech" in allocation.allocation_finding([learned])
 
 
 def test_a_trial_run_does_not_move_the_stored_finding_on_filters():
-    stored = allocation.allocation_finding(allocation.learned_filters(benchmarks(), "leaf"))
+    stored = allocation.allocation_finding(learned_filters(benchmarks(), "leaf"))
     fake_speech_job()
-    both = allocation.allocation_finding(allocation.learned_filters(benchmarks(), "leaf"))
+    both = allocation.allocation_finding(learned_filters(benchmarks(), "leaf"))
     assert both.startswith(f"{stored} In your runs") and "to 75.0% on tonal speech" in both
 
 
@@ -88,7 +93,7 @@ def test_a_model_that_fails_everyone_does_not_pass_for_fair():
     rows = pd.DataFrame({"audio": list("abcd"), "text": "one", "accent": list("xxyy")})
     fake_run("digits", "text", "mel", 0, rows, [""] * 4)
     fake_run("digits", "text", "cqt", 0, rows, ["one"] * 4)
-    warning = trained.unlearned_warning(trained.standings_of(own_study(), "accent"))
+    warning = findings.unlearned_warning(score_benchmark(own_study(), "accent"))
     assert "or more with Mel. A model that fails everyone" in warning
 
 
@@ -106,7 +111,8 @@ def test_claims_are_filled_by_stored_studies_alone():
 def test_no_stored_change_in_a_fraction_is_beyond_reach():
     for study in benchmarks():
         if "collection" in study.groupings:
-            for changes in trained.group_changes(study, "collection", "macro-F1").values():
+            _, *others = score_benchmark(study, "collection", "macro-F1").systems.values()
+            for changes in (one.change.groups for one in others):
                 assert all(-1 <= c.low <= c.high <= 1 for c in changes.values() if c.low)
 
 
@@ -121,9 +127,9 @@ def test_stored_music_is_compared_within_collections_only():
     fake_run("music", "classes", "mel", 0, rows, worse)
     fake_run("music", "classes", "cqt", 0, rows, rows["label"].tolist())
     study = own_study("frontends-music")
-    assert trained.groupings_of(study) == ["collection"] and not trained_gaps([study])
-    assert "tradition" in trained.groupings_of(own_study())
-    assert trained.overview_table([study]).shape == (2, 3)
+    assert not study.has_comparable_groups and not trained_gaps([study])
+    assert own_study().has_comparable_groups
+    assert tables.overview_table([study]).shape == (2, 3)
     claims = {row.claim: row for row in trained_claims.music_and_scene_claims([study])}
     assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
     assert claims["CQT raises F1 for non-Western music"].verdict == "One seed"

@@ -8,7 +8,7 @@ import torch
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import create
-from fairtone.studies.probes.abx import ALL_TASKS, Abx, Task
+from fairtone.studies.probes.abx import ALL_TASKS, AbxRun, AbxTask
 from fairtone.studies.probes.answers import answer, spectral_shapes
 from fairtone.studies.probes.dtw import dtw_distances
 from fairtone.studies.probes.syllables import run_abx
@@ -66,7 +66,7 @@ def test_clear_contrasts_are_found_and_shuffled_labels_are_not(syllables, edited
         assert run.scores["mel"].mean() > 0.9
     random = np.random.default_rng(0)
     shuffled = edited(lambda rows: rows.assign(audio=random.permutation(rows["audio"])))
-    [run] = run_abx(read_manifest(shuffled), [Task("final")], ["mel"])
+    [run] = run_abx(read_manifest(shuffled), [AbxTask("final")], ["mel"])
     assert run.scores["mel"].mean() == pytest.approx(0.5, abs=0.12)
 
 
@@ -76,7 +76,7 @@ def test_intervals_over_syllables_cover_the_truth_when_a_set_moves_together():
     for _ in range(150):
         chances = random.uniform(0.6, 1, 15)[clips["final"]]
         right = pd.DataFrame({"mel": random.binomial(8, chances)})
-        run = Abx(Task("tone"), False, clips, right, np.full(300, 8))
+        run = AbxRun(AbxTask("tone"), False, clips, right, np.full(300, 8))
         found = run.over_syllables()["mel"].overall
         covered += found.low <= 0.8 <= found.high
     assert 0.9 <= covered / 150 < 1

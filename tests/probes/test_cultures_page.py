@@ -20,7 +20,7 @@ def page(monkeypatch):
 @pytest.fixture
 def only_own_studies(page, monkeypatch):
     monkeypatch.setattr(
-        "views.cultures.studies.benchmarks",
+        "components.studies.benchmarks",
         lambda: [one for one in benchmarks() if not one.is_bundled],
     )
 
@@ -135,14 +135,15 @@ def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_stud
 
 
 def test_a_job_opens_on_its_own_study(page, monkeypatch):
-    from views.cultures import studies as culture_studies
+    from views.cultures import opening
 
     fake_speech_job()
     state = {}
     with monkeypatch.context() as patch:
-        patch.setattr(culture_studies.st, "session_state", state)
-        patch.setattr(culture_studies.st, "switch_page", lambda path: None)
-        culture_studies.open_study(*culture_studies.studies_of_job("speech"))
+        patch.setattr(opening.st, "session_state", state)
+        patch.setattr(opening.st, "switch_page", lambda path: None)
+        patch.setattr(opening.st, "button", lambda *label, **options: True)
+        opening.offer_cultures("speech")
     for key, value in state.items():
         page.session_state[key] = value
     assert box(page.run(), "Study").value.startswith("Yours: speech")

@@ -5,9 +5,9 @@ import pytest
 
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS, create
+from fairtone.report.probes.deficits import deficit_caveats, deficit_finding
 from fairtone.studies.frontends.banks import Band
-from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density
-from fairtone.studies.probes.deficit_summary import measure_deficits
+from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, measure_deficits
 
 
 def test_mel_matches_the_integral_of_the_papers_equation():
@@ -20,8 +20,10 @@ def test_mel_matches_the_integral_of_the_papers_equation():
 
 def test_at_one_percent_the_theorem_cannot_rank_the_seven():
     found = measure_deficits({name: create(name) for name in LABELS}, COROLLARY_BAND)
-    assert set(found.table["Theorem 1 (% of pitch)"]) == {100}
-    assert "cannot rank them" in found.headline
+    assert [one["even density"].theorem for one in found.by_frontend.values()] == pytest.approx(
+        [1] * 7
+    )
+    assert "cannot rank them" in deficit_finding(found)
     finer = deficit(create("cqt", bins_per_octave=72), even_density(COROLLARY_BAND))
     assert (finer.corollary, finer.theorem) == (0, 0)
 
@@ -35,10 +37,10 @@ def test_each_group_is_weighted_by_its_own_pitch_within_the_band():
     amounts = {"low": [1, 1, 0], "high": [0, 0, 5], "bass": [2, 0, 0], "unlabelled": None}
     histogram = PitchHistogram("voice", "seconds", [33, 45, 69], amounts, 4, 3)
     found = measure_deficits({"mel": create("mel")}, Band(80, 500), histogram)
-    low, high = (found.found["mel"][group].corollary for group in ("low", "high"))
+    low, high = (found.by_frontend["mel"][group].corollary for group in ("low", "high"))
     assert (low, high) == pytest.approx((44.3, 14.9), abs=0.6)
     assert found.to_dict()["share_in_band"] == pytest.approx({"low": 0.5, "high": 1})
-    assert "for bass; unlabelled" in found.caveats[-1]
+    assert "for bass; unlabelled" in list(deficit_caveats(found))[-1]
 
 
 def test_an_unlabelled_corpus_gets_the_models_pitch(fairtone_command, syllables):

@@ -5,8 +5,8 @@ import pytest
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
-from fairtone.report.cultures.standings import percent
-from fairtone.studies.probes.abx import ALL_TASKS, Task
+from fairtone.report.estimates import percent, points
+from fairtone.studies.probes.abx import ALL_TASKS, AbxTask
 from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.stored import (
     StoredCorpus,
@@ -19,12 +19,12 @@ from fairtone.studies.probes.syllables import run_abx
 
 
 def test_a_stored_run_keeps_its_figures_and_loses_its_labels(syllables, tmp_path):
-    [run] = run_abx(read_manifest(syllables), [Task("tone", across=True)], ["mel", "erb"])
+    [run] = run_abx(read_manifest(syllables), [AbxTask("tone", across=True)], ["mel", "erb"])
     write_probes(tmp_path, StoredProbes({"made": StoredCorpus("", "", {}, [run])}, [], ""))
     [read] = read_probes(tmp_path).corpora["made"].runs
     before, after = (found.over_syllables()["erb"] for found in (run, read))
     assert percent(after.overall) == percent(before.overall)
-    assert percent(after.gap_against_mel, "+") == percent(before.gap_against_mel, "+")
+    assert points(after.gap_change) == points(before.gap_change)
     assert read.is_synthetic
     assert set(read.clips["final"]) == {"0", "1", "2"}
 
@@ -51,6 +51,6 @@ def test_costs_are_those_of_the_front_end_benchmark():
 
 
 def test_the_stored_cantonese_tones_can_be_measured_again(corpora):
-    [run] = run_abx(read_manifest(corpora / "cantonese_syllables"), [Task("tone")], ["mel"])
-    stored = bundled_probes().corpora["cantonese_syllables"].run(Task("tone"), matched=False)
+    [run] = run_abx(read_manifest(corpora / "cantonese_syllables"), [AbxTask("tone")], ["mel"])
+    stored = bundled_probes().corpora["cantonese_syllables"].run(AbxTask("tone"), matched=False)
     assert run.scores["mel"].mean() == pytest.approx(stored.scores["mel"].mean(), abs=0.002)

@@ -8,7 +8,7 @@ from fairtone.frontends import LABELS
 from fairtone.io.runs import Run, create_run
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.studies.recognition.benchmarks import Benchmark
-from fairtone.studies.recognition.standings import standings
+from fairtone.studies.recognition.results import disparate_impact, score_benchmark
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recognition.text import TextTrainer
 from fairtone.training.running import train_run
@@ -29,15 +29,16 @@ def test_ctc_learns_to_spell_syllables(trained):
 
 def test_scenes_are_scored_by_city_and_by_region(trained):
     benchmark = Benchmark("scenes", (trained["classes"],), is_bundled=False)
-    cities = standings(benchmark, benchmark.groupings[0])
+    cities = score_benchmark(benchmark, benchmark.groupings[0])
     assert (cities.by, cities.metric) == ("city", "accuracy")
     scores = {city: score.value for city, score in cities.systems["mel"].groups.items()}
     assert scores == {"Helsinki": 1, "Lisbon": 1, "London": 1, "Lyon": 0}
-    regions = standings(benchmark, "region")
-    assert (regions.unit, regions.units) == ("city", {"Europe-1": 2, "Europe-2": 2})
+    regions = score_benchmark(benchmark, "region")
+    assert (regions.unit, regions.group_sizes) == ("city", {"Europe-1": 2, "Europe-2": 2})
     found = regions.systems["mel"]
-    assert (found.worst_group, found.gap.value, found.ratio) == ("Europe-2", 0.5, 0.5)
-    assert found.gap_p_value > 0.05
+    assert (found.gaps.worst_group, found.gap.value) == ("Europe-2", 0.5)
+    assert disparate_impact(found) == 0.5
+    assert found.gap.p_value > 0.05
 
 
 @pytest.mark.parametrize("frontend", ["leaf", "sincnet"])
@@ -60,7 +61,7 @@ def test_a_clip_gets_a_class_of_its_own_collection(train, scenes):
     run = train(rewritten(scenes, "music", collections), task="classes", within="Collection")
     results = run.table("results")
     assert (results["predicted"].str[:8] == results["collection"]).all()
-    assert standings(Benchmark("music", (run,), is_bundled=False)).metric == "macro-F1"
+    assert score_benchmark(Benchmark("music", (run,), is_bundled=False)).metric == "macro-F1"
 
 
 def test_init_keeps_the_outputs_of_shared_symbols(train, trained, syllables):

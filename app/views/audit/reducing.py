@@ -12,7 +12,7 @@ from fairtone.corpus import splits
 from fairtone.corpus.library import Entry
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.studies.tradeoffs.readiness import readiness
+from fairtone.report.tradeoffs.readiness import readiness
 from fairtone.training.notes.start import read_init_config
 
 _RECIPE = "reduce-gap"

@@ -3,15 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from components.common import (
-    say,
-    show_small_print,
-    show_table,
-)
-from fairtone.studies.cultures.all_claims import all_claims
-from fairtone.studies.cultures.claims import KEY, VERDICTS, claims_table
+from components.common import say, show_small_print, show_table
+from components.studies import stored_probes
+from fairtone.report.cultures.claims import claim_tables
+from fairtone.report.cultures.verdicts import KEY, VERDICTS
 from fairtone.studies.recognition.benchmarks import benchmarks
-from views.cultures.probe_corpora import stored_probes
 
 
 def show_claims() -> None:
@@ -26,5 +22,4 @@ def show_claims() -> None:
 
 @st.cache_resource(max_entries=1, show_spinner="Comparing the claims…")
 def _tables() -> dict[str, pd.DataFrame]:
-    sections = all_claims(stored_probes(), benchmarks())
-    return {title: claims_table(claims) for title, claims in sections.items()}
+    return claim_tables(stored_probes(), benchmarks())

@@ -8,19 +8,15 @@ import streamlit as st
 from components.common import show_errors
 from components.corpus_picker import pick_corpus
 from components.progress import Item, progress_bar
+from components.studies import stored_probes
 from fairtone.corpus.manifest import Corpus, files_stamp
 from fairtone.frontends import LABELS
-from fairtone.studies.cultures.trained import OWN_CONFOUNDS
+from fairtone.report.cultures.findings import OWN_CONFOUNDS
 from fairtone.studies.probes.abx import ALL_TASKS
-from fairtone.studies.probes.stored import StoredCorpus, StoredProbes, bundled_probes
+from fairtone.studies.probes.stored import StoredCorpus
 
 ABX_KEY, PITCH_KEY = "cultures_abx_corpus", "cultures_pitch_corpus"
 _MAX_OWN = 16
-
-
-@st.cache_resource(max_entries=1, show_spinner=False)
-def stored_probes() -> StoredProbes:
-    return bundled_probes()
 
 
 def probed_corpora() -> dict[str, StoredCorpus]:
@@ -42,13 +38,7 @@ def offer_abx(matched: bool) -> None:
 
         title, corpus, earlier = _earlier(*chosen)
         with show_errors():
-            runs = run_abx(
-                corpus,
-                ALL_TASKS,
-                list(LABELS),
-                matched=matched,
-                progress=_progress,
-            )
+            runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched, progress=_progress)
             runs += [run for run in earlier.runs if run.matched != matched]
             _keep(title, corpus, replace(earlier, runs=runs), ABX_KEY)
 

@@ -17,14 +17,16 @@ from components.common import (
     show_table,
     warn,
 )
-from fairtone.report.probes import findings as summary
+from components.studies import stored_probes
+from fairtone.report.estimates import PUBLISHED
+from fairtone.report.probes import scores as wording
+from fairtone.report.probes.abx import CONTRAST_LABELS, AbxReport, speaker_condition, task_title
+from fairtone.report.probes.deficits import voices_finding
 from fairtone.report.probes.figures import abx_figure
-from fairtone.report.probes.findings import AbxFindings
-from fairtone.studies.cultures.cautions import voices_finding
-from fairtone.studies.cultures.published import MARK, paper
-from fairtone.studies.probes.abx import Abx
-from fairtone.studies.probes.estimates import Scores
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.probes.abx import AbxRun
 from fairtone.studies.probes.intervals import INTERVALS_CENTS
+from fairtone.studies.scores import Scores
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 
@@ -44,17 +46,17 @@ def show_abx(matched: bool, published: bool) -> None:
         probe_corpora.offer_abx(matched)
     with result_column:
         corpus = corpora[pick_probed(list(corpora), probe_corpora.ABX_KEY)]
-    runs = {run.task.title: run for run in corpus.runs if run.matched == matched}
+    runs = {task_title(run.task): run for run in corpus.runs if run.matched == matched}
     if not runs:
         inform("This corpus was run with the other filter banks. Run it again, or switch back.")
         return
     run = runs[task_column.selectbox("Contrast", runs, key="cultures_task", help=_ABX_KEY)]
     with group_column:
         by = pick_grouping(run.groupings, "cultures_abx_by")
-    found = abx_findings(run, by)
-    warn(run.remarks)
+    found = _abx_report(run, by)
+    warn(list(found.warnings()))
 
-    voices = voices_finding(corpus.pitch[by]) if by in corpus.pitch else ""
+    voices = voices_finding(corpus.pitch.get(by))
     say(f"{found.headline} {voices}".strip(), is_synthetic=run.is_synthetic)
     theirs = paper().abx[run.task.on] if published else None
     show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
@@ -63,20 +65,20 @@ def show_abx(matched: bool, published: bool) -> None:
     st.caption(plain(_GAP_KEY.format(f"group by {by}")))
     show_table(found.table, "abx.csv")
     if len(next(iter(found.by_group.values())).groups) > 1:
-        show_table(summary.group_table(found.by_group), "abx_by_group.csv")
+        show_table(wording.group_table(found.by_group), "abx_by_group.csv")
 
-    st.subheader(f"Table 3: three contrasts, {run.task.whose}", anchor=False)
+    st.subheader(f"Table 3: three contrasts, {speaker_condition(run.task)}", anchor=False)
     alike = [other for other in runs.values() if other.task.across == run.task.across]
-    scores = {other.task.contrast.label: _overall(other) for other in alike}
-    printed = {other.task.contrast.label: paper().abx[other.task.on] for other in alike}
-    show_table(summary.overview_table(scores, printed if published else {}), "table_3_abx.csv")
-    command = f"Measured with: {probe_corpora.stored_probes().command}" if corpus.source else ""
-    show_small_print([*found.caveats, _published_note(published), corpus.source, command])
-    offer_download("Download JSON", "abx.json", lambda: json.dumps(run.to_dict([by]), indent=2))
+    scores = {CONTRAST_LABELS[other.task.on]: _overall(other) for other in alike}
+    printed = {CONTRAST_LABELS[other.task.on]: paper().abx[other.task.on] for other in alike}
+    show_table(wording.overview_table(scores, printed if published else {}), "table_3_abx.csv")
+    command = f"Measured with: {stored_probes().command}" if corpus.source else ""
+    show_small_print([*found.caveats(), _published_note(published), corpus.source, command])
+    offer_download("Download JSON", "abx.json", lambda: json.dumps(found.to_dict(), indent=2))
 
 
 def show_intervals(matched: bool, published: bool) -> None:
-    scores = _interval_scores(matched)
+    scores = stored_probes().interval_test(matched).scores
     st.caption(
         "Tones A and B are this interval apart, and X has A's pitch. A front-end is right when "
         "its features put X nearer to A than to B."
@@ -91,7 +93,7 @@ def show_intervals(matched: bool, published: bool) -> None:
         "Indian classical music, is taken as 21.5.",
     )
     found = scores[interval]
-    say(summary.interval_finding(interval, found))
+    say(wording.interval_finding(interval, found))
     printed = paper().intervals if published else {}
     show_figure(abx_figure(found, found, printed.get(interval)), key="cultures_intervals")
     show_confounds(
@@ -99,29 +101,25 @@ def show_intervals(matched: bool, published: bool) -> None:
         "apart, and nothing about any tradition."
     )
     st.caption(plain(_GAP_KEY.format("register")))
-    show_table(summary.frontend_table(found), "intervals.csv")
-    show_table(summary.group_table(found), "intervals_by_register.csv")
+    show_table(wording.frontend_table(found), "intervals.csv")
+    show_table(wording.group_table(found), "intervals_by_register.csv")
     st.subheader("Table 3: musical intervals, on synthetic tones", anchor=False)
-    show_table(summary.overview_table(scores, printed), "table_3_intervals.csv")
-    command = f"Measured with: {probe_corpora.stored_probes().command}"
-    show_small_print([*summary.INTERVAL_NOTES, _published_note(published), command])
+    show_table(wording.overview_table(scores, printed), "table_3_intervals.csv")
+    command = f"Measured with: {stored_probes().command}"
+    show_small_print([*wording.INTERVAL_NOTES, _published_note(published), command])
 
 
 # A run is its own key: the same object for as long as the store or the session holds it.
 @lru_cache(maxsize=32)
-def abx_findings(run: Abx, by: str) -> AbxFindings:
-    return AbxFindings.of(run, [by])
+def _abx_report(run: AbxRun, by: str) -> AbxReport:
+    return AbxReport(run, [by])
 
 
 @lru_cache(maxsize=32)
-def _overall(run: Abx) -> Scores:
+def _overall(run: AbxRun) -> Scores:
     return run.over_syllables([])
 
 
-@st.cache_resource(max_entries=2, show_spinner=False)
-def _interval_scores(matched: bool) -> dict[str, Scores]:
-    return probe_corpora.stored_probes().interval_test(matched).scores()
-
-
 def _published_note(published: bool) -> str:
-    return f"{MARK}: the paper names neither its recordings nor its test for Table 3." * published
+    note = f"{PUBLISHED}: the paper names neither its recordings nor its test for Table 3."
+    return note if published else ""

@@ -15,11 +15,10 @@ from components.common import (
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables
+from fairtone.report.probes import deficits
 from fairtone.report.probes.figures import MAX_GROUPS, deficit_figure
-from fairtone.studies.cultures.cautions import voices_finding
 from fairtone.studies.frontends.banks import Band, BankOptions, build_bank
-from fairtone.studies.probes.deficit import COROLLARY_BAND
-from fairtone.studies.probes.deficit_summary import measure_deficits
+from fairtone.studies.probes.deficit import COROLLARY_BAND, measure_deficits
 from fairtone.studies.probes.stored import StoredCorpus
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
@@ -59,13 +58,13 @@ def show_resolution(matched: bool, published: bool) -> None:
     with show_errors():
         frontends = {bank.name: bank.frontend for bank in banks}
         found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
-        say(f"{found.headline} {voices_finding(histogram) if histogram else ''}".strip())
-        show_figure(deficit_figure(found.extremes(MAX_GROUPS)), key="cultures_deficit")
+        say(f"{deficits.deficit_finding(found)} {deficits.voices_finding(histogram)}".strip())
+        show_figure(deficit_figure(found), key="cultures_deficit")
         if len(found.densities) > MAX_GROUPS:
             st.caption("The figure shows the groups at both ends. The table has them all.")
         show_confounds(corpus.confounds if corpus else "")
-        show_table(found.table, "deficits.csv")
-        show_small_print([*found.caveats, corpus.source if corpus else ""])
+        show_table(deficits.deficit_table(found), "deficits.csv")
+        show_small_print([*deficits.deficit_caveats(found), corpus.source if corpus else ""])
 
     st.subheader("Table 1: filter spacing against the ear's", anchor=False)
     table = tables.paper_table()

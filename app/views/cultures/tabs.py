@@ -14,24 +14,20 @@ from components.common import (
     warn,
 )
 from components.glossary import explain
+from components.studies import all_studies, front_end_studies
 from fairtone.frontends import LABELS
 from fairtone.models.recognition.config import TEXT
-from fairtone.report.cultures import figures as plots
-from fairtone.report.cultures import standings as tables
-from fairtone.studies.cultures import allocation, languages, trained
-from fairtone.studies.cultures.cautions import study_chance_warning
-from fairtone.studies.cultures.published import MARK, paper
-from fairtone.studies.cultures.trained import LANGUAGE, TONALITY, standings_of, title_of
-from fairtone.studies.recognition.benchmarks import Benchmark
-from fairtone.studies.recognition.standings import BASELINE
-from views.cultures.studies import STUDY_KEY, all_studies, front_end_studies
+from fairtone.report.cultures import allocation, figures, findings, languages, tables
+from fairtone.report.estimates import PUBLISHED
+from fairtone.studies.cultures.allocation import HIGH_HZ, LEARNED, LOW_HZ, learned_filters
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.recognition.benchmarks import COLLECTION, LANGUAGE, TONALITY, Benchmark
+from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
+from fairtone.studies.scores import MEL
+from views.cultures.opening import STUDY_KEY
 
 _HOW_TO_TRAIN = "On the Train page, run a frontends recipe on a corpus of yours."
 _NOTHING = "nothing"
-_GAP_KEY = (
-    "The gap lies between the best and the worst group, in points. The ratio is the worst "
-    "group's score over the best's, with an error rate taken as 100% less the error."
-)
 
 
 def show_models(published: bool) -> None:
@@ -39,21 +35,21 @@ def show_models(published: bool) -> None:
         _show_study(studies)
         st.subheader("Table 2: every study", anchor=False)
         st.caption("Compare down a column. Columns differ in corpus, task and metric.")
-        show_table(trained.overview_table(studies), "table_2.csv")
+        show_table(tables.overview_table(studies), "table_2.csv")
     else:
         inform(f"No front-end study has finished. {_HOW_TO_TRAIN}")
     st.markdown("**What the stored studies leave out**")
-    show_small_print(list(trained.NOT_MEASURED))
+    show_small_print(findings.NOT_MEASURED)
     if published:
-        st.subheader(f"Table 2 and Figure 1: {MARK.lower()}", anchor=False)
+        st.subheader(f"Table 2 and Figure 1: {PUBLISHED.lower()}", anchor=False)
         for tab, (name, domain) in zip(
             st.tabs([name.capitalize() for name in paper().domains]),
             paper().domains.items(),
             strict=True,
         ):
             with tab:
-                show_figure(plots.published_figure(domain), key=f"cultures_published_{name}")
-                show_table(domain.table, f"published_table_2_{name}.csv")
+                show_figure(figures.published_figure(domain), key=f"cultures_published_{name}")
+                show_table(tables.published_table(domain), f"published_table_2_{name}.csv")
 
 
 def show_languages(published: bool) -> None:
@@ -63,7 +59,7 @@ def show_languages(published: bool) -> None:
         _show_recogniser(audits)
     st.subheader("Table 4: mel against another front-end, by language", anchor=False)
     speech = [one for one in studies if one.is_trained and one.task == TEXT]
-    others = [name for name in LABELS if name != BASELINE]
+    others = [name for name in LABELS if name != MEL]
     other = st.selectbox("Against", others, others.index("leaf"), LABELS.__getitem__, width=220)
     if len(table := languages.language_table(speech, other, published)):
         say(languages.language_finding(table, other))
@@ -75,29 +71,29 @@ def show_languages(published: bool) -> None:
     else:
         inform(f"No speech study has finished mel and {LABELS[other]}. {_HOW_TO_TRAIN}")
     if published:
-        st.subheader(f"Table 4: {MARK.lower()}", anchor=False)
-        show_table(paper().language_table, "published_table_4.csv", height="content")
+        st.subheader(f"Table 4: {PUBLISHED.lower()}", anchor=False)
+        show_table(languages.published_language_table(), "published_table_4.csv", height="content")
 
 
 def show_filters(published: bool) -> None:
     frontend = st.segmented_control(
         "Front-end",
-        allocation.LEARNED,
+        LEARNED,
         default="leaf",
         required=True,
         format_func=LABELS.__getitem__,
         key="cultures_learned",
     )
-    if not (found := allocation.learned_filters(front_end_studies(), frontend)):
+    if not (found := learned_filters(front_end_studies(), frontend)):
         inform(f"No run with {LABELS[frontend]} has finished. {_HOW_TO_TRAIN}")
         return
     say(allocation.allocation_finding(found))
     printed = paper().share_in_band.get(frontend) if published else None
-    show_figure(plots.allocation_figure(found, printed), key="cultures_allocation")
-    show_figure(plots.movement_figure(found), key="cultures_movement")
+    show_figure(figures.allocation_figure(found, printed), key="cultures_allocation")
+    show_figure(figures.movement_figure(found), key="cultures_movement")
     st.caption(
         "Figure 2: the filters before and after training, as means over seeds. The grey band is "
-        f"{allocation.LOW_HZ}–{allocation.HIGH_HZ} Hz, where the pitch of speech lies."
+        f"{LOW_HZ}–{HIGH_HZ} Hz, where the pitch of speech lies."
     )
     show_confounds(
         "The studies differ in voices, task and bandwidth as well as in tone. The stored ones "
@@ -109,60 +105,62 @@ def show_filters(published: bool) -> None:
 def _show_study(studies: list[Benchmark]) -> None:
     with st.container(horizontal=True):
         study = _pick("Study", studies, STUDY_KEY)
-        by = pick_grouping([*trained.groupings_of(study), _NOTHING], "cultures_by", width=170)
+        options = [by for by in study.groupings if study.has_comparable_groups or by == COLLECTION]
+        by = pick_grouping([*options, _NOTHING], "cultures_by", width=170)
         metric = pick_metric(list(study.metrics), "cultures_metric", width=170)
-    found = standings_of(study, None if by == _NOTHING else by, metric)
-    is_grouped = len(found.units) > 1
-    changes = trained.group_changes(study, by, metric) if is_grouped else {}
-    keeps_apart = is_grouped and not trained.has_gaps(study)
-    finding = trained.changes_finding(found, changes) if keeps_apart else tables.finding(found)
-    warn([trained.unlearned_warning(found), study_chance_warning(study)])
-    st.markdown("**Synthetic.** " * study.is_synthetic + plain(finding), help=explain(finding))
-    show_figure(plots.standings_figure(found), key="cultures_standings")
+    found = score_benchmark(study, None if by == _NOTHING else by, metric)
+    is_grouped = len(found.group_sizes) > 1
+    within_groups = is_grouped and not study.has_comparable_groups
+    finding = findings.within_groups_finding(found) if within_groups else findings.finding(found)
+    warn([findings.unlearned_warning(found), findings.benchmark_chance_warning(study)])
+    mark = "**Synthetic.** " if study.is_synthetic else ""
+    st.markdown(mark + plain(finding), help=explain(finding))
+    show_figure(figures.benchmark_figure(found), key="cultures_scores")
     st.caption("Figure 1: scores by front-end and group, with 95% intervals.")
-    show_confounds(trained.confounds_of(study))
-    if not keeps_apart:
+    show_confounds(findings.confounds(study))
+    if not within_groups:
         show_table(tables.system_table(found), "frontends.csv")
-    if is_grouped and not keeps_apart:
-        st.caption(plain(f"Gaps by {by}. {_GAP_KEY} Reduction is the part of mel's gap closed."))
+    if is_grouped and not within_groups:
+        key = f"Gaps by {by}. {tables.GAP_KEY} Reduction is the part of mel's gap that is closed."
+        st.caption(plain(key))
         show_table(tables.gap_table(found), "frontend_gaps.csv")
     if is_grouped:
-        with st.expander("Scores in each group", expanded=keeps_apart):
+        with st.expander("Scores in each group", expanded=within_groups):
             show_table(tables.group_table(found), "frontends_by_group.csv")
-            if changes:
-                show_table(trained.changes_table(changes), "frontends_against_mel.csv")
-    _show_method(study, found.metric, found.notes)
+            if len(changes := tables.group_change_table(found)):
+                st.caption("The change from mel within each group, in points.")
+                show_table(changes, "frontends_against_mel.csv")
+    _show_method(found)
 
 
 def _show_recogniser(audits: list[Benchmark]) -> None:
     with st.container(horizontal=True):
         audit = _pick("Recogniser", audits, "cultures_recogniser")
-        metrics = languages.metrics_for_all(audit)
-        metric = pick_metric(metrics, "cultures_rate", width=170)
-    found, pooled = standings_of(audit, LANGUAGE, metric), None
+        metric = pick_metric(audit.metrics_of_all_clips, "cultures_rate", width=170)
+    found, pooled = score_benchmark(audit, LANGUAGE, metric), None
     if TONALITY in audit.groupings:
-        pooled = standings_of(audit, TONALITY, metric)
+        pooled = score_benchmark(audit, TONALITY, metric)
     say(languages.recogniser_finding(found, pooled))
-    figure = plots.languages_figure(found, languages.tonality_of(audit))
-    show_figure(figure, key="cultures_languages")
+    show_figure(figures.languages_figure(found), key="cultures_languages")
     show_confounds(
         audit.source
         or "A recogniser's gap reflects its training data too, so this is no test of mel."
     )
     show_table(tables.group_table(found), "recogniser_by_language.csv", height="content")
     if pooled:
-        own_notes = " ".join(note for note in pooled.notes if note not in found.notes)
-        st.caption(plain(f"Tonal against non-tonal languages. {_GAP_KEY} {own_notes}"))
+        own_notes = " ".join(n for n in findings.notes(pooled) if n not in findings.notes(found))
+        st.caption(plain(f"Tonal against non-tonal languages. {tables.GAP_KEY} {own_notes}"))
         show_table(tables.gap_table(pooled), "recogniser_gap.csv")
-    _show_method(audit, metric, found.notes)
+    _show_method(found)
 
 
-def _show_method(study: Benchmark, metric: str, notes: tuple[str, ...]) -> None:
-    commands = f"Measured with: {'; '.join(study.commands)}" * bool(study.commands)
-    units = f"{metric} is in percent. Differences are in points, with 95% intervals in brackets."
-    show_small_print([units, *dict.fromkeys(notes), commands])
+def _show_method(found: BenchmarkScores) -> None:
+    units = f"{found.metric} is in percent. Differences are in points, with intervals in brackets."
+    commands = found.benchmark.commands
+    measured = f"Measured with: {'; '.join(commands)}" if commands else ""
+    show_small_print([units, *findings.notes(found), measured])
 
 
 def _pick(label: str, studies: list[Benchmark], key: str) -> Benchmark:
-    by_title = {title_of(one): one for one in studies}
+    by_title = {findings.menu_title(one): one for one in studies}
     return by_title[st.selectbox(label, by_title, key=key, persist_state="session", width=460)]

@@ -14,7 +14,7 @@ from fairtone.report.frontends.singer_figures import SINGERS_KEY, singers_figure
 from fairtone.report.notes.findings import ranking_finding, score_table
 from fairtone.report.notes.piano_roll import stacked_rolls
 from fairtone.studies.frontends.banks import Bank
-from fairtone.studies.frontends.singers import STUDY, Singers, read_singers
+from fairtone.studies.frontends.singers import STUDY, SingerStudy, read_singer_studies
 from fairtone.studies.tradeoffs.sweep import study_runs
 from views.frontends.controls import pick_window
 
@@ -81,7 +81,7 @@ def _notes(recording: Recording, model: str) -> Notes:
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the study…")
-def _study() -> tuple[dict[str, Singers], str]:
+def _study() -> tuple[dict[str, SingerStudy], str]:
     runs = study_runs([STUDY])
     source = f"{runs[0].recipe['description']} {runs[0].record.get('source', '')}"
-    return {singers.corpus: singers for singers in read_singers(runs)}, source
+    return {singers.corpus: singers for singers in read_singer_studies(runs)}, source

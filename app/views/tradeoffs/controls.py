@@ -8,9 +8,15 @@ from streamlit.delta_generator import DeltaGenerator
 from components.choices import pick_grouping, pick_metric
 from components.glossary import explain
 from fairtone.io.runs import Run
-from fairtone.studies.tradeoffs.analysis import Analysis, analyse, default_grouping, reported_bases
-from fairtone.studies.tradeoffs.choosing import PAPER_TOLERANCES_POINTS, Choice, preferred_basis
-from fairtone.studies.tradeoffs.sweep import Basis
+from fairtone.studies.tradeoffs.analysis import (
+    Analysis,
+    analyse,
+    default_grouping,
+    preferred_evaluation,
+    reported_evaluations,
+)
+from fairtone.studies.tradeoffs.selection import PAPER_TOLERANCES_POINTS, Selection, select_model
+from fairtone.studies.tradeoffs.sweep import Evaluation
 from views.tradeoffs.studies import cached_sweep
 
 _TOLERANCE, _PAPERS = "tradeoff_tolerance", "tradeoff_papers_tolerance"
@@ -21,20 +27,24 @@ _WORSE_SERVED = "Whoever is served worse"
 def pick_analysis(
     runs: tuple[Run, ...], columns: Sequence[DeltaGenerator], choosing: DeltaGenerator
 ) -> Analysis:
-    """``columns`` take the attribute, corpus and metric, and ``choosing`` the other picks."""
+    """Put the attribute, corpus and metric in ``columns``, and other controls in ``choosing``."""
     sweep = cached_sweep(runs)
     with columns[0]:
         by = pick_grouping(sweep.groupings, "tradeoff_by", default_grouping(sweep))
-    reported, valid = _bases(runs, by)
+    reported, valid = _evaluations(runs, by)
     with columns[1]:
-        place = _pick(f"{reported[0].split.capitalize()} corpus", [b.place for b in reported])
-    here = {basis.metric: basis for basis in reported if basis.place == place}
+        corpus = _pick(
+            f"{reported[0].split.capitalize()} corpus", [one.corpus for one in reported]
+        )
+    here = {
+        evaluation.metric: evaluation for evaluation in reported if evaluation.corpus == corpus
+    }
     with columns[2]:
         report_on = here[pick_metric(list(here), "tradeoff_metric")]
-    choose_on = preferred_basis(valid, report_on)
+    choose_on = preferred_evaluation(valid, report_on)
     with choosing:
         if choose_on:
-            titles = {_short(basis): basis for basis in valid}
+            titles = {_short(evaluation): evaluation for evaluation in valid}
             explanation = (
                 "The validation data that the rule looks at. Real labels come first."
                 f"\n\n{explain(*titles) or ''}"
@@ -45,31 +55,31 @@ def pick_analysis(
     return _analysis(runs, by, report_on, choose_on, baseline)
 
 
-def pick_choice(
+def pick_selection(
     analysis: Analysis, tolerance: DeltaGenerator, lifting: DeltaGenerator
-) -> tuple[Choice | None, str | None]:
-    """Return the rule's choice, and the group that the person told it to lift, if any."""
-    chooser = analysis.chooser
+) -> tuple[Selection | None, str | None]:
+    """Return the rule's selection, and the group that the person told it to lift, if any."""
+    valid = analysis.valid
     with tolerance:
-        tolerance_points = _pick_tolerance(is_disabled=chooser is None)
-    if chooser is None:
+        tolerance_points = _pick_tolerance(is_disabled=valid is None)
+    if valid is None:
         return None, None
     lift = None
-    if chooser.plane.signs is not None:
+    if valid.genders:
         with lifting:
             wish = _pick(
                 "Lift",
-                [_WORSE_SERVED, *chooser.plane.groups],
+                [_WORSE_SERVED, *valid.groups],
                 explanation="The paper lifts men: it raises F to zero, and gains nothing beyond. "
                 "To lift women, the rule is mirrored.",
             )
         lift = None if wish == _WORSE_SERVED else wish
-    return chooser.choose(tolerance_points, lift), lift
+    return select_model(valid, tolerance_points, lift), lift
 
 
-def _short(basis: Basis) -> str:
+def _short(evaluation: Evaluation) -> str:
     """Leave out the kind of labels, which would not fit. The finding names it."""
-    return f"{basis.metric} on {basis.place}"
+    return f"{evaluation.metric} on {evaluation.corpus}"
 
 
 def _pick_tolerance(*, is_disabled: bool) -> float:
@@ -115,13 +125,17 @@ def _pick(
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
-def _bases(runs: tuple[Run, ...], by: str) -> tuple[list[Basis], list[Basis]]:
+def _evaluations(runs: tuple[Run, ...], by: str) -> tuple[list[Evaluation], list[Evaluation]]:
     sweep = cached_sweep(runs)
-    return reported_bases(sweep, [by]), sweep.bases("valid", [by])
+    return reported_evaluations(sweep, [by]), sweep.evaluations("valid", [by])
 
 
 @st.cache_resource(max_entries=32, show_spinner=False)
 def _analysis(
-    runs: tuple[Run, ...], by: str, report_on: Basis, choose_on: Basis | None, baseline: str | None
+    runs: tuple[Run, ...],
+    by: str,
+    report_on: Evaluation,
+    choose_on: Evaluation | None,
+    baseline: str | None,
 ) -> Analysis:
     return analyse(cached_sweep(runs), [by], report_on, choose_on, baseline)

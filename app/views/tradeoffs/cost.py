@@ -3,21 +3,19 @@
 import streamlit as st
 
 from components.common import say, show_confounds, show_figure, show_small_print, show_table
+from components.studies import front_end_studies, stored_probes
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.figures import cost_figure
-from fairtone.report.cultures.standings import ONE_SEED
-from fairtone.studies.cultures.fairness_cost import (
-    WithinGap,
+from fairtone.report.cultures.fairness_cost import (
+    DescribedGap,
     cost_finding,
     cost_table,
-    points,
     probe_gaps,
     trained_gaps,
 )
+from fairtone.report.cultures.figures import cost_figure
+from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
 from fairtone.studies.probes.costs import bundled_costs
-from views.cultures.probe_corpora import stored_probes
-from views.cultures.studies import front_end_studies
 
 _NONE = "None"
 
@@ -37,10 +35,10 @@ def show_cost_tradeoff() -> None:
         help="The paper's gaps are between languages, traditions or regions, on other data. "
         "Its costs are on an NVIDIA H100.",
     )
-    if not (found := points(gap, costs.against_mel)):
+    if not (found := cost_points(gap.scores, costs.against_mel)):
         st.info("Mel has no gap here, so there is none to reduce.")
         return
-    finding = cost_finding(found) + f" {ONE_SEED}" * gap.has_one_seed
+    finding = cost_finding(found, has_one_seed=gap.has_one_seed)
     say(finding, title, *(LABELS[point.frontend] for point in found))
     show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
     show_confounds(gap.confounds)
@@ -49,10 +47,10 @@ def show_cost_tradeoff() -> None:
         "Gap (points)": st.column_config.NumberColumn(format="%.1f"),
     }
     show_table(cost_table(found, gap.metric), "fairness_against_cost.csv", column_config=columns)
-    hollow = "A hollow dot has a smaller gap than mel, but its worst group is no better off."
+    hollow = "A hollow dot levels down: mel's best group loses more than its worst group gains."
     show_small_print(
         [
-            hollow * any(point.levels_down for point in found),
+            hollow if any(point.levels_down for point in found) else "",
             "Bars are 95% intervals of the change in the gap, as a share of mel's gap. They "
             "are not corrected for the number of front-ends.",
             f"{costs.method} No GPU was measured. Measured with: {costs.command}",
@@ -62,5 +60,5 @@ def show_cost_tradeoff() -> None:
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
-def _probe_gaps() -> dict[str, WithinGap]:
+def _probe_gaps() -> dict[str, DescribedGap]:
     return probe_gaps(stored_probes())

@@ -7,12 +7,12 @@ import streamlit as st
 from components.common import inform, plain, say
 from components.glossary import explain
 from fairtone.report.tradeoffs import findings
-from fairtone.report.tradeoffs.figures import panels_figure, plane_figure, plane_key
+from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.view import FAR_POINTS, View
 from fairtone.studies.tradeoffs import published
-from fairtone.studies.tradeoffs.plane import Plane
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 from fairtone.tasks.note_scores import METRIC_MEANINGS
-from views.tradeoffs.controls import pick_analysis, pick_choice
+from views.tradeoffs.controls import pick_analysis, pick_selection
 from views.tradeoffs.point import settle_point, show_clickable, show_point
 from views.tradeoffs.studies import comparable_studies, pick_further_runs, pick_study, watch_jobs
 from views.tradeoffs.tabs import show_details
@@ -46,28 +46,28 @@ def show_method_tradeoff() -> None:
     runs = study.runs + pick_further_runs(study, choices)
     analysis = pick_analysis(runs, columns, choosing)
     tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
-    choice, lift = pick_choice(analysis, tolerance, choosing)
+    selection, lift = pick_selection(analysis, tolerance, choosing)
 
-    plane, chosen = analysis.plane, choice.point.name if choice else None
-    view = View(plane, settle_point(study.name, plane, chosen), chosen, lift)
+    tradeoff, chosen = analysis.reported, selection.point.name if selection else None
+    view = View(tradeoff, settle_point(study.name, tradeoff, chosen), chosen, lift)
     with headline:
-        _show_headline(plane)
+        _show_headline(tradeoff)
     with figure:
         view = _show_figure(view)
-    icon = ":material/star:" if choice and choice.is_clear else ":material/help:"
-    rule.info(plain(findings.choice_finding(analysis, choice)), icon=icon)
+    icon = ":material/star:" if selection and selection.is_clear else ":material/help:"
+    rule.info(plain(findings.selection_finding(selection)), icon=icon)
     with page.container(border=True):
         show_point(analysis, chosen)
-    show_details(study.name, analysis, choice, view)
+    show_details(study.name, analysis, selection, view)
 
 
-def _show_headline(plane: Plane) -> None:
-    metric = plane.basis.metric
-    say(findings.headline(plane), is_synthetic=plane.basis.is_synthetic)
+def _show_headline(tradeoff: Tradeoff) -> None:
+    metric = tradeoff.evaluation.metric
+    say(findings.headline(tradeoff), is_synthetic=tradeoff.evaluation.is_synthetic)
     key = f"Scores are {metric}. {METRIC_MEANINGS[metric]} ERM is training with no mitigation."
-    if (start := plane.baseline.point.name) != "ERM":
-        key += f" The unmitigated point is {start}."
-    st.caption(plain(key), help=explain(*plane.placed))
+    if (baseline := tradeoff.baseline.point.name) != "ERM":
+        key += f" The unmitigated point is {baseline}."
+    st.caption(plain(key), help=explain(*tradeoff.results))
 
 
 def _show_figure(view: View) -> View:
@@ -75,8 +75,8 @@ def _show_figure(view: View) -> View:
     figure = st.container()
     view, in_panels = _pick_look(view)
     with figure:
-        show_clickable(panels_figure(view) if in_panels else plane_figure(view), "plane")
-    st.caption(plain(plane_key(view, in_panels=in_panels)))
+        show_clickable(panels_figure(view) if in_panels else tradeoff_figure(view), "main")
+    st.caption(plain(figure_key(view, in_panels=in_panels)))
     if view.with_published:
         st.caption(
             "Open grey marks are published, on other data and with other models. Each square "
@@ -107,8 +107,8 @@ def _pick_look(view: View) -> tuple[View, bool]:
         help=f"Fits the axes to the points that lose at most {FAR_POINTS:g} points of utility. "
         "Drag in the figure to zoom in further, and double-click to go back.",
     )
-    plane = view.plane
-    fits = plane.basis.metric in published.METRICS and plane.signs is not None
+    tradeoff = view.tradeoff
+    fits = tradeoff.evaluation.metric in published.METRICS and tradeoff.genders is not None
     fits &= layout == _TOGETHER
     is_wanted = row.toggle(
         "Published points",

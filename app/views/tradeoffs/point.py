@@ -7,21 +7,21 @@ from components.common import plain, say, show_errors, show_figure, show_table
 from fairtone.report.tradeoffs.detail_figures import group_changes_figure
 from fairtone.report.tradeoffs.findings import change_finding, groups_finding
 from fairtone.report.tradeoffs.tables import groups_table
+from fairtone.stats.systems import LEVELS_DOWN
 from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.effects import LEVELS_DOWN, effect
-from fairtone.studies.tradeoffs.plane import Placed, Plane
+from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
 from fairtone.training.methods import METHODS
 from views.audit.opening import open_run_audit
 
 _POINT, _FOLLOWS = "tradeoff_point", "tradeoff_point_follows"
 
 
-def settle_point(study: str, plane: Plane, chosen: str | None) -> str:
+def settle_point(study: str, tradeoff: Tradeoff, chosen: str | None) -> str:
     """Return the point to look at. It moves to the rule's pick whenever that changes."""
     state = st.session_state
-    if state.get(_FOLLOWS) != (study, chosen) or state.get(_POINT) not in plane.placed:
+    if state.get(_FOLLOWS) != (study, chosen) or state.get(_POINT) not in tradeoff.results:
         state[_FOLLOWS] = study, chosen
-        state[_POINT] = chosen if chosen in plane.placed else plane.points[:2][-1].name
+        state[_POINT] = chosen if chosen in tradeoff.results else tradeoff.points[:2][-1].name
     return state[_POINT]
 
 
@@ -40,61 +40,63 @@ def show_clickable(figure: go.Figure, name: str) -> None:
 
 
 def show_point(analysis: Analysis, chosen: str | None) -> None:
-    plane = analysis.plane
+    tradeoff = analysis.reported
     row = st.container(horizontal=True, vertical_alignment="bottom")
     name = row.selectbox(
         "Point",
-        plane.placed,
+        tradeoff.results,
         key=_POINT,
         persist_state="session",
         help="Pick one here, or click it in a figure.",
     )
-    placed = plane.placed[name]
+    result = tradeoff.results[name]
     with row:
-        _offer_audit(analysis, placed)
-    if method := METHODS.get(placed.point.method):
-        st.caption(
-            f"{method.title}: {method.summary}" + " This is the rule's pick." * (name == chosen)
-        )
-    say(change_finding(plane, placed))
-    if placed is plane.baseline:
-        show_table(groups_table(plane, placed).iloc[:, :3], "tradeoff-groups.csv")
+        _offer_audit(analysis, result)
+    if method := METHODS.get(result.point.method):
+        pick = " This is the rule's pick." if name == chosen else ""
+        st.caption(f"{method.title}: {method.summary}{pick}")
+    say(change_finding(tradeoff, result))
+    if result.is_baseline:
+        show_table(groups_table(tradeoff, result), "tradeoff-groups.csv")
         return
-    if effect(placed).kind == LEVELS_DOWN:
-        st.warning(plain(groups_finding(plane, placed)), icon=":material/trending_down:")
+    if result.effect == LEVELS_DOWN:
+        st.warning(plain(groups_finding(result)), icon=":material/trending_down:")
     else:
-        say(groups_finding(plane, placed))
-    _name_paired_seeds(plane, placed)
+        say(groups_finding(result))
+    _name_paired_seeds(tradeoff, result)
     figure_column, table_column = st.container(key="tradeoff_groups").columns(2)
     with figure_column:
-        show_figure(group_changes_figure(plane, placed))
+        show_figure(group_changes_figure(tradeoff, result))
     with table_column:
-        show_table(groups_table(plane, placed), "tradeoff-groups.csv")
+        show_table(groups_table(tradeoff, result), "tradeoff-groups.csv")
 
 
-def _name_paired_seeds(plane: Plane, placed: Placed) -> None:
+def _name_paired_seeds(tradeoff: Tradeoff, result: PointScores) -> None:
     """Say why these changes are not the distances between the figure's marks."""
-    seeds, all_seeds = placed.seed_figures.keys(), plane.baseline.seed_figures.keys()
+    seeds, all_seeds = result.by_seed.keys(), tradeoff.baseline.by_seed.keys()
     if seeds < all_seeds:
+        named = f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}"
         st.caption(
-            f"Both this point and the unmitigated one are taken with seed{'s' * (len(seeds) > 1)} "
-            f"{', '.join(map(str, seeds))} alone here, and under **Changes** above. **Scores** "
-            f"draws the mean of all {len(all_seeds)} unmitigated seeds, so its distances differ."
+            f"Here and under **Changes** above, this point is compared with the unmitigated one "
+            f"with {named} alone. **Scores** draws the mean of all {len(all_seeds)} unmitigated "
+            "seeds, so its distances differ."
         )
 
 
-def _offer_audit(analysis: Analysis, placed: Placed) -> None:
-    plane, seeds = analysis.plane, list(placed.seed_figures)
+def _offer_audit(analysis: Analysis, result: PointScores) -> None:
+    tradeoff, seeds = analysis.reported, list(result.by_seed)
     seed = st.selectbox("Seed", seeds, width=110) if len(seeds) > 1 else seeds[0]
-    corpora = plane.basis.corpora
+    corpora = tradeoff.evaluation.corpora
     corpus = st.selectbox("Audit on", corpora, width=200) if len(corpora) > 1 else corpora[0]
     if st.button("Open this run's audit", icon=":material/balance:"):
         # The unmitigated run goes along, for the audit to compare with.
-        start_seeds = plane.baseline.seed_figures
-        start_seed = seed if seed in start_seeds else next(iter(start_seeds))
+        baseline_seeds = tradeoff.baseline.by_seed
+        baseline_seed = seed if seed in baseline_seeds else next(iter(baseline_seeds))
         runs = {
             f"{point.name}, seed {number}": point.runs[point.seeds.index(number)]
-            for point, number in ((placed.point, seed), (plane.baseline.point, start_seed))
+            for point, number in ((result.point, seed), (tradeoff.baseline.point, baseline_seed))
         }
         with show_errors():
-            open_run_audit(runs, corpus, plane.basis.split, analysis.by, plane.basis.metric)
+            open_run_audit(
+                runs, corpus, tradeoff.evaluation.split, analysis.by, tradeoff.evaluation.metric
+            )

@@ -24,10 +24,12 @@ def comparable_studies() -> dict[str, Study]:
     return {_title(study): study for study in (*sweeps, *bundled, *own)}
 
 
-def open_tradeoffs(job: str) -> None:
-    """Go to the Trade-offs page, at one of the user's jobs."""
-    st.session_state.update({_NEWEST: next(iter(comparable_studies()), None), _STUDY: job})
-    st.switch_page("views/tradeoffs/tradeoffs.py")
+def offer_tradeoffs(job_id: str) -> None:
+    """Show a button that opens this page at one of the user's jobs, if it has a finished run."""
+    choices = comparable_studies()
+    if job_id in choices and st.button("Compare on Trade-offs"):
+        st.session_state.update({_NEWEST: next(iter(choices)), _STUDY: job_id})
+        st.switch_page("views/tradeoffs/tradeoffs.py")
 
 
 def pick_study(choices: dict[str, Study]) -> Study:
@@ -71,14 +73,14 @@ def _watch(shown_runs: int) -> None:
     sweeps = [job for job in all_statuses() if job.task == "notes" and len(job.runs) > 1]
     for job in sweeps:
         if job.is_active:
-            st.progress(job.progress, f"{_tally(job)} Each appears here as it ends.")
+            st.progress(job.progress, f"{_progress_text(job)} Each appears here as it ends.")
     if sweeps and sweeps[-1].state in ("failed", "interrupted"):
         job = sweeps[-1]
         cause = plain(job.error) if job.error else "It was interrupted, and can be resumed."
-        st.warning(f"{_tally(job)} {cause} See the Train page.", icon=":material/warning:")
+        st.warning(f"{_progress_text(job)} {cause} See the Train page.", icon=":material/warning:")
 
 
-def _tally(job: Status) -> str:
+def _progress_text(job: Status) -> str:
     return f"{plain(job.id)}: {len(job.models)} of {counted(len(job.runs), 'run')} finished."
 
 

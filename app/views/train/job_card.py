@@ -107,18 +107,15 @@ def _show_scores(job: Job, status: Status) -> None:
 
 
 def _offer_tradeoffs(job: Job) -> None:
-    from views.tradeoffs.studies import comparable_studies, open_tradeoffs
+    from views.tradeoffs.studies import offer_tradeoffs
 
-    if job.id in comparable_studies() and st.button("Compare on Trade-offs"):
-        open_tradeoffs(job.id)
+    offer_tradeoffs(job.id)
 
 
 def _offer_cultures(job: Job) -> None:
-    from views.cultures.studies import open_study, studies_of_job
+    from views.cultures.opening import offer_cultures
 
-    found = studies_of_job(job.id)
-    if found and st.button("See by group on Cultures", icon=":material/public:"):
-        open_study(found[0])
+    offer_cultures(job.id)
 
 
 @st.cache_data(max_entries=16, show_spinner=False)

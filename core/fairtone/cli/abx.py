@@ -45,26 +45,27 @@ def abx(
 ) -> None:
     """Test how well untrained front-ends tell syllables apart."""
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.report.probes.findings import AbxFindings, group_table
-    from fairtone.studies.probes.abx import Task
+    from fairtone.report.probes.abx import AbxReport
+    from fairtone.report.probes.scores import group_table
+    from fairtone.studies.probes.abx import AbxTask
     from fairtone.studies.probes.triples import find_contrast
 
-    names, task = frontend_names(frontend), Task(find_contrast(on).on, across)
+    names, task = frontend_names(frontend), AbxTask(find_contrast(on).on, across)
     corpus, terms = read_manifest(manifest).split(split.lower()), split_commas(by or ["speaker"])
 
     from fairtone.studies.probes.syllables import check_corpus, run_abx
 
     check_corpus(corpus, terms)
     [run] = run_abx(corpus, [task], names, matched=matched, progress=with_progress)
-    found = AbxFindings.of(run, terms)
-    for remark in run.remarks:
+    found = AbxReport(run, terms)
+    for remark in found.warnings():
         tell(remark)
     if as_json:
-        print_json(run.to_dict(terms))
+        print_json(found.to_dict())
     else:
         print_finding(found.headline)
         print_table(found.table)
         if len(found.by_group[names[0]].groups) > 1:
             print()
             print_table(group_table(found.by_group))
-    print_caveats(found.caveats, as_json=as_json)
+    print_caveats(list(found.caveats()), as_json=as_json)

@@ -16,7 +16,7 @@ from fairtone.cli.output import (
 
 if TYPE_CHECKING:
     from fairtone.studies.recognition.benchmarks import Benchmark
-    from fairtone.studies.recognition.standings import Standings
+    from fairtone.studies.recognition.results import BenchmarkScores
 
 
 def benchmark(
@@ -40,22 +40,24 @@ def benchmark(
     as_json: AsJson = False,
 ) -> None:
     """Compare a recognition study's front-ends by group."""
+    from fairtone.report.cultures.tables import benchmark_json
     from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
-    from fairtone.studies.recognition.standings import standings
+    from fairtone.studies.recognition.results import score_benchmark
 
     if name is None:
         _list(benchmarks(), as_json=as_json)
         return
-    found = [
-        (one, standings(one, by or next(iter(one.groupings), None), metric))
+    found = {
+        one.name: score_benchmark(one, by or next(iter(one.groupings), None), metric)
         for one in find_benchmarks(name)
-    ]
+    }
     if as_json:
-        print_json({"benchmarks": {one.name: result.to_dict() for one, result in found}})
+        print_json({"benchmarks": {name: benchmark_json(one) for name, one in found.items()}})
         return
-    for number, (one, result) in enumerate(found):
-        print("\n" * bool(number) + one.title, end="\n\n")
-        _print(one, result)
+    for number, result in enumerate(found.values()):
+        if number:
+            print()
+        _print(result)
 
 
 def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
@@ -80,18 +82,21 @@ def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
     print_table(pd.DataFrame(cells, columns=["Study", "Corpus", "Runs", "--metric", "--by"]))
 
 
-def _print(one: "Benchmark", result: "Standings") -> None:
-    from fairtone.report.cultures import standings as tables
+def _print(result: "BenchmarkScores") -> None:
+    from fairtone.report.cultures import findings, tables
 
-    print_finding(tables.finding(result))
+    print(findings.title(result.benchmark), end="\n\n")
+    print_finding(findings.finding(result))
     print_table(tables.system_table(result))
-    if len(result.units) > 1:
+    notes = [*findings.notes(result), *filter(None, [result.benchmark.source])]
+    if len(result.group_sizes) > 1:
         print()
         print_table(tables.group_table(result))
-        if any(one.groups_against_mel for one in result.systems.values()):
+        if any(one.change for one in result.systems.values()):
             print("\nAgainst mel, within each group:")
             print_table(tables.group_change_table(result))
         print()
         print_table(tables.gap_table(result))
+        notes.insert(0, tables.GAP_KEY)
     print(f"\n{result.metric} in percent, and differences in points.")
-    print_caveats([*result.notes, *filter(None, [one.source])], as_json=False)
+    print_caveats(notes, as_json=False)

@@ -48,7 +48,7 @@ def intervals(
     """Tell synthetic tones a semitone, a quarter tone or a shruti apart, by register."""
     names = frontend_names(frontend)
 
-    from fairtone.report.probes import findings as summary
+    from fairtone.report.probes import scores as wording
     from fairtone.studies.probes.intervals import TRIALS_PER_REGISTER
     from fairtone.studies.probes.tones import run_intervals
 
@@ -57,15 +57,16 @@ def intervals(
         names, matched=matched, trials_per_register=count, seed=seed, progress=with_progress
     )
     if as_json:
-        print_json(test.to_dict())
+        print_json(wording.intervals_json(test))
     else:
-        for number, (interval, scores) in enumerate(test.scores().items()):
-            print(end="\n" * bool(number))
-            print_finding(summary.interval_finding(interval, scores))
-            print_table(summary.frontend_table(scores))
+        for number, (interval, scores) in enumerate(test.scores.items()):
+            if number:
+                print()
+            print_finding(wording.interval_finding(interval, scores))
+            print_table(wording.frontend_table(scores))
             print()
-            print_table(summary.group_table(scores))
-    print_caveats(summary.INTERVAL_NOTES, as_json=as_json)
+            print_table(wording.group_table(scores))
+    print_caveats(wording.INTERVAL_NOTES, as_json=as_json)
 
 
 @probe_app.command()
@@ -109,8 +110,9 @@ def deficit(
         raise InputError("--by groups the clips of a corpus. Give its manifest too.")
 
     from fairtone.frontends import create
+    from fairtone.report.probes.deficits import deficit_caveats, deficit_finding, deficit_table
     from fairtone.studies.frontends.banks import Band
-    from fairtone.studies.probes.deficit_summary import measure_deficits
+    from fairtone.studies.probes.deficit import measure_deficits
 
     options = {"matched": matched, "bands": bands, "fmin_hz": fmin, "fmax_hz": fmax}
     banks = {name: create(name, **options) for name in names}
@@ -119,9 +121,9 @@ def deficit(
     if as_json:
         print_json(found.to_dict())
     else:
-        print_finding(found.headline)
-        print_table(found.table)
-    print_caveats(found.caveats, as_json=as_json)
+        print_finding(deficit_finding(found))
+        print_table(deficit_table(found))
+    print_caveats(list(deficit_caveats(found)), as_json=as_json)
 
 
 def _pitch(manifest: Path, by: list[str]) -> "PitchHistogram":

@@ -50,31 +50,32 @@ def tradeoffs(
     from fairtone.studies.tradeoffs.analysis import (
         analyse,
         default_grouping,
-        find_basis,
-        reported_bases,
+        find_evaluation,
+        reported_evaluations,
     )
+    from fairtone.studies.tradeoffs.selection import select_model
     from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 
     sweep = read_sweep(study_runs(studies))
     terms = [term.partition(":") for term in by.split(",")] if by else []
     groups = [column_key(name) + colon + rule for name, colon, rule in terms]
     groups = groups or [default_grouping(sweep)]
-    report_on = find_basis(reported_bases(sweep, groups), on)
-    valid = find_basis(sweep.bases("valid", groups), choose_on)
+    report_on = find_evaluation(reported_evaluations(sweep, groups), on)
+    valid = find_evaluation(sweep.evaluations("valid", groups), choose_on)
     analysis = analyse(sweep, groups, report_on, valid, baseline)
-    choice = analysis.chooser.choose(tolerance, lift) if analysis.chooser else None
+    selection = select_model(analysis.valid, tolerance, lift) if analysis.valid else None
     if report:
         from fairtone.report.tradeoffs.document import tradeoff_report
 
-        write_output(report, tradeoff_report(" + ".join(studies), analysis, choice, lift))
+        write_output(report, tradeoff_report(" + ".join(studies), analysis, selection, lift))
     if as_json:
-        print_json(tables.to_dict(analysis, choice, lift))
+        print_json(tables.tradeoff_json(analysis, selection, lift))
     else:
-        print(*map(wrap, findings.summary(analysis, choice)), sep="\n\n", end="\n\n")
-        print(f"{analysis.plane.basis.title}, {analysis.plane.basis.split} split:")
+        print(*map(wrap, findings.summary(analysis, selection)), sep="\n\n", end="\n\n")
+        print(f"{findings.evaluation_title(analysis.reported.evaluation)}:")
         print_table(tables.points_table(analysis, lift))
-        print(wrap(f"F is {findings.fairness_meaning(analysis.plane)}. {tables.POINTS_KEY}"))
-        if choice and analysis.chooser:
-            print(f"\n{analysis.chooser.plane.basis.title}, valid split:")
-            print_table(tables.choice_table(analysis.chooser.plane, choice))
-    print_caveats(caveats(analysis, choice), as_json=as_json)
+        print(wrap(tables.points_key(analysis.reported)))
+        if selection:
+            print(f"\n{findings.evaluation_title(selection.valid.evaluation)}:")
+            print_table(tables.selection_table(selection))
+    print_caveats(caveats(analysis, selection), as_json=as_json)

@@ -1,38 +1,42 @@
 """The mel-bias paper's figures, from our measurements."""
 
-from collections.abc import Mapping
-
 import plotly.graph_objects as go
 
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.frontends import LABELS
 from fairtone.report.audit.gap_figures import error_bars, label_rows
-from fairtone.report.cultures.standings import percent
+from fairtone.report.cultures.allocation import study_label
+from fairtone.report.estimates import PUBLISHED, points
 from fairtone.report.frontends.layout import COLORS, SHADE, frequency_axis
 from fairtone.report.probes.figures import MAX_GROUPS, dots_figure
 from fairtone.report.style import BLUE, GREY, OUTSIDE_LABEL_PX, finish, group_colors, literal
-from fairtone.studies.cultures.allocation import HIGH_HZ, LOW_HZ, Learned
-from fairtone.studies.cultures.fairness_cost import Point
-from fairtone.studies.cultures.published import MARK, Domain, paper
-from fairtone.studies.recognition.standings import BASELINE, Standings
-from fairtone.studies.tradeoffs.contrasts import Estimate
+from fairtone.stats.estimates import Estimate
+from fairtone.studies.cultures.allocation import HIGH_HZ, LOW_HZ, LearnedFilters
+from fairtone.studies.cultures.fairness_cost import CostPoint
+from fairtone.studies.cultures.published import Domain, paper
+from fairtone.studies.recognition.results import BenchmarkScores
+from fairtone.studies.scores import MEL
 
 _COST_TICKS = (0.5, 0.75, 1, 1.5, 2, 3, 5, 7, 10, 20)
 
 
-def standings_figure(found: Standings) -> go.Figure:
+def benchmark_figure(found: BenchmarkScores) -> go.Figure:
     """Figure 1: each front-end's score by group. Many groups, or one system, go down the page."""
-    title = f"{found.metric} (%{', lower is better' * found.lower_is_better})"
+    title = (
+        f"{found.metric} (%, lower is better)" if found.lower_is_better else f"{found.metric} (%)"
+    )
     systems = {LABELS.get(name, name): one.groups for name, one in found.systems.items()}
-    if len(systems) > 1 and len(found.units) <= MAX_GROUPS:
+    if len(systems) > 1 and len(found.group_sizes) <= MAX_GROUPS:
         return dots_figure(systems, title)
-    rows = {group: {name: own[group] for name, own in systems.items()} for group in found.units}
+    rows = {
+        group: {name: own[group] for name, own in systems.items()} for group in found.group_sizes
+    }
     return dots_figure(rows, title, colors={LABELS[name]: COLORS[name] for name in LABELS})
 
 
-def languages_figure(found: Standings, tonality_of: Mapping[str, str]) -> go.Figure:
+def languages_figure(found: BenchmarkScores) -> go.Figure:
     """Draw one recogniser's languages from the best served to the worst, coloured by tonality."""
-    [one] = found.systems.values()
+    [one], tonality_of = found.systems.values(), found.benchmark.tonality_by_language
     ranked = sorted(one.groups.items(), key=lambda item: item[1].value)
     rows = {name: {tonality_of.get(name) or UNKNOWN: score} for name, score in ranked}
     return dots_figure(rows, f"{found.metric} (%, lower is better)")
@@ -43,11 +47,13 @@ def published_figure(domain: Domain) -> go.Figure:
         LABELS[name]: {group: Estimate(value / 100) for group, value in groups.items()}
         for name, groups in domain.scores.items()
     }
-    figure = dots_figure(rows, f"{domain.metric}. {MARK}")
+    figure = dots_figure(rows, f"{domain.metric}. {PUBLISHED}")
     return figure.update_traces(marker={"symbol": "diamond-open", "line_width": 2})
 
 
-def allocation_figure(found: list[Learned], published_percent: float | None = None) -> go.Figure:
+def allocation_figure(
+    found: list[LearnedFilters], published_percent: float | None = None
+) -> go.Figure:
     """Figure 2: the share of filters in 80–500 Hz before training, and after it in each seed."""
     figure, rows = go.Figure(), list(range(len(found)))
     for name, percents, color in (
@@ -62,24 +68,24 @@ def allocation_figure(found: list[Learned], published_percent: float | None = No
         figure.add_vline(
             published_percent,
             line={"color": GREY, "dash": "dash"},
-            annotation_text=f"{MARK}: {published_percent:g}%",
+            annotation_text=f"{PUBLISHED}: {published_percent:g}%",
             annotation_position="top left",
         )
     figure.update_xaxes(title=f"Filters centred in {LOW_HZ}–{HIGH_HZ} Hz (%)", showgrid=True)
-    label_rows(figure, [one.label for one in found], max_chars=60)
+    label_rows(figure, [study_label(one) for one in found], max_chars=60)
     return finish(figure, height_px=110 + 60 * len(found)).update_layout(margin_r=OUTSIDE_LABEL_PX)
 
 
-def movement_figure(found: list[Learned]) -> go.Figure:
+def movement_figure(found: list[LearnedFilters]) -> go.Figure:
     """Draw how far each filter moved, as the mean over seeds, against where it started."""
-    figure, colors = go.Figure(), group_colors(one.label for one in found)
+    figure, colors = go.Figure(), group_colors(study_label(one) for one in found)
     for one in found:
         figure.add_scatter(
             x=one.start_hz.mean(axis=0),
             y=one.moved_semitones.mean(axis=0),
-            name=literal(one.label),
+            name=literal(study_label(one)),
             mode="lines+markers",
-            line={"color": colors[one.label], "width": 1.5},
+            line={"color": colors[study_label(one)], "width": 1.5},
             marker_size=5,
             hovertemplate="%{y:+.2f} semitones from %{x:.0f} Hz<extra></extra>",
         )
@@ -92,11 +98,11 @@ def movement_figure(found: list[Learned]) -> go.Figure:
     return finish(figure, height_px=380)
 
 
-def cost_figure(points: list[Point], published: Domain | None = None) -> go.Figure:
+def cost_figure(cost_points: list[CostPoint], published: Domain | None = None) -> go.Figure:
     """Draw gap reduction against cost. A hollow dot narrows the gap by lowering the best group."""
     figure = go.Figure()
     figure.add_hline(0, line={"color": GREY, "width": 1})
-    for point in points:
+    for point in cost_points:
         label, color, found = LABELS[point.frontend], COLORS[point.frontend], point.reduction
         figure.add_scatter(
             x=[point.cost],
@@ -111,19 +117,19 @@ def cost_figure(points: list[Point], published: Domain | None = None) -> go.Figu
                 "color": color,
                 "size": 14,
                 "symbol": "circle-open" if point.levels_down else "circle",
-                "line_width": 3 * point.levels_down,
+                "line_width": 3 if point.levels_down else 0,
             },
-            hovertext=f"{label}: {point.cost:.2f}× mel<br>Gap reduction (%): {percent(found, '+')}"
+            hovertext=f"{label}: {point.cost:.2f}× mel<br>Gap reduction (%): {points(found)}"
             f"<br>Worst group: {literal(point.worst_group)}, {point.worst.value:.1%}",
             hoverinfo="text",
             showlegend=False,
         )
     if published:
-        names = [name for name in published.scores if name != BASELINE]
+        names = [name for name in published.scores if name != MEL]
         figure.add_scatter(
             x=[paper().cost_against_mel[name] for name in names],
             y=[100 * published.gap_reduction(name) for name in names],
-            name=f"{MARK} and hardware",
+            name=f"{PUBLISHED} and hardware",
             mode="markers",
             marker={
                 "color": [COLORS[name] for name in names],

@@ -1,91 +1,112 @@
 """The study of front-ends and singers, in words and as tables."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.standings import percent
-from fairtone.studies.frontends.singers import MEETING_SEMITONES, OCTAVE, Figures, Singers
+from fairtone.report.estimates import percent, points
+from fairtone.stats.estimates import Estimate
+from fairtone.studies.frontends.singers import MEETING_SEMITONES, OCTAVE, SingerStudy
+from fairtone.studies.scores import Scores
 
 KEY = (
     "Brackets are 95% intervals over singers and seeds, not corrected for the number of "
     "front-ends. The gap is men's score minus women's. Moving a recording moves its formants too."
 )
 
+Figures = Mapping[str, Estimate]
+"""By front-end."""
 
-def pitch_finding(singers: Singers) -> str:
-    lowered, control = singers.changes(-OCTAVE), singers.changes(-OCTAVE, round_trip=True)
-    first = next(iter(lowered))
+
+def pitch_finding(study: SingerStudy) -> str:
+    first = next(iter(study.scores))
+    lowered, control = study.changes(-OCTAVE), study.changes(-OCTAVE, round_trip=True)
+    others = _against_first(
+        _score_changes(study.scores_an_octave_down),
+        f"An octave down, these beat {LABELS[first]}",
+        f"An octave down, these fall below {LABELS[first]}",
+    )
     return (
-        f"With {LABELS[first]}, lowering the same singers by an octave changes {singers.metric} "
-        f"by {percent(lowered[first].value, '+')} points; moving them down and back changes it by "
-        f"{100 * control[first].value.value:+z.1f}. "
-        + _against_first(singers.lowered_scores, "An octave down, these beat", "These fall below")
+        f"With {LABELS[first]}, lowering the same singers by an octave changes {study.metric} "
+        f"by {points(lowered[first])} points; moving them down and back changes it by "
+        f"{points(control[first].value)}. {others}"
     )
 
 
-def gap_finding(singers: Singers) -> str:
-    first = next(iter(singers.gaps))
-    people = singers.results.groupby("gender")["speaker"].nunique()
+def gap_finding(study: SingerStudy) -> str:
+    first = next(iter(study.scores))
+    people = study.results.groupby("gender")["speaker"].nunique()
     counts = " and ".join(f"{count} {gender}" for gender, count in people.items())
+    others = _against_first(
+        _gap_changes(study.scores),
+        f"These shift the gap in men's favour, against {LABELS[first]}",
+        f"These shift the gap in women's favour, against {LABELS[first]}",
+    )
     return (
-        f"With {LABELS[first]}, men's {singers.metric} minus women's is "
-        f"{percent(singers.gaps[first].value, '+')} points, from {counts} singers. "
+        f"With {LABELS[first]}, men's {study.metric} minus women's is "
+        f"{points(_gaps(study.scores)[first])} points, from {counts} singers. "
         f"With men moved up {MEETING_SEMITONES} semitones and women down as far, it is "
-        f"{percent(singers.met_gaps[first].value, '+')}. "
-        + _against_first(
-            singers.gaps, "The gap is kinder to men than with", "It is harder on men than with"
-        )
+        f"{points(_gaps(study.scores_at_like_pitch)[first])}. {others}"
     )
 
 
-def pitch_table(singers: Singers) -> pd.DataFrame:
+def pitch_table(study: SingerStudy) -> pd.DataFrame:
+    first = LABELS[next(iter(study.scores))]
     return _table(
         {
-            f"{singers.metric} (%)": _values(singers.scores, sign=""),
-            "Octave down (points)": _values(singers.changes(-OCTAVE)),
-            **_differences(singers.lowered_scores, "Score there"),
-            "Down and back": _values(singers.changes(-OCTAVE, round_trip=True)),
-            "Octave up": _values(singers.changes(OCTAVE)),
+            f"{study.metric} (%)": {n: percent(one.overall) for n, one in study.scores.items()},
+            "Octave down (points)": _cells(study.changes(-OCTAVE)),
+            f"Score there, against {first}": _cells(_score_changes(study.scores_an_octave_down)),
+            "Down and back": _cells(study.changes(-OCTAVE, round_trip=True)),
+            "Octave up": _cells(study.changes(OCTAVE)),
         }
     )
 
 
-def gap_table(singers: Singers) -> pd.DataFrame:
-    ranges = {name: figure.seed_range for name, figure in singers.gaps.items()}
+def gap_table(study: SingerStudy) -> pd.DataFrame:
+    first, by_seed = LABELS[next(iter(study.scores))], study.gaps_by_seed
     return _table(
         {
-            "Gap (points)": _values(singers.gaps),
+            "Gap (points)": _cells(_gaps(study.scores)),
             "Range of seeds": {
-                name: f"{100 * low:+z.1f} to {100 * high:+z.1f}"
-                for name, (low, high) in ranges.items()
+                name: f"{points(by_seed[name].min())} to {points(by_seed[name].max())}"
+                for name in study.scores
             },
-            **_differences(singers.gaps, "Gap"),
-            f"Men +{MEETING_SEMITONES}, women -{MEETING_SEMITONES}": _values(singers.met_gaps),
+            f"Gap, against {first}": _cells(_gap_changes(study.scores)),
+            f"Men +{MEETING_SEMITONES}, women -{MEETING_SEMITONES}": _cells(
+                _gaps(study.scores_at_like_pitch)
+            ),
         }
     )
 
 
-def _against_first(figures: Figures, above: str, below: str) -> str:
-    first = LABELS[next(iter(figures))]
-    shown = {name: f.from_first for name, f in figures.items() if f.from_first.excludes_zero}
+def _gaps(scores: Scores) -> Figures:
+    return {name: one.signed_gap for name, one in scores.items() if one.signed_gap}
+
+
+def _score_changes(scores: Scores) -> Figures:
+    return {name: one.change.overall for name, one in scores.items() if one.change}
+
+
+def _gap_changes(scores: Scores) -> Figures:
+    changes = {name: one.change.signed_gap for name, one in scores.items() if one.change}
+    return {name: change for name, change in changes.items() if change}
+
+
+def _against_first(changes: Figures, above: str, below: str) -> str:
+    clear = {LABELS[name]: one.value for name, one in changes.items() if one.is_significant}
     sentences = []
-    for words, sign in ((above, 1), (below, -1)):
-        sizes = {LABELS[name]: 100 * sign * change.value for name, change in shown.items()}
-        ranked = sorted(sizes.items(), key=lambda item: -item[1])
-        if names := [f"{name} by {size:.1f}" for name, size in ranked if size > 0]:
-            sentences.append(f"{words} {first}: {', '.join(names)}.")
-    return " ".join(sentences) or f"No other front-end can be told from {first} in this."
+    for opening, sign in (above, 1), (below, -1):
+        ranked = sorted(((sign * value, name) for name, value in clear.items()), reverse=True)
+        if names := [f"{name} by {percent(size)}" for size, name in ranked if size > 0]:
+            sentences.append(f"{opening}: {', '.join(names)}.")
+    return " ".join(sentences) or "No other front-end clearly differs in this."
 
 
-def _values(figures: Figures, sign: str = "+") -> dict[str, str]:
-    return {name: percent(figure.value, sign) for name, figure in figures.items()}
-
-
-def _differences(figures: Figures, what: str) -> dict[str, dict[str, str]]:
-    first, *others = figures
-    changes = {name: percent(figures[name].from_first, "+") for name in others}
-    return {f"{what}, against {LABELS[first]}": {first: "", **changes}}
+def _cells(figures: Figures) -> dict[str, str]:
+    return {name: points(figure) for name, figure in figures.items()}
 
 
 def _table(columns: dict[str, dict[str, str]]) -> pd.DataFrame:
-    return pd.DataFrame(columns).rename(index=LABELS).reset_index(names="Front-end")
+    return pd.DataFrame(columns).fillna("").rename(index=LABELS).reset_index(names="Front-end")

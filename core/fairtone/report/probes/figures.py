@@ -6,11 +6,11 @@ import plotly.graph_objects as go
 
 from fairtone.frontends import LABELS
 from fairtone.report.audit.gap_figures import error_bars, label_rows
-from fairtone.report.cultures.standings import percent
+from fairtone.report.estimates import PUBLISHED, percent
 from fairtone.report.style import GREY, OUTSIDE_LABEL_PX, PALETTE, finish, group_colors, literal
-from fairtone.studies.cultures.published import MARK
-from fairtone.studies.probes.estimates import Scores
-from fairtone.studies.tradeoffs.contrasts import Estimate
+from fairtone.stats.estimates import Estimate
+from fairtone.studies.probes.deficit import Deficits
+from fairtone.studies.scores import Scores
 
 ALL = "all"
 # More groups than colours could not be told apart.
@@ -41,10 +41,10 @@ def abx_figure(
                 list(scores).index(name) + _lane(0, len(next(iter(rows.values()))))
                 for name in shown
             ],
-            name=MARK,
+            name=PUBLISHED,
             mode="markers",
             marker={"color": GREY, "symbol": "diamond-open", "size": 10, "line_width": 2},
-            hovertemplate=f"{MARK}: %{{x}}%<extra></extra>",
+            hovertemplate=f"{PUBLISHED}: %{{x}}%<extra></extra>",
         )
     return figure
 
@@ -52,7 +52,7 @@ def abx_figure(
 def dots_figure(
     rows: Rows, title: str, *, lead: str | None = None, colors: Mapping[str, str] | None = None
 ) -> go.Figure:
-    """Draw fractions as percentages with their intervals. The ``lead`` group is marked out."""
+    """Draw fractions as percentages with their intervals. The ``lead`` group gets squares."""
     groups = list(dict.fromkeys(group for row in rows.values() for group in row))
     colors = {**group_colors(group for group in groups if group != lead), **(colors or {})}
     # Rows of one dot each need no lanes.
@@ -76,13 +76,17 @@ def dots_figure(
     return _in_rows(figure, list(rows), lanes)
 
 
-def deficit_figure(deficits: Mapping[str, Mapping[str, float]]) -> go.Figure:
-    """Draw Corollary 1's deficit, given by front-end and then by group."""
-    groups = list(next(iter(deficits.values())))
+def deficit_figure(found: Deficits) -> go.Figure:
+    """Draw Corollary 1's deficit. Of many groups, only the best and the worst served are drawn."""
+    deficits = found.by_frontend
+    first = next(iter(deficits.values()))
+    ranked = sorted(first, key=lambda group: first[group].corollary)
+    middle = ranked[MAX_GROUPS // 2 :][: max(len(ranked) - MAX_GROUPS, 0)]
+    groups = [group for group in first if group not in middle]
     figure = go.Figure()
     for group, color in sorted(group_colors(groups).items(), key=lambda g: groups.index(g[0])):
         figure.add_bar(
-            x=[found[group] for found in deficits.values()],
+            x=[bank[group].corollary for bank in deficits.values()],
             y=list(range(len(deficits))),
             orientation="h",
             name=literal(group),

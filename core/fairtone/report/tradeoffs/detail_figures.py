@@ -1,38 +1,38 @@
-"""Beside the plane: what a probe still reads, and how each group fares at one point."""
+"""Details of a trade-off: each point's probe, and each group's change at one point."""
 
 import plotly.graph_objects as go
 
 from fairtone.report.audit.gap_figures import error_bars, label_rows
+from fairtone.report.estimates import points
 from fairtone.report.style import GREY, finish, group_colors, literal
-from fairtone.report.tradeoffs.findings import points
 from fairtone.report.tradeoffs.marks import backdrop, curves, faded, ring
 from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.plane import Placed, Plane
+from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
 
 _LANE_HEIGHT = 0.5
 
 
 def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
-    """Draw a row for each method, in which λ grows downwards. It needs at least one reading."""
-    readings = analysis.readings
-    first, traces = next(iter(readings.values())), []
+    """Draw a row for each method, in which λ grows downwards. It needs at least one probe."""
+    probes = analysis.probes
+    first, traces = next(iter(probes.values())), []
     names: list[str] = []
-    for whole in curves(analysis.plane.points):
-        if not (curve := whole.only(readings)).points:
+    for whole in curves(analysis.reported.points):
+        if not (curve := whole.only(probes)).points:
             continue
-        found = [readings[point.name] for point in curve.points]
-        x, steps = [100 * reading.score for reading in found], len(found) - 1
+        found = [probes[point.name] for point in curve.points]
+        x, steps = [100 * probe.score for probe in found], len(found) - 1
         y = [
             len(names) + _LANE_HEIGHT * (at - steps / 2) / max(steps, 1) for at in range(steps + 1)
         ]
         names.append(curve.name)
         hovers = [
-            f"<b>{literal(point.name)}</b><br>{reading.metric}: {reading.score:.1%}"
-            for point, reading in zip(curve.points, found, strict=True)
+            f"<b>{literal(point.name)}</b><br>{probe.metric}: {probe.score:.1%}"
+            for point, probe in zip(curve.points, found, strict=True)
         ]
-        for point, reading, across, down in zip(curve.points, found, x, y, strict=True):
-            if len(reading.scores) > 1:
-                ends = [100 * min(reading.scores), 100 * max(reading.scores)]
+        for point, probe, across, down in zip(curve.points, found, x, y, strict=True):
+            if len(probe.by_seed) > 1:
+                ends = [100 * min(probe.by_seed), 100 * max(probe.by_seed)]
                 spread = {"color": faded(curve.color, 0.5), "width": 3}
                 traces.append(backdrop(ends, [down] * 2, mode="lines", line=spread))
             if point.name == selected:
@@ -51,7 +51,7 @@ def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
         line={"color": GREY, "width": 1.5, "dash": "dash"},
         annotation={"text": "chance", "yanchor": "bottom", "xanchor": "center", "yshift": 14},
     )
-    scores = [100 * score for reading in readings.values() for score in reading.scores]
+    scores = [100 * score for probe in probes.values() for score in probe.by_seed]
     marked = [*scores, 100 * first.chance, 100 * (first.from_pitch or first.chance)]
     figure.update_xaxes(
         title=f"Probe's {first.metric} (%)",
@@ -66,21 +66,21 @@ def probe_figure(analysis: Analysis, selected: str | None = None) -> go.Figure:
     )
 
 
-def group_changes_figure(plane: Plane, placed: Placed) -> go.Figure:
-    colors, traces = group_colors(placed.groups), []
-    for row, (name, change) in enumerate(placed.groups.items()):
+def group_changes_figure(tradeoff: Tradeoff, result: PointScores) -> go.Figure:
+    colors, traces = group_colors(result.group_changes), []
+    for row, (name, change) in enumerate(result.group_changes.items()):
         traces.append(
             {
-                "x": [100 * change.change],
+                "x": [100 * change.value],
                 "y": [row],
                 "mode": "markers+text",
-                "text": [points(change.change)],
+                "text": [points(change.value)],
                 # Away from the zero line, which would strike a small change through.
-                "textposition": "top left" if change.change < 0 else "top right",
+                "textposition": "top left" if change.value < 0 else "top right",
                 "cliponaxis": False,
                 "marker": {"color": colors[name], "size": 13},
                 "error_x": error_bars(
-                    [(change.low, change.change, change.high)], 100, colors[name]
+                    [(change.low, change.value, change.high)], 100, colors[name]
                 ),
                 "hovertext": [f"{literal(name)}: {change.before:.1%} to {change.after:.1%}"],
                 "hoverinfo": "text",
@@ -88,13 +88,13 @@ def group_changes_figure(plane: Plane, placed: Placed) -> go.Figure:
         )
     figure = go.Figure(traces, {"showlegend": False})
     figure.update_xaxes(
-        title=f"Change in {plane.basis.metric} (points)",
+        title=f"Change in {tradeoff.evaluation.metric} (points)",
         rangemode="tozero",
         zeroline=True,
         zerolinecolor=GREY,
     )
-    label_rows(figure, list(placed.groups))
-    return finish(figure, height_px=100 + 50 * len(placed.groups))
+    label_rows(figure, list(result.group_changes))
+    return finish(figure, height_px=100 + 50 * len(result.group_changes))
 
 
 def _folded(label: str) -> str:

@@ -5,33 +5,35 @@ from dataclasses import replace
 from fairtone.report.document import Block, Heading, html_report
 from fairtone.report.tradeoffs.caveats import caveats
 from fairtone.report.tradeoffs.detail_figures import probe_figure
-from fairtone.report.tradeoffs.figures import panels_figure, plane_figure, plane_key
-from fairtone.report.tradeoffs.findings import summary
-from fairtone.report.tradeoffs.tables import POINTS_KEY, choice_table, points_table
+from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
+from fairtone.report.tradeoffs.findings import evaluation_title, summary
+from fairtone.report.tradeoffs.tables import points_key, points_table, selection_table
 from fairtone.report.tradeoffs.view import View
 from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.choosing import Choice
+from fairtone.studies.tradeoffs.selection import Selection
 
 
-def tradeoff_report(name: str, analysis: Analysis, choice: Choice | None, lift: str | None) -> str:
-    chosen, basis = choice.point.name if choice else None, analysis.plane.basis
-    view = View(analysis.plane, chosen, chosen, lift)
+def tradeoff_report(
+    name: str, analysis: Analysis, selection: Selection | None, lift: str | None
+) -> str:
+    chosen, reported = selection.point.name if selection else None, analysis.reported
+    view = View(reported, chosen, chosen, lift)
     changes = replace(view, selected=None, as_changes=True)
     blocks: list[Block] = [
-        *summary(analysis, choice),
-        Heading(f"{basis.title}, {basis.split} split"),
-        plane_figure(view),
-        plane_key(view, in_panels=False),
+        *summary(analysis, selection),
+        Heading(evaluation_title(reported.evaluation)),
+        tradeoff_figure(view),
+        figure_key(view, in_panels=False),
         points_table(analysis, lift),
-        POINTS_KEY,
+        points_key(reported),
         Heading("Each method's changes"),
         panels_figure(changes),
-        plane_key(changes, in_panels=True),
+        figure_key(changes, in_panels=True),
     ]
-    if analysis.readings:
-        blocks += [Heading("What a probe still reads"), probe_figure(analysis)]
-    if choice and analysis.chooser:
-        valid = analysis.chooser.plane
-        blocks += [Heading(f"The choice: {valid.basis.title}"), choice_table(valid, choice)]
-    blocks += [Heading("What the data can support"), *caveats(analysis, choice)]
+    if analysis.probes:
+        blocks += [Heading("What a probe still predicts"), probe_figure(analysis)]
+    if selection:
+        title = evaluation_title(selection.valid.evaluation)
+        blocks += [Heading(f"The choice: {title}"), selection_table(selection)]
+    blocks += [Heading("What the data can support"), *caveats(analysis, selection)]
     return html_report(f"Trade-offs in {name}", blocks + list(analysis.sweep.sources))

@@ -1,180 +1,184 @@
 """A trade-off in plain words, for the terminal, the app and the report."""
 
+from fairtone.report.estimates import percent, points
+from fairtone.stats.systems import LEVELS_DOWN, LIFTS
 from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.choosing import Choice
-from fairtone.studies.tradeoffs.contrasts import Estimate
-from fairtone.studies.tradeoffs.effects import LEVELS_DOWN, LIFTS, effect
-from fairtone.studies.tradeoffs.plane import Placed, Plane
+from fairtone.studies.tradeoffs.selection import Selection
+from fairtone.studies.tradeoffs.sweep import Evaluation
+from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
+from fairtone.tasks.note_scores import PITCH_METRIC
 from fairtone.wording import counted
 
 NO_CHOICE = (
-    "No model is chosen: these runs have no valid split with two groups, and test data must not "
-    "choose. For a sweep of your own, make one first, with 'fairtone corpus split' or on the "
-    "Corpora page."
+    "No model is chosen: these runs have no valid split with two groups, and a model must not be "
+    "chosen on test data. For a sweep of your own, make a valid split first, with 'fairtone "
+    "corpus split' or on the Corpora page."
 )
 
 
-def points(value: float, sign: str = "+") -> str:
-    return f"{100 * value:{sign}z.1f}"
+def evaluation_title(evaluation: Evaluation) -> str:
+    where = f"{evaluation.metric} on {evaluation.corpus}"
+    return f"{where} ({_labels(evaluation)}), {evaluation.split} split"
 
 
-def interval(estimate: Estimate, sign: str = "+") -> str | None:
-    if estimate.low is None or estimate.high is None:
-        return None
-    return f"{points(estimate.low, sign)} to {points(estimate.high, sign)}"
+def fairness_meaning(tradeoff: Tradeoff) -> str:
+    return " minus ".join(tradeoff.genders or ("worst group", "best"))
 
 
-def with_interval(estimate: Estimate, sign: str = "+") -> str:
-    ends = interval(estimate, sign)
-    return points(estimate.value, sign) + (f" ({ends})" if ends else "")
+def unit(tradeoff: Tradeoff) -> str:
+    """Name what the intervals take to be independent."""
+    return "speaker" if tradeoff.clips.speaker else "clip"
 
 
-def fairness_meaning(plane: Plane) -> str:
-    if plane.signs is None:
-        return "worst group minus best"
-    return f"{plane.groups[plane.signs.argmax()]} minus {plane.groups[plane.signs.argmin()]}"
-
-
-def sample(plane: Plane) -> str:
-    return counted(sum(plane.speaker_counts.values()), plane.unit)
-
-
-def summary(analysis: Analysis, choice: Choice | None) -> list[str]:
+def summary(analysis: Analysis, selection: Selection | None) -> list[str]:
     """Return the findings as paragraphs, from the headline to the probe."""
-    plane = analysis.plane
+    reported = analysis.reported
     paragraphs = [
-        headline(plane),
-        f"{start_finding(plane)} {tally_finding(plane)}",
-        choice_finding(analysis, choice),
+        headline(reported),
+        f"{baseline_finding(reported)} {narrowing_finding(reported)}".strip(),
+        selection_finding(selection),
     ]
-    chosen = choice and plane.placed.get(choice.point.name)
-    if chosen and chosen is not plane.baseline:
-        paragraphs.append(f"{change_finding(plane, chosen)} {groups_finding(plane, chosen)}")
+    chosen = reported.results.get(selection.point.name) if selection else None
+    if chosen and not chosen.is_baseline:
+        paragraphs.append(f"{change_finding(reported, chosen)} {groups_finding(chosen)}")
     return [*paragraphs, probe_finding(analysis)]
 
 
-def headline(plane: Plane) -> str:
+def headline(tradeoff: Tradeoff) -> str:
     """Say whom the unmitigated model serves worst, and whether any other serves them better."""
-    start, worst = plane.baseline, plane.worst_group
-    best = max(start.groups, key=lambda name: start.groups[name].before)
-    gap = points(abs(start.fairness.value), "")
-    text = f"Without mitigation, scores are {gap} points lower for {worst} than for {best}"
-    if not float(gap):
-        return f"Without mitigation, all groups score alike in {plane.basis.metric}."
-    if not start.fairness.excludes_zero:
-        text += f" ({sample(plane)} cannot tell that from chance)"
-    if not (gains := [Estimate.of_change(p.groups[worst]) for p in plane.placed.values()][1:]):
-        return f"{text}."
-    tried = counted(len(gains), "other setting")
-    if clear := [gain.value for gain in gains if gain.value > 0 and gain.excludes_zero]:
-        most = points(max(clear), "")
-        return f"{text}, and they clearly rise with {len(clear)} of {tried}, by up to {most}."
-    return f"{text}, and no other setting clearly raises them."
+    baseline, *others = tradeoff.results.values()
+    gaps, worst = baseline.scores.gaps, tradeoff.worst_group
+    if not float(gap := percent(gaps.gap or 0)):
+        return f"Without mitigation, all groups score alike in {tradeoff.evaluation.metric}."
+    sentences = [
+        f"Without mitigation, scores are {gap} points lower for {worst} than for "
+        f"{gaps.best_group}."
+    ]
+    if not gaps.is_established:
+        sentences.append(f"With {_sample(tradeoff)}, this gap could be chance.")
+    changes = [other.group_changes[worst] for other in others]
+    if gains := [change.value for change in changes if change.value > 0 and change.is_significant]:
+        sentences.append(
+            f"The score for {worst} clearly rises with {len(gains)} of "
+            f"{counted(len(others), 'other setting')}, by up to {percent(max(gains))} points."
+        )
+    elif others:
+        sentences.append(f"No other setting clearly raises the score for {worst}.")
+    return " ".join(sentences)
 
 
-def start_finding(plane: Plane) -> str:
-    start, basis = plane.baseline, plane.basis
+def baseline_finding(tradeoff: Tradeoff) -> str:
+    baseline, evaluation = tradeoff.baseline, tradeoff.evaluation
     return (
-        f"{start.point.name} is the unmitigated point. On {basis.place} {basis.split} its utility "
-        f"U, the mean {basis.metric}, is {start.utility.value:.1%}, and its fairness F, "
-        f"{fairness_meaning(plane)}, is {with_interval(start.fairness)} points."
+        f"{baseline.point.name} is the unmitigated point. On {_split(evaluation)}, its utility U, "
+        f"the mean {evaluation.metric}, is {baseline.utility.value:.1%}, and its fairness F, "
+        f"{fairness_meaning(tradeoff)}, is {points(baseline.fairness)} points."
     )
 
 
-def tally_finding(plane: Plane) -> str:
+def narrowing_finding(tradeoff: Tradeoff) -> str:
     """Count the points that narrow the gap, and name the one that narrows it most."""
-    if len(others := [p for p in plane.placed.values() if p is not plane.baseline]) < 2:
+    _, *others = tradeoff.results.values()
+    if len(others) < 2:
         return ""
-    kinds = [effect(placed).kind for placed in others]
-    down = kinds.count(LEVELS_DOWN)
-    if not (narrower := down + kinds.count(LIFTS)):
+    if not (narrower := [other for other in others if other.effect in (LEVELS_DOWN, LIFTS)]):
         return f"None of the {len(others)} other settings narrows the gap."
-    # The narrowest may cost so much that a close-up leaves it out.
-    narrowest = min(
-        (
-            placed
-            for placed, kind in zip(others, kinds, strict=True)
-            if kind in (LEVELS_DOWN, LIFTS)
-        ),
-        key=lambda placed: abs(placed.fairness.value),
-    )
+    text = f"The gap is narrower at {len(narrower)} of the {len(others)} other settings"
+    if down := sum(other.effect == LEVELS_DOWN for other in narrower):
+        text += f", at {'all' if down == len(narrower) > 1 else down} of them by levelling down"
+    # It is named because it may cost so much that a close-up leaves it out.
+    narrowest = min(narrower, key=lambda other: abs(other.fairness.value))
     return (
-        f"The gap is narrower at {narrower} of the {len(others)} other settings"
-        + f", at {'all' if down == narrower > 1 else down} of them by levelling down" * bool(down)
-        + f". It is narrowest with {narrowest.point.name}, where overall {plane.basis.metric} "
-        + f"changes by {points(narrowest.utility_change.value)} points."
+        f"{text}. It is narrowest with {narrowest.point.name}, where overall "
+        f"{tradeoff.evaluation.metric} changes by {points(narrowest.utility_change.value)} points."
     )
 
 
-def choice_finding(analysis: Analysis, choice: Choice | None) -> str:
-    """Say which point the rule picks, on what, and how sure that is."""
-    if choice is None or analysis.chooser is None:
+def selection_finding(selection: Selection | None) -> str:
+    """Say which point the rule picks, on what data, and how sure that is."""
+    if selection is None:
         return NO_CHOICE
-    valid = analysis.chooser.plane
+    valid, name = selection.valid, selection.point.name
     if len(valid.points) == 1:
-        return f"There is nothing to choose from: {choice.point.name} is the only point so far."
-    verb = "keeps" if choice.point == valid.points[0] else "picks"
-    text = (
-        f"With a tolerance of {choice.tolerance_points:g} points the rule {verb} "
-        f"{choice.point.name}, by {valid.basis.metric} on the {valid.basis.labels} of "
-        f"{valid.basis.place} valid ({sample(valid)})."
-    )
-    return f"{text} {_certainty(valid, choice)}"
-
-
-def change_finding(plane: Plane, placed: Placed) -> str:
-    """Say what a point does to F and U, and to whom."""
-    if placed is plane.baseline:
-        return start_finding(plane)
-    change = placed.fairness_change
-    verdict = f"{sample(plane).capitalize()} cannot tell that change in F from chance."
-    if change.low is None:
-        verdict = "That change has no interval, since nothing varies or a group has one speaker."
-    elif change.excludes_zero:
-        verdict = "Chance is unlikely to explain that change in F."
+        return f"There is nothing to choose from: {name} is the only point so far."
+    verb = "keeps" if selection.point == valid.points[0] else "picks"
     return (
-        f"On {plane.basis.place} {plane.basis.split}, {placed.point.name} changes F by "
-        f"{with_interval(change)} and U by {with_interval(placed.utility_change)} points. "
-        + verdict
+        f"With a tolerance of {selection.tolerance_points:g} points the rule {verb} {name}, by "
+        f"{valid.evaluation.metric} on the {_labels(valid.evaluation)} of "
+        f"{_split(valid.evaluation)} ({_sample(valid)}). {_certainty(selection)}"
     )
 
 
-def groups_finding(plane: Plane, placed: Placed) -> str:
-    """Say how the worst and the best group move, and name levelling down."""
-    if placed is plane.baseline:
+def change_finding(tradeoff: Tradeoff, result: PointScores) -> str:
+    """Say what a point does to F and U."""
+    if result.is_baseline:
+        return baseline_finding(tradeoff)
+    change = result.fairness_change
+    verdict = f"With {_sample(tradeoff)}, this change in F could be chance."
+    if change.low is None:
+        verdict = "There are too few speakers, or they vary too little, to give F an interval."
+    elif change.is_significant:
+        verdict = "Chance is unlikely to explain this change in F."
+    return (
+        f"On {_split(tradeoff.evaluation)}, {result.point.name} changes F by {points(change)} and "
+        f"U by {points(result.utility_change)} points. {verdict}"
+    )
+
+
+def groups_finding(result: PointScores) -> str:
+    """Say how the worst and the best group change, and name levelling down."""
+    if (change := result.scores.change) is None:
         return ""
-    found = effect(placed)
-    worst, best = (Estimate.of_change(placed.groups[name]) for name in (found.worst, found.best))
     text = (
-        f"The worst group, {found.worst}, changes by {with_interval(worst)} points, and the best, "
-        f"{found.best}, by {with_interval(best)}."
+        f"The worst group, {change.worst_group}, changes by {points(change.worst)} points, and "
+        f"the best, {change.best_group}, by {points(change.best)}."
     )
-    if found.kind != LEVELS_DOWN:
+    if change.effect != LEVELS_DOWN:
         return text
-    doubt = "" if best.excludes_zero else ", though that loss may be chance"
-    return f"Levelling down: the gap narrows mostly because {found.best} loses{doubt}. {text}"
+    doubt = "" if change.best.is_significant else ", though that loss could be chance"
+    cause = f"the gap narrows mostly because the score for {change.best_group} falls"
+    return f"Levelling down: {cause}{doubt}. {text}"
 
 
 def probe_finding(analysis: Analysis) -> str:
-    readings, attribute = analysis.readings, " and ".join(analysis.by)
-    if not readings:
+    probes, attribute = analysis.probes, " and ".join(analysis.by)
+    if not probes:
         return f"These runs did not probe their features for {attribute}."
-    name, lowest = min(readings.items(), key=lambda entry: entry[1].score)
-    text = f"A fresh probe reads {attribute} of {counted(lowest.speakers, 'unseen speaker')}"
-    if (start := analysis.plane.points[0].name) in readings and start != name:
-        text += f" at {readings[start].score:.0%} from {start}, and at its lowest"
-    text += f" at {lowest.score:.0%} from {name} ({lowest.metric}; chance is {lowest.chance:.0%})."
+    name, lowest = min(probes.items(), key=lambda entry: entry[1].score)
+    scores = f"{lowest.score:.0%} with {name}"
+    if (baseline := analysis.reported.points[0].name) in probes and baseline != name:
+        scores = f"{probes[baseline].score:.0%} with {baseline}, and at its lowest {scores}"
+    text = (
+        f"A probe predicts the {attribute} of {counted(lowest.speakers, 'unseen speaker')} from "
+        f"the model's features. Its {lowest.metric} is {scores}. Chance is {lowest.chance:.0%}."
+    )
     if lowest.from_pitch is not None:
         text += f" Pitch alone, which a transcriber has to keep, gives {lowest.from_pitch:.0%}."
     return text
 
 
-def _certainty(valid: Plane, choice: Choice) -> str:
-    unit = valid.unit
-    if choice.win_share is None:
-        return f"These data cannot choose: a group has one {unit}, who cannot be resampled."
-    wins = f"wins {choice.win_share:.0%} of resamples of the {unit}s"
-    if choice.is_clear:
+def _certainty(selection: Selection) -> str:
+    noun = unit(selection.valid)
+    if selection.win_share is None:
+        return f"This choice is uncertain: a group has one {noun}, so nothing can be resampled."
+    wins = f"wins in {selection.win_share:.0%} of resamples of the {noun}s"
+    if selection.is_clear:
         return f"It {wins}."
-    rival, share = next(item for item in choice.win_shares.items() if item[0] != choice.point.name)
-    return f"These data cannot choose: it {wins}, and {rival} wins {share:.0%}."
+    shares = selection.win_shares
+    rival = next(name for name in shares if name != selection.point.name)
+    return f"This choice is uncertain: it {wins}, and {rival} wins in {shares[rival]:.0%}."
+
+
+def _labels(evaluation: Evaluation) -> str:
+    kind = "pitch tracks" if evaluation.metric == PITCH_METRIC else "notes"
+    if evaluation.is_model_labelled:
+        return f"model-labelled {kind}"
+    return f"synthetic {kind}" if evaluation.is_synthetic else f"real {kind}"
+
+
+def _split(evaluation: Evaluation) -> str:
+    return f"the {evaluation.split} split of {evaluation.corpus}"
+
+
+def _sample(tradeoff: Tradeoff) -> str:
+    return counted(sum(tradeoff.speaker_counts.values()), unit(tradeoff))

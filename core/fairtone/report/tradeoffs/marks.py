@@ -7,7 +7,7 @@ from typing import Any
 
 from fairtone.report.frontends.layout import COLORS
 from fairtone.report.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
-from fairtone.studies.tradeoffs.points import Point
+from fairtone.studies.tradeoffs.points import SweepPoint
 from fairtone.training.methods import METHODS
 
 Trace = dict[str, Any]
@@ -26,7 +26,7 @@ UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 @dataclass(frozen=True)
 class Curve:
     name: str
-    points: list[Point]
+    points: list[SweepPoint]
     color: str
     symbol: str
 
@@ -63,16 +63,16 @@ class Curve:
         }
 
 
-def curves(points: Sequence[Point]) -> list[Curve]:
-    """A method keeps its look from study to study, and so does a front-end's colour."""
+def curves(points: Sequence[SweepPoint]) -> list[Curve]:
+    """A method keeps its style from study to study, and so does a front-end's colour."""
     methods = {point.curve: point.method for point in points}
-    looks: dict[str, int] = {}
+    styles: dict[str, int] = {}
     for name, method in methods.items():
-        if method in METHODS and (look := list(METHODS).index(method)) not in looks.values():
-            looks[name] = look
-    free = (look for look in count(1) if look not in looks.values())
-    looks |= {name: next(free) for name in methods if name not in looks}
-    colors = {name: _COLORS[look % len(_COLORS)] for name, look in looks.items()}
+        if method in METHODS and (style := list(METHODS).index(method)) not in styles.values():
+            styles[name] = style
+    free = (style for style in count(1) if style not in styles.values())
+    styles |= {name: next(free) for name in methods if name not in styles}
+    colors = {name: _COLORS[style % len(_COLORS)] for name, style in styles.items()}
     frontends = {point.curve: point.frontend for point in points if point.frontend in COLORS}
     if len(set(frontends.values())) == len(methods) > 1:
         colors = {name: COLORS[frontend] for name, frontend in frontends.items() if frontend}
@@ -81,7 +81,7 @@ def curves(points: Sequence[Point]) -> list[Curve]:
             name,
             [point for point in points if point.curve == name],
             colors[name],
-            _SYMBOLS[looks[name] % len(_SYMBOLS)],
+            _SYMBOLS[styles[name] % len(_SYMBOLS)],
         )
         for name in methods
     ]

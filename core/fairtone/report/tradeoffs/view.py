@@ -1,17 +1,18 @@
-"""What is shown of a plane, and the traces of its points."""
+"""What a figure shows of a trade-off, and the traces of its points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairtone.report.audit.gap_figures import error_bars
+from fairtone.report.estimates import percent, points
 from fairtone.report.style import literal
-from fairtone.report.tradeoffs.findings import fairness_meaning, with_interval
+from fairtone.report.tradeoffs.findings import fairness_meaning
 from fairtone.report.tradeoffs.marks import Curve, Trace, backdrop, faded, ring
-from fairtone.studies.tradeoffs.choosing import PAPER_TOLERANCES_POINTS
-from fairtone.studies.tradeoffs.contrasts import Estimate
-from fairtone.studies.tradeoffs.effects import LEVELS_DOWN, effect
-from fairtone.studies.tradeoffs.plane import Plane
-from fairtone.studies.tradeoffs.points import Point
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.systems import LEVELS_DOWN
+from fairtone.studies.tradeoffs.points import SweepPoint
+from fairtone.studies.tradeoffs.selection import PAPER_TOLERANCES_POINTS
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 
 FAR_POINTS = max(PAPER_TOLERANCES_POINTS)
 
@@ -20,7 +21,7 @@ FAR_POINTS = max(PAPER_TOLERANCES_POINTS)
 class View:
     """``selected`` and ``chosen`` name points: the one looked at, and the rule's pick."""
 
-    plane: Plane
+    tradeoff: Tradeoff
     selected: str | None = None
     chosen: str | None = None
     lift: str | None = None
@@ -31,51 +32,53 @@ class View:
     """Shades what the rule refuses, which makes sense on valid data alone."""
 
     @property
-    def far_points(self) -> list[Point]:
-        """Those that a close-up leaves out, since they lose more than the paper ever tolerates."""
+    def far_points(self) -> list[SweepPoint]:
+        """The points that a close-up leaves out, as they lose more than the paper tolerates."""
         return [
-            placed.point
-            for name, placed in self.plane.placed.items()
-            if 100 * placed.utility_change.value < -FAR_POINTS
+            result.point
+            for name, result in self.tradeoff.results.items()
+            if 100 * result.utility_change.value < -FAR_POINTS
             and name not in (self.selected, self.chosen)
         ]
 
     @property
-    def framed_points(self) -> list[Point]:
+    def framed_points(self) -> list[SweepPoint]:
         left_out = self.far_points if self.is_close_up else []
-        return [point for point in self.plane.points if point not in left_out]
+        return [point for point in self.tradeoff.points if point not in left_out]
 
-    def estimates(self, point: Point) -> tuple[Estimate, Estimate]:
-        placed = self.plane.placed[point.name]
+    def estimates(self, point: SweepPoint) -> tuple[Estimate, Estimate]:
+        result = self.tradeoff.results[point.name]
         if self.as_changes:
-            return placed.utility_change, placed.fairness_change
-        return placed.utility, placed.fairness
+            return result.utility_change, result.fairness_change
+        return result.utility, result.fairness
 
-    def place(self, utility: float, fairness: float) -> tuple[float, float]:
-        """From U and F as fractions to a place in the figure."""
-        start = self.plane.baseline
+    def coordinates(self, utility: float, fairness: float) -> tuple[float, float]:
+        """Turn U and F, as fractions, into coordinates in the figure."""
+        baseline = self.tradeoff.baseline
         if self.as_changes:
-            return 100 * (utility - start.utility.value), 100 * (fairness - start.fairness.value)
+            return 100 * (utility - baseline.utility.value), 100 * (
+                fairness - baseline.fairness.value
+            )
         return 100 * utility, 100 * fairness
 
-    def seed_places(self, point: Point) -> list[tuple[float, float]]:
-        placed = self.plane.placed[point.name]
-        figures = placed.seed_changes if self.as_changes else placed.seed_figures
+    def seed_coordinates(self, point: SweepPoint) -> list[tuple[float, float]]:
+        result = self.tradeoff.results[point.name]
+        figures = result.changes_by_seed if self.as_changes else result.by_seed
         return [(100 * utility, 100 * fairness) for utility, fairness in figures.values()]
 
-    def places(self, points: Sequence[Point]) -> tuple[list[float], list[float]]:
+    def all_coordinates(self, points: Sequence[SweepPoint]) -> tuple[list[float], list[float]]:
         pairs = [self.estimates(point) for point in points]
         return [100 * x.value for x, _ in pairs], [100 * y.value for _, y in pairs]
 
     @property
     def axis_titles(self) -> tuple[str, str]:
-        metric, meaning = self.plane.basis.metric, literal(fairness_meaning(self.plane))
+        metric, meaning = self.tradeoff.evaluation.metric, literal(fairness_meaning(self.tradeoff))
         if self.as_changes:
             return f"Change in utility U: {metric} (points)", f"Change in F: {meaning} (points)"
         return f"Utility U: {metric} (%)", f"Fairness F: {meaning} (points)"
 
 
-def curve_traces(view: View, curve: Curve, barred: Sequence[Point]) -> list[Trace]:
+def curve_traces(view: View, curve: Curve, barred: Sequence[SweepPoint]) -> list[Trace]:
     traces = []
     if barred:
         x_bars, y_bars = (
@@ -83,42 +86,49 @@ def curve_traces(view: View, curve: Curve, barred: Sequence[Point]) -> list[Trac
             | {"thickness": 1.5, "width": 3}
             for estimates in zip(*map(view.estimates, barred), strict=True)
         )
-        traces.append(backdrop(*view.places(barred), mode="none", error_x=x_bars, error_y=y_bars))
-    seeds = [xy for found in map(view.seed_places, curve.points) if len(found) > 1 for xy in found]
+        traces.append(
+            backdrop(*view.all_coordinates(barred), mode="none", error_x=x_bars, error_y=y_bars)
+        )
+    seeds = [
+        xy for found in map(view.seed_coordinates, curve.points) if len(found) > 1 for xy in found
+    ]
     if seeds:
         marker = {"color": faded(curve.color, 0.5), "size": 5}
         traces.append(backdrop(*zip(*seeds, strict=True), mode="markers", marker=marker))
-    line = curve.marks(*view.places(curve.points), [_hover(view, p) for p in curve.points])
+    line = curve.marks(
+        *view.all_coordinates(curve.points), [_hover(view, p) for p in curve.points]
+    )
     line["mode"] = "lines+markers" if len(curve.points) > 1 else "markers"
     line["line"] = {"color": faded(curve.color, 0.9 if barred else 0.35), "width": 1.5}
     return [trace | {"legendgroup": curve.name} for trace in (*traces, line)]
 
 
-def highlights(view: View, points: Sequence[Point]) -> list[Trace]:
+def highlights(view: View, points: Sequence[SweepPoint]) -> list[Trace]:
     """Ring the selected point and star the rule's pick. Their names go in the legend.
 
     A label beside a point would cover its neighbours at some width of the window.
     """
     traces = []
     for point in (point for point in points if point.name in (view.chosen, view.selected)):
-        trace, role = ring(*view.places([point])), "Selected"
+        trace, role = ring(*view.all_coordinates([point])), "Selected"
         if point.name == view.chosen:
             trace["marker"] |= {"symbol": "star-open", "size": 28}
             role = "The rule's pick"
-        is_down = effect(view.plane.placed[point.name]).kind == LEVELS_DOWN
-        name = f"{role}: {literal(point.name)}" + f" (▼ {LEVELS_DOWN})" * is_down
+        name = f"{role}: {literal(point.name)}"
+        if view.tradeoff.results[point.name].effect == LEVELS_DOWN:
+            name += f" (▼ {LEVELS_DOWN})"
         traces.append(trace | {"name": name})
     return [trace | {"showlegend": True, "legendrank": 1003} for trace in traces]
 
 
-def _hover(view: View, point: Point) -> str:
-    placed = view.plane.placed[point.name]
+def _hover(view: View, point: SweepPoint) -> str:
+    result = view.tradeoff.results[point.name]
     lines = [
         f"<b>{literal(point.name)}</b>",
-        f"U: {with_interval(placed.utility, sign='')}",
-        f"F: {with_interval(placed.fairness)}",
+        f"U: {percent(result.utility)}",
+        f"F: {points(result.fairness)}",
     ]
-    if placed is not view.plane.baseline:
-        lines.append(f"Change in U: {with_interval(placed.utility_change)}")
-        lines.append(f"Change in F: {with_interval(placed.fairness_change)}")
-    return "<br>".join([*lines, f"Seeds: {len(placed.seed_figures)}"])
+    if not result.is_baseline:
+        lines.append(f"Change in U: {points(result.utility_change)}")
+        lines.append(f"Change in F: {points(result.fairness_change)}")
+    return "<br>".join([*lines, f"Seeds: {len(result.by_seed)}"])

@@ -3,15 +3,11 @@
 from dataclasses import dataclass
 from functools import cache
 
-import pandas as pd
-
-from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
 from fairtone.io.records import read_record
-from fairtone.studies.recognition.standings import BASELINE
+from fairtone.studies.scores import MEL
 
 FORMAT_VERSION = 1
-MARK = "Published, on other data"
 
 
 @dataclass(frozen=True)
@@ -26,20 +22,7 @@ class Domain:
 
     def gap_reduction(self, frontend: str) -> float:
         """Return the share of mel's gap that is gone, as a fraction."""
-        return 1 - self.gap(frontend) / self.gap(BASELINE)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        rows = [
-            {
-                self.metric: LABELS[name],
-                **groups,
-                "Gap (points)": self.gap(name),
-                "Gap reduction (%)": 100 * self.gap_reduction(name),
-            }
-            for name, groups in self.scores.items()
-        ]
-        return pd.DataFrame(rows).round(1)
+        return 1 - self.gap(frontend) / self.gap(MEL)
 
 
 @dataclass(frozen=True)
@@ -54,13 +37,6 @@ class Paper:
     """Table 4: each language's tones, and its error with mel and with LEAF."""
     share_in_band: dict[str, float]
     """Figure 2: the filters in 80–500 Hz, for LEAF after training on tonal languages."""
-
-    @property
-    def language_table(self) -> pd.DataFrame:
-        table = pd.DataFrame.from_dict(self.languages, orient="index")
-        table["change"] = (100 * (table["leaf"] / table["mel"] - 1)).round(1)
-        table.columns = ["Tones", "Error with mel (%)", "Error with LEAF (%)", "Change (%)"]
-        return table.reset_index(names="Language")
 
 
 @cache

@@ -7,83 +7,81 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fairtone.corpus.groups import FEMALE, MALE
 from fairtone.frontends import LABELS
 from fairtone.io.runs import Run
-from fairtone.stats.changes import Side
-from fairtone.stats.records import FEMALE, MALE
-from fairtone.stats.scoring import mean_of
-from fairtone.studies.tradeoffs.contrasts import Estimate, WeightedContrasts
+from fairtone.stats.estimates import Change
+from fairtone.stats.grouping import read_grouping
+from fairtone.stats.metric import mean_of
+from fairtone.stats.systems import compare_pair
+from fairtone.studies.scores import Scores, score_systems, ungrouped
 from fairtone.tasks.note_scores import PITCH_METRIC
 
 STUDY = "frontends-singing"
 OCTAVE = 12
 # Men are moved up and women down by this much, which about closes the distance between them.
 MEETING_SEMITONES = 6
-_RUN = ["frontend", "seed"]
-
-
-@dataclass(frozen=True)
-class Measured:
-    """A front-end's figure as the mean over its seeds. Intervals cover singers and seeds."""
-
-    value: Estimate
-    from_first: Estimate
-    """Its difference from the study's first front-end, on the same singers."""
-    seed_range: tuple[float, float]
-
-
-Figures = dict[str, Measured]
 
 
 @dataclass(frozen=True, eq=False)
-class Singers:
-    """One test corpus. Both tables have a row for each run and clip, or copy of a clip."""
+class SingerStudy:
+    """One test corpus. Scores are by front-end, and compared with the study's first."""
 
     corpus: str
     metric: str
     results: pd.DataFrame
+    """A row for each run and clip."""
     shifts: pd.DataFrame
+    """A row for each run and transposed copy of a clip."""
 
     @property
     def curves(self) -> pd.DataFrame:
         """Each singer's score at each shift, as the mean over clips and seeds."""
         keys = ["frontend", "gender", "speaker", "round_trip", "semitones"]
-        return self.shifts.groupby(keys, as_index=False, observed=True)["score"].mean()
+        return self.shifts.groupby(keys, as_index=False)["score"].mean()
 
     @cached_property
-    def scores(self) -> Figures:
-        return _measure(self.results)
+    def scores(self) -> Scores:
+        return _score(self.results)
 
     @cached_property
-    def gaps(self) -> Figures:
-        """Men's score minus women's."""
-        return _measure(self.results, is_gap=True)
+    def scores_at_like_pitch(self) -> Scores:
+        """With men and women moved towards each other's pitch."""
+        is_man = _is_man(self.shifts)
+        return _score(self._copies(np.where(is_man, MEETING_SEMITONES, -MEETING_SEMITONES)))
 
     @cached_property
-    def met_gaps(self) -> Figures:
-        """The gap once men and women are moved towards each other's pitch."""
-        shifts = self.shifts
-        towards = np.where(_is_man(shifts), MEETING_SEMITONES, -MEETING_SEMITONES)
-        is_met = (shifts["semitones"] == towards) & (shifts["round_trip"] == "no")
-        return _measure(shifts[is_met], is_gap=True)
+    def scores_an_octave_down(self) -> Scores:
+        """Front-ends are compared on these, since one that starts low has less to lose."""
+        return _score(self._copies(-OCTAVE))
 
-    @cached_property
-    def lowered_scores(self) -> Figures:
-        """Front-ends are compared on these, as one that starts low has less to lose."""
-        shifts = self.shifts
-        return _measure(shifts[(shifts["semitones"] == -OCTAVE) & (shifts["round_trip"] == "no")])
+    @property
+    def gaps_by_seed(self) -> pd.Series:
+        """Men's score minus women's, by front-end and seed."""
+        keys = [_is_man(self.results), "frontend", "seed"]
+        means = self.results.groupby(keys)["score"].mean()
+        return means[True] - means[False]
 
-    def changes(self, semitones: int, *, round_trip: bool = False) -> Figures:
-        """Return how the same clips' score changes when they are moved."""
-        shifts = self.shifts.set_index([*_RUN, "audio"])
-        is_kind = shifts["round_trip"] == ("yes" if round_trip else "no")
-        moved = shifts[is_kind & (shifts["semitones"] == semitones)]
-        change = moved["score"] - shifts.loc[shifts["semitones"] == 0, "score"]
-        return _measure(moved.assign(score=change).reset_index())
+    def changes(self, semitones: int, *, round_trip: bool = False) -> dict[str, Change]:
+        """Return how each front-end's score changes when the same clips are transposed."""
+        both = pd.concat([self._copies(0), self._copies(semitones, round_trip)])
+        grouping = ungrouped(read_grouping(both, "gender", seed="seed"))
+        metric, is_moved = mean_of(both["score"].to_numpy()), both["semitones"] != 0
+        changes = {}
+        for name in both["frontend"].unique():
+            is_own = both["frontend"] == name
+            rows = {"original": is_own & ~is_moved, "transposed": is_own & is_moved}
+            rows_of = {condition: np.flatnonzero(mask) for condition, mask in rows.items()}
+            changes[name] = compare_pair(metric, grouping, rows_of, pair_seeds=True).overall
+        return changes
+
+    def _copies(self, semitones: int | np.ndarray, round_trip: bool = False) -> pd.DataFrame:
+        shifts, kind = self.shifts, "yes" if round_trip else "no"
+        return shifts[(shifts["semitones"] == semitones) & (shifts["round_trip"] == kind)]
 
 
-def read_singers(runs: Sequence[Run]) -> list[Singers]:
-    """Return each corpus on which the runs took the transposition test."""
+def read_singer_studies(runs: Sequence[Run]) -> list[SingerStudy]:
+    """Return a study for each corpus on which the runs took the transposition test."""
     results, shifts = (_joined(runs, table) for table in ("results", "shifts"))
     found = []
     for corpus, copies in shifts.groupby("corpus", sort=False):
@@ -92,42 +90,27 @@ def read_singers(runs: Sequence[Run]) -> list[Singers]:
         metric = "COnP" if rows["COnP"].notna().any() else PITCH_METRIC
         people = rows[["audio", "speaker", "gender"]].drop_duplicates()
         rows = rows.assign(score=rows[metric])
-        found.append(Singers(str(corpus), metric, rows, copies.merge(people, on="audio")))
+        found.append(SingerStudy(str(corpus), metric, rows, copies.merge(people, on="audio")))
     return found
 
 
 def _joined(runs: Sequence[Run], name: str) -> pd.DataFrame:
-    table = pd.concat(
+    """Join one table of every run, with the front-ends in their usual order."""
+    tables = [
         table.assign(frontend=run.recipe["network"]["frontend"], seed=run.record["seed"])
-        for run in runs
+        for run in sorted(runs, key=lambda r: list(LABELS).index(r.recipe["network"]["frontend"]))
         if (table := run.table(name)) is not None
-    )
-    return table.assign(frontend=pd.Categorical(table["frontend"], list(LABELS)))
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def _is_man(rows: pd.DataFrame) -> np.ndarray:
     return rows["gender"].str.casefold().isin(MALE).to_numpy()
 
 
-def _measure(rows: pd.DataFrame, *, is_gap: bool = False) -> Figures:
-    scores = rows.set_index([*_RUN, "audio"])["score"].unstack().dropna(axis=1).sort_index()
-    clips = rows.drop_duplicates("audio").set_index("audio").loc[scores.columns]
-    speakers, is_man = pd.factorize(clips["speaker"])[0], _is_man(clips)
-    parts = (
-        [np.flatnonzero(~is_man), np.flatnonzero(is_man)] if is_gap else [np.arange(len(clips))]
+def _score(rows: pd.DataFrame) -> Scores:
+    rows = rows.assign(gender=np.where(_is_man(rows), "male", "female"))
+    frontends, metric = rows["frontend"].to_numpy(), mean_of(rows["score"].to_numpy())
+    return score_systems(
+        metric, read_grouping(rows, "gender", seed="seed"), frontends, frontends[0]
     )
-    weights = np.array([-1.0, 1.0] if is_gap else [1.0])
-    sides = {}
-    for frontend, seeds in scores.groupby("frontend", observed=True):
-        values = seeds.to_numpy()
-        scoring = mean_of(values.mean(axis=0))
-        sides[str(frontend)] = Side(
-            [scoring.tally(part, speakers[part]) for part in parts],
-            np.stack([values[:, part].mean(axis=1) for part in parts], axis=1),
-        )
-    first, found = next(iter(sides.values())), {}
-    for name, side in sides.items():
-        contrasts, by_seed = WeightedContrasts(first, side), side.seed_scores @ weights
-        change = Estimate(0) if side is first else contrasts.change(weights)
-        found[name] = Measured(contrasts.level(weights), change, (by_seed.min(), by_seed.max()))
-    return found

@@ -1,21 +1,23 @@
 """The result of ABX on syllables: one row a clip, scored by the triples in which it is X."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.record import binned
-from fairtone.stats import Gaps
-from fairtone.studies.probes.estimates import Scores, audit_scores, estimate
+from fairtone.stats.grouping import read_grouping
 from fairtone.studies.probes.triples import CONTRASTS, Contrast
+from fairtone.studies.scores import Scores, score_runs, ungrouped
+
+UNNAMED_SPEAKER = "all clips"
+"""Stands for the speaker of a corpus that names none."""
 
 
 @dataclass(frozen=True)
-class Task:
+class AbxTask:
     on: str
+    """The part of the syllable in which A and B differ: its tone, final or initial."""
     across: bool = False
     """Whether X is said by another speaker than A and B."""
 
@@ -23,30 +25,25 @@ class Task:
     def contrast(self) -> Contrast:
         return CONTRASTS[self.on]
 
-    @property
-    def whose(self) -> str:
-        return "across speakers" if self.across else "within a speaker"
 
-    @property
-    def title(self) -> str:
-        return f"{self.contrast.label} {self.whose}"
-
-
-ALL_TASKS = tuple(Task(on, across) for across in (False, True) for on in CONTRASTS)
+ALL_TASKS = tuple(AbxTask(on, across) for across in (False, True) for on in CONTRASTS)
 
 
 @dataclass(frozen=True, eq=False)
-class Abx:
-    task: Task
+class AbxRun:
+    """One ABX task on one corpus, answered by several front-ends."""
+
+    task: AbxTask
     matched: bool
     clips: pd.DataFrame
     """A row a clip: its speaker, its attributes and the column that its triples share."""
     right: pd.DataFrame
-    """For each clip and front-end, the triples that were answered rightly."""
+    """For each clip and front-end, how many triples were answered rightly."""
     triples: np.ndarray
-    """For each clip, the triples in which it is X."""
+    """For each clip, the number of triples in which it is X."""
     is_synthetic: bool = False
-    remarks: tuple[str, ...] = ()
+    unlabelled_clips: int = 0
+    corpus_remarks: tuple[str, ...] = ()
     groupings: tuple[str, ...] = ("speaker",)
     """The columns of `clips` that are worth grouping by."""
 
@@ -63,32 +60,17 @@ class Abx:
         """Each clip's share of right answers, or NaN for a clip that is never X."""
         return self.right.div(np.where(self.triples, self.triples, np.nan), axis=0)
 
-    def gaps(self, by: Sequence[str] = ("speaker",)) -> Gaps:
-        """The audit as usual, with the speaker as the unit of evidence."""
-        clips, keys = binned(self.clips, by)
-        return audit_scores(clips, self.scores, keys, "speaker")
-
     def over_speakers(self, by: Sequence[str] = ("speaker",)) -> Scores:
-        """Return intervals that speak of other voices too, and are wide when voices are few."""
-        clips, keys = binned(self.clips, by)
-        return estimate(clips, self.scores, keys, "speaker")
+        """Return scores whose intervals generalise to other voices, and are wide for a few."""
+        return self._scores_by(by, "speaker")
 
     def over_syllables(self, by: Sequence[str] = ("speaker",)) -> Scores:
-        """Return intervals that hold for these speakers alone."""
-        clips, keys = binned(self.clips, by)
+        """Return scores whose intervals hold for these speakers alone."""
         # Syllables with one final serve as each other's A and B, so they are not independent.
         # No triple leaves such a set, which makes the set the unit.
-        return estimate(clips, self.scores, keys, self.task.contrast.shared)
+        return self._scores_by(by, self.task.contrast.shared)
 
-    def to_dict(self, by: Sequence[str] = ("speaker",)) -> dict[str, Any]:
-        """Return what ``--json`` prints."""
-        result = self.gaps(by).to_dict()
-        for key in ("over_speakers", "over_syllables"):
-            for name, found in getattr(self, key)(by).items():
-                result["metrics"][name][key] = asdict(found)
-        return result | {
-            **asdict(self.task),
-            "matched": self.matched,
-            "triples": int(self.triples.sum()),
-            "synthetic": self.is_synthetic,
-        }
+    def _scores_by(self, by: Sequence[str], unit: str) -> Scores:
+        clips = read_grouping(self.clips, by or [unit], unit)
+        runs = {str(name): {0: scores.to_numpy()} for name, scores in self.scores.items()}
+        return score_runs(runs, clips if by else ungrouped(clips))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fairtone.io.folders import bundled
 from fairtone.io.records import read_record, write_record
-from fairtone.studies.recognition.standings import BASELINE
+from fairtone.studies.scores import MEL
 
 FORMAT_VERSION = 1
 _RECORD = "costs.json"
@@ -21,7 +21,7 @@ class Costs:
 
     @property
     def against_mel(self) -> dict[str, float]:
-        return {name: ms / self.forward_ms[BASELINE] for name, ms in self.forward_ms.items()}
+        return {name: ms / self.forward_ms[MEL] for name, ms in self.forward_ms.items()}
 
 
 def bundled_costs() -> Costs:

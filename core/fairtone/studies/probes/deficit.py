@@ -8,7 +8,8 @@ With R the spacing of filter centres, d the step that must be resolved and p the
 The paper gives no value for c or I. Both are 1 here, so neither figure is an error rate.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from fairtone.pitch import midi_to_hz
 from fairtone.studies.frontends.banks import Band
 
 COROLLARY_BAND = Band(200, 500)
+EVEN = "even density"
 _EVEN_POINTS = 1000
 _POINTS_PER_SEMITONE = 20
 
@@ -39,6 +41,50 @@ class Deficit:
     """The mean number of required steps between neighbouring centres, beyond the first."""
     theorem: float
     """The share of the pitch at which centres are further apart than the required step."""
+
+
+@dataclass(frozen=True, eq=False)
+class Deficits:
+    """The deficits of several banks, each weighted by the pitch of several groups."""
+
+    band: Band
+    threshold: float
+    densities: dict[str, Density]
+    by_frontend: dict[str, dict[str, Deficit]]
+    """By front-end, and then by group."""
+    histogram: PitchHistogram | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "deficits": {
+                name: {group: asdict(found) for group, found in groups.items()}
+                for name, groups in self.by_frontend.items()
+            },
+            "share_in_band": {group: found.share for group, found in self.densities.items()},
+            "band_hz": [self.band.low_hz, self.band.high_hz],
+            "threshold": self.threshold,
+            "pitch_marks": self.histogram.marks if self.histogram else [],
+        }
+
+
+def measure_deficits(
+    banks: dict[str, Frontend],
+    band: Band,
+    histogram: PitchHistogram | None = None,
+    threshold: float = JND_SHARE,
+) -> Deficits:
+    """Weight by each group's pitch, or evenly in Hz if there is no ``histogram``."""
+    densities = group_densities(histogram, band) if histogram else {EVEN: even_density(band)}
+    if not densities:
+        raise InputError(
+            f"No pitch was found in {band.low_hz:g}–{band.high_hz:g} Hz. Widen that range, and "
+            "check that the recordings hold voices."
+        )
+    found = {
+        name: {group: deficit(bank, density, threshold) for group, density in densities.items()}
+        for name, bank in banks.items()
+    }
+    return Deficits(band, threshold, densities, found, histogram)
 
 
 def even_density(band: Band) -> Density:

@@ -1,12 +1,14 @@
 """The result of ABX on synthetic tones a semitone, a quarter tone or a shruti apart."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from fairtone.corpus.groups import Labels
 from fairtone.frontends import LABELS
-from fairtone.studies.probes.estimates import Scores, estimate
+from fairtone.stats.grouping import read_grouping
+from fairtone.studies.scores import Scores, score_runs
 
 # The shrutis come in three sizes. This is the smallest, the pramana shruti: the ratio 81/80.
 INTERVALS_CENTS = {"Semitone": 100.0, "Quarter tone": 50.0, "Shruti": 21.5}
@@ -19,30 +21,17 @@ SNR_DB = (0, 30)
 class IntervalTest:
     matched: bool
     trials: pd.DataFrame
-    """A row for each ``trial`` and ``interval``: its ``register`` and each front-end's mark."""
+    """A row for each ``trial`` and ``interval``: its ``register`` and each front-end's score."""
 
+    @cached_property
     def scores(self) -> dict[str, Scores]:
-        """Return each interval's scores by register. Trials are drawn independently."""
-        names = [name for name in LABELS if name in self.trials]
-        registers, scores = self.trials["register"].unique(), {}
+        """Each interval's scores by register. Trials are drawn independently."""
+        scores = {}
         for interval, trials in self.trials.groupby("interval", sort=False):
-            scores[str(interval)] = {
-                # The audit sorts groups as text, and registers belong in order of pitch.
-                name: replace(found, groups={key: found.groups[key] for key in registers})
-                for name, found in estimate(trials, trials[names], ["register"], "trial").items()
-            }
+            # Groups are usually sorted as text, but registers belong in order of pitch.
+            codes, registers = pd.factorize(trials["register"])
+            grouping = read_grouping(trials, "register", "trial")
+            grouping = replace(grouping, groups=Labels(codes, list(registers)))
+            runs = {name: {0: trials[name].to_numpy(float)} for name in LABELS if name in trials}
+            scores[str(interval)] = score_runs(runs, grouping)
         return scores
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return what ``--json`` prints."""
-        intervals = {
-            interval: {name: asdict(found) for name, found in scores.items()}
-            for interval, scores in self.scores().items()
-        }
-        trials = int(self.trials["trial"].nunique())
-        return {
-            "intervals": intervals,
-            "matched": self.matched,
-            "trials": trials,
-            "synthetic": True,
-        }

@@ -13,11 +13,12 @@ from fairtone.corpus.statistics import PitchHistogram
 from fairtone.io.files import write_file
 from fairtone.io.folders import bundled
 from fairtone.io.records import read_record, write_record
-from fairtone.studies.probes.abx import Abx, Task
+from fairtone.studies.probes.abx import AbxRun, AbxTask
 from fairtone.studies.probes.intervals import IntervalTest
 
 FORMAT_VERSION = 1
 _RECORD = "probes.json"
+_INTERVALS = "synthetic-intervals"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +28,9 @@ class StoredCorpus:
     source: str
     confounds: str
     pitch: dict[str, PitchHistogram]
-    runs: list[Abx]
+    runs: list[AbxRun]
 
-    def run(self, task: Task, matched: bool) -> Abx | None:
+    def run(self, task: AbxTask, matched: bool) -> AbxRun | None:
         return next((r for r in self.runs if (r.task, r.matched) == (task, matched)), None)
 
 
@@ -52,7 +53,7 @@ def write_probes(folder: Path, stored: StoredProbes) -> None:
         for run in corpus.runs:
             _write_table(folder / _abx_file(name, run.task, run.matched), _without_labels(run))
     for test in stored.intervals:
-        _write_table(folder / _intervals_file(test.matched), test.trials)
+        _write_table(folder / _file_name(_INTERVALS, test.matched), test.trials)
     corpora = {
         name: {
             "source": corpus.source,
@@ -82,13 +83,15 @@ def read_probes(folder: Path) -> StoredProbes:
         for name, corpus in record["corpora"].items()
     }
     intervals = [
-        IntervalTest(test["matched"], pd.read_csv(folder / _intervals_file(test["matched"])))
+        IntervalTest(
+            test["matched"], pd.read_csv(folder / _file_name(_INTERVALS, test["matched"]))
+        )
         for test in record["intervals"]
     ]
     return StoredProbes(corpora, intervals, record["command"])
 
 
-def _without_labels(run: Abx) -> pd.DataFrame:
+def _without_labels(run: AbxRun) -> pd.DataFrame:
     """Number the sets of syllables at random, and lose the manifest's order of rows."""
     codes, names = pd.factorize(run.clips[run.task.contrast.shared])
     sets = np.random.default_rng(0).permutation(len(names))[codes]
@@ -99,23 +102,25 @@ def _without_labels(run: Abx) -> pd.DataFrame:
 
 def _read_abx(
     folder: Path, corpus: str, on: str, across: bool, matched: bool, synthetic: bool = False
-) -> Abx:
-    task = Task(on, across)
+) -> AbxRun:
+    task = AbxTask(on, across)
     table = pd.read_csv(
         folder / _abx_file(corpus, task, matched), converters={"speaker": str, "set": str}
     )
     clips = pd.DataFrame({"speaker": table.pop("speaker"), task.contrast.shared: table.pop("set")})
     triples = table.pop("triples").to_numpy()
-    return Abx(task, matched, clips, table, triples, synthetic)
+    return AbxRun(task, matched, clips, table, triples, synthetic)
 
 
 def _write_table(path: Path, table: pd.DataFrame) -> None:
     write_file(path, table.to_csv(index=False, float_format="%g"))
 
 
-def _abx_file(corpus: str, task: Task, matched: bool) -> str:
-    return f"{corpus}-{task.on}{'-across' * task.across}{'-matched' * matched}.csv"
+def _abx_file(corpus: str, task: AbxTask, matched: bool) -> str:
+    return _file_name(
+        f"{corpus}-{task.on}-across" if task.across else f"{corpus}-{task.on}", matched
+    )
 
 
-def _intervals_file(matched: bool) -> str:
-    return f"synthetic-intervals{'-matched' * matched}.csv"
+def _file_name(stem: str, matched: bool) -> str:
+    return f"{stem}-matched.csv" if matched else f"{stem}.csv"

@@ -6,34 +6,31 @@ import numpy as np
 import pandas as pd
 
 from fairtone import frontends
-from fairtone.auditing.record import binned
-from fairtone.corpus.groups import read_groups
 from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio
-from fairtone.studies.probes.abx import Abx, Task
+from fairtone.stats.grouping import read_grouping
+from fairtone.studies.probes.abx import UNNAMED_SPEAKER, AbxRun, AbxTask
 from fairtone.studies.probes.answers import Progress, answer, no_progress, spectral_shapes
 from fairtone.studies.probes.triples import SYLLABLE_COLUMNS, draw_triples
-from fairtone.wording import counted
 
 MAX_SYLLABLE_S = 3.0
 _SILENCE_DB = 40
 _LEVEL_SAMPLES = SAMPLE_RATE_HZ // 100
-_UNNAMED_SPEAKER = "all clips"
 
 
 def run_abx(
     corpus: Corpus,
-    tasks: Sequence[Task],
+    tasks: Sequence[AbxTask],
     names: Sequence[str],
     *,
     matched: bool = False,
     progress: Progress = no_progress,
-) -> list[Abx]:
+) -> list[AbxRun]:
     """Put the same triples to each front-end, for those of ``tasks`` that the corpus allows."""
     banks = {name: frontends.create(name, matched=matched) for name in names}
-    clips, syllables, remarks = _syllables(corpus)
+    clips, syllables = _syllables(corpus)
     drawn = {task: draw_triples(syllables, task.contrast, across=task.across) for task in tasks}
     drawn = {task: triples for task, triples in drawn.items() if len(triples)}
     if not drawn:
@@ -45,21 +42,22 @@ def run_abx(
         with noting(problems):
             sounds.append(_sound(corpus.clips[row]))
     refuse_if_any(problems)
-    right: dict[Task, dict[str, np.ndarray]] = {task: {} for task in drawn}
+    right: dict[AbxTask, dict[str, np.ndarray]] = {task: {} for task in drawn}
     for name in progress(list(banks), "Testing front-end"):
         shapes = spectral_shapes(banks[name], sounds)
         for task, triples in drawn.items():
             marks = answer(shapes, np.searchsorted(used, triples))
             right[task][name] = np.bincount(triples[:, 2], marks, len(clips))
     return [
-        Abx(
+        AbxRun(
             task,
             matched,
             clips,
             pd.DataFrame(right[task]),
             np.bincount(triples[:, 2], minlength=len(clips)),
             corpus.is_synthetic,
-            (*corpus.remarks, *remarks),
+            len(clips) - len(syllables),
+            tuple(corpus.remarks),
             tuple(dict.fromkeys(["speaker", *corpus.groupings])),
         )
         for task, triples in drawn.items()
@@ -70,33 +68,25 @@ def check_corpus(corpus: Corpus, by: Sequence[str]) -> None:
     """Refuse a corpus or a grouping that cannot work, before any audio is read."""
     clips = _syllables(corpus)[0]
     try:
-        read_groups(*binned(clips, by))
+        read_grouping(clips, by)
     except InputError as error:
         raise InputError(f"{corpus.manifest}: {error}") from error
 
 
-def _syllables(corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """Return all the clips, those that are fully labelled, and remarks on the difference."""
-    clips, remarks = corpus.rows, []
+def _syllables(corpus: Corpus) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return all the clips, and then those that have a speaker and a whole syllable."""
+    clips = corpus.rows
     if missing := [name for name in SYLLABLE_COLUMNS if not any(clips.get(name, ()))]:
         raise InputError(
             f"{corpus.manifest} gives no {' or '.join(missing)}. ABX needs one syllable a clip, "
             "with the columns initial, final and tone: m, a and 3 for ma3."
         )
     if not any(clips.get("speaker", ())):
-        clips = clips.assign(speaker=_UNNAMED_SPEAKER)
-        remarks.append("No speaker is named, so all clips are taken as one speaker's.")
-    is_labelled = (clips[["speaker", *SYLLABLE_COLUMNS]] != "").all(axis=1)
-    if not is_labelled.all():
-        remarks.append(
-            f"Left out for an empty speaker, initial, final or tone: "
-            f"{counted(int((~is_labelled).sum()), 'clip')}. "
-            "For a syllable without an initial, write none."
-        )
-    return clips, clips[is_labelled], remarks
+        clips = clips.assign(speaker=UNNAMED_SPEAKER)
+    return clips, clips[(clips[["speaker", *SYLLABLE_COLUMNS]] != "").all(axis=1)]
 
 
-def _why_no_triples(task: Task, syllables: pd.DataFrame) -> str:
+def _why_no_triples(task: AbxTask, syllables: pd.DataFrame) -> str:
     if task.across and syllables["speaker"].nunique() < 2:
         return "has one speaker, so nothing can be compared across speakers. Leave out --across."
     on, shared, varied = task.on, task.contrast.shared, task.contrast.varied
@@ -108,7 +98,7 @@ def _why_no_triples(task: Task, syllables: pd.DataFrame) -> str:
 
 
 def _sound(clip: Clip) -> np.ndarray:
-    """Cut the silence from both ends, by a rule that no front-end has a part in."""
+    """Read a clip, and trim its silence by a rule that is the same for every front-end."""
     samples = load_audio(clip.audio).samples
     padded = np.pad(samples, (0, -len(samples) % _LEVEL_SAMPLES), mode="edge")
     power = padded.reshape(-1, _LEVEL_SAMPLES).var(axis=1)

@@ -18,18 +18,21 @@ _SEED = 0
 
 @dataclass(frozen=True)
 class Contrast:
-    """A and B differ only ``on`` one column. X has their ``shared`` one, and not ``varied``."""
+    """The roles of the three columns of a syllable.
+
+    A and B differ only in the column ``on``. X has the same value as both in ``shared``, and
+    another value in ``varied``.
+    """
 
     on: str
     shared: str
     varied: str
-    label: str
 
 
 CONTRASTS = {
-    "tone": Contrast("tone", shared="final", varied="initial", label="Tones"),
-    "final": Contrast("final", shared="initial", varied="tone", label="Vowels (finals)"),
-    "initial": Contrast("initial", shared="final", varied="tone", label="Consonants (initials)"),
+    "tone": Contrast("tone", shared="final", varied="initial"),
+    "final": Contrast("final", shared="initial", varied="tone"),
+    "initial": Contrast("initial", shared="final", varied="tone"),
 }
 
 

@@ -14,11 +14,12 @@ from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
 from fairtone.models.recognition.config import CLASSES, TEXT
 from fairtone.models.recognition.scores import ANSWER_COLUMN, LABEL_COLUMN, metrics_of
-from fairtone.stats.scoring import Scoring
+from fairtone.stats.metric import Metric
 from fairtone.studies.catalogue import studies
 
 AUDITS_FOLDER = "recognisers"
-POOLS = {"tonality": "language", "tradition": "collection", "region": "city"}
+COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
+POOLS = {TONALITY: LANGUAGE, "tradition": COLLECTION, "region": "city"}
 """Each pooled grouping, and the column whose values are its units."""
 _MAX_GROUPS = 50
 _FIRST_GROUPINGS = (*POOLS.values(), *POOLS)
@@ -37,6 +38,11 @@ class Benchmark:
         return self.runs[0].record
 
     @property
+    def job(self) -> str:
+        """The name of the study or job, without the setting that `name` may add in brackets."""
+        return self.name.partition(" (")[0]
+
+    @property
     def task(self) -> str:
         return self._record["task"]
 
@@ -50,10 +56,6 @@ class Benchmark:
         return ", ".join(self._record["data"])
 
     @property
-    def title(self) -> str:
-        return f"{self.name} on {self.corpus}" + " (synthetic)" * self.is_synthetic
-
-    @property
     def source(self) -> str:
         """The corpus's credit and confounds. Only bundled results have it."""
         return self._record.get("source", "")
@@ -64,9 +66,7 @@ class Benchmark:
 
     @property
     def remarks(self) -> list[str]:
-        found = [remark for run in self.runs for remark in run.record.get("remarks", ())]
-        if self.split == "valid":
-            found.append("These runs have no test split, so the scores are on the valid one.")
+        found = (remark for run in self.runs for remark in run.record.get("remarks", ()))
         return list(dict.fromkeys(found))
 
     @property
@@ -94,7 +94,7 @@ class Benchmark:
 
     @cached_property
     def clips(self) -> pd.DataFrame:
-        """A row for each run and clip. ``System`` and ``Seed`` can be no manifest's columns."""
+        """A row for each run and clip. ``System`` and ``Seed`` have capitals, to avoid a clash."""
         tables = [
             table.assign(System=_system(run), Seed=run.record["seed"])
             for run in self.runs
@@ -106,14 +106,33 @@ class Benchmark:
         return clips
 
     @cached_property
-    def metrics(self) -> dict[str, Scoring]:
-        """Those that some clip has, the lead one first. They score rows of `clips`."""
+    def metrics(self) -> dict[str, Metric]:
+        """The metrics of the rows of `clips` that have any score, with the lead metric first."""
         found = {name: m for name, m in metrics_of(self.clips).items() if m.is_scored.any()}
         # The paper scores music by macro-F1 and scenes by accuracy.
-        is_music = self.task == CLASSES and "collection" in self.clips
+        is_music = self.task == CLASSES and COLLECTION in self.clips
         return dict(reversed(found.items())) if is_music else found
 
     @property
+    def lead_metric(self) -> str:
+        return next(iter(self.metrics))
+
+    @property
+    def metrics_of_all_clips(self) -> list[str]:
+        """These leave out WER if a script without spaces keeps it from some languages."""
+        scored = {name: metric.is_scored.sum() for name, metric in self.metrics.items()}
+        return [name for name in scored if scored[name] >= scored[self.lead_metric]]
+
+    @property
+    def has_comparable_groups(self) -> bool:
+        """False for the stored music, whose collections differ in much more than tradition."""
+        return not (self.is_bundled and self.task == CLASSES)
+
+    @property
+    def tonality_by_language(self) -> dict[str, str]:
+        return dict(zip(self.clips[LANGUAGE], self.clips.get(TONALITY, ()), strict=False))
+
+    @cached_property
     def groupings(self) -> list[str]:
         """The columns that give 2 to 50 groups: the paper's, other attributes, then speakers."""
         text = self.clips.select_dtypes(exclude="number")
@@ -152,9 +171,9 @@ def benchmarks() -> list[Benchmark]:
 
 
 def find_benchmarks(name: str) -> list[Benchmark]:
-    """A job whose sweep varies further settings gives several."""
+    """Return a study's or a job's benchmarks: several, if it varies any further setting."""
     known = benchmarks()
-    if found := [one for one in known if name in (one.name, one.name.partition(" (")[0])]:
+    if found := [one for one in known if name in (one.name, one.job)]:
         return found
     choices = suggest(name, [one.name for one in known])
     raise InputError(f"No study or job named '{name}' has recognition scores. {choices}")

@@ -1,115 +1,138 @@
-"""A sweep under one grouping: reported on test data, with its choice made on validation data."""
+"""A sweep under one grouping: its test data to report on, and its valid data to choose on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from fairtone.errors import InputError, suggest
-from fairtone.studies.tradeoffs.choosing import Chooser, preferred_basis
-from fairtone.studies.tradeoffs.plane import Plane, measure_plane
-from fairtone.studies.tradeoffs.points import Point
-from fairtone.studies.tradeoffs.sweep import Basis, Sweep
+from fairtone.studies.tradeoffs.sweep import Evaluation, Sweep
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff, measure_tradeoff
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How well a fresh probe reads the attribute from a point's features, for each seed."""
+class ProbeScores:
+    """How well a newly trained probe predicts the attribute from a point's features."""
 
-    scores: tuple[float, ...]
+    by_seed: tuple[float, ...]
     chance: float
     metric: str
     speakers: int
     from_pitch: float | None
-    """What the same probe reads from the sung pitch alone, which a transcriber cannot hide."""
+    """The same probe's score on the sung pitch alone, which a transcriber cannot hide."""
 
     @property
     def score(self) -> float:
-        return sum(self.scores) / len(self.scores)
+        return sum(self.by_seed) / len(self.by_seed)
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """``chooser`` is None if no valid split has two groups."""
-
     sweep: Sweep
     by: tuple[str, ...]
-    plane: Plane
-    chooser: Chooser | None
+    reported: Tradeoff
+    """On the test data, or on the valid data if the sweep scored no test split."""
+    valid: Tradeoff | None
+    """None if no valid split has two groups."""
 
     @cached_property
-    def readings(self) -> dict[str, Reading]:
-        """By the names of the points whose runs probed this attribute."""
-        found = {point.name: self._reading(point) for point in self.plane.points}
-        return {name: reading for name, reading in found.items() if reading}
+    def probes(self) -> dict[str, ProbeScores]:
+        """By the names of the points whose runs probed their features for this attribute."""
+        found = {}
+        for point in self.reported.points:
+            measures = (self.sweep.records[run].get("measures", {}) for run in point.runs)
+            probes = [one.get("probe", {}).get(", ".join(self.by)) for one in measures]
+            if probes := [probe for probe in probes if probe and probe["score"] is not None]:
+                found[point.name] = ProbeScores(
+                    by_seed=tuple(probe["score"] for probe in probes),
+                    chance=probes[0]["chance"],
+                    metric=probes[0]["metric"],
+                    speakers=probes[0]["speakers"],
+                    from_pitch=probes[0].get("from_pitch"),
+                )
+        return found
 
     @cached_property
     def shared_speakers(self) -> int:
         """How many speakers are in both the valid and the test data."""
-        if self.chooser is None or self.plane.basis.split != "test":
+        if self.valid is None or self.reported.evaluation.split != "test":
             return 0
-        valid, test = map(self.sweep.speakers, (self.chooser.plane.basis, self.plane.basis))
+        valid, test = map(self.sweep.speakers, (self.valid.evaluation, self.reported.evaluation))
         return len(valid & test)
-
-    def _reading(self, point: Point) -> Reading | None:
-        measures = (self.sweep.records[run].get("measures", {}) for run in point.runs)
-        probes = [found.get("probe", {}).get(", ".join(self.by)) for found in measures]
-        if not (probes := [probe for probe in probes if probe and probe["score"] is not None]):
-            return None
-        scores, first = tuple(probe["score"] for probe in probes), probes[0]
-        return Reading(
-            scores, first["chance"], first["metric"], first["speakers"], first.get("from_pitch")
-        )
-
-
-def reported_bases(sweep: Sweep, by: Sequence[str]) -> list[Basis]:
-    """Return the test data, or the valid data of a sweep that scored no test split."""
-    return sweep.bases("test", by) or sweep.bases("valid", by)
-
-
-def default_grouping(sweep: Sweep) -> str:
-    """Prefer the attribute that the methods were told to even out."""
-    if not sweep.groupings:
-        raise InputError(
-            "No valid or test split of these runs has scores for two groups. "
-            "Train with a corpus that has an attribute, such as a 'gender' column."
-        )
-    told = sweep.points[-1].runs[0].recipe.get("method", {}).get("by", ())
-    return next((name for name in told if name in sweep.groupings), sweep.groupings[0])
-
-
-def find_basis(bases: Sequence[Basis], wish: str) -> Basis | None:
-    """Return the first that fits ``[CORPUS][:METRIC]``. Pooled corpora are joined by ``+``."""
-    if not wish:
-        return None
-    corpus, _, metric = wish.partition(":")
-    if corpus:
-        wanted, places = corpus.replace(" ", ""), [basis.place for basis in bases]
-        if not (bases := [b for b in bases if b.place.replace(" ", "") == wanted]):
-            raise InputError(f"'{corpus}' has no scores for two groups. {_hint(corpus, places)}")
-    if metric:
-        metrics = [basis.metric for basis in bases]
-        if not (bases := [b for b in bases if b.metric.casefold() == metric.casefold()]):
-            raise InputError(f"'{metric}' has no scores for two groups. {_hint(metric, metrics)}")
-    return next(iter(bases), None)
 
 
 def analyse(
     sweep: Sweep,
     by: Sequence[str] = (),
-    report_on: Basis | None = None,
-    choose_on: Basis | None = None,
+    report_on: Evaluation | None = None,
+    choose_on: Evaluation | None = None,
     baseline: str | None = None,
 ) -> Analysis:
+    """Measure a sweep's trade-off on the data to report on, and on the data to choose on.
+
+    Parameters
+    ----------
+    sweep
+        The runs, from `read_sweep`.
+    by
+        The columns to group by; `default_grouping` by default.
+    report_on
+        One of `reported_evaluations`; the first by default.
+    choose_on
+        One of the sweep's evaluations on the valid split; `preferred_evaluation` by default.
+    baseline
+        The name of the unmitigated point to compare with, if there are several.
+    """
     by = tuple(by) or (default_grouping(sweep),)
-    if (report_on := report_on or next(iter(reported_bases(sweep, by)), None)) is None:
+    if (report_on := report_on or next(iter(reported_evaluations(sweep, by)), None)) is None:
         raise InputError(
             f"No valid or test split of these runs has scores for two groups of "
             f"{' and '.join(by)}. {_hint(by[0], sweep.groupings)}"
         )
-    choose_on = choose_on or preferred_basis(sweep.bases("valid", by), report_on)
-    plane = measure_plane(sweep, report_on, by, baseline)
-    chooser = Chooser(measure_plane(sweep, choose_on, by, baseline)) if choose_on else None
-    return Analysis(sweep, by, plane, chooser)
+    choose_on = choose_on or preferred_evaluation(sweep.evaluations("valid", by), report_on)
+    reported = measure_tradeoff(sweep, report_on, by, baseline)
+    valid = measure_tradeoff(sweep, choose_on, by, baseline) if choose_on else None
+    return Analysis(sweep, by, reported, valid)
+
+
+def default_grouping(sweep: Sweep) -> str:
+    """Return the attribute that the methods were told to even out, or else the first."""
+    if not sweep.groupings:
+        raise InputError(
+            "No valid or test split of these runs has scores for two groups. "
+            "Train with a corpus that has an attribute, such as a 'gender' column."
+        )
+    trained_by = sweep.points[-1].runs[0].recipe.get("method", {}).get("by", ())
+    return next((name for name in trained_by if name in sweep.groupings), sweep.groupings[0])
+
+
+def reported_evaluations(sweep: Sweep, by: Sequence[str]) -> list[Evaluation]:
+    """Return those on the test split, or on the valid split if the sweep scored no test split."""
+    return sweep.evaluations("test", by) or sweep.evaluations("valid", by)
+
+
+def preferred_evaluation(valid: Sequence[Evaluation], reported: Evaluation) -> Evaluation | None:
+    """Prefer real labels, then the reported metric, then the reported corpus."""
+
+    def rank(one: Evaluation) -> tuple[bool, ...]:
+        return one.is_model_labelled, one.metric != reported.metric, one.corpus != reported.corpus
+
+    return min(valid, key=rank, default=None)
+
+
+def find_evaluation(found: Sequence[Evaluation], typed: str) -> Evaluation | None:
+    """Return the first that fits ``[CORPUS][:METRIC]``. Pooled corpora are joined by ``+``."""
+    if not typed:
+        return None
+    corpus, _, metric = typed.partition(":")
+    if corpus:
+        wanted, corpora = corpus.replace(" ", ""), [one.corpus for one in found]
+        if not (found := [one for one in found if one.corpus.replace(" ", "") == wanted]):
+            raise InputError(f"'{corpus}' has no scores for two groups. {_hint(corpus, corpora)}")
+    if metric:
+        metrics = [one.metric for one in found]
+        if not (found := [one for one in found if one.metric.casefold() == metric.casefold()]):
+            raise InputError(f"'{metric}' has no scores for two groups. {_hint(metric, metrics)}")
+    return next(iter(found), None)
 
 
 def _hint(name: str, known: Sequence[str]) -> str:

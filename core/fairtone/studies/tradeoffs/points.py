@@ -15,7 +15,7 @@ _METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.front
 # These change how a run is filed, computed or scored, and not which model it aims at.
 _INCIDENTAL = {"name", "description", "seed", "corpora_folder", "compute"}
 _INCIDENTAL_TO_CORPUS = {"splits", "details", "shift_clips_per_speaker"}
-# Settings whose value speaks for itself.
+# The values of these settings need no label in a name.
 _NAMING = ("network.encoder", _FRONTEND)
 _MAX_VALUE_CHARS = 30
 
@@ -23,11 +23,12 @@ Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Point:
-    """``curve`` names the method and whatever else, apart from λ, sets the point apart."""
+class SweepPoint:
+    """The runs of a sweep that differ only in their seed."""
 
     method: str
     curve: str
+    """The method's title, with whatever other settings, apart from λ, set the point apart."""
     strength: float | None
     """λ, for a method that has one."""
     runs: tuple[Run, ...]
@@ -39,8 +40,11 @@ class Point:
         return self.curve if self.strength is None else f"{self.curve}, λ = {self.strength:g}"
 
 
-def find_points(runs: Sequence[Run]) -> list[Point]:
-    """Return them curve by curve, unmitigated first. Of two like runs, the later counts."""
+def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
+    """Group runs into points, curve by curve, with the unmitigated points first.
+
+    If two runs have the same settings and the same seed, the later one counts.
+    """
     by_settings: dict[str, dict[int, Run]] = defaultdict(dict)
     varied: set[str] = set()
     for run in runs:
@@ -49,7 +53,7 @@ def find_points(runs: Sequence[Run]) -> list[Point]:
         varied.update(run.record.get("varied", {}))
     everything: list[Settings] = list(map(json.loads, by_settings))
     points = [
-        Point(
+        SweepPoint(
             method=_method(settings),
             curve=_curve(settings, everything, varied),
             strength=settings.get(_STRENGTH),
@@ -82,26 +86,28 @@ def _method(settings: Settings) -> str:
 def _curve(settings: Settings, everything: Sequence[Settings], varied: set[str]) -> str:
     """Name the method, and as few other settings as tell this point from the rest."""
     siblings = [other for other in everything if _method(other) == _method(settings)]
-    keys = _telling_keys(everything, varied, is_method=False)
-    keys += _telling_keys(siblings, varied, is_method=True)
+    keys = _distinguishing_keys(everything, varied, is_method=False)
+    keys += _distinguishing_keys(siblings, varied, is_method=True)
     words = [_describe(key, settings, everything) for key in keys if key in settings]
     method = _method(settings)
     title = METHODS[method].title if method in METHODS else method
     return f"{title} ({', '.join(words)})" if words else title
 
 
-def _telling_keys(rows: Sequence[Settings], varied: set[str], *, is_method: bool) -> list[str]:
-    """Pick keys inside or outside ``[method]`` for as long as each tells more rows apart."""
+def _distinguishing_keys(
+    rows: Sequence[Settings], varied: set[str], *, is_method: bool
+) -> list[str]:
+    """Return settings, from inside or outside ``[method]``, that each tell more rows apart."""
     keys = {key for row in rows for key in row if key.startswith("method.") == is_method}
     keys -= {_METHOD, _STRENGTH}
     chosen: list[str] = []
     for key in sorted(keys, key=lambda k: (k not in varied, not k.endswith(_NAMING), k)):
-        if _kinds(rows, [*chosen, key]) > _kinds(rows, chosen):
+        if _distinct_rows(rows, [*chosen, key]) > _distinct_rows(rows, chosen):
             chosen.append(key)
     return chosen
 
 
-def _kinds(rows: Sequence[Settings], keys: Sequence[str]) -> int:
+def _distinct_rows(rows: Sequence[Settings], keys: Sequence[str]) -> int:
     return len({repr([row.get(key) for key in keys]) for row in rows})
 
 

@@ -13,13 +13,15 @@ METRICS = ("COnPOff", "COnP")
 
 
 @dataclass(frozen=True, eq=False)
-class Published:
+class PublishedPoints:
     source: str
     table: pd.DataFrame
     """In percent. Each pair of ``train`` and ``test`` starts with its unmitigated row."""
 
 
 @cache
-def published() -> Published:
+def published_points() -> PublishedPoints:
     record = read_record(bundled("assets") / "published" / "paper1.json", FORMAT_VERSION)
-    return Published(record["source"], pd.DataFrame(record["rows"], columns=record["columns"]))
+    return PublishedPoints(
+        record["source"], pd.DataFrame(record["rows"], columns=record["columns"])
+    )

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.bins import bin_choices
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
+from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
-from fairtone.stats.clips import Clips, read_clips
+from fairtone.stats.grouping import Grouping, read_grouping
 from fairtone.studies.catalogue import studies
-from fairtone.studies.tradeoffs.points import Point, find_points
+from fairtone.studies.tradeoffs.points import SweepPoint, find_points
 from fairtone.tasks.note_scores import PITCH_METRIC
 from fairtone.training.methods import UNMITIGATED
 
@@ -24,7 +24,7 @@ _NO_GROUPINGS = {*_CLIP, NOTES_BY, "speaker", "text", "synthetic"}
 
 
 @dataclass(frozen=True)
-class Basis:
+class Evaluation:
     """What F and U are measured on: one metric, on one split of one corpus or several."""
 
     split: str
@@ -34,38 +34,21 @@ class Basis:
     is_synthetic: bool
 
     @property
-    def place(self) -> str:
+    def corpus(self) -> str:
         return " + ".join(self.corpora)
-
-    @property
-    def labels(self) -> str:
-        kind = "pitch tracks" if self.metric == PITCH_METRIC else "notes"
-        if self.is_model_labelled:
-            return f"model-labelled {kind}"
-        return f"synthetic {kind}" if self.is_synthetic else f"real {kind}"
-
-    @property
-    def title(self) -> str:
-        return f"{self.metric} on {self.place} ({self.labels})"
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    points: list[Point]
+    points: list[SweepPoint]
     clips: pd.DataFrame
     """A row a clip: its corpus, split, speaker and attributes."""
     scores: dict[str, np.ndarray]
-    """By metric, (runs, clips) with NaN for no score. The runs are those of ``points`` in turn."""
+    """By metric, of shape (runs, clips), with NaN for no score. Runs come in the points' order."""
     records: dict[Run, dict[str, Any]]
 
-    @cached_property
-    def run_rows(self) -> list[np.ndarray]:
-        """Each point's rows of ``scores``."""
-        ends = np.cumsum([len(point.runs) for point in self.points])
-        return np.split(np.arange(ends[-1]), ends[:-1])
-
     @property
-    def baselines(self) -> list[Point]:
+    def baselines(self) -> list[SweepPoint]:
         return [point for point in self.points if point.method == UNMITIGATED]
 
     @property
@@ -81,44 +64,48 @@ class Sweep:
 
     @cached_property
     def groupings(self) -> list[str]:
-        """The attributes that give two groups somewhere, gender first, then bins of numbers."""
+        """The attributes that give two groups in some split: gender first, binned numbers last."""
         names = [name for name in self.clips if name not in _NO_GROUPINGS]
         names.sort(key=lambda name: name != "gender")
         binned = bin_choices(self.clips[names])
         names = [name for name in names if f"{name}:2" not in binned] + binned
         return [
-            name for name in names if self.bases("test", [name]) or self.bases("valid", [name])
+            name
+            for name in names
+            if self.evaluations("test", [name]) or self.evaluations("valid", [name])
         ]
 
-    def bases(self, split: str, by: Sequence[str]) -> list[Basis]:
-        """Return what has scores for two groups in a split: real labels first, pooled last."""
+    def evaluations(self, split: str, by: Sequence[str]) -> list[Evaluation]:
+        """Return those of a split that have two groups, with real labels first and pooled last."""
         found = []
         for metric in self.scores:
             single = [
-                basis
+                evaluation
                 for corpus in self.clips.loc[self.clips["split"] == split, "corpus"].unique()
-                if self._is_usable(basis := self._basis(split, (corpus,), metric), by)
+                if self._is_usable(evaluation := self._evaluation(split, (corpus,), metric), by)
             ]
             found += single
             if len(single) > 1:
-                found.append(self._basis(split, tuple(b.corpora[0] for b in single), metric))
-        return sorted(found, key=lambda basis: (basis.is_model_labelled, len(basis.corpora)))
+                found.append(self._evaluation(split, tuple(b.corpora[0] for b in single), metric))
+        return sorted(
+            found, key=lambda evaluation: (evaluation.is_model_labelled, len(evaluation.corpora))
+        )
 
-    def select(self, basis: Basis, by: Sequence[str]) -> tuple[Clips, np.ndarray]:
-        """Return a basis's clips, and their scores as (runs, clips).
+    def select(self, evaluation: Evaluation, by: Sequence[str]) -> tuple[Grouping, np.ndarray]:
+        """Return the evaluation's clips, and their scores of shape (runs, clips).
 
         Those are the clips that every run scored, apart from runs that scored none of them.
         """
-        is_kept = self._is_shared(basis.split, basis.corpora, basis.metric)
+        is_kept = self._is_shared(evaluation.split, evaluation.corpora, evaluation.metric)
         rows = self.clips[is_kept].reset_index(drop=True)
-        if len(basis.corpora) > 1 and "speaker" in rows:
+        if len(evaluation.corpora) > 1 and "speaker" in rows:
             # Two corpora may use one name for different people.
             named = rows["corpus"] + "/" + rows["speaker"]
             rows = rows.assign(speaker=named.mask(rows["speaker"] == "", ""))
-        return read_clips(rows, list(by), None), self.scores[basis.metric][:, is_kept]
+        return read_grouping(rows, list(by)), self.scores[evaluation.metric][:, is_kept]
 
-    def speakers(self, basis: Basis) -> set[tuple[str, str]]:
-        rows = self.clips[self._is_shared(basis.split, basis.corpora, basis.metric)]
+    def speakers(self, evaluation: Evaluation) -> set[tuple[str, str]]:
+        rows = self.clips[self._is_shared(evaluation.split, evaluation.corpora, evaluation.metric)]
         pairs = zip(rows["corpus"], rows.get("speaker", ()), strict=False)
         return {(corpus, speaker) for corpus, speaker in pairs if speaker}
 
@@ -127,7 +114,7 @@ class Sweep:
         is_scored = ~np.isnan(self.scores[metric]) & is_there
         return is_scored[is_scored.any(axis=1)].all(axis=0) & is_scored.any(axis=0)
 
-    def _basis(self, split: str, corpora: tuple[str, ...], metric: str) -> Basis:
+    def _evaluation(self, split: str, corpora: tuple[str, ...], metric: str) -> Evaluation:
         facts = [
             r["data"][name] for r in self.records.values() for name in corpora if name in r["data"]
         ]
@@ -137,16 +124,18 @@ class Sweep:
         else:
             by_model = any(fact["is_model_labelled"] for fact in facts)
         is_synthetic = any(fact["is_synthetic"] for fact in facts)
-        return Basis(split, corpora, metric, by_model and metric != PITCH_METRIC, is_synthetic)
+        return Evaluation(
+            split, corpora, metric, by_model and metric != PITCH_METRIC, is_synthetic
+        )
 
-    def _is_usable(self, basis: Basis, by: Sequence[str]) -> bool:
+    def _is_usable(self, evaluation: Evaluation, by: Sequence[str]) -> bool:
         """Whether it has two groups, and scores of an unmitigated run if there is one."""
         try:
-            clips, scores = self.select(basis, by)
+            clips, scores = self.select(evaluation, by)
         except InputError:
             return False
-        starts = scores[: sum(len(point.runs) for point in self.baselines) or None]
-        return len(clips.groups.names) > 1 and not np.isnan(starts).all()
+        baselines = scores[: sum(len(point.runs) for point in self.baselines) or None]
+        return len(clips.groups.names) > 1 and not np.isnan(baselines).all()
 
 
 def study_runs(names: Sequence[str]) -> list[Run]:
@@ -177,3 +166,16 @@ def read_sweep(runs: Sequence[Run]) -> Sweep:
     first_rows = rows.iloc[np.unique(clip_numbers, return_index=True)[1]]
     clips = first_rows.select_dtypes(exclude="number").fillna("").reset_index(drop=True)
     return Sweep(points, clips, scores, {run: run.record for run in ordered})
+
+
+def speakers_by_group(corpus: Corpus, split: str, by: Sequence[str]) -> list[int]:
+    """Count the speakers that a sweep would have in each group of a split's labelled clips."""
+    if split not in corpus.splits:
+        return []
+    part = corpus.split(split)
+    try:
+        clips = read_grouping(part.rows[[bool(c.notes or c.f0) for c in part.clips]], list(by))
+    except InputError:
+        return []
+    groups = clips.groups
+    return [len(np.unique(clips.units[groups.codes == g])) for g in range(len(groups.names))]

@@ -5,9 +5,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from fairtone.stats.gaps import measure_gaps
+from fairtone.stats.grouping import read_grouping
 
+from fairtone.report.cultures.findings import notes
+from fairtone.studies.cultures.fairness_cost import gap_reduction
 from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
-from fairtone.studies.recognition.standings import standings
+from fairtone.studies.recognition.results import disparate_impact, score_benchmark
 from fake_benchmarks import fake_run, fake_speech_job
 
 
@@ -21,18 +25,28 @@ def answers(is_wrong):
 
 def test_a_real_change_is_found_and_an_equal_front_end_is_not():
     fake_speech_job()
-    found = standings(*find_benchmarks("speech"), "language", "cer")
+    found = score_benchmark(*find_benchmarks("speech"), "language", "cer")
     mel, erb, leaf = found.systems.values()
-    assert (found.unit, mel.seeds, mel.against_mel) == ("speaker", 3, None)
+    assert (found.unit, mel.seeds, mel.overall_change) == ("speaker", 3, None)
     assert mel.gap.low < 0.4 < mel.gap.high
-    assert mel.ratio == pytest.approx(0.5 / 0.9, abs=0.03)
-    assert leaf.against_mel.low < -0.175 < leaf.against_mel.high
-    thai, dutch = (leaf.groups_against_mel[language] for language in ("Thai", "Dutch"))
+    assert disparate_impact(mel) == pytest.approx(0.5 / 0.9, abs=0.03)
+    assert mel.gaps.ratio == pytest.approx(0.1 / 0.5, abs=0.05)
+    assert leaf.overall_change.low < -0.175 < leaf.overall_change.high
+    thai, dutch = (leaf.change.groups[language] for language in ("Thai", "Dutch"))
     assert thai.low < -0.35 < thai.high < 0
     assert dutch.low < 0 < dutch.high
-    assert leaf.gap_reduction == pytest.approx(1 - leaf.gap.value / mel.gap.value)
-    assert max(leaf.against_mel_p_value, leaf.gap_against_mel_p_value, mel.gap_p_value) < 0.01
-    assert min(erb.against_mel_p_value, erb.gap_against_mel_p_value) > 0.05
+    assert gap_reduction(leaf).value == pytest.approx(1 - leaf.gap.value / mel.gap.value)
+    assert max(leaf.overall_change.p_value, leaf.gap_change.p_value, mel.gap.p_value) < 0.01
+    assert min(erb.overall_change.p_value, erb.gap_change.p_value) > 0.05
+
+
+def test_the_stored_recogniser_has_the_audits_own_gap_and_p_value():
+    [whisper] = find_benchmarks("whisper-tiny")
+    [found] = score_benchmark(whisper, "gender", "CER").systems.values()
+    audit = measure_gaps(whisper.metrics["CER"], read_grouping(whisper.clips, "gender"))
+    assert (found.gap.value, found.gap.low, found.gap.p_value) == pytest.approx(
+        (audit.gap, audit.gap_low, audit.p_value)
+    )
 
 
 def test_a_pool_counts_each_language_once_whatever_its_size():
@@ -40,21 +54,21 @@ def test_a_pool_counts_each_language_once_whatever_its_size():
     languages = np.repeat(list(sizes), list(sizes.values()))
     rows = rows_of(2000, language=languages, tonality=np.repeat(["tonal", "non-tonal"], 1000))
     fake_run("job", "text", "mel", 0, rows, answers(languages == "Thai"))
-    mel = standings(*find_benchmarks("job"), "tonality").systems["mel"]
+    mel = score_benchmark(*find_benchmarks("job"), "tonality").systems["mel"]
     assert (mel.groups["tonal"].value, mel.overall.value) == (0.5, 0.25)
     # Two thousand clips would make it certain, and four languages do not.
-    assert mel.gap_p_value > 0.3
+    assert mel.gap.p_value > 0.3
 
 
 def test_one_collection_a_tradition_gives_a_gap_and_no_test():
     rows = rows_of(4, label=list("abcd"), collection=list("xxyy"), tradition=list("WWNN"))
     for frontend in "mel", "cqt":
         fake_run("job", "classes", frontend, 0, rows, list("abcc"))
-    found = standings(*find_benchmarks("job"), "tradition")
+    found = score_benchmark(*find_benchmarks("job"), "tradition")
     cqt = found.systems["cqt"]
     assert cqt.gap.value == pytest.approx(1 - 1 / 3)
-    assert (cqt.gap.low, cqt.gap_p_value, cqt.gap_against_mel_p_value) == (None, None, None)
-    assert any("One collection gives no interval" in note for note in found.notes)
+    assert (cqt.gap.low, cqt.gap.p_value, cqt.gap_change.p_value) == (None, None, None)
+    assert any("One collection gives no interval" in note for note in notes(found))
 
 
 def test_seeds_that_disagree_widen_the_interval():
@@ -62,19 +76,19 @@ def test_seeds_that_disagree_widen_the_interval():
     for seed, errors in enumerate((100, 100, 400)):
         fake_run("job", "text", "mel", seed, rows, answers(np.arange(1000) < 300))
         fake_run("job", "text", "erb", seed, rows, answers(np.arange(1000) < errors))
-    erb = standings(*find_benchmarks("job")).systems["erb"]
+    erb = score_benchmark(*find_benchmarks("job")).systems["erb"]
     # Every speaker gains exactly 10 points, so only the seeds leave any doubt: t(2) × 0.1.
-    assert erb.against_mel.value == pytest.approx(-0.1)
-    assert erb.against_mel.high == pytest.approx(-0.1 + 0.43, abs=0.001)
-    assert erb.against_mel_p_value > 0.3
+    assert erb.overall_change.value == pytest.approx(-0.1)
+    assert erb.overall_change.high == pytest.approx(-0.1 + 0.43, abs=0.001)
+    assert erb.overall_change.p_value > 0.3
 
 
 def test_with_few_voices_a_syllable_in_all_its_tones_is_one_unit():
     texts = [f"{syllable}{tone}" for syllable in ("ma", "ba", "la") for tone in (1, 2)] * 2
     rows = rows_of(12, speaker=np.repeat(["liu", "lo"], 6)).assign(text=texts)
     fake_run("job", "text", "mel", 0, rows, texts)
-    found = standings(*find_benchmarks("job"), "speaker", "tone error")
-    assert (found.unit, found.units) == ("syllable", {"liu": 3, "lo": 3})
+    found = score_benchmark(*find_benchmarks("job"), "speaker", "tone error")
+    assert (found.unit, found.group_sizes) == ("syllable", {"liu": 3, "lo": 3})
     assert found.systems["mel"].overall.high > 0.3
 
 
@@ -90,7 +104,7 @@ def test_the_command(fairtone_command):
     assert "speech" in fairtone_command("benchmark")[1]
     code, out, _ = fairtone_command("benchmark", "speech")
     assert code == 0
-    assert "Better: LEAF." in out
+    assert "It is better with LEAF." in out
     assert "(synthetic)" in out
     out = fairtone_command("benchmark", "speech", "--by", "tonality", "--json")[1]
     assert json.loads(out)["benchmarks"]["speech"]["systems"]["mel"]["worst_group"] == "tonal"
@@ -100,7 +114,7 @@ def test_the_command(fairtone_command):
 
 
 def test_results_need_no_torch():
-    code = "import sys, fairtone.recognition.tables; sys.exit('torch' in sys.modules)"
+    code = "import sys, fairtone.report.cultures.tables; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -1,17 +1,20 @@
-"""The recognition studies that the Cultures page shows: the stored ones, then the user's."""
+"""The stored probes and the recognition studies, which Cultures and Trade-offs both show."""
 
 import streamlit as st
 
 from fairtone.corpus.manifest import files_stamp
 from fairtone.io.runs import RUN_FILE, Run
-from fairtone.studies.cultures.trained import title_of
+from fairtone.studies.probes.stored import StoredProbes, bundled_probes
 from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
 
-STUDY_KEY, TAB_KEY, MODELS_TAB = "cultures_study", "cultures_tab", "Trained models"
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def stored_probes() -> StoredProbes:
+    return bundled_probes()
 
 
 def all_studies() -> list[Benchmark]:
-    """A study keeps its identity, and so its computed figures, until one of its runs changes."""
+    """Return the same objects until a run changes, so that their scores stay cached."""
     return [
         _kept(one.name, one.runs, files_stamp(run.folder / RUN_FILE for run in one.runs), one)
         for one in benchmarks()
@@ -24,16 +27,6 @@ def front_end_studies() -> list[Benchmark]:
     return sorted(
         trained, key=lambda one: (not one.is_bundled, not one.is_tonal, not one.groupings)
     )
-
-
-def studies_of_job(job_id: str) -> list[Benchmark]:
-    own = (one for one in benchmarks() if not one.is_bundled)
-    return [one for one in own if one.name.partition(" (")[0] == job_id]
-
-
-def open_study(study: Benchmark) -> None:
-    st.session_state[TAB_KEY], st.session_state[STUDY_KEY] = MODELS_TAB, title_of(study)
-    st.switch_page("views/cultures/cultures.py")
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -6,35 +6,37 @@ from scipy import stats
 import fairtone
 from fairtone.errors import InputError
 from fairtone.report.tradeoffs.findings import groups_finding, headline
-from fairtone.stats.systems import compare_systems
-from fairtone.studies.tradeoffs import effects
-from fairtone.studies.tradeoffs.analysis import analyse, find_basis
-from fairtone.studies.tradeoffs.published import published
+from fairtone.stats import systems
+from fairtone.studies.tradeoffs.analysis import analyse, find_evaluation
+from fairtone.studies.tradeoffs.published import published_points
 from fairtone.studies.tradeoffs.sweep import read_sweep
 from sweeps import clips, finished_run, point
 
 
-def plane_of(*runs, **options):
-    return analyse(read_sweep(runs), **options).plane
+def tradeoff_of(*runs, **options):
+    return analyse(read_sweep(runs), **options).reported
 
 
 def test_u_and_f_are_the_audits_own():
     table = pd.concat([clips(noise=0.05), clips({"": 0.1}, speakers=1)]).iloc[1:]
-    start = plane_of(finished_run([table])).baseline
+    start = tradeoff_of(finished_run([table])).baseline
     audit = fairtone.gaps(table, "gender", "COnP").metrics["COnP"]
     assert start.utility.value == pytest.approx(audit.overall)
     assert start.fairness.value == pytest.approx(audit.signed_gap)
     assert audit.signed_gap < 0
+    assert (start.fairness.low, start.fairness.high) == pytest.approx(
+        (-audit.gap_high, -audit.gap_low)
+    )
 
 
 def test_the_intervals_of_f_and_its_change_are_welchs_over_speakers():
     rng = np.random.default_rng(1)
     before, after = (clips(noise=0.03, rng=rng) for _ in range(2))
-    plane = plane_of(finished_run([before]), finished_run([after], "ncal2", 1.0))
-    placed = plane.placed["NCAL 2, λ = 1"]
+    tradeoff = tradeoff_of(finished_run([before]), finished_run([after], "ncal2", 1.0))
+    result = tradeoff.results["NCAL 2, λ = 1"]
     for estimate, scores in (
-        (placed.fairness, after["COnP"]),
-        (placed.fairness_change, after["COnP"] - before["COnP"]),
+        (result.fairness, after["COnP"]),
+        (result.fairness_change, after["COnP"] - before["COnP"]),
     ):
         means = scores.groupby([after["gender"], after["speaker"]]).mean()
         welch = stats.ttest_ind(means["male"], means["female"], equal_var=False)
@@ -43,73 +45,92 @@ def test_the_intervals_of_f_and_its_change_are_welchs_over_speakers():
 
 def test_seeds_are_one_point_and_their_spread_widens_its_interval():
     runs = [point(0.8, 0.7 + 0.03 * seed, "ncal2", 1.0, seed) for seed in range(3)]
-    placed = plane_of(point(0.8, 0.7), *runs).placed["NCAL 2, λ = 1"]
-    assert [f for _, f in placed.seed_figures.values()] == pytest.approx([-0.1, -0.07, -0.04])
+    result = tradeoff_of(point(0.8, 0.7), *runs).results["NCAL 2, λ = 1"]
+    assert [f for _, f in result.by_seed.values()] == pytest.approx([-0.1, -0.07, -0.04])
     # Every speaker moves alike, so the seeds are all that varies.
     over_seeds = stats.ttest_1samp([0, 0.03, 0.06], 0).confidence_interval()
-    assert (placed.fairness_change.low, placed.fairness_change.high) == pytest.approx(over_seeds)
+    assert (result.fairness_change.low, result.fairness_change.high) == pytest.approx(over_seeds)
 
 
 def test_runs_are_compared_with_the_unmitigated_run_of_their_own_seed():
     luck, gains = [0.0, 0.06, -0.03], [0.02, 0.021, 0.025]
     runs = [point(0.8, 0.7 + luck[seed], seed=seed) for seed in range(3)]
     runs += [point(0.8, 0.7 + luck[s] + gains[s], "ncal2", 1.0, s) for s in range(3)]
-    plane = plane_of(*runs, point(0.8, 0.7 + luck[1], "ncal1", 1.0, 1))
-    placed, lucky = plane.placed["NCAL 2, λ = 1"], plane.placed["NCAL 1, λ = 1"]
+    tradeoff = tradeoff_of(*runs, point(0.8, 0.7 + luck[1], "ncal1", 1.0, 1))
+    result, lucky = tradeoff.results["NCAL 2, λ = 1"], tradeoff.results["NCAL 1, λ = 1"]
     paired = stats.ttest_1samp(gains, 0).confidence_interval()
-    assert (placed.fairness_change.low, placed.fairness_change.high) == pytest.approx(paired)
-    assert [f for _, f in placed.seed_changes.values()] == pytest.approx(gains)
+    assert (result.fairness_change.low, result.fairness_change.high) == pytest.approx(paired)
+    assert [f for _, f in result.changes_by_seed.values()] == pytest.approx(gains)
     assert (lucky.fairness.value, lucky.fairness_change.value) == pytest.approx((-0.04, 0))
-    assert plane.front() == [lucky.point]
-    assert plane.front(by_changes=True) == [placed.point]
-    assert headline(plane).endswith("clearly rise with 1 of 2 other settings, by up to 2.2.")
+    assert tradeoff.pareto_front() == [lucky.point]
+    assert tradeoff.pareto_front(by_changes=True) == [result.point]
+    assert headline(tradeoff).endswith("rises with 1 of 2 other settings, by up to 2.2 points.")
 
 
 def test_the_headline_says_when_nothing_helps_and_when_a_gap_may_be_chance():
-    assert headline(plane_of(point(0.8, 0.7), point(0.7, 0.7, "ncal2", 1.0))) == (
-        "Without mitigation, scores are 10.0 points lower for male than for female, and no other "
-        "setting clearly raises them."
+    assert headline(tradeoff_of(point(0.8, 0.7), point(0.7, 0.7, "ncal2", 1.0))) == (
+        "Without mitigation, scores are 10.0 points lower for male than for female. No other "
+        "setting clearly raises the score for male."
     )
-    doubt = "lower for female than for male (8 speakers cannot tell that from chance)."
-    assert headline(plane_of(point(0.79, 0.8))).endswith(doubt)
+    doubt = "lower for female than for male. With 8 speakers, this gap could be chance."
+    assert headline(tradeoff_of(point(0.79, 0.8))).endswith(doubt)
 
 
 @pytest.mark.parametrize("scores", [{"a": 0.6, "b": 0.8}, {"a": 0.7, "b": 0.8, "male": 0.6}])
 def test_for_other_groups_f_is_the_worst_minus_the_best(scores):
     before, after = clips(scores), clips(dict.fromkeys(scores, 0.7) | {"b": 0.75}, noise=0.01)
-    plane = plane_of(finished_run([before]), finished_run([after], "group_dro", 1.0))
-    start = plane.baseline.fairness
+    tradeoff = tradeoff_of(finished_run([before]), finished_run([after], "group_dro", 1.0))
+    start = tradeoff.baseline.fairness
     assert start.low < start.value == pytest.approx(-0.2)
     assert start.value < start.high < 0
-    both = pd.concat([before.assign(system="before"), after.assign(system="after")])
-    gap = compare_systems(both, "gender", "COnP", "system").pairs[0].gap
-    change = plane.placed["Group DRO, λ = 1"].fairness_change
-    assert (change.low, change.high) == pytest.approx((-gap.high, -gap.low), 1e-4)
+    result = tradeoff.results["Group DRO, λ = 1"]
+    change = result.fairness_change
+    assert change.value == pytest.approx(result.fairness.value - start.value)
+    assert 0 < change.low < change.value < change.high
+
+
+def test_a_group_of_one_speaker_stays_in_the_gap_whose_change_then_has_no_interval():
+    def run(lone, *method):
+        return finished_run([clips({"a": 0.7, "b": 0.8}), clips({"c": lone}, speakers=1)], *method)
+
+    result = tradeoff_of(run(0.5), run(0.6, "ncal2", 1.0)).results["NCAL 2, λ = 1"]
+    assert (result.fairness.value, result.fairness_change.value) == pytest.approx((-0.2, 0.1))
+    assert result.group_changes["c"].value == pytest.approx(0.1)
+    assert (result.fairness_change.low, result.effect) == (None, systems.LIFTS)
+
+
+def test_without_speakers_each_clip_is_paired_with_itself():
+    rng = np.random.default_rng(1)
+    before, after = (clips(noise=0.03, rng=rng).drop(columns="speaker") for _ in range(2))
+    tradeoff = tradeoff_of(finished_run([before]), finished_run([after], "ncal2", 1.0))
+    change = tradeoff.results["NCAL 2, λ = 1"].utility_change
+    paired = stats.ttest_rel(after["COnP"], before["COnP"]).confidence_interval()
+    assert (change.low, change.high) == pytest.approx(paired, 1e-4)
 
 
 @pytest.mark.parametrize(
     ("female", "male", "kind"),
     [
-        (0.75, 0.71, effects.LEVELS_DOWN),
-        (0.70, 0.65, effects.LEVELS_DOWN),
-        (0.79, 0.75, effects.LIFTS),
-        (0.82, 0.70, effects.WIDENS),
-        (0.70, 0.85, effects.WIDENS),
-        (0.70, 0.60, effects.UNCHANGED),
+        (0.75, 0.71, systems.LEVELS_DOWN),
+        (0.70, 0.65, systems.LEVELS_DOWN),
+        (0.79, 0.75, systems.LIFTS),
+        (0.82, 0.70, systems.WIDENS),
+        (0.70, 0.85, systems.WIDENS),
+        (0.70, 0.60, systems.UNCHANGED),
     ],
 )
 def test_levelling_down_is_told_from_lifting(female, male, kind):
-    plane = plane_of(point(0.8, 0.7), point(female, male, "ncal2", 1.0))
-    placed = plane.placed["NCAL 2, λ = 1"]
-    assert effects.effect(placed).kind == kind
-    is_named = groups_finding(plane, placed).startswith("Levelling down")
-    assert is_named == (kind == effects.LEVELS_DOWN)
+    tradeoff = tradeoff_of(point(0.8, 0.7), point(female, male, "ncal2", 1.0))
+    result = tradeoff.results["NCAL 2, λ = 1"]
+    assert result.effect == kind
+    is_named = groups_finding(result).startswith("Levelling down")
+    assert is_named == (kind == systems.LEVELS_DOWN)
 
 
 def test_the_front_holds_the_points_that_nothing_beats_and_overshooting_earns_nothing():
     scores = {1: (0.77, 0.71), 2: (0.76, 0.68), 3: (0.70, 0.71), 4: (0.60, 0.70)}
     runs = [point(*pair, "ncal2", strength) for strength, pair in scores.items()]
-    assert [p.strength for p in plane_of(point(0.8, 0.7), *runs).front()] == [3, 1, None]
+    assert [p.strength for p in tradeoff_of(point(0.8, 0.7), *runs).pareto_front()] == [3, 1, None]
 
 
 def test_a_curve_is_named_by_what_sets_it_apart_and_by_nothing_else():
@@ -136,36 +157,36 @@ def test_a_curve_is_named_by_what_sets_it_apart_and_by_nothing_else():
         ("NCAL 2 (compact, adversary rate 0.1), λ = 0.5", (0,)),
         ("Group DRO (compact), λ = 1", (0,)),
     ]
-    assert plane_of(*runs, baseline="ERM (ssl)").baseline.point.name == "ERM (ssl)"
+    assert tradeoff_of(*runs, baseline="ERM (ssl)").baseline.point.name == "ERM (ssl)"
 
 
 def test_points_are_compared_on_the_clips_that_all_of_them_scored():
     whole = clips()
-    plane = plane_of(
+    tradeoff = tradeoff_of(
         finished_run([whole]),
         finished_run([whole.iloc[2:]], "ncal1", 1.0),
         finished_run([clips(split="valid")], "ncal2", 1.0),
     )
-    assert list(plane.placed) == ["ERM", "NCAL 1, λ = 1"]
-    assert plane.placed["NCAL 1, λ = 1"].fairness_change.value == 0
-    assert plane.speaker_counts == {"female": 3, "male": 4}
+    assert list(tradeoff.results) == ["ERM", "NCAL 1, λ = 1"]
+    assert tradeoff.results["NCAL 1, λ = 1"].fairness_change.value == 0
+    assert tradeoff.speaker_counts == {"female": 3, "male": 4}
 
 
 def test_pooled_corpora_do_not_merge_speakers_of_one_name():
     sweep = read_sweep([finished_run([clips(corpus="a"), clips(corpus="b")])])
-    pooled = find_basis(sweep.bases("test", ["gender"]), "a+b")
-    assert analyse(sweep, report_on=pooled).plane.speaker_counts == {"female": 8, "male": 8}
+    pooled = find_evaluation(sweep.evaluations("test", ["gender"]), "a+b")
+    assert analyse(sweep, report_on=pooled).reported.speaker_counts == {"female": 8, "male": 8}
 
 
 def test_a_sweep_with_no_unmitigated_run_or_no_groups_is_refused():
     with pytest.raises(InputError, match="No unmitigated run has finished"):
-        plane_of(point(0.8, 0.7, "ncal2", 1.0))
+        tradeoff_of(point(0.8, 0.7, "ncal2", 1.0))
     with pytest.raises(InputError, match="has scores for two groups"):
-        plane_of(finished_run([clips({"female": 0.8})]))
+        tradeoff_of(finished_run([clips({"female": 0.8})]))
 
 
 def test_the_published_points_agree_with_the_papers_text():
-    rows = published().table.query("test == 'M4Singer' and table == 3").set_index("method")
+    rows = published_points().table.query("test == 'M4Singer' and table == 3").set_index("method")
     columns = ["COnPOff U", "COnP U", "COnPOff F", "COnP F"]
     before, after = rows.loc["ERM", columns].to_numpy(), rows.loc["NCAL 2", columns].to_numpy()
     assert (before - after)[:2] == pytest.approx([1.18, 1.28])

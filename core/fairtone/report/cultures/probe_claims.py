@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 
 from fairtone.frontends import LABELS, create
-from fairtone.studies.cultures.claims import Claim, change_claim
-from fairtone.studies.cultures.fairness_cost import points, probe_gaps
+from fairtone.report.cultures.fairness_cost import probe_gaps
+from fairtone.report.cultures.verdicts import Claim, change_claim
+from fairtone.report.probes.abx import CONTRAST_LABELS
+from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
 from fairtone.studies.frontends.banks import Band
 from fairtone.studies.frontends.resolution import PUBLISHED_MEL, paper_bank, resolution_at
-from fairtone.studies.probes.abx import Task
+from fairtone.studies.probes.abx import AbxTask
 from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, group_densities
 from fairtone.studies.probes.stored import StoredProbes
-from fairtone.studies.recognition.standings import BASELINE
+from fairtone.studies.scores import MEL
 
 _SYLLABLES = {"mandarin_syllables": "Mandarin", "cantonese_syllables": "Cantonese"}
 
@@ -23,7 +25,7 @@ def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
         ours, printed = resolution_at(mel, row.frequency_hz).deficit or 0, row.deficit or 0
         claim = f"Mel's filters are far apart at {row.frequency_hz:g} Hz (JNDs)"
         yield Claim(claim, f"{printed:.0f}", f"{ours:.0f}", bank, _size(printed, ours))
-    printed, ours = paper().share_in_band[BASELINE], 100 * mel.allocation(Band()).share
+    printed, ours = paper().share_in_band[MEL], 100 * mel.allocation(Band()).share
     claim = "Mel has few filters in 80–500 Hz (%)"
     yield Claim(claim, f"{printed:g}", f"{ours:.1f}", f"{bank}, by centre", _size(printed, ours))
 
@@ -52,47 +54,41 @@ def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
 
 def abx_claims(stored: StoredProbes) -> Iterator[Claim]:
     for on, printed in paper().abx.items():
-        task = Task(on)
-        settings = [(name, False) for name in _SYLLABLES]
-        settings += [("mandarin_syllables", True)] * (on == "tone")
-        scores = {
-            _SYLLABLES[name] + ", matched" * matched: run.over_syllables([])
-            for name, matched in settings
-            if (run := stored.corpora[name].run(task, matched))
+        runs = {
+            name: stored.corpora[key].run(AbxTask(on), False) for key, name in _SYLLABLES.items()
         }
+        if on == "tone":
+            runs["Mandarin, matched"] = stored.corpora["mandarin_syllables"].run(AbxTask(on), True)
+        scores = {name: run.over_syllables([]) for name, run in runs.items() if run}
         for frontend in ("erb", "leaf"):
             effect = "raises" if on == "tone" else "keeps"
-            claim = f"{LABELS[frontend]} {effect} ABX for {task.contrast.label.lower()}"
-            gain = printed[frontend] - printed[BASELINE]
-            for where, found in scores.items():
-                yield change_claim(
-                    claim,
-                    gain,
-                    found[frontend].against_mel,
-                    where + ", untrained" * (frontend == "leaf"),
-                )
+            claim = f"{LABELS[frontend]} {effect} ABX for {CONTRAST_LABELS[on].lower()}"
+            gain = printed[frontend] - printed[MEL]
+            for corpus, found in scores.items():
+                where = f"{corpus}, untrained" if frontend == "leaf" else corpus
+                yield change_claim(claim, gain, found[frontend].overall_change, where)
 
 
 def interval_claims(stored: StoredProbes) -> Iterator[Claim]:
-    tests = {matched: stored.interval_test(matched).scores() for matched in (False, True)}
+    tests = {matched: stored.interval_test(matched).scores for matched in (False, True)}
     for interval, printed in paper().intervals.items():
         for matched, scores in tests.items():
             yield change_claim(
                 f"CQT tells a {interval.lower()} better",
-                printed["cqt"] - printed[BASELINE],
-                scores[interval]["cqt"].against_mel,
-                "synthetic tones" + ", matched" * matched,
+                printed["cqt"] - printed[MEL],
+                scores[interval]["cqt"].overall_change,
+                "synthetic tones, matched" if matched else "synthetic tones",
             )
 
 
 def cost_claims(stored: StoredProbes) -> Iterator[Claim]:
     costs = bundled_costs().against_mel
     for name, printed in paper().cost_against_mel.items():
-        if name != BASELINE:
+        if name != MEL:
             claim, ours = f"{LABELS[name]} costs little more than mel (× mel)", costs[name]
             yield Claim(claim, f"{printed:.2f}", f"{ours:.2f}", "a CPU", _size(printed, ours))
     title, gap = next(iter(probe_gaps(stored).items()))
-    for point in points(gap, costs):
+    for point in cost_points(gap.scores, costs):
         if point.frontend in ("erb", "leaf"):
             yield change_claim(
                 f"{LABELS[point.frontend]} closes part of the speech gap (% of it)",

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
-from fairtone.report.cultures.standings import percent
-from fairtone.studies.tradeoffs.contrasts import Estimate
+from fairtone.report.estimates import points
+from fairtone.stats.estimates import Estimate
 
 NOT_MEASURED = "Not measured"
 KEY = (
@@ -38,24 +36,21 @@ def change_claim(claim: str, published_points: float, found: Estimate | None, on
     printed = f"{published_points:+.1f}"
     if found is None:
         return Claim(claim, printed, "", on, NOT_MEASURED)
-    return Claim(claim, printed, percent(found, "+"), on, verdict(published_points / 100, found))
+    return Claim(claim, printed, points(found), on, verdict(published_points / 100, found))
 
 
 def verdict(published: float, found: Estimate) -> str:
     if found.low is None or found.high is None:
         return "No interval"
     if found.low <= published <= found.high:
-        return "Agrees" if found.excludes_zero else "Cannot tell"
-    if not found.excludes_zero:
+        return "Agrees" if excludes_zero(found) else "Cannot tell"
+    if not excludes_zero(found):
         return "No effect shown"
     if found.value * published < 0:
         return "Opposite"
     return "Larger" if abs(found.value) > abs(published) else "Smaller"
 
 
-def claims_table(claims: list[Claim]) -> pd.DataFrame:
-    """A claim that several measurements test is written once."""
-    columns = ["Claim", "Published", "Ours", "Measured on", "Verdict"]
-    table = pd.DataFrame(claims).set_axis(columns, axis=1)
-    table.loc[table.duplicated(["Claim", "Published"]), ["Claim", "Published"]] = ""
-    return table
+def excludes_zero(found: Estimate) -> bool:
+    """Verdicts follow the interval, which is not corrected for other comparisons as p may be."""
+    return found.low is not None and found.high is not None and found.low * found.high > 0

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from fairtone.report.tradeoffs.caveats import caveats
-from fairtone.report.tradeoffs.findings import choice_finding
+from fairtone.report.tradeoffs.findings import selection_finding
 from fairtone.studies.tradeoffs.analysis import analyse
-from fairtone.studies.tradeoffs.choosing import Chooser, _resampled
+from fairtone.studies.tradeoffs.selection import _bootstrap_weights, select_model
 from fairtone.studies.tradeoffs.sweep import read_sweep
 from sweeps import SCORES, clips, finished_run, point
 
 
 def choose(runs, tolerance_points=2, lift=None):
     analysis = analyse(read_sweep(runs))
-    choice = analysis.chooser and analysis.chooser.choose(tolerance_points, lift)
-    return choice, " ".join([choice_finding(analysis, choice), *caveats(analysis, choice)])
+    choice = analysis.valid and select_model(analysis.valid, tolerance_points, lift)
+    return choice, " ".join([selection_finding(choice), *caveats(analysis, choice)])
 
 
 @pytest.fixture
@@ -33,9 +33,9 @@ def test_the_rule_picks_the_fairest_within_the_tolerance_on_valid_data_alone(lad
     assert picks == {0: None, 2: 1, 2.5: 2, 5: 3, 10: 4}
     choice, words = choose(ladder, 5)
     assert choice.is_clear
-    assert "picks NCAL 2, λ = 3, by COnP on the real notes of made-up valid" in words
+    assert "picks NCAL 2, λ = 3, by COnP on the real notes of the valid split of made-up" in words
     with pytest.raises(ValueError, match="valid split alone"):
-        Chooser(analyse(read_sweep(ladder)).plane)
+        select_model(analyse(read_sweep(ladder)).reported, 2)
 
 
 def test_overshooting_earns_nothing():
@@ -73,11 +73,11 @@ def test_points_that_differ_by_luck_alone_cannot_be_chosen_among():
     choice, words = choose([point(0.8, 0.7), *runs])
     assert sum(choice.win_shares.values()) == pytest.approx(1)
     assert choice.win_share < 0.8
-    assert "These data cannot choose" in words
+    assert "This choice is uncertain" in words
 
 
 @pytest.mark.parametrize(
-    ("speakers", "doubt"), [(1, "cannot choose: a group has one speaker"), (2, "wins is coarse")]
+    ("speakers", "doubt"), [(1, "uncertain: a group has one speaker"), (2, "wins is coarse")]
 )
 def test_few_speakers_are_told(speakers, doubt):
     runs = [point(0.8, 0.7, speakers=speakers), point(0.8, 0.8, "ncal2", 1, speakers=speakers)]
@@ -101,7 +101,7 @@ def test_speakers_in_both_splits_and_a_gap_that_changes_sides_are_told():
 
 def test_resampling_gives_a_mean_its_true_variance():
     scores = np.array([0.5, 0.6, 0.9])
-    means = _resampled(np.zeros(3)) @ scores / 3
+    means = _bootstrap_weights(np.zeros(3)) @ scores / 3
     assert means.var() == pytest.approx(scores.var(ddof=1) / 3, rel=0.1)
 
 

@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from fairtone.corpus.manifest import SPLITS, Corpus
-from fairtone.errors import InputError
-from fairtone.stats.clips import read_clips
+from fairtone.studies.tradeoffs.sweep import speakers_by_group
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
         return Readiness([f"No train clip has notes or a pitch track. {fix}"], [])
 
     attribute = " and ".join(by)
-    train_counts, valid, test = (_speakers_by_group(corpus, split, by) for split in SPLITS)
+    train_counts, valid, test = (speakers_by_group(corpus, split, by) for split in SPLITS)
     obstacles, limits = [], []
     if len(train_counts) < 2:
         obstacles.append(
@@ -46,7 +43,7 @@ def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
     elif len(valid) < 2:
         limits.append(
             f"No valid split has labelled clips of two groups of {attribute}. You will see every "
-            "run's test scores, but no model will be chosen, since test data must not choose."
+            "run's test scores, but no model will be chosen, as that needs valid data."
         )
     elif len(test) < 2:
         limits.append(
@@ -59,16 +56,3 @@ def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
             "how sure that choice is."
         )
     return Readiness(obstacles, limits)
-
-
-def _speakers_by_group(corpus: Corpus, split: str, by: Sequence[str]) -> list[int]:
-    """Count the speakers of each group, among a split's labelled clips."""
-    if split not in corpus.splits:
-        return []
-    part = corpus.split(split)
-    try:
-        clips = read_clips(part.rows[[bool(c.notes or c.f0) for c in part.clips]], list(by), None)
-    except InputError:
-        return []
-    groups = clips.groups
-    return [len(np.unique(clips.units[groups.codes == g])) for g in range(len(groups.names))]

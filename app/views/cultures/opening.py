@@ -1,0 +1,16 @@
+"""The way in to the Cultures page from another page."""
+
+import streamlit as st
+
+from components.studies import all_studies
+from fairtone.report.cultures.findings import menu_title
+
+STUDY_KEY, TAB_KEY, MODELS_TAB = "cultures_study", "cultures_tab", "Trained models"
+
+
+def offer_cultures(job_id: str) -> None:
+    """Show a button that opens a job's study, if the job has one."""
+    own = [one for one in all_studies() if not one.is_bundled and one.job == job_id]
+    if own and st.button("See by group on Cultures", icon=":material/public:"):
+        st.session_state.update({TAB_KEY: MODELS_TAB, STUDY_KEY: menu_title(own[0])})
+        st.switch_page("views/cultures/cultures.py")

@@ -1,0 +1,122 @@
+"""Model selection by the paper's rule: the fairest point with U > U0 - δ on validation data."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fairtone.errors import InputError, suggest
+from fairtone.studies.tradeoffs.points import SweepPoint
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff
+
+PAPER_TOLERANCES_POINTS = (2.0, 5.0)
+RESAMPLES = 2000
+CLEAR_SHARE = 0.8
+# Differences in the last bits of a float must not break a tie.
+_DECIMALS = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The point that the rule picks on the ``valid`` data, and how stable that pick is."""
+
+    valid: Tradeoff
+    point: SweepPoint
+    tolerance_points: float
+    lift: str | None
+    """For women and men, the group whose deficit the rule closes."""
+    eligible: tuple[SweepPoint, ...]
+    """The points that lose less utility than the tolerance."""
+    win_shares: dict[str, float]
+    """The share of bootstrap resamples in which each point is picked, from the largest down.
+
+    It is empty if a group has one speaker, who cannot be resampled.
+    """
+
+    @property
+    def win_share(self) -> float | None:
+        return self.win_shares.get(self.point.name, 0) if self.win_shares else None
+
+    @property
+    def is_clear(self) -> bool:
+        return (self.win_share or 0) >= CLEAR_SHARE
+
+
+def select_model(valid: Tradeoff, tolerance_points: float, lift: str | None = None) -> Selection:
+    """Pick the fairest point whose utility is within the tolerance of the unmitigated point's.
+
+    Parameters
+    ----------
+    valid
+        The sweep on its validation data. Test data are refused.
+    tolerance_points
+        The paper's δ, in percentage points.
+    lift
+        Of women and men, the group whose deficit is to be closed. By default it is the one that
+        the unmitigated model serves worse.
+    """
+    if valid.evaluation.split != "valid":
+        raise ValueError("Models are chosen on the valid split alone.")
+    if not 0 <= tolerance_points <= 100:
+        raise InputError(f"The tolerance is {tolerance_points:g}. Give 0 to 100 points.")
+    if lift is not None and valid.genders is None:
+        raise InputError("A group to lift can be named only among women and men. Name none.")
+    if lift is not None and lift not in valid.groups:
+        raise InputError(f"There is no group '{lift}' to lift. {suggest(lift, valid.groups)}")
+    lift = None if valid.genders is None else lift or valid.worst_group
+
+    utility, fairness = _bootstrap(valid)
+    is_eligible = (utility - utility[:, :1] + tolerance_points / 100).round(_DECIMALS) > 0
+    is_eligible[:, 0] = True
+    objective = np.where(is_eligible, valid.objective(fairness, lift).round(_DECIMALS), -np.inf)
+    is_fairest = objective == objective.max(axis=1, keepdims=True)
+    winners = np.where(is_fairest, utility.round(_DECIMALS), -np.inf).argmax(axis=1)
+    points = valid.points
+    wins = np.bincount(winners[1:], minlength=len(points))
+    return Selection(
+        valid=valid,
+        point=points[winners[0]],
+        tolerance_points=tolerance_points,
+        lift=lift,
+        eligible=tuple(points[at] for at in np.flatnonzero(is_eligible[0])),
+        win_shares={
+            points[at].name: float(wins[at] / wins.sum())
+            for at in np.argsort(-wins, stable=True)
+            if wins[at]
+        },
+    )
+
+
+# The resamples are kept, so that trying another tolerance costs almost nothing.
+@lru_cache(maxsize=8)
+def _bootstrap(valid: Tradeoff) -> tuple[np.ndarray, np.ndarray]:
+    """Return U and F, each of shape (samples, points). The first sample is the data as given."""
+    _, first_clips, speakers = np.unique(valid.clips.units, return_index=True, return_inverse=True)
+    weights = np.ones((1, len(first_clips)))
+    if min(valid.speaker_counts.values()) > 1:
+        weights = np.vstack([weights, _bootstrap_weights(valid.clips.groups.codes[first_clips])])
+    means = []
+    for rows in (np.arange(len(speakers)), *valid.group_rows):
+        totals = np.zeros((len(first_clips), len(valid.points)))
+        np.add.at(totals, speakers[rows], valid.mean_scores[:, rows].T)
+        sizes = weights @ np.bincount(speakers[rows], minlength=len(first_clips))
+        means.append(weights @ totals / np.where(sizes > 0, sizes, np.nan)[:, None])
+    fairness = valid.fairness(np.stack(means[1:], axis=-1))
+    # Where speakers belong to several groups, a resample may miss a group altogether.
+    has_every_group = ~np.isnan(fairness).any(axis=1)
+    return means[0][has_every_group], fairness[has_every_group]
+
+
+def _bootstrap_weights(group_of_speaker: np.ndarray) -> np.ndarray:
+    """Return weights of shape (resamples, speakers), drawn within each group.
+
+    Drawing n - 1 of n speakers (Rao and Wu's bootstrap) gives a mean its true variance. Drawing n
+    would halve it for two speakers, and make every choice look surer than it is.
+    """
+    rng, weights = np.random.default_rng(0), np.ones((RESAMPLES, len(group_of_speaker)))
+    for group in np.unique(group_of_speaker):
+        members = np.flatnonzero(group_of_speaker == group)
+        if (count := len(members)) > 1:
+            draws = rng.multinomial(count - 1, np.full(count, 1 / count), RESAMPLES)
+            weights[:, members] = draws * count / (count - 1)
+    return weights

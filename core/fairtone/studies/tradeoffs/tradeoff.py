@@ -1,0 +1,206 @@
+"""The utility U and the fairness F of every point of a sweep (Gu, Zeng and Wang 2023).
+
+U is the mean score of all clips. For women and men, F is men's score minus women's. For any other
+groups it is the worst group's score minus the best's, so it is never above zero.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fairtone.corpus.groups import male_and_female
+from fairtone.errors import InputError, suggest
+from fairtone.stats.estimates import Change, Estimate
+from fairtone.stats.grouping import Grouping
+from fairtone.stats.systems import MAX_GROUPS, UNCHANGED
+from fairtone.studies.scores import SystemScores, score_runs
+from fairtone.studies.tradeoffs.points import SweepPoint
+from fairtone.studies.tradeoffs.sweep import Evaluation, Sweep
+
+
+@dataclass(frozen=True, eq=False)
+class PointScores:
+    """One point's scores, as means over its seeds, and their changes from the unmitigated point.
+
+    If the unmitigated point has all of this point's seeds, changes are from those runs alone.
+    """
+
+    point: SweepPoint
+    scores: SystemScores
+    by_seed: dict[int, tuple[float, float]]
+    """Each seed's own U and F."""
+    changes_by_seed: dict[int, tuple[float, float]]
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.scores.change is None
+
+    @property
+    def utility(self) -> Estimate:
+        return self.scores.overall
+
+    @property
+    def fairness(self) -> Estimate:
+        if self.scores.signed_gap and len(self.scores.groups) == 2:
+            return self.scores.signed_gap
+        return -(self.scores.gap or Estimate(0))
+
+    @property
+    def utility_change(self) -> Estimate:
+        return self.scores.overall_change or Estimate(0)
+
+    @property
+    def fairness_change(self) -> Estimate:
+        if (change := self.scores.change) is None:
+            return Estimate(0)
+        return change.signed_gap if change.signed_gap and len(change.groups) == 2 else -change.gap
+
+    @property
+    def group_changes(self) -> dict[str, Change]:
+        """The intervals of the worst and the best group allow for their having been picked."""
+        if change := self.scores.change:
+            return change.groups | {
+                change.worst_group: change.worst,
+                change.best_group: change.best,
+            }
+        scores = self.scores.groups.items()
+        return {name: Change(0, before=score.value, after=score.value) for name, score in scores}
+
+    @property
+    def effect(self) -> str:
+        return self.scores.change.effect if self.scores.change else UNCHANGED
+
+
+@dataclass(frozen=True, eq=False)
+class Tradeoff:
+    """A sweep's points on one set of clips. The unmitigated point comes first."""
+
+    evaluation: Evaluation
+    clips: Grouping
+    runs: dict[SweepPoint, dict[int, np.ndarray]]
+    """Each clip's score, by point and then by seed."""
+
+    @property
+    def points(self) -> list[SweepPoint]:
+        return list(self.runs)
+
+    @property
+    def groups(self) -> list[str]:
+        return self.clips.groups.names
+
+    @cached_property
+    def genders(self) -> tuple[str, str] | None:
+        """The names of the men's and the women's group, or None if the groups are any others."""
+        return male_and_female(self.groups) if len(self.groups) == 2 else None
+
+    @cached_property
+    def group_rows(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.clips.groups.codes == at) for at in range(len(self.groups))]
+
+    @property
+    def speaker_counts(self) -> dict[str, int]:
+        counts = (len(np.unique(self.clips.units[rows])) for rows in self.group_rows)
+        return dict(zip(self.groups, counts, strict=True))
+
+    @cached_property
+    def mean_scores(self) -> np.ndarray:
+        """Each clip's score as the mean over seeds, of shape (points, clips)."""
+        return np.array([np.mean([*runs.values()], axis=0) for runs in self.runs.values()])
+
+    @cached_property
+    def worst_group(self) -> str:
+        """The group that the unmitigated model serves worst."""
+        return self.groups[np.argmin([self.mean_scores[0, r].mean() for r in self.group_rows])]
+
+    @cached_property
+    def results(self) -> dict[str, PointScores]:
+        """Each point's scores with their intervals, by the point's name."""
+        runs = {point.name: by_seed for point, by_seed in self.runs.items()}
+        # Runs with one seed draw the same random numbers, so they share much of their luck.
+        scores = score_runs(runs, self.clips, self.points[0].name, pair_seeds=True)
+        return {p.name: PointScores(p, scores[p.name], *self._by_seed(p)) for p in self.points}
+
+    @property
+    def baseline(self) -> PointScores:
+        return self.results[self.points[0].name]
+
+    def utility_and_fairness(self, scores: np.ndarray) -> np.ndarray:
+        """Turn scores of shape (..., clips) into U and F, of shape (..., 2)."""
+        by_group = np.stack([scores[..., rows].mean(axis=-1) for rows in self.group_rows], -1)
+        return np.stack([scores.mean(axis=-1), self.fairness(by_group)], axis=-1)
+
+    def fairness(self, group_scores: np.ndarray) -> np.ndarray:
+        """Turn scores of shape (..., groups) into F."""
+        if self.genders is None:
+            return -np.ptp(group_scores, axis=-1)
+        men, women = map(self.groups.index, self.genders)
+        return group_scores[..., men] - group_scores[..., women]
+
+    def objective(self, fairness: np.ndarray, lift: str | None = None) -> np.ndarray:
+        """Return min(F, 0), which the paper maximises. To ``lift`` women, F is mirrored."""
+        if self.genders and (lift or self.worst_group) == self.genders[1]:
+            fairness = -fairness
+        return np.minimum(fairness, 0)
+
+    def pareto_front(
+        self, lift: str | None = None, *, by_changes: bool = False
+    ) -> list[SweepPoint]:
+        """Return the points that no other beats in both U and `objective`, from the lowest U."""
+        utility, fairness = self.utility_and_fairness(self.mean_scores).T
+        if by_changes:
+            utility = np.array([one.utility_change.value for one in self.results.values()])
+            fairness = fairness[0] + [one.fairness_change.value for one in self.results.values()]
+        objective = self.objective(fairness, lift)
+        kept: list[int] = []
+        for at in np.lexsort((-objective, -utility)):
+            if not kept or objective[at] > objective[kept[-1]]:
+                kept.append(at)
+        return [self.points[at] for at in reversed(kept)]
+
+    def _by_seed(self, point: SweepPoint) -> list[dict[int, tuple[float, float]]]:
+        """Return each seed's U and F, and then their changes from the unmitigated point."""
+        runs, baseline = self.runs[point], self.runs[self.points[0]]
+        is_paired = runs.keys() <= baseline.keys()
+        before = np.array([baseline[seed] for seed in runs]) if is_paired else self.mean_scores[0]
+        own = self.utility_and_fairness(np.array([*runs.values()]))
+        return [
+            dict(zip(runs, map(tuple, values.tolist()), strict=True))
+            for values in (own, own - self.utility_and_fairness(before))
+        ]
+
+
+def measure_tradeoff(
+    sweep: Sweep, evaluation: Evaluation, by: Sequence[str], baseline: str | None = None
+) -> Tradeoff:
+    """Collect every point's scores on one set of clips, grouped by the columns ``by``.
+
+    ``baseline`` names the unmitigated point to compare with, which is by default the first.
+    """
+    baselines = {point.name: point for point in sweep.baselines}
+    if not baselines:
+        raise InputError(
+            "No unmitigated run has finished, so there is nothing to compare with. "
+            "Wait for one, or train one with method.name = 'erm'."
+        )
+    if baseline is not None and baseline not in baselines:
+        raise InputError(f"'{baseline}' is no unmitigated point. {suggest(baseline, baselines)}")
+    first = baselines[baseline] if baseline else sweep.baselines[0]
+    clips, scores = sweep.select(evaluation, by)
+    if len(clips.groups.names) > MAX_GROUPS:
+        raise InputError(
+            f"{', '.join(by)} gives {len(clips.groups.names):,} groups, and at most {MAX_GROUPS} "
+            "can be compared. Group by another column."
+        )
+    runs: dict[SweepPoint, dict[int, np.ndarray]] = {first: {}}
+    keys = [(point, seed) for point in sweep.points for seed in point.seeds]
+    for (point, seed), own in zip(keys, scores, strict=True):
+        if not np.isnan(own).any():
+            runs.setdefault(point, {})[seed] = own
+    if not runs[first]:
+        raise InputError(
+            f"{first.name} has no {evaluation.metric} on {evaluation.corpus}. "
+            "Choose another corpus or metric."
+        )
+    return Tradeoff(evaluation, clips, runs)
