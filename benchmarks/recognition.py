@@ -5,7 +5,6 @@
 
 import numpy as np
 import pandas as pd
-from fairtone.stats.records import ALPHA
 
 from fairtone.frontends import LABELS
 from fairtone.report.cultures.findings import title

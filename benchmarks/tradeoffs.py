@@ -8,9 +8,9 @@ import argparse
 
 import numpy as np
 import pandas as pd
+
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.grouping import read_grouping
-
 from fairtone.studies.tradeoffs.points import SweepPoint
 from fairtone.studies.tradeoffs.selection import select_model
 from fairtone.studies.tradeoffs.sweep import Evaluation

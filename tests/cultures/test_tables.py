@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from fairtone.stats.estimates import Estimate
-from fairtone.stats.grouping import read_grouping
 
 from fairtone.report.cultures import allocation, findings, languages, tables, trained_claims
 from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
 from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.allocation import learned_filters
 from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper

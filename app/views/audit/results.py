@@ -1,4 +1,4 @@
-"""The audits on offer: this browser's, those of training runs, and those that ship with Fairtone."""
+"""The audits on offer: this browser's, those of training runs, and the bundled ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace

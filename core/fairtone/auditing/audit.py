@@ -63,7 +63,8 @@ def audit(
         A model's name or folder, a speech recogniser's id on the Hugging Face hub, a folder of
         notes files, or a function of one `Audio` (mono, 16 kHz). A function returns a string for
         text and classes. For notes it returns a `Notes`, a DataFrame, or rows of onset and offset
-        in seconds and MIDI pitch. For pitch it returns ``(times_s, f0_hz)``, with 0 where unvoiced.
+        in seconds and MIDI pitch. For pitch it returns ``(times_s, f0_hz)``, where 0 Hz means
+        unvoiced.
     corpus
         The path of a manifest or its folder, or a DataFrame with a manifest's columns, whose
         ``audio`` holds paths or `Audio` objects.
@@ -72,8 +73,8 @@ def audit(
     split
         ``train``, ``valid``, ``test`` or ``all``. By default ``test``, if the corpus has one.
     task
-        ``notes``, ``pitch``, ``text`` or ``classes``. It is needed only where neither the model nor
-        the corpus's labels settle it.
+        ``notes``, ``pitch``, ``text`` or ``classes``. It is needed only where neither the model
+        nor the corpus's labels settle it.
     against
         Other models to compare with, on the same clips.
     raw_text, min_speakers, only, reference_group, missing

@@ -137,7 +137,7 @@ class Result:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The rows that count: all but a corpus's transposed copies, unless those are the groups."""
+        """All rows but a corpus's transposed copies, unless those are the groups."""
         if self.task and set(SHIFT_COLUMNS) <= set(self.clips) - set(self.by):
             originals = np.flatnonzero(self.clips["semitones"] == "0")
             return originals if len(originals) else np.arange(len(self.clips))

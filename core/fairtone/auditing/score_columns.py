@@ -103,7 +103,7 @@ class ScoreColumns:
 
 
 def unit_in_name(column: str) -> str | None:
-    """Return ``s`` for ``latency_s``, '' for a plain number, and None for what may be a fraction."""
+    """Return ``s`` for ``latency_s``, '' for a plain number, and None for a possible fraction."""
     words = _words(column)
     if (last := words.rpartition(" ")[2]) in _UNITS and (" " in words or len(last) > 1):
         return _UNITS[last]

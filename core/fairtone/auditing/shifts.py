@@ -29,7 +29,7 @@ def shift_scores(
     progress: Callable = iter,
     shifts: Sequence[Transposition] = TRANSPOSITION_TEST,
 ) -> pd.DataFrame:
-    """Return a row for each clip and shift: ``audio``, ``semitones``, ``round_trip``, ``score``."""
+    """Return ``audio``, ``semitones``, ``round_trip`` and ``score`` for each clip and shift."""
     tables = []
     for shift in progress(shifts):
         scored = score_clips(model, labelled, shift, journal=journal)

@@ -104,7 +104,7 @@ def has_same_scores(first: Result, second: Result) -> bool:
 def _origin(record: dict[str, Any]) -> Origin:
     given = {field.name: record[field.name] for field in fields(Origin) if field.name in record}
     histograms = {by: PitchHistogram.from_dict(h) for by, h in given.get("histograms", {}).items()}
-    return Origin(**given | {"histograms": histograms, "remarks": tuple(record["remarks"])})
+    return replace(Origin(**given), histograms=histograms, remarks=tuple(record["remarks"]))
 
 
 def _origin_of_title(record: dict[str, Any]) -> dict[str, Any]:

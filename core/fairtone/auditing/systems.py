@@ -153,7 +153,7 @@ def _contents(audit: "Result") -> set[tuple[str, str]]:
 
 
 def _with_attributes_of(result: "Result", audit: "Result") -> pd.DataFrame:
-    """Give an audit's clips the groups and speakers that the same recordings have in ``result``."""
+    """Give an audit's clips the groups and speakers that they have in ``result``."""
     assert result.task
     attributes = [
         name

@@ -177,14 +177,16 @@ def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result
     return result
 
 
-def _result(table: pd.DataFrame, scores: ScoreColumns, options: Options, *title: str) -> Result:
+def _result(
+    table: pd.DataFrame, scores: ScoreColumns, options: Options, title: str = Result.title
+) -> Result:
     if options.seed is not None and options.system is None:
         raise InputError("Seeds are counted when systems are compared. Name the system column.")
     if not len(table):
         raise InputError("The table has no rows. It needs one row for each clip.")
     is_kept, options = options.select(table)
     table = table if is_kept.all() else table[is_kept]
-    result = Result(table, scores.read(table), options, *title)
+    result = Result(table, scores.read(table), options, title)
     # Computed now, so that bad input is refused by the call itself.
     _ = result.comparisons, result.metrics, result.gates
     return result

@@ -69,7 +69,7 @@ def break_down(result: "Result") -> Breakdown:
 
 
 def with_groups(result: "Result", table: pd.DataFrame, *, all_rows: bool = False) -> pd.DataFrame:
-    """Add the ``group``, and a code for the ``speaker``, to a table that names clips in ``audio``."""
+    """Add the ``group`` and the ``speaker``'s code to a table that names clips in ``audio``."""
     grouping = result.grouping
     people = pd.DataFrame(
         {

@@ -1,4 +1,4 @@
-"""What ``fairtone audit`` and ``fairtone gaps`` share: options for groups, and showing a result."""
+"""What ``fairtone audit`` and ``fairtone gaps`` share: options for groups, and the output."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

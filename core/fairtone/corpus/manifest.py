@@ -36,7 +36,7 @@ _SPLIT_SPELLINGS = {
     "dev": "valid",
     "testing": "test",
 }
-_EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
+EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 # A spreadsheet may turn "yes" into a truth value.
 _YES = ("yes", "true", "1")
 
@@ -66,7 +66,7 @@ class Clip:
         # Training on a cached corpus must work on a machine with no audio library.
         import soundfile
 
-        if self.audio.suffix.lower() in _EXACT_HEADERS:
+        if self.audio.suffix.lower() in EXACT_HEADERS:
             with suppress(soundfile.SoundFileError):
                 # A file that was written as a stream claims no frames, or endless ones.
                 if 0 < (info := soundfile.info(self.audio)).frames < 2**40:

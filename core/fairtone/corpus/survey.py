@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fairtone.corpus.manifest import Clip, Corpus, Progress
+from fairtone.corpus.manifest import EXACT_HEADERS, Clip, Corpus, Progress
 from fairtone.errors import noting
 from fairtone.io.audio import Audio, load_audio
 from fairtone.io.notes import Notes
@@ -41,7 +41,7 @@ def is_slow_to_survey(corpus: Corpus) -> bool:
     """Tell whether a page should ask first, as for a whole language of Common Voice."""
     if len(corpus.clips) > _MAX_QUICK_CLIPS:
         return True
-    decoded = (c.audio for c in corpus.clips if c.audio.suffix.lower() not in _EXACT_HEADERS)
+    decoded = (c.audio for c in corpus.clips if c.audio.suffix.lower() not in EXACT_HEADERS)
     return sum(p.stat().st_size for p in decoded if p.is_file()) > _MAX_QUICK_DECODED_BYTES
 
 

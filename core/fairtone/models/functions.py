@@ -23,7 +23,7 @@ class FunctionModel(Model):
 
 
 def names_function(text: str) -> bool:
-    """Whether a command's argument has the form ``FILE.py:FUNCTION``, or is a file that lacks one."""
+    """Whether an argument has the form ``FILE.py:FUNCTION``, or ``FILE.py`` by mistake."""
     return text.endswith(".py") or text.rpartition(":")[0].endswith(".py")
 
 

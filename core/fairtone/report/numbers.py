@@ -29,7 +29,8 @@ def format_difference(
 ) -> str:
     if value is None:
         return MISSING
-    return f"{format_number(found, value, sign)} {points if found.is_fraction else found.unit}".strip()
+    unit = points if found.is_fraction else found.unit
+    return f"{format_number(found, value, sign)} {unit}".strip()
 
 
 def format_amount(found: MetricGaps, value: float, sign: str = "") -> str:

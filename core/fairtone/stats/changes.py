@@ -44,7 +44,7 @@ class Contrasts:
                 self._parts.append((np.pad(over_seeds[0], padding), over_seeds[1]))
 
     def weighted_change(self, weights: np.ndarray, candidates: float = 1) -> Change:
-        """Return the change in a weighted sum of the groups' scores, picked among ``candidates``."""
+        """Return the change in a weighted sum of groups' scores, picked among ``candidates``."""
         before, after = (self._scores.reshape(2, -1) @ weights).tolist()
         rise = np.concatenate([-weights, weights])[None]
         return self._change(before, after, rise, -rise, candidates)

@@ -1,4 +1,4 @@
-"""Note transcription: F1 of onsets, pitches and offsets, and pitch accuracy where it is labelled."""
+"""Note transcription: F1 of onsets, pitches and offsets, and pitch accuracy if labelled."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

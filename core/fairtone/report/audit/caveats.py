@@ -57,9 +57,7 @@ def _origin_remarks(result: Result) -> list[str]:
     notes, clips = list(origin.remarks), result.clips
     total = len(clips)
     if origin.unreadable:
-        notes.append(
-            f"{counted(len(origin.unreadable), 'clip')} cannot be read, and {'is' if len(origin.unreadable) == 1 else 'are'} left out:"
-        )
+        notes.append(f"Left out as unreadable: {counted(len(origin.unreadable), 'clip')}.")
         notes += [f"{name}: {cause}" for name, cause in origin.unreadable.items()]
     if origin.unanswered_clips and (digests := clips.get("reference_digest")) is not None:
         names = clips["audio"][(digests != "") & ~clips["audio"].isin(result.estimates)].tolist()

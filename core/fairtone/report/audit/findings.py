@@ -12,7 +12,7 @@ from fairtone.wording import counted, listed
 
 
 def unit_of(result: Result) -> str:
-    """Return the noun for what is taken as independent: ``location`` for a column ``location_id``."""
+    """Name what is taken as independent: ``location`` for a column ``location_id``."""
     if result.speaker is None:
         return "clip"
     noun = re.sub(r"(?<=.)[ _-]ids?$", "", str(result.speaker), flags=re.IGNORECASE)
@@ -45,7 +45,8 @@ def finding(result: Result, metric: str) -> str:
     )
     extreme = "highest" if found.lower_is_better else "lowest"
     if gap.is_significant or not found.established_gaps:
-        return f"{metric} is {extreme} for {worst}: {_gap(found, gap)}. {_verdict(result, found, gap)}"
+        verdict = _verdict(result, found, gap)
+        return f"{metric} is {extreme} for {worst}: {_gap(found, gap)}. {verdict}"
     largest, *others = found.established_gaps
     text = (
         f"The largest gap that the data establish is for {largest.worse}: {metric} is "
@@ -53,10 +54,8 @@ def finding(result: Result, metric: str) -> str:
     )
     if also := [pair.better for pair in others if pair.worse == largest.worse]:
         text += f" That group is also served worse than {listed(also)}."
-    return (
-        f"{text} {metric} is {extreme} for {worst}, {format_amount(found, found.gap)} from {best}. "
-        + _verdict(result, found, gap, "that")
-    )
+    text += f" {metric} is {extreme} for {worst}, {format_amount(found, found.gap)} from {best}."
+    return f"{text} {_verdict(result, found, gap, 'that')}"
 
 
 def gate_verdict(gate: Gate) -> str:

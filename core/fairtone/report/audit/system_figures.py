@@ -69,7 +69,8 @@ def changes_figure(result: Result) -> go.Figure:
                     [(change.low, change.value, change.high)], scale, shades[column]
                 ),
                 hovertext=[
-                    f"{literal(name)}: {amount}<br>95% interval: {format_interval(found, change, '+')}"
+                    f"{literal(name)}: {amount}"
+                    f"<br>95% interval: {format_interval(found, change, '+')}"
                     f"<br>{literal(p_equals(change.p_value))}"
                 ],
                 hoverinfo="text",

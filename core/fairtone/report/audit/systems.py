@@ -119,7 +119,8 @@ def _finding(result: Result, pair: Comparison) -> str:
         about_gap = f"The gap stays at {format_amount(found, gap.after)}."
     elif gap.is_significant:
         verb = "shrinks" if gap.value < 0 else "grows"
-        about_gap = f"The gap {verb} {span}, which chance is unlikely to explain ({p_equals(gap.p_value)})."
+        support = p_equals(gap.p_value)
+        about_gap = f"The gap {verb} {span}, which chance is unlikely to explain ({support})."
     else:
         about_gap = f"The gap goes {span}, which could be chance ({p_equals(gap.p_value)})."
     sentences = [

@@ -15,7 +15,7 @@ from fairtone.studies.probes.stored import StoredProbes
 from fairtone.studies.recognition.benchmarks import Benchmark
 from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import MEL, Scores
-from fairtone.tasks.text import TONE_ERROR
+from fairtone.tasks.error_rates import TONE_ERROR
 
 
 @dataclass(frozen=True, eq=False)

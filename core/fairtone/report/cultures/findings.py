@@ -6,13 +6,13 @@ from functools import lru_cache
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.models.recognition.config import CLASSES
 from fairtone.report.estimates import percent, points
 from fairtone.stats.estimates import Change
 from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
 from fairtone.studies.recognition.results import BenchmarkScores, beats_chance, majority_share
 from fairtone.studies.scores import MEL
-from fairtone.tasks.text import MIXED
+from fairtone.tasks.base import CLASSES
+from fairtone.tasks.error_rates import MIXED
 from fairtone.wording import counted, listed
 
 ONE_SEED = "With one seed, a difference could be the luck of training."

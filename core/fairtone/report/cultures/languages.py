@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.models.recognition.config import TEXT
 from fairtone.report.cultures.findings import ONE_SEED, marked_if_synthetic
 from fairtone.report.estimates import percent, points
 from fairtone.report.numbers import p_equals
@@ -13,6 +12,7 @@ from fairtone.studies.cultures.published import paper
 from fairtone.studies.recognition.benchmarks import LANGUAGE, Benchmark
 from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
 from fairtone.studies.scores import MEL
+from fairtone.tasks.base import TEXT
 
 
 def recogniser_finding(by_language: BenchmarkScores, by_tonality: BenchmarkScores | None) -> str:

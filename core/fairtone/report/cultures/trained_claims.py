@@ -13,7 +13,7 @@ from fairtone.studies.cultures.published import paper
 from fairtone.studies.recognition.benchmarks import COLLECTION, TONALITY, Benchmark
 from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import MEL
-from fairtone.tasks.text import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
+from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from fairtone.wording import counted
 
 _TONAL = {"frontends-mandarin": "Mandarin syllables", "frontends-cantonese": "Cantonese syllables"}

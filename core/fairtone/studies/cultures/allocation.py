@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtone.models.recognition.config import TEXT
 from fairtone.studies.frontends.banks import Band
 from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.tasks.base import TEXT
 
 LEARNED = ("leaf", "sincnet")
 LOW_HZ, HIGH_HZ = Band.low_hz, Band.high_hz

@@ -12,10 +12,10 @@ from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
-from fairtone.models.recognition.config import CLASSES, TEXT
-from fairtone.models.recognition.scores import ANSWER_COLUMN, LABEL_COLUMN, metrics_of
 from fairtone.stats.metric import Metric
 from fairtone.studies.catalogue import studies
+from fairtone.tasks.base import CLASSES, TEXT
+from fairtone.tasks.registry import TASKS
 
 AUDITS_FOLDER = "recognisers"
 COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
@@ -108,7 +108,8 @@ class Benchmark:
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """The metrics of the rows of `clips` that have any score, with the lead metric first."""
-        found = {name: m for name, m in metrics_of(self.clips).items() if m.is_scored.any()}
+        metrics = TASKS[self.task].metrics(self.clips)
+        found = {name: metric for name, metric in metrics.items() if metric.is_scored.any()}
         # The paper scores music by macro-F1 and scenes by accuracy.
         is_music = self.task == CLASSES and COLLECTION in self.clips
         return dict(reversed(found.items())) if is_music else found
@@ -136,7 +137,7 @@ class Benchmark:
     def groupings(self) -> list[str]:
         """The columns that give 2 to 50 groups: the paper's, other attributes, then speakers."""
         text = self.clips.select_dtypes(exclude="number")
-        skipped = {"audio", "split", "System", *LABEL_COLUMN.values(), *ANSWER_COLUMN.values()}
+        skipped = {"audio", "split", "System", "text", "hypothesis", "label", "predicted"}
         names = [
             name
             for name in text

@@ -9,13 +9,13 @@ from scipy.stats import binom
 
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import column_key
-from fairtone.models.recognition.config import CLASSES
-from fairtone.models.recognition.scores import ANSWER_COLUMN, ITEM, LABEL_COLUMN, column_or_blank
 from fairtone.stats.estimates import ALPHA, holm
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import Metric, Scale, mean_of
 from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
 from fairtone.studies.scores import ALL_CLIPS, Scores, SystemScores, score_systems
+from fairtone.tasks.base import column_or_blank
+from fairtone.tasks.text import ITEM
 
 # Fewer voices than this are no sample of anyone, so results are given for those voices alone.
 _MIN_SPEAKERS = 10
@@ -95,14 +95,14 @@ def disparate_impact(scores: SystemScores) -> float | None:
 
 def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
     """Return the accuracy of always answering the commonest class, ``within`` each value."""
-    sizes = pd.crosstab(column_or_blank(clips, within), clips[LABEL_COLUMN[CLASSES]])
+    sizes = pd.crosstab(column_or_blank(clips, within), clips["label"])
     return sizes.max(axis=1).sum() / len(clips)
 
 
 def beats_chance(clips: pd.DataFrame, within: str | None = None) -> bool:
     """Test a classifier's accuracy against `majority_share`. ``clips`` may repeat over seeds."""
     count = clips["audio"].nunique()
-    right = round(count * (clips[LABEL_COLUMN[CLASSES]] == clips[ANSWER_COLUMN[CLASSES]]).mean())
+    right = round(count * (clips["label"] == clips["predicted"]).mean())
     return binom.sf(right - 1, count, majority_share(clips, within)) <= ALPHA
 
 

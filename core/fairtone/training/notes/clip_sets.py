@@ -9,7 +9,7 @@ import pandas as pd
 from fairtone.corpus.cache import CachedCorpus, Examples
 from fairtone.errors import InputError
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.training.notes.evaluation import evenly, has_labels
+from fairtone.training.notes.evaluation import evenly
 from fairtone.training.notes.generated import low_voice_examples, sung_examples, synthetic_examples
 from fairtone.training.notes.recipe import NotesRecipe, SamplingSettings
 
@@ -61,7 +61,7 @@ def valid_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[s
         sets[name] = synthetic_examples(count, "valid"), None
     clip_sets = {}
     for name, (examples, rows) in sets.items():
-        labelled = np.flatnonzero([has_labels(example) for example in examples])
+        labelled = np.flatnonzero([e.notes is not None or e.track is not None for e in examples])
         if len(kept := labelled[evenly(len(labelled), recipe.validation.max_clips)]):
             clip_set = _clip_set(SamplingSettings(), examples, rows, kept)
             clip_sets[name] = replace(

@@ -10,7 +10,7 @@ from fairtone.auditing.references import LabelledCorpus
 from fairtone.auditing.shifts import shift_scores
 from fairtone.models.base import Model
 from fairtone.tasks.base import column_or_blank
-from fairtone.training.notes.recipe import CorpusMaterial
+from fairtone.training.notes.recipe import CorpusSettings
 
 
 def evenly(count: int, limit: int | None) -> np.ndarray:
@@ -20,7 +20,7 @@ def evenly(count: int, limit: int | None) -> np.ndarray:
 
 
 def audit_tables(
-    model: Model, labelled: LabelledCorpus, material: CorpusMaterial
+    model: Model, labelled: LabelledCorpus, material: CorpusSettings
 ) -> dict[str, pd.DataFrame]:
     task, corpus = labelled.task, labelled.corpus
     scored = score_clips(model, labelled)
