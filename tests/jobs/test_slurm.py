@@ -75,8 +75,8 @@ def cluster(tmp_path_factory, tiny, monkeypatch):
             wait_for(lambda: "idle\n" in subprocess.getoutput("sinfo -h -o %T") + "\n")
             yield
             # Steps are not the daemons' children, and would wait for them for ever.
-            slurm.ask("scancel", "--user=root")
-            wait_for(lambda: not slurm.ask("squeue", "--noheader"))
+            slurm.run_command("scancel", "--user=root")
+            wait_for(lambda: not slurm.run_command("squeue", "--noheader"))
         finally:
             shell = psutil.Process(daemons.pid)
             for process in (*shell.children(recursive=True), shell):
@@ -97,7 +97,7 @@ def hurry_after_requeue(job, run):
     wait_for(lambda: slurm.task_states(job).get(task) == "PENDING")
     assert job_status(job).is_active
     # Slurm would hold it back for two minutes, and drops it if it starts in the second it stopped.
-    slurm.ask("scontrol", "update", f"jobid={task}", "StartTime=now+3")
+    slurm.run_command("scontrol", "update", f"jobid={task}", "StartTime=now+3")
 
 
 def test_an_array_outlasts_preemption_a_time_limit_and_a_cancel(cluster, tiny, home):
@@ -119,13 +119,13 @@ def test_an_array_outlasts_preemption_a_time_limit_and_a_cancel(cluster, tiny, h
     # Held still, it cannot finish while Slurm makes up its mind.
     worker.suspend()
     wait_for(lambda: [run.state for run in job_status(job).runs] == ["done", "running"])
-    slurm.ask("sbatch", "--partition=urgent", "--output=/dev/null", "--wrap=true")
+    slurm.run_command("sbatch", "--partition=urgent", "--output=/dev/null", "--wrap=true")
     hurry_after_requeue(job, broken)
     assert is_gone(worker)
 
     wait_for(lambda: workers_of(job))[0].suspend()
     # What Slurm sends shortly before the time limit.
-    slurm.ask("scancel", "--signal=USR2", f"{array}_1")
+    slurm.run_command("scancel", "--signal=USR2", f"{array}_1")
     hurry_after_requeue(job, broken)
 
     (worker,) = wait_for(lambda: workers_of(job))

@@ -5,8 +5,9 @@ import torch
 
 import planted
 from fairtone import InputError
+from fairtone.models.transcription.configs import NO_GROUP
 from fairtone.models.transcription.networks.base import LossTerm
-from fairtone.training.methods.attributes import NO_GROUP, fit_attributes, fit_groups
+from fairtone.training.methods.attributes import fit_attributes, fit_groups
 
 ROWS = pd.DataFrame(
     {

@@ -16,7 +16,7 @@ from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
 from fairtone.io.audio import encode_audio
 from fairtone.io.notes import Notes
 from fairtone.training.device import Device
-from fairtone.training.notes.acoustics import reshape_mouth
+from fairtone.training.notes.acoustics import morph_timbre
 from fairtone.training.notes.closing import closing_curve
 from fairtone.training.notes.task import NotesTrainer
 from fairtone.training.running import cache_corpora
@@ -92,7 +92,7 @@ def test_the_mouth_closes_late_in_a_note_and_leaves_onsets_alone():
     assert by_note[:, 4:20].max() < 0.02
     assert 5 <= (by_note[:, 185] > 0.9).sum() <= 15
     samples = torch.tensor(vowel([(0, 1, 52)], 1))
-    changed = reshape_mouth(samples, torch.tensor([0.0, 0, 1, 1]), rng)
+    changed = morph_timbre(samples, torch.tensor([0.0, 0, 1, 1]), rng)
     assert torch.equal(changed[:5000], samples[:5000])
     assert (changed - samples)[11_000:].std() > 0.2 * samples.std()
 

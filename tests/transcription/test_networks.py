@@ -9,10 +9,10 @@ import torch
 from fairtone import Audio
 from fairtone.frontends import LABELS
 from fairtone.io.notes import Notes
-from fairtone.models.transcription.configs import GRID, CompactConfig
+from fairtone.models.transcription.configs import GRID, NO_GROUP, CompactConfig
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.models.transcription.networks import build_network
-from fairtone.models.transcription.networks.base import NO_GROUP, Heads
+from fairtone.models.transcription.networks.base import Heads
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from signals import RATE_HZ, melody
 from tiny_networks import SSL_TYPES, tiny_network

@@ -12,12 +12,12 @@ from components.common import plain
 from components.glossary import explain
 from fairtone.jobs.form import (
     Setting,
+    format_list,
+    format_value,
+    parse_list,
+    parse_value,
     settings_of,
     swept_values,
-    typed,
-    typed_list,
-    untyped,
-    untyped_list,
 )
 from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.plan import PlannedRun
@@ -138,8 +138,8 @@ def _pick_sweep(
         if titles := setting.choices:
             sweep[key] = st.multiselect(key, titles, values, titles.__getitem__, **options)
         else:
-            text = st.text_input(f"{key}: values, with commas", typed_list(values), **options)
-            sweep[key] = untyped_list(text)
+            text = st.text_input(f"{key}: values, with commas", format_list(values), **options)
+            sweep[key] = parse_list(text)
     return sweep
 
 
@@ -168,6 +168,6 @@ def _pick_value(
         return st.toggle(label, bool(first), **options)
     if setting.kind is int:
         return st.number_input(label, value=first, step=1, placeholder="Default", **options)
-    shown = "" if first is None else first if setting.kind is str else typed(first)
+    shown = "" if first is None else first if setting.kind is str else format_value(first)
     text = st.text_input(label, shown, placeholder="Default", **options).strip()
-    return (text if setting.kind is str else untyped(text)) if text else None
+    return (text if setting.kind is str else parse_value(text)) if text else None

@@ -90,9 +90,10 @@ def _size_bytes(members: dict[PurePosixPath, zipfile.ZipInfo]) -> int:
 
 
 def check_contained(manifest: Path, folder: Path) -> None:
-    """Judge an unpacked manifest's paths by their text, which is enough as a zip leaves no links.
+    """Refuse a manifest with a path outside ``folder``, judging the paths by their text alone.
 
-    Even asking whether a file exists would tell of the disk, or reach for a network share.
+    That is enough because unpacking makes no links. Even checking that a file exists could reveal
+    what is on the disk, or contact a network share.
     """
     table, start = read_table(manifest, ["audio"]), manifest.parent.relative_to(folder).as_posix()
 

@@ -25,7 +25,7 @@ from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
 
-# It is part of every key, so a new format decodes anew and needs no migration.
+# The version is part of every cache key, so a new format is decoded again and needs no migration.
 FORMAT_VERSION = 1
 _FIELDS = {"samples": "<f4", "notes": "<f8", "track": "<f8"}
 _INDEX_FILE = "index.npy"
@@ -43,11 +43,11 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Clips on disk, of which only what is read comes into memory."""
+    """A sequence of memory-mapped clips. Only the clips that are read come into memory."""
 
     arrays: tuple[np.ndarray, ...]
     spans: np.ndarray
-    """(clips, fields, 2): where each clip starts and ends in each array."""
+    """Where each clip starts and ends in each array, (clips, fields, 2)."""
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -76,13 +76,13 @@ class Examples:
 
 @dataclass(frozen=True, eq=False)
 class CachedCorpus:
-    """``examples``, ``corpus.clips`` and ``corpus.rows`` are in the same order."""
+    """A corpus with its decoded clips, which are in the order of ``corpus.rows``."""
 
     name: str
     corpus: Corpus
     examples: Examples
     fingerprint: str
-    """Changes with any file or cell of the whole corpus."""
+    """A hash that changes when any file or manifest cell of the whole corpus does."""
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -108,7 +108,7 @@ def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:
 
 
 def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples:
-    """Open the examples that ``key`` names, and make them first if nobody has."""
+    """Open the examples cached under ``key``, calling ``make`` first if there are none."""
     entry = cache_folder() / f"{key}-v{FORMAT_VERSION}"
     folder, limit_bytes = entry / ARRAYS_FOLDER, cache_space.limit_bytes()
     with suppress(FileNotFoundError):
@@ -129,7 +129,7 @@ def _opened(folder: Path) -> Examples:
 
 
 def _decoded(clips: Iterable[Clip]) -> Iterator[Example]:
-    """After a bad clip the rest are only read, so that one error names all the bad ones."""
+    """Yield the clips until one is bad. Then check the rest, so that one error names them all."""
     problems: list[str] = []
     for clip in clips:
         with noting(problems):

@@ -1,4 +1,4 @@
-"""Keeping the cache of decoded corpora within its limit, without taking from a running job."""
+"""Keeping the cache of decoded corpora within its size limit, sparing entries that are in use."""
 
 import math
 import os
@@ -47,8 +47,8 @@ def size_bytes(folder: Path) -> int:
 
 
 def mark_in_use(file: BinaryIO) -> None:
-    """Keep a file's entry for as long as the file is open or mapped, however its process ends."""
-    # A cache on a read-only disk still serves, and nobody can trim it.
+    """Protect a file's cache entry from `trim` for as long as the file is open or mapped."""
+    # This fails on a read-only disk, where the cache can be read but nobody can trim it.
     with suppress(OSError):
         if sys.platform != "win32":
             fcntl.flock(file, fcntl.LOCK_SH)
@@ -56,7 +56,7 @@ def mark_in_use(file: BinaryIO) -> None:
 
 
 def trim(to_bytes: float) -> None:
-    """Remove entries that nobody has open, the longest unused first, until the rest fit."""
+    """Remove the least recently used entries that are not open, until the rest fit the size."""
     sizes = {entry: size_bytes(entry) for entry in cache_folder().glob("*/")}
     total = sum(sizes.values())
     for entry in sorted(filter(sizes.get, sizes), key=_last_used_ns):
@@ -76,7 +76,7 @@ def _last_used_ns(entry: Path) -> int:
 
 
 def _remove(entry: Path) -> None:
-    """The entry's own folder stays, since another process may be waiting for the lock in it."""
+    """Delete an entry's arrays. Its folder stays, as others may be waiting for its lock."""
     remove_partial_files(entry)
     with suppress(FileNotFoundError), (entry / _SAMPLES_FILE).open("r+b") as samples:
         if sys.platform == "win32":

@@ -61,7 +61,7 @@ class Entry:
         return self.folder is not None and self.manifest.is_relative_to(self.folder)
 
     def is_visible_to(self, viewer: str | None) -> bool:
-        """With no ``viewer``, everything is."""
+        """Return whether this browser may see the corpus. A ``viewer`` of None may see all."""
         return viewer is None or self.owner in (None, viewer)
 
     def open(self) -> Corpus:
@@ -92,7 +92,7 @@ def typed_path(path: str | Path) -> str:
 
 
 def add_manifest(path: str | Path, name: str = "") -> Entry:
-    """Remember where a manifest is. Nothing is copied, and later edits to it are followed."""
+    """Register a manifest by its path. Nothing is copied, so later edits to it take effect."""
     if not (typed := typed_path(path)):
         raise InputError("The path is empty. Give a manifest, or the folder that holds one.")
     found = read_manifest(typed).manifest

@@ -1,4 +1,4 @@
-"""What results call a corpus."""
+"""The name under which a corpus appears in results."""
 
 from pathlib import Path
 

@@ -23,7 +23,9 @@ def leak_warnings(corpus: Corpus) -> list[str]:
     shared = list(_shared(cells(corpus, "speaker"), cells(corpus, "split")))
     if len(shared) <= _MAX_LEAKS_LISTED:
         return speakers_in_several_splits(corpus)
-    rest = ", and more that 'fairtone corpus check' names" * (len(shared) > _MAX_LEAKS_NAMED)
+    rest = (
+        ", and more that 'fairtone corpus check' names" if len(shared) > _MAX_LEAKS_NAMED else ""
+    )
     return [
         f"{corpus.manifest}: {len(shared):,} speakers are in several splits, so scores overstate "
         f"how a model does on new voices. They are {', '.join(shared[:_MAX_LEAKS_NAMED])}{rest}."

@@ -20,7 +20,7 @@ Grouping = str | Sequence[str] | None
 
 @dataclass(frozen=True)
 class PitchHistogram:
-    """Seconds or notes at each semitone, for each group."""
+    """How many seconds or notes each group sings at each semitone."""
 
     by: str
     unit: str
@@ -41,7 +41,7 @@ class PitchHistogram:
 
     @property
     def marks(self) -> list[str]:
-        """What a reader must be told wherever these figures are shown."""
+        """The labels, such as "synthetic", that must be shown with these figures."""
         marks = ["synthetic"] if self.is_synthetic else []
         if self.model_labelled_clips:
             partly = "partly " if self.model_labelled_clips < self.counted_clips else ""
@@ -65,7 +65,7 @@ class PitchHistogram:
         return self.pitches_midi[np.searchsorted(up_to, up_to[-1] / 2)] if up_to[-1] else None
 
     def overlap(self, first: str, second: str) -> float | None:
-        """The area that two distributions share: 0 for no pitch in common, 1 if identical."""
+        """Return the area that two groups' distributions share, from 0 (none) to 1 (identical)."""
         found = self.distributions
         if first not in found or second not in found:
             return None
@@ -124,7 +124,7 @@ def pitch_histogram(
 
 
 def group_totals(corpus: Corpus, by: Grouping, survey: Survey) -> pd.DataFrame:
-    """Return a row for each group. What none of a group's clips can say is missing, not zero."""
+    """Return each group's clips, minutes, speakers and notes. An unknown total is NA, not 0."""
     title, groups = _groups(corpus, by)
     speakers = corpus.rows["speaker"].to_numpy() if "speaker" in corpus.rows else None
     rows = []

@@ -1,4 +1,4 @@
-"""Sorting loose uploads into clips: each recording with the labels of its stem."""
+"""Sorting uploaded files into clips, by pairing each recording with labels of the same stem."""
 
 import unicodedata
 from collections import defaultdict
@@ -68,7 +68,7 @@ def match_uploads(
     stems = [_stem(clip["audio"].name) for clip in clips]
     rows = pd.concat([pd.DataFrame(columns=["audio"]), *(table.cells for table in tables)])
     rows.index = rows["audio"].map(_stem)
-    # A stem that two rows or two recordings share identifies nobody.
+    # A stem that two rows or two recordings share is ambiguous, so it is not matched.
     is_unclear = rows.index.duplicated(keep=False) | rows.index.isin(
         [stem for stem, shared in zip(stems, pd.Index(stems).duplicated(), strict=True) if shared]
     )

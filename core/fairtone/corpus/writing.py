@@ -13,7 +13,7 @@ from fairtone.io.files import write_file
 
 @dataclass(frozen=True)
 class Written:
-    """A new manifest, with what its user should be told."""
+    """A new manifest, with the summary and the warnings to show to the user."""
 
     manifest: Path
     summary: str

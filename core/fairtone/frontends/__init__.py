@@ -25,34 +25,72 @@ LABELS = {name: label for name, (label, _) in _FRONTENDS.items()}
 
 
 def create(name: str, **options: Any) -> "Frontend":
-    """Build a torch module that maps (batch, samples) to (batch, bands, frames).
+    """Create an audio front-end: a torch module that turns waveforms into features.
+
+    The module maps audio in [-1, 1], of shape (batch, samples), to features of shape
+    (batch, bands, frames). Every front-end has a hop of 10 ms, and gives ``1 + samples // hop``
+    frames, with frame ``i`` centred on sample ``i * hop``. It runs on any device, and gradients
+    reach its input and its parameters.
 
     Parameters
     ----------
-    name
+    name : str
         One of ``mel``, ``erb``, ``bark``, ``cqt``, ``leaf``, ``sincnet`` and ``mel_pcen``.
-    bands, fmin_hz, fmax_hz
-        The number of filters and the range that they cover. Each bank has its own defaults.
-    sample_rate_hz
-        The rate of the audio, 16000 by default. The hop is 10 ms and the window 25 ms.
-    compression
-        ``"log"`` or ``"pcen"``.
-    matched
-        Default to 40 bands, one range and log compression, whatever the bank. ``mel_pcen`` keeps
-        PCEN, since that is all that sets it apart from ``mel``. No matched bank learns its PCEN.
-    bins_per_octave
-        For ``cqt`` only, 12 by default.
-    reference
-        Compute the plain, slow form that the fast one is tested against.
+        ``leaf`` and ``sincnet`` have learnable filters.
+    bands : int, optional
+        The number of filters, from 1 to 1024. The default is the front-end's published number.
+    fmin_hz, fmax_hz : float, optional
+        The range that the filters cover. The default is the front-end's published range.
+    sample_rate_hz : int, default 16000
+        The sample rate of the audio, from 4000 to 192000.
+    compression : {"log", "pcen"}, optional
+        The logarithm, or per-channel energy normalisation (PCEN). The default is ``"pcen"`` for
+        ``leaf`` and ``mel_pcen``, and ``"log"`` for the others.
+    matched : bool, default False
+        Change the defaults to 40 bands from 60 Hz to 97.5% of the Nyquist frequency, with log
+        compression, so that front-ends differ only in their filters. ``mel_pcen`` keeps its PCEN,
+        and no matched front-end learns its PCEN.
+    bins_per_octave : float, default 12
+        For ``cqt`` only. It cannot be given with ``matched``, or with both ``bands`` and
+        ``fmax_hz``, since those determine it.
+    reference : bool, default False
+        Compute the slow, plain form that the fast one is tested against. It has the same
+        ``state_dict``.
+
+    Returns
+    -------
+    torch.nn.Module
+        The front-end. It also has these attributes:
+
+        - ``bands``: the number of filters.
+        - ``center_hz``: their centre frequencies, of shape (bands,).
+        - ``grid``: the sample rate and the hop, with ``times_s(frame_count)`` for frame times.
+        - ``energies(audio)``: each band's mean square before compression.
+        - ``compression``: the module that turns those energies into features.
+        - ``power_response(frequency_hz)``: each filter's response, (bands, frequencies).
+        - ``reach_samples``: how many samples on each side of a frame's centre can affect it.
+
+    Raises
+    ------
+    fairtone.InputError
+        If the name or an option is unknown, an option is out of range, or a filter would be empty.
 
     Examples
     --------
     >>> import torch
-    >>> create("erb", bands=40)(torch.zeros(2, 16000)).shape
+    >>> import fairtone
+    >>> frontend = fairtone.frontends.create("erb", bands=40)
+    >>> frontend(torch.zeros(2, 16000)).shape
     torch.Size([2, 40, 101])
     """
+    check_name(name)
+    kind = getattr(import_module(f"{__name__}.{name}"), _FRONTENDS[name][1])
+    return kind(kind._options_type.parse(name, options))
+
+
+def check_name(name: str) -> str:
+    """Return a front-end's name, or raise InputError with the nearest valid one."""
     if not isinstance(name, str) or name not in _FRONTENDS:
         advice = suggest(str(name).lower(), _FRONTENDS)
         raise InputError(f"There is no front-end named {name!r}. {advice}")
-    kind = getattr(import_module(f"{__name__}.{name}"), _FRONTENDS[name][1])
-    return kind(kind._options_type.parse(name, options))
+    return name

@@ -24,14 +24,15 @@ _EXCERPT_S = 6.0
 _LEVEL_WINDOW_S = 0.025
 _INSTANTS = 96
 _SILENCE_POWER = 1e-9
-# An instant is sung if it is this near the loudest; a band is, if this near its frame's strongest.
+# An instant counts as sung if its power is within this ratio of the loudest instants'.
 _SUNG_RATIO = 10 ** (-20 / 10)
+# A band counts as part of the voice if it is within this ratio of its frame's strongest.
 _VOICE_RATIO = 10 ** (-30 / 10)
 
 
 @dataclass(frozen=True)
 class Allocation:
-    """``count`` of a bank's ``total`` filters are centred in some range: a ``share`` of them."""
+    """How many of a bank's ``total`` filters are centred in a range, and their ``share``."""
 
     count: int
     total: int
@@ -39,7 +40,7 @@ class Allocation:
 
 
 def filter_table(frontend: Frontend) -> pd.DataFrame:
-    """Return ``center_hz`` and ``bandwidth_hz``, the width at half power, one row a filter."""
+    """Return each filter's ``center_hz`` and its ``bandwidth_hz`` at half power."""
     grid_hz = _fine_grid_hz(frontend)
     widths_hz = [_half_power_width_hz(grid_hz, row) for row in frontend.power_response(grid_hz)]
     return pd.DataFrame({"center_hz": frontend.center_hz, "bandwidth_hz": widths_hz})
@@ -55,9 +56,10 @@ def allocation(frontend: Frontend, low_hz: float = 80, high_hz: float = 500) -> 
 
 
 def spacing_hz(frontend: Frontend, frequency_hz: ArrayLike) -> np.ndarray:
-    """Return the distance between neighbouring centres there, or NaN beyond the outer centres.
+    """Return the distance between neighbouring filter centres at each frequency.
 
-    Each gap stands at its own midpoint, with straight lines between.
+    Each distance is placed midway between its two centres, and interpolated linearly in between.
+    Beyond the outermost centres the result is NaN.
     """
     center_hz = np.sort(frontend.center_hz)
     at_hz = np.asarray(frequency_hz, dtype=float)
@@ -119,7 +121,7 @@ def _fine_grid_hz(frontend: Frontend) -> np.ndarray:
 
 
 def _half_power_width_hz(grid_hz: np.ndarray, power: np.ndarray) -> float:
-    """Measure between the outermost crossings, or to 0 Hz or Nyquist where there is none."""
+    """Measure between the outermost half-power crossings, or else to 0 Hz or to Nyquist."""
     half = power.max() / 2
     first, last = np.flatnonzero(power >= half)[[0, -1]]
     rising, falling = [max(first - 1, 0), first], [min(last + 1, len(power) - 1), last]
@@ -128,7 +130,7 @@ def _half_power_width_hz(grid_hz: np.ndarray, power: np.ndarray) -> float:
 
 
 def _sung_instants(audio: Audio) -> np.ndarray:
-    """Return rising sample positions, spread over the loud parts of the loudest stretch."""
+    """Return rising sample positions, spread over the loud parts of the loudest six seconds."""
     size = min(len(audio.samples), round(_LEVEL_WINDOW_S * audio.sample_rate_hz))
     if not size:
         return np.zeros(0, dtype=int)
@@ -143,7 +145,7 @@ def _sung_instants(audio: Audio) -> np.ndarray:
 
 
 def _energies_at(frontend: Frontend, samples: np.ndarray, instants: np.ndarray) -> np.ndarray:
-    """Return frames centred on any samples, (bands, instants), from the audio around each."""
+    """Return the energies, (bands, instants), of frames centred on these sample positions."""
     hop = frontend.grid.hop_samples
     half_hops = math.ceil(frontend.reach_samples / hop)
     half = half_hops * hop

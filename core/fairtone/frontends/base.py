@@ -1,4 +1,4 @@
-"""What every front-end is: filters on one frame grid, then a compression."""
+"""The base class of all front-ends: a filter bank on one frame grid, then a compression."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -46,12 +46,12 @@ class Frontend(nn.Module, ABC):
     @property
     @abstractmethod
     def center_hz(self) -> np.ndarray:
-        """Each filter's centre, (bands,). They ascend until training moves them."""
+        """The filters' centre frequencies, (bands,). They ascend unless training moved them."""
 
     @property
     @abstractmethod
     def reach_samples(self) -> int:
-        """How far from its centre a frame hears."""
+        """How many samples on each side of a frame's centre can affect that frame."""
 
     @abstractmethod
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
@@ -59,11 +59,11 @@ class Frontend(nn.Module, ABC):
 
     @abstractmethod
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        """Return how to cut the audio, and the map from a piece of it to its energies."""
+        """Return how to cut the audio into blocks, and the map from blocks to their energies."""
 
     @abstractmethod
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        """Return the same for the form that is written as it was published."""
+        """Return the same as `_fast_form`, for the direct computation that defines the bank."""
 
     def energies(self, audio: Tensor) -> Tensor:
         """Return the mean square in each band before compression, (batch, bands, frames).
@@ -72,7 +72,7 @@ class Frontend(nn.Module, ABC):
         about A² / 2 in every bank.
         """
         _check(audio)
-        # Sixteen bits cannot hold 100 dB of range, so autocast is off and halves are widened.
+        # A 16-bit float cannot hold 100 dB of range, so autocast is off and such input is widened.
         audio = audio.to(torch.promote_types(audio.dtype, torch.float32))
         if not len(audio):
             return audio.new_zeros(0, self.bands, self.grid.frame_count(audio.shape[1]))
@@ -91,13 +91,13 @@ class Frontend(nn.Module, ABC):
     def extra_repr(self) -> str:
         return f"bands={self.bands}, sample_rate_hz={self.grid.sample_rate_hz}"
 
-    def _register_table(self, name: str, values: np.ndarray) -> None:
-        """Keep a constant that follows ``.to(device)`` but stays out of ``state_dict``."""
+    def _register_constant(self, name: str, values: np.ndarray) -> None:
+        """Register a constant buffer that follows ``.to(device)`` and is not in ``state_dict``."""
         table = torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
         self.register_buffer(name, table, persistent=False)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
-        """Stay in float32 when the model around is cast to 16 bits, which would detune filters."""
+        """Stay in float32 when a model is cast to 16 bits, since that would detune the filters."""
 
         def keep_precision(tensor: Tensor) -> Tensor:
             cast = fn(tensor)

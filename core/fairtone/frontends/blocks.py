@@ -1,4 +1,4 @@
-"""Running a transform over audio of any length, a bounded piece at a time."""
+"""Running a transform over audio of any length, in pieces of bounded size."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from torch.utils.checkpoint import checkpoint
 
 from fairtone.grid import FrameGrid
 
-# Maps the samples under some whole blocks, (batch, samples), to (batch, bands, frames).
+# A transform maps the samples of some whole blocks, (batch, samples), to (batch, bands, frames).
 Transform = Callable[[Tensor], Tensor]
 
 # A CPU is fastest on pieces that fit its cache, and a GPU on as few launches as possible.
@@ -63,10 +63,10 @@ class Blocks:
         compute = recomputed(piece) if is_too_long else piece
         starts = range(0, block_count, piece_blocks)
         rows = (
-            gather((compute(clips, first) for first in starts), frame_count, dim=-1)
+            concatenate_parts((compute(clips, first) for first in starts), frame_count, dim=-1)
             for clips in audio.split(piece_clips)
         )
-        return gather(rows, batch, dim=0).contiguous()
+        return concatenate_parts(rows, batch, dim=0).contiguous()
 
 
 def recomputed(function: Callable) -> Callable:
@@ -74,7 +74,7 @@ def recomputed(function: Callable) -> Callable:
     return partial(checkpoint, function, use_reentrant=False, preserve_rng_state=False)
 
 
-def gather(parts: Iterator[Tensor], size: int, dim: int) -> Tensor:
+def concatenate_parts(parts: Iterator[Tensor], size: int, dim: int) -> Tensor:
     """Join parts, whose lengths along ``dim`` add up to ``size``, as they are computed.
 
     Small results that are kept between large temporaries fragment the heap, which then grows

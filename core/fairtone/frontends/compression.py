@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fairtone.frontends.blocks import gather, recomputed
-from fairtone.frontends.limits import limited
+from fairtone.frontends.blocks import concatenate_parts, recomputed
+from fairtone.frontends.clamping import clamp_learnable
 
 # 100 dB below full scale, about the noise of 16-bit audio.
 ENERGY_FLOOR = 1e-10
@@ -56,7 +56,7 @@ class Pcen(nn.Module):
 
     @classmethod
     def fixed(cls, hop_s: float) -> "Pcen":
-        """Take librosa's defaults: a time constant T of 0.4 s, s = (sqrt(1 + 4T²) - 1) / 2T²."""
+        """Use librosa's defaults: a time constant T of 0.4 s, so s = (sqrt(1 + 4T²) - 1) / 2T²."""
         frames = 0.4 / hop_s
         return cls((math.sqrt(1 + 4 * frames**2) - 1) / (2 * frames**2), alpha=0.98)
 
@@ -66,7 +66,7 @@ class Pcen(nn.Module):
         return cls(0.04, alpha=0.96, learned_bands=bands)
 
     def forward(self, energies: Tensor) -> Tensor:
-        return gather(self._pieces(energies), energies.shape[-1], dim=-1)
+        return concatenate_parts(self._pieces(energies), energies.shape[-1], dim=-1)
 
     def _pieces(self, energies: Tensor) -> Iterator[Tensor]:
         normalise = self._normalise
@@ -78,10 +78,12 @@ class Pcen(nn.Module):
             yield features
 
     def _normalise(self, energies: Tensor, level: Tensor) -> tuple[Tensor, Tensor]:
-        """Take M + eps from before these frames, and return their features and M + eps after."""
+        """Return these frames' features, and M + eps after them given ``level`` before them."""
         logit = self.smoothing_logit.to(energies.dtype)
         smoothing, log_decay = logit.sigmoid(), functional.logsigmoid(-logit)
-        alpha, root = (limited(log, -math.inf, 0).exp() for log in (self.log_alpha, self.log_root))
+        alpha, root = (
+            clamp_learnable(log, -math.inf, 0).exp() for log in (self.log_alpha, self.log_root)
+        )
         delta = self.log_delta.exp()
 
         # Smoothing E + eps gives M + eps, and keeps long silences clear of slow denormal numbers.
@@ -97,7 +99,7 @@ class Pcen(nn.Module):
 
 
 def _power(base: Tensor, exponent: Tensor) -> Tensor:
-    # Several times quicker than pow with a tensor for its exponent.
+    # This is several times faster than pow with a tensor as its exponent.
     return base.log().mul_(exponent).exp_()
 
 
@@ -110,7 +112,7 @@ def _decaying_sum(inflow: Tensor, log_decay: Tensor) -> Tensor:
     frames = inflow.shape[-1]
     step = torch.arange(_SCAN_FRAMES, device=inflow.device)
     lag = (step - step[:, None]).clamp(min=0)
-    # The cap, at 1e-26, again keeps clear of denormal numbers.
+    # The weights are held above 1e-26, because denormal numbers are slow.
     weights = (log_decay[..., None] * lag).clamp(min=-60).exp().triu()
     runs = functional.pad(inflow, (0, -frames % _SCAN_FRAMES)).unflatten(-1, (-1, _SCAN_FRAMES))
     # Unlike @, this does not copy each band's weights for every clip.

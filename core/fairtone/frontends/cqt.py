@@ -48,8 +48,8 @@ class CqtOptions(Options):
                 "Leave one of them out."
             )
 
-    def ladder(self) -> tuple[int, float, float]:
-        """Return the band count, the lowest centre and the bins in an octave."""
+    def geometry(self) -> tuple[int, float, float]:
+        """Return the number of bands, the lowest centre in Hz and the bins per octave."""
         fmin_hz = C1_HZ if self.fmin_hz is None else float(self.fmin_hz)
         if not fmin_hz:
             raise InputError("A CQT cannot start at 0 Hz. Raise fmin_hz, to 32.7 for instance.")
@@ -69,7 +69,7 @@ class Cqt(Frontend):
     _options_type = CqtOptions
 
     def __init__(self, options: CqtOptions) -> None:
-        bands, fmin_hz, per_octave = options.ladder()
+        bands, fmin_hz, per_octave = options.geometry()
         super().__init__(options, bands)
         cycles = 1 / (2 ** (1 / per_octave) - 1)
         octaves = (bands - 1) / per_octave
@@ -113,12 +113,12 @@ class Cqt(Frontend):
             time = np.arange(-length // 2, length // 2)
             window = np.hanning(length + 1)[:-1]
             tone = np.exp(2j * np.pi * self._center_hz[band] / self.grid.sample_rate_hz * time)
-            # The filter hears half of a real sine's amplitude, so sqrt(2) gives its mean square.
+            # The filter passes half of a real sine's amplitude, so sqrt(2) gives the mean square.
             kernel[time] = math.sqrt(2) * window / window.sum() * tone
         return torch.from_numpy(kernels)
 
     def _add_group(self, bands: range) -> None:
-        """Store the rows of the folded spectrum that these neighbouring filters hear."""
+        """Store the rows of the folded spectrum in which these neighbouring filters respond."""
         hop = self.grid.hop_samples
         center_rows = self._center_hz[bands] * self.grid.hop_s
         skirt_rows = _SKIRT_CYCLES * hop / self._lengths[bands]
@@ -126,9 +126,10 @@ class Cqt(Frontend):
         end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
         spectra = torch.fft.fft(self._kernels(bands, hop * self._columns), norm="forward")
         rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj()
-        # Held as real pairs, because casting a module to a real type drops imaginary parts.
+        # The table holds real pairs, because casting a module to a real type drops imaginary
+        # parts.
         table = torch.view_as_real(rows.permute(2, 1, 0).resolve_conj())
-        self._register_table(f"_spectra_{len(self._rows)}", table.numpy())
+        self._register_constant(f"_spectra_{len(self._rows)}", table.numpy())
         self._rows.append((first, end))
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:

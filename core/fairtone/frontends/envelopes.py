@@ -27,7 +27,7 @@ _MIN_SAMPLES_PER_HOP = 4
 _PIECE_FRAMES = 4096
 _GROUP_BINS = 4096
 
-# Maps the filters' indices and FFT bins, (filters,) and (filters, bins), to real gains there.
+# This maps filter indices, (filters,), and FFT bins, (filters, bins), to the real gains there.
 Gains = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -47,7 +47,7 @@ def direct_form(
 ) -> tuple[Blocks, Transform]:
     """Convolve at stride 1 with (parts, bands, taps), add the parts' squares, and pool."""
     parts, bands, taps = kernels.shape
-    time = steps(-half_samples, half_samples + 1, kernels)
+    time = arange_like(-half_samples, half_samples + 1, kernels)
     windows = pool_windows(widths, half_samples, time)[:, None]
 
     def transform(segment: Tensor) -> Tensor:
@@ -61,7 +61,7 @@ def direct_form(
 
 @dataclass(frozen=True)
 class _Group:
-    """Filters whose slices have one length, so that one call transforms them all."""
+    """Filters whose spectral slices have the same length, so that one FFT call serves them all."""
 
     filters: np.ndarray
     first_bins: list[int]
@@ -78,7 +78,7 @@ def sliced_form(
     reach_samples: int,
     grid: FrameGrid,
 ) -> tuple[Blocks, Transform]:
-    """Compute the same energies from a slice of at least ``span_hz`` around each centre."""
+    """Compute the energies of `direct_form` from a slice of ``span_hz`` around each centre."""
     hop = grid.hop_samples
     margin = math.ceil(reach_samples / hop - 0.5)
     # Starting half a hop early puts each frame's centre in the middle of a hop.
@@ -128,14 +128,14 @@ def _groups(
         index = torch.as_tensor(filters, device=device)
         bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
         slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
-        time = steps(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
+        time = arange_like(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
         windows = pool_windows(widths[index], half_samples, time, hop / rate)
-        windows = _twice(windows).unflatten(1, (_POOL_HOPS, -1))
+        windows = _repeat_for_complex(windows).unflatten(1, (_POOL_HOPS, -1))
         # Small groups stay in a CPU's cache.
         count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(filters)
         for first, group_gains, group_windows in zip(
             range(0, len(filters), count),
-            _twice(slice_gains)[:, None].split(count),
+            _repeat_for_complex(slice_gains)[:, None].split(count),
             windows.split(count),
             strict=True,
         ):
@@ -147,7 +147,7 @@ def _groups(
 
 
 def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
-    """Return what each hop gives to the three frames around it, (filters, 3, blocks × hops)."""
+    """Return each hop's contribution to its three nearest frames, (filters, 3, blocks × hops)."""
     size = group.gains.shape[-1]
     slices = torch.stack(
         [spectra.narrow(1, 2 * (at - lowest_bin), size) for at in group.first_bins]
@@ -158,15 +158,15 @@ def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
     return group.windows @ squares.reshape(len(slices), -1, group.windows.shape[-1]).mT
 
 
-def _twice(values: Tensor) -> Tensor:
+def _repeat_for_complex(values: Tensor) -> Tensor:
     return torch.stack([values, values], dim=-1).flatten(-2)
 
 
-def steps(start: int, end: int, like: Tensor) -> Tensor:
+def arange_like(start: int, end: int, like: Tensor) -> Tensor:
     """Count from ``start`` up to ``end``, in the type and on the device of ``like``."""
     return torch.arange(start, end, dtype=like.dtype, device=like.device)
 
 
 def gaussian(deviations: Tensor) -> Tensor:
-    # The cap, 170 dB down in amplitude, keeps clear of slow denormal numbers.
+    # The result is held above -170 dB in amplitude, because denormal numbers are slow.
     return (-0.5 * deviations.square()).clamp(min=-20).exp()

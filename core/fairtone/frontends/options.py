@@ -19,7 +19,7 @@ MATCHED_NYQUIST_SHARE = 0.975
 
 @dataclass(frozen=True)
 class Options:
-    """What the caller asked for. ``None`` leaves the choice to the bank."""
+    """The options that the caller gave. ``None`` means the bank's own default."""
 
     bands: int | None = None
     fmin_hz: float | None = None

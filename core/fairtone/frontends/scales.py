@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class FrequencyScale:
-    """A rising map from Hz to a perceptual unit, with its inverse."""
+    """An increasing map from Hz to a perceptual unit, with its inverse."""
 
     from_hz: Callable[[np.ndarray], np.ndarray]
     to_hz: Callable[[np.ndarray], np.ndarray]

@@ -2,7 +2,7 @@
 
 The output is squared and pooled with LEAF's Gaussian window.
 
-A Hamming window ends in a step, so each filter also hears the whole spectrum, 50 to 80 dB down.
+A Hamming window ends in a step, so each filter also passes the whole spectrum, 50 to 80 dB down.
 In quiet bands that leak is most of the energy and nearly all of the gradient. The fast form
 therefore adds two parts whose power responses sum to the filter's: a slice around the pass band,
 and the leak, which comes from the kernel's two ends and so from two short-time spectra.
@@ -18,15 +18,15 @@ from torch.nn import functional
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, to_numpy
 from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.clamping import clamp_learnable
 from fairtone.frontends.envelopes import (
     BLOCK_HOPS,
     POOL_WIDTH,
+    arange_like,
     direct_form,
     pool_windows,
     sliced_form,
-    steps,
 )
-from fairtone.frontends.limits import limited
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL
 
@@ -66,7 +66,7 @@ class SincNet(Frontend):
 
     @property
     def reach_samples(self) -> int:
-        # The kernel, the pooling window, and the ringing of the fade.
+        # This covers the kernel, the pooling window and the ringing that the fade causes.
         return 2 * self._half_window_samples + round(2 * self.grid.sample_rate_hz / _FADE_HZ)
 
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
@@ -83,7 +83,7 @@ class SincNet(Frontend):
             for cutoff_hz in self._cutoffs_hz()
         )
         half = self._half_window_samples
-        time = steps(1, half + 1, low)
+        time = arange_like(1, half + 1, low)
         window = 0.54 + 0.46 * torch.cos(math.pi * time / half)
         sines = torch.sin(math.pi * high * time) - torch.sin(math.pi * low * time)
         side = sines * window / (math.pi * time)
@@ -91,11 +91,15 @@ class SincNet(Frontend):
 
     def _cutoffs_hz(self) -> tuple[Tensor, Tensor]:
         nyquist_hz = self.grid.sample_rate_hz / 2
-        low_hz = limited(MIN_LOW_HZ + self.extra_low_hz.abs(), 0, nyquist_hz - MIN_WIDTH_HZ)
-        return low_hz, limited(low_hz + MIN_WIDTH_HZ + self.extra_width_hz.abs(), 0, nyquist_hz)
+        low_hz = clamp_learnable(
+            MIN_LOW_HZ + self.extra_low_hz.abs(), 0, nyquist_hz - MIN_WIDTH_HZ
+        )
+        return low_hz, clamp_learnable(
+            low_hz + MIN_WIDTH_HZ + self.extra_width_hz.abs(), 0, nyquist_hz
+        )
 
     def _fade_angle(self, frequency_hz: Tensor, filters: Tensor | slice) -> Tensor:
-        """Return 0 near the pass band, rising to pi / 2. Its cosine keeps the slice."""
+        """Return 0 near the pass band, rising to pi / 2. The slice is weighted by its cosine."""
         low_hz, high_hz = (cutoff.detach()[filters, None] for cutoff in self._cutoffs_hz())
         outside_hz = torch.maximum(low_hz - frequency_hz, frequency_hz - high_hz)
         return ((outside_hz - _SKIRT_HZ) / _FADE_HZ).clamp(0, 1) * (math.pi / 2)
@@ -158,14 +162,15 @@ class SincNet(Frontend):
         """
         half, hop = self._half_window_samples, self.grid.hop_samples
         size = 2 * half
-        time = steps(-half, half + 1, kernels)
+        time = arange_like(-half, half + 1, kernels)
         # This ramp and its mirror image add up to 1, and it keeps only the step at +T.
         late = kernels * (1 + torch.sin(math.pi * time / size))
         ends = torch.fft.rfft(torch.cat([late[:, -1:] + late[:, :1], late[:, 1:-1]], dim=1))
-        bin_hz = steps(0, half + 1, kernels) * (self.grid.sample_rate_hz / size)
+        bin_hz = arange_like(0, half + 1, kernels) * (self.grid.sample_rate_hz / size)
         ends = ends * self._fade_angle(bin_hz, slice(None)).sin()
         a, b = ends.real, ends.imag
-        # Parseval's theorem for one-sided spectra, and a quarter for the two halves.
+        # The gain is Parseval's for one-sided spectra, divided by 4 since S and D use half of
+        # each.
         gain = functional.pad(kernels.new_full((half - 1,), 2.0), (1, 1), value=1.0) / (4 * size)
         sum_weights, difference_weights = (
             (gain * part.square()).repeat_interleave(2, dim=1).T for part in (a, b)
@@ -185,7 +190,7 @@ class SincNet(Frontend):
                     + torch.view_as_real(differences).flatten(2).square() @ difference_weights
                     + (sums * differences.conj()).imag.contiguous() @ cross_weights
                 )
-            # Rounding in the cross term can leave a hair below zero.
+            # Rounding in the cross term can make the sum slightly negative.
             return torch.cat(pieces, dim=1).clamp(min=0).mT
 
         return transform

@@ -48,8 +48,10 @@ class TriangularBank(Frontend):
         window = np.hanning(window_samples + 1)[:-1]
         # By Parseval's theorem, this gain makes the one-sided bins add up to the mean square.
         self._gain = 2 / (self._fft_samples * np.sum(window**2))
-        self._register_table("_window", np.pad(window, (self._fft_samples - window_samples) // 2))
-        self._register_table("_weights", self._gain * self._triangles)
+        self._register_constant(
+            "_window", np.pad(window, (self._fft_samples - window_samples) // 2)
+        )
+        self._register_constant("_weights", self._gain * self._triangles)
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -78,7 +80,7 @@ class TriangularBank(Frontend):
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         window = self._window.to(dtype)
-        # Weighting the squares of real and imaginary parts alike saves a pass to add them.
+        # Giving the squared real and imaginary parts the same weights saves a pass to add them.
         weights = self._weights.to(dtype).repeat_interleave(2, dim=1).T
 
         def transform(segment: Tensor) -> Tensor:

@@ -13,17 +13,17 @@ from fairtone.jobs.job import Job
 from fairtone.jobs.processes import kill_tree, spawn
 from fairtone.jobs.status import job_status
 
-_CANCEL_PATIENCE_S = 2
-_WORKER_EXIT_PATIENCE_S = 15
+_CANCEL_TIMEOUT_S = 2
+_WORKER_EXIT_TIMEOUT_S = 15
 
 
 def new_attempt_fields() -> dict[str, Any]:
-    """Return the part of a job's record that starts anew each time it joins the queue."""
+    """Return the fields of a job's record that are reset each time it joins the queue."""
     return {"queued_at_s": time.time(), "started_at": None, "pid": None, "pid_started_s": None}
 
 
 def detach(job: Job, lock: BinaryIO) -> None:
-    """Hand a job and its lock to processes that outlive this one."""
+    """Start a job in the background, and hand its lock to a supervisor process."""
     with lock:
         if not job.is_on_slurm:
             spawn("supervisor", job, keep=[lock.fileno()]).wait()
@@ -38,7 +38,7 @@ def send_to_cluster(job: Job) -> None:
 
 
 def reopen(job: Job) -> BinaryIO:
-    """Make a job that has stopped ready to go on, and return its lock."""
+    """Prepare a stopped job to be resumed, and return its lock."""
     lock = _claim(job, "It needs no resuming.")
     try:
         if all(run.is_finished for run in job.runs if run.folder.exists()):
@@ -60,9 +60,9 @@ def cancel(job: Job) -> None:
         raise InputError(f"Job {job.id} is not queued or running: {ending}")
     job.mark("cancelled")
     if status.launcher == "slurm":
-        slurm.ask("scancel", f"--name={slurm.slurm_name(job)}")
+        slurm.run_command("scancel", f"--name={slurm.slurm_name(job)}")
     elif not _has_stopped(job):
-        # Its supervisor does not answer, as after Ctrl-Z.
+        # The supervisor is not responding, as happens after Ctrl-Z.
         record = job.record
         with suppress(psutil.NoSuchProcess):
             pid = record["pid"]
@@ -72,9 +72,9 @@ def cancel(job: Job) -> None:
 
 
 def delete(job: Job) -> None:
-    """Remove a job with its runs, and so their models."""
+    """Remove a job, its runs and their models."""
     with _claim(job, "Cancel it first."):
-        # A damaged record no longer says which runs are its own, so those stay.
+        # A damaged record does not say which runs belong to the job, so they are kept.
         with suppress(InputError):
             for run in job.runs:
                 if run.folder.exists():
@@ -83,7 +83,7 @@ def delete(job: Job) -> None:
 
 
 def _claim(job: Job, advice: str) -> BinaryIO:
-    lock = None if locks.is_held(job.lock) else locks.take(job.lock, _WORKER_EXIT_PATIENCE_S)
+    lock = None if locks.is_held(job.lock) else locks.take(job.lock, _WORKER_EXIT_TIMEOUT_S)
     busy = InputError(f"Job {job.id} is still queued or running. {advice}")
     if lock is None:
         raise busy
@@ -97,13 +97,13 @@ def _claim(job: Job, advice: str) -> BinaryIO:
 
 
 def _has_left_slurm(job: Job) -> bool:
-    """Wait for tasks that are on their way out, since they may still write."""
+    """Return whether Slurm has no task of the job. Ending tasks may still write, so wait."""
     try:
         if not (job.is_on_slurm and job.pending_runs):
             return True
     except InputError:
         return True
-    deadline_s = time.monotonic() + _WORKER_EXIT_PATIENCE_S
+    deadline_s = time.monotonic() + _WORKER_EXIT_TIMEOUT_S
     while states := set(slurm.task_states(job).values()):
         if states != {"COMPLETING"} or time.monotonic() > deadline_s:
             return False
@@ -112,7 +112,7 @@ def _has_left_slurm(job: Job) -> bool:
 
 
 def _has_stopped(job: Job) -> bool:
-    deadline_s = time.monotonic() + _CANCEL_PATIENCE_S
+    deadline_s = time.monotonic() + _CANCEL_TIMEOUT_S
     while locks.is_held(job.lock):
         if time.monotonic() > deadline_s:
             return False

@@ -1,4 +1,4 @@
-"""From what a person asks for to a job that is ready to start."""
+"""Checking a training request, and creating the job for it."""
 
 import os
 import re
@@ -27,7 +27,7 @@ from fairtone.training.recipe import Recipe
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
 _MAX_NAME_CHARACTERS = 40
-_SUITED = {
+_RECIPE_HINTS = {
     "notes": "notes or pitch tracks, which suit a singing recipe such as quick",
     "text": "transcripts, which suit a speech recipe such as frontends-digits",
     "classes": "labels, which suit a classifier recipe such as sounds",
@@ -50,7 +50,7 @@ class Request:
         return shlex.join(words)
 
     def plan(self) -> list[PlannedRun]:
-        """Return its runs, or refuse whatever can be known not to work."""
+        """Return the request's runs, or raise InputError if they are sure to fail."""
         locks.check_system()
         for manifest in self.corpora:
             _check_exists(manifest)
@@ -58,16 +58,16 @@ class Request:
         for key in _SHARED_BY_A_SWEEP:
             if len({getattr(run.recipe.compute, key) for run in runs}) > 1:
                 raise InputError(f"A sweep cannot vary 'compute.{key}'. Start a job for each.")
-        _place(runs[0].recipe.compute)
+        _placement(runs[0].recipe.compute)
         try:
             check_plan(runs)
         except InputError as error:
-            raise InputError(f"{error}{_better_recipe(runs[0].recipe)}") from error
+            raise InputError(f"{error}{_recipe_hint(runs[0].recipe)}") from error
         return runs
 
 
 def create_job(request: Request) -> tuple[Job, BinaryIO]:
-    """Make a job and its runs. It comes with its lock, so it never looks interrupted."""
+    """Create a job and its runs. The job is returned locked, so it never looks interrupted."""
     plan = request.plan()
     first, command = plan[0].recipe, request.command
     job = Job(jobs_folder() / _new_id(first.name))
@@ -78,7 +78,7 @@ def create_job(request: Request) -> tuple[Job, BinaryIO]:
         "command": command,
         "working_folder": str(Path.cwd()),
         "runs": names,
-        **_place(first.compute),
+        **_placement(first.compute),
         **new_attempt_fields(),
     }
     made: list[Run | Job] = []
@@ -110,12 +110,14 @@ def _check_exists(manifest: str) -> None:
     raise InputError(message)
 
 
-def _better_recipe(recipe: Recipe) -> str:
-    """Name the kind of recipe that the corpora suit, if they have nothing for this one."""
+def _recipe_hint(recipe: Recipe) -> str:
+    """Suggest another kind of recipe if the corpora have no labels for this one's task."""
     tasks = {task for corpus in recipe.read_corpora() for task in _tasks_of(corpus)}
     if not tasks or recipe.task in tasks:
         return ""
-    return f" The corpus has {next(text for task, text in _SUITED.items() if task in tasks)}."
+    return (
+        f" The corpus has {next(text for task, text in _RECIPE_HINTS.items() if task in tasks)}."
+    )
 
 
 def _tasks_of(corpus: Corpus) -> list[str]:
@@ -123,11 +125,11 @@ def _tasks_of(corpus: Corpus) -> list[str]:
     return [task for name, task in columns.items() if set(corpus.rows.get(name, ())) - {""}]
 
 
-def _place(compute: Compute) -> dict[str, Any]:
-    """Settle where a job runs now, so that its supervisor need not import torch."""
+def _placement(compute: Compute) -> dict[str, Any]:
+    """Choose the job's devices now, so that its supervisor does not need to import torch."""
     place = compute.model_dump(include=set(_SHARED_BY_A_SWEEP))
     if compute.launcher == "slurm":
-        slurm.ask("sbatch", "--version")
+        slurm.run_command("sbatch", "--version")
         return place
     import torch
 

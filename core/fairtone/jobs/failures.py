@@ -1,4 +1,4 @@
-"""Why a run failed, and what to change."""
+"""Error messages that say why a run failed and what to change."""
 
 import errno
 import re
@@ -36,7 +36,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def is_lost_peer(error: BaseException) -> bool:
-    """Whether this only follows from the end of another of the run's processes."""
+    """Return whether the error only reports that another process of the run has ended."""
     return bool(_LOST_PEER.search(str(error)))
 
 
@@ -70,9 +70,10 @@ def explain_exit(code: int) -> str:
 
 
 def kernel_kill_count() -> int:
-    """Count the processes that Linux has killed for memory, in our control group if it says.
+    """Count the processes that Linux has killed for lack of memory, in our cgroup if possible.
 
-    Their signal is that of ``kill -9``, so only a rise in this count tells the two apart.
+    Such a process gets the same signal as from ``kill -9``, so only a rise in this count tells the
+    two causes apart.
     """
     sources = [Path("/proc/vmstat")]
     with suppress(OSError):

@@ -1,4 +1,4 @@
-"""What a form needs to know of a recipe: its settings, their choices, and how to write them."""
+"""A recipe's settings as a form needs them: their types, their choices and their TOML text."""
 
 import json
 import re
@@ -28,16 +28,16 @@ _FIXED = ("format_version", "task", "description", "init", "corpora_folder")
 class Setting:
     key: str
     value: Any
-    """None where it is not set."""
+    """The current value, or None if it is not set."""
     kind: type = object
-    """bool, int, float or str. Anything else is written as TOML."""
+    """One of bool, int, float and str. Any other value is written as TOML."""
     choices: Mapping[str, str] | None = None
     """A title for each value."""
     help: str | None = None
 
 
 def settings_of(recipe: BaseModel) -> dict[str, Setting]:
-    """Return all that can be changed in a recipe, by dotted key."""
+    """Return every setting of a recipe that a user may change, by dotted key."""
     return {
         setting.key: setting
         for setting in _walk(recipe, "")
@@ -55,7 +55,7 @@ def swept_values(plan: Sequence[PlannedRun]) -> dict[str, list[Any]]:
 
 
 def start_from(model: str | None, task: str) -> dict[str, Any]:
-    """Return the changes that let a recipe start from a model, which settles the network."""
+    """Return the changes that make a recipe start from a model and use that model's network."""
     if model is None:
         return {"init": {}}
     if task == "notes":
@@ -70,29 +70,29 @@ def start_from(model: str | None, task: str) -> dict[str, Any]:
 
 def as_arguments(changes: Mapping[str, Any]) -> list[str]:
     """Write changes as ``--set`` takes them. None gives a setting its default again."""
-    return [f"{key}={typed(value)}" for key, value in changes.items()]
+    return [f"{key}={format_value(value)}" for key, value in changes.items()]
 
 
-def typed(value: Any) -> str:
-    """Write a value as a person would: as TOML, with no quotes where text needs none."""
-    if isinstance(value, str) and value and untyped(value) == value:
+def format_value(value: Any) -> str:
+    """Write a value as TOML, leaving out the quotes around text that does not need them."""
+    if isinstance(value, str) and value and parse_value(value) == value:
         return value
     return _toml(value)
 
 
-def untyped(text: str) -> Any:
+def parse_value(text: str) -> Any:
     return parse_setting(f"value={text}")[1]
 
 
-def typed_list(values: Sequence[Any]) -> str:
+def format_list(values: Sequence[Any]) -> str:
     return ", ".join(map(_toml, values))
 
 
-def untyped_list(text: str) -> list[Any]:
-    values = untyped(f"[{text}]")
+def parse_list(text: str) -> list[Any]:
+    values = parse_value(f"[{text}]")
     if isinstance(values, list):
         return values
-    return [untyped(part) for part in text.split(",") if part.strip()]
+    return [parse_value(part) for part in text.split(",") if part.strip()]
 
 
 def _toml(value: Any) -> str:

@@ -19,7 +19,7 @@ _LOG_TAIL_BYTES = 20_000
 
 @dataclass(frozen=True)
 class Job:
-    """Only the holder of ``lock`` writes ``record``. Properties read the folder anew."""
+    """A job's folder. Each property reads it again. Only the lock holder writes ``record``."""
 
     folder: Path
 
@@ -77,7 +77,7 @@ class Job:
         return not (self.failure(run) or run.is_finished)
 
     def failure(self, run: Run) -> str | None:
-        """Return why a run failed, if it did. One whose record is gone cannot go on."""
+        """Return why a run failed, or None. A run whose record is missing counts as failed."""
         path = self._failure_file(run)
         try:
             if not run.is_finished and path.exists():
@@ -87,7 +87,7 @@ class Job:
         return None
 
     def fail(self, run: Run, error: str) -> None:
-        """Keep the first cause, since what other processes then meet only follows from it."""
+        """Record why a run failed. The first cause is kept, since later errors follow from it."""
         try:
             if not self._failure_file(run).exists():
                 write_record(self._failure_file(run), FORMAT_VERSION, {"error": error})
@@ -95,12 +95,12 @@ class Job:
             self.mark("disk-full")
 
     def mark(self, name: str) -> None:
-        """Rename a file that was made beforehand, which works even on a full disk."""
+        """Set a flag by renaming a file that already exists, which works even on a full disk."""
         with suppress(FileNotFoundError):
             (self.folder / f"not-{name}").replace(self.folder / name)
 
     def reset(self) -> None:
-        """Forget how the last attempt ended."""
+        """Clear the flags and failures of the last attempt."""
         for name in ("cancelled", "disk-full"):
             write_file(self.folder / f"not-{name}", "")
             (self.folder / name).unlink(missing_ok=True)

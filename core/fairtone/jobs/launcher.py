@@ -1,4 +1,4 @@
-"""Several workers that share each batch, through accelerate's distributed launch."""
+"""Starting the workers of a data-parallel run, through accelerate's launcher."""
 
 import os
 import signal
@@ -28,23 +28,23 @@ def launch(job: Job) -> None:
     try:
         launch_command(launch_command_parser().parse_args([*options.split(), *sys.argv[1:]]))
     except SignalException as stop:
-        _end_by(stop.sigval)
+        _exit_by_signal(stop.sigval)
     except SystemExit as stop:
         # Newer versions of accelerate report a signal as a shell does.
         if isinstance(stop.code, int) and stop.code > 128:
-            _end_by(stop.code - 128)
+            _exit_by_signal(stop.code - 128)
         raise
     except ChildFailedError as error:
-        # The launcher itself ends the survivors with SIGTERM, which is no cause.
+        # The launcher ends the surviving workers with SIGTERM, so that signal is not the cause.
         codes = [failure.exitcode for failure in error.failures.values()]
         signals = [-code for code in codes if code < 0 and code != -signal.SIGTERM]
         if signals:
-            _end_by(signal.SIGKILL if signal.SIGKILL in signals else signals[0])
+            _exit_by_signal(signal.SIGKILL if signal.SIGKILL in signals else signals[0])
         raise SystemExit(1) from error
 
 
-def _end_by(number: int) -> None:
-    """End as the worker did, so that the supervisor reads one as it reads several."""
+def _exit_by_signal(number: int) -> None:
+    """Exit by the signal that ended a worker, as a single worker would have."""
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)

@@ -1,6 +1,6 @@
-"""File locks as signs of life.
+"""File locks that show whether a process is alive.
 
-The kernel frees one when its holder dies, however it dies. A process id could be reused.
+The kernel releases a lock when its holder dies, however it dies. A process id could be reused.
 """
 
 import os
@@ -18,13 +18,13 @@ _RETRY_S = 0.02
 
 
 def check_system() -> None:
-    """Jobs rest on these locks, on fork and on signals, none of which Windows has."""
+    """Refuse to run on Windows, which lacks the file locks, fork and signals that jobs need."""
     if sys.platform == "win32":
         raise InputError("Training jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
 
 
 def take(path: Path, timeout_s: float = 0) -> BinaryIO | None:
-    """Return the locked file, or None. The lock lasts until every copy of it is closed."""
+    """Lock a file and return it, or None on timeout. It is locked until every copy is closed."""
     check_system()
     deadline_s = time.monotonic() + timeout_s
     try:
@@ -47,14 +47,15 @@ def is_held(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            # Shared, so that two who only look never mistake each other for the holder.
+            # The lock is shared, so that two processes that only check never take each other for
+            # the holder.
             return not _try(file, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
 
 
 def wait_for_release(path: Path) -> None:
-    """Return once the holder is gone. Nobody can then take the lock until this process ends."""
+    """Block until the holder has gone. Nobody can then take the lock until this process ends."""
     fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_SH)
 
 

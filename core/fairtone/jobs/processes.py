@@ -38,18 +38,18 @@ def spawn(
 
 
 def is_orphan() -> bool:
-    """Whether the process that spawned this one, or its launcher, has died."""
+    """Return whether the process that spawned this one, or its launcher, has died."""
     starter = os.environ.get(_STARTER)
     parents = [str(parent.pid) for parent in psutil.Process().parents()]
     return starter is not None and starter not in parents
 
 
 def kill_tree(pid: int) -> None:
-    """Kill a process and all below it. Every write is atomic, so none needs a warning."""
+    """Kill a process and its descendants at once. That is safe because every write is atomic."""
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(pid)
         if pid != os.getpid():
-            # So that it starts no child after they were counted.
+            # Suspending it first stops it from starting a child after its children are listed.
             root.suspend()
         for process in (*root.children(recursive=True), root):
             with suppress(psutil.NoSuchProcess):

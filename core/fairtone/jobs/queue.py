@@ -1,4 +1,4 @@
-"""Taking turns on this machine's devices. The waiting jobs are the queue: nothing else runs it."""
+"""The queue for this machine's devices. It has no daemon: each waiting job checks its own turn."""
 
 from collections.abc import Iterator
 from contextlib import suppress

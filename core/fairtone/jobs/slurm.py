@@ -1,4 +1,4 @@
-"""Asking Slurm how a job stands. It is never sacct that is asked: many clusters have none."""
+"""Querying Slurm for a job's state. It uses squeue, because many clusters have no sacct."""
 
 import shutil
 import subprocess
@@ -8,16 +8,17 @@ from functools import lru_cache
 from fairtone.errors import InputError
 from fairtone.jobs.job import Job
 
-_ANSWER_PATIENCE_S = 20
-_ASK_EVERY_S = 3
+_COMMAND_TIMEOUT_S = 20
+_POLL_EVERY_S = 3
 
 
 def slurm_name(job: Job) -> str:
-    """Jobs go by name, since Slurm forgets a number soon after its end, and uses it again."""
+    """Return the job's name in Slurm. Names are used because Slurm reuses its numbers."""
     return f"fairtone-{job.id}"
 
 
-def ask(*command: str) -> str:
+def run_command(*command: str) -> str:
+    """Run a Slurm command and return its output."""
     if not shutil.which(command[0]):
         raise InputError(
             f"This machine has no Slurm ('{command[0]}' was not found). Run this on the "
@@ -25,7 +26,7 @@ def ask(*command: str) -> str:
         )
     try:
         answer = subprocess.run(
-            command, capture_output=True, text=True, check=False, timeout=_ANSWER_PATIENCE_S
+            command, capture_output=True, text=True, check=False, timeout=_COMMAND_TIMEOUT_S
         )
     except subprocess.TimeoutExpired as error:
         raise InputError(f"Slurm did not answer '{command[0]}'. Try again later.") from error
@@ -38,12 +39,12 @@ def ask(*command: str) -> str:
 def task_states(job: Job) -> dict[str, str]:
     """Return Slurm's state for each of the job's tasks that it still has, by their ids."""
     options = "--noheader", "--array", "--all", "--format=%i %T", f"--name={slurm_name(job)}"
-    return dict(line.split() for line in ask("squeue", *options).splitlines())
+    return dict(line.split() for line in run_command("squeue", *options).splitlines())
 
 
 def recent_task_states(job: Job) -> dict[str, str]:
-    """A page that refreshes must not flood a controller that many people share."""
-    moment = job.record["queued_at_s"], job.is_cancelled, time.monotonic() // _ASK_EVERY_S
+    """Return `task_states`, cached briefly so that a page cannot flood a shared controller."""
+    moment = job.record["queued_at_s"], job.is_cancelled, time.monotonic() // _POLL_EVERY_S
     states = _task_states_at(job, moment)
     if isinstance(states, str):
         raise InputError(states)

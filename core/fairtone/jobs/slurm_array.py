@@ -15,27 +15,28 @@ from fairtone.jobs.job import Job
 from fairtone.jobs.supervisor import run_worker
 
 _MAX_TIME_LIMITS = 20
-_REQUEUE_PATIENCE_S = 10
+_REQUEUE_WAIT_S = 10
 
 
 class ArrayTask(submitit.helpers.Checkpointable):
-    """On pre-emption or at the time limit, submitit puts it back into the queue as it is.
+    """One run as a Slurm task, which submitit requeues on pre-emption or at the time limit.
 
-    The run then goes on from its checkpoint, as after any other stop.
+    The run then resumes from its checkpoint, as after any other stop.
     """
 
     def __call__(self, job_folder: str, run_folder: str) -> None:
         job, run = Job(Path(job_folder)), Run(Path(run_folder))
         if job.is_cancelled or not job.is_pending(run):
             return
-        # On the node's own disk, since a cluster's shared one may not lock across nodes.
+        # The lock is on the node's own disk, since a shared file system may not lock across nodes.
         with tempfile.NamedTemporaryFile() as file:
             supervisor_lock = Path(file.name)
             with locks.take(supervisor_lock) or file:
                 run_worker(job, [run], supervisor_lock)
         if job.is_pending(run) and not (job.is_cancelled or job.is_disk_full):
-            # A signal ended the worker. The one that asks for a requeue may be just behind it.
-            time.sleep(_REQUEUE_PATIENCE_S)
+            # A signal ended the worker. Wait, because the signal that asks for a requeue may
+            # follow.
+            time.sleep(_REQUEUE_WAIT_S)
 
 
 def submit(job: Job) -> None:
@@ -75,7 +76,7 @@ def _parameters(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _offers_gpus(partition: str | None) -> bool:
-    lines = slurm.ask("sinfo", "--noheader", "--format=%P %G").splitlines()
+    lines = slurm.run_command("sinfo", "--noheader", "--format=%P %G").splitlines()
     return any(
         "gpu" in resources
         for name, _, resources in (line.partition(" ") for line in lines)

@@ -1,4 +1,4 @@
-"""How a job stands. No state is stored, so none can be left behind: it follows from the files."""
+"""A job's status. It is derived from the job's files and locks, so it cannot go stale."""
 
 import json
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ _BY_PRECEDENCE: tuple[State, ...] = (
 @dataclass(frozen=True)
 class RunStatus:
     id: str
-    """Also the name of its model, once it is done."""
+    """The run's id, which is also the name of its model once it is done."""
     state: State
     folder: str
     varied: dict[str, Any] = field(default_factory=dict)
@@ -73,26 +73,26 @@ class Status:
 
 
 def all_statuses() -> list[Status]:
-    """Return them in order of creation. A damaged job does not hide the others."""
+    """Return every job's status, oldest first. A damaged job does not hide the others."""
     return sorted(map(job_status, all_jobs()), key=lambda status: status.created_at)
 
 
 def job_status(job: Job) -> Status:
-    # Life is judged first. Judged last, a job that has just ended would look interrupted.
+    # The lock is checked first. Otherwise a job that has just finished would look interrupted.
     is_held = locks.is_held(job.lock)
     try:
         record, runs = job.record, job.runs
     except InputError as error:
         return Status(job.id, "failed", str(job.folder), error=str(error))
     live: dict[str, State] = {}
-    doubt = None
+    slurm_error = None
     if is_held:
         live = _local_states(job, record)
     elif record["launcher"] == "slurm" and job.pending_runs:
         try:
             live = _slurm_states(job, record)
         except InputError as error:
-            doubt = f"It may still be going. {error}"
+            slurm_error = f"It may still be going. {error}"
     parts = tuple(_run_status(job, run, live.get(run.id)) for run in runs)
     states = {part.state for part in parts}
     state: State
@@ -108,7 +108,7 @@ def job_status(job: Job) -> Status:
         pid=record["pid"] if is_held else None,
         progress=round(sum(part.share_done for part in parts) / len(parts), 4),
         left_s=_time_left_s(parts),
-        error=doubt or _error(parts),
+        error=slurm_error or _error(parts),
         runs=parts,
     )
 
@@ -151,7 +151,7 @@ def _run_status(job: Job, run: Run, live: State | None) -> RunStatus:
 
 
 def _time_left_s(runs: tuple[RunStatus, ...]) -> float | None:
-    """Take each waiting run to be as long as those that are running, which go side by side."""
+    """Estimate the time left, assuming that queued runs take as long as the running ones."""
     running = [run for run in runs if run.state == "running" and run.progress.get("left_s")]
     if not running or (share_left := sum(1 - run.share_done for run in running)) == 0:
         return None

@@ -1,4 +1,4 @@
-"""The light process that holds a job's lock: it queues, starts workers and sees how they end."""
+"""The small process that holds a job's lock, waits in the queue, and watches the workers."""
 
 import os
 import signal
@@ -23,7 +23,7 @@ _STOPPING_SIGNALS = ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP", "SIGUSR2")
 
 
 def supervise(job: Job, on_poll: Callable[[], None] = lambda: None) -> None:
-    """See a job to its end. The caller holds its lock."""
+    """Run a job until it finishes, fails or is cancelled. The caller holds its lock."""
     devices = None
     try:
         job.update(pid=os.getpid(), pid_started_s=psutil.Process().create_time())
@@ -35,7 +35,7 @@ def supervise(job: Job, on_poll: Callable[[], None] = lambda: None) -> None:
         job.update(started_at=now())
         is_cuda = devices and job.record["device"] == "cuda"
         settings = {"CUDA_VISIBLE_DEVICES": ",".join(devices)} if is_cuda else {}
-        # A worker takes run after run, but one that met trouble makes way for a fresh one.
+        # One worker trains all the runs in turn. After an error it is replaced by a new one.
         while (runs := job.pending_runs) and not (job.is_cancelled or job.is_disk_full):
             if not run_worker(job, runs, job.lock, settings, on_poll):
                 break
@@ -55,9 +55,9 @@ def run_worker(
     settings: Mapping[str, str] | None = None,
     on_poll: Callable[[], None] = lambda: None,
 ) -> bool:
-    """Have a worker take these runs, and return whether another may follow it.
+    """Start a worker for these runs, wait for it, and return whether another may be started.
 
-    It ends itself if the lock ``supervisor_lock``, which the caller holds, is let go.
+    The worker exits if ``supervisor_lock``, which the caller holds, is released.
     """
     kills = failures.kernel_kill_count()
     module = "launcher" if job.record["processes"] > 1 else "worker"
@@ -70,7 +70,7 @@ def run_worker(
     finally:
         if worker.poll() is None:
             kill_tree(worker.pid)
-        # Children of a worker that died first are known only by their group.
+        # If the worker died first, its children can only be found by their process group.
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(worker.pid, signal.SIGKILL)
         code = worker.wait()
@@ -87,6 +87,7 @@ def run_worker(
 
 
 if __name__ == "__main__":
-    # The lock came along as an open file. Forking leaves no child for the starter to outlive.
+    # The job's lock is inherited as an open file. Forking lets the parent exit at once, so the
+    # process that started the job is left with no child to wait for.
     if os.fork() == 0:
         supervise(Job(Path(sys.argv[1])))

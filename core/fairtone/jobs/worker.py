@@ -17,7 +17,7 @@ from fairtone.jobs.status import varied_text
 
 
 def attempt(job: Job, run: Run) -> bool:
-    """Train a run, or record why it failed. Return whether this process is fit for another."""
+    """Train a run, or record why it failed. Return whether this process can train another."""
     try:
         from fairtone.training.running import train_run
 
@@ -25,8 +25,8 @@ def attempt(job: Job, run: Run) -> bool:
     except Exception as error:
         # This frees the tensors that the frames hold, so that there is memory to report with.
         traceback.clear_frames(error.__traceback__)
-        is_alone = job.record["processes"] == 1
-        if not is_alone and failures.is_lost_peer(error):
+        is_single_process = job.record["processes"] == 1
+        if not is_single_process and failures.is_lost_peer(error):
             return False
         is_full = failures.is_disk_full(error)
         message = failures.disk_full_message(job.home) if is_full else failures.explain(error)
@@ -37,12 +37,12 @@ def attempt(job: Job, run: Run) -> bool:
             if not isinstance(error, InputError):
                 traceback.print_exc()
             run.log(f"Failed: {message}")
-        return is_alone and isinstance(error, InputError) and not job.is_disk_full
+        return is_single_process and isinstance(error, InputError) and not job.is_disk_full
     return True
 
 
 def start_up() -> tuple[Job, list[Run]]:
-    """Read the command line, and see to it that this process never outlives its supervisor."""
+    """Read the command line, and make sure that this process never outlives its supervisor."""
     folder, supervisor_lock, *names = sys.argv[1:]
 
     def end_with_supervisor() -> None:

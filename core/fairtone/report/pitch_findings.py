@@ -5,6 +5,7 @@ import pandas as pd
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.pitch import midi_to_hz, note_name
+from fairtone.wording import listed
 
 
 def pitch_finding(histogram: PitchHistogram) -> str:
@@ -35,8 +36,7 @@ def pitch_coverage(histogram: PitchHistogram) -> str:
     if histogram.model_labelled_clips:
         sentences.append(f"Model-labelled clips: {histogram.model_labelled_clips:,}.")
     if missing := [name for name, sung in histogram.amounts.items() if sung is None]:
-        others = f" and {len(missing) - 5:,} more" if len(missing) > 5 else ""
-        sentences.append(f"Not available for {'; '.join(missing[:5])}{others}.")
+        sentences.append(f"Not available for {listed(missing)}.")
     return " ".join(sentences)
 
 

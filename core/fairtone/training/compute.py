@@ -1,4 +1,4 @@
-"""Where a recipe runs."""
+"""The ``[compute]`` table of a recipe: the device, the processes and the cluster."""
 
 from typing import Annotated, Literal
 
@@ -14,9 +14,9 @@ class Slurm(Settings):
     partition: Line | None = None
     account: Line | None = None
     time_limit_min: int = Field(240, ge=3)
-    """A run that needs longer goes back into the queue, and then on from its checkpoint."""
+    """A run that needs longer is requeued, and resumes from its checkpoint."""
     cpus: int | None = Field(None, gt=0)
-    """For each run. One a process by default."""
+    """The number of CPUs for each run. The default is one for each process."""
     memory_gb: int | None = Field(None, gt=0)
     parallel_runs: int = Field(256, gt=0)
     options: tuple[Line, ...] = ()
@@ -27,7 +27,7 @@ class Compute(Settings):
     device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
     precision: Literal["auto", "bf16", "fp32"] = "auto"
     processes: int = Field(1, gt=0)
-    """They share each batch, one to a GPU."""
+    """The number of processes that share each batch. Each uses one GPU."""
     threads: int | None = Field(None, gt=0)
     checkpoint_every_s: float = Field(60, ge=0)
     queue: bool = True

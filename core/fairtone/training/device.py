@@ -62,13 +62,13 @@ class Device:
         return torch.autocast(self.torch.type, torch.bfloat16, enabled=self.precision == "bf16")
 
     def batch_indices(self, batch_size: int) -> range:
-        """Return this process's places in a batch."""
+        """Return the indices of a batch's examples that this process handles."""
         size = batch_size // self.processes
         first = self._accelerator.process_index * size
         return range(first, first + size)
 
     def put(self, batch: Any) -> Any:
-        """Copy every NumPy array in nested tuples, lists and dicts here, as a tensor."""
+        """Copy every NumPy array in nested tuples, lists and dicts to the device, as a tensor."""
         return recursively_apply(
             lambda array: torch.tensor(array, device=self.torch),
             batch,
@@ -76,18 +76,18 @@ class Device:
         )
 
     def total(self, values: Tensor) -> Tensor:
-        """Sum over the processes, with no gradient. All of them must call it."""
+        """Sum over the processes, with no gradient. Every process must call it."""
         return self._accelerator.reduce(values.detach(), "sum")
 
     def mean(self, values: Tensor, weights: Tensor) -> Tensor:
-        """Return this process's part of the whole batch's weighted mean, or 0 with no weight."""
+        """Return this process's part of the batch's weighted mean, or 0 if all weights are 0."""
         weights = weights.to(values.dtype).expand_as(values)
         return (values * weights).sum() / self.total(weights.sum()).clamp(min=1e-6)
 
     def update(
         self, loss: Tensor, optimizers: Iterable[torch.optim.Optimizer], max_norm: float
     ) -> None:
-        """Take a step down ``loss``. Only these optimizers' parameters get its gradient."""
+        """Take one optimiser step on ``loss``. Only these optimisers' parameters get gradients."""
         optimizers = list(optimizers)
         groups = [group["params"] for optimizer in optimizers for group in optimizer.param_groups]
         parameters = [p for group in groups for p in group if p.requires_grad]
@@ -105,7 +105,7 @@ class Device:
         for optimizer in optimizers:
             optimizer.step()
 
-    def share_statistics(self, model: nn.Module) -> None:
+    def sync_batch_norm(self, model: nn.Module) -> None:
         """Average batch normalisation's statistics, so that all processes validate alike."""
         if self.processes > 1:
             for name, buffer in model.named_buffers():
@@ -116,6 +116,10 @@ class Device:
         self._accelerator.wait_for_everyone()
 
     def sum_gradients(self, parameters: list[Tensor]) -> None:
+        """Sum the gradients over the processes, in one buffer, which is faster than one each.
+
+        A parameter that no process used keeps a gradient of None, so that optimisers skip it.
+        """
         is_used = torch.tensor([p.grad is not None for p in parameters], device=self.torch)
         parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
         sizes = [len(parameters), *map(len, parts)]

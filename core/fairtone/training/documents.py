@@ -22,7 +22,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
-    """Read ``KEY=VALUE``. A value that is not TOML is text, so that paths need no quotes."""
+    """Parse ``KEY=VALUE``. A value that is not TOML is read as text, so paths need no quotes."""
     key, equals, value = (part.strip() for part in setting.partition("="))
     if not (key and equals):
         raise InputError(f"'{setting}' is not KEY=VALUE. Write it as in steps=500.")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 class History:
     step: int = 0
     points: list[tuple[int, str, str, float]] = field(default_factory=list)
-    """Step, split, name and value. Train values are mean losses since the point before."""
+    """Rows of step, split, name and value. A train value is the mean loss since the last row."""
     pending: dict[str, list[float]] = field(default_factory=dict)
     audio_s: float = 0
     training_s: float = 0

@@ -1,4 +1,4 @@
-"""The one training loop. Stopped at any moment, it goes on from its last checkpoint."""
+"""The training loop of every task. It can stop at any time, and resume from a checkpoint."""
 
 import math
 import time
@@ -31,7 +31,7 @@ class Loop:
         self._reported_s = -math.inf
 
     def train(self) -> History:
-        """Take the remaining steps, and leave the task with the weights that the recipe keeps."""
+        """Take the remaining steps, and leave the model with the weights that the recipe keeps."""
         trainer, history = self.trainer, self.history
         interval = trainer.recipe.validation_interval(trainer.step_count)
         while history.step < trainer.step_count:
@@ -72,7 +72,7 @@ class Loop:
 
     def _validate(self) -> None:
         trainer, history = self.trainer, self.history
-        trainer.device.share_statistics(trainer.model)
+        trainer.device.sync_batch_norm(trainer.model)
         trainer.model.eval()
         scores = trainer.validate(history.step)
         history.add("valid", scores)
@@ -82,7 +82,7 @@ class Loop:
             self.run.log(f"Step {history.step} of {trainer.step_count}: {history.latest()}")
 
     def _save_and_report(self, *, is_due: bool) -> None:
-        """Write a checkpoint and the progress, each when its time has come."""
+        """Write a checkpoint and a progress report, if each is due."""
         trainer, history, now_s = self.trainer, self.history, time.monotonic()
         if not trainer.device.is_main:
             return
@@ -122,7 +122,7 @@ class Loop:
 
 
 def _prefetched(trainer: Trainer[Any], steps: range) -> Iterator[Any]:
-    """Draw batches in a thread while the device works. Drawing only reads and sets labels."""
+    """Yield these steps' batches, loading the next few in a thread while the device works."""
     batch_indices = trainer.device.batch_indices(trainer.recipe.batch_size)
     with ThreadPoolExecutor(1) as executor:
         coming = deque(

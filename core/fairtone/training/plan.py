@@ -1,4 +1,4 @@
-"""From a recipe file, and changes to it, to the runs that it asks for."""
+"""Expanding a recipe file, with any overrides, into the runs that it describes."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -50,13 +50,13 @@ def read_plan(
     """Return the runs of a recipe, with the changes that ``--corpus`` and ``--set`` ask for."""
     path = find_recipe(recipe)
     document = {"name": path.stem, **read_document(path)}
-    _anchor_paths(document, path.parent)
+    _make_paths_absolute(document, path.parent)
     if corpora:
         _replace_corpora(document, corpora)
     grids = _grids(document.pop("sweep", {}), str(path))
     for setting in settings:
         change = dict([parse_setting(setting)])
-        _anchor_paths(change, Path.cwd(), has_default=False)
+        _make_paths_absolute(change, Path.cwd(), has_default=False)
         _apply(document, grids, *change.popitem())
     runs: dict[str, PlannedRun] = {}
     origin = f"{recipe}, with your settings" if settings else str(path)
@@ -86,11 +86,11 @@ def make_recipe(values: Mapping[str, Any], origin: str) -> Recipe:
 
 
 def recipe_toml(recipe: Recipe) -> str:
-    """Spell out every setting, so that a later change of defaults cannot change the run."""
+    """Write every setting explicitly, so that a later change of defaults cannot change the run."""
     return tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
 
 
-def _anchor_paths(values: Document, folder: Path, *, has_default: bool = True) -> None:
+def _make_paths_absolute(values: Document, folder: Path, *, has_default: bool = True) -> None:
     """Make paths absolute, since a job does not run where it was started."""
     typed = values.get("corpora_folder", "." if has_default else None)
     if isinstance(typed, str):
@@ -103,7 +103,7 @@ def _anchor_paths(values: Document, folder: Path, *, has_default: bool = True) -
 
 
 def _replace_corpora(document: Document, manifests: Sequence[str | Path]) -> None:
-    """Give each manifest the settings of the entry in its place, and drop further entries."""
+    """Replace the recipe's corpora in order, keeping each entry's other settings."""
     entries = document.get("corpora")
     kept = [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []
     document["corpora"] = [
@@ -128,13 +128,13 @@ def _apply(document: Document, grids: list[Document], key: str, value: Any) -> N
             grid[key.removeprefix("sweep.")] = value
         else:
             # Otherwise the sweep would silently undo the setting.
-            _pin(grid, key)
+            _remove_from_grid(grid, key)
     if not key.startswith("sweep."):
         assign(document, key, value)
 
 
-def _pin(grid: Document, key: str) -> None:
-    """Take a key out of a grid, and out of the tables that the grid steps through."""
+def _remove_from_grid(grid: Document, key: str) -> None:
+    """Remove a key from a sweep's grid, and from the tables among the grid's values."""
     for swept, values in list(grid.items()):
         if f"{swept}.".startswith(f"{key}."):
             del grid[swept]

@@ -21,13 +21,13 @@ Split = Literal["train", "valid", "test"]
 
 class CorpusEntry(Settings):
     manifest: str
-    """Relative to the recipe's ``corpora_folder``."""
+    """The manifest's path, relative to the recipe's ``corpora_folder``."""
     splits: tuple[Split, ...] = Field(("train", "valid", "test"), min_length=1)
-    """Those that the run may use, each for its own purpose."""
+    """The splits that the run may use."""
 
 
 class Recipe(Settings):
-    """One run. A task's own recipe adds to this."""
+    """The settings of one run. Each task's recipe extends this class."""
 
     format_version: Literal[1] = 1
     name: str = Field("run", min_length=1, max_length=80)
@@ -82,7 +82,7 @@ class Recipe(Settings):
         return [read_manifest(manifest) for manifest in self.manifests]
 
     def check(self, corpora: Sequence[Corpus]) -> None:
-        """Refuse what cannot work with these corpora, one an entry, before anything starts."""
+        """Raise InputError if the recipe cannot work with these corpora, one for each entry."""
         used: set[str] = set()
         for entry, corpus in zip(self.corpora, corpora, strict=True):
             if not (found := set(entry.splits) & set(corpus.splits)):

@@ -30,7 +30,7 @@ _REPORT_EVERY_CLIPS = 25
 
 
 def train_run(run: Run) -> None:
-    """Train a run in this process, or go on with it. With several processes, each calls this."""
+    """Train or resume a run in this process. With several processes, each one calls this."""
     if run.is_finished:
         return
     recipe = make_recipe(run.recipe, str(run.folder / RECIPE_FILE))
@@ -74,8 +74,8 @@ def cache_corpora(recipe: Recipe, run: Run | None = None) -> list[CachedCorpus]:
     for corpus in corpora:
         found = cached_corpus(corpus, progress)
         counts[found.name] += 1
-        is_repeat = counts[found.name] > 1
-        cached.append(replace(found, name=found.name + f" {counts[found.name]}" * is_repeat))
+        count = counts[found.name]
+        cached.append(replace(found, name=f"{found.name} {count}") if count > 1 else found)
     return cached
 
 
@@ -97,7 +97,7 @@ def _record_start(run: Run, recipe: Recipe, corpora: list[CachedCorpus], device:
         }
         for cached in corpora
     }
-    # By their places, since the name that a corpus has in the library may have changed.
+    # Corpora are matched by position, since a corpus may have been renamed in the library.
     for before, name in zip(run.record.get("data", {}).values(), data, strict=False):
         if before["fingerprint"] != data[name]["fingerprint"]:
             raise InputError(
@@ -116,7 +116,7 @@ def _record_start(run: Run, recipe: Recipe, corpora: list[CachedCorpus], device:
         "threads": torch.get_num_threads(),
     }
     run.update(data=data, versions=versions, device=where)
-    processes = f", in {device.processes} processes" * (device.processes > 1)
+    processes = f", in {device.processes} processes" if device.processes > 1 else ""
     run.log(f"Training '{recipe.name}' on {device.name} in {device.precision}{processes}.")
 
 

@@ -1,4 +1,4 @@
-"""Tables of settings, and messages that say what is wrong with one."""
+"""The base class of a recipe's tables, and the messages for invalid settings."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The table of tasks. Each loads on first use, since it brings its own libraries."""
+"""Each task's recipe and trainer classes. They are imported on first use, with their libraries."""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""What the loop needs from a kind of model."""
+"""The interface between the training loop and a kind of model."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 @dataclass(frozen=True)
 class Splits:
-    """The splits that a task may learn from and choose on, by their entry's place in the recipe.
+    """The train and valid splits of each corpus, by the corpus's position in the recipe.
 
-    A task first sees a test split in `Trainer.evaluate`, when its weights are final.
+    A trainer first sees a test split in `Trainer.evaluate`, when its weights are final.
     """
 
     train: dict[int, CachedCorpus]
@@ -37,7 +37,7 @@ class Trainer(ABC, Generic[RecipeT]):
     """
 
     model: nn.Module
-    """Everything that has weights, on the device."""
+    """A module that holds every trained weight, on the device."""
     step_count: int
     lead_score: str
     """The key of `validate` by which the best model is kept. Higher is better."""
@@ -46,25 +46,25 @@ class Trainer(ABC, Generic[RecipeT]):
         self.recipe, self.data, self.device = recipe, data, device
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
         self.schedulers: dict[str, torch.optim.lr_scheduler.LRScheduler] = {}
-        """The task steps them itself."""
+        """The trainer steps its schedulers itself."""
         self.extra_state: dict[str, Any] = {}
-        """Tensors, numbers and text, in lists and dicts. They come back on the CPU."""
+        """Tensors, numbers and text, in lists and dicts. Tensors are restored to the CPU."""
 
     @abstractmethod
     def load_batch(self, step: int, batch_indices: range) -> Any:
-        """Return these places of a step's batch: a named tuple with ``lengths`` in samples.
+        """Return these examples of a step's batch, as a named tuple with ``lengths`` in samples.
 
-        It runs ahead in another thread, though never past a validation. So it uses NumPy alone,
-        and takes its chances from `example_rng` or `epoch_indices`.
+        It is called ahead of time in another thread, though never past a validation. So it must
+        use only NumPy, and take its random numbers from `example_rng` or `epoch_indices`.
         """
 
     @abstractmethod
     def step(self, batch: Any, step: int) -> dict[str, Tensor]:
-        """Learn from a batch whose arrays are now tensors, and return its `Device.mean` losses."""
+        """Train on a batch whose arrays are now tensors, and return its `Device.mean` losses."""
 
     @abstractmethod
     def validate(self, step: int) -> dict[str, float]:
-        """Return scores on the valid splits by name, or none if there are none."""
+        """Return the scores on the valid splits by name, or an empty dict if there are none."""
 
     @abstractmethod
     def evaluate(self, clips: CachedCorpus) -> dict[str, pd.DataFrame]:
@@ -86,13 +86,14 @@ class Trainer(ABC, Generic[RecipeT]):
 
 
 def example_rng(seed: int, step: int, batch_index: int) -> np.random.Generator:
+    """Return the random generator of one example, which is the same in any process."""
     return np.random.default_rng([seed, step, batch_index])
 
 
 def epoch_indices(
     count: int, recipe: Recipe, step: int, batch_indices: Sequence[int]
 ) -> np.ndarray:
-    """Return which of ``count`` examples fill these places, going through all in each epoch."""
+    """Return the data set indices of these examples of a batch. Each epoch is a new shuffle."""
     epochs, places = np.divmod((step - 1) * recipe.batch_size + np.array(batch_indices), count)
     orders = {e: np.random.default_rng([recipe.seed, e]).permutation(count) for e in set(epochs)}
     return np.array([orders[epoch][place] for epoch, place in zip(epochs, places, strict=True)])

@@ -15,7 +15,7 @@ from fairtone.io.files import new_folder, write_file
 from fairtone.io.notes.files import notes_csv, pitch_track_csv
 
 _CLIP_S = 8.0
-# Each round of seven singers, one of each voice type, goes to one split.
+# Singers are made in rounds of seven, one of each voice type. Each round goes to one split.
 _SPLIT_OF_ROUND = ("test", "train", "valid", "train", "test", "train", "train", "train")
 
 

@@ -1,4 +1,4 @@
-"""How it is sung: curves of pitch, loudness and mouth shape through a melody."""
+"""The control curves of a sung melody: pitch, loudness, noise and formants."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 
 CONTROL_GRID = FrameGrid(SAMPLE_RATE_HZ, 80)
 _CONSONANT_FORMANTS_HZ = {"l": (330, 1300, 2800), "n": (260, 1400, 2500)}
-# The shortest pause in which the singer draws breath and starts afresh.
+# After a pause of this length, the singer breathes and starts a new phrase.
 _REST_S = 0.09
 
 
@@ -31,6 +31,7 @@ class Gestures:
 def perform(
     syllables: list[Syllable], singer: Singer, time_s: np.ndarray, rng: np.random.Generator
 ) -> Gestures:
+    """Return the control curves with which this singer sings the syllables, at ``time_s``."""
     voice, noise, closure = np.zeros((3, len(time_s)))
     noise_center_hz = np.full(len(time_s), 1800.0)
     formants_hz = np.zeros((len(time_s), 3)) + VOWEL_FORMANTS_HZ["a"]
@@ -65,7 +66,7 @@ def perform(
             noise[burst] = _gain(rng.uniform(-28, -10))
             noise_center_hz[lead] = 1400 if consonant == "h" else rng.uniform(2500, 6500)
 
-    shimmer = _gain(singer.shimmer_db * wander(time_s, 0.06, rng))
+    shimmer = _gain(singer.shimmer_db * smooth_noise(time_s, 0.06, rng))
     voice = _smooth(voice, rng.uniform(0.003, 0.014)) * shimmer
     return Gestures(
         pitch_midi=pitch_curve(syllables, singer, time_s, rng),
@@ -80,7 +81,7 @@ def perform(
 def pitch_curve(
     syllables: list[Syllable], singer: Singer, time_s: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Slide from note to note, with scoops, falls, vibrato and drift around the written pitch."""
+    """Return the sung MIDI pitch: the written pitch with slides, scoops, vibrato and drift."""
     pitch = np.full(len(time_s), float(syllables[0].pitch_midi))
     vibrato_depth = np.zeros(len(time_s))
     for previous, syllable in zip([None, *syllables], syllables, strict=False):
@@ -106,10 +107,12 @@ def pitch_curve(
             swell = np.clip((since_s - singer.vibrato_delay_s) / 0.15, 0, 1)
             vibrato_depth += swell * (since_s >= 0) * (time_s < syllable.offset_s)
 
-    rate_hz = singer.vibrato_hz * (1 + 0.05 * wander(time_s, 0.2, rng))
+    rate_hz = singer.vibrato_hz * (1 + 0.05 * smooth_noise(time_s, 0.2, rng))
     vibrato = np.sin(2 * np.pi * np.cumsum(rate_hz) * CONTROL_GRID.hop_s)
     cents = singer.vibrato_cents * _smooth(vibrato_depth, 0.02) * vibrato
-    cents += singer.drift_cents * (wander(time_s, 0.08, rng) + 0.5 * wander(time_s, 0.008, rng))
+    cents += singer.drift_cents * (
+        smooth_noise(time_s, 0.08, rng) + 0.5 * smooth_noise(time_s, 0.008, rng)
+    )
     return pitch + cents / 100
 
 
@@ -121,7 +124,7 @@ def _smooth(curve: np.ndarray, sigma_s: float) -> np.ndarray:
     return gaussian_filter1d(curve, sigma_s / CONTROL_GRID.hop_s, axis=0)
 
 
-def wander(time_s: np.ndarray, sigma_s: float, rng: np.random.Generator) -> np.ndarray:
+def smooth_noise(time_s: np.ndarray, sigma_s: float, rng: np.random.Generator) -> np.ndarray:
     """Return smooth noise whose expected variance is 1."""
     variance = CONTROL_GRID.hop_s / (2 * np.sqrt(np.pi) * sigma_s)
     return _smooth(rng.standard_normal(len(time_s)), sigma_s) / np.sqrt(variance)

@@ -1,4 +1,4 @@
-"""What is sung: phrases of syllables."""
+"""Random melodies, as phrases of syllables."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,8 @@ VOWEL_FORMANTS_HZ = {
     "u": (320, 800, 2300),
     "m": (260, 1100, 2300),
 }
-# What comes before a note, and its shortest and longest length. "-" is legato, "'" a glottal dip.
+# The shortest and longest duration of each consonant that can start a note. "-" is legato, and "'"
+# is a glottal stop.
 CONSONANT_LENGTHS_S = {
     "-": (0.0, 0.0),
     "'": (0.03, 0.07),
@@ -53,7 +54,7 @@ class Syllable:
 def compose(
     voice: VoiceType, style: str, duration_s: float, rng: np.random.Generator
 ) -> list[Syllable]:
-    """Make up a slightly out-of-tune melody within the voice's range."""
+    """Return a random, slightly out-of-tune melody within the voice's range."""
     consonants, vowels = (list(letters) for letters in STYLES[style])
     beat_s = rng.uniform(0.3, 0.7)
     pitch = int(rng.integers(voice.low_midi, voice.high_midi + 1))

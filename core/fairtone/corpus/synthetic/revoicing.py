@@ -1,6 +1,7 @@
-"""Real singing given to another voice, with its labels.
+"""Converting real singing to a lower voice, with its labels.
 
-Playing a woman an octave lower also doubles her throat. Here pitch and formants move apart.
+Playing a woman's voice an octave lower also doubles the length of her vocal tract. The vocoder
+moves pitch and formants separately.
 """
 
 from dataclasses import replace
@@ -26,14 +27,14 @@ def as_low_voice(
     """Move a recording so that its median note lies in the range of men's singing."""
     time_s = CONTROL_GRID.times_s(CONTROL_GRID.frame_count(len(samples)))
     written_midi = notes.pitch_midi[np.maximum(notes.onset_s.searchsorted(time_s) - 1, 0)]
-    parts = analyse(
+    features = analyse(
         samples,
         minimum_filter1d(written_midi, _NEIGHBOUR_FRAMES) - _SCOOP_SEMITONES,
         maximum_filter1d(written_midi, _NEIGHBOUR_FRAMES) + _OVERSHOOT_SEMITONES,
     )
     semitones = rng.uniform(*_LOW_VOICE_MIDI) - np.median(notes.pitch_midi)
     formant_scale = FORMANT_SCALE_PER_OCTAVE ** (semitones / 12) * rng.uniform(0.95, 1.05)
-    moved = parts._replace(pitch_midi=parts.pitch_midi + semitones)
+    moved = features._replace(pitch_midi=features.pitch_midi + semitones)
     sung = resynthesise(moved, formant_scale, rng.uniform(-38, -20), rng)
     # The vocoder's windows spread each attack a little forwards.
     sung = np.pad(sung, (CONTROL_GRID.hop_samples, 0))

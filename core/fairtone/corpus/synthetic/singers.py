@@ -1,4 +1,4 @@
-"""Who sings: voice types from bass to child, and one singer's habits."""
+"""Voice types from bass to child, and the parameters of one synthetic singer."""
 
 from dataclasses import dataclass
 
@@ -29,7 +29,7 @@ VOICE_TYPES = {
 
 @dataclass(frozen=True)
 class Singer:
-    """The defaults are a steady, clear voice."""
+    """One singer's timbre and style. The defaults give a steady, clear voice."""
 
     formant_scale: float = 1.0
     tilt_db_per_octave: float = 9.0
@@ -60,7 +60,7 @@ def random_singer(voice: VoiceType, rng: np.random.Generator) -> Singer:
 
 
 def random_tone(rng: np.random.Generator) -> Singer:
-    """Return an oscillator, from a sawtooth to nearly a sine, as people use to try a model."""
+    """Return a plain tone, from a sawtooth to nearly a sine, such as people test a model with."""
     return Singer(
         tilt_db_per_octave=float(
             rng.choice([rng.uniform(2, 12), rng.uniform(12, 70)], p=[0.7, 0.3])

@@ -1,7 +1,7 @@
-"""Singing made of real spoken syllables, each stretched and tuned to a made-up melody.
+"""Singing made of real spoken syllables, each stretched and tuned to a random melody.
 
-Solfège has no diphthongs and no closing consonants, so a model that knows only it hears a new note
-in each. Here they lie inside notes whose limits are known.
+Solfège has no diphthongs and no final consonants, so a model trained only on it takes each of them
+for a new note. Here they lie inside notes whose onsets and offsets are known.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fairtone.corpus.synthetic.gestures import CONTROL_GRID, pitch_curve, wander
+from fairtone.corpus.synthetic.gestures import CONTROL_GRID, pitch_curve, smooth_noise
 from fairtone.corpus.synthetic.melody import Syllable, compose
 from fairtone.corpus.synthetic.singers import (
     FORMANT_SCALE_PER_OCTAVE,
@@ -20,7 +20,7 @@ from fairtone.corpus.synthetic.singers import (
     VoiceType,
     random_singer,
 )
-from fairtone.corpus.synthetic.vocoder import FREQUENCY_HZ, Parts, analyse, resynthesise
+from fairtone.corpus.synthetic.vocoder import FREQUENCY_HZ, VocoderFeatures, analyse, resynthesise
 from fairtone.corpus.synthetic.voice import Performance
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
@@ -32,26 +32,26 @@ _VOWEL_BAND = (FREQUENCY_HZ > 450) & (FREQUENCY_HZ < 3500)
 _MIN_RHYME_FRAMES = 20
 _MAX_CONSONANT_S = 0.14
 _MIN_NOTE_S = 0.1
-_MANS_SPEECH_MIDI = 47
+_MALE_SPEECH_MIDI = 47
 
 
-class Spoken(NamedTuple):
+class SpokenSyllable(NamedTuple):
     """One syllable with no silence around it. Its vowel starts at ``vowel_frame``."""
 
-    parts: Parts
+    features: VocoderFeatures
     vowel_frame: int
     formant_scale: float
 
 
-def spoken_syllable(samples: np.ndarray) -> Spoken | None:
-    """Return None if no vowel is found."""
+def spoken_syllable(samples: np.ndarray) -> SpokenSyllable | None:
+    """Analyse a recording of one syllable. Return None if no vowel is found in it."""
     power, voicing, pitch_midi = analyse(samples, *_SPEECH_MIDI)
     level_db = _db(power.sum(axis=1))
     level_db -= level_db.max()
     voiced = np.flatnonzero((voicing > 0.5) & (level_db > -20))
     if len(voiced) < _MIN_RHYME_FRAMES:
         return None
-    # The mouth opens where the middle of the spectrum first nears the height that it will reach.
+    # The vowel starts where the energy in the vowel band first comes near its peak.
     open_db = _db(power[:, _VOWEL_BAND].sum(axis=1))
     early = voiced[: len(voiced) // 2]
     rise_db = np.gradient(gaussian_filter1d(open_db, 1.5))
@@ -60,18 +60,20 @@ def spoken_syllable(samples: np.ndarray) -> Spoken | None:
     first, last = min(vowel - 1, (level_db > -35).argmax()), voiced[-1]
     if first < 0 or last - vowel < _MIN_RHYME_FRAMES:
         return None
-    # Speech fades through a syllable, and singing hardly does.
+    # A spoken syllable fades and a sung one hardly does, so most of the fade is removed.
     trend_db = np.polyval(np.polyfit(voiced, level_db[voiced], 2), np.arange(len(level_db)))
     trend_db[: vowel + 8] = trend_db[vowel + 8]
     power *= 10 ** (-0.75 * np.clip(trend_db, -20, 0)[:, None] / 10) / power.sum(axis=1).max()
     kept = slice(first, last + 1)
-    octaves = (np.median(pitch_midi[voiced]) - _MANS_SPEECH_MIDI) / 12
-    parts = Parts(power[kept], voicing[kept], pitch_midi[kept])
-    return Spoken(parts, int(vowel - first), FORMANT_SCALE_PER_OCTAVE ** np.clip(octaves, 0, 1))
+    octaves = (np.median(pitch_midi[voiced]) - _MALE_SPEECH_MIDI) / 12
+    features = VocoderFeatures(power[kept], voicing[kept], pitch_midi[kept])
+    return SpokenSyllable(
+        features, int(vowel - first), FORMANT_SCALE_PER_OCTAVE ** np.clip(octaves, 0, 1)
+    )
 
 
 def sing_syllables(
-    spoken: Sequence[Spoken], voice: VoiceType, duration_s: float, rng: np.random.Generator
+    spoken: Sequence[SpokenSyllable], voice: VoiceType, duration_s: float, rng: np.random.Generator
 ) -> Performance:
     """Sing a new melody to one speaker's syllables."""
     singer = replace(
@@ -84,15 +86,19 @@ def sing_syllables(
     for syllable, notes in words:
         frames, source = _stretch(syllable, notes[0], notes[-1].offset_s, time_s, rng)
         gain = 10 ** (singer.shimmer_db * rng.uniform(-4, 0) / 10)
-        power[frames], voicing[frames] = (part[source] for part in syllable.parts[:2])
+        power[frames], voicing[frames] = (part[source] for part in syllable.features[:2])
         power[frames] *= gain
     # Blurring the cube root fills the joins without smearing loud frames into quiet ones.
     power = gaussian_filter1d(np.cbrt(power), rng.uniform(0.8, 2.5), axis=0) ** 3
-    power *= 10 ** (singer.shimmer_db * wander(time_s, 0.04, rng)[:, None] / 10)
+    power *= 10 ** (singer.shimmer_db * smooth_noise(time_s, 0.04, rng)[:, None] / 10)
     voicing = gaussian_filter1d(voicing, 1)
-    pitch_midi = pitch_curve(melody, singer, time_s, rng) - _sags(melody, singer, time_s, rng)
+    pitch_midi = pitch_curve(melody, singer, time_s, rng) - _consonant_dips(
+        melody, singer, time_s, rng
+    )
     scale = singer.formant_scale / np.median([syllable.formant_scale for syllable in spoken])
-    samples = resynthesise(Parts(power, voicing, pitch_midi), scale, rng.uniform(-40, -18), rng)
+    samples = resynthesise(
+        VocoderFeatures(power, voicing, pitch_midi), scale, rng.uniform(-40, -18), rng
+    )
 
     rows = [(note.onset_s, note.offset_s, note.pitch_midi) for note in melody]
     is_sung = (voicing > 0.5) & (_db(power.sum(axis=1)) > -28)
@@ -101,10 +107,10 @@ def sing_syllables(
 
 
 def _words(
-    melody: list[Syllable], spoken: Sequence[Spoken], rng: np.random.Generator
-) -> list[tuple[Spoken, list[Syllable]]]:
+    melody: list[Syllable], spoken: Sequence[SpokenSyllable], rng: np.random.Generator
+) -> list[tuple[SpokenSyllable, list[Syllable]]]:
     """Give each note a syllable, unless it is legato, and make room for its real consonant."""
-    words: list[tuple[Spoken, list[Syllable]]] = []
+    words: list[tuple[SpokenSyllable, list[Syllable]]] = []
     for note in melody:
         notes = words[-1][1] if words else []
         is_joined = bool(notes) and note.onset_s - note.consonant_s - notes[-1].offset_s < 0.01
@@ -123,10 +129,14 @@ def _words(
 
 
 def _stretch(
-    syllable: Spoken, note: Syllable, end_s: float, time_s: np.ndarray, rng: np.random.Generator
+    syllable: SpokenSyllable,
+    note: Syllable,
+    end_s: float,
+    time_s: np.ndarray,
+    rng: np.random.Generator,
 ) -> tuple[slice, np.ndarray]:
-    """Return the frames that a syllable fills, and which of its own frames each one takes."""
-    vowel, last = syllable.vowel_frame, len(syllable.parts.voicing) - 1
+    """Return the output frames that a syllable fills, and the source frame for each of them."""
+    vowel, last = syllable.vowel_frame, len(syllable.features.voicing) - 1
     start_s, length_s = note.onset_s - note.consonant_s, end_s - note.onset_s
     # A singer reaches the vowel as quickly as a speaker, holds it, and closes it late.
     attack_s = min(0.05, length_s / 4)
@@ -141,10 +151,10 @@ def _stretch(
     return frames, source.round().astype(int)
 
 
-def _sags(
+def _consonant_dips(
     melody: list[Syllable], singer: Singer, time_s: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return the semitones by which pitch falls into consonants, and climbs out of them."""
+    """Return the dip in pitch around consonants, in semitones at each time."""
 
     def each() -> Iterator[np.ndarray]:
         for previous, note in pairwise(melody):

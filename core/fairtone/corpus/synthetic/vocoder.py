@@ -1,4 +1,4 @@
-"""A small vocoder. It parts a real voice into pitch and mouth shape, so each can change alone."""
+"""A small vocoder that separates pitch from the spectral envelope, so each can change alone."""
 
 from typing import NamedTuple
 
@@ -19,8 +19,11 @@ _UNVOICED_WIDTH_HZ = 200
 FREQUENCY_HZ = fft.rfftfreq(_SHAPE_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
 
 
-class Parts(NamedTuple):
-    """On CONTROL_GRID. ``power`` is (frames, FREQUENCY_HZ), and ``voicing`` runs from 0 to 1."""
+class VocoderFeatures(NamedTuple):
+    """The spectral envelope, voicing and pitch of a voice, on CONTROL_GRID.
+
+    ``power`` has the shape (frames, FREQUENCY_HZ), and ``voicing`` runs from 0 to 1.
+    """
 
     power: np.ndarray
     voicing: np.ndarray
@@ -29,28 +32,28 @@ class Parts(NamedTuple):
 
 def analyse(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
-) -> Parts:
-    """The pitch is sought between the two limits, which may be given for each frame."""
+) -> VocoderFeatures:
+    """Analyse a voice whose pitch lies between two limits, which may be given for each frame."""
     pitch_midi, periodicity = track_pitch(samples, low_midi, high_midi)
     voicing = gaussian_filter1d(np.clip((periodicity - 0.4) / 0.3, 0, 1), 1)
     width_hz = np.where(voicing > 0.3, midi_to_hz(pitch_midi), _UNVOICED_WIDTH_HZ)[:, None]
     power = np.abs(fft.rfft(_windowed(samples, _SHAPE_WINDOW_SAMPLES))) ** 2
-    # A mean over one harmonic spacing leaves no trace of the harmonics.
+    # Averaging over one harmonic spacing removes the harmonics and leaves the envelope.
     center_hz = np.maximum(FREQUENCY_HZ, width_hz)
     for _ in range(2):
         total = power.cumsum(axis=1, dtype=float)
         above, below = (_at_hz(total, center_hz + side * width_hz) for side in (0.5, -0.5))
         power = (above - below) / width_hz
-    return Parts(np.maximum(power, 1e-14).astype(np.float32), voicing, pitch_midi)
+    return VocoderFeatures(np.maximum(power, 1e-14).astype(np.float32), voicing, pitch_midi)
 
 
 def resynthesise(
-    parts: Parts, formant_scale: float, breath_db: float, rng: np.random.Generator
+    features: VocoderFeatures, formant_scale: float, breath_db: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Return samples at an arbitrary level. A ``formant_scale`` under 1 is a larger throat."""
-    hop_samples, frames = CONTROL_GRID.hop_samples, len(parts.voicing)
+    """Return samples at a fixed level. A ``formant_scale`` under 1 lengthens the vocal tract."""
+    hop_samples, frames = CONTROL_GRID.hop_samples, len(features.voicing)
     place = np.arange((frames - 1) * hop_samples) / hop_samples
-    f0_hz = np.interp(place, np.arange(frames), midi_to_hz(parts.pitch_midi))
+    f0_hz = np.interp(place, np.arange(frames), midi_to_hz(features.pitch_midi))
     pulses = pulse_train(f0_hz) * np.sqrt(4 * f0_hz / SAMPLE_RATE_HZ)
     framing = {"nperseg": _SHAPE_WINDOW_SAMPLES, "noverlap": _SHAPE_WINDOW_SAMPLES - hop_samples}
     tone, hiss = (
@@ -59,9 +62,9 @@ def resynthesise(
     )
     # Breath takes over towards the top of the spectrum, as in a real voice.
     breath = np.minimum(10 ** (breath_db / 10) * (1 + (FREQUENCY_HZ / 1000) ** 2), 1)
-    periodic = (1 - (1 - parts.voicing[:, None]) ** 2) * (1 - breath)
-    gain = np.sqrt(_at_hz(parts.power, FREQUENCY_HZ[None] / formant_scale))
-    hiss *= np.minimum(FREQUENCY_HZ / midi_to_hz(parts.pitch_midi)[:, None], 1) ** 2
+    periodic = (1 - (1 - features.voicing[:, None]) ** 2) * (1 - breath)
+    gain = np.sqrt(_at_hz(features.power, FREQUENCY_HZ[None] / formant_scale))
+    hiss *= np.minimum(FREQUENCY_HZ / midi_to_hz(features.pitch_midi)[:, None], 1) ** 2
     spectra = gain * (np.sqrt(periodic) * tone + np.sqrt(1 - periodic) * hiss)
     samples = signal.istft(spectra.T.astype(np.complex64), **framing)[1]
     return (0.1 * samples / samples.std()).astype(np.float32)
@@ -70,7 +73,7 @@ def resynthesise(
 def track_pitch(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the pitch at the highest peak of each frame's autocorrelation, and that height."""
+    """Return each frame's MIDI pitch and periodicity, from its highest autocorrelation peak."""
 
     def correlation(frames: np.ndarray) -> np.ndarray:
         lagged = fft.irfft(np.abs(fft.rfft(frames, 1024)) ** 2)[:, : _LONGEST_PERIOD_SAMPLES + 2]
@@ -88,8 +91,8 @@ def track_pitch(
     left, peak, right, found = (part[rows, best] for part in (before, middle, after, is_candidate))
     lag = best + 1 + found * 0.5 * (left - right) / np.minimum(left - 2 * peak + right, -1e-9)
     pitch_midi, periodicity = hz_to_midi(SAMPLE_RATE_HZ / lag), peak * found
-    sure = np.flatnonzero(periodicity >= min(0.6, periodicity.max()))
-    return median_filter(np.interp(rows, sure, pitch_midi[sure]), 5), periodicity
+    reliable = np.flatnonzero(periodicity >= min(0.6, periodicity.max()))
+    return median_filter(np.interp(rows, reliable, pitch_midi[reliable]), 5), periodicity
 
 
 def _windowed(samples: np.ndarray, size: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The sound: a pulse train and noise, each through a filter that follows the gestures."""
+"""Source-filter synthesis: a pulse train and noise, filtered as the control curves say."""
 
 from dataclasses import dataclass
 
@@ -53,7 +53,7 @@ def sing(
 
 
 def pulse_train(f0_hz: np.ndarray) -> np.ndarray:
-    """Sum equal harmonics in closed form. The top one fades out before it could alias."""
+    """Return a band-limited pulse train. Its top harmonic fades out before it could alias."""
     phase = 2 * np.pi * (np.cumsum(f0_hz) / SAMPLE_RATE_HZ % 1) + 1e-6
     fraction, count = np.modf(SAMPLE_RATE_HZ / 2 / f0_hz - 1)
     whole = np.sin((count + 0.5) * phase) / (2 * np.sin(phase / 2)) - 0.5

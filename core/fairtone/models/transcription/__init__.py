@@ -1,1 +1,1 @@
-"""From singing to notes: the network, its targets, decoding and scoring."""
+"""Singing transcription: the networks, their targets, and decoding frames into notes."""

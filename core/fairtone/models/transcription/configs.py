@@ -2,18 +2,31 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    model_validator,
+)
 
-from fairtone.errors import suggest
-from fairtone.frontends import LABELS
+from fairtone.frontends import check_name
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 
 MODEL_FORMAT_VERSION = 1
 GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
+# The group index of a clip whose group is unknown.
+NO_GROUP = -1
 
 
 class BaseNetworkConfig(BaseModel):
-    """Notes outside ``low_midi`` to ``high_midi`` teach no pitch, and are never folded into it."""
+    """The settings that all networks share.
+
+    A note outside ``low_midi`` to ``high_midi`` gives no pitch target. It is never moved by
+    octaves into that range.
+    """
 
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
@@ -52,24 +65,17 @@ class CompactConfig(BaseNetworkConfig):
     encoder: Literal["compact"] = "compact"
     low_midi: int = Field(24, ge=0, le=127)
     high_midi: int = Field(95, ge=0, le=127)
-    frontend: str = "mel"
+    frontend: Annotated[str, AfterValidator(check_name)] = "mel"
     """One of mel, erb, bark, cqt, leaf, sincnet and mel_pcen."""
     matched: bool = True
-    """Gives every front-end 40 bands and one range, and so the same network."""
+    """Whether every front-end gets 40 bands and the same range, and so the same network."""
     bands: int | None = Field(None, gt=0, le=1024)
     width: int = Field(128, ge=8)
     dropout: float = Field(0, ge=0, lt=1)
 
-    @model_validator(mode="after")
-    def _check_frontend(self) -> Self:
-        if self.frontend not in LABELS:
-            advice = suggest(self.frontend.lower(), LABELS)
-            raise ValueError(f"There is no front-end named {self.frontend!r}. {advice}")
-        return self
-
 
 class SslConfig(BaseNetworkConfig):
-    """wav2vec 2.0, HuBERT, WavLM or data2vec."""
+    """A self-supervised encoder: wav2vec 2.0, HuBERT, WavLM or data2vec."""
 
     network_class = "ssl:SslNetwork"
     allows_varying_hop = False
@@ -81,7 +87,7 @@ class SslConfig(BaseNetworkConfig):
     """How many transformer layers to keep, from the first. The head reads the last of them."""
     freeze_cnn: bool = False
     dropout: float | None = Field(None, ge=0, lt=1)
-    """By default, the checkpoint's own rates."""
+    """The dropout rate. By default, the checkpoint's own rates are used."""
 
 
 class EfficientNetConfig(BaseNetworkConfig):

@@ -1,4 +1,4 @@
-"""From the network's frames to notes. It is quick, so thresholds can change without a rerun."""
+"""Decoding a network's frames into notes. Thresholds can change without rerunning the network."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,10 @@ from fairtone.pitch import PitchTrack
 
 _MIN_ONSET_GAP_FRAMES = 4
 _MIN_NOTE_S = 0.05
-# Singing that goes on this long is a note even if no onset was heard, as after a slow fade-in.
-_UNANNOUNCED_FRAMES = 10
+# Activity that lasts this long starts a note even with no onset, as after a slow fade-in.
+_MIN_FRAMES_WITHOUT_ONSET = 10
 _ONSET_REACH_FRAMES = 4
-# A shorter fall in activity is no rest.
+# A drop in activity that is shorter than this is not a rest.
 _DIP_FRAMES = 5
 _PEAK_REACH_FRAMES = 3
 _CROWDED_FRAMES = 12
@@ -26,7 +26,7 @@ class Thresholds:
     onset: float = 0.5
     active: float = 0.5
     crowding: float = 0.0
-    """Added to ``onset`` right beside a stronger onset. It fades to nothing 240 ms away."""
+    """How much ``onset`` rises next to a stronger onset. The rise falls to 0 at 240 ms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +53,14 @@ class Frames:
 
     @property
     def raw_pitch_track(self) -> PitchTrack:
-        """The likeliest pitch in every frame, sung or not."""
+        """The likeliest pitch in every frame, whether or not it is voiced."""
         return PitchTrack(self.time_s, self.pitch_midi)
 
 
 def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     """Start a note at each onset peak, and end it where the singing stops or the next starts."""
     if frames.note_midi is not None:
-        return _decode_by_vote(frames, frames.note_midi, thresholds)
+        return _decode_by_majority(frames, frames.note_midi, thresholds)
     starts = _start_frames(frames, thresholds)
     onsets = [_peak_position(frames.onset, start) for start in starts]
     last = len(frames.onset) - 1
@@ -75,7 +75,7 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
 
 
-def _decode_by_vote(frames: Frames, note_midi: np.ndarray, thresholds: Thresholds) -> Notes:
+def _decode_by_majority(frames: Frames, note_midi: np.ndarray, thresholds: Thresholds) -> Notes:
     """Decode as Gu, Zeng and Wang (2023) do: on whole frames, with each note's commonest pitch."""
     highest = maximum_filter1d(frames.onset, 2 * _PEAK_REACH_FRAMES + 1, mode="constant")
     is_onset = (frames.onset >= thresholds.onset) & (frames.onset == highest)
@@ -103,14 +103,16 @@ def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
     edges -= _DIP_FRAMES - 1
     starts = set(peaks.tolist())
     for rise, fall in edges.reshape(-1, 2).tolist():
-        early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _UNANNOUNCED_FRAMES
+        early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _MIN_FRAMES_WITHOUT_ONSET
         if fall >= late and starts.isdisjoint(range(early, late)):
             starts.add(rise)
-    return _uncrowded(np.array(sorted(starts), int), frames.onset, thresholds).tolist()
+    return _suppress_weak_onsets(np.array(sorted(starts), int), frames.onset, thresholds).tolist()
 
 
-def _uncrowded(starts: np.ndarray, onset: np.ndarray, thresholds: Thresholds) -> np.ndarray:
-    """A weak onset near a stronger one is mostly its consonant, or the end of its scoop."""
+def _suppress_weak_onsets(
+    starts: np.ndarray, onset: np.ndarray, thresholds: Thresholds
+) -> np.ndarray:
+    """Drop weak onsets near a stronger one, which mostly mark its consonant or its scoop."""
     strength = onset[starts]
     nearness = np.maximum(1 - np.diff(starts) / _CROWDED_FRAMES, 0)
     extra = np.zeros(len(starts))
@@ -131,7 +133,7 @@ def _peak_position(onset: np.ndarray, frame: int) -> float:
 
 
 def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) -> float:
-    """End where the most activity lies behind, so that a brief dip does not cut a note short."""
+    """Return the offset that maximises the note's summed activity, so a brief dip is bridged."""
     margin = active[start:limit] - threshold
     if not len(margin) or (gained := np.cumsum(margin)).max() <= 0:
         return start

@@ -25,7 +25,7 @@ from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.pitch import PitchTrack
 from fairtone.wording import counted
 
-# Tracks come at any rate, so they are read at this one.
+# Pitch tracks come at any frame rate, so they are resampled to this step.
 _STEP_S = 0.01
 _MIN_VOICED_STEPS = 4
 # A held pitch lasts about one cycle of vibrato, and mostly stays this near its median.
@@ -111,13 +111,13 @@ def follow_track(notes: Notes, track: PitchTrack, duration_s: float) -> Notes:
     for start, end in np.flatnonzero(np.diff(np.pad(is_missed, 1))).reshape(-1, 2):
         spans += [
             (time_s[part[0]], duration_s, part)
-            for part in _divided(np.arange(start, end), pitch_midi)
+            for part in _split_by_pitch(np.arange(start, end), pitch_midi)
             if _is_held(pitch_midi[part])
         ]
 
     rows = []
     for onset_s, offset_s, steps in spans:
-        parts = _divided(steps, pitch_midi)
+        parts = _split_by_pitch(steps, pitch_midi)
         onsets_s = [onset_s, *(time_s[part[0]] for part in parts[1:])]
         for start_s, part in zip(onsets_s, parts, strict=True):
             end_s = min(offset_s, time_s[part[-1]] + _STEP_S)
@@ -127,15 +127,18 @@ def follow_track(notes: Notes, track: PitchTrack, duration_s: float) -> Notes:
     return Notes(starts_s, ends_s, pitches_midi)
 
 
-def _divided(steps: np.ndarray, pitch_midi: np.ndarray) -> list[np.ndarray]:
-    """Cut at the step that leaves the least variance, if each side holds a pitch of its own."""
+def _split_by_pitch(steps: np.ndarray, pitch_midi: np.ndarray) -> list[np.ndarray]:
+    """Split a note where that leaves the least variance, if each part holds a different pitch."""
     sung = pitch_midi[steps]
     cuts = np.arange(_MIN_HELD_STEPS, len(steps) - _MIN_HELD_STEPS + 1)
     if not len(cuts):
         return [steps]
     sums = np.cumsum(sung - sung.mean())[cuts - 1]
     cut = cuts[np.argmax(sums**2 / (cuts * (len(steps) - cuts)))]
-    before, after = _divided(steps[:cut], pitch_midi), _divided(steps[cut:], pitch_midi)
+    before, after = (
+        _split_by_pitch(steps[:cut], pitch_midi),
+        _split_by_pitch(steps[cut:], pitch_midi),
+    )
     left, right = pitch_midi[before[-1]], pitch_midi[after[0]]
     is_interval = abs(np.median(left) - np.median(right)) >= _MIN_INTERVAL_SEMITONES
     return before + after if is_interval and _is_held(left) and _is_held(right) else [steps]
@@ -147,7 +150,7 @@ def _is_held(sung_midi: np.ndarray) -> bool:
 
 
 def _note_pitch(sung_midi: np.ndarray) -> float:
-    """Take the median of the middle, away from the scoop and the fall."""
+    """Return the median pitch of a note's middle, leaving out its scoop and its fall."""
     edge = len(sung_midi) // 5
     return float(np.median(sung_midi[edge : len(sung_midi) - edge]))
 

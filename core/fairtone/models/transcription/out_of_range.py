@@ -1,4 +1,4 @@
-"""Finding clear pitches that a model cannot name, and so drops or moves to another octave.
+"""Finding clear pitches outside a model's range, which it would drop or move by an octave.
 
 A model cannot report on what lies outside its range, so this measures periods in the audio itself.
 """
@@ -24,7 +24,7 @@ _LONGEST_PERIOD_SAMPLES = 600
 _CLEAR_PERIODICITY = 0.85
 # Hum and other steady sounds in the pauses are not singing.
 _QUIET_LEVEL_SHARE = 0.2
-# Above the piano's top note there is only the whistle of an 's'.
+# Any periodic sound above the piano's top note is the whistle of an 's'.
 _HIGHEST_MIDI = 108.5
 _MIN_FRAMES = 3
 _FRAMES_AT_ONCE = 256
@@ -38,7 +38,7 @@ class OutOfRange:
 
 
 def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
-    """Return each stretch of about 0.2 s or more whose nearest semitone the model lacks."""
+    """Return each stretch of about 0.2 s or more whose pitch is outside the model's range."""
     pitch_midi = _clear_pitch(resampled(audio).samples)
     is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
     found = []
@@ -63,7 +63,8 @@ def _clear_pitch(samples: np.ndarray) -> np.ndarray:
         frames = sliding_window_view(piece, _WINDOW_SAMPLES)[:: _GRID.hop_samples]
         lagged = _correlation((frames - frames.mean(axis=1, keepdims=True)) * window) / taper
         middle = lagged[:, 1:-1]
-        # A low rumble is like itself at every short lag, so a period must follow a fall below 0.
+        # A low rumble correlates with itself at every short lag, so a peak counts only after the
+        # autocorrelation has fallen below 0.
         is_peak = (middle > lagged[:, :-2]) & (middle >= lagged[:, 2:])
         peaks = middle * (is_peak & (np.minimum.accumulate(middle, axis=1) < 0))
         highest = peaks.max(axis=1, keepdims=True)

@@ -11,10 +11,10 @@ from fairtone.models.transcription.configs import GRID
 from fairtone.pitch import midi_to_hz
 
 BINS_PER_SEMITONE = 2
-# 64 ms parts the harmonics of a bass; 32 ms follows onsets and quick slides.
+# A 64 ms window resolves a bass's harmonics, and a 32 ms window follows onsets and quick slides.
 WINDOWS_SAMPLES = (1024, 512)
 _OVERVIEW_WINDOW_SAMPLES = 2048
-# 80 dB under a recording brought to unit level.
+# The floor is 80 dB below a recording that is scaled to unit level.
 _MAGNITUDE_FLOOR = 1e-4
 
 
@@ -44,7 +44,7 @@ def recording_level(samples: np.ndarray) -> float:
 
 
 class Spectra(nn.Module):
-    """Samples (batch, samples) to three maps on one axis, (batch, 3, frames, bins).
+    """Maps samples, (batch, samples), to three feature maps, (batch, 3, frames, bins).
 
     The maps are the log magnitude through each window, and the response of a harmonic comb.
     """
@@ -65,7 +65,7 @@ class Spectra(nn.Module):
             self.register_buffer(name, torch.tensor(matrix).float(), persistent=False)
 
     def forward(self, samples: Tensor, hop_samples: int = GRID.hop_samples) -> Tensor:
-        """Training varies ``hop_samples``, which changes the tempo and leaves the pitch."""
+        """Compute the maps. Training varies ``hop_samples`` to change tempo without pitch."""
         long, short = (_magnitudes(samples, size, hop_samples) for size in WINDOWS_SAMPLES)
         root = long.sqrt()
         comb = root @ self.combs / (root.norm(dim=-1, keepdim=True) + _MAGNITUDE_FLOOR**0.5)
@@ -75,7 +75,7 @@ class Spectra(nn.Module):
 
 
 def overview_db(samples: np.ndarray, max_frames: int) -> tuple[np.ndarray, FrameGrid]:
-    """Return a picture of any length of audio, (bins, frames), in dB below its loudest cell."""
+    """Return a spectrogram of at most ``max_frames``, (bins, frames), in dB below its peak."""
     grid = FrameGrid(SAMPLE_RATE_HZ, max(GRID.hop_samples // 2, len(samples) // max_frames + 1))
     fft_hz = np.fft.rfftfreq(_OVERVIEW_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
     bank = _triangles(fft_hz, midi_to_hz(SPECTRUM_RANGE.bins_midi)).astype(np.float32)
@@ -94,7 +94,7 @@ def _magnitudes(samples: Tensor, size: int, hop_samples: int) -> Tensor:
 
 
 def _triangles(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:
-    """Average over a bin where it is wider than the FFT's, and interpolate where it is not."""
+    """Return triangular filters, (FFT bins, centres), that are at least one FFT bin wide."""
     width_hz = np.maximum(center_hz * (2 ** (1 / 12 / BINS_PER_SEMITONE) - 1), fft_hz[1])
     weights = np.maximum(0, 1 - np.abs(fft_hz[:, None] - center_hz) / width_hz)
     return weights / weights.sum(axis=0)

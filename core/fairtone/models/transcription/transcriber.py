@@ -29,12 +29,15 @@ from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Heads, TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 
-# Quieter than the last bit of a 24-bit recording.
+# This is quieter than the least significant bit of a 24-bit recording.
 _SILENT_LEVEL = 1e-7
 
 
 class Transcriber:
-    """It runs where its network is. A clip's ``attributes`` choose a calibrated model's head."""
+    """A network with its thresholds. It runs on the device that holds the network.
+
+    A model with a note head for each group chooses the head by a clip's ``attributes``.
+    """
 
     def __init__(self, network: TranscriptionNetwork, thresholds: Thresholds) -> None:
         self.network = network
@@ -85,16 +88,45 @@ def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
 
 
 def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Notes:
-    """Return the notes of one solo voice, from a path, a file's bytes or an `Audio`.
+    """Transcribe a recording of one unaccompanied singer into notes.
 
-    ``model`` is the name of a model, or its folder.
+    The recording may have any length, sample rate and level. The model is loaded on first use,
+    and then kept in memory.
+
+    Parameters
+    ----------
+    audio : fairtone.Audio, str, pathlib.Path or bytes
+        The recording: decoded audio, the path of an audio file, or such a file's content.
+    model : str or pathlib.Path, default "fairtone-notes"
+        The name of a bundled model or of a finished training run, or a model's folder.
+
+    Returns
+    -------
+    Notes
+        The notes in order of onset, as arrays of shape (notes,): ``onset_s`` and ``offset_s`` in
+        seconds, ``pitch_midi`` as a MIDI number that may be fractional, and ``confidence`` from
+        0 to 1. ``to_dataframe()`` gives them as a table. Silence gives no notes.
+
+    Raises
+    ------
+    fairtone.InputError
+        If the recording cannot be read, or the model is unknown, damaged or for another task.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import fairtone
+    >>> tone = np.sin(2 * np.pi * 220 * np.arange(16000) / 16000).astype(np.float32)
+    >>> notes = fairtone.transcribe(fairtone.Audio(np.pad(tone, 8000), 16000))
+    >>> notes.pitch_midi.round()
+    array([57.])
     """
     transcriber = load_transcriber(model)
     return transcriber(audio if isinstance(audio, Audio) else load_audio(audio))
 
 
 def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> Transcriber:
-    """Read a copy to train further, perhaps with a ``config`` that differs in dropout."""
+    """Load an uncached copy of a model, to train it. ``config`` may change its dropout."""
     folder = find_model(model)
     record = read_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION)
     weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))

@@ -19,7 +19,7 @@ _ADVERSARY = {
 
 @dataclass(frozen=True)
 class MethodEntry:
-    """``defaults`` holds the settings that the method uses, beside ``by``."""
+    """A method's title, summary and class. ``defaults`` has its settings other than ``by``."""
 
     title: str
     summary: str

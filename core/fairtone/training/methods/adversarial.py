@@ -11,7 +11,8 @@ from fairtone.training.methods.predictor import Predictor
 from fairtone.training.notes.batches import NotesBatch
 from fairtone.training.notes.optimization import make_optimizer
 
-# With this and no momentum, the adversary soon forgets where the encoder used to keep a cue.
+# With this weight decay and no momentum, the adversary soon forgets features that the encoder has
+# stopped using.
 _WEIGHT_DECAY = 1.0
 
 
@@ -26,7 +27,7 @@ class Adversarial(Method):
         assert settings.adversary_rate and settings.strength is not None
         self._strength = settings.strength
         attributes = fit_attributes(context.rows, settings.by)
-        # NO_CLIP is -1, so it finds the last row.
+        # NO_CLIP is -1, so it indexes this last row of NaN.
         values = np.vstack([read_all(attributes, context.rows), [np.nan] * len(attributes)])
         self.register_buffer("_values_by_clip", torch.tensor(values).float(), persistent=False)
         condition_size = network.condition_size * self.is_conditioned
@@ -46,15 +47,18 @@ class Adversarial(Method):
         )
 
     def condition(self, encoded: Encoded, batch: NotesBatch) -> Tensor | None:
-        """Return what the adversary is told beside the features."""
+        """Return the adversary's input besides the features, or None if it has none."""
         return None
 
     def penalty(self, encoded: Encoded, batch: NotesBatch) -> tuple[Tensor, dict[str, Tensor]]:
-        """Train the adversary for a step, then ask it again with the gradient's way open."""
+        """Update the adversary on detached features, and return its loss for the encoder.
+
+        The encoder minimises the note loss minus λ times the adversary's loss.
+        """
         features, condition = encoded.features, self.condition(encoded, batch)
-        told = None if condition is None else condition.detach()
+        detached = None if condition is None else condition.detach()
         self.context.device.update(
-            self._loss(features.detach(), told, batch),
+            self._loss(features.detach(), detached, batch),
             self.optimizers.values(),
             self.context.max_gradient_norm,
         )
@@ -65,7 +69,8 @@ class Adversarial(Method):
         values = self._values_by_clip[batch.clips][:, None]
         weights = batch.is_recorded[..., None] & ~values.isnan()
         if self.adversary.whitens:
-            # Other frames must stay out of its statistics, or its gradient would reach them.
+            # Unused frames must stay out of the whitening statistics, or they would get a
+            # gradient.
             used = weights.any(dim=-1)
             values, weights = values.expand_as(weights)[used], weights[used]
             features, condition = features[used], None if condition is None else condition[used]

@@ -1,4 +1,4 @@
-"""Attributes as numbers. They are defined by the train clips, and read alike from any others."""
+"""Encoding attributes as numbers. The encoding is fitted on the train clips alone."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,14 +10,18 @@ from fairtone.corpus.bins import bin_choices, with_bins
 from fairtone.corpus.groups import UNKNOWN, read_groups
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import Table, column_key, merge_spellings
+from fairtone.models.transcription.configs import NO_GROUP
 
-NO_GROUP = -1
 _BINS_OF_A_NUMBER = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Attribute:
-    """A column's ``classes``, which are bins if it has ``edges``. With none, it is continuous."""
+    """A categorical, binned or continuous attribute.
+
+    ``classes`` names its categories, which are bins if it has ``edges``. An attribute with no
+    classes is continuous, and is standardised by ``mean`` and ``deviation``.
+    """
 
     name: str
     column: str
@@ -27,7 +31,7 @@ class Attribute:
     deviation: float = 1
 
     def read(self, rows: pd.DataFrame) -> np.ndarray:
-        """Return each row's class, or its standard score. NaN is unknown, as is a new class."""
+        """Return each row's class index or z-score. An unknown value or a new class gives NaN."""
         cells = rows.get(self.column, pd.Series("", rows.index)).fillna("")
         if self.classes and self.edges is None:
             # The classes come first, so a row that is spelt another way is matched with them.
@@ -67,7 +71,7 @@ def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
 
 
 def read_all(attributes: Sequence[Attribute], rows: pd.DataFrame) -> np.ndarray:
-    """Return (rows, attributes)."""
+    """Return the encoded value of each attribute in each row, (rows, attributes)."""
     return np.array([part.read(rows) for part in attributes]).reshape(-1, len(rows)).T
 
 
@@ -76,7 +80,7 @@ def fit_attributes(rows: pd.DataFrame, by: Sequence[str]) -> list[Attribute]:
 
 
 def fit_groups(rows: pd.DataFrame, by: Sequence[str]) -> TrainGroups:
-    """Cross the attributes, with each continuous one cut into bins."""
+    """Form groups from every combination of classes. A continuous attribute is binned first."""
     attributes = [
         part if part.classes else _fit(rows, f"{part.column}:{_BINS_OF_A_NUMBER}")
         for part in fit_attributes(rows, by)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fairtone.training.methods.attributes import NO_GROUP
+from fairtone.models.transcription.configs import NO_GROUP
 from fairtone.training.methods.erm import GroupMethod, MethodContext
 
 
 class BalancedSampling(GroupMethod):
-    """Clips with no group keep their chances, and the groups share the rest evenly."""
+    """Samples every group equally often. A clip with no group keeps its sampling weight."""
 
     def __init__(self, context: MethodContext) -> None:
         super().__init__(context)

@@ -3,14 +3,14 @@
 import pandas as pd
 from torch import Tensor
 
+from fairtone.models.transcription.configs import NO_GROUP
 from fairtone.models.transcription.networks.base import Encoded, Heads
-from fairtone.training.methods.attributes import NO_GROUP
 from fairtone.training.methods.erm import GroupMethod
 from fairtone.training.notes.batches import NotesBatch
 
 
 class MeanOfHeads(GroupMethod):
-    """A clip trains its group's head. With no group, it trains the mean of them all."""
+    """Each clip trains its group's head. A clip with no group trains the mean of all heads."""
 
     def heads(self) -> Heads:
         return Heads(tuple(Heads.group_name(list(c.values())) for c in self.groups.cells))
@@ -20,7 +20,7 @@ class MeanOfHeads(GroupMethod):
 
 
 class OwnHead(MeanOfHeads):
-    """With calibration: it trains alike, and is told each clip's group when it transcribes."""
+    """Trains as `MeanOfHeads` does, and transcribes each clip with its own group's head."""
 
     def heads(self) -> Heads:
         return Heads(super().heads().groups, tuple(part.name for part in self.groups.attributes))

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from fairtone.models.transcription.configs import NO_GROUP
 from fairtone.models.transcription.networks.base import (
     Encoded,
     Heads,
@@ -14,14 +15,14 @@ from fairtone.models.transcription.networks.base import (
     TranscriptionNetwork,
 )
 from fairtone.training.device import Device
-from fairtone.training.methods.attributes import NO_GROUP, fit_groups
+from fairtone.training.methods.attributes import fit_groups
 from fairtone.training.methods.settings import MethodSettings
 from fairtone.training.notes.batches import ExcerptSampler, NotesBatch
 
 
 @dataclass(frozen=True, eq=False)
 class MethodContext:
-    """``rows`` has the manifest's cells for each clip that the ``sampler`` numbers."""
+    """What a method is built from. ``rows`` has a manifest row for each sampled clip."""
 
     settings: MethodSettings
     network: TranscriptionNetwork
@@ -32,7 +33,7 @@ class MethodContext:
 
 
 class Method(nn.Module):
-    """Its weights and buffers go into checkpoints, and not into the final model."""
+    """A mitigation method. Its weights and buffers go into checkpoints, not the final model."""
 
     def __init__(self, context: MethodContext) -> None:
         super().__init__()
@@ -46,13 +47,13 @@ class Method(nn.Module):
         return self.context.network.logits(encoded.features)
 
     def note_losses(self, terms: dict[str, LossTerm], batch: NotesBatch) -> dict[str, Tensor]:
-        """Return the parts of the loss that both the encoder and the note head go down."""
+        """Return the loss terms that both the encoder and the note head minimise."""
         return mean_losses(terms, self.context.device)
 
     def penalty(
         self, encoded: Encoded, batch: NotesBatch
     ) -> tuple[Tensor | float, dict[str, Tensor]]:
-        """Return a further loss that reaches the encoder alone, and figures for the curves."""
+        """Return an extra loss for the encoder alone, and values to log in the curves."""
         return 0.0, {}
 
     def head_choices(self, rows: pd.DataFrame) -> list[dict[str, str]]:
@@ -69,7 +70,7 @@ class GroupMethod(Method):
         super().__init__(context)
         self.groups = fit_groups(context.rows, context.settings.by)
         self.clip_groups = self.groups.read(context.rows)
-        # NO_CLIP is -1, so it finds the last entry.
+        # NO_CLIP is -1, so it indexes this last entry.
         by_clip = torch.tensor(np.append(self.clip_groups, NO_GROUP))
         self.register_buffer("_group_by_clip", by_clip, persistent=False)
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 from fairtone.corpus.cache import Example
-from fairtone.training.methods.attributes import NO_GROUP
+from fairtone.models.transcription.configs import NO_GROUP
 from fairtone.training.methods.erm import GroupMethod, MethodContext
 from fairtone.training.notes.recipe import MAX_SEMITONES
 
 
 class PitchBalancing(GroupMethod):
-    """A clip moves to its own quantile of median pitch in a group that is drawn at random.
+    """Transposes a clip to the same quantile of median pitch in a randomly drawn group.
 
-    So each group comes to sing the mixture of all groups' pitches, and a clip that draws its own
-    group stays where it is. So does a clip with no group, or no pitch in its labels.
+    Every group then sings the mixture of all groups' pitches. A clip is not transposed if it draws
+    its own group, has no group, or has no pitch in its labels.
     """
 
     def __init__(self, context: MethodContext) -> None:
@@ -28,9 +28,9 @@ class PitchBalancing(GroupMethod):
             quantiles[clips] = shares.cumsum() - shares / 2
             curves.append((quantiles[clips], pitch_midi[clips]))
         if curves:
-            moves = np.array([np.interp(quantiles, *curve) - pitch_midi for curve in curves]).T
-            moves[groups == NO_GROUP] = 0
-            sampler.moves_semitones = moves.clip(-MAX_SEMITONES, MAX_SEMITONES)
+            shifts = np.array([np.interp(quantiles, *curve) - pitch_midi for curve in curves]).T
+            shifts[groups == NO_GROUP] = 0
+            sampler.extra_semitones = shifts.clip(-MAX_SEMITONES, MAX_SEMITONES)
 
 
 def _median_midi(example: Example) -> float:

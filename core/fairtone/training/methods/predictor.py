@@ -8,15 +8,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from fairtone.training.methods.attributes import Attribute
 
-# Of the mean variance. It bounds the gain of directions in which the features hardly vary.
+# The ridge is this share of the mean variance. It bounds the gain of directions in which the
+# features hardly vary.
 _RIDGE_SHARE = 1e-4
 
 
 class Predictor(nn.Module):
-    """Linear embeddings of the features and the notes, then two layers. It sees one frame.
+    """Predicts attributes from one frame: linear embeddings of its inputs, then two layers.
 
-    One that ``whitens`` takes (frames, size) and normalises over those frames. Then an encoder
-    gains nothing by shrinking a cue, and no unit can die while there is nothing to find.
+    With ``whitens``, it takes (frames, size) and normalises over those frames. An encoder then
+    gains nothing by shrinking a cue, and no ReLU unit can die while there is no cue to find.
     """
 
     def __init__(
@@ -43,14 +44,14 @@ class Predictor(nn.Module):
         )
 
     def forward(self, features: Tensor, condition: Tensor | None = None) -> tuple[Tensor, ...]:
-        """Return each attribute's outputs: a number, one logit for two classes, or one a class."""
+        """Return each attribute's output: a number, one logit if binary, or one per class."""
         embedded = self.features(_whitened(features) if self.whitens else features)
         if self.condition is not None:
             embedded = torch.cat([embedded, self.condition(condition)], dim=-1)
         return self.layers(embedded).split(self._widths, dim=-1)
 
     def losses(self, outputs: Sequence[Tensor], values: Tensor) -> Tensor:
-        """Return (..., attributes). Where a value is NaN, the caller must give it no weight."""
+        """Return the losses, (..., attributes). The caller must mask those whose value is NaN."""
         losses = []
         for output, value, count in zip(
             outputs, values.nan_to_num().unbind(-1), self._class_counts, strict=True
@@ -79,6 +80,6 @@ def _whitened(features: Tensor) -> Tensor:
     covariance = centred.T @ centred / max(len(features), 1)
     ridge = _RIDGE_SHARE * covariance.diag().mean() + 1e-12
     identity = torch.eye(len(covariance), device=features.device)
-    # The plain form would raise on NaN, where a run that has diverged has its own message.
+    # torch.linalg.cholesky would raise on NaN, and hide the message for a run that has diverged.
     root, _ = torch.linalg.cholesky_ex(covariance + ridge * identity)
     return torch.linalg.solve_triangular(root.T, centred, upper=True, left=False)

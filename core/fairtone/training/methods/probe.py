@@ -23,7 +23,7 @@ _STEPS, _BATCH_FRAMES, _UNITS, _RATE = 200, 256, 64, 3e-3
 
 
 class _Sample(NamedTuple):
-    """Frames: their features, their labelled pitch or NaN, and their clip's value."""
+    """The features of some frames, their labelled pitch or NaN, and their clip's attribute."""
 
     features: Tensor
     pitch_midi: Tensor
@@ -48,7 +48,7 @@ def probe(
     speakers = speakers.mask(speakers == "", rows["audio"])
     for attribute in fit_attributes(rows[is_train], by):
         values = attribute.read(rows)
-        if (sides := _divide(attribute, values, speakers, is_train)) is None:
+        if (sides := _fit_and_score_masks(attribute, values, speakers, is_train)) is None:
             continue
         chosen = [np.flatnonzero(side)[evenly(side.sum(), _MAX_CLIPS)] for side in sides]
         fitted, scored = (
@@ -70,15 +70,16 @@ def probe(
     return found
 
 
-def _divide(
+def _fit_and_score_masks(
     attribute: Attribute, values: np.ndarray, speakers: pd.Series, is_train: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray] | None:
+    """Return masks of the clips to fit on and to score, which share no speaker, or None."""
     is_known = ~np.isnan(values)
     own = is_train & is_known
     unseen = is_known & ~speakers.isin(speakers[is_train]).to_numpy()
     if len(set(values[unseen])) > 1:
         return own, unseen
-    # In order of value, so that both halves cover the same ones.
+    # Speakers alternate in order of their value, so that both halves cover the same values.
     ranked = pd.Series(values[own]).groupby(speakers[own].to_numpy()).mean().sort_values()
     is_held = speakers.isin(ranked.index[1::2]).to_numpy()
     fitted, scored = own & ~is_held, own & is_held
@@ -91,7 +92,7 @@ def _divide(
 def _sample(
     network: TranscriptionNetwork, examples: Sequence[Example], values: np.ndarray
 ) -> _Sample:
-    """Take the middle of each clip, and there the frames that its labels say are sung."""
+    """Encode the middle of each clip, and keep the frames that are labelled as sung."""
     parts = []
     for example, value in zip(examples, values, strict=True):
         start = max(0, (len(example.samples) - _EXCERPT_SAMPLES) // 2)
@@ -139,5 +140,5 @@ def _fit_and_score(attribute: Attribute, fitted: _Sample, scored: _Sample) -> fl
         (output,), truth = predictor((scored.features - mean) / deviation), scored.values
     if not attribute.classes:
         return float(1 - (output[:, 0] - truth).square().mean() / truth.var(correction=0))
-    guesses = output.argmax(dim=-1) if output.shape[-1] > 1 else output[:, 0] > 0
-    return float(np.mean([(guesses[truth == c] == c).float().mean() for c in truth.unique()]))
+    predicted = output.argmax(dim=-1) if output.shape[-1] > 1 else output[:, 0] > 0
+    return float(np.mean([(predicted[truth == c] == c).float().mean() for c in truth.unique()]))

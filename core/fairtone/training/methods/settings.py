@@ -12,13 +12,13 @@ OptimizerName = Literal["adamw", "adam", "adadelta"]
 
 
 class MethodSettings(Settings):
-    """A setting that the method does not use becomes None, so a sweep does not repeat its run."""
+    """A method and its settings. Unused settings become None, so a sweep skips duplicate runs."""
 
     name: str = UNMITIGATED
     by: tuple[str, ...] = ()
     """The attributes, as the audit names them. With ERM they are only probed."""
     strength: float | None = Field(None, ge=0)
-    """λ: the weight of the adversary's loss, or the pace of group DRO."""
+    """λ: the weight of the adversary's loss, or the step size of group DRO."""
     adversary_rate: float | None = Field(None, gt=0)
     adversary_optimizer: OptimizerName | None = None
     adversary_units: int | None = Field(None, gt=0)
@@ -38,7 +38,8 @@ class MethodSettings(Settings):
             raise ValueError(f"'{self.name}' needs an attribute, as in by = [\"gender\"].")
         defaults = METHODS[self.name].defaults
         for key in type(self).model_fields.keys() - {"name", "by"}:
-            # False becomes None too, so a run is one point with those that do not name the key.
+            # False also becomes None, so that such a run is grouped with runs that do not set the
+            # key.
             value = getattr(self, key)
             if key not in defaults or value is None or value is False:
                 object.__setattr__(self, key, defaults.get(key))

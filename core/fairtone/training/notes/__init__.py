@@ -1,1 +1,1 @@
-"""The task of transcribing singing."""
+"""Training a singing transcriber: its recipe, data augmentation, optimisers and validation."""

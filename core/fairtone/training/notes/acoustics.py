@@ -1,6 +1,7 @@
-"""Random hoarseness, microphones, rooms and noise, none of which changes a label.
+"""Augmentations that change no label: hoarseness, microphones, rooms and noise.
 
-They run on the samples' device. All chances come from ``rng``, so a seed fixes the result.
+They run on the samples' device. All random numbers come from ``rng``, so a seed fixes the result.
+The filters are gain curves, which are applied together in one FFT.
 """
 
 from functools import lru_cache
@@ -19,25 +20,25 @@ _ROOM_SAMPLES = SAMPLE_RATE_HZ // 2
 
 
 def degrade(samples: Tensor, rng: np.random.Generator) -> Tensor:
-    """Return the samples as another recording of the same singing might hold them."""
+    """Apply a random microphone response, reverberation, clipping, noise and gain."""
     size, device = fft_size(len(samples) + _ROOM_SAMPLES), samples.device
     spectrum = rfft(samples, size) * _response(_microphone_db(rng), size, device)
     if rng.random() < 0.35:
         spectrum *= rfft(_room(rng, device), size)
-    heard = irfft(spectrum, size)[: len(samples)]
-    heard = heard * (samples.std() / (heard.std() + 1e-9))
+    degraded = irfft(spectrum, size)[: len(samples)]
+    degraded = degraded * (samples.std() / (degraded.std() + 1e-9))
     if rng.random() < 0.12:
         ceiling = rng.uniform(0.6, 3)
-        heard = ceiling * torch.tanh(heard / ceiling)
+        degraded = ceiling * torch.tanh(degraded / ceiling)
     if rng.random() < 0.7:
-        heard += 10 ** (-rng.uniform(8, 55) / 20) * noise(len(samples), rng, device)
-    return heard * 10 ** (rng.triangular(-18, 0, 6) / 20)
+        degraded += 10 ** (-rng.uniform(8, 55) / 20) * noise(len(samples), rng, device)
+    return degraded * 10 ** (rng.triangular(-18, 0, 6) / 20)
 
 
-def drop_fundamental(samples: Tensor, usual_f0_hz: float) -> Tensor:
-    """Cut everything under one and a half times the usual pitch, however high the voice is."""
+def drop_fundamental(samples: Tensor, median_f0_hz: float) -> Tensor:
+    """Remove the fundamental, by cutting everything below 1.5 times the median pitch."""
     size = fft_size(len(samples))
-    ratio = rfftfreq(size, 1 / SAMPLE_RATE_HZ, device=samples.device) / (1.5 * usual_f0_hz)
+    ratio = rfftfreq(size, 1 / SAMPLE_RATE_HZ, device=samples.device) / (1.5 * median_f0_hz)
     rest = irfft(rfft(samples, size) * ratio.clamp(max=1) ** 20, size)[: len(samples)]
     return rest * (samples.std() / (rest.std() + 1e-9)).clamp(max=10)
 
@@ -53,8 +54,8 @@ def roughen(samples: Tensor, f0_hz: Tensor, rng: np.random.Generator) -> Tensor:
     return samples * (1 + _stretched(knots, len(samples)) * torch.cos(2 * torch.pi * cycles))
 
 
-def reshape_mouth(samples: Tensor, closing: Tensor, rng: np.random.Generator) -> Tensor:
-    """Fade to a nasal or to another vowel as ``closing``, evenly spaced, goes from 0 to 1."""
+def morph_timbre(samples: Tensor, closing: Tensor, rng: np.random.Generator) -> Tensor:
+    """Crossfade to a nasal or another vowel as the evenly spaced ``closing`` goes from 0 to 1."""
     level_db = rng.uniform(5, 12) * np.interp(
         np.log2(_KNOTS_HZ), np.log2([250, 500, 900, 1500, 2300, 3500]), rng.standard_normal(6)
     )
@@ -85,7 +86,7 @@ def _microphone_db(rng: np.random.Generator) -> np.ndarray:
         level_db -= 10 * np.log10(1 + (low_cut_hz / _KNOTS_HZ) ** (2 * order))
     if rng.random() < 0.2:
         level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(2800, 7000)) ** 16)
-    # Muffled words are the nearest that the corpora come to real humming.
+    # Low-passed words are the closest thing to real humming that the corpora offer.
     if rng.random() < 0.08:
         level_db -= 10 * np.log10(1 + (_KNOTS_HZ / rng.uniform(400, 1200)) ** 6)
     return level_db

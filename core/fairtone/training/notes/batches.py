@@ -1,4 +1,4 @@
-"""Drawing batches: an excerpt, at another pitch and tempo, in another room."""
+"""Sampling batches of excerpts, each with a random transposition, tempo and acoustics."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,8 +15,8 @@ from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
     degrade,
     drop_fundamental,
+    morph_timbre,
     noise,
-    reshape_mouth,
     roughen,
 )
 from fairtone.training.notes.clip_sets import ClipSet
@@ -38,22 +38,23 @@ MakeTargets = Callable[[np.ndarray, Notes | None, PitchTrack | None], Sequence[n
 
 
 class TrainingExcerpt(NamedTuple):
-    """What the device needs to make one row of a batch. ``seed`` is None for no acoustics."""
+    """The inputs from which `render` makes one example. A ``seed`` of None means no acoustics."""
 
     segment: Segment
     gain: float
     hop_samples: int
     is_noise: bool
     f0_hz: Any
-    usual_f0_hz: float | None
+    median_f0_hz: float | None
     seed: int | None
     closing: Any = None
 
 
 class NotesBatch(NamedTuple):
-    """``targets`` is (kinds, batch, frames). ``clips`` numbers the clips, or is `NO_CLIP`.
+    """A batch of excerpts and their ``targets``, (kinds, batch, frames).
 
-    ``is_recorded`` is (batch, frames), and false where an excerpt runs past its clip's ends.
+    ``clips`` has each excerpt's clip index, or `NO_CLIP` for pure noise. ``is_recorded`` is
+    (batch, frames), and is false where an excerpt runs past its clip's ends.
     """
 
     excerpts: list[TrainingExcerpt]
@@ -65,7 +66,7 @@ class NotesBatch(NamedTuple):
 
 
 class ExcerptSampler:
-    """Clips are numbered through the pools in turn, and drawn by their ``weights``."""
+    """Samples clips in proportion to ``weights``. Clips are indexed through the sets in order."""
 
     def __init__(
         self, clip_sets: Sequence[ClipSet], recipe: NotesRecipe, targets: MakeTargets
@@ -80,9 +81,9 @@ class ExcerptSampler:
         weights = np.concatenate([share * count / count.sum() for share, count in counts])
         self.weights = weights / weights.sum()
         self.pseudo_labels: dict[int, Any] = {}
-        """The model's own labels for clips that have none: onsets, offsets and pitches."""
-        self.moves_semitones: np.ndarray | None = None
-        """(clips, choices): one of a clip's is drawn, and added to its transposition."""
+        """The model's own onsets, offsets and pitches for unlabelled clips, by clip index."""
+        self.extra_semitones: np.ndarray | None = None
+        """Extra transpositions, (clips, choices). Each excerpt gets one of its clip's choices."""
 
     def __call__(self, step: int, batch_indices: range) -> NotesBatch:
         limits = self.weights.cumsum()
@@ -121,8 +122,8 @@ class ExcerptSampler:
     def semitones(self, clip: int, rng: np.random.Generator) -> float:
         limits = self.places[clip][0].sampling.transpose_semitones
         semitones = rng.uniform(*limits) * (rng.random() < _TRANSPOSED_SHARE)
-        if self.moves_semitones is not None:
-            semitones += rng.choice(self.moves_semitones[clip])
+        if self.extra_semitones is not None:
+            semitones += rng.choice(self.extra_semitones[clip])
         return semitones
 
     def _excerpt(self, clip: int, rng: np.random.Generator) -> tuple[TrainingExcerpt, Warped]:
@@ -147,17 +148,17 @@ class ExcerptSampler:
             start_s = rng.uniform(-0.3, latest_s + 0.3)
             warped = warp(example, start_s, sample_count, semitones, ornament_rng)
 
-        f0_hz = usual_f0_hz = closing = None
+        f0_hz = median_f0_hz = closing = None
         fine_s = np.linspace(0, time_s[-1], 4 * frames)
         if augmentation.acoustics and warped.track is not None and len(warped.track.voiced_midi):
             f0_hz = np.nan_to_num(midi_to_hz(warped.track.at(fine_s))).astype(np.float32)
-            usual_f0_hz = float(midi_to_hz(np.median(warped.track.voiced_midi)))
+            median_f0_hz = float(midi_to_hz(np.median(warped.track.voiced_midi)))
         seed = int(rng.integers(2**63)) if augmentation.acoustics else None
         gain = float(1 / clip_set.levels[row])
         if warped.notes and rng.random() < clip_set.sampling.closing_chance:
             closing = closing_curve(warped.notes, fine_s, rng)
         excerpt = TrainingExcerpt(
-            warped.segment, gain, hop_samples, is_noise, f0_hz, usual_f0_hz, seed, closing
+            warped.segment, gain, hop_samples, is_noise, f0_hz, median_f0_hz, seed, closing
         )
         return excerpt, warped
 
@@ -171,10 +172,10 @@ def render(excerpt: TrainingExcerpt) -> Tensor:
     if excerpt.is_noise:
         return noise(len(samples), rng, samples.device)
     if excerpt.closing is not None:
-        samples = reshape_mouth(samples, excerpt.closing, rng)
-    if excerpt.usual_f0_hz is not None:
+        samples = morph_timbre(samples, excerpt.closing, rng)
+    if excerpt.median_f0_hz is not None:
         if (choice := rng.random()) < _ROUGH_SHARE:
             samples = roughen(samples, excerpt.f0_hz, rng)
         elif choice < _ROUGH_SHARE + _NO_FUNDAMENTAL_SHARE:
-            samples = drop_fundamental(samples, excerpt.usual_f0_hz)
+            samples = drop_fundamental(samples, excerpt.median_f0_hz)
     return degrade(samples, rng) if rng.random() > _UNDEGRADED_SHARE else samples

@@ -18,7 +18,7 @@ _LOW_VOICE_SEMITONES = (-2, 4)
 
 @dataclass(frozen=True, eq=False)
 class ClipSet:
-    """``rows`` has each clip's cells of the manifest, and ``levels`` its `recording_level`."""
+    """Clips that are sampled alike, with each one's manifest row and `recording_level`."""
 
     sampling: SamplingSettings
     examples: Examples
@@ -54,7 +54,7 @@ def train_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[C
 
 
 def valid_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[str, ClipSet]:
-    """Return the labelled clips that validation uses, by corpus, to be drawn unchanged."""
+    """Return the labelled validation clips by corpus. They are sampled without augmentation."""
     sets = {part.name: (part.examples, part.rows) for part in parts.values()}
     if recipe.synthetic and (count := recipe.synthetic.valid_clips):
         name = "synthetic singers" if "synthetic" in sets else "synthetic"
@@ -71,7 +71,7 @@ def valid_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[s
 
 
 def _generated_set(sampling: SamplingSettings, examples: Examples) -> ClipSet:
-    """Made voices belong to no group, so their rows are empty."""
+    """Wrap synthesised clips. They belong to no group, so their manifest rows are empty."""
     return _clip_set(sampling, examples, None, np.arange(len(examples)))
 
 

@@ -1,4 +1,4 @@
-"""Changing the mouth's shape inside real notes, as diphthongs and closing consonants do."""
+"""When the timbre changes inside a note, to imitate diphthongs and final consonants."""
 
 import numpy as np
 from scipy.special import expit
@@ -12,7 +12,7 @@ _JOIN_S = 0.12
 
 
 def closing_curve(notes: Notes, time_s: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return how far the mouth has moved at each time, from 0 to 1."""
+    """Return how far the timbre has changed at each time, from 0 to 1."""
     curve = np.zeros(len(time_s))
     next_onsets_s = np.append(notes.onset_s[1:], np.inf)
     for onset_s, offset_s, next_s in zip(

@@ -1,4 +1,4 @@
-"""Fourier transforms of one row. On the CPU, SciPy keeps its plans and torch does not."""
+"""Fourier transforms of one signal. On the CPU they use SciPy, which caches its plans."""
 
 import scipy.fft
 import torch

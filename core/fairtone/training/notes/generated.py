@@ -1,4 +1,4 @@
-"""Labelled singing that is made for training, once, and then kept in the cache."""
+"""Labelled singing that is synthesised once for training, and then cached."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,7 @@ from fairtone.grid import SAMPLE_RATE_HZ
 _CLIP_S = 8.0
 _TONE_SHARE = 0.12
 _LONGEST_SYLLABLE_S = 2.5
+_NEEDS = "and 'sung_clips' needs one spoken syllable a clip. Remove that setting or the corpus."
 _VOICES = list(VOICE_TYPES.values())
 
 
@@ -41,8 +42,7 @@ def sung_examples(train: CachedCorpus, count: int) -> Examples:
     def make() -> Iterator[Example]:
         if train.examples.sample_counts.max() > _LONGEST_SYLLABLE_S * SAMPLE_RATE_HZ:
             raise InputError(
-                f"{train.corpus.manifest} has clips over {_LONGEST_SYLLABLE_S} s, and "
-                "'sung_clips' needs one spoken syllable a clip. Remove that setting or the corpus."
+                f"{train.corpus.manifest} has clips over {_LONGEST_SYLLABLE_S} s, {_NEEDS}"
             )
         rng, speakers = np.random.default_rng(0), dict[str, list]()
         for clip, example in zip(train.rows.to_dict("records"), train.examples, strict=True):
@@ -50,8 +50,7 @@ def sung_examples(train: CachedCorpus, count: int) -> Examples:
                 speakers.setdefault(clip.get("speaker", ""), []).append(syllable)
         if not speakers:
             raise InputError(
-                f"No vowel was found in the train clips of {train.corpus.manifest}, and "
-                "'sung_clips' needs one spoken syllable a clip. Remove that setting or the corpus."
+                f"No vowel was found in the train clips of {train.corpus.manifest}, {_NEEDS}"
             )
         for number in range(count):
             spoken = list(speakers.values())[rng.integers(len(speakers))]
@@ -62,7 +61,7 @@ def sung_examples(train: CachedCorpus, count: int) -> Examples:
 
 
 def low_voice_examples(train: CachedCorpus) -> Examples:
-    """Give each clip with notes to a low voice."""
+    """Convert each clip that has notes to a low voice."""
 
     def make() -> Iterator[Example]:
         labelled = [

@@ -24,7 +24,7 @@ def make_optimizer(
     weight_decay: float,
     momentum: float = 0.9,
 ) -> torch.optim.Optimizer:
-    """Only AdamW decays the weights."""
+    """Create an optimiser by name. Only ``adamw`` applies ``weight_decay``."""
     if name == "adadelta":
         return torch.optim.Adadelta(parameters, rate, rho=0.95, eps=1e-8)
     decay = weight_decay if name == "adamw" else 0
@@ -64,7 +64,7 @@ class Schedule:
         return step <= self._probing_steps
 
     def optimizers_at(self, step: int) -> list[torch.optim.Optimizer]:
-        """Return those that take this step, with their rates set."""
+        """Set the learning rates for this step, and return the optimisers that take it."""
         first_steps = {"head": 0} | (
             {} if self.is_probing(step) else {"encoder": self._probing_steps}
         )
@@ -87,7 +87,7 @@ class Schedule:
 
 
 def _cycle(done_share: float) -> float:
-    """Rise to 1 and fall to 0, in two half cosines. Torch's own fails on very short runs."""
+    """Return the one-cycle factor. Torch's OneCycleLR fails on very short runs."""
     if done_share < _RISING_SHARE:
         risen = (1 - math.cos(math.pi * done_share / _RISING_SHARE)) / 2
         return _FIRST_RATE_SHARE + (1 - _FIRST_RATE_SHARE) * risen

@@ -24,7 +24,7 @@ MAX_SEMITONES = 24
 
 
 class SamplingSettings(Settings):
-    """How often a kind of clip is drawn, and how it is changed."""
+    """How often a set of clips is sampled, and how it is augmented."""
 
     share: float = Field(1, gt=0)
     transpose_semitones: tuple[float, float] = (0, 0)
@@ -33,7 +33,7 @@ class SamplingSettings(Settings):
     """How often an excerpt's notes are given diphthongs and closing consonants."""
     note_weight: float = Field(1, ge=0)
     self_label_from_step: int | None = Field(None, gt=0)
-    """From then on, clips without notes get the model's own, anew after each validation."""
+    """From this step, unlabelled clips get the model's own notes after each validation."""
 
     @field_validator("transpose_semitones")
     @classmethod
@@ -49,7 +49,7 @@ class SamplingSettings(Settings):
 class CorpusSettings(SamplingSettings, CorpusEntry):
     onsets_only: bool = False
     low_voice_share: float = Field(0, ge=0)
-    """How often copies of its clips with notes are drawn that a vocoder gave to a low voice."""
+    """The sampling share of copies of the labelled clips that a vocoder moves to a low voice."""
     sung_clips: int = Field(0, ge=0)
     """For a corpus of single spoken syllables: train on this many melodies sung to them."""
     details: bool = True
@@ -65,9 +65,9 @@ class SyntheticSettings(SamplingSettings):
 
 class Augmentation(Settings):
     acoustics: bool = True
-    """Hoarseness, microphones, rooms and noise."""
+    """Whether to add hoarseness, microphone responses, reverberation and noise."""
     tempo: bool = True
-    """Varies the hop from frame to frame. It is off for networks that do not allow that."""
+    """Whether to vary the tempo, by varying the hop. Networks with a fixed hop turn it off."""
 
 
 class OptimizerSettings(Settings):
@@ -78,7 +78,7 @@ class OptimizerSettings(Settings):
     head_rate: float | None = Field(None, gt=0)
     schedule: Literal["one_cycle", "constant", "plateau"] = "one_cycle"
     probing_share: float = Field(0, ge=0, le=1)
-    """The part of the run, at its start, in which the encoder is fixed."""
+    """The share of the steps, at the start, in which the encoder is frozen (linear probing)."""
     max_gradient_norm: float = Field(3, gt=0)
 
 
@@ -86,11 +86,12 @@ class Validation(Settings):
     """The scores during training. The final ones always use every clip."""
 
     max_clips: int | None = Field(None, ge=0)
-    """From each corpus."""
+    """The most clips to score from each corpus."""
     harder_copies: bool = False
-    """Also scores a lowered and a degraded copy of each clip, which triples the cost."""
+    """Whether to also score a lowered and a degraded copy of each clip, at triple the cost.
+    """
     lead: Literal["COnP", "COnPOff", "COn", "RPA", "loss"] | None = None
-    """What the best model is best at. By default COnP, and RPA on a corpus with no notes."""
+    """The score that selects the best model. The default is COnP, or RPA without notes."""
 
 
 class NotesRecipe(Recipe):
@@ -143,7 +144,7 @@ class NotesRecipe(Recipe):
         return self.optimizer.schedule == "plateau" or self.validation.lead == "loss"
 
     def learns_from(self, entry: CorpusSettings, corpus: Corpus) -> np.ndarray:
-        """Mark the clips that have labels, will get some, or can train the adversary."""
+        """Return a mask of the clips that have labels, will get some, or train the adversary."""
         is_used = np.array([bool(clip.notes or clip.f0) for clip in corpus.clips])
         if METHODS[self.method.name].has_adversary:
             columns = {column_of(term, corpus.rows) for term in self.method.by}

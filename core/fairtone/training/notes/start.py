@@ -1,4 +1,4 @@
-"""What a run takes over from the model that it starts from."""
+"""The settings that a run inherits from the model named by ``init``."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from fairtone.models.folders import CONFIG_FILE, find_model
 from fairtone.models.transcription.configs import MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.models.transcription.decoding import Thresholds
 
-# They change how the weights are trained, and not what they mean.
+# These settings may differ from the model's, since they only affect how it is trained.
 _FREE_KEYS = ("dropout", "freeze_cnn")
 
 
@@ -33,7 +33,7 @@ def read_init_config(model: str) -> InitConfig:
 
 
 def inherited_network(model: str, start: NetworkConfig, asked: dict[str, object]) -> dict:
-    """Return the start's settings with those ``asked`` for, if its weights allow them."""
+    """Return the model's network settings, updated with ``asked`` if its weights allow that."""
     own = start.model_dump(mode="json")
     for key, value in asked.items():
         if key not in _FREE_KEYS and key in own and own[key] != value:

@@ -1,7 +1,7 @@
-"""Changing the pitch of real singing by playing it at a varying speed, with its labels.
+"""Changing the pitch of real singing by resampling it at a varying speed, with its labels.
 
-A constant speed transposes. A varying one adds what solfège lacks: vibrato, scoops, and steps from
-note to note with no consonant between them.
+A constant speed transposes. A varying speed adds what solfège lacks: vibrato, scoops, and steps
+from note to note with no consonant between them.
 """
 
 from typing import NamedTuple
@@ -22,13 +22,13 @@ _STEPS_SEMITONES = (-4, -3, -2, -2, -2, -1, -1, 1, 1, 2, 2, 2, 3, 4)
 
 
 class Warped(NamedTuple):
-    """How to play a clip, and the labels of what will be heard."""
+    """How to resample a clip, and the labels of the resampled audio."""
 
     segment: Segment
     notes: Notes | None
     track: PitchTrack | None
     recorded_s: tuple[float, float]
-    """When the clip's first and last samples are played."""
+    """The times in the output of the clip's first and last samples."""
 
 
 def warp(
@@ -38,7 +38,7 @@ def warp(
     semitones: float,
     ornament_rng: np.random.Generator | None = None,
 ) -> Warped:
-    """Play from ``start_s`` until there are ``sample_count`` samples, with zeros past the ends."""
+    """Plan ``sample_count`` transposed samples from ``start_s``, padded with zeros."""
     start_s = (start := round(start_s * SAMPLE_RATE_HZ)) / SAMPLE_RATE_HZ
     duration_s = sample_count / SAMPLE_RATE_HZ
     longest_s = duration_s * 2 ** ((semitones + max(_STEPS_SEMITONES) + 1) / 12)
@@ -91,7 +91,7 @@ def _ornament(
             rows += [(onset_s, step_s, pitch_midi), (step_s, offset_s, pitch_midi + step)]
             continue
         if offset_s - onset_s > 0.3 and choice > 0.75:
-            # A slow scoop up to the note is no note of its own.
+            # A slow scoop up to a note is not a separate note.
             reach_s = rng.uniform(0.3, 0.5) * min(offset_s - onset_s, 0.6)
             ramp = np.interp(time_s - onset_s, (-0.1, -0.03, reach_s), (0, 1, 0))
             shift -= rng.uniform(0.4, 2) * ramp

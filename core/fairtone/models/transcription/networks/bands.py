@@ -1,4 +1,4 @@
-"""A front-end inside a network: its output on the network's frames, and how it learns."""
+"""Using a front-end inside a network: resampling its frames, and scaling its learning rates."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,13 @@ from torch.nn.utils.rnn import pad_sequence
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.compression import Log
 
-# 60 dB under a recording at unit level.
+# The floor is 60 dB below a recording that is scaled to unit level.
 _ENERGY_FLOOR = 1e-6
 # At a learning rate of 0.006, a step moves a filter by about 0.1% of its frequency.
 _RELATIVE_RATE = 0.2
 
 
-def learn_by_ratio(frontend: Frontend) -> None:
+def parametrize_as_ratios(frontend: Frontend) -> None:
     """Hold each filter setting as a ratio to its start, so that all learn at the network's rate.
 
     LEAF counts in radians and SincNet in Hz, so one Adam step would move the first 2,500 times as
@@ -42,10 +42,10 @@ class _Ratio(nn.Module):
 def band_frames(
     frontend: Frontend, rows: Sequence[Tensor], hops: Sequence[int], frames: int
 ) -> Tensor:
-    """Return (batch, frames, bands), near the range -2 to 2.
+    """Return the front-end's features, (batch, frames, bands), scaled to about -2 to 2.
 
-    Each is the mean of two readings, half a hop apart. A front-end's own hop is fixed, so any
-    other is met by interpolating between its frames.
+    Each frame is the mean of two points, half a hop apart. The front-end's own hop is fixed, so
+    other hops are obtained by interpolating between its frames.
     """
     audio = pad_sequence(list(rows), batch_first=True)
     if isinstance(frontend.compression, Log):

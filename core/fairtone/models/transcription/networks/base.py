@@ -1,4 +1,4 @@
-"""What every transcriber's network is: an encoder, then a linear note head."""
+"""The base class of every transcriber's network: an encoder, then a linear note head."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -13,21 +13,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.io.notes import Notes
-from fairtone.models.transcription.configs import GRID, NetworkConfig
+from fairtone.models.transcription.configs import GRID, NO_GROUP, NetworkConfig
 from fairtone.pitch import PitchTrack
-
-NO_GROUP = -1
 
 
 class Encoded(NamedTuple):
-    """``features`` is (batch, frames, feature_size). ``extras`` start with the same two axes."""
+    """An encoder's ``features``, (batch, frames, feature_size), and other per-frame outputs."""
 
     features: Tensor
     extras: tuple[Tensor, ...] = ()
 
 
 class LossTerm(NamedTuple):
-    """A loss: ``scale`` times the mean of ``values`` by ``weights``, both (batch, frames)."""
+    """A loss of ``scale`` times the weighted mean of ``values``. Both are (batch, frames)."""
 
     values: Tensor
     weights: Tensor
@@ -56,10 +54,10 @@ class Heads:
 
 
 class TranscriptionNetwork(nn.Module, ABC):
-    """Every weight outside ``head`` belongs to the encoder."""
+    """An encoder and a note head. Every parameter outside ``head`` belongs to the encoder."""
 
     chunk_frames: ClassVar[int] = 750
-    """Long audio is cut into chunks. Each is heard with ``context_frames`` more on each side."""
+    """Long audio is cut into chunks of this length, plus ``context_frames`` on each side."""
     context_frames: ClassVar[int] = 50
 
     head: nn.Linear
@@ -121,7 +119,7 @@ class TranscriptionNetwork(nn.Module, ABC):
 
     @torch.no_grad()
     def set_heads(self, heads: Heads) -> None:
-        """Start each group's head from the mean of the present ones, unless the groups stay."""
+        """Give each group a head. If the groups change, each starts as the old heads' mean."""
         if heads.groups != self.heads.groups:
             before, after = max(1, len(self.heads.groups)), max(1, len(heads.groups))
             for name, weights in list(self.head.named_parameters()):
@@ -138,13 +136,13 @@ class TranscriptionNetwork(nn.Module, ABC):
     def targets(
         self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
     ) -> Sequence[np.ndarray]:
-        """Return kinds of target, each (frames,) and NaN where the labels do not say."""
+        """Return each kind of frame target, (frames,), with NaN where there is no label."""
 
     @abstractmethod
     def losses(
         self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
     ) -> dict[str, LossTerm]:
-        """Take ``targets`` as (kinds, batch, frames), and ``note_weights`` as (batch, 1)."""
+        """Return the loss terms. ``targets`` is (kinds, batch, frames), the weights (batch, 1)."""
 
     @abstractmethod
     def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""A small encoder for any front-end. It knows the bands' order, and not where they lie."""
+"""A small encoder for any front-end. It uses the order of the bands, not their frequencies."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from fairtone import frontends
 from fairtone.models.transcription.configs import CompactConfig
-from fairtone.models.transcription.networks.bands import band_frames, learn_by_ratio
+from fairtone.models.transcription.networks.bands import band_frames, parametrize_as_ratios
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.models.transcription.networks.note_head import NoteHeadNetwork
 
@@ -23,7 +23,7 @@ class CompactNetwork(NoteHeadNetwork):
         self.frontend = frontends.create(
             config.frontend, matched=config.matched, bands=config.bands
         )
-        learn_by_ratio(self.frontend)
+        parametrize_as_ratios(self.frontend)
         self.stem = nn.Sequential(
             nn.Linear(4 * self.frontend.bands, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )

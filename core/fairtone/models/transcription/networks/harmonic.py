@@ -9,7 +9,10 @@ from torch import Tensor, nn
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import HarmonicConfig
 from fairtone.models.transcription.networks.base import Encoded, LossTerm, TranscriptionNetwork
-from fairtone.models.transcription.networks.harmonic_losses import harmonic_losses, pitch_bump
+from fairtone.models.transcription.networks.harmonic_losses import (
+    gaussian_pitch_target,
+    harmonic_losses,
+)
 from fairtone.models.transcription.networks.harmonic_pitch import PitchNetwork
 from fairtone.models.transcription.networks.harmonic_targets import HarmonicTargets, frame_targets
 from fairtone.models.transcription.spectra import PitchRange, Spectra
@@ -21,7 +24,7 @@ _TIMBRE_BINS = slice(18, None)
 
 
 class HarmonicNetwork(TranscriptionNetwork):
-    """The head gives onset, activity and voicing. The extras are the pitch estimator's outputs."""
+    """The head predicts onset, activity and voicing, and a separate estimator predicts pitch."""
 
     def __init__(self, config: HarmonicConfig) -> None:
         super().__init__(config)
@@ -52,7 +55,8 @@ class HarmonicNetwork(TranscriptionNetwork):
         pitch_logits, pitch_features = self.pitch(spectra)
         # Half precision cannot hold a pitch to the cent.
         pitch_logits = pitch_logits.float()
-        # Pitch is learned from pitch labels alone, so that note errors cannot bend it.
+        # No gradient flows back to the pitch estimator here, so that note losses cannot distort
+        # it.
         with torch.no_grad(), torch.autocast(spectra.device.type, enabled=False):
             best, pitch_midi, certainty = self.pitch.peak(pitch_logits)
             strength = pitch_logits.take_along_dim(best, dim=-1)
@@ -81,8 +85,11 @@ class HarmonicNetwork(TranscriptionNetwork):
 
     def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
         pitch_midi = targets[3].where(targets[4].isnan(), targets[4])
-        bump = pitch_bump(pitch_midi, self.pitch.bins_midi) * ~pitch_midi.isnan()[..., None]
-        condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), bump], dim=-1)
+        pitch_target = (
+            gaussian_pitch_target(pitch_midi, self.pitch.bins_midi)
+            * ~pitch_midi.isnan()[..., None]
+        )
+        condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), pitch_target], dim=-1)
         return condition, ~targets.isnan().all(dim=0)
 
     def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
@@ -103,7 +110,8 @@ def _halve_bands(channels_in: int, channels_out: int) -> nn.Module:
 def _pitch_steps(pitch_midi: Tensor, certainty: Tensor) -> Tensor:
     """Compare the mean pitch after each frame with the mean before it, over several spans.
 
-    Only differences come out, so a bass and a soprano who sing one tune look alike.
+    The result holds only differences, so it is the same for a bass and a soprano who sing one
+    tune.
     """
     weight = certainty**4 + 1e-4
     frames = pitch_midi.shape[-1]

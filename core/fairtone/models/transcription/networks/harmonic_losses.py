@@ -5,7 +5,7 @@ from torch import Tensor
 from fairtone.models.transcription.networks.base import LossTerm, binary_term
 
 _PITCH_SIGMA_SEMITONES = 0.3
-# A note's pitch says only that the frame's is near it, which is enough to settle the octave.
+# A note's label only says that a frame's pitch is near it, but that is enough to fix the octave.
 _NOTE_PITCH_REACH_SEMITONES = 1.5
 _ONSET_POSITIVE_WEIGHT = 1.5
 
@@ -27,13 +27,16 @@ def harmonic_losses(
         ),
         "active": binary_term(active_logits, active, note_weights),
         "voiced": binary_term(voiced_logits, voiced, 1.0, scale=0.5),
-        "pitch": LossTerm(-(pitch_bump(pitch_midi, bins_midi) * log_probs).sum(dim=-1), has_pitch),
+        "pitch": LossTerm(
+            -(gaussian_pitch_target(pitch_midi, bins_midi) * log_probs).sum(dim=-1), has_pitch
+        ),
         "note_pitch": LossTerm(-near_note, in_note & ~has_pitch, 0.3),
-        # Where nothing is sung no pitch should stand out, so that certainty means something.
+        # The distribution should be flat in unvoiced frames, so that a peak's height measures
+        # confidence.
         "no_pitch": LossTerm(-log_probs.mean(dim=-1), voiced == 0, 0.1),
     }
 
 
-def pitch_bump(pitch_midi: Tensor, bins_midi: Tensor) -> Tensor:
+def gaussian_pitch_target(pitch_midi: Tensor, bins_midi: Tensor) -> Tensor:
     distance = bins_midi - pitch_midi.nan_to_num()[..., None]
     return (-0.5 * (distance / _PITCH_SIGMA_SEMITONES) ** 2).clamp(min=-30).softmax(dim=-1)

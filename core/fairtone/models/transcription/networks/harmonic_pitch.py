@@ -1,7 +1,7 @@
-"""The pitch estimator. It judges every candidate pitch with the same weights.
+"""The pitch estimator. It scores every candidate pitch with the same weights.
 
-A candidate sees the spectrum only at fixed ratios to itself, so what is learned from one voice
-holds for voices above and below it.
+A candidate's inputs are the spectrum at fixed ratios of its frequency, so what is learned from one
+voice holds for higher and lower voices.
 """
 
 import math
@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from fairtone.models.transcription.spectra import BINS_PER_SEMITONE, SPECTRUM_RANGE, PitchRange
 
-# For each map: the harmonics, and the places between them that rule out a wrong octave or fifth.
+# For each feature map, these are the harmonics, and the ratios between them that rule out an error
+# of an octave or a fifth.
 _RATIOS = (
     (1 / 2, 2 / 3, 1, 4 / 3, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 5.5, 6, 6.5, 7, 8, 9, 10),
     (1 / 2, 1, 1.5, 2, 2.5, 3, 4, 5),
@@ -58,8 +59,8 @@ class PitchNetwork(nn.Module):
     def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the likeliest bin, the fractional MIDI pitch there, and its probability.
 
-        A rough voice repeats every second cycle, so for moments it seems an octave lower. Such
-        doubts are settled in favour of the pitches that are sung around that time.
+        A rough voice repeats every second cycle, so for moments it seems an octave lower. The
+        choice is therefore biased towards the pitches of the surrounding frames.
         """
         probabilities = logits.softmax(dim=-1)
         around = (probabilities.square() @ self.nearness).mT

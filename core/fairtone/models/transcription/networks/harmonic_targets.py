@@ -1,4 +1,4 @@
-"""What the network should say in each frame, from whichever labels a clip has."""
+"""The harmonic network's frame targets, from whichever labels a clip has."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 
 _ONSET_SIGMA_FRAMES = 1.0
-# A singer is still on the way to a note, or leaving it, this close to its ends.
+# This close to a note's onset or offset, the pitch is still moving and is not used as a target.
 _NOTE_EDGE_S = 0.05
 
 
 class HarmonicTargets(NamedTuple):
-    """Each is (frames,), and NaN where the clip's labels do not say."""
+    """The frame targets. Each is (frames,), with NaN where there is no label."""
 
     onset: np.ndarray
     active: np.ndarray

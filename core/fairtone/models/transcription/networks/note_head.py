@@ -25,7 +25,7 @@ _ONSET_POSITIVE_WEIGHT = 15.0
 
 
 class NoteHeadTargets(NamedTuple):
-    """Each is (frames,), and NaN where the clip's labels do not say."""
+    """The frame targets. Each is (frames,), with NaN where there is no label."""
 
     onset: np.ndarray
     silence: np.ndarray
@@ -110,7 +110,7 @@ class NoteHeadNetwork(TranscriptionNetwork):
         )
 
     def _classes(self, pitch_midi: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the octave's and the pitch class's shares, and where they are known."""
+        """Return soft targets for octave and pitch class, and a mask of the labelled frames."""
         low, high = self.config.low_midi, self.config.high_midi
         is_inside = (pitch_midi >= low - 0.5) & (pitch_midi <= high + 0.5)
         is_rest = pitch_midi == NO_PITCH

@@ -54,7 +54,7 @@ class SslNetwork(NoteHeadNetwork):
         if self._normalises:
             rows = [functional.layer_norm(row, row.shape, eps=1e-7) for row in rows]
         else:
-            # Unit level is louder than any recording that these checkpoints heard.
+            # Unit level is louder than any recording that these checkpoints were trained on.
             rows = [row / 10 for row in rows]
         audio = [functional.pad(row, (before, length - before - len(row))) for row in rows]
         features = self.encoder(torch.stack(audio)).last_hidden_state

@@ -1,4 +1,4 @@
-"""Keeping a learned value in range without ending its learning."""
+"""Clamping a learned parameter without stopping its gradient."""
 
 from typing import Any
 
@@ -6,15 +6,15 @@ import torch
 from torch import Tensor
 
 
-def limited(values: Tensor, low: float, high: float) -> Tensor:
-    """Clamp, but let through the gradients that would lead a value back inside.
+def clamp_learnable(values: Tensor, low: float, high: float) -> Tensor:
+    """Clamp, and let through those gradients that would move a value back inside its limits.
 
-    Behind a plain clamp, a filter that once oversteps a limit has no gradient ever again.
+    With a plain clamp, a filter that once passes a limit never gets a gradient again.
     """
-    return _Limited.apply(values, low, high)
+    return _ClampLearnable.apply(values, low, high)
 
 
-class _Limited(torch.autograd.Function):
+class _ClampLearnable(torch.autograd.Function):
     generate_vmap_rule = True
 
     @staticmethod
