@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.io.folders import bundled
 from fairtone.jobs import locks
 from fairtone.jobs.creation import Request, create_job
-from fairtone.jobs.form import as_arguments, settings_of, typed_list, untyped_list
+from fairtone.jobs.form import as_arguments, format_list, parse_list, settings_of
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
 from fairtone.report.training.curves import curves_figures, curves_finding
@@ -172,7 +172,7 @@ def test_every_setting_survives_being_written_as_an_argument(name):
 @pytest.mark.parametrize("name", ["12", "true", ' a "b" = \\ ', "歌 #1", "2026-01-01", "{}"])
 def test_text_stays_text(name):
     assert read_plan("quick", settings=as_arguments({"name": name}))[0].recipe.name == name
-    assert untyped_list(typed_list([name, 1e-5, [1, 2]])) == [name, 1e-5, [1, 2]]
+    assert parse_list(format_list([name, 1e-5, [1, 2]])) == [name, 1e-5, [1, 2]]
 
 
 def test_curves_speak_of_a_real_corpus_before_synthetic_singing():
