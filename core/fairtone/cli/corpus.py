@@ -1,4 +1,4 @@
-"""``fairtone corpus``: import, check, split, label, transpose or synthesise a corpus."""
+"""``fairtone corpus``: import, check, split, label, change or synthesise a corpus."""
 
 from functools import partial
 from pathlib import Path
@@ -17,12 +17,13 @@ from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.corpus.check import Check
+    from fairtone.corpus.manifest import Corpus
     from fairtone.corpus.writing import Written
 
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 
 corpus_app = typer.Typer(
-    help="Import, check, split, label, transpose or synthesise a corpus.",
+    help="Import, check, split, label, change or synthesise a corpus.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -174,15 +175,44 @@ def transpose(
     split: Split = "all",
 ) -> None:
     """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
+    from fairtone.interventions.changed_corpus import write_transposed_corpus
+
+    corpus = _checked_corpus(manifest, split)
+    print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
+
+
+@corpus_app.command()
+def intervene(
+    manifest: Manifest,
+    out: OutFolder,
+    change: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="pitch=SEMITONES, formants=RATIO, voice=SEMITONES,RATIO, tempo=SPEED, level=DB, "
+            "noise=SNR_DB or bandwidth=HZ. Repeat it for a copy with each.",
+        ),
+    ],
+    split: Split = "all",
+) -> None:
+    """Write each clip changed and as its control, and print the new manifest's path."""
+    from fairtone.interventions.catalogue import parse_intervention
+    from fairtone.interventions.changed_corpus import write_intervened_corpus
+
+    changes = list(map(parse_intervention, change))
+    progress = partial(with_progress, description="Changing")
+    print(write_intervened_corpus(_checked_corpus(manifest, split), changes, out, progress))
+
+
+def _checked_corpus(manifest: Path, split: str) -> "Corpus":
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.interventions.transposed_corpus import write_transposed_corpus
 
     corpus = read_manifest(manifest).split(split.lower())
     for remark in corpus.remarks:
         tell(remark)
     check_readable(corpus.clips, partial(with_progress, description="Checking"))
-    print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
+    return corpus
 
 
 def _report(written: "Written") -> None:

@@ -2,8 +2,7 @@ import librosa
 import numpy as np
 import pytest
 
-from fairtone import Audio
-from fairtone.interventions.transposition import transpose
+from fairtone.interventions.transposition import Transposition
 from signals import RATE_HZ, melody
 
 
@@ -12,7 +11,7 @@ from signals import RATE_HZ, melody
 def test_pitch_moves_and_time_does_not(pitch_midi, semitones):
     onset_s = 0.3 + 1.013 * np.arange(10)
     sung = melody([(start, start + 0.6, pitch_midi) for start in onset_s], 10.5)
-    moved = transpose(sung, semitones).samples
+    moved = Transposition(semitones)(sung).samples
     assert len(moved) == len(sung.samples)
     for start in onset_s[[0, -1]]:
         held = moved[round((start + 0.1) * RATE_HZ) : round((start + 0.5) * RATE_HZ)]
@@ -20,12 +19,5 @@ def test_pitch_moves_and_time_does_not(pitch_midi, semitones):
         assert librosa.hz_to_midi(f0_hz) == pytest.approx(pitch_midi + semitones, abs=0.1)
     loud_s = np.flatnonzero(np.abs(moved) > 0.1) / RATE_HZ
     error_s = loud_s[np.diff(loud_s, prepend=-1) > 0.2] - onset_s
-    assert np.abs(error_s).max() < 0.025
-    assert abs(error_s.mean()) < 0.012
-
-
-@pytest.mark.parametrize("sample_count", [1, 300, 5000])
-@pytest.mark.parametrize("semitones", [-12, 12])
-def test_short_silence_stays_silent(sample_count, semitones):
-    moved = transpose(Audio(np.zeros(sample_count, dtype=np.float32), RATE_HZ), semitones)
-    assert moved.samples.tolist() == [0] * sample_count
+    assert np.abs(error_s).max() < 0.02
+    assert abs(error_s.mean()) < 0.006

@@ -1,0 +1,1 @@
+"""Measuring one recording, with no label: its pitch, vocal tract, tempo and channel."""

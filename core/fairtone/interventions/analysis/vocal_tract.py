@@ -1,0 +1,76 @@
+"""An estimate of vocal-tract length, from the spacing of the formants.
+
+A tube that is closed at one end resonates at (n - 1/2) * spacing, where the spacing is the speed of
+sound over twice its length (Reby and McComb 2003). Vowels move the formants too, so one clip's
+estimate is rough, and a speaker's median over several vowels is much better.
+"""
+
+import numpy as np
+from scipy import fft
+
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.interventions.analysis.frames import TINY_POWER, frames, spread
+
+_SOUND_SPEED_CM_PER_S = 35_000
+# From a tract of 22 cm to one of 10 cm.
+_SPACINGS_HZ = np.geomspace(800, 1800, 9)
+_WINDOW = np.hanning(400)
+_FFT_SIZE = 1024
+_MOST_FRAMES = 60
+# Below these bandwidths a short tract's fourth formant, and then its third, is cut off.
+_FOUR_FORMANTS_HZ, _THREE_FORMANTS_HZ = 5500, 3300
+# As a share of the fitted band. A pole this wide is no formant, however much wider it gets.
+_WIDEST_FORMANT = 0.25
+
+
+def tract_length_cm(samples: np.ndarray, voiced: np.ndarray, bandwidth_hz: float) -> float:
+    """Estimate the length of the vocal tract.
+
+    Linear prediction finds formants only if it is told how many lie in the band that it fits. So
+    each frame is fitted up to several ceilings, and the fit with the sharpest resonances counts.
+
+    Parameters
+    ----------
+    samples
+        A recording at 16 kHz.
+    voiced
+        The numbers of its voiced frames.
+    bandwidth_hz
+        Its highest frequency.
+
+    Returns
+    -------
+    float
+        The length, or NaN with no voiced frames or too narrow a band.
+    """
+    if not len(voiced) or not bandwidth_hz >= _THREE_FORMANTS_HZ:
+        return np.nan
+    count = 4 if bandwidth_hz >= _FOUR_FORMANTS_HZ else 3
+    windows = frames(samples, len(_WINDOW) + 1)[spread(voiced[::2], _MOST_FRAMES)]
+    # The difference flattens the slope of the glottal source.
+    power = np.abs(fft.rfft(np.diff(windows) * _WINDOW, _FFT_SIZE)) ** 2 + TINY_POWER
+    ceilings_hz = count * _SPACINGS_HZ[count * _SPACINGS_HZ <= bandwidth_hz]
+    spacings_hz, widths = np.stack([_fit(power, hz, count) for hz in ceilings_hz], axis=1)
+    best_hz = np.take_along_axis(spacings_hz, widths.argmin(axis=0)[None], axis=0)
+    spacing_hz = np.median(best_hz)
+    return float(_SOUND_SPEED_CM_PER_S / (2 * spacing_hz)) if spacing_hz > 0 else np.nan
+
+
+def _fit(power: np.ndarray, ceiling_hz: float, count: int) -> np.ndarray:
+    """Fit formants below a ceiling. Return each frame's spacing and mean relative bandwidth."""
+    order = 2 * count
+    band = power[:, : round(ceiling_hz / SAMPLE_RATE_HZ * _FFT_SIZE) + 1]
+    correlation = fft.dct(band, type=1)[:, : order + 1]
+    correlation[:, 0] *= 1 + 1e-6
+    lags = np.abs(np.subtract.outer(np.arange(order), np.arange(order)))
+    companion = np.tile(np.eye(order, k=-1), (len(power), 1, 1))
+    companion[:, 0] = np.linalg.solve(correlation[:, lags], correlation[:, 1:, None])[..., 0]
+    poles = np.linalg.eigvals(companion)
+    rising = np.argsort(np.where(poles.imag == 0, 0, np.angle(poles)), axis=1)
+    poles = np.take_along_axis(poles, rising, axis=1)[:, count:]
+
+    formants_hz = np.abs(np.angle(poles)) / np.pi * ceiling_hz
+    widths = np.where(poles.imag > 0, -2 / np.pi * np.log(np.abs(poles) + TINY_POWER), np.inf)
+    multiples = np.arange(count) + 0.5
+    spacing_hz = formants_hz @ multiples / (multiples @ multiples)
+    return np.stack([spacing_hz, np.minimum(widths, _WIDEST_FORMANT).mean(axis=1)])

@@ -1,0 +1,142 @@
+"""The voice changer: pitch-synchronous overlap-add (PSOLA; Moulines and Charpentier 1990).
+
+The voice is cut into grains, one around each glottal pulse. How closely the grains are laid out
+again sets the pitch, how fast each is read sets the formants, and which are chosen sets the tempo.
+It is meant for one voice: an accompaniment is cut at the voice's pulses, and comes out rough.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import signal
+
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.interventions.analysis.frames import GRID, frame_power
+from fairtone.interventions.analysis.pitch_tracking import track_pitch
+from fairtone.interventions.analysis.pulses import glottal_pulses
+from fairtone.io.audio import Audio
+
+_OVERSAMPLING = 4
+_BLOCK_SAMPLES = 1 << 15
+# Evenly spaced grains would give noise a pitch.
+_UNVOICED_SPACING_SAMPLES = (40, 100)
+_MAX_GAIN = 4.0
+_FILTER_REACH_SAMPLES = 24
+
+
+class _Grains(NamedTuple):
+    """In samples: each grain's centre in the output and in the source, and its half-width."""
+
+    output: np.ndarray
+    source: np.ndarray
+    reach: np.ndarray
+
+
+def change_voice(
+    audio: Audio, *, semitones: float = 0.0, formant_ratio: float = 1.0, speed: float = 1.0
+) -> Audio:
+    """Change a voice's pitch, formants and tempo, each without the others, and keep its level.
+
+    Parameters
+    ----------
+    audio
+        A recording of one voice at 16 kHz.
+    semitones
+        How far the pitch moves up.
+    formant_ratio
+        What the formant frequencies are multiplied by.
+    speed
+        What the duration is divided by.
+
+    Returns
+    -------
+    Audio
+        The changed recording. What happened at time ``t`` now happens at ``t / speed``.
+    """
+    length = max(round(len(audio.samples) / speed), min(len(audio.samples), 1))
+    stretches = glottal_pulses(audio, track_pitch(audio))
+    grains = _lay_out(stretches, length, 2 ** (semitones / 12), formant_ratio, speed)
+    samples = np.zeros(length, dtype=np.float32)
+    for block in _blocks(length):
+        samples[block] = _overlap_add(audio.samples, grains, block, formant_ratio)
+    _restore_level(samples, audio.samples, speed)
+    return Audio(samples, SAMPLE_RATE_HZ)
+
+
+def _blocks(length: int) -> Iterator[np.ndarray]:
+    for start in range(0, length, _BLOCK_SAMPLES):
+        yield np.arange(start, min(start + _BLOCK_SAMPLES, length))
+
+
+def _lay_out(
+    stretches: list[np.ndarray],
+    length: int,
+    pitch_ratio: float,
+    formant_ratio: float,
+    speed: float,
+) -> _Grains:
+    """Place a grain on each new pulse of the voiced stretches, and fill the rest with grains."""
+    rng = np.random.default_rng(0)
+    shortest, longest = _UNVOICED_SPACING_SAMPLES
+
+    def unvoiced(after: float, before: float) -> _Grains:
+        spacings = rng.uniform(shortest, longest, max(0, int((before - after) / shortest)))
+        output = after + spacings.cumsum()
+        output = output[output < before - shortest]
+        return _Grains(output, output * speed, np.full(len(output), np.inf))
+
+    parts, end = [], -3.0 * longest
+    for pulses in stretches:
+        cycles = np.arange(len(pulses))
+        # The source's phase, in cycles, at each new pulse.
+        phase = np.arange(0, cycles[-1] + 1e-6, speed / pitch_ratio)
+        output = np.interp(phase, cycles, pulses) / speed
+        nearest = np.rint(phase).astype(int)
+        # A grain must not reach the neighbouring pulses, or the old pitch would sound too.
+        reach = np.gradient(pulses)[nearest] / formant_ratio
+        parts += [unvoiced(end, output[0]), _Grains(output, pulses[nearest], reach)]
+        end = output[-1]
+    parts.append(unvoiced(end, length + 3.0 * longest))
+    return _Grains(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _overlap_add(
+    source: np.ndarray, grains: _Grains, positions: np.ndarray, formant_ratio: float
+) -> np.ndarray:
+    """Return the output at some positions. Each lies between two grains, which cross-fade."""
+    following = np.searchsorted(grains.output, positions, side="right")
+    spacing = grains.output[following] - grains.output[following - 1]
+    pair = np.stack([following - 1, following])
+    distance = positions - grains.output[pair]
+    fade = np.minimum(np.abs(distance) / np.minimum(spacing, grains.reach[pair]), 1)
+    weights = 0.5 + 0.5 * np.cos(np.pi * fade.astype(np.float32))
+    values = _read(source, grains.source[pair] + formant_ratio * distance, formant_ratio)
+    return (weights * values).sum(axis=0)
+
+
+def _read(source: np.ndarray, positions: np.ndarray, step: float) -> np.ndarray:
+    """Interpolate between samples, without what reading ``step`` times faster would alias."""
+    first = int(positions.min()) - _FILTER_REACH_SAMPLES
+    last = int(positions.max()) + _FILTER_REACH_SAMPLES
+    numbers = np.arange(first, last)
+    excerpt = source.take(numbers, mode="clip") * ((numbers >= 0) & (numbers < len(source)))
+    taps = 2 * _FILTER_REACH_SAMPLES * _OVERSAMPLING + 1
+    low_pass = signal.firwin(taps, 1 / _OVERSAMPLING / max(step, 1), window=("kaiser", 7))
+    fine = signal.resample_poly(excerpt, _OVERSAMPLING, 1, window=low_pass.astype(np.float32))
+    place = (positions - first) * _OVERSAMPLING
+    below = place.astype(int)
+    return fine[below] + (place - below).astype(np.float32) * (fine[below + 1] - fine[below])
+
+
+def _restore_level(samples: np.ndarray, source: np.ndarray, speed: float) -> None:
+    """Give the output the source's level, frame by frame: more pulses would be louder."""
+    power, source_power = frame_power(samples), frame_power(source)
+    numbers = np.arange(len(power))
+    wanted = np.interp(numbers * speed, np.arange(len(source_power)), source_power)
+    # Over about 100 ms, since a shorter window would follow the pulses of a low voice.
+    smoothing = np.hanning(11)
+    wanted, power = (signal.convolve(p, smoothing, "same", "direct") for p in (wanted, power))
+    gain = np.clip(np.sqrt(wanted / power), 1 / _MAX_GAIN, _MAX_GAIN)
+    for block in _blocks(len(samples)):
+        samples[block] *= np.interp(block / GRID.hop_samples, numbers, gain)

@@ -1,0 +1,113 @@
+"""What every intervention must do, on synthetic tones."""
+
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fairtone import Audio, InputError, load_audio
+from fairtone.interventions.analysis.measurements import measure
+from fairtone.interventions.catalogue import INTERVENTIONS, intervention_text, parse_intervention
+from fairtone.io.audio import encode_audio
+from fairtone.io.notes import Notes
+from fairtone.io.notes.files import read_notes
+from fairtone.pitch import PitchTrack
+from fairtone.tasks.melody import Melody
+from signals import RATE_HZ, TUNE, melody
+
+EXAMPLES = {
+    "pitch": "pitch=12",
+    "formants": "formants=0.8",
+    "voice": "voice=-5,1.2",
+    "tempo": "tempo=2",
+    "level": "level=-20",
+    "noise": "noise=10",
+    "bandwidth": "bandwidth=1000",
+}
+SUNG = melody(TUNE, 2.6)
+
+
+@pytest.fixture(params=INTERVENTIONS)
+def change(request):
+    return parse_intervention(EXAMPLES[request.param])
+
+
+def test_it_is_repeatable_and_leaves_its_input_alone(change):
+    before = SUNG.samples.copy()
+    first, second = change(SUNG).samples, change(SUNG).samples
+    assert first.dtype == np.float32
+    assert np.array_equal(first, second)
+    assert not np.array_equal(first, before)
+    assert np.array_equal(SUNG.samples, before)
+    assert parse_intervention(intervention_text(change)) == change
+
+
+def test_the_control_is_the_same_processing_and_changes_nothing(change):
+    control = change.control(SUNG)
+    assert np.array_equal(control.samples, type(change)()(SUNG).samples)
+    assert np.std(control.samples - SUNG.samples) < 0.03 * SUNG.samples.std()
+    measured = measure(SUNG)
+    assert type(change).between(measured, measured) == type(change)()
+
+
+def test_the_reference_follows_the_audio_and_an_estimate_comes_back(change):
+    notes = Notes(*np.array(TUNE, dtype=float).T)
+    reference = Melody(notes, PitchTrack(notes.onset_s, notes.pitch_midi))
+    moved, changed = change.move_reference(reference), change(SUNG)
+    for onset_s, offset_s, pitch_midi in moved.notes.to_dataframe().to_numpy():
+        heard = measure(changed.excerpt(onset_s, offset_s))
+        assert heard.pitch_midi == pytest.approx(pitch_midi, abs=0.1)
+    restored = change.restore_estimate(moved)
+    np.testing.assert_allclose(restored.notes.to_dataframe(), TUNE)
+    np.testing.assert_allclose(astuple(restored.track), astuple(reference.track))
+    assert change.move_reference("a word") == change.restore_estimate("a word") == "a word"
+
+
+@pytest.mark.parametrize("count", [0, 1, 300, 5000])
+def test_short_silence_stays_silent(change, count):
+    samples = change(Audio(np.zeros(count, dtype=np.float32), RATE_HZ)).samples
+    assert len(samples) == pytest.approx(count / getattr(change, "speed", 1), abs=0.5)
+    assert np.abs(samples).max(initial=0) < 1e-9
+
+
+def test_what_has_no_voice_has_no_pitch_and_silence_has_nothing():
+    hiss = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)
+    measured = measure(Audio(hiss, RATE_HZ))
+    assert np.isnan([measured.pitch_midi, measured.tract_length_cm]).all()
+    assert (measured.level_db, measured.snr_db) == pytest.approx((-20, 0), abs=1.5)
+    assert np.isnan(astuple(measure(Audio(0 * hiss, RATE_HZ)))).all()
+    for count in (1, 200):
+        assert np.isnan(measure(Audio(hiss[:count], RATE_HZ)).pitch_midi)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("pich=3", "Did you mean 'pitch'"),
+        ("pitch", "pitch=SEMITONES"),
+        ("voice=3", "voice=SEMITONES,FORMANT_RATIO"),
+        ("tempo=0", "from 0.25 to 4"),
+        ("level=nan", "from -100 to 100"),
+        ("bandwidth=9000", "from 200 to 8000"),
+    ],
+)
+def test_a_bad_change_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_intervention(text)
+
+
+def test_the_command_writes_each_change_with_its_control(tmp_path, fairtone_command):
+    (tmp_path / "a.wav").write_bytes(encode_audio(SUNG))
+    Notes(*np.array(TUNE, dtype=float).T).save(tmp_path / "a.csv")
+    (tmp_path / "manifest.csv").write_text("audio,notes,gender\na.wav,a.csv,male\n")
+    changes = ["--change", "pitch=-12", "--change", "tempo=2", "--change", "level=-6"]
+    out = tmp_path / "out"
+    assert fairtone_command("corpus", "intervene", tmp_path, "--out", out, *changes)[0] == 0
+    rows = pd.read_csv(out / "manifest.csv", index_col="condition")
+    assert list(rows.index) == ["control", "pitch=-12", "tempo=2", "original", "level=-6"]
+    assert set(rows["speaker"]) == {"a.wav"}
+    assert read_notes(out / rows["notes"]["pitch=-12"]).pitch_midi.tolist() == [45, 48, 52]
+    assert read_notes(out / rows["notes"]["tempo=2"]).offset_s.tolist() == [0.4, 0.75, 1.2]
+    assert load_audio(out / rows["audio"]["tempo=2"]).duration_s == 1.3
+    assert fairtone_command("corpus", "intervene", out, "--out", out / "b", *changes)[0] == 2
