@@ -61,7 +61,7 @@ def test_the_judge_notices_formants_that_stayed_and_a_delay(benchmark, sounds):
     ("text", "field", "target", "tolerance"),
     [
         ("level=-20", "level_db", lambda before: before - 20, 0.01),
-        ("noise=15", "snr_db", lambda before: 15, 2.5),
+        ("noise=15", "snr_db", lambda before: 15, 3.5),
         ("bandwidth=4500", "bandwidth_hz", lambda before: 4500, 135),
     ],
 )

@@ -21,6 +21,8 @@ _QUIET_SHARE = 0.1
 _HIGHEST_SNR_DB = 90.0
 _CUT_OFF_DB = 30
 _LOWEST_BANDWIDTH_HZ = 500
+# The window's main lobe carries a band's edge this far up.
+_SMEAR_BINS = 4
 
 
 def sounding_power(samples: np.ndarray) -> float:
@@ -41,12 +43,15 @@ def spectrogram(samples: np.ndarray) -> np.ndarray:
 def snr_db(power: np.ndarray, signal_power: float) -> float:
     """Estimate the ratio of the signal to white noise that is as dense as its noise floor.
 
-    The floor of each bin is a low quantile over time (Stahl, Fischer and Bippus 2000). The lower
-    quartile over the bins then ignores those that a held note never leaves.
+    The floor is read in the quietest frames, from the lower quartile of their bins, which lies
+    between the harmonics of a note that never pauses.
     """
+    band = power[:, _NOISE_BAND]
+    loudness = band.sum(axis=1)
+    quiet = band[loudness <= np.quantile(loudness, _QUIET_SHARE)]
     # The power of noise in one bin is exponentially distributed, which relates quantile and mean.
-    floors = np.quantile(power[:, _NOISE_BAND], _QUIET_SHARE, axis=0) / -np.log1p(-_QUIET_SHARE)
-    return min(float(10 * np.log10(signal_power / np.quantile(floors, 0.25))), _HIGHEST_SNR_DB)
+    floor = np.quantile(quiet, 0.25) / -np.log1p(-0.25)
+    return min(float(10 * np.log10(signal_power / floor)), _HIGHEST_SNR_DB)
 
 
 def bandwidth_hz(power: np.ndarray) -> float:
@@ -59,5 +64,5 @@ def bandwidth_hz(power: np.ndarray) -> float:
     highest_above_db = np.maximum.accumulate(level_db[::-1])[::-1]
     for number in np.flatnonzero(_FREQUENCY_HZ >= _LOWEST_BANDWIDTH_HZ):
         if highest_above_db[number] < np.median(level_db[number // 2 : number]) - _CUT_OFF_DB:
-            return float(_FREQUENCY_HZ[number])
+            return float(_FREQUENCY_HZ[number - _SMEAR_BINS])
     return SAMPLE_RATE_HZ / 2
