@@ -8,17 +8,16 @@ import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import pandas as pd
-from fairtone.auditing.record import Audit
-from fairtone.auditing.run import run_audit
-from fairtone.auditing.stored import StoredAudit, bundled_audits, write_audit
 
-from fairtone.auditing.shifts import with_shifts
-from fairtone.auditing.systems import System, model_system
-from fairtone.auditing.table import gaps
+from fairtone.auditing.audit import run_audit
+from fairtone.auditing.options import Options
+from fairtone.auditing.result import Result
+from fairtone.auditing.store import bundled_results, for_bundling, write_result
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.models.folders import DEFAULT_MODEL
@@ -43,13 +42,14 @@ SOURCES = {
     "mir1k": "A subset of MIR-1K's voice channel (Hsu and Jang 2010), as 16 kHz Opus. It has "
     "pitch tracks and no notes.",
 }
+SYSTEMS = [*PEERS, DEFAULT_MODEL]
 TRANSPOSED_CORPUS = "marg"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", help="folder of the corpora")
-    parser.add_argument("--systems", nargs="+", default=[*PEERS, DEFAULT_MODEL])
+    parser.add_argument("--systems", nargs="+", default=SYSTEMS)
     parser.add_argument("--split", default="test", help="use valid to choose between models")
     parser.add_argument("--store", type=Path, help="folder for the audits that the app shows")
     arguments = parser.parse_args()
@@ -57,33 +57,39 @@ def main() -> None:
         audits = list(measured(**vars(arguments)))
     else:
         audits = sorted(
-            (stored.audit for stored in bundled_audits()),
-            key=lambda audit: (audit.system_name == DEFAULT_MODEL, audit.system_name.lower()),
+            (one for one in bundled_results() if one.origin.system_name in SYSTEMS),
+            key=lambda one: (one.origin.system_name == DEFAULT_MODEL, one.title.lower()),
         )
     rows = defaultdict[tuple[str, str, str], dict[str, str]](dict)
     for name, (metrics, by) in CORPORA.items():
-        for metric, audit in product(metrics, [one for one in audits if one.corpus_name == name]):
+        own = [one for one in audits if one.origin.corpus_name == name]
+        for metric, audit in product(metrics, own):
             for group, score in scores(audit, metric, by):
-                rows[name, metric, group][audit.system_name] = cell(score)
+                rows[name, metric, group][audit.origin.system_name] = cell(score)
     table = pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows)).fillna("n/a")
     print_markdown(table.rename_axis(["Corpus", "Metric", "Clips"]).reset_index())
 
 
-def measured(corpora: Path, systems: list[str], split: str, store: Path | None) -> Iterator[Audit]:
-    built = [PEERS[name]() if name in PEERS else model_system(name) for name in systems]
+def measured(
+    corpora: Path, systems: list[str], split: str, store: Path | None
+) -> Iterator[Result]:
+    models = {name: PEERS[name]() if name in PEERS else name for name in systems}
     for name in CORPORA:
         corpus = read_manifest(corpora / name)
-        for system in built if split in corpus.splits else ():
-            print(f"Scoring {system.name} on {name}.", file=sys.stderr)
-            yield (audit := run_audit(corpus, split, system))
+        transpose = bool(store) and name == TRANSPOSED_CORPUS
+        for system, model in models.items() if split in corpus.splits else ():
+            print(f"Scoring {system} on {name}.", file=sys.stderr)
+            yield (
+                audit := run_audit([model], corpus, Options(), split, "notes", transpose=transpose)
+            )
             if store and audit.scored_metrics:
-                write(audit, corpus.split(split), system, store)
+                write(audit, corpus.split(split), store)
 
 
-def scores(audit: Audit, metric: str, by: str | None) -> Iterator[tuple[str, GroupScore]]:
-    clips = audit.clips.assign(everyone="all")
-    for column in filter(None, ("everyone", by)):
-        yield from gaps(clips, by=column, score=metric).metrics[metric].groups.items()
+def scores(audit: Result, metric: str, by: str | None) -> Iterator[tuple[str, GroupScore]]:
+    yield "all", *audit.regrouped([]).metrics[metric].groups.values()
+    if by:
+        yield from audit.regrouped([by]).metrics[metric].groups.items()
 
 
 def cell(group: GroupScore) -> str:
@@ -94,14 +100,13 @@ def cell(group: GroupScore) -> str:
     return f"{100 * group.score:.1f} ({100 * group.low:.0f}–{100 * group.high:.0f})"
 
 
-def write(audit: Audit, corpus: Corpus, system: System, folder: Path) -> None:
-    name = audit.corpus_name
-    if name == TRANSPOSED_CORPUS:
-        audit = with_shifts(audit, corpus, system)
+def write(audit: Result, corpus: Corpus, folder: Path) -> None:
+    name = audit.origin.corpus_name
     by = CORPORA[name][1]
+    bundled = for_bundling(audit, SOURCES[name], "make results CORPORA=DIR")
     histograms = {by: pitch_histogram(corpus, by)} if by else {}
-    stored = StoredAudit(audit, histograms, SOURCES[name], "make results CORPORA=DIR")
-    write_audit(folder / f"{name}-{system.name.lower()}", stored)
+    bundled = replace(bundled, origin=replace(bundled.origin, histograms=histograms))
+    write_result(folder / f"{name}-{audit.origin.system_name.lower()}", bundled, "%.7g")
 
 
 if __name__ == "__main__":

@@ -1,20 +1,20 @@
 """Print the gaps between women and men in the stored audits of MARG."""
 
 import pandas as pd
-from fairtone.auditing.findings import Findings, findings
-from fairtone.auditing.stored import bundled_audits
 
+from fairtone.auditing.result import Result
+from fairtone.auditing.store import bundled_results
 from fairtone.report.numbers import format_p
 from markdown_tables import print_markdown
 
 OCTAVE = 12
 
 
-def gap_row(found: Findings) -> dict[str, str]:
-    gaps = found.gaps.metrics[found.audit.lead_metric]
-    splits = 100 * found.reasons.error_rates["split"]
+def gap_row(found: Result) -> dict[str, str]:
+    gaps = found.metrics[found.lead_metric]
+    splits = 100 * found.breakdown.error_rates["split"]
     return {
-        "System": found.audit.system_name,
+        "System": found.origin.system_name,
         "Women minus men": f"{-100 * gaps.signed_gap:z.1f}",
         "p": format_p(gaps.p_value),
         "Smallest gap that they could show": f"{100 * gaps.evidence.detectable_gap:.1f}",
@@ -22,8 +22,8 @@ def gap_row(found: Findings) -> dict[str, str]:
     }
 
 
-def shift_row(found: Findings) -> dict[str, str]:
-    curves = found.reasons.shift_curves
+def shift_row(found: Result) -> dict[str, str]:
+    curves = found.breakdown.shift_curves
     scores = 100 * curves.set_index(["round_trip", "semitones", "group"])["score"].sort_index()
     changes = scores.groupby(level=[0, 1]).mean() - scores["no", 0].mean()
     raised_gap = scores["no", 0, "female"] - scores["no", OCTAVE, "male"]
@@ -32,7 +32,7 @@ def shift_row(found: Findings) -> dict[str, str]:
         return " / ".join(f"{changes[round_trip, end]:+z.1f}" for end in (-OCTAVE, OCTAVE))
 
     return {
-        "System": found.audit.system_name,
+        "System": found.origin.system_name,
         "Women minus men, with the men an octave up": f"{raised_gap:z.1f}",
         "Change at -12 / +12 semitones": at_both_ends("no"),
         "The control's change": at_both_ends("yes"),
@@ -40,8 +40,8 @@ def shift_row(found: Findings) -> dict[str, str]:
 
 
 def main() -> None:
-    audits = [stored.audit for stored in bundled_audits()]
-    found = [findings(one, ["gender"]) for one in audits if one.corpus_name.lower() == "marg"]
+    audits = [one for one in bundled_results() if "shifts" in one.details]
+    found = [one.regrouped(["gender"]) for one in audits]
     for row in gap_row, shift_row:
         print_markdown(pd.DataFrame(map(row, found)))
 

@@ -32,25 +32,34 @@ class Design:
     has_dominant_speaker: bool = False
     is_skewed: bool = False
     """Most speakers score a little above the mean, and a few far below."""
+    clips_follow_score: bool = False
+    """A third of the speakers have 18 clips and the rest one, and the two kinds score differently.
+
+    Which kind does better depends on the group, so means over clips and over speakers disagree.
+    """
 
 
 @dataclass(frozen=True)
 class Rates:
     significant: float
     coverage: float
+    gap_coverage: float
+    """How often the gap's interval holds the true lead of the best group over the worst."""
 
 
 def simulate(design: Design, gap: float, trials: int, seed: int = 0) -> Rates:
     """Return how often p < 0.05, and how often an interval holds its group's true score."""
     rng = np.random.default_rng(seed)
     truth = MEAN - gap * (np.arange(len(design.speakers)) == 0)
-    significant, covered = [], []
+    significant, covered, gap_covered = [], [], []
     for _ in range(trials):
         found = fairtone.gaps(_draw(design, truth, rng), "group", "score").metrics["score"]
-        significant.append(found.p_value < 0.05)
+        significant.append(found.is_established)
+        lead = truth[int(found.best_group)] - truth[int(found.worst_group)]
+        gap_covered.append(found.gap_low is None or found.gap_low <= lead <= found.gap_high)
         for name, group in found.groups.items():
             covered.append(group.low <= truth[int(name)] <= group.high)
-    return Rates(float(np.mean(significant)), float(np.mean(covered)))
+    return Rates(*(float(np.mean(each)) for each in (significant, covered, gap_covered)))
 
 
 def _draw(design: Design, truth: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
@@ -65,6 +74,11 @@ def _draw(design: Design, truth: np.ndarray, rng: np.random.Generator) -> pd.Dat
     clips = rng.integers(1, MAX_CLIPS + 1, len(seat))
     if design.has_dominant_speaker:
         clips[seat == 0] = 10 * MAX_CLIPS
+    if design.clips_follow_score:
+        has_many = seat % 3 == 0
+        clips = np.where(has_many, 18, 1)
+        # Weighted by clips, 18 to 2, these offsets cancel.
+        level += np.where(has_many, 0.01, -0.09) * np.where(group == 0, 1, -1)
     row = np.repeat(np.arange(len(seat)), clips)
     if design.is_binary:
         score = rng.random(len(row)) < level[row]
@@ -86,14 +100,18 @@ def main() -> None:
         "3 against 20, skewed speakers": Design((3, 20), is_skewed=True),
         "3 against 20, the 3 twice as varied": Design((3, 20), first_group_spread=2),
         "3 against 20, scores of 0 or 1": Design((3, 20), is_binary=True),
+        "2 groups of 30, clip counts that follow the score": Design(
+            (30, 30), clips_follow_score=True
+        ),
     }
     rows = []
     for name, design in designs.items():
         alike = simulate(design, 0, TRIALS)
         apart = simulate(design, 3 * SPEAKER_SD, TRIALS)
-        rates = alike.significant, alike.coverage, apart.significant
+        rates = alike.significant, alike.coverage, apart.gap_coverage, apart.significant
         rows.append([name, *(f"{rate:.1%}" for rate in rates)])
-    print_table(pd.DataFrame(rows, columns=["Speakers", "False positives", "Coverage", "Power"]))
+    header = ["Speakers", "False alarms", "Coverage: scores", "gap", "Power"]
+    print_table(pd.DataFrame(rows, columns=header))
 
 
 if __name__ == "__main__":

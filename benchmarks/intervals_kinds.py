@@ -84,9 +84,10 @@ def simulate(
         table = pd.DataFrame({"group": group[speaker], "speaker": speaker, **pair})
         roles = {name: name for name in pair}
         found = fairtone.gaps(table, "group", metric, **roles).metrics[metric]
-        significant.append(found.p_value < 0.05)
+        significant.append(found.is_established)
         for name, scores in found.groups.items():
-            covered.append(scores.low <= kind.truth(errors[int(name)]) <= scores.high)
+            truth = kind.truth(errors[int(name)])
+            covered.append(scores.low is None or scores.low <= truth <= scores.high)
     return Rates(float(np.mean(significant)), float(np.mean(covered)))
 
 

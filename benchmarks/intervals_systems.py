@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+import fairtone
 from fairtone.cli.output import print_table
-from fairtone.stats.systems import compare_systems
 
 MEAN = 0.75
 SPEAKER_SD = 0.05
@@ -53,12 +53,13 @@ def simulate(design: Design, rise: float, trials: int) -> Rates:
     outcomes = []
     for _ in range(trials):
         seed = "seed" if design.names_seeds else None
-        pairs = compare_systems(_draw(design, truth, rng), "group", "score", "system", seed).pairs
+        table = _draw(design, truth, rng)
+        pairs = fairtone.gaps(table, "group", "score", system="system", seed=seed).comparisons
         outcomes.append(
             [
-                any(pair.gap.is_shown for pair in pairs),
-                any(pair.worst.is_shown for pair in pairs),
-                any(pair.best.is_shown for pair in pairs),
+                any(pair.gap.is_significant for pair in pairs),
+                any(pair.worst.is_significant for pair in pairs),
+                any(pair.best.is_significant for pair in pairs),
                 pairs[0].gap.low <= true_change <= pairs[0].gap.high,
             ]
         )

@@ -7,45 +7,46 @@ import tempfile
 
 import numpy as np
 
-from fairtone.auditing.systems import Estimate, System, live_system
 from fairtone.io.audio import Audio, encode_audio
 from fairtone.io.notes import Notes
+from fairtone.models.functions import FunctionModel
 from fairtone.pitch import PitchTrack, hz_to_midi
+from fairtone.tasks.melody import Melody
 
 _PIANO_MIDI = (21, 108)
 
 
-def swift_f0() -> System:
+def swift_f0() -> FunctionModel:
     import swift_f0
 
     # Threads that spin between calls would slow whatever is timed next.
     detector = swift_f0.SwiftF0(spin=False)
 
-    def estimate(audio: Audio) -> Estimate:
+    def estimate(audio: Audio) -> Melody:
         found = detector.detect(audio.samples, audio.sample_rate_hz)
         rows = [(n.start, n.end, hz_to_midi(n.pitch_hz)) for n in swift_f0.segment_notes(found)]
-        return Estimate(_notes(rows), PitchTrack(found.timestamps, hz_to_midi(found.pitch_hz)))
+        return Melody(_notes(rows), PitchTrack(found.timestamps, hz_to_midi(found.pitch_hz)))
 
     low_midi, high_midi = hz_to_midi([swift_f0.core.FMIN, swift_f0.core.FMAX])
-    return live_system("SwiftF0", estimate, (low_midi, high_midi))
+    return FunctionModel(estimate, "SwiftF0", (low_midi, high_midi))
 
 
-def basic_pitch() -> System:
+def basic_pitch() -> FunctionModel:
     logging.disable(logging.WARNING)  # It lists each runtime that is not installed.
     from basic_pitch import ICASSP_2022_MODEL_PATH, inference
 
     model = inference.Model(ICASSP_2022_MODEL_PATH)
 
-    def estimate(audio: Audio) -> Estimate:
+    def estimate(audio: Audio) -> Melody:
         # It takes only a file name, which it prints and passes on to librosa.
         with tempfile.NamedTemporaryFile(suffix=".wav") as file:
             file.write(encode_audio(audio))
             file.flush()
             with contextlib.redirect_stdout(io.StringIO()):
                 events = inference.predict(file.name, model)[2]
-        return Estimate(_notes([event[:3] for event in events]))
+        return Melody(_notes([event[:3] for event in events]))
 
-    return live_system("basic-pitch", estimate, _PIANO_MIDI)
+    return FunctionModel(estimate, "basic-pitch", _PIANO_MIDI)
 
 
 def _notes(rows: list) -> Notes:

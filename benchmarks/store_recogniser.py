@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from fairtone.auditing.store import RECOGNISERS_FOLDER
 from fairtone.io.folders import bundled
 from fairtone.io.records import write_record
 from fairtone.io.runs import FORMAT_VERSION, RUN_FILE, Run, now
-from fairtone.studies.recognition.benchmarks import AUDITS_FOLDER
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
         subprocess.run([*audit, "--csv", given.csv], check=True)
 
     name = given.corpus.name
-    run = Run(bundled("assets") / AUDITS_FOLDER / given.model.rpartition("/")[2])
+    run = Run(bundled("assets") / RECOGNISERS_FOLDER / given.model.rpartition("/")[2])
     record = {
         "system": given.model,
         "task": "text",

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import tomli_w
-from fairtone.models.recognition.scores import clip_results
 
 from fairtone.io.runs import create_run, now
+from fairtone.tasks.registry import TASKS
 
 LANGUAGES = {"Thai": "tonal", "Vietnamese": "tonal", "Dutch": "non-tonal", "German": "non-tonal"}
 
@@ -17,8 +17,8 @@ def fake_run(job, task, frontend, seed, rows, answers, varied=None):
     varied = {"seed": seed, "frontend.name": frontend, **(varied or {})}
     run_id = "-".join(map(str, [job, *varied.values()]))
     run = create_run(run_id, tomli_w.dumps(recipe), job=job, varied=varied)
-    scores = clip_results(task, rows, answers)
-    results = rows.drop(columns=list(set(scores) - {"audio"}), errors="ignore").merge(scores)
+    scores = TASKS[task].score(TASKS[task].labels(rows).tolist(), answers, rows)
+    results = rows.drop(columns=list(scores), errors="ignore").join(scores)
     run.write_table("results", results.assign(corpus="made-up", split="test"))
     start_hz = [100.0, 300.0, 600.0, 2000.0]
     end_hz = [100.0, 300.0, 450.0, 2000.0] if frontend in ("leaf", "sincnet") else start_hz

@@ -6,11 +6,10 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from fairtone.auditing.run import run_audit
 from streamlit.testing.v1 import AppTest
 
-from fairtone.auditing import saved
-from fairtone.auditing.systems import Estimate, System
+import fairtone
+from fairtone.auditing.store import read_result, save_result, saved_folders
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.folders import bundled
@@ -126,9 +125,7 @@ def test_an_audit_outlasts_its_corpus_and_a_damaged_one_hides_no_other(browser, 
     for count in 5, 7:
         audit_notes(page.switch_page("views/audit/audit.py").run(), count)
     library.remove_corpus("choir")
-    damaged = shutil.copytree(
-        folder := saved.saved_folders(saved.NOTES, None)[0], folder.with_name("notes-0")
-    )
+    damaged = shutil.copytree(folder := saved_folders(None)[0], folder.with_name("audit-0"))
     (damaged / "clips.csv").unlink()
     page = browser(ANN, "audit")
     assert len(own_audits(page)) == 2 and len(page.dataframe) == 2
@@ -138,20 +135,20 @@ def test_an_audit_outlasts_its_corpus_and_a_damaged_one_hides_no_other(browser, 
         assert "Its scores still hold" in page.run().error[0].value
 
 
-def test_a_saved_audit_is_the_one_that_ran():
+def test_a_saved_audit_is_the_one_that_ran(tmp_path):
     corpus = read_manifest(DEMO)
     corpus.rows["speaker"] = ["007", "NA"] * 7
+    for clip in corpus.clips:
+        if "alto" not in clip.name:
+            notes = read_notes(clip.notes)[: 0 if "bass" in clip.name else -2]
+            notes.save(tmp_path / "few" / clip.notes.name)
 
-    def estimate(clip):
-        notes = read_notes(clip.notes)
-        return None if "alto" in clip.name else Estimate(notes[: 0 if "bass" in clip.name else -2])
-
-    audit = run_audit(corpus, "all", System("few", estimate))
-    saved.save_audit(saved.OwnAudit.of(audit, corpus, None), "ann")
-    [folder] = saved.saved_folders(saved.NOTES, "ann")
-    back = saved.load_audit(folder).audit
+    audit = fairtone.audit(tmp_path / "few", corpus, split="all")
+    save_result(audit, "ann")
+    [back] = map(read_result, saved_folders("ann"))
     pd.testing.assert_frame_equal(back.clips, audit.clips, check_dtype=False, rtol=1e-12)
-    assert (back.remarks, back.unanswered_clips) == (audit.remarks, 2)
+    assert (back.origin, back.origin.unanswered_clips) == (audit.origin, 2)
     assert back.estimates.keys() == audit.estimates.keys()
-    for name, notes in audit.estimates.items():
-        np.testing.assert_allclose(back.estimates[name].to_dataframe(), notes.to_dataframe())
+    for name, estimate in audit.estimates.items():
+        notes = back.estimates[name].notes
+        np.testing.assert_allclose(notes.to_dataframe(), estimate.notes.to_dataframe())

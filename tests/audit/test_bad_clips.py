@@ -1,10 +1,11 @@
 """One message names every bad file, before the slow work and with nothing left out."""
 
-import pytest
-from fairtone.auditing.run import run_audit
+import json
 
+import pytest
+
+import fairtone
 from fairtone import InputError
-from fairtone.auditing.systems import live_system
 from fairtone.corpus.cache import cached_corpus
 from fairtone.corpus.manifest import read_manifest
 
@@ -24,10 +25,19 @@ def named(message, folder):
 
 
 def test_no_clip_is_scored_first(spoilt):
-    system = live_system("slow", lambda _: pytest.fail("a clip was scored"), (0, 127))
     with pytest.raises(InputError, match="There are 3 problems") as refusal:
-        run_audit(read_manifest(spoilt), "test", system)
+        fairtone.audit(lambda _: pytest.fail("a clip was scored"), spoilt)
     assert named(refusal.value, spoilt) == BAD
+
+
+def test_unreadable_clips_can_be_skipped_and_are_then_listed(audit, quartet):
+    (quartet / "audio/b.wav").write_text("nonsense")
+    (quartet / "audio/d.wav").unlink()
+    code, out, said = audit("--skip-unreadable", "--json")
+    found = json.loads(out)
+    assert (code, list(found["skipped"])) == (0, ["audio/b.wav", "audio/d.wav"])
+    assert [group["clips"] for group in found["metrics"]["COnP"]["groups"].values()] == [1, 1]
+    assert "Left out as unreadable: 2 clips" in said
 
 
 def test_a_rivals_bad_estimates_come_in_the_same_message(audit, spoilt):

@@ -1,13 +1,11 @@
 """Auditing a model that has a note head for each group."""
 
-from dataclasses import replace
-
+import pandas as pd
 import torch
-from fairtone.auditing.run import run_audit
 
-from fairtone.auditing.shifts import with_shifts
-from fairtone.auditing.systems import model_system
-from fairtone.corpus.manifest import read_manifest
+from fairtone import audit
+from fairtone.auditing.audit import open_corpus, run_audit
+from fairtone.auditing.options import Options
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.networks.base import Heads
 from fairtone.models.transcription.transcriber import read_transcriber
@@ -20,10 +18,11 @@ def test_each_clip_is_heard_by_its_own_groups_head(quartet):
         transcriber.network.head.bias[3:] -= 1000
     transcriber.save(model)
 
-    corpus = read_manifest(quartet / "manifest.csv")
-    system = model_system(model, corpus)
-    audit = run_audit(corpus, "test", system)
-    assert audit.clips["COnP"].tolist() == [1, 1, 0, 0]
-    shifts = with_shifts(audit, replace(corpus, clips=corpus.clips[1:3]), system).shifts
+    assert audit(model, quartet).clips["COnP"].tolist() == [1, 1, 0, 0]
+    pair = open_corpus(quartet).subset(pd.Series([False, True, True, False]))
+    shifts = run_audit([model], pair, Options(), transpose=True).details["shifts"]
     assert shifts.loc[shifts["semitones"] == 0, "score"].tolist() == [1, 0]
-    assert model_system(model).name == "deaf-to-men (heads averaged)"
+
+    manifest = quartet / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("Gender", "voice"))
+    assert audit(model, quartet, by="voice").origin.system_name == "deaf-to-men (heads averaged)"

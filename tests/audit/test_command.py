@@ -68,7 +68,7 @@ def test_the_test_split_is_the_default_and_train_clips_are_pointed_out(audit, qu
     for options, clips in (((), 1), (("--split", "all"), 2)):
         _, out, err = audit("--estimates", quartet / "system", "--json", *options)
         assert json.loads(out)["metrics"]["COn"]["groups"]["male"]["clips"] == clips
-        assert ("from the train split" in err) == (clips == 2)
+        assert ("The train split holds" in err) == (clips == 2)
 
 
 def test_recordings_of_one_name_need_estimates_in_subfolders(audit, quartet):
@@ -154,7 +154,7 @@ def test_systems_that_cannot_be_compared_still_get_their_report(audit, quartet):
     options = ("--against", quartet / "notes", "--report", quartet / "r.html")
     code, out, _ = audit("--estimates", quartet / "system", *options)
     assert (code, (quartet / "r.html").exists()) == (0, True)
-    assert "Comparing systems needs two groups with COnP." in out
+    assert "do not share speakers in two groups" in out
 
 
 def test_notes_files_cannot_be_scored_on_pitch_tracks(audit, quartet):
@@ -163,4 +163,4 @@ def test_notes_files_cannot_be_scored_on_pitch_tracks(audit, quartet):
         path.write_text("time_s,f0_hz\n0,220\n1,220\n")
     code, _, err = audit("--estimates", quartet / "system")
     assert code == 2
-    assert "pitch tracks and no notes" in err
+    assert "none of these clips has a value for 'notes'" in err

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from fairtone.auditing.findings import findings
-from fairtone.auditing.overview import overview_table
-from fairtone.auditing.run import run_audit
-from fairtone.auditing.stored import StoredAudit, read_audit, write_audit
 
-from fairtone.auditing.systems import Estimate, live_system, model_system
+import fairtone
+from fairtone.auditing.store import read_result, write_result
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.notes.files import read_notes
 from fairtone.models.folders import DEFAULT_MODEL, find_model
+from fairtone.models.functions import FunctionModel
 from fairtone.models.training_record import write_training_record
+from fairtone.report.audit.caveats import remarks
+from fairtone.report.audit.tables import overview_table
 
 
 def test_errors_are_counted_by_kind_and_group(audit, quartet):
@@ -28,10 +28,9 @@ def test_errors_are_counted_by_kind_and_group(audit, quartet):
 
 
 def test_notes_outside_a_models_range_are_counted(quartet):
-    heard = Estimate(read_notes(quartet / "notes/a.csv"))
-    system = live_system("narrow", lambda audio: heard, (59, 64))
-    audit = run_audit(read_manifest(quartet), "test", system)
-    assert list(audit.errors["out of range"]) == [1] * 4
+    heard = read_notes(quartet / "notes/a.csv")
+    audit = fairtone.audit(FunctionModel(lambda audio: heard, "narrow", (59, 64)), quartet)
+    assert list(audit.details["errors"]["out of range"]) == [1] * 4
 
 
 def test_a_transposed_corpus_exposes_a_system_that_fails_low_notes(fairtone_command, quartet):
@@ -97,17 +96,16 @@ def test_numbers_go_in_bins(audit, quartet):
 def test_a_model_knows_the_recordings_that_it_was_trained_on(quartet):
     model = shutil.copytree(find_model(DEFAULT_MODEL), quartet / "tuned")
     write_training_record(model, [quartet / "audio/a.wav"])
-    corpus = read_manifest(quartet)
-    audits = [run_audit(corpus, "test", model_system(name)) for name in (DEFAULT_MODEL, model)]
-    assert "was trained on 4 of these 4 clips" in audits[1].remarks[0]  # They are one recording.
+    audits = [fairtone.audit(name, quartet) for name in (DEFAULT_MODEL, model)]
+    assert "was trained on 4 of these 4 clips" in remarks(audits[1])[0]  # They are one recording.
     row = overview_table(audits).set_index("Metric").loc["COnP"]
     assert (row[DEFAULT_MODEL], row["tuned"]) == ("U 100.0%, F +0.0 ★", "U 100.0%, F +0.0")
 
 
 def test_a_stored_audit_opens_whole(quartet):
-    audit = run_audit(read_manifest(quartet), "test", model_system(DEFAULT_MODEL))
+    audit = fairtone.audit(DEFAULT_MODEL, quartet)
     audit = replace(audit, clips=audit.clips.assign(speaker=["007", "7", "NA", ""]))
-    write_audit(quartet / "stored", StoredAudit(audit, {}, "source", "command"))
-    reread = read_audit(quartet / "stored").audit
+    write_result(quartet / "stored", audit)
+    reread = read_result(quartet / "stored")
     assert list(reread.clips["speaker"]) == ["007", "7", "NA", ""]
-    assert findings(reread, ["gender"]).to_dict() == findings(audit, ["gender"]).to_dict()
+    assert reread.regrouped(["gender"]).to_dict() == audit.to_dict()

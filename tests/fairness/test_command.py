@@ -127,5 +127,5 @@ def test_systems_are_compared_and_each_must_pass_the_gate(run, tmp_path):
     assert "Failed --max-gap 0.1: the gap in baseline" in err
     assert "Passed --max-gap 0.1: the gap in retrained" in err
     _, out, _ = run(example_csv().decode(), *options, "--report", "r.html")
-    assert out.startswith("From baseline to retrained, the gap in F1 shrinks")
-    assert "Changes between systems" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert out.startswith("From baseline to retrained, F1 over all clips improves")
+    assert "The gap shrinks from" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -4,12 +4,13 @@ import jiwer
 import numpy as np
 import pandas as pd
 import pytest
-from fairtone.report.audit.gaps import caveats, finding
 from sklearn.metrics import accuracy_score, f1_score
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.tasks.classes import class_scores
+from fairtone.report.audit.caveats import caveats
+from fairtone.report.audit.findings import finding
+from fairtone.tasks.classes import class_metrics
 
 TEXT = {"reference": "said", "hypothesis": "heard"}
 CLASSES = {"label": "said", "prediction": "heard"}
@@ -63,10 +64,19 @@ def test_words_are_normalised_and_a_missing_hypothesis_is_all_wrong(said, heard,
     assert audit([("a", said, heard)], TEXT).metrics["WER"].overall == rate
 
 
-def test_a_clip_with_no_reference_is_left_out_and_reported():
-    result = audit([("a", "one", "one"), ("a", "…", "two"), ("a", None, "two")], TEXT)
-    assert result.metrics["WER"].overall == 0
-    assert "not available for 2 clips" in " ".join(caveats(result, "WER"))
+def test_words_against_an_empty_reference_are_insertions_as_in_jiwer():
+    result = audit([("a", "one two", "one two"), ("a", "…", "three"), ("a", None, "")], TEXT)
+    expected = jiwer.wer(["one two", "", ""], ["one two", "three", ""])
+    assert result.metrics["WER"].overall == expected == 0.5
+    assert "reference is empty for 2 clips" in " ".join(caveats(result, "WER"))
+
+
+def test_raw_text_counts_case_and_punctuation_and_the_report_says_which_was_scored():
+    rows = [("a", "Hello, dear world", "hello dear world")]
+    normalised, raw = audit(rows, TEXT), audit(rows, TEXT, raw_text=True)
+    assert normalised.metrics["WER"].overall == 0
+    assert raw.metrics["WER"].overall == pytest.approx(jiwer.wer(*rows[0][1:]))
+    assert "were normalised" in repr(normalised) and "as they are, so" in repr(raw)
 
 
 def test_scripts_without_spaces_are_scored_by_character():
@@ -99,11 +109,11 @@ def test_class_scores_agree_with_scikit_learn():
     assert metrics["macro-F1"].groups["a"].score == pytest.approx(expected)
 
 
-def test_macro_f1_without_each_speaker_is_what_scoring_the_others_gives():
+def test_macro_f1_scores_without_speaker_is_what_scoring_the_others_gives():
     said, heard = np.array(list("aabbbccd")), np.array(list("abbbxcad"))
     speakers = np.array([0, 1, 0, 1, 2, 2, 1, 2])
-    tally = class_scores(list(said), list(heard))["macro-F1"].jackknife(np.arange(8), speakers)
-    for speaker, score in enumerate(tally.without_each):
+    tally = class_metrics(list(said), list(heard))["macro-F1"].jackknife(np.arange(8), speakers)
+    for speaker, score in enumerate(tally.scores_without):
         truth, guess = said[speakers != speaker], heard[speakers != speaker]
         assert score == pytest.approx(
             f1_score(truth, guess, labels=np.unique(truth), average="macro")

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.stats.pitch_matching import matched_finding, matched_gap, score_by_pitch
+from fairtone.report.audit.why import matched_finding
+from fairtone.stats.pitch_matching import matched_gap, score_by_pitch
 
 
 def singers(accuracy, seed, *, centres=(54, 61), speakers=8):
@@ -46,8 +47,8 @@ def test_a_planted_cause_is_found(accuracy, verdict):
 def test_too_little_in_common_gives_no_answer(layout):
     found = matched_gap(singers(by_pitch, 0, **layout), "low", "high")
     assert (found.verdict, found.explained, found.remaining) == ("no overlap", None, None)
-    assert "cannot be told" in matched_finding(found)
-    assert "transposition test" in matched_finding(found)
+    assert "cannot be told" in matched_finding(found, "singer")
+    assert "transposition test" in matched_finding(found, "singer")
 
 
 def test_the_curve_shows_where_the_system_fails():

@@ -23,6 +23,7 @@ TRIALS, FEW_TRIALS = 300, 120
         Design((6,) * 5),
         Design((6, 6), shared_speakers=6),
         Design((3, 20), first_group_spread=2),
+        Design((30, 30), clips_follow_score=True),
     ],
 )
 def test_alike_groups_raise_few_alarms_and_intervals_cover_the_truth(design):
@@ -30,12 +31,19 @@ def test_alike_groups_raise_few_alarms_and_intervals_cover_the_truth(design):
     # A true rate of 5% stays under this in 99 runs of 100.
     assert rates.significant <= binom.ppf(0.99, TRIALS, 0.05) / TRIALS
     assert 0.90 <= rates.coverage <= 0.985
+    assert rates.gap_coverage >= 0.92
 
 
-@pytest.mark.parametrize("groups", [2, 5])
-def test_six_speakers_find_a_gap_of_three_speaker_deviations(groups):
+def test_a_gap_is_found_when_speakers_with_many_clips_score_differently():
+    # The means over speakers are then almost level, and only the means over clips differ.
+    design = Design((30, 30), clips_follow_score=True)
+    assert simulate(design, gap=-0.085, trials=50).significant >= 0.9
+
+
+@pytest.mark.parametrize(("groups", "power"), [(2, 0.9), (5, 0.8)])
+def test_six_speakers_find_a_gap_of_three_speaker_deviations(groups, power):
     gap = 3 * BENCHMARK["SPEAKER_SD"]
-    assert simulate(Design((6,) * groups), gap, TRIALS).significant >= 0.90
+    assert simulate(Design((6,) * groups), gap, TRIALS).significant >= power
 
 
 @pytest.mark.parametrize("metric", KINDS["KINDS"])

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fairtone.report.audit.gaps import caveats, finding, gap_table, group_table
 
 from fairtone import gaps
+from fairtone.report.audit.caveats import caveats
+from fairtone.report.audit.findings import finding
 from fairtone.report.audit.gap_figures import group_scores_figure
+from fairtone.report.audit.tables import gap_table, group_table
 from fairtone.report.style import group_colors
 
 
@@ -20,9 +22,9 @@ def audit(female, male, score="f1", with_speakers=True):
     ("female", "male", "words"),
     [
         ([0.9, 0.91, 0.89], [0.6, 0.61, 0.59], "lowest for male: 60.0% against 90.0% for female"),
-        ([0.9, 0.91, 0.89], [0.6, 0.61, 0.59], "unlikely to explain it (p < 0.001)"),
-        ([0.9, 0.5, 0.7], [0.8, 0.4, 0.6], "10.0 points. These speakers cannot tell that"),
-        ([0.9, 0.8], [0.2], "With one speaker in male, the data cannot tell"),
+        ([0.9, 0.91, 0.89], [0.6, 0.61, 0.59], "p < 0.001). Chance is unlikely to explain"),
+        ([0.9, 0.5, 0.7], [0.8, 0.4, 0.6], "With 3 speakers in male, this gap could be chance"),
+        ([0.9, 0.8], [0.2], "With 1 speaker in male, this gap could be chance"),
         ([0.5, 0.5], [0.5, 0.5], "Every group has the same f1, 50.0%"),
         ([0.5], [np.nan], "Only female has scores"),
         ([np.nan], [np.nan], "not available for any clip"),
@@ -49,7 +51,7 @@ def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():
     result = audit([1.0, 1.0], [0.799])
     assert group_table(result).iloc[1].tolist() == ["male", "1", "1", "79.9%"]
     row = gap_table(result).iloc[0]
-    assert row[["Ratio", "p", "F (m-f)"]].tolist() == ["0.79", "n/a", "-20.1 pts"]
+    assert row[["Lowest ÷ highest", "p", "Men − women"]].tolist() == ["0.79", "n/a", "-20.1 pts"]
 
 
 def test_figure_draws_each_score_with_its_interval_in_the_groups_colour():

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import fairtone
 from fairtone.errors import InputError
-from fairtone.report.audit.system_figures import comparison_blocks, systems_figure
+from fairtone.report.audit.system_figures import systems_figure
 from fairtone.report.audit.systems import comparison_caveats, comparison_findings
-from fairtone.report.document import html_report
-from fairtone.stats.changes import holm
-from fairtone.stats.systems import compare_systems
+from fairtone.stats.estimates import holm
 
 GENDER = np.repeat(["female", "male"], 8)
 
@@ -34,12 +33,12 @@ def results(**runs):
 
 
 def compare(table, **options):
-    return compare_systems(table, "gender", "f1", "system", **options)
+    return fairtone.gaps(table, "gender", "f1", system="system", **options)
 
 
 def test_changes_are_paired_tests_over_speakers():
     table = results(old=[(0.8, 0.6)], new=[(0.8, 0.604)])
-    (pair,) = compare(table).pairs
+    (pair,) = compare(table).comparisons
     old, new = table["f1"].to_numpy().reshape(2, 2, 8)
     paired = stats.ttest_rel(new[1], old[1])
     assert (pair.worst_group, pair.worst.p_value) == ("male", pytest.approx(paired.pvalue))
@@ -53,9 +52,9 @@ def test_changes_are_paired_tests_over_speakers():
     ("new", "words"),
     [
         ((0.8, 0.75), ["shrinks from", "male, improves by", "female, shows no clear change"]),
-        ((0.65, 0.6), ["shrinks from", "female, gets worse by", "the best group's loss"]),
+        ((0.65, 0.6), ["shrinks from", "female, gets worse by", "levelling down"]),
         ((0.9, 0.6), ["grows from", "female, improves by"]),
-        ((0.6, 0.8), ["16 speakers cannot tell from chance", "male is ahead of female"]),
+        ((0.6, 0.8), ["could be chance", "male is ahead of female"]),
     ],
 )
 def test_findings_tell_lifting_from_levelling_down_and_from_a_reversal(new, words):
@@ -65,53 +64,56 @@ def test_findings_tell_lifting_from_levelling_down_and_from_a_reversal(new, word
 
 def test_with_errors_the_worst_group_improves_by_falling():
     comparison = compare(results(old=[(0.1, 0.3)], new=[(0.1, 0.2)]), lower_is_better=True)
-    assert comparison.pairs[0].worst.change == pytest.approx(-0.1, abs=0.01)
+    assert comparison.comparisons[0].worst.value == pytest.approx(-0.1, abs=0.01)
     assert "worst group, male, improves by" in comparison_findings(comparison)[0]
 
 
 def test_one_lucky_seed_is_not_a_better_method():
     table = results(old=[(0.8, 0.6)] * 3, new=[(0.8, 0.6), (0.8, 0.59), (0.8, 0.75)])
-    assert compare(table).pairs[0].gap.p_value < 0.001
-    assert compare(table, seed="seed").pairs[0].gap.p_value > 0.2
+    assert compare(table).comparisons[0].gap.p_value < 0.001
+    assert compare(table, seed="seed").comparisons[0].gap.p_value > 0.2
 
 
 def test_p_values_are_corrected_over_the_pairs():
     assert holm([0.04, None, 0.01, 0.03]) == pytest.approx([0.06, None, 0.03, 0.06])
     table = results(a=[(0.8, 0.6)], b=[(0.8, 0.7)], c=[(0.8, 0.65)])
-    alone = compare(table[table["system"] != "c"]).pairs[0].gap.p_value
-    assert compare(table).pairs[0].gap.p_value / alone in [pytest.approx(3), pytest.approx(2)]
+    alone = compare(table[table["system"] != "c"]).comparisons[0].gap.p_value
+    assert compare(table).comparisons[0].gap.p_value / alone in [
+        pytest.approx(3),
+        pytest.approx(2),
+    ]
 
 
 def test_only_shared_speakers_are_compared():
     table = results(old=[(0.8, 0.6)], new=[(0.8, 0.6)])
     table.loc[15, "f1"] = 0.0
     comparison = compare(table.drop(index=31))
-    assert comparison.pairs[0].speakers == 15
-    assert abs(comparison.pairs[0].worst.change) < 0.01
+    assert comparison.comparisons[0].speakers == 15
+    assert abs(comparison.comparisons[0].worst.value) < 0.01
     assert "Not every run scored the same clips" in " ".join(comparison_caveats(comparison))
 
 
 def test_clips_pair_the_rows_when_there_are_no_speakers():
     table = results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])
     comparison = compare(table.rename(columns={"speaker": "clip"}))
-    assert comparison.pairs == compare(table).pairs
+    assert comparison.comparisons == compare(table).comparisons
     assert "taken as independent" in " ".join(comparison_caveats(comparison))
 
 
 def test_identical_systems_and_single_speakers_claim_nothing():
     old = results(old=[(0.8, 0.6)])
     table = pd.concat([old, old.assign(system="<b>new")])
-    assert compare(table).pairs[0].gap.p_value == 1
+    assert compare(table).comparisons[0].gap.p_value == 1
     comparison = compare(table[table["speaker"].isin([0, 8])])
-    (pair,) = json.loads(json.dumps(comparison.to_dict(), allow_nan=False))
+    (pair,) = json.loads(json.dumps(comparison.to_dict()["comparisons"], allow_nan=False))
     assert (pair["gap"]["change"], pair["gap"]["low"], pair["gap"]["p_value"]) == (0, None, None)
-    assert "<b>new" not in html_report("", comparison_blocks(comparison))
+    assert "<b>new" not in comparison._repr_html_()
 
 
-def test_a_fraction_cannot_change_by_more_than_one():
+def test_an_interval_that_rules_out_no_change_is_not_given():
     table = results(old=[(0.8, 0.6)], new=[(0.8, 0.6)]).query("speaker in (0, 1, 8, 9)")
-    gap = compare(table.assign(f1=[1, 1, 0, 0, 1, 0, 1, 1])).pairs[0].gap
-    assert (gap.low, gap.change, gap.high) == (-1, -0.5, 1)
+    gap = compare(table.assign(f1=[1, 1, 0, 0, 1, 0, 1, 1])).comparisons[0].gap
+    assert (gap.low, gap.value, gap.high) == (None, -0.5, None)
 
 
 def test_the_figure_draws_each_systems_groups():

@@ -54,9 +54,9 @@ def test_bad_requests(fairtone_command, trained, scenes, syllables, tmp_path):
     (damaged / "model.safetensors").write_bytes(b"cut")
     write_record(tmp_path / "bert" / "config.json", 1, {"model_type": "bert"})
     cases = {
-        "none of these clips has a 'text'": (scenes, text),
+        "none of these clips has a value for 'text'": (scenes, text),
         "is for notes": (syllables, text, "--transpose"),
-        "no model for the task 'text'": (syllables, text, "--against", trained["classes"].folder),
+        "this audit is of 'text'": (syllables, text, "--against", trained["classes"].folder),
         "did not write": (syllables, text, "--csv", syllables),
         "is damaged": (syllables, damaged),
         "of type 'bert'": (syllables, tmp_path / "bert"),

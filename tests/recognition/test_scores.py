@@ -2,14 +2,14 @@ import unicodedata
 
 import pandas as pd
 import pytest
-from fairtone.models.recognition.scores import clip_results, overall_scores
 
 from fairtone.tasks.spelling import comparable, normalise
+from fairtone.tasks.text import TextTask
 
 
 def scores(texts, answers, **columns):
     rows = pd.DataFrame({"audio": list(map(str, range(len(texts)))), "text": texts, **columns})
-    return overall_scores(clip_results("text", rows, answers))
+    return TextTask().overall_scores(TextTask().score(texts, answers, rows))
 
 
 @pytest.mark.parametrize(

@@ -20,15 +20,12 @@ import numpy as np
 import pandas as pd
 import soundfile
 import torch
-from fairtone.auditing.findings import findings
-from fairtone.auditing.recognition import recognition_model, run_recognition_audit
-from fairtone.auditing.run import run_audit
 from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 import fairtone
-from fairtone.auditing import saved
-from fairtone.auditing.shifts import with_shifts
-from fairtone.auditing.systems import folder_system, model_system
+from fairtone.auditing.audit import run_audit
+from fairtone.auditing.options import Options
+from fairtone.auditing.store import save_result
 from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
 from fairtone.corpus.manifest import read_manifest
@@ -142,20 +139,14 @@ def add_corpora():
 def save_audits(jobs):
     """Save an audit of each kind as the app does, and return what each holds, by its title."""
     choir, contents = read_manifest("choir"), {}
-    for model in jobs["harmonic"], None:
-        system = model_system(model, choir) if model else folder_system(Path("choir"), choir)
-        audit = run_audit(choir, "test", system)
-        if model:
-            audit = with_shifts(audit, choir.split("test"), system)
-        saved.save_audit(saved.OwnAudit.of(audit, choir, model), OWNER)
-        contents[audit.title] = {
-            **findings(audit, ["gender"]).to_dict(),
-            "onsets_s": {name: notes.onset_s.tolist() for name, notes in audit.estimates.items()},
-        }
-    for job in "text", "classes":
-        audit = run_recognition_audit(choir, "test", recognition_model(jobs[job], choir))
-        saved.save_recognition(saved.OwnRecognition(audit, ["gender", "speaker"]), OWNER)
-        contents[audit.title] = audit.gaps(["gender"]).to_dict()
+    for model in jobs["harmonic"], Path("choir"), jobs["text"], jobs["classes"]:
+        transpose = model == jobs["harmonic"]
+        audit = run_audit([model], choir, Options(by=("gender",)), transpose=transpose)
+        save_result(audit, OWNER)
+        contents[audit.title] = audit.to_dict()
+        if audit.task.name == "notes":
+            onsets_s = {name: e.notes.onset_s.tolist() for name, e in audit.estimates.items()}
+            contents[audit.title]["onsets_s"] = onsets_s
     return contents
 
 

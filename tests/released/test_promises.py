@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import fairtone
+from fairtone.auditing.store import read_result, saved_folders
 from fairtone.corpus.library import list_corpora
 from fairtone.io.runs import Run, finished_runs
 from fairtone.models.recognition.recogniser import load_recogniser
@@ -87,6 +88,24 @@ def test_corpora_open(frozen):
     assert opened == frozen.get("corpora", {"By path": choir, "Uploaded": choir})
     for entry in entries:
         run(f"corpus check {entry.manifest}")
+
+
+@pytest.mark.parametrize("version", [name for name in VERSIONS if name != "0.1.0"])
+def test_saved_audits_open_whole(frozen):
+    audits = {audit.title: audit for audit in map(read_result, saved_folders("a-browser"))}
+    assert audits.keys() == frozen["audits"].keys()
+    for title, then in frozen["audits"].items():
+        audit = audits[title].regrouped(["gender"])
+        now = audit.to_dict()
+        for metric, figures in then["metrics"].items():
+            for key in "overall", "gap", "ratio", "signed_gap":
+                assert now["metrics"][metric][key] == pytest.approx(figures[key])
+        onsets_s = {name: one.notes.onset_s.tolist() for name, one in audit.estimates.items()}
+        assert onsets_s == {n: pytest.approx(v) for n, v in then.get("onsets_s", {}).items()}
+        if "why" in then:
+            assert now["why"]["errors_per_note"] == then["why"]["errors_per_note"]
+            curves = (pd.DataFrame(one["why"]["transposition"]) for one in (now, then))
+            pd.testing.assert_frame_equal(*curves)
 
 
 def test_jobs_keep_their_states(frozen):

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 import safetensors.torch
 import torch
-from fairtone.auditing.run import run_audit
 
 import planted
 from fairtone import InputError
-from fairtone.auditing.runs import run_audit_of, scored_splits
-from fairtone.auditing.shifts import with_shifts
-from fairtone.auditing.systems import model_system
+from fairtone.auditing.audit import run_audit
+from fairtone.auditing.options import Options
+from fairtone.auditing.runs import result_of_run, scored_splits
+from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import read_manifest
 from fairtone.training import loop
 from fairtone.training.checkpoints import write_checkpoint
@@ -135,17 +135,18 @@ def test_a_runs_tables_are_the_audit_of_its_model(manifest):
         "mine", one_test_clip, {"shift_clips_per_speaker": 1}, init="compact-mel-ssvd", steps=1
     )
     assert scored_splits(run) == [("planted", "valid"), ("planted", "test")]
-    corpus, system = read_manifest(one_test_clip), model_system("mine")
-    live = with_shifts(run_audit(corpus, "test", system), corpus, system)
-    stored = run_audit_of(run, "planted", "test")
-    assert stored.is_synthetic and stored.clips["COnP"].item() > 0
-    for name in ("pitches", "errors", "shifts", "clips"):
-        table = getattr(stored, name)
-        pd.testing.assert_frame_equal(table, getattr(live, name)[table.columns], check_dtype=False)
-    assert set(stored.errors) == set(live.errors)
-    assert run_audit_of(run, "planted", "valid").shifts is None
+    live = run_audit(["mine"], read_manifest(one_test_clip), Options(), transpose=True)
+    stored = result_of_run(run, "planted", "test")
+    assert stored.origin.is_synthetic and stored.clips["COnP"].item() > 0
+    assert set(stored.details) == {"pitches", "errors", "shifts"}
+    clips = stored.clips.drop(columns=DIGEST_COLUMNS)
+    for name, table in (stored.details | {"clips": clips}).items():
+        expected = live.details.get(name, live.clips)[table.columns]
+        pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+    assert set(stored.details["errors"]) == set(live.details["errors"])
+    assert "shifts" not in result_of_run(run, "planted", "valid").details
     with pytest.raises(InputError, match="Did you mean 'planted test'"):
-        run_audit_of(run, "planted", "tests")
+        result_of_run(run, "planted", "tests")
 
 
 def test_two_processes_train_as_one_does(manifest, tmp_path):

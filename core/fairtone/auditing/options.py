@@ -33,6 +33,8 @@ class Options:
         named = [*self.by, *(n for n in (self.speaker, self.system, self.seed) if n is not None)]
         if not all(str(name).strip() for name in named):
             raise InputError("A column's name is empty. Write, for example, --by gender,age.")
+        if self.seed is not None and self.system is None:
+            raise InputError("Seeds count when systems are compared. Name the system column.")
         if not isinstance(self.min_speakers, int | np.integer) or self.min_speakers < 1:
             raise InputError(f"--min-speakers must be 1 or more, not {self.min_speakers!r}.")
         if self.max_gap is not None and not 0 <= self.max_gap < math.inf:

@@ -17,7 +17,7 @@ from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
 from fairtone.auditing.why import Breakdown, break_down
 from fairtone.corpus.bins import grouping_choices
-from fairtone.interventions.transposition import SHIFT_COLUMNS
+from fairtone.corpus.manifest import SHIFT_COLUMNS
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import Grouping
 from fairtone.stats.metric import Metric

@@ -41,7 +41,9 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
     # The run's tables also have the columns of its other corpora.
     clips = clips.loc[:, (clips.notna() & clips.ne("")).any() | clips.columns.isin(METRICS)]
     # The corpus's fingerprint covers every recording and label in it.
-    digests = dict(zip(DIGEST_COLUMNS, (clips["audio"], data["fingerprint"]), strict=True))
+    digests = dict(
+        zip(DIGEST_COLUMNS, (clips["audio"], data.get("fingerprint", run.id)), strict=True)
+    )
     details = task.details({}, {}, None) if isinstance(task, NotesTask) else {}
     details |= {n: t for n in ("pitches", "errors", "shifts") if (t := part(n)) is not None}
     origin = Origin(
@@ -50,7 +52,7 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         split=split,
         is_synthetic=data["is_synthetic"],
         remarks=tuple(text for text in record.get("remarks", ()) if f" of {corpus}," in text),
-        source=f"{record.get('source', '')} From the run {run.id}.".strip(),
+        source=record.get("source", f"From the run {run.id}."),
         command=record.get("command", ""),
     )
     return Result.of_audit(clips.assign(**digests), task, origin, details=details)

@@ -9,8 +9,9 @@ from fairtone.auditing.journal import Journal
 from fairtone.auditing.loop import score_clips
 from fairtone.auditing.references import LabelledCorpus
 from fairtone.corpus.in_memory import corpus_of_dataframe
+from fairtone.corpus.manifest import SHIFT_COLUMNS
 from fairtone.errors import InputError
-from fairtone.interventions.transposition import SHIFT_COLUMNS, TRANSPOSITION_TEST, Transposition
+from fairtone.interventions.transposition import TRANSPOSITION_TEST, Transposition
 from fairtone.io.audio import Audio
 from fairtone.io.notes import Notes
 from fairtone.models.base import Model
@@ -33,12 +34,8 @@ def shift_scores(
     tables = []
     for shift in progress(shifts):
         scored = score_clips(model, labelled, shift, journal=journal)
-        cells = {
-            "semitones": shift.semitones,
-            "round_trip": "yes" if shift.is_round_trip else "no",
-        }
-        scores = scored.scores[metric].to_numpy()
-        tables.append(pd.DataFrame({"audio": list(scored.estimates), **cells, "score": scores}))
+        cells = shift.cells | {"semitones": shift.semitones, "score": scored.scores[metric].values}
+        tables.append(pd.DataFrame({"audio": list(scored.estimates), **cells}))
     return pd.concat(tables, ignore_index=True)
 
 

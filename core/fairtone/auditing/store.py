@@ -14,18 +14,23 @@ import pandas as pd
 
 from fairtone.auditing.origin import Origin
 from fairtone.auditing.result import Result
+from fairtone.auditing.runs import result_of_run, scored_splits
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.errors import InputError
 from fairtone.io.files import new_folder, write_file
 from fairtone.io.folders import bundled, home
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
+from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.tasks.base import NOTES
 from fairtone.tasks.melody import Label, Melody
 from fairtone.tasks.registry import TASKS
+from fairtone.tasks.text import TextTask
 
 FORMAT_VERSION = 2
+RECOGNISERS_FOLDER = "recognisers"
+"""In ``assets``: audits of hub recognisers, kept as runs so that studies can read them too."""
 _RECORD = "audit.json"
 _TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
 
@@ -73,6 +78,14 @@ def read_result(folder: Path) -> Result:
     return replace(result, title=record.get("title", result.title))
 
 
+def for_bundling(result: Result, source: str, command: str) -> Result:
+    """Return an audit that can ship: it keeps no path, transcript or notes of its corpus."""
+    assert result.origin
+    origin = replace(result.origin, manifest=None, model=None, source=source, command=command)
+    clips = result.clips.drop(columns=["text", TextTask.estimate_column], errors="ignore")
+    return replace(result, clips=clips, origin=origin, estimates={})
+
+
 def bundled_results() -> list[Result]:
     """Return them corpus by corpus, singing first, with the bundled model before its peers."""
 
@@ -82,7 +95,10 @@ def bundled_results() -> list[Result]:
         return result.task.name != NOTES, result.origin.corpus_name, is_peer
 
     records = sorted((bundled("assets") / "results").glob(f"*/{_RECORD}"))
-    return sorted((read_result(path.parent) for path in records), key=rank)
+    results = [read_result(path.parent) for path in records]
+    for run in finished_runs(root=bundled("assets") / RECOGNISERS_FOLDER):
+        results += [result_of_run(run, *at, run.record["system"]) for at in scored_splits(run)]
+    return sorted(results, key=rank)
 
 
 def saved_folders(owner: str | None) -> list[Path]:

@@ -180,8 +180,6 @@ def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result
 def _result(
     table: pd.DataFrame, scores: ScoreColumns, options: Options, title: str = Result.title
 ) -> Result:
-    if options.seed is not None and options.system is None:
-        raise InputError("Seeds are counted when systems are compared. Name the system column.")
     if not len(table):
         raise InputError("The table has no rows. It needs one row for each clip.")
     is_kept, options = options.select(table)

@@ -26,6 +26,8 @@ MANIFEST_FILE = "manifest.csv"
 MANIFEST_FILES = (MANIFEST_FILE, "manifest.xlsx")
 SPLITS = ("train", "valid", "test")
 FILE_COLUMNS = ("audio", "notes", "f0")
+SHIFT_COLUMNS = ("semitones", "round_trip")
+"""The columns of a corpus that `fairtone corpus transpose` wrote."""
 NOTES_BY = "notes_by"
 MODEL_LABELLED = "model-labelled"
 _FIXED_COLUMNS = (*FILE_COLUMNS, NOTES_BY, "split", "speaker", "text", "label")

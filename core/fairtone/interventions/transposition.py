@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
+from fairtone.corpus.manifest import SHIFT_COLUMNS
 from fairtone.interventions.base import Intervention
 from fairtone.interventions.pitch import Pitch
 from fairtone.io.audio import Audio
 from fairtone.tasks.melody import Label
-
-SHIFT_COLUMNS = ("semitones", "round_trip")
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,13 @@ from fairtone.models.base import Model
 class FunctionModel(Model):
     """It has no fingerprint: a function may depend on weights, globals or a remote service."""
 
-    def __init__(self, function: Callable[[Audio], object], name: str | None = None) -> None:
-        self.function = function
+    def __init__(
+        self,
+        function: Callable[[Audio], object],
+        name: str | None = None,
+        range_midi: tuple[float, float] | None = None,
+    ) -> None:
+        self.function, self.range_midi = function, range_midi
         own_name = getattr(function, "__name__", type(function).__name__)
         self.name = name or own_name.strip("<>")
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from fairtone.io.tables import merge_spellings
+from fairtone.stats.estimates import ALPHA
 from fairtone.stats.metric import Jackknife, Metric, Scale, mean_of, share
-from fairtone.tasks.base import CLASSES, StringTask
+from fairtone.tasks.base import CLASSES, StringTask, column_or_blank
 
 ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
 
@@ -103,6 +105,19 @@ def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric
             caveats=caveats,
         ),
     }
+
+
+def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
+    """Return the accuracy of always answering the commonest class, ``within`` each value."""
+    sizes = pd.crosstab(column_or_blank(clips, within), clips["label"])
+    return sizes.max(axis=1).sum() / len(clips)
+
+
+def beats_chance(clips: pd.DataFrame, within: str | None = None) -> bool:
+    """Test a classifier's accuracy against `majority_share`. ``clips`` may repeat over seeds."""
+    count = clips["audio"].nunique()
+    right = round(count * (clips["label"] == clips["predicted"]).mean())
+    return bdtrc(right - 1, count, majority_share(clips, within)) <= ALPHA
 
 
 def _f1(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

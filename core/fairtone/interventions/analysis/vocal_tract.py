@@ -1,7 +1,7 @@
 """An estimate of vocal-tract length, from the spacing of the formants.
 
-A tube that is closed at one end resonates at (n - 1/2) * spacing, where the spacing is the speed of
-sound over twice its length (Reby and McComb 2003). Vowels move the formants too, so one clip's
+A tube that is closed at one end resonates at (n - 1/2) * spacing, where the spacing is the speed
+of sound over twice its length (Reby and McComb 2003). Vowels move the formants too, so one clip's
 estimate is rough, and a speaker's median over several vowels is much better.
 """
 

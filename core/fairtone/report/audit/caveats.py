@@ -3,12 +3,13 @@
 from fairtone.auditing.result import Result
 from fairtone.auditing.score_columns import sounds_like_errors
 from fairtone.corpus.groups import case_variants, missing_look_alikes, synonymous_groups
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
-from fairtone.interventions.transposition import SHIFT_COLUMNS
+from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, SHIFT_COLUMNS
 from fairtone.report.audit.findings import unit_of
 from fairtone.report.audit.tables import FOUR_FIFTHS, format_ratio
 from fairtone.report.numbers import format_amount
 from fairtone.stats.gaps import MetricGaps
+from fairtone.tasks.base import CLASSES
+from fairtone.tasks.classes import beats_chance, majority_share
 from fairtone.wording import counted, listed, plural, some_of
 
 
@@ -83,6 +84,12 @@ def _origin_remarks(result: Result) -> list[str]:
     if result.lead_metric.startswith("COn") and NOTES_BY in clips:
         count = clips[NOTES_BY].str.lower().str.startswith(MODEL_LABELLED).sum()
         notes += [f"The notes of {count} of {total} clips are model-labelled."] if count else []
+    if result.task.name == CLASSES and total and not beats_chance(clips):
+        notes.append(
+            "The model is not clearly better than always answering the commonest class "
+            f"({majority_share(clips):.1%}). A model that fails everyone has small gaps, and is "
+            "not fair for that."
+        )
     if set(SHIFT_COLUMNS) <= set(clips):
         notes.append(
             "This corpus is transposed. Its shifted copies count only in the transposition test."

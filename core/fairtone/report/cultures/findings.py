@@ -9,9 +9,10 @@ from fairtone.frontends import LABELS
 from fairtone.report.estimates import percent, points
 from fairtone.stats.estimates import Change
 from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
-from fairtone.studies.recognition.results import BenchmarkScores, beats_chance, majority_share
+from fairtone.studies.recognition.results import BenchmarkScores
 from fairtone.studies.scores import MEL
 from fairtone.tasks.base import CLASSES
+from fairtone.tasks.classes import beats_chance, majority_share
 from fairtone.tasks.error_rates import MIXED
 from fairtone.wording import counted, listed
 

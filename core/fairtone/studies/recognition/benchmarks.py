@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairtone.auditing.store import RECOGNISERS_FOLDER
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
@@ -17,7 +18,6 @@ from fairtone.studies.catalogue import studies
 from fairtone.tasks.base import CLASSES, TEXT
 from fairtone.tasks.registry import TASKS
 
-AUDITS_FOLDER = "recognisers"
 COLLECTION, LANGUAGE, TONALITY = "collection", "language", "tonality"
 POOLS = {TONALITY: LANGUAGE, "tradition": COLLECTION, "region": "city"}
 """Each pooled grouping, and the column whose values are its units."""
@@ -166,7 +166,7 @@ def benchmarks() -> list[Benchmark]:
         for study in studies(task)
         for benchmark in split_by_setting(study.name, study.runs, study.is_bundled)
     ]
-    audits = finished_runs(root=bundled("assets") / AUDITS_FOLDER)
+    audits = finished_runs(root=bundled("assets") / RECOGNISERS_FOLDER)
     found += [Benchmark(run.id, (run,), True) for run in audits]
     return sorted(found, key=lambda benchmark: not benchmark.is_bundled)
 

@@ -5,11 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
 
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import column_key
-from fairtone.stats.estimates import ALPHA, holm
+from fairtone.stats.estimates import holm
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import Metric, Scale, mean_of
 from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
@@ -91,19 +90,6 @@ def disparate_impact(scores: SystemScores) -> float | None:
     values = np.array([score.value for score in scores.groups.values()])
     values = 1 - values if scores.gaps.lower_is_better else values
     return float(max(values.min(), 0) / values.max()) if scores.gap and values.max() > 0 else None
-
-
-def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
-    """Return the accuracy of always answering the commonest class, ``within`` each value."""
-    sizes = pd.crosstab(column_or_blank(clips, within), clips["label"])
-    return sizes.max(axis=1).sum() / len(clips)
-
-
-def beats_chance(clips: pd.DataFrame, within: str | None = None) -> bool:
-    """Test a classifier's accuracy against `majority_share`. ``clips`` may repeat over seeds."""
-    count = clips["audio"].nunique()
-    right = round(count * (clips["label"] == clips["predicted"]).mean())
-    return binom.sf(right - 1, count, majority_share(clips, within)) <= ALPHA
 
 
 def _find(typed: str, choices: list[str], refusal: str) -> str:
