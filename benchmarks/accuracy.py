@@ -17,6 +17,7 @@ import pandas as pd
 from fairtone.auditing.audit import run_audit
 from fairtone.auditing.options import Options
 from fairtone.auditing.result import Result
+from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import bundled_results, for_bundling, write_result
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
@@ -76,11 +77,13 @@ def measured(
     models = {name: PEERS[name]() if name in PEERS else name for name in systems}
     for name in CORPORA:
         corpus = read_manifest(corpora / name)
-        transpose = bool(store) and name == TRANSPOSED_CORPUS
+        experiment = with_transposition if store and name == TRANSPOSED_CORPUS else None
         for system, model in models.items() if split in corpus.splits else ():
             print(f"Scoring {system} on {name}.", file=sys.stderr)
             yield (
-                audit := run_audit([model], corpus, Options(), split, "notes", transpose=transpose)
+                audit := run_audit(
+                    [model], corpus, Options(), split, "notes", experiment=experiment
+                )
             )
             if store and audit.scored_metrics:
                 write(audit, corpus.split(split), store)

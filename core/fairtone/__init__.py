@@ -12,6 +12,7 @@ from fairtone.errors import InputError
 if TYPE_CHECKING:
     from fairtone import frontends
     from fairtone.auditing.audit import audit
+    from fairtone.auditing.explain import explain
     from fairtone.auditing.result import Result
     from fairtone.auditing.table import gaps
     from fairtone.io.audio import Audio, load_audio
@@ -24,6 +25,7 @@ __all__ = [
     "Notes",
     "Result",
     "audit",
+    "explain",
     "frontends",
     "gaps",
     "load_audio",
@@ -35,6 +37,7 @@ _MODULE_OF = {
     "Notes": "fairtone.io.notes",
     "Result": "fairtone.auditing.result",
     "audit": "fairtone.auditing.audit",
+    "explain": "fairtone.auditing.explain",
     "gaps": "fairtone.auditing.table",
     "load_audio": "fairtone.io.audio",
     "transcribe": "fairtone.models.transcription.transcriber",

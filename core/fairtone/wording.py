@@ -1,5 +1,6 @@
 """How messages count and list things."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -15,6 +16,15 @@ def plural(noun: str) -> str:
     if re.search("[^aeiou]y$", noun):
         return f"{noun[:-1]}ies"
     return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
+
+
+def duration(seconds: float) -> str:
+    """Round up, as an estimate of a wait should."""
+    if seconds < 90:
+        return counted(5 * max(math.ceil(seconds / 5), 1), "second")
+    if seconds < 5400:
+        return counted(math.ceil(seconds / 60), "minute")
+    return counted(math.ceil(seconds / 3600), "hour")
 
 
 def some_of(names: Sequence[object]) -> str:

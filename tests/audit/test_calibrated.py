@@ -6,6 +6,7 @@ import torch
 from fairtone import audit
 from fairtone.auditing.audit import open_corpus, run_audit
 from fairtone.auditing.options import Options
+from fairtone.auditing.shifts import with_transposition
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.networks.base import Heads
 from fairtone.models.transcription.transcriber import read_transcriber
@@ -20,7 +21,7 @@ def test_each_clip_is_heard_by_its_own_groups_head(quartet):
 
     assert audit(model, quartet).clips["COnP"].tolist() == [1, 1, 0, 0]
     pair = open_corpus(quartet).subset(pd.Series([False, True, True, False]))
-    shifts = run_audit([model], pair, Options(), transpose=True).details["shifts"]
+    shifts = run_audit([model], pair, Options(), experiment=with_transposition).details["shifts"]
     assert shifts.loc[shifts["semitones"] == 0, "score"].tolist() == [1, 0]
 
     manifest = quartet / "manifest.csv"

@@ -25,6 +25,7 @@ from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered
 import fairtone
 from fairtone.auditing.audit import run_audit
 from fairtone.auditing.options import Options
+from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import save_result
 from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
@@ -140,8 +141,8 @@ def save_audits(jobs):
     """Save an audit of each kind as the app does, and return what each holds, by its title."""
     choir, contents = read_manifest("choir"), {}
     for model in jobs["harmonic"], Path("choir"), jobs["text"], jobs["classes"]:
-        transpose = model == jobs["harmonic"]
-        audit = run_audit([model], choir, Options(by=("gender",)), transpose=transpose)
+        experiment = with_transposition if model == jobs["harmonic"] else None
+        audit = run_audit([model], choir, Options(by=("gender",)), experiment=experiment)
         save_result(audit, OWNER)
         contents[audit.title] = audit.to_dict()
         if audit.task.name == "notes":

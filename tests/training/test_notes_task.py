@@ -13,6 +13,7 @@ from fairtone import InputError
 from fairtone.auditing.audit import run_audit
 from fairtone.auditing.options import Options
 from fairtone.auditing.runs import result_of_run, scored_splits
+from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import read_manifest
 from fairtone.training import loop
@@ -135,10 +136,12 @@ def test_a_runs_tables_are_the_audit_of_its_model(manifest):
         "mine", one_test_clip, {"shift_clips_per_speaker": 1}, init="compact-mel-ssvd", steps=1
     )
     assert scored_splits(run) == [("planted", "valid"), ("planted", "test")]
-    live = run_audit(["mine"], read_manifest(one_test_clip), Options(), transpose=True)
+    live = run_audit(
+        ["mine"], read_manifest(one_test_clip), Options(), experiment=with_transposition
+    )
     stored = result_of_run(run, "planted", "test")
     assert stored.origin.is_synthetic and stored.clips["COnP"].item() > 0
-    assert set(stored.details) == {"pitches", "errors", "shifts"}
+    assert set(stored.details) == {"pitches", "errors", "offsets", "shifts"}
     clips = stored.clips.drop(columns=DIGEST_COLUMNS)
     for name, table in (stored.details | {"clips": clips}).items():
         expected = live.details.get(name, live.clips)[table.columns]

@@ -1,28 +1,28 @@
 """`fairtone.audit`: run a model on a corpus, and compare the groups."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from fairtone.auditing.gates import check_fraction_gap
-from fairtone.auditing.journal import journals
+from fairtone.auditing.journal import Journal, journals
 from fairtone.auditing.loop import ScoredClips, predict, score_clips
 from fairtone.auditing.options import Options, texts
 from fairtone.auditing.origin import Origin
 from fairtone.auditing.references import LabelledCorpus, read_references, reference_digest
 from fairtone.auditing.result import Result
-from fairtone.auditing.shifts import shift_scores, stored_shift_scores
+from fairtone.auditing.shifts import stored_shift_scores, with_transposition
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.groups import column_names
 from fairtone.corpus.in_memory import DATAFRAME_NAME, corpus_of_dataframe
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.naming import corpus_name
 from fairtone.errors import InputError
+from fairtone.io.progress import SILENT, Reporter
 from fairtone.io.tables import column_key
 from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, load_model
@@ -31,12 +31,8 @@ from fairtone.tasks.registry import find_task, labelled_tasks
 from fairtone.tasks.text import TextTask
 
 CorpusLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Corpus
-NamedProgress: TypeAlias = Callable[[Sequence[Any], str], Iterable[Any]]
-"""What wraps a loop to show how far it has come, given a word for the stage."""
-
-
-def no_progress(items: Sequence[Any], stage: str) -> Iterable[Any]:
-    return items
+Experiment: TypeAlias = Callable[[Result, Model, LabelledCorpus, Journal | None, Reporter], Result]
+"""What scores an audit's clips again under changes, and returns the audit with its findings."""
 
 
 def audit(
@@ -117,6 +113,7 @@ def audit(
         raw_text=raw_text,
         skip_unreadable=skip_unreadable,
         resume=resume,
+        reporter=Reporter(),
     )
 
 
@@ -128,11 +125,11 @@ def run_audit(
     task_name: str | None = None,
     *,
     raw_text: bool = False,
-    transpose: bool = False,
+    experiment: Experiment | None = None,
     skip_unreadable: bool = False,
     resume: bool = False,
     name: str | None = None,
-    progress: NamedProgress = no_progress,
+    reporter: Reporter = SILENT,
 ) -> Result:
     """Audit the first of ``models``, against the rest. ``name`` is what to call the corpus."""
     check_fraction_gap(options.max_gap)
@@ -140,23 +137,27 @@ def run_audit(
     corpus, options = select_clips(whole.split(split), options)
     loaded = _distinct([load_model(model, corpus) for model in models])
     task = choose_task(loaded, corpus, task_name, raw_text=raw_text)
-    if transpose and isinstance(task, StringTask):
+    if experiment and not loaded[0].reads_audio:
+        raise InputError(
+            f"{loaded[0].name} is a set of stored outputs, and cannot hear changed audio. Write "
+            "changed copies with 'fairtone corpus transpose' or 'fairtone corpus intervene', run "
+            "the system on those, and audit its outputs."
+        )
+    if experiment is with_transposition and isinstance(task, StringTask):
         raise InputError("The transposition test is for notes and pitch. Leave out --transpose.")
-    checking, scoring, moving = (
-        partial(lambda stage, items: progress(items, stage), stage)
-        for stage in ("Checking", "Scoring", "Transposing")
-    )
+    checking = reporter.stage("Checking")
     labelled = read_references(corpus, task, loaded, checking, skip_unreadable=skip_unreadable)
     results = []
     with journals(loaded, task, resume=resume) as kept:
         for given, model, journal in zip(models, loaded, kept, strict=True):
-            scored = score_clips(model, labelled, journal=journal, progress=scoring)
+            scored = score_clips(
+                model, labelled, journal=journal, progress=reporter.stage("Scoring")
+            )
             origin = _origin(given, model, whole, split, labelled, scored, name)
             results.append(_result(model, labelled, scored, origin, options))
         first, *others = results
-        if transpose:
-            shifts = shift_scores(loaded[0], labelled, first.lead_metric, kept[0], moving)
-            first = replace(first, details={**first.details, "shifts": shifts})
+        if experiment:
+            first = experiment(first, loaded[0], labelled, kept[0], reporter)
     return replace(first, others=tuple(others))
 
 

@@ -1,8 +1,8 @@
 """The clips of an audit with their references, read and checked before any slow work."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +23,9 @@ class LabelledCorpus:
     audio_digests: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why each clip that was skipped cannot be read. Those are not in ``corpus``."""
+
+    def only(self, names: Iterable[str]) -> "LabelledCorpus":
+        return replace(self, corpus=self.corpus.subset(self.corpus.rows["audio"].isin(set(names))))
 
 
 def read_references(

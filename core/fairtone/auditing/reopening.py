@@ -1,15 +1,16 @@
 """From a saved audit back to its recordings and its model."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
+from fairtone.auditing.audit import Experiment
+from fairtone.auditing.journal import journals
 from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
-from fairtone.auditing.shifts import shift_scores
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.errors import InputError
+from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.base import Model
 from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model
@@ -43,8 +44,10 @@ def audited_model(result: Result, corpus: Corpus) -> Model:
     return model
 
 
-def with_transposition(result: Result, corpus: Corpus, progress: Callable = iter) -> Result:
-    """Add the transposition test to an audit of ``corpus``."""
+def with_experiment(
+    result: Result, corpus: Corpus, experiment: Experiment, reporter: Reporter = SILENT
+) -> Result:
+    """Go on from an audit of ``corpus``, whose scores are used as they stand."""
     assert result.task
     model = audited_model(result, corpus)
     labelled = read_references(corpus, result.task, [model])
@@ -53,5 +56,5 @@ def with_transposition(result: Result, corpus: Corpus, progress: Callable = iter
         for name, reference in labelled.references.items():
             if list(then.loc[name]) != [labelled.audio_digests[name], reference_digest(reference)]:
                 raise InputError(f"{name} or its labels have changed since this audit. {_AGAIN}")
-    shifts = shift_scores(model, labelled, result.lead_metric, progress=progress)
-    return replace(result, details={**result.details, "shifts": shifts})
+    with journals([model], result.task, resume=False) as (journal,):
+        return experiment(result, model, labelled, journal, reporter)

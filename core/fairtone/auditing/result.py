@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing import systems
+from fairtone.auditing.errors import Errors, Offset, errors_by_group, systematic_offsets
+from fairtone.auditing.explanation import Explanation
 from fairtone.auditing.gates import MAX_GAP, MIN_RATIO, Gate
 from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
@@ -86,6 +88,12 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return plain Python values, in the shape that ``--json`` prints."""
         found: dict[str, Any] = {"metrics": {n: m.to_dict() for n, m in self.metrics.items()}}
+        if "offsets" in self.details:
+            found["offsets"] = list(map(asdict, self.offsets))
+        if self.explanation:
+            found |= self.explanation.to_dict()
+        if self.errors:
+            found["errors"] = self.errors.to_dict()
         if self.breakdown:
             found["why"] = self.breakdown.to_dict()
         if isinstance(compared := self.compared, Result):
@@ -95,7 +103,7 @@ class Result:
         return found
 
     def plot(self) -> "go.Figure":
-        """Return a Plotly figure of each group's score, its 95% interval and its speakers."""
+        """Return a Plotly figure of the groups' scores, or of the causes or the repair."""
         return _report().main_figure(self)
 
     def report(self, path: str | PathLike[str]) -> None:
@@ -174,6 +182,25 @@ class Result:
     @cached_property
     def breakdown(self) -> Breakdown | None:
         return break_down(self) if "pitches" in self.details else None
+
+    @cached_property
+    def errors(self) -> Errors | None:
+        return errors_by_group(self)
+
+    @cached_property
+    def offsets(self) -> list[Offset]:
+        return systematic_offsets(self)
+
+    @property
+    def explained_by(self) -> tuple[str, ...]:
+        """The grouping whose gap the experiments were run on, if there were any."""
+        changes = self.details.get("changes")
+        return () if changes is None else tuple(changes["by"].iloc[0].split(","))
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        is_explained = self.explained_by and self.explained_by == self.options.by
+        return Explanation(self) if is_explained else None
 
     @property
     def gates(self) -> list[Gate]:

@@ -11,6 +11,7 @@ from fairtone.tasks.note_scores import METRICS
 from fairtone.tasks.notes import NotesTask
 from fairtone.tasks.registry import TASKS
 
+_DETAILS = ("pitches", "errors", "offsets", "shifts")
 _PLACE = ["corpus", "split"]
 
 
@@ -45,7 +46,7 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         zip(DIGEST_COLUMNS, (clips["audio"], data.get("fingerprint", run.id)), strict=True)
     )
     details = task.details({}, {}, None) if isinstance(task, NotesTask) else {}
-    details |= {n: t for n in ("pitches", "errors", "shifts") if (t := part(n)) is not None}
+    details |= {n: t for n in _DETAILS if (t := part(n)) is not None}
     origin = Origin(
         system_name=system_name or run.id,
         corpus_name=corpus,

@@ -1,6 +1,7 @@
 """The transposition test: the singer stays the same while the pitch moves."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -14,6 +15,7 @@ from fairtone.errors import InputError
 from fairtone.interventions.transposition import TRANSPOSITION_TEST, Transposition
 from fairtone.io.audio import Audio
 from fairtone.io.notes import Notes
+from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.base import Model
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.notes import NotesTask
@@ -37,6 +39,18 @@ def shift_scores(
         cells = shift.cells | {"semitones": shift.semitones, "score": scored.scores[metric].values}
         tables.append(pd.DataFrame({"audio": list(scored.estimates), **cells}))
     return pd.concat(tables, ignore_index=True)
+
+
+def with_transposition(
+    result: "Result",
+    model: Model,
+    labelled: LabelledCorpus,
+    journal: Journal | None = None,
+    reporter: Reporter = SILENT,
+) -> "Result":
+    progress = reporter.stage("Transposing")
+    shifts = shift_scores(model, labelled, result.lead_metric, journal, progress)
+    return replace(result, details={**result.details, "shifts": shifts})
 
 
 def stored_shift_scores(result: "Result") -> dict[str, pd.DataFrame]:

@@ -82,8 +82,16 @@ def for_bundling(result: Result, source: str, command: str) -> Result:
     """Return an audit that can ship: it keeps no path, transcript or notes of its corpus."""
     assert result.origin
     origin = replace(result.origin, manifest=None, model=None, source=source, command=command)
-    clips = result.clips.drop(columns=["text", TextTask.estimate_column], errors="ignore")
-    return replace(result, clips=clips, origin=origin, estimates={})
+    clips, *tables = (
+        table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
+        for table in (result.clips, *result.details.values())
+    )
+    details = dict(zip(result.details, tables, strict=True))
+    if (pairs := details.get("substitutions")) is not None:
+        # Rare pairs of words would spell out the corpus's sentences.
+        counts = pairs.groupby(["reference", "estimate"])["audio"].transform("size")
+        details["substitutions"] = pairs[counts >= 3]
+    return replace(result, clips=clips, origin=origin, details=details, estimates={})
 
 
 def bundled_results() -> list[Result]:

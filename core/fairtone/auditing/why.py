@@ -42,8 +42,8 @@ class Breakdown:
         return {
             "metric": self.metric,
             "at_equal_pitch": matched and asdict(matched) | {"verdict": matched.verdict},
-            "errors_per_note": _with_nulls(self.error_rates).to_dict("index"),
-            "transposition": None if curves is None else _with_nulls(curves).to_dict("records"),
+            "errors_per_note": with_nulls(self.error_rates).to_dict("index"),
+            "transposition": None if curves is None else with_nulls(curves).to_dict("records"),
         }
 
 
@@ -103,5 +103,5 @@ def _shift_curves(result: "Result") -> pd.DataFrame | None:
     return curves if len(curves) else None
 
 
-def _with_nulls(table: pd.DataFrame) -> pd.DataFrame:
+def with_nulls(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(object).where(table.notna(), None)

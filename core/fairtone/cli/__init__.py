@@ -13,12 +13,13 @@ from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
 from fairtone.cli.gaps import gaps
 from fairtone.cli.jobs import jobs_app
-from fairtone.cli.output import speak_utf8, tell
+from fairtone.cli.output import speak_utf8
 from fairtone.cli.probe import probe_app
 from fairtone.cli.tradeoffs import tradeoffs
 from fairtone.cli.train import train
 from fairtone.cli.transcribe import transcribe
 from fairtone.errors import InputError
+from fairtone.io.progress import tell
 
 app = typer.Typer(
     help="Find out whom an audio model fails, why, and what fixes that.",

@@ -13,14 +13,8 @@ from fairtone.cli.options import (
     frontend_names,
     split_commas,
 )
-from fairtone.cli.output import (
-    print_caveats,
-    print_finding,
-    print_json,
-    print_table,
-    tell,
-    with_progress,
-)
+from fairtone.cli.output import print_caveats, print_finding, print_json, print_table
+from fairtone.io.progress import tell, with_progress
 
 
 def abx(

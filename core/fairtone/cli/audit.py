@@ -9,9 +9,9 @@ import typer
 
 from fairtone.cli import results
 from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
-from fairtone.cli.output import with_progress
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
+from fairtone.io.progress import Reporter
 from fairtone.models.folders import DEFAULT_MODEL
 
 # What stands in the header of a file of scores for notes, pitch, text and classes.
@@ -83,6 +83,7 @@ def audit(
     """Score a model on a corpus and compare the groups."""
     from fairtone.auditing.audit import open_corpus, run_audit
     from fairtone.auditing.options import Options
+    from fairtone.auditing.shifts import with_transposition
     from fairtone.models.functions import function_from_file, names_function
 
     options = Options(
@@ -113,9 +114,9 @@ def audit(
             split,
             task,
             raw_text=raw_text,
-            transpose=transpose,
+            experiment=with_transposition if transpose else None,
             skip_unreadable=skip_unreadable,
             resume=resume,
-            progress=with_progress,
+            reporter=Reporter(),
         )
     results.show_result(result, report, csv, as_json=as_json)

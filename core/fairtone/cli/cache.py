@@ -2,9 +2,9 @@
 
 import typer
 
-from fairtone.cli.output import tell
 from fairtone.cli.train import Corpora, Recipe, Settings
 from fairtone.errors import InputError
+from fairtone.io.progress import tell
 from fairtone.jobs.status import all_statuses
 
 cache_app = typer.Typer(

@@ -6,15 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fairtone.cli.options import AsJson, Matched, Report
-from fairtone.cli.output import (
-    print_finding,
-    print_json,
-    print_table,
-    tell,
-    with_progress,
-    write_output,
-)
+from fairtone.cli.output import print_finding, print_json, print_table, write_output
 from fairtone.errors import InputError
+from fairtone.io.progress import tell, with_progress
 
 if TYPE_CHECKING:
     from fairtone.studies.frontends.banks import Band, Bank

@@ -12,7 +12,8 @@ from fairtone.cli.options import (
     Split,
     split_commas,
 )
-from fairtone.cli.output import print_table, tell, with_progress
+from fairtone.cli.output import print_table
+from fairtone.io.progress import tell, with_progress
 from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:

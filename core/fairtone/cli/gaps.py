@@ -7,8 +7,8 @@ import typer
 
 from fairtone.cli import results
 from fairtone.cli.options import AsJson, Groups, Report, split_commas
-from fairtone.cli.output import tell
 from fairtone.io.files import check_output
+from fairtone.io.progress import tell
 
 
 def _column(meaning: str) -> Any:

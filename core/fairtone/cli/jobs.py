@@ -8,8 +8,9 @@ import typer
 from fairtone.cli.options import (
     AsJson,
 )
-from fairtone.cli.output import print_json, print_table, tell
+from fairtone.cli.output import print_json, print_table
 from fairtone.errors import InputError
+from fairtone.io.progress import tell
 from fairtone.jobs import control
 from fairtone.jobs.job import Job, find_job
 from fairtone.jobs.status import all_statuses, job_status, varied_text

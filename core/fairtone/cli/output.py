@@ -4,21 +4,17 @@ import io
 import json
 import shutil
 import sys
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from fairtone.io.files import write_file
+from fairtone.io.progress import tell
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fairtone.report.blocks import Part
-
-_LOG_PROGRESS_EVERY_S = 10
-
-Item = TypeVar("Item")
 
 
 def speak_utf8() -> None:
@@ -27,10 +23,6 @@ def speak_utf8() -> None:
     for stream, errors in (sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace"):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
-
-
-def tell(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 def write_output(path: Path, content: str | bytes) -> None:
@@ -56,22 +48,6 @@ def print_table(table: "pd.DataFrame") -> None:
     from fairtone.report.blocks import NamedTable
 
     print_parts([NamedTable(table, "")])
-
-
-def with_progress(items: Sequence[Item], description: str) -> Iterator[Item]:
-    """Draw a bar in a terminal. In a log, write a line now and then, and none for quick work."""
-    from rich.console import Console
-    from rich.progress import track
-
-    if (console := Console(stderr=True)).is_terminal:
-        yield from track(items, description, console=console, transient=True)
-        return
-    told_s = time.monotonic()
-    for done, item in enumerate(items):
-        if time.monotonic() - told_s >= _LOG_PROGRESS_EVERY_S:
-            tell(f"{description}: {done:,} of {len(items):,}")
-            told_s = time.monotonic()
-        yield item
 
 
 def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:

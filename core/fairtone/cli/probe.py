@@ -12,15 +12,9 @@ from fairtone.cli.options import (
     frontend_names,
     split_commas,
 )
-from fairtone.cli.output import (
-    print_caveats,
-    print_finding,
-    print_json,
-    print_table,
-    tell,
-    with_progress,
-)
+from fairtone.cli.output import print_caveats, print_finding, print_json, print_table
 from fairtone.errors import InputError
+from fairtone.io.progress import tell, with_progress
 
 if TYPE_CHECKING:
     from fairtone.corpus.statistics import PitchHistogram

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fairtone.cli.output import print_json, print_parts, tell, write_output
+from fairtone.cli.output import print_json, print_parts, write_output
+from fairtone.io.progress import tell
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result

@@ -8,7 +8,7 @@ from fairtone.cli.jobs import carry_out
 from fairtone.cli.options import (
     AsJson,
 )
-from fairtone.cli.output import tell
+from fairtone.io.progress import tell
 from fairtone.wording import counted
 
 Recipe = Annotated[

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from fairtone.cli.options import Model
-from fairtone.cli.output import tell, with_progress
 from fairtone.errors import InputError
 from fairtone.io.files import check_output, write_file
+from fairtone.io.progress import tell, with_progress
 from fairtone.models.folders import DEFAULT_MODEL
 
 

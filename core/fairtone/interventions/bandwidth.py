@@ -30,7 +30,8 @@ class Bandwidth(PropertyChange):
 
     @classmethod
     def between(cls, source: Measurements, target: Measurements) -> Self:
-        return cls() if target.bandwidth_hz >= source.bandwidth_hz else cls(target.bandwidth_hz)
+        cutoff_hz = max(target.bandwidth_hz, _LOWEST_CUTOFF_HZ)
+        return cls() if cutoff_hz >= source.bandwidth_hz else cls(cutoff_hz)
 
     def __call__(self, audio: Audio) -> Audio:
         if self.cutoff_hz == _NYQUIST_HZ:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import reduce
 from typing import ClassVar, Self
 
 from fairtone.errors import InputError
@@ -32,6 +33,23 @@ class Unchanged(Intervention):
 
     def __call__(self, audio: Audio) -> Audio:
         return audio
+
+
+@dataclass(frozen=True)
+class Chain(Intervention):
+    """Several changes, one after another."""
+
+    changes: tuple[Intervention, ...]
+
+    def __call__(self, audio: Audio) -> Audio:
+        return reduce(lambda result, change: change(result), self.changes, audio)
+
+    def move_reference(self, reference: Label) -> Label:
+        return reduce(lambda label, change: change.move_reference(label), self.changes, reference)
+
+    def restore_estimate(self, estimate: Label) -> Label:
+        changes = reversed(self.changes)
+        return reduce(lambda label, change: change.restore_estimate(label), changes, estimate)
 
 
 class PropertyChange(Intervention):

@@ -4,7 +4,7 @@ from dataclasses import astuple, fields
 
 from fairtone.errors import InputError, suggest
 from fairtone.interventions.bandwidth import Bandwidth
-from fairtone.interventions.base import PropertyChange
+from fairtone.interventions.base import Chain, Intervention, PropertyChange, Unchanged
 from fairtone.interventions.formants import Formants
 from fairtone.interventions.level import Level
 from fairtone.interventions.noise import Noise
@@ -40,8 +40,16 @@ def parse_intervention(text: str) -> PropertyChange:
     return kind(*numbers)
 
 
-def intervention_text(change: PropertyChange) -> str:
+def parse_condition(text: str) -> Intervention:
+    """Read ``original``, ``control``, or changes that are joined by `` + ``."""
+    if text in ("original", "control"):
+        return Unchanged() if text == "original" else Voice()
+    return Chain(tuple(map(parse_intervention, text.split(" + "))))
+
+
+def intervention_text(change: PropertyChange, digits: int = 6) -> str:
     """Write a change as `parse_intervention` reads it."""
     name = next(name for name, kind in INTERVENTIONS.items() if isinstance(change, kind))
     settings = astuple(change)  # type: ignore[call-overload]
-    return f"{name}={','.join(f'{value:g}' for value in settings)}"
+    rounded = (float(f"{value:.{digits}g}") for value in settings)
+    return f"{name}={','.join(f'{value:zg}' for value in rounded)}"

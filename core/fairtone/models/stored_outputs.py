@@ -40,10 +40,7 @@ class StoredOutputs(Model):
         return self._outputs.get(clip.name)
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[object]:
-        raise InputError(
-            f"{self.name} is a set of stored notes, and cannot hear changed audio. Write the "
-            "copies with 'fairtone corpus transpose', and audit the system's notes for those."
-        )
+        raise InputError(f"{self.name} is a set of stored outputs, and cannot hear new audio.")
 
 
 def outputs_in_folder(folder: Path, corpus: Corpus) -> StoredOutputs:

@@ -26,6 +26,11 @@ class Estimate:
             return Estimate(-self.value, p_value=self.p_value)
         return Estimate(-self.value, -self.high, -self.low, self.p_value)
 
+    def scaled(self, factor: float) -> "Estimate":
+        """Multiply by a positive constant."""
+        low, high = (None if end is None else factor * end for end in (self.low, self.high))
+        return Estimate(factor * self.value, low, high, self.p_value)
+
     def within(self, lowest: float, highest: float) -> Self:
         """Cut the interval to the values that the figure can take."""
         if self.low is None or self.high is None:

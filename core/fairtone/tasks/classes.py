@@ -82,7 +82,7 @@ class ClassesTask(StringTask):
 
 def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric]:
     """Return the metrics. A clip with no label has no score; one with no prediction is wrong."""
-    names = merge_spellings(pd.Series(labels + predictions, dtype=object))
+    names = pd.Series(np.concatenate(merged_classes(labels, predictions)), dtype=object)
     codes, classes = pd.factorize(names)
     label, prediction = codes.reshape(2, -1)
     has_label, has_prediction = (names != "").to_numpy().reshape(2, -1)
@@ -105,6 +105,12 @@ def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric
             caveats=caveats,
         ),
     }
+
+
+def merged_classes(labels: list[str], predictions: list[str]) -> np.ndarray:
+    """Return both as rows, with one spelling for classes that differ in case or spacing."""
+    names = merge_spellings(pd.Series(labels + predictions, dtype=object))
+    return names.to_numpy(object).reshape(2, -1)
 
 
 def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:

@@ -1,7 +1,7 @@
 """Word and character error rates, from a reference and a hypothesis for each clip."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from fairtone.tasks.spelling import comparable
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
+EDIT_KINDS = ("substitutions", "deletions", "insertions")
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, Japanese kana and Han put no spaces between words.
 _UNSPACED = re.compile(
@@ -99,6 +100,35 @@ def error_rates(counts: pd.DataFrame, *, raw_text: bool = False) -> dict[str, Me
         return rates
     mixed = np.where(by_character, characters, words)
     return {MIXED: rate(mixed, clips_by_character=int(by_character.sum())), **rates}
+
+
+def edit_tables(
+    references: Mapping[str, str], hypotheses: Mapping[str, str], *, raw_text: bool = False
+) -> dict[str, pd.DataFrame]:
+    """Return each clip's ``edits`` by kind, and its ``substitutions`` one by one.
+
+    The tokens are words, or characters in a script without spaces.
+    """
+    import jiwer
+
+    prepare = str.strip if raw_text else comparable
+    edits, substitutions = [], []
+    for name, hypothesis in hypotheses.items():
+        said, heard = prepare(references[name]), prepare(hypothesis)
+        if _is_unspaced(said or heard):
+            said, heard = " ".join(said), " ".join(heard)
+        found = jiwer.process_words(" ".join(said.split()), " ".join(heard.split()))
+        (tokens,), (given,) = found.references, found.hypotheses
+        edits.append((name, len(tokens), *(getattr(found, kind) for kind in EDIT_KINDS)))
+        for chunk in found.alignments[0]:
+            if chunk.type == "substitute":
+                wanted = tokens[chunk.ref_start_idx : chunk.ref_end_idx]
+                pairs = zip(wanted, given[chunk.hyp_start_idx : chunk.hyp_end_idx], strict=True)
+                substitutions += [(name, *pair) for pair in pairs]
+    return {
+        "edits": pd.DataFrame(edits, columns=["audio", "tokens", *EDIT_KINDS]),
+        "substitutions": pd.DataFrame(substitutions, columns=["audio", "reference", "estimate"]),
+    }
 
 
 def _is_unspaced(text: str) -> bool:

@@ -14,6 +14,7 @@ from fairtone.tasks.base import NOTES, Task, describe
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
 from fairtone.tasks.note_scores import METRICS, PITCH_METRIC, note_scores
+from fairtone.tasks.offsets import offsets_table
 from fairtone.tasks.pitch import PitchTask, stacked
 
 OUT_OF_RANGE = "out of range"
@@ -91,7 +92,7 @@ class NotesTask(Task):
                 distance = np.abs(sung.pitch_midi.clip(*range_midi) - sung.pitch_midi)
                 errors[-1][OUT_OF_RANGE] = int(np.sum(distance > 0.5))
         by_pitch = (
-            {"pitches": stacked(pitches)}
+            {"pitches": stacked(pitches), "offsets": offsets_table(references, estimates)}
             if pitches
             else _PITCH.details(references, estimates, None)
         )

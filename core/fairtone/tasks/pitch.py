@@ -14,6 +14,7 @@ from fairtone.tasks.base import PITCH, Task, describe
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_errors import frame_score_by_pitch
 from fairtone.tasks.note_scores import METRICS, PITCH_METRIC, pitch_accuracy
+from fairtone.tasks.offsets import offsets_table
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class PitchTask(Task):
             for name, heard in estimates.items()
             if (sung := references[name].track) and heard.track
         }
-        return {"pitches": stacked(tables)}
+        return {"pitches": stacked(tables), "offsets": offsets_table(references, estimates)}
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

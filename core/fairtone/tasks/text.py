@@ -1,13 +1,14 @@
 """Speech recognition: word and character error rates."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import TEXT, StringTask, column_or_blank
-from fairtone.tasks.error_rates import error_counts, error_rates
+from fairtone.tasks.error_rates import edit_tables, error_counts, error_rates
 from fairtone.tasks.spelling import normalise
 
 ITEM = "item"
@@ -39,6 +40,11 @@ class TextTask(StringTask):
 
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
         return error_rates(clips, raw_text=self.raw_text)
+
+    def details(
+        self, references: Mapping[str, str], estimates: Mapping[str, str], range_midi: object
+    ) -> dict[str, pd.DataFrame]:
+        return edit_tables(references, estimates, raw_text=self.raw_text)
 
 
 def is_tonal(rows: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,209 @@
+"""The causes of a gap, as read from the tables that `fairtone.explain` adds to an audit.
+
+- ``measurements`` has the properties of each sampled clip.
+- ``changes`` has a row for each change that was planned: its ``cause``, the ``group`` that it
+  moves, the ``fraction`` of the way to the other group, its ``condition`` and its ``control``.
+- ``conditions`` has the task's scores for each clip under each condition.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from fairtone.auditing.why import with_groups, with_nulls
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.gaps import MetricGaps, measure_gaps
+from fairtone.stats.grouping import read_grouping
+from fairtone.stats.intervals import score_with_interval
+from fairtone.stats.metric import Jackknife, Metric, mean_of
+from fairtone.stats.paired import paired_change
+
+if TYPE_CHECKING:
+    from fairtone.auditing.result import Result
+
+ORIGINAL, CONTROL, TOGETHER = "original", "control", "together"
+COMBINATIONS = {"voice": ("pitch", "formants")}
+LEAST_SHARE = 0.1
+"""A change that closes less of the gap is not called its cause, however sure the effect."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """What became of the gap when one property of one group's audio was moved to the other's."""
+
+    name: str
+    properties: tuple[str, ...]
+    group: str
+    """The group whose audio was changed."""
+    change: str
+    """As `fairtone corpus intervene` takes it, or ``original`` if the groups do not differ."""
+    scores: tuple[float, float] | None = None
+    """That group's score under the control and under the change."""
+    closed: Estimate | None = None
+    """By how much the gap narrows. None if the property cannot be measured in these groups."""
+    share: Estimate | None = None
+    """That, over the gap on the same clips. None unless the gap is established."""
+
+    @property
+    def is_established(self) -> bool:
+        return bool(self.share and self.share.is_significant and self.share.value >= LEAST_SHARE)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            **_figures(self.share, "share"),
+            "established": self.is_established,
+            "p_value": self.closed and self.closed.p_value,
+            "combines": list(COMBINATIONS.get(self.name, ())),
+            "group": self.group or None,
+            "change": self.change or None,
+            "gap_closed": _figures(self.closed, "value"),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The gap in ``result``'s lead metric between two groups, and what closes it."""
+
+    result: "Result"
+
+    @cached_property
+    def pair(self) -> tuple[str, str]:
+        """The worse group and the better one."""
+        worse, better = self._changes[["worse", "better"]].iloc[0]
+        return worse, better
+
+    @property
+    def gaps(self) -> MetricGaps:
+        return self.result.metrics[self.result.lead_metric]
+
+    @property
+    def is_gap_established(self) -> bool:
+        return self.pair in [(gap.worse, gap.better) for gap in self.gaps.established_gaps]
+
+    @cached_property
+    def measurements(self) -> pd.DataFrame:
+        return with_groups(self.result, self.result.details["measurements"])
+
+    @cached_property
+    def sample_gap(self) -> float:
+        """The better group's lead on the sampled clips, as they were recorded."""
+        worse, better = (self._jackknives(group, ORIGINAL)[0].score for group in self.pair)
+        return self._sign * (better - worse)
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        """From the one that closes most of the gap."""
+        tests = self._changes.query("role == 'test'")
+        tried = max(int((~tests["condition"].isin(["", ORIGINAL])).sum()), 1)
+        causes = [self._cause(tests.loc[[row]], tried) for row in tests.index]
+        return sorted(causes, key=lambda cause: -cause.closed.value if cause.closed else np.inf)
+
+    @cached_property
+    def unexplained(self) -> Estimate | None:
+        """The share of the gap that is left when all established causes are changed at once."""
+        together = self._changes[self._changes["role"] == TOGETHER]
+        if together.empty:
+            return Estimate(1.0) if self.is_gap_established else None
+        share = self._cause(together, 1).share
+        if share is None or share.low is None or share.high is None:
+            return share and Estimate(1 - share.value)
+        return Estimate(1 - share.value, 1 - share.high, 1 - share.low)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Each group's score against the ``value`` to which a cause's property was moved."""
+        rows = []
+        for step in self._changes.query("role == 'curve'").itertuples():
+            sample = self._jackknives(step.group, step.condition)[0]
+            score = score_with_interval(sample, self._metric.scale)
+            place = step.cause, step.properties.split()[0], step.group, step.fraction, step.value
+            rows.append((*place, score.value, score.low, score.high))
+        columns = ["cause", "property", "group", "fraction", "value", "score", "low", "high"]
+        return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], float))
+
+    @cached_property
+    def typical(self) -> pd.DataFrame:
+        return typical_values(self.measurements)
+
+    def difference_p_value(self, name: str) -> float | None:
+        """Test whether the two groups differ in a measured property."""
+        clips = self.measurements[self.measurements["group"].isin(self.pair)]
+        values = mean_of(clips[name].to_numpy(float), unit="")
+        return measure_gaps(values, read_grouping(clips, "group")).p_value
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "causes": [cause.to_dict() for cause in self.causes],
+            "explanation": {
+                "metric": self.result.lead_metric,
+                "worse_group": self.pair[0],
+                "better_group": self.pair[1],
+                "gap_is_established": self.is_gap_established,
+                "sample_gap": self.sample_gap,
+                "sample_clips": self.measurements["group"].value_counts().to_dict(),
+                "unexplained": _figures(self.unexplained, "share"),
+                "properties": with_nulls(self.typical).to_dict("index"),
+                "curves": with_nulls(self.curves).to_dict("records"),
+            },
+        }
+
+    @property
+    def _changes(self) -> pd.DataFrame:
+        return self.result.details["changes"]
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self.gaps.lower_is_better else 1
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        originals = self.result.clips.assign(condition=ORIGINAL)
+        return pd.concat([originals, self.result.details["conditions"]], ignore_index=True)
+
+    @cached_property
+    def _metric(self) -> Metric:
+        assert self.result.task
+        return self.result.task.metrics(self._table)[self.result.lead_metric]
+
+    def _jackknives(self, group: str, *conditions: str) -> list[Jackknife]:
+        """Score a group's sampled clips under each condition, without any that one leaves out."""
+        clips = self.measurements.loc[self.measurements["group"] == group, ["audio", "speaker"]]
+        scored = self._table.loc[self._metric.is_scored, ["audio", "condition"]]
+        for number, condition in enumerate(conditions):
+            rows = scored.loc[scored["condition"] == condition, "audio"]
+            clips = clips.merge(rows.rename_axis(f"row {number}").reset_index())
+        speakers, columns = clips["speaker"].to_numpy(), clips.filter(like="row ")
+        return [self._metric.jackknife(columns[name].to_numpy(), speakers) for name in columns]
+
+    def _cause(self, steps: pd.DataFrame, tried: int) -> Cause:
+        first = steps.iloc[0]
+        named = first["cause"], tuple(first["properties"].split()), first["group"]
+        if not first["condition"]:
+            return Cause(*named, change="")
+        samples, pairs = [], []
+        for step in steps.itertuples():
+            before, after = self._jackknives(step.group, step.control, step.condition)
+            # The gap narrows if the worse group improves, or if the better one gets worse.
+            narrows_by_rising = (step.group == self.pair[0]) == (self._sign > 0)
+            pairs.append((before, after) if narrows_by_rising else (after, before))
+            samples.append((before.score, after.score))
+        closed, share = paired_change(pairs, tried), None
+        if self.is_gap_established and self.sample_gap > 0:
+            share = closed.scaled(1 / self.sample_gap)
+        return Cause(*named, first["condition"], samples[0], closed, share)
+
+
+def typical_values(measurements: pd.DataFrame) -> pd.DataFrame:
+    """Return each group's median over its speakers' medians. Half its clips must have a value."""
+    values = measurements.drop(columns="audio")
+    medians = values.groupby(["group", "speaker"]).median().groupby("group").median()
+    return medians.where(values[medians.columns].notna().groupby(values["group"]).mean() >= 0.5)
+
+
+def _figures(estimate: Estimate | None, name: str) -> dict[str, float | None]:
+    figures = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip((name, "low", "high"), figures, strict=True))
