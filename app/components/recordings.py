@@ -16,7 +16,7 @@ from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes
 from fairtone.models.folders import DEFAULT_MODEL, model_stamp
 from fairtone.models.transcription.decoding import Frames
-from fairtone.models.transcription.transcriber import load_transcriber
+from fairtone.models.transcription.transcriber import Transcription, load_transcriber
 from fairtone.report.notes.pitch_range import range_warning
 
 
@@ -73,9 +73,9 @@ def pick_reference(recording: Recording) -> Notes | None:
     return notes
 
 
-def frames_of(recording: Recording, model: str = DEFAULT_MODEL) -> Frames:
+def transcription_of(recording: Recording, model: str = DEFAULT_MODEL) -> Transcription:
     """Run a model on a recording, once however many pages and sliders ask."""
-    return _frames(recording.digest, *model_stamp(model), recording.audio)
+    return _transcription(recording.digest, *model_stamp(model), recording.audio)
 
 
 def range_warning_of(recording: Recording, model: str) -> str:
@@ -88,8 +88,8 @@ def _range_warning(digest: str, model: Path, modified_ns: int, _audio: Audio) ->
 
 
 @st.cache_resource(max_entries=64, show_spinner="Listening…")
-def _frames(digest: str, model: Path, modified_ns: int, _audio: Audio) -> Frames:
-    return load_transcriber(model).frames(_audio)
+def _transcription(digest: str, model: Path, modified_ns: int, _audio: Audio) -> Transcription:
+    return load_transcriber(model).transcription(_audio)
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from fairtone import frontends
     from fairtone.auditing.audit import audit
     from fairtone.auditing.explain import explain
+    from fairtone.auditing.repair import repair
+    from fairtone.models.loading import load_repair
     from fairtone.auditing.result import Result
     from fairtone.auditing.table import gaps
     from fairtone.io.audio import Audio, load_audio
@@ -29,6 +31,8 @@ __all__ = [
     "frontends",
     "gaps",
     "load_audio",
+    "load_repair",
+    "repair",
     "transcribe",
 ]
 
@@ -40,6 +44,8 @@ _MODULE_OF = {
     "explain": "fairtone.auditing.explain",
     "gaps": "fairtone.auditing.table",
     "load_audio": "fairtone.io.audio",
+    "load_repair": "fairtone.models.loading",
+    "repair": "fairtone.auditing.repair",
     "transcribe": "fairtone.models.transcription.transcriber",
 }
 

@@ -9,11 +9,10 @@ import streamlit as st
 from components.common import plain, show_errors, warn
 from components.privacy import owner, viewer
 from fairtone.auditing.result import Result
-from fairtone.auditing.store import has_same_scores, read_result, save_result, saved_folders
+from fairtone.auditing.store import MOST_LISTED, keep_result, read_result, saved_folders, saved_results
 from fairtone.errors import noting
 from fairtone.io.files import remove_folder
 
-_MAX_LISTED = 80
 
 
 def audits() -> dict[str, Result]:
@@ -22,21 +21,12 @@ def audits() -> dict[str, Result]:
 
 
 def keep(result: Result) -> str:
-    """Save an audit and return its title. Other scores under one title are both kept."""
-    first = result.origin
-    assert first
-    saved = _read([])
-    for number in count(2):
-        folder, earlier = saved.get(result.title, (None, result))
-        if has_same_scores(earlier, result):
-            break
-        origin = replace(first, system_name=f"{first.system_name} ({number})")
-        result = replace(result, origin=origin, title=origin.title)
-    # A transposition test is slow, so the same audit keeps the one that it had.
-    save_result(replace(result, details={**earlier.details, **result.details}), owner())
-    if folder:
-        remove_folder(folder)
-    return result.title
+    """Save an audit and return its title."""
+    return keep_result(result, owner(), _read([]))
+
+
+def folder_of(title: str) -> Path | None:
+    return _read([]).get(title, (None,))[0]
 
 
 def offer_removal(title: str) -> None:
@@ -53,20 +43,15 @@ def offer_removal(title: str) -> None:
                         remove_folder(folder)
                         st.rerun()
             st.caption("This audit is kept on this machine, and only this browser sees it.")
-    if (older := len(saved_folders(viewer())) - _MAX_LISTED) > 0:
+    if (older := len(saved_folders(viewer())) - MOST_LISTED) > 0:
         st.caption(f"{older:,} older audits are kept. They appear as newer ones are removed.")
     warn([f"A saved audit is left out. {problem}" for problem in problems])
 
 
 def _read(problems: list[str]) -> dict[str, tuple[Path, Result]]:
-    found: dict[str, tuple[Path, Result]] = {}
-    for folder in saved_folders(viewer())[:_MAX_LISTED]:
-        with noting(problems):
-            result = _loaded(folder)
-            found.setdefault(result.title, (folder, result))
-    return found
+    return saved_results(viewer(), problems, _loaded)
 
 
-@st.cache_resource(max_entries=2 * _MAX_LISTED, show_spinner=False)
+@st.cache_resource(max_entries=2 * MOST_LISTED, show_spinner=False)
 def _loaded(folder: Path) -> Result:
     return read_result(folder)

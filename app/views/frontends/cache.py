@@ -5,7 +5,7 @@ from dataclasses import astuple
 import streamlit as st
 
 from components.progress import progress_bar
-from components.recordings import Recording, frames_of
+from components.recordings import Recording, transcription_of
 from fairtone.io.audio import Audio, encode_audio
 from fairtone.studies.frontends.banks import Bank
 from fairtone.studies.frontends.spectrograms import (
@@ -19,7 +19,7 @@ from fairtone.studies.frontends.voices import Shifts, Voice, quarter_tone_shifts
 
 
 def voice_of(recording: Recording) -> Voice:
-    return Voice.of(recording.name, recording.audio, frames_of(recording).pitch_track)
+    return Voice.of(recording.name, recording.audio, transcription_of(recording).pitch_track)
 
 
 def excerpt_of(recording: Recording, banks: list[Bank], window_s: Window) -> Excerpt:
@@ -27,7 +27,7 @@ def excerpt_of(recording: Recording, banks: list[Bank], window_s: Window) -> Exc
         bank.name: _spectrogram(recording.digest, _key(bank), window_s, bank, recording.audio)
         for bank in progress_bar("Front-end")(banks)
     }
-    track = track_within(frames_of(recording).pitch_track, window_s)
+    track = track_within(transcription_of(recording).pitch_track, window_s)
     return Excerpt(voice_of(recording), window_s, spectrograms, track)
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.common import inform, plain, say, show_figure, show_table
-from components.recordings import Recording, frames_of
+from components.recordings import Recording, transcription_of
 from fairtone.frontends import LABELS
 from fairtone.io.notes import Notes
 from fairtone.models.folders import DEFAULT_MODEL, model_folders
@@ -77,7 +77,7 @@ def show_study() -> None:
 
 
 def _notes(recording: Recording, model: str) -> Notes:
-    return decode(frames_of(recording, model), load_transcriber(model).thresholds)
+    return transcription_of(recording, model).notes(load_transcriber(model).thresholds)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the study…")

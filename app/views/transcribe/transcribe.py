@@ -6,7 +6,7 @@ import streamlit as st
 from components.choices import pick_model
 from components.common import offer_download, plain, show_errors, show_table, warn
 from components.note_view import show_notes
-from components.recordings import frames_of, pick_recording, pick_reference, range_warning_of
+from components.recordings import transcription_of, pick_recording, pick_reference, range_warning_of
 from fairtone.io.notes.files import notes_csv, pitch_track_csv
 from fairtone.io.notes.midi import notes_midi
 from fairtone.models.transcription.decoding import decode
@@ -49,8 +49,8 @@ thresholds = replace(
         "Lower it if notes end early or quiet ones are lost. Raise it if they run on.",
     ),
 )
-frames = frames_of(recording, model)
-notes = decode(frames, thresholds)
+transcription = transcription_of(recording, model)
+notes, track = transcription.notes(thresholds), transcription.pitch_track
 
 with finding:
     sentences = [notes_finding(notes, recording.audio.duration_s)]
@@ -70,7 +70,7 @@ show_notes(
     recording.audio,
     notes,
     key="transcribe",
-    track=frames.pitch_track,
+    track=track,
     reference=reference,
     height_px=420,
 )
@@ -90,7 +90,7 @@ with buttons:
     )
     offer_download("Download CSV", f"{stem}.csv", lambda: notes_csv(notes))
     offer_download(
-        "Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(frames.pitch_track)
+        "Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(track)
     )
 
 if len(notes):

@@ -6,7 +6,7 @@ from components.common import say, show_errors, show_figure, show_table
 from components.recordings import Recording
 from fairtone.auditing.shifts import recording_curve
 from fairtone.io.notes import Notes
-from fairtone.models.loading import load_transcriber_model
+from fairtone.models.loading import load_model
 from fairtone.report.audit.why import SHIFT_KEY, shift_finding
 from fairtone.report.audit.why_figures import shift_figure
 
@@ -21,7 +21,7 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
     if st.button("Run transposition test"):
         with show_errors(), st.spinner("Transposing…"):
             curve = recording_curve(
-                recording.name, recording.audio, load_transcriber_model(model), reference
+                recording.name, recording.audio, load_model(model), reference
             )
             st.session_state.transcribe_curve = key, curve
     made_for, curve = st.session_state.get("transcribe_curve", (None, None))

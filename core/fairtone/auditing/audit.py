@@ -213,6 +213,14 @@ def choose_task(
     return TextTask(raw_text=True) if raw_text else task
 
 
+def is_new_corpus(model: Model, corpus: Corpus) -> bool | None:
+    """Say whether the model was trained on none of the corpus, if that can be known."""
+    if not model.training_record:
+        return None
+    files = [clip.audio for clip in corpus.clips if os.path.isfile(clip.audio)]  # noqa: PTH113
+    return not model.training_record.count(files) if files else None
+
+
 def _task_of_function(model: Model, corpus: Corpus) -> str:
     tasks = labelled_tasks(corpus.rows)
     if not tasks:
@@ -281,26 +289,20 @@ def _origin(
 ) -> Origin:
     corpus, record = labelled.corpus, model.training_record
     is_file = whole.manifest.name != DATAFRAME_NAME
-    is_new_corpus, trained_on_clips = None, 0
-    if record:
-        trained_on_clips = sum(
-            digest in record.sizes for digest in labelled.audio_digests.values()
-        )
-        files = [clip.audio for clip in whole.clips if os.path.isfile(clip.audio)]  # noqa: PTH113
-        is_new_corpus = not record.count(files) if files else None
+    digests = labelled.audio_digests.values()
     return Origin(
         system_name=model.name,
         corpus_name=name or (corpus_name(whole.manifest.resolve()) if is_file else "a DataFrame"),
         split=split,
         is_synthetic=corpus.is_synthetic,
-        is_new_corpus=is_new_corpus,
+        is_new_corpus=is_new_corpus(model, whole),
         manifest=str(whole.manifest.absolute()) if is_file else None,
         model=os.fspath(given)
         if model.reads_audio and isinstance(given, str | os.PathLike)
         else None,
         model_fingerprint=model.fingerprint(),
         remarks=(*corpus.remarks, *model.remarks(corpus.rows.loc[scored.scores.index])),
-        trained_on_clips=trained_on_clips,
+        trained_on_clips=sum(digest in record.sizes for digest in digests) if record else 0,
         train_split_clips=list(corpus.rows.get("split", ())).count("train"),
         unlabelled_clips=len(corpus.clips) - len(labelled.references),
         unanswered_clips=len(labelled.references) - len(scored.estimates),

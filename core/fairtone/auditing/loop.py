@@ -12,7 +12,6 @@ from fairtone.corpus.manifest import Clip, Progress
 from fairtone.errors import InputError
 from fairtone.interventions.base import Intervention
 from fairtone.models.base import Model
-from fairtone.models.functions import FunctionModel
 from fairtone.tasks.base import Task, column_or_blank
 from fairtone.tasks.melody import Label
 
@@ -65,7 +64,7 @@ def predict(
     try:
         return model.predict(batch, attributes)
     except Exception as error:
-        if not isinstance(model, FunctionModel):
+        if not model.is_function:
             raise
         raise InputError(
             f"{model.name} raised {type(error).__name__} on {clips[0].name}: {error}. It is "

@@ -1,8 +1,34 @@
 """Where an audit's scores come from."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from fairtone.corpus.statistics import PitchHistogram
+
+HELD_OUT = "held-out"
+
+
+@dataclass(frozen=True)
+class RepairRecord:
+    """How a repair was fitted, and what came of that."""
+
+    by: list[str]
+    fitted_on: str
+    """The corpus's name and its splits."""
+    fitting_clips: int
+    is_held_out: bool
+    """Whether the test speakers were drawn for the repair, as the corpus has no test split."""
+    tolerance: float
+    had_gap: bool
+    """Whether the fitting speakers showed a gap that a repair could aim at."""
+    causes: list[str]
+    """The changes that helped the worse group among them."""
+    adapter: dict[str, Any] | None = None
+    """None if nothing helped."""
+    added_ms_per_s: float = 0.0
+    """The adapter's time on one core, for each second of the test audio."""
+    model: str | None = None
+    """The name by which the repaired model can be opened, if the app made it."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +62,15 @@ class Origin:
     command: str = ""
     histograms: dict[str, PitchHistogram] = field(default_factory=dict)
     """Pitch distributions by attribute, for a result that has no recordings."""
+    repair: RepairRecord | None = None
 
     @property
     def corpus_title(self) -> str:
         name = self.corpus_name
         if self.is_synthetic and "synthetic" not in name:
             name += " (synthetic)"
+        if self.split == HELD_OUT:
+            return f"{name}, held-out speakers"
         return f"{name}, all clips" if self.split == "all" else f"{name}, {self.split} split"
 
     @property

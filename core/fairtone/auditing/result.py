@@ -1,6 +1,6 @@
 """The one result type, which `fairtone.audit` and `fairtone.gaps` both return."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -17,9 +17,12 @@ from fairtone.auditing.explanation import Explanation
 from fairtone.auditing.gates import MAX_GAP, MIN_RATIO, Gate
 from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
+from fairtone.auditing.repair_outcome import RepairOutcome
 from fairtone.auditing.why import Breakdown, break_down
 from fairtone.corpus.bins import grouping_choices
 from fairtone.corpus.manifest import SHIFT_COLUMNS
+from fairtone.errors import InputError
+from fairtone.io.files import new_folder
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import Grouping
 from fairtone.stats.metric import Metric
@@ -29,6 +32,9 @@ from fairtone.tasks.melody import Label
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
+
+    from fairtone.io.audio import Audio
+    from fairtone.models.adapter.repaired import RepairedModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +65,7 @@ class Result:
     estimates: Mapping[str, Label] = field(default_factory=dict)
     others: tuple["Result", ...] = ()
     """Audits of other systems to compare this one with."""
+    repaired_model: "RepairedModel | None" = None
 
     @classmethod
     def of_audit(cls, clips: pd.DataFrame, task: Task, origin: Origin, **more: Any) -> "Result":
@@ -92,6 +99,8 @@ class Result:
             found["offsets"] = list(map(asdict, self.offsets))
         if self.explanation:
             found |= self.explanation.to_dict()
+        if self.repair:
+            found["repair"] = self.repair.to_dict()
         if self.errors:
             found["errors"] = self.errors.to_dict()
         if self.breakdown:
@@ -117,6 +126,18 @@ class Result:
     def to_csv(self) -> bytes:
         """Return what ``--csv`` writes: an audit's clips, or the groups of a table."""
         return systems.result_csv(self)
+
+    @property
+    def model(self) -> "Callable[[Audio], object]":
+        """The model that `fairtone.repair` made, or if nothing helped, the model unchanged."""
+        repaired = self._repaired()
+        return repaired if repaired.adapter else getattr(repaired.base, "function", repaired.base)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model that `fairtone.repair` made to a new folder."""
+        repaired = self._repaired()
+        with new_folder(Path(folder)) as staging:
+            repaired.write(staging)
 
     def regrouped(self, by: Sequence[str]) -> "Result":
         return replace(self, options=replace(self.options, by=tuple(by)))
@@ -202,6 +223,11 @@ class Result:
         is_explained = self.explained_by and self.explained_by == self.options.by
         return Explanation(self) if is_explained else None
 
+    @cached_property
+    def repair(self) -> RepairOutcome | None:
+        record = self.origin and self.origin.repair
+        return RepairOutcome(self, record) if record else None
+
     @property
     def gates(self) -> list[Gate]:
         limits = {MAX_GAP: self.options.max_gap, MIN_RATIO: self.options.min_ratio}
@@ -217,6 +243,11 @@ class Result:
         """Whether it meets ``max_gap`` and ``min_ratio``. A clip with no estimate fails both."""
         is_complete = not (self.origin and self.origin.unanswered_clips)
         return all(gate.has_passed and is_complete for gate in self.gates)
+
+    def _repaired(self) -> "RepairedModel":
+        if self.repaired_model is None:
+            raise InputError("Only the result of fairtone.repair holds a model.")
+        return self.repaired_model
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and (self.by, self.metrics) == (other.by, other.metrics)

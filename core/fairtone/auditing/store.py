@@ -6,18 +6,20 @@ Those that ship with Fairtone are in ``assets/results``. Those that the app save
 
 import re
 import time
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping
+from itertools import count
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from fairtone.auditing.origin import Origin
+from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import result_of_run, scored_splits
 from fairtone.corpus.statistics import PitchHistogram
-from fairtone.errors import InputError
-from fairtone.io.files import new_folder, write_file
+from fairtone.errors import InputError, noting
+from fairtone.io.files import new_folder, remove_folder, write_file
 from fairtone.io.folders import bundled, home
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
@@ -29,6 +31,7 @@ from fairtone.tasks.registry import TASKS
 from fairtone.tasks.text import TextTask
 
 FORMAT_VERSION = 2
+MOST_LISTED = 80
 RECOGNISERS_FOLDER = "recognisers"
 """In ``assets``: audits of hub recognisers, kept as runs so that studies can read them too."""
 _RECORD = "audit.json"
@@ -51,6 +54,7 @@ def write_result(folder: Path, result: Result, float_format: str | None = None) 
     record = {
         **vars(result.origin),
         "histograms": {by: found.to_dict() for by, found in result.origin.histograms.items()},
+        "repair": result.origin.repair and asdict(result.origin.repair),
         "task": result.task.name,
         "task_options": vars(result.task),
         "answered": list(notes),
@@ -120,7 +124,37 @@ def save_result(result: Result, owner: str) -> None:
         write_result(staging, result)
 
 
-def has_same_scores(first: Result, second: Result) -> bool:
+def saved_results(
+    owner: str | None, problems: list[str], read: Callable[[Path], Result] = read_result
+) -> dict[str, tuple[Path, Result]]:
+    """Return the newest audits by title, with their folders. Damaged ones go to ``problems``."""
+    found: dict[str, tuple[Path, Result]] = {}
+    for folder in saved_folders(owner)[:MOST_LISTED]:
+        with noting(problems):
+            result = read(folder)
+            found.setdefault(result.title, (folder, result))
+    return found
+
+
+def keep_result(result: Result, owner: str, saved: Mapping[str, tuple[Path, Result]]) -> str:
+    """Save an audit and return its title. Other scores under one title are both kept."""
+    origin = first = result.origin
+    assert first and origin
+    for number in count(2):
+        folder, earlier = saved.get(origin.title, (None, result))
+        if _has_same_scores(earlier, result):
+            break
+        origin = replace(first, system_name=f"{first.system_name} ({number})")
+    # Experiments are slow, so the same audit keeps those that it had.
+    origin = replace(origin, repair=origin.repair or (earlier.origin and earlier.origin.repair))
+    details = {**earlier.details, **result.details}
+    save_result(replace(result, origin=origin, details=details), owner)
+    if folder:
+        remove_folder(folder)
+    return origin.title
+
+
+def _has_same_scores(first: Result, second: Result) -> bool:
     """Compare as text, since a saved number may differ in its last digit."""
     return len({one.clips.to_csv(index=False, float_format="%.7g") for one in (first, second)}) < 2
 
@@ -128,7 +162,9 @@ def has_same_scores(first: Result, second: Result) -> bool:
 def _origin(record: dict[str, Any]) -> Origin:
     given = {field.name: record[field.name] for field in fields(Origin) if field.name in record}
     histograms = {by: PitchHistogram.from_dict(h) for by, h in given.get("histograms", {}).items()}
-    return replace(Origin(**given), histograms=histograms, remarks=tuple(record["remarks"]))
+    repair = RepairRecord(**given["repair"]) if given.get("repair") else None
+    remarks = tuple(record["remarks"])
+    return replace(Origin(**given), histograms=histograms, remarks=remarks, repair=repair)
 
 
 def _origin_of_title(record: dict[str, Any]) -> dict[str, Any]:

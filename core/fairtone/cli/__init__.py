@@ -11,6 +11,7 @@ from fairtone.cli.benchmark import benchmark
 from fairtone.cli.cache import cache_app
 from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
+from fairtone.cli.explain import explain, repair
 from fairtone.cli.gaps import gaps
 from fairtone.cli.jobs import jobs_app
 from fairtone.cli.output import speak_utf8
@@ -32,6 +33,8 @@ app.command("app")(open_app)
 app.command()(transcribe)
 app.command()(compare)
 app.command()(audit)
+app.command()(explain)
+app.command()(repair)
 app.command()(gaps)
 app.command(short_help="Show fairness against utility, and choose a model.")(tradeoffs)
 app.command()(benchmark)

@@ -26,14 +26,7 @@ _CSV_MARKS = (
 def audit(
     manifest: Manifest,
     by: Groups,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="M",
-            help=f"A model's name or folder, {DEFAULT_MODEL} by default; a speech recogniser from "
-            "the Hugging Face hub, such as openai/whisper-tiny; or FILE.py:FUNCTION.",
-        ),
-    ] = None,
+    model: results.AnyModel = None,
     estimates: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Another system's notes, a CSV or MIDI file a clip."),
@@ -42,31 +35,13 @@ def audit(
         list[str] | None,
         typer.Option(metavar="M|DIR", help="A model or a folder of notes to compare with."),
     ] = None,
-    split: Annotated[
-        str | None,
-        typer.Option(metavar="S", help="train, valid, test or all; test if the corpus has one."),
-    ] = None,
-    task: Annotated[
-        str | None,
-        typer.Option(
-            metavar="T",
-            help="notes, pitch, text or classes, if the model and labels leave it open.",
-        ),
-    ] = None,
+    split: results.TestSplit = None,
+    task: results.TaskName = None,
     transpose: Annotated[
         bool, typer.Option("--transpose", help="Also run the transposition test, which is slow.")
     ] = False,
-    skip_unreadable: Annotated[
-        bool, typer.Option("--skip-unreadable", help="Leave out and list clips with bad files.")
-    ] = False,
-    resume: Annotated[
-        bool,
-        typer.Option(
-            "--resume",
-            help="Go on with an interrupted audit of a function, which must not have changed. "
-            "Other models go on by themselves.",
-        ),
-    ] = False,
+    skip_unreadable: results.SkipUnreadable = False,
+    resume: results.Resume = False,
     raw_text: results.RawText = False,
     min_speakers: results.MinSpeakers = 1,
     only: results.Only = None,
@@ -84,7 +59,6 @@ def audit(
     from fairtone.auditing.audit import open_corpus, run_audit
     from fairtone.auditing.options import Options
     from fairtone.auditing.shifts import with_transposition
-    from fairtone.models.functions import function_from_file, names_function
 
     options = Options(
         by=tuple(split_commas(by)),
@@ -105,8 +79,7 @@ def audit(
     corpus = open_corpus(manifest, allow_missing_files=skip_unreadable)
     # What a user's function prints must not end up in the JSON.
     with redirect_stdout(sys.stderr):
-        names = [model or DEFAULT_MODEL, *(against or ())]
-        first, *others = (function_from_file(n) if names_function(n) else n for n in names)
+        first, *others = map(results.named_model, [model, *(against or ())])
         result = run_audit(
             [estimates or first, *others],
             corpus,

@@ -1,4 +1,4 @@
-"""What ``fairtone audit`` and ``fairtone gaps`` share: options for groups, and the output."""
+"""What the commands that give a `Result` share: their options, and the output."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,10 +7,41 @@ import typer
 
 from fairtone.cli.output import print_json, print_parts, write_output
 from fairtone.io.progress import tell
+from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
+    from fairtone.models.loading import ModelLike
 
+AnyModel = Annotated[
+    str | None,
+    typer.Option(
+        metavar="M",
+        help=f"A model's name or folder, {DEFAULT_MODEL} by default; a speech recogniser from "
+        "the Hugging Face hub, such as openai/whisper-tiny; or FILE.py:FUNCTION.",
+    ),
+]
+TestSplit = Annotated[
+    str | None,
+    typer.Option(metavar="S", help="train, valid, test or all; test if the corpus has one."),
+]
+TaskName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="T", help="notes, pitch, text or classes, if the model and labels leave it open."
+    ),
+]
+SkipUnreadable = Annotated[
+    bool, typer.Option("--skip-unreadable", help="Leave out and list clips with bad files.")
+]
+Resume = Annotated[
+    bool,
+    typer.Option(
+        "--resume",
+        help="Go on with an interrupted audit of a function, which must not have changed. "
+        "Other models go on by themselves.",
+    ),
+]
 MinSpeakers = Annotated[
     int, typer.Option(metavar="N", help="List smaller groups, but keep them out of the gap.")
 ]
@@ -39,6 +70,13 @@ MinRatio = Annotated[
         help="Exit with 1 if the lowest group score over the highest is smaller, such as 0.8.",
     ),
 ]
+
+
+def named_model(name: str | None) -> "ModelLike":
+    """Only the command line runs code that a name points to."""
+    from fairtone.models.functions import function_from_file, names_function
+
+    return function_from_file(name) if name and names_function(name) else name or DEFAULT_MODEL
 
 
 def show_result(result: "Result", report: Path | None, csv: Path | None, *, as_json: bool) -> None:

@@ -38,7 +38,6 @@ def transcribe(
     from fairtone.io.audio import load_audio
     from fairtone.io.notes.files import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import TRACK_NAME, notes_midi
-    from fairtone.models.transcription.decoding import decode
     from fairtone.models.transcription.transcriber import load_transcriber
     from fairtone.report.notes.pitch_range import range_warning
 
@@ -52,14 +51,14 @@ def transcribe(
     for path, target in with_progress(targets, "Transcribing"):
         try:
             recording = load_audio(path)
-            frames = transcriber.frames(recording)
-            notes = decode(frames, transcriber.thresholds)
+            transcription = transcriber.transcription(recording)
+            notes = transcription.notes(transcriber.thresholds)
             if is_midi:
                 _write(target, notes_midi(notes, pitch_bend=pitch_bend), TRACK_NAME.encode())
             else:
                 _write(target, notes_csv(notes), b"pitch_midi,confidence")
             if pitch_track:
-                track = pitch_track_csv(frames.pitch_track)
+                track = pitch_track_csv(transcription.pitch_track)
                 _write(target.with_suffix(".f0.csv"), track, b"time_s,f0_hz")
         except InputError as error:
             failures += 1

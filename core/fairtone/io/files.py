@@ -80,12 +80,16 @@ def check_writable(path: Path) -> None:
         ) from error
 
 
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""
+def check_new_folder(path: Path) -> None:
     if path.exists() and (path.is_file() or any(path.iterdir())):
         raise InputError(f"{path} already exists and is not empty. Choose another folder.")
     check_writable(path)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill. It appears at ``path`` only if the block succeeds."""
+    check_new_folder(path)
     with _staged(path) as staging:
         staging.mkdir()
         yield staging

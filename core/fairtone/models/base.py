@@ -3,11 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.training_record import TrainingRecord
+from fairtone.pitch import midi_to_hz
+from fairtone.tasks.base import PITCH
+from fairtone.tasks.melody import Melody
 
 
 class Model(ABC):
@@ -21,13 +27,23 @@ class Model(ABC):
     range_midi: tuple[float, float] | None = None
     training_record: TrainingRecord | None = None
     reads_audio: bool = True
+    is_function: bool = False
+    """Whether it runs a user's code, whose errors are then reported as bad input."""
+    source: Path | str | None = None
+    """The folder of one of Fairtone's networks, or the name or folder of one from the hub."""
 
     @abstractmethod
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> Sequence[object]:
         """Return an output for each 16 kHz recording, in a form that the task can read."""
 
     def __call__(self, audio: Audio) -> object:
-        return self.predict([resampled(audio)], {})[0]
+        """Return the estimate for one recording, in the form that a user's function gives it."""
+        output = self.predict([resampled(audio)], {})[0]
+        if not isinstance(output, Melody):
+            return output
+        if output.track and (output.notes is None or self.task == PITCH):
+            return output.track.time_s, np.nan_to_num(midi_to_hz(output.track.pitch_midi))
+        return output.notes
 
     def fingerprint(self) -> str | None:
         """Return a text that changes whenever the outputs may, or None if that cannot be known."""

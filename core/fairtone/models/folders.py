@@ -11,6 +11,8 @@ from fairtone.io.runs import finished_runs, runs_folder
 DEFAULT_MODEL = "fairtone-notes"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
+REPAIR = "repair"
+"""What a run that repairs a model has in place of a task."""
 
 
 def model_folders(task: str = "notes") -> dict[str, Path]:
@@ -21,17 +23,23 @@ def model_folders(task: str = "notes") -> dict[str, Path]:
         for config in sorted(configs, key=lambda path: (path.parent.name != DEFAULT_MODEL, path)):
             if model_task(config.parent) == task:
                 folders.setdefault(config.parent.name, config.parent)
-    for run in reversed(finished_runs(task)):
+    repairs = [run for run in finished_runs(REPAIR) if _config(run.folder).get("task") == task]
+    for run in reversed([*finished_runs(task), *repairs]):
         folders.setdefault(run.id, run.folder)
     return folders
 
 
 def model_task(folder: Path) -> str:
     """A damaged model counts as a transcriber, so that loading it says what is wrong."""
-    try:
-        return str(json.loads((folder / CONFIG_FILE).read_bytes()).get("task", "notes"))
-    except (OSError, ValueError, AttributeError):
-        return "notes"
+    return str(_config(folder).get("task", "notes"))
+
+
+def is_repaired(folder: Path) -> bool:
+    return "adapter" in _config(folder)
+
+
+def is_from_hub(folder: Path) -> bool:
+    return "model_type" in _config(folder)
 
 
 def find_model(model: str | Path, task: str = "notes") -> Path:
@@ -54,3 +62,10 @@ def model_stamp(model: str | Path, task: str = "notes") -> tuple[Path, int]:
     """Return a cache key that changes when the model's files do."""
     folder = find_model(model, task)
     return folder, max(path.lstat().st_mtime_ns for path in folder.iterdir())
+
+
+def _config(folder: Path) -> dict[str, object]:
+    try:
+        return dict(json.loads((folder / CONFIG_FILE).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

@@ -13,6 +13,8 @@ from fairtone.models.base import Model
 class FunctionModel(Model):
     """It has no fingerprint: a function may depend on weights, globals or a remote service."""
 
+    is_function = True
+
     def __init__(
         self,
         function: Callable[[Audio], object],
@@ -32,7 +34,7 @@ def names_function(text: str) -> bool:
     return text.endswith(".py") or text.rpartition(":")[0].endswith(".py")
 
 
-def function_from_file(text: str) -> FunctionModel:
+def function_from_file(text: str) -> Model:
     """Run ``FILE.py`` and return its ``FUNCTION``. Only the command line may call this."""
     if text.endswith(".py"):
         raise InputError(f"Name a function in {text} as well: --model {text}:FUNCTION.")
@@ -54,4 +56,5 @@ def function_from_file(text: str) -> FunctionModel:
     if not callable(names.get(name)):
         functions = [key for key, value in names.items() if callable(value) and key[0] != "_"]
         raise InputError(f"{path} has no function '{name}'. {suggest(name, functions)}")
-    return FunctionModel(names[name], f"{path.name}:{name}")
+    found = names[name]
+    return found if isinstance(found, Model) else FunctionModel(found, f"{path.name}:{name}")

@@ -1,6 +1,5 @@
 """From what a user calls a model to a `Model`. Nothing here runs code that a name points to."""
 
-import json
 import os
 import re
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
 from fairtone.io.runs import runs_folder
 from fairtone.models.base import Model
-from fairtone.models.folders import CONFIG_FILE, find_model, model_folders, model_task
+from fairtone.models.folders import CONFIG_FILE, is_from_hub, is_repaired, model_folders, model_task
 from fairtone.models.functions import FunctionModel
 from fairtone.models.networks import HubModel, RecogniserModel, TranscriberModel
 from fairtone.models.stored_outputs import outputs_in_folder
@@ -23,7 +22,7 @@ ModelLike: TypeAlias = Model | str | os.PathLike[str] | Callable[[Audio], object
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
-def load_model(model: ModelLike, corpus: Corpus) -> Model:
+def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
     """Open a model's name or folder, a hub id, a function, or a folder of notes for ``corpus``."""
     if isinstance(model, Model):
         return model
@@ -37,15 +36,15 @@ def load_model(model: ModelLike, corpus: Corpus) -> Model:
     name = os.fspath(model)
     known = model_folders(CLASSES) | model_folders(TEXT) | model_folders(NOTES)
     if isinstance(model, str) and name in known:
-        return _own_model(known[name], corpus)
+        return _model_in(known[name], corpus)
     # The functions of os.path, since pathlib's raise on an overlong name.
     for folder in Path(name), runs_folder() / name:
         if os.path.isfile(folder / CONFIG_FILE):  # noqa: PTH113
-            return HubModel(name) if _is_from_hub(folder) else _own_model(folder.resolve(), corpus)
-    if os.path.isdir(name):  # noqa: PTH112
+            return HubModel(name) if is_from_hub(folder) else _model_in(folder.resolve(), corpus)
+    if corpus and os.path.isdir(name):  # noqa: PTH112
         return outputs_in_folder(Path(name), corpus)
     # For a corpus of notes, a name with a slash is more likely a mistyped path.
-    is_speech = "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
+    is_speech = not corpus or "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
     if is_speech and _HUB_NAME.fullmatch(name):
         return HubModel(name)
     raise InputError(
@@ -54,25 +53,54 @@ def load_model(model: ModelLike, corpus: Corpus) -> Model:
     )
 
 
-def load_transcriber_model(model: str | Path) -> TranscriberModel:
-    from fairtone.models.transcription.transcriber import load_transcriber
+def load_repair(folder: str | os.PathLike[str], model: ModelLike | None = None) -> Model:
+    """Open a repaired model that ``fairtone repair`` or `Result.save` wrote.
 
-    return TranscriberModel(load_transcriber(model), find_model(model))
+    Parameters
+    ----------
+    folder
+        The repaired model's folder.
+    model
+        What the adapter goes around. It is needed if a function was repaired, since the folder
+        then holds the adapter alone.
+
+    Returns
+    -------
+    callable
+        A function of one `Audio`, which `audit` and `explain` also take as their model.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no repaired model, or needs a function and none is given.
+    """
+    return _repaired_model(Path(folder).resolve(), model, None)
 
 
-def _own_model(folder: Path, corpus: Corpus) -> Model:
+def _repaired_model(folder: Path, model: ModelLike | None, corpus: Corpus | None) -> Model:
+    from fairtone.models.adapter.repaired import RepairedModel, needs_function, read_adapter
+
+    if not is_repaired(folder):
+        raise InputError(f"{folder} holds no repaired model. Give the folder of 'fairtone repair'.")
+    adapter, source = read_adapter(folder)
+    if (model := source if model is None else model) is None:
+        raise needs_function(folder)
+    base, task = load_model(model, corpus), model_task(folder)
+    if base.task not in (None, task):
+        raise InputError(f"{folder} repairs a model for '{task}', and {base.name} is not one.")
+    return RepairedModel(base, adapter, task, folder.name)
+
+
+def _model_in(folder: Path, corpus: Corpus | None) -> Model:
+    if is_repaired(folder):
+        return _repaired_model(folder, None, corpus)
     if model_task(folder) != NOTES:
         from fairtone.models.recognition.recogniser import load_recogniser
 
         return RecogniserModel(load_recogniser(folder), folder)
-    model = load_transcriber_model(folder)
-    if not set(model.input_columns) <= set(corpus.rows):
+    from fairtone.models.transcription.transcriber import load_transcriber
+
+    model = TranscriberModel(load_transcriber(folder), folder)
+    if corpus and not set(model.input_columns) <= set(corpus.rows):
         model.name, model.input_columns = f"{model.name} (heads averaged)", ()
     return model
-
-
-def _is_from_hub(folder: Path) -> bool:
-    try:
-        return "model_type" in json.loads((folder / CONFIG_FILE).read_bytes())
-    except (OSError, ValueError, TypeError):
-        return False

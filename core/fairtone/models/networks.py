@@ -26,6 +26,7 @@ class _OwnModel(Model):
     def __init__(self, folder: Path | None) -> None:
         self.name, self._fingerprint = "the network in training", None
         if folder:
+            self.source = folder
             self.name, self.training_record = folder.name, read_training_record(folder)
             self._fingerprint = _digest([folder / CONFIG_FILE, folder / WEIGHTS_FILE])
 
@@ -88,6 +89,7 @@ class HubModel(Model):
         from fairtone.models.recognition.pretrained import Pretrained
 
         self.name, self._pretrained = name, Pretrained(checkpoint)
+        self.source = str(Path(name).absolute()) if Path(name).is_dir() else name
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[str]:
         languages = [attributes.get("language", "")] * len(batch)

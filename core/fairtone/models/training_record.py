@@ -8,7 +8,7 @@ from fairtone.io.files import file_digest
 from fairtone.io.records import read_record, write_record
 
 FORMAT_VERSION = 1
-_FILE = "trained-on.json"
+TRAINING_RECORD_FILE = "trained-on.json"
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ def write_training_record(
     """``inherited`` is the record of the model that training started from."""
     sizes = {file_digest(path): path.stat().st_size for path in recordings}
     earlier = inherited.sizes if inherited else {}
-    write_record(model_folder / _FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes})
+    write_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes})
 
 
 def read_training_record(model_folder: Path) -> TrainingRecord | None:
-    if not (model_folder / _FILE).exists():
+    if not (model_folder / TRAINING_RECORD_FILE).exists():
         return None
-    return TrainingRecord(read_record(model_folder / _FILE, FORMAT_VERSION)["bytes_by_sha256"])
+    return TrainingRecord(read_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION)["bytes_by_sha256"])

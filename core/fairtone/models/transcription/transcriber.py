@@ -1,9 +1,10 @@
 """A trained model: running it on audio of any length, and keeping it in a folder."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors
@@ -21,6 +22,7 @@ from fairtone.models.folders import (
     DEFAULT_MODEL,
     WEIGHTS_FILE,
     find_model,
+    is_repaired,
     model_stamp,
 )
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
@@ -28,9 +30,34 @@ from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Heads, TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
+from fairtone.pitch import PitchTrack
+from fairtone.tasks.melody import Melody
+
+if TYPE_CHECKING:
+    from fairtone.models.adapter.adapter import Adapter
 
 # This is quieter than the least significant bit of a 24-bit recording.
 _SILENT_LEVEL = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Transcription:
+    """What a network made of a recording. It can be decoded again with other thresholds."""
+
+    frames: Frames
+    restore: Callable[[Melody], Melody] = lambda melody: melody
+    """For a repaired model, the way back from the audio that the network heard."""
+
+    def notes(self, thresholds: Thresholds) -> Notes:
+        notes = self.restore(Melody(decode(self.frames, thresholds))).notes
+        assert notes is not None
+        return notes
+
+    @property
+    def pitch_track(self) -> PitchTrack:
+        track = self.restore(Melody(track=self.frames.pitch_track)).track
+        assert track
+        return track
 
 
 class Transcriber:
@@ -42,9 +69,18 @@ class Transcriber:
     def __init__(self, network: TranscriptionNetwork, thresholds: Thresholds) -> None:
         self.network = network
         self.thresholds = thresholds
+        self.adapter: Adapter | None = None
 
     def __call__(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Notes:
-        return decode(self.frames(audio, attributes), self.thresholds)
+        return self.transcription(audio, attributes).notes(self.thresholds)
+
+    def transcription(
+        self, audio: Audio, attributes: Mapping[str, str] | None = None
+    ) -> Transcription:
+        if not self.adapter:
+            return Transcription(self.frames(audio, attributes))
+        adapted = self.adapter(audio)
+        return Transcription(self.frames(adapted.audio, attributes), adapted.restore)
 
     def frames(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Frames:
         samples, network = resampled(audio).samples, self.network.eval()
@@ -128,6 +164,8 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
 def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> Transcriber:
     """Load an uncached copy of a model, to train it. ``config`` may change its dropout."""
     folder = find_model(model)
+    if is_repaired(folder):
+        raise InputError(f"{model} is a repaired model. Train from the model that it repairs.")
     record = read_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION)
     weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
     try:
@@ -149,4 +187,13 @@ def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> 
 
 @lru_cache(maxsize=8)
 def _read(folder: Path, _modified_ns: int) -> Transcriber:
-    return read_transcriber(folder)
+    if not is_repaired(folder):
+        return read_transcriber(folder)
+    from fairtone.models.adapter.repaired import needs_function, read_adapter
+
+    adapter, base = read_adapter(folder)
+    if base is None:
+        raise needs_function(folder)
+    transcriber = read_transcriber(base)
+    transcriber.adapter = adapter
+    return transcriber

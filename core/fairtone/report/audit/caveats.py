@@ -4,18 +4,19 @@ from fairtone.auditing.result import Result
 from fairtone.auditing.score_columns import sounds_like_errors
 from fairtone.corpus.groups import case_variants, missing_look_alikes, synonymous_groups
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, SHIFT_COLUMNS
+from fairtone.report.audit.errors import offset_warning
 from fairtone.report.audit.findings import unit_of
 from fairtone.report.audit.tables import FOUR_FIFTHS, format_ratio
 from fairtone.report.numbers import format_amount
 from fairtone.stats.gaps import MetricGaps
-from fairtone.tasks.base import CLASSES
+from fairtone.tasks.base import CLASSES, StringTask
 from fairtone.tasks.classes import beats_chance, majority_share
 from fairtone.wording import counted, listed, plural, some_of
 
 
 def remarks(result: Result) -> list[str]:
     """List the warnings about the data, which come before any finding."""
-    own = _origin_remarks(result) + _value_warnings(result)
+    own = [*map(offset_warning, result.offsets), *_origin_remarks(result), *_value_warnings(result)]
     for other in result.others:
         assert other.origin
         own += [f"{other.origin.system_name}: {t}" for t in _origin_remarks(other) if t not in own]
@@ -66,7 +67,7 @@ def _origin_remarks(result: Result) -> list[str]:
             f"No estimate was found for {origin.unanswered_clips} of {total} clips, so they have "
             f"no score: {some_of(names)}."
         )
-    if origin.unlabelled_clips and not result.details:
+    if origin.unlabelled_clips and isinstance(result.task, StringTask):
         notes.append(
             f"{origin.unlabelled_clips} of {total + origin.unlabelled_clips} clips have no "
             f"'{result.task.label_columns[0]}', and are left out."

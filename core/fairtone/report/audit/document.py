@@ -7,7 +7,7 @@ from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.report.audit.caveats import remarks
 from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
-from fairtone.report.audit.sections import findings_parts, scores_parts
+from fairtone.report.audit.sections import cause_parts, findings_parts, repair_parts, scores_parts
 from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
 from fairtone.report.plain_text import as_text
 
@@ -45,13 +45,15 @@ def write_result_report(path: Path, result: Result) -> None:
 
 
 def main_figure(result: Result) -> "go.Figure":
-    return next(part for part in _summary(result) if isinstance(part, Plot)).draw()
+    parts = [*repair_parts(result), *cause_parts(result), *findings_parts(result)]
+    return next(part for part in parts if isinstance(part, Plot)).draw()
 
 
 def result_latex(result: Result) -> str:
     from fairtone.report.markup import latex_table
 
     parts = _summary(result) if result.options.system else scores_parts(result, result.lead_metric)
+    parts += [*cause_parts(result), *repair_parts(result)]
     return "\n".join(latex_table(part.table) for part in parts if isinstance(part, NamedTable))
 
 

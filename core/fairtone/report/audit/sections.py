@@ -5,20 +5,28 @@ from importlib import import_module
 from typing import Any
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit import systems, tables, why
+from fairtone.report.audit import causes, errors, repairs, systems, tables, why
 from fairtone.report.audit.caveats import caveats
 from fairtone.report.audit.findings import finding, unit_of
 from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
 from fairtone.wording import plural
 
+_MOST_MATRICES, _MOST_CLASSES = 4, 60
+
 
 def findings_parts(result: Result, metric: str | None = None) -> list[Part]:
-    """Return all that was found: the gaps, their breakdown, and the comparison of systems."""
+    """Return all that was found: the gaps, their causes and repair, errors, and other systems."""
     if result.options.system:
         return systems_parts(result)
     metric = metric or result.lead_metric
-    parts = [finding(result, metric), *scores_parts(result, metric), *why_parts(result)]
-    return [*parts, *systems_parts(result)]
+    return [
+        finding(result, metric),
+        *scores_parts(result, metric),
+        *cause_parts(result),
+        *repair_parts(result),
+        *error_parts(result),
+        *systems_parts(result),
+    ]
 
 
 def scores_parts(result: Result, metric: str) -> list[Part]:
@@ -40,7 +48,55 @@ def scores_parts(result: Result, metric: str) -> list[Part]:
     return [*parts, Caveats(caveats(result, metric))]
 
 
-def why_parts(result: Result) -> list[Part]:
+def cause_parts(result: Result) -> list[Part]:
+    if not (found := result.explanation):
+        return []
+    parts: list[Part] = [
+        Heading("Causes"),
+        causes.causes_finding(found),
+        Plot(_figure("cause_figures.causes_figure", found), causes.causes_key(found)),
+        NamedTable(causes.causes_table(found), "causes"),
+        Caveats(causes.causes_caveats(found)),
+    ]
+    if len(found.curves):
+        parts.append(Plot(_figure("cause_figures.curves_figure", found), causes.CURVES_KEY))
+    return [
+        *parts,
+        Heading("How the groups' audio differs"),
+        Plot(_figure("cause_figures.properties_figure", found), causes.PROPERTIES_KEY),
+        NamedTable(causes.properties_table(found), "properties"),
+    ]
+
+
+def error_parts(result: Result) -> list[Part]:
+    if not (found := result.errors):
+        return _melody_error_parts(result)
+    sentences = errors.string_errors_finding(found, result.metrics[result.lead_metric])
+    parts: list[Part] = [sentences] if sentences else []
+    pairs = found.confusions
+    if len(found.rates):
+        parts.append(Plot(_figure("why_figures.errors_figure", found.rates, "tokens")))
+        parts.append(NamedTable(errors.rates_table(found), "errors"))
+        parts.append(Caption("A token is a word, or a character where those are counted."))
+    elif pairs["group"].nunique() <= _MOST_MATRICES and pairs["estimate"].nunique() <= _MOST_CLASSES:
+        parts.append(Plot(_figure("why_figures.confusion_figure", pairs), errors.CONFUSIONS_KEY))
+    if len(table := errors.confusions_table(found)):
+        parts.append(NamedTable(table, "confusions"))
+    return [Heading("Errors by kind"), *parts] if parts else []
+
+
+def repair_parts(result: Result) -> list[Part]:
+    if not (found := result.repair):
+        return []
+    parts: list[Part] = [Heading("Repair"), repairs.repair_finding(found)]
+    if found.is_repaired:
+        parts.append(Plot(_figure("repair_figures.repair_figure", found), repairs.FIGURE_KEY))
+        parts.append(NamedTable(repairs.repair_table(found), "repair"))
+        parts.append(Caption(repairs.TABLE_KEY))
+    return [*parts, Caveats(repairs.repair_caveats(found))]
+
+
+def _melody_error_parts(result: Result) -> list[Part]:
     if not (found := result.breakdown):
         return []
     parts: list[Part] = []

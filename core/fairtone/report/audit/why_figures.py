@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairtone.pitch import note_name
-from fairtone.report.style import finish, group_colors, literal, note_ticks
+from fairtone.report.style import finish, group_colors, literal, note_ticks, shortened
 
 # A band with less of a group's singing gives a score that is mostly chance.
 _MIN_SHARE = 0.01
@@ -47,7 +47,7 @@ def pitch_figure(by_pitch: pd.DataFrame, metric: str) -> go.Figure:
     return finish(figure.update_layout(barmode="overlay"), height_px=420)
 
 
-def errors_figure(error_rates: pd.DataFrame) -> go.Figure:
+def errors_figure(error_rates: pd.DataFrame, counted_in: str = "notes") -> go.Figure:
     rates, colors = 100 * error_rates.dropna(axis=1, how="all"), group_colors(error_rates.index)
     figure = go.Figure(
         [
@@ -61,8 +61,31 @@ def errors_figure(error_rates: pd.DataFrame) -> go.Figure:
             for group, row in rates.iterrows()
         ]
     )
-    figure.update_yaxes(title="Errors per 100 notes", rangemode="tozero")
+    figure.update_yaxes(title=f"Errors per 100 {counted_in}", rangemode="tozero")
     return finish(figure.update_layout(showlegend=True), height_px=300)
+
+
+def confusion_figure(confusions: pd.DataFrame) -> go.Figure:
+    groups = dict(list(confusions.groupby("group")))
+    classes = sorted({*confusions["reference"], *confusions["estimate"]})
+    titles = [shortened(group, 30) for group in groups]
+    figure = make_subplots(cols=len(groups), shared_yaxes=True, subplot_titles=titles)
+    for column, pairs in enumerate(groups.values(), start=1):
+        counts = pairs.pivot_table("count", "reference", "estimate", "sum")
+        counts = counts.reindex(index=classes, columns=classes).fillna(0)
+        figure.add_heatmap(
+            z=100 * counts.div(counts.sum(axis=1), axis=0),
+            x=list(map(literal, classes)),
+            y=list(map(literal, classes)),
+            coloraxis="coloraxis",
+            hovertemplate="%{y} taken for %{x}: %{z:.0f}%<extra></extra>",
+            row=1,
+            col=column,
+        )
+    figure.update_xaxes(title="Predicted class", type="category")
+    figure.update_yaxes(type="category", autorange="reversed").update_yaxes(title="True class", col=1)
+    scale = {"colorscale": "Blues", "cmin": 0, "cmax": 100, "colorbar_title": "%"}
+    return finish(figure.update_layout(coloraxis=scale).update_annotations(font_size=14), 380)
 
 
 def shift_figure(curves: pd.DataFrame, metric: str) -> go.Figure:

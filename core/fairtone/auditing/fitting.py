@@ -1,0 +1,223 @@
+"""The search for an adapter, on speakers that are not tested."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fairtone.auditing.explanation import LEAST_SHARE, Cause, Explanation
+from fairtone.auditing.loop import score_clips
+from fairtone.auditing.references import LabelledCorpus
+from fairtone.auditing.result import Result
+from fairtone.io.progress import Reporter
+from fairtone.models.adapter.adapter import Adapter, Rule
+from fairtone.models.adapter.corrections import Corrections
+from fairtone.models.adapter.repaired import RepairedModel
+from fairtone.models.base import Model
+from fairtone.stats.estimates import ALPHA, Estimate
+from fairtone.stats.metric import Metric
+from fairtone.stats.paired import paired_change
+from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.offsets import offsets_table
+
+# A part of an adapter must raise the worst group by this much to be worth its cost.
+LEAST_GAIN = 0.01
+# Limits whose scores are this close count as equally good.
+_TIE = 0.005
+_LIMITS_TRIED = 24
+# The formants of men, women and children rise by about the cube root of their pitch.
+_NATURAL_FORMANT_EXPONENT = 1 / 3
+_MEASURED_FOR = {"formants": "tract_length_cm", "tempo": "syllables_per_s", "level": "level_db"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    adapter: Adapter
+    estimates: Mapping[str, Label]
+    scores: pd.DataFrame
+    """The task's columns, with a row for each clip of the search, in its order."""
+
+
+def repairable_causes(found: Explanation) -> list[Cause]:
+    """Return the changes to the worse group that clearly help it.
+
+    A model can gain from a change whoever the speaker is. That repairs a gap only if the gap is
+    established, or if the groups really differ in the property.
+    """
+    return [
+        cause
+        for cause in found.causes
+        if cause.group == found.pair[0]
+        and cause.name in ("pitch", "voice", *_MEASURED_FOR)
+        and cause.closed
+        and cause.closed.is_significant
+        and found.sample_gap > 0
+        and cause.closed.value >= max(LEAST_GAIN, LEAST_SHARE * found.sample_gap)
+        and (
+            found.is_gap_established
+            or (found.difference_p_value(cause.properties[0]) or 1) < ALPHA / len(found.causes)
+        )
+    ]
+
+
+class Search:
+    """Adds one rule or correction at a time, for as long as the worst group gains."""
+
+    def __init__(
+        self,
+        explained: Result,
+        model: Model,
+        labelled: LabelledCorpus,
+        reporter: Reporter,
+        tolerance: float,
+    ) -> None:
+        assert explained.explanation
+        self._found, self._model, self._labelled = explained.explanation, model, labelled
+        self._reporter, self._tolerance = reporter, tolerance
+        self._explained, self._task = explained, labelled.task
+        measured = self._found.measurements.set_index("audio")
+        rows = labelled.corpus.rows
+        self._rows = rows[rows["audio"].isin(measured.index)].reset_index(drop=True)
+        self._clips = measured.loc[self._rows["audio"]].reset_index()
+        groups = self._clips.groupby("group")
+        self._rows_of = groups.indices
+        sizes = groups["speaker"].nunique()
+        self._counted = list(sizes.index[sizes >= max(2, explained.options.min_speakers)])
+        self._sign = -1 if self._found.gaps.lower_is_better else 1
+        self._original = self._trial(Adapter(), explained.estimates)
+        self._original_scores = self._group_scores(self._original.scores)
+
+    def best_adapter(self) -> Adapter:
+        best, causes = self._original, repairable_causes(self._found)
+        for rules in self._candidate_rules(causes):
+            trials = filter(None, (self._with_rule(best, rule) for rule in rules))
+            best = self._better(best, list(trials))
+        if causes or self._found.is_gap_established:
+            uncorrected = best
+            for setting in self._candidate_corrections(uncorrected):
+                corrections = replace(best.adapter.corrections, **setting)
+                best = self._better(best, [self._corrected(uncorrected, corrections)])
+        return best.adapter
+
+    def _candidate_rules(self, causes: list[Cause]) -> list[list[Rule]]:
+        """Return lists of rules that compete. Pitch and vocal tract both tell a kind of voice."""
+        names = [cause.name for cause in causes]
+        voice = []
+        if "pitch" in names:
+            voice += self._rules("pitch_midi")
+        if {"voice", "formants"} & set(names):
+            worse, better = (self._found.typical.loc[group] for group in self._found.pair)
+            octaves = (better["pitch_midi"] - worse["pitch_midi"]) / 12
+            if abs(octaves) >= 1 / 6:
+                own = math.log2(worse["tract_length_cm"] / better["tract_length_cm"]) / octaves
+                for exponent in round(own, 2), round(_NATURAL_FORMANT_EXPONENT, 2):
+                    voice += self._rules("pitch_midi", exponent)
+        if "formants" in names:
+            voice += self._rules("tract_length_cm")
+        others = [self._rules(_MEASURED_FOR[n]) for n in names if n in ("tempo", "level")]
+        return [list(dict.fromkeys(voice)), *others]
+
+    def _rules(self, measured: str, formant_exponent: float = 0.0) -> list[Rule]:
+        """Aim at the better group's typical value, and a quarter of the way short and past it."""
+        worse, better = (self._found.typical.loc[group, measured] for group in self._found.pair)
+        targets = [round(worse + part * (better - worse), 2) for part in (1, 0.75, 1.25)]
+        side = "below" if worse < better else "above"
+        return [Rule(measured, side, float(t), float(t), formant_exponent) for t in targets]  # type: ignore[arg-type]
+
+    def _with_rule(self, start: _Trial, widest: Rule) -> _Trial | None:
+        """Score a rule on all that it could apply to, and then choose its limit."""
+        values = self._clips[widest.measured].to_numpy()
+        if not (is_moved := widest.applies_to(values)).any():
+            return None
+        moved = self._run(start, widest, is_moved)
+        # From the limit that moves the fewest clips.
+        ordered = np.sort(values[is_moved])[:: 1 if widest.side == "below" else -1]
+        between = np.append((ordered[:-1] + ordered[1:]) / 2, widest.target)
+        places = np.unique(np.linspace(0, len(between) - 1, _LIMITS_TRIED).round().astype(int))
+        merits = {}
+        for limit in between[places].round(2).tolist():
+            rule = replace(widest, limit=limit)
+            applies = rule.applies_to(values)
+            mixed = pd.concat([start.scores[~applies], moved.scores[applies]]).sort_index()
+            merits[rule] = self._merit(mixed)
+        if (best := max(merits.values())) < self._merit(start.scores) + LEAST_GAIN:
+            return None
+        # The middle of the limits that do equally well is the safest for new speakers.
+        tied = [rule for rule, merit in merits.items() if merit >= best - _TIE]
+        rule = tied[(len(tied) - 1) // 2]
+        applies = rule.applies_to(values)
+        estimates = {
+            name: (moved if is_changed else start).estimates[name]
+            for name, is_changed in zip(self._rows["audio"], applies, strict=True)
+        }
+        return self._trial(replace(start.adapter, rules=(*start.adapter.rules, rule)), estimates)
+
+    def _run(self, start: _Trial, rule: Rule, is_moved: np.ndarray) -> _Trial:
+        adapter = replace(start.adapter, rules=(*start.adapter.rules, rule))
+        scored = score_clips(
+            RepairedModel(self._model, adapter, self._task.name),
+            self._labelled.only(self._rows["audio"][is_moved]),
+            progress=self._reporter.stage("Trying an adapter"),
+        )
+        return self._trial(adapter, {**start.estimates, **scored.estimates})
+
+    def _candidate_corrections(self, trial: _Trial) -> Iterator[dict[str, float | bool]]:
+        first = next(iter(trial.estimates.values()))
+        if not isinstance(first, Melody):
+            return
+        worse = self._clips.loc[self._clips["group"] == self._found.pair[0], "audio"]
+        estimates = {name: trial.estimates[name] for name in worse}
+        offsets = offsets_table(self._labelled.references, estimates)  # type: ignore[arg-type]
+        for setting, column in ("delay_s", "time_s"), ("semitones", "semitones"):
+            if (size := offsets[column].dropna().median()) and not pd.isna(size):
+                yield {setting: -round(float(size), 3)}
+        if first.notes is not None:
+            yield {"drops_overtones": True}
+            yield {"joins_split_notes": True}
+
+    def _corrected(self, trial: _Trial, corrections: Corrections) -> _Trial:
+        estimates = {n: corrections(e) for n, e in trial.estimates.items() if isinstance(e, Melody)}
+        return self._trial(replace(trial.adapter, corrections=corrections), estimates)
+
+    def _better(self, best: _Trial, trials: list[_Trial]) -> _Trial:
+        """Take the best of the trials if it clearly adds to ``best``, and otherwise keep that."""
+        for trial in sorted(trials, key=lambda trial: -self._merit(trial.scores)):
+            if self._merit(trial.scores) >= self._merit(best.scores) + LEAST_GAIN:
+                gain = self._gain_of_worst(best, trial)
+                if gain.is_significant and gain.value > 0:
+                    return trial
+        return best
+
+    def _merit(self, scores: pd.DataFrame) -> float:
+        """Return the worst group's score, or minus infinity if any group loses too much.
+
+        The mean of the groups counts a little, so that a middle group is helped too.
+        """
+        groups = self._group_scores(scores)
+        if (self._original_scores - groups > self._tolerance + 1e-9).any():
+            return -math.inf
+        return float(0.8 * groups[self._counted].min() + 0.2 * groups[self._counted].mean())
+
+    def _gain_of_worst(self, before: _Trial, after: _Trial) -> Estimate:
+        rows = self._rows_of[self._group_scores(before.scores)[self._counted].idxmin()]
+        metrics = [self._metric(trial.scores) for trial in (before, after)]
+        rows = rows[metrics[0].is_scored[rows] & metrics[1].is_scored[rows]]
+        first, second = (m.jackknife(rows, self._clips["speaker"].to_numpy()[rows]) for m in metrics)
+        return paired_change([(first, second) if self._sign > 0 else (second, first)])
+
+    def _group_scores(self, scores: pd.DataFrame) -> pd.Series:
+        """Higher is better here, whatever the metric."""
+        metric = self._metric(scores)
+        by_group = {g: metric.score(rows[metric.is_scored[rows]]) for g, rows in self._rows_of.items()}
+        return self._sign * pd.Series(by_group)
+
+    def _metric(self, scores: pd.DataFrame) -> Metric:
+        return self._task.metrics(scores)[self._explained.lead_metric]
+
+    def _trial(self, adapter: Adapter, estimates: Mapping[str, Label]) -> _Trial:
+        names = self._rows["audio"]
+        own = {name: estimates[name] for name in names}
+        references = [self._labelled.references[name] for name in names]
+        return _Trial(adapter, own, self._task.score(references, list(own.values()), self._rows))

@@ -1,0 +1,1 @@
+"""What `fairtone.repair` puts around a frozen model."""

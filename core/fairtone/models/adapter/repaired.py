@@ -1,0 +1,95 @@
+"""A frozen model inside its adapter, and the folder that holds such a model.
+
+The folder's ``config.json`` has the adapter and says where the model is. One of Fairtone's own
+networks is copied into ``base/``, so the folder outlives the run that made it. A model from the hub
+is kept by its name, and a function is not kept at all.
+"""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from fairtone.errors import InputError
+from fairtone.io.audio import Audio
+from fairtone.io.records import read_record, write_record
+from fairtone.models.adapter.adapter import Adapted, Adapter
+from fairtone.models.base import Model
+from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
+from fairtone.models.training_record import TRAINING_RECORD_FILE
+from fairtone.tasks.base import StringTask
+from fairtone.tasks.registry import TASKS
+
+FORMAT_VERSION = 1
+BASE_FOLDER = "base"
+_NETWORK_FILES = (CONFIG_FILE, WEIGHTS_FILE, TRAINING_RECORD_FILE)
+
+
+class RepairedModel(Model):
+    def __init__(self, base: Model, adapter: Adapter, task: str, name: str | None = None) -> None:
+        self.base, self.adapter, self.task = base, adapter, base.task or task
+        self.name = name or f"{base.name} (repaired)"
+        self.batch_size, self.input_columns = base.batch_size, base.input_columns
+        self.training_record, self.is_function = base.training_record, base.is_function
+
+    def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[object]:
+        adapted = [self.adapter(audio) for audio in batch]
+        outputs = self.base.predict([one.audio for one in adapted], attributes)
+        return list(map(self._restored, adapted, outputs))
+
+    def fingerprint(self) -> str | None:
+        return (own := self.base.fingerprint()) and f"{own} {self.adapter}"
+
+    def remarks(self, rows: pd.DataFrame) -> list[str]:
+        return self.base.remarks(rows)
+
+    def write(self, folder: Path) -> None:
+        """Fill a folder. The record comes last, so a folder that has one is whole."""
+        source = self.base.source
+        if isinstance(source, Path):
+            (folder / BASE_FOLDER).mkdir(exist_ok=True)
+            for name in filter(lambda name: (source / name).exists(), _NETWORK_FILES):
+                shutil.copyfile(source / name, folder / BASE_FOLDER / name)
+        record = {
+            "task": self.task,
+            "adapter": asdict(self.adapter),
+            "base_name": self.base.name,
+            "base": BASE_FOLDER if isinstance(source, Path) else source,
+        }
+        write_record(folder / CONFIG_FILE, FORMAT_VERSION, record)
+
+    def _restored(self, adapted: Adapted, output: object) -> object:
+        task = TASKS[str(self.task)]
+        if isinstance(task, StringTask):
+            return output
+        try:
+            estimate = task.read_estimate(output)
+        except ValueError as error:
+            raise InputError(
+                f"{self.base.name} returned {error}. It is expected to return "
+                f"{task.expected_output}."
+            ) from None
+        assert not isinstance(estimate, str)
+        return adapted.restore(estimate)
+
+
+def read_adapter(folder: Path) -> tuple[Adapter, Path | str | None]:
+    """Return the adapter, and the base model's folder or hub id, or None for a function."""
+    record = read_record(folder / CONFIG_FILE, FORMAT_VERSION)
+    try:
+        adapter, base = TypeAdapter(Adapter).validate_python(record["adapter"]), record["base"]
+        TASKS[record["task"]]
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{folder / CONFIG_FILE} is damaged. Copy the folder again.") from error
+    return adapter, folder / BASE_FOLDER if base == BASE_FOLDER else base
+
+
+def needs_function(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds the adapter for a function, and not the function. Put them together with "
+        "model = fairtone.load_repair(folder, model=function). For the shell, write that line in "
+        "a file, and give --model FILE.py:model."
+    )

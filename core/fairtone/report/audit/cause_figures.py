@@ -1,0 +1,101 @@
+"""An explanation as figures: the causes, the groups' properties, and score against each."""
+
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from fairtone.auditing.explanation import COMBINATIONS, ORIGINAL, Explanation
+from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
+from fairtone.report.audit.properties import PROPERTIES, property_title
+from fairtone.report.style import GREY, RED, finish, group_colors, literal, note_ticks, shortened
+
+_PANELS_IN_A_ROW = 3
+
+
+def causes_figure(found: Explanation) -> go.Figure:
+    """Draw shares of the gap, or if there are none, the points by which it narrows."""
+    figure, labels = go.Figure(), []
+    has_shares = any(cause.share for cause in found.causes)
+    for row, cause in enumerate(found.causes):
+        labels.append(" + ".join(COMBINATIONS.get(cause.name, [cause.name])))
+        closed = cause.share if has_shares else cause.closed
+        if closed is None or cause.change == ORIGINAL:
+            words = "the groups are alike" if cause.change else "cannot be measured"
+            figure.add_annotation(
+                x=0, y=row, text=words, showarrow=False, xanchor="left", font_color=GREY, xshift=6
+            )
+            continue
+        color = RED if cause.is_established else GREY
+        symbol = "circle" if cause.is_established else "circle-open"
+        figure.add_scatter(
+            x=[100 * closed.value],
+            y=[row],
+            mode="markers+text",
+            text=[f"{closed.value:z.0%}" if has_shares else f"{100 * closed.value:z.1f}"],
+            textposition="top center",
+            cliponaxis=False,
+            marker={"color": color, "size": 12, "symbol": symbol, "line_width": 2},
+            error_x=error_bars([(closed.low, closed.value, closed.high)], 100, color),
+            hoverinfo="x",
+        )
+    for at in (0, 100) if has_shares else (0,):
+        figure.add_vline(at, line={"color": GREY, "width": 1, "dash": "dot" if at else "solid"})
+    title = "Share of the gap that is closed (%)" if has_shares else "Gap closed (points)"
+    figure.update_xaxes(title=title, zeroline=False)
+    label_rows(figure, labels)
+    return finish(figure.update_layout(showlegend=False), height_px=90 + 42 * len(labels))
+
+
+def properties_figure(found: Explanation) -> go.Figure:
+    clips = found.measurements
+    names = [name for name in PROPERTIES if clips[name].notna().any()]
+    rows = max(-(-len(names) // _PANELS_IN_A_ROW), 1)
+    figure = make_subplots(rows, _PANELS_IN_A_ROW, shared_yaxes=True, vertical_spacing=0.25)
+    colors = group_colors(found.result.grouping.group_names)
+    for number, name in enumerate(names):
+        place = {"row": number // _PANELS_IN_A_ROW + 1, "col": number % _PANELS_IN_A_ROW + 1}
+        for group, values in clips.groupby("group")[name]:
+            label = shortened(group, 24)
+            figure.add_box(
+                x=values, name=label, marker={"color": colors[group], "size": 3}, **place
+            )
+        figure.update_xaxes(title=property_title(name), showgrid=True, **place)
+        if name == "pitch_midi":
+            figure.update_xaxes(_pitch_ticks(clips[name].min(), clips[name].max()), **place)
+    figure.update_yaxes(type="category", autorange="reversed").update_layout(showlegend=False)
+    return finish(figure, height_px=40 + rows * (100 + 28 * clips["group"].nunique()))
+
+
+def curves_figure(found: Explanation) -> go.Figure:
+    panels = list(found.curves.groupby("cause", sort=False))
+    titles = [f"Changing {' and '.join(COMBINATIONS.get(c, [c]))}" for c, _ in panels]
+    figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=titles)
+    colors = group_colors(found.result.grouping.group_names)
+    for column, (_, curves) in enumerate(panels, start=1):
+        for group, points in curves.sort_values("value").groupby("group"):
+            bars = error_bars(points[["low", "score", "high"]].to_numpy(), 100, colors[group])
+            figure.add_scatter(
+                x=points["value"],
+                y=100 * points["score"],
+                name=literal(group),
+                legendgroup=group,
+                showlegend=column == 1,
+                mode="lines+markers",
+                line_color=colors[group],
+                marker={"size": [7 if moved else 16 for moved in points["fraction"]], "opacity": 1},
+                error_y=bars | {"thickness": 1, "width": 3},
+                hovertemplate="%{y:.1f}%",
+                row=1,
+                col=column,
+            )
+        name, values = curves["property"].iloc[0], curves["value"]
+        figure.update_xaxes(title=property_title(name), col=column)
+        if name == "pitch_midi":
+            figure.update_xaxes(_pitch_ticks(values.min(), values.max()), col=column)
+    figure.update_yaxes(title=axis_title(found.result.lead_metric, found.gaps), col=1)
+    figure.update_annotations(font_size=14)
+    return finish(figure, height_px=380).update_layout(legend_y=1.08, margin_t=60)
+
+
+def _pitch_ticks(low_midi: float, high_midi: float) -> dict[str, list]:
+    """Keep every second tick, since a panel is narrow."""
+    return {key: ticks[::2] for key, ticks in note_ticks(low_midi - 1, high_midi + 1).items()}

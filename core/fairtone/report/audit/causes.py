@@ -1,0 +1,136 @@
+"""An explanation in sentences and tables."""
+
+import math
+
+import pandas as pd
+
+from fairtone.auditing.explanation import COMBINATIONS, LEAST_SHARE, ORIGINAL, Cause, Explanation
+from fairtone.report.audit.findings import unit_of
+from fairtone.report.audit.properties import PROPERTIES, change_words, property_value
+from fairtone.report.numbers import (
+    MISSING,
+    format_amount,
+    format_difference,
+    format_interval,
+    format_p,
+    format_score,
+)
+from fairtone.stats.estimates import Estimate
+from fairtone.wording import counted
+
+CURVES_KEY = (
+    "Each group is moved towards the other and past it. Large dots are the groups where they are. "
+    "Bars are 95% intervals. If the property is the whole cause, the two lines coincide."
+)
+PROPERTIES_KEY = "Boxes hold the middle half of each group's sampled clips."
+
+
+def causes_finding(found: Explanation) -> str:
+    worse, better = found.pair
+    gap = f"the gap between {worse} and {better}"
+    if not found.is_gap_established:
+        text = f"No cause can be established, since {gap} could be chance."
+        if (first := found.causes[0]).closed and first.closed.is_significant:
+            text += f" The model does respond to {first.name}: {_effect(found, first)}."
+        return text
+    if not (established := [cause for cause in found.causes if cause.is_established]):
+        return (
+            f"None of these properties is shown to explain {gap}. Its cause may lie elsewhere, "
+            "such as in accent, in the words or the songs, or in the labels."
+        )
+    # A single property says more than the combination that holds it.
+    first = next((c for c in established if c.name not in COMBINATIONS), established[0])
+    text = f"Changing {_title(first.name)} closes {_share(first.share)} of {gap}: "
+    text += f"{_effect(found, first)}."
+    for cause in (cause for cause in established if cause is not first):
+        text += f" Changing {_title(cause.name)} closes {_share(cause.share)}."
+    if (left := found.unexplained) and left.value > 0:
+        text += f" That leaves {_share(left)} unexplained."
+    elif left:
+        text += " That leaves none of it unexplained."
+    return text
+
+
+def causes_key(found: Explanation) -> str:
+    what = "share of the gap" if found.is_gap_established else "part of the gap"
+    return (
+        f"The {what} that each change closes, against its control, with a 95% interval that "
+        "allows for the number of changes tried. A filled dot is an established cause."
+    )
+
+
+def causes_table(found: Explanation) -> pd.DataFrame:
+    gaps, rows = found.gaps, []
+    for cause in found.causes:
+        row = {"Property": _title(cause.name), "Change": "cannot be measured in this audio"}
+        if cause.change == ORIGINAL:
+            row["Change"] = "none, as the groups are alike"
+        elif cause.closed and cause.scores:
+            row |= {
+                "Change": f"{cause.group}: {change_words(cause.change)}",
+                "Control → changed": " → ".join(format_score(gaps, s) for s in cause.scores),
+                "Gap closed": f"{format_difference(gaps, cause.closed.value)} "
+                f"({format_interval(gaps, cause.closed)})",
+                "Share": _share(cause.share),
+                "p": format_p(cause.closed.p_value),
+            }
+        rows.append(row | {"Established": "yes" if cause.is_established else "no"})
+    columns = ["Property", "Change", "Control → changed", "Gap closed", "Share", "p"]
+    return pd.DataFrame(rows, columns=[*columns, "Established"]).fillna("")
+
+
+def causes_caveats(found: Explanation) -> list[str]:
+    sizes = found.measurements.groupby("group").agg({"audio": "size", "speaker": "nunique"})
+    samples = " and ".join(
+        f"{counted(sizes['audio'][group], 'clip')} from "
+        f"{counted(sizes['speaker'][group], unit_of(found.result))} in {group}"
+        for group in found.pair
+    )
+    if not found.result.speaker:
+        samples = " and ".join(f"{counted(sizes['audio'][g], 'clip')} in {g}" for g in found.pair)
+    notes = [
+        f"The experiments used {samples}. On those, the gap in {found.result.lead_metric} is "
+        f"{format_amount(found.gaps, found.sample_gap)}.",
+        "Shares need not add up to 100%: causes overlap, and voice is pitch and formants together. "
+        "A share can be negative, or over 100%.",
+        f"A cause is established if the gap is, if its change closes at least {LEAST_SHARE:.0%} of "
+        "the gap, and if p is under 0.05 after correcting for the number of changes tried.",
+    ]
+    if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
+        notes.insert(0, "This audio has no pitch to measure, so pitch and formants were not tried.")
+    return notes
+
+
+def properties_table(found: Explanation) -> pd.DataFrame:
+    """Return each group's typical values, and whether the two compared groups differ."""
+    rows = [
+        [
+            title,
+            *(MISSING if math.isnan(v) else property_value(name, v) for v in found.typical[name]),
+            format_p(found.difference_p_value(name)),
+        ]
+        for name, (title, _, _) in PROPERTIES.items()
+    ]
+    test = "p, {} against {}".format(*found.pair)
+    return pd.DataFrame(rows, columns=["Median property", *found.typical.index, test])
+
+
+def _title(cause: str) -> str:
+    return f"{cause} ({' and '.join(COMBINATIONS[cause])})" if cause in COMBINATIONS else cause
+
+
+def _effect(found: Explanation, cause: Cause) -> str:
+    assert cause.scores
+    control, changed = (format_score(found.gaps, score) for score in cause.scores)
+    return (
+        f"with {change_words(cause.change)}, {found.result.lead_metric} for {cause.group} goes "
+        f"from {control} to {changed}"
+    )
+
+
+def _share(share: Estimate | None) -> str:
+    if share is None:
+        return MISSING
+    if share.low is None or share.high is None:
+        return f"{share.value:z.0%}"
+    return f"{share.value:z.0%} ({100 * share.low:z.0f} to {100 * share.high:z.0f})"

@@ -1,0 +1,118 @@
+"""A repair in sentences and tables."""
+
+from typing import Any
+
+import pandas as pd
+
+from fairtone.auditing.repair_outcome import RepairOutcome
+from fairtone.report.audit.properties import PROPERTIES, property_value
+from fairtone.report.numbers import (
+    format_amount,
+    format_difference,
+    format_interval,
+    format_p,
+    format_score,
+)
+from fairtone.stats.estimates import Change
+from fairtone.wording import counted
+
+FIGURE_KEY = "Hollow dots are the model as it is, and filled dots the repaired model."
+TABLE_KEY = (
+    "Changes are paired by speaker, on speakers that the adapter was not fitted on. A group of one "
+    "speaker has no interval."
+)
+_RETRAIN = "Retraining with a mitigation method may still help: see 'fairtone train reduce-gap'."
+
+
+def repair_finding(found: RepairOutcome) -> str:
+    if not found.is_repaired:
+        reason = "The fitting speakers show no gap that could not be chance"
+        if found.record.had_gap:
+            reason = "Nothing that was tried raises the worst group without harming another"
+        return f"No repair was found, and the model is unchanged. {reason}. {_RETRAIN}"
+    gaps, metric, worst = found.before, found.result.lead_metric, found.before.worst_group
+    if worst not in found.groups:
+        return "An adapter was fitted, but the test speakers have no groups to compare."
+    change, sign = found.groups[worst], -1 if gaps.lower_is_better else 1
+    text = f"The repair takes {metric} for {worst} {_from_to(found, change)}."
+    if change.p_value is None:
+        text += " One speaker cannot confirm that."
+    elif not (change.is_significant and sign * change.value > 0):
+        text += " The test speakers do not confirm a gain."
+    if found.gap:
+        before, after = (format_amount(gaps, gap) for gap in (found.gap.before, found.gap.after))
+        text += f" The gap goes from {before} to {after}."
+    tolerance = found.record.tolerance
+    for name, other in found.groups.items():
+        if name != worst and -sign * other.value > tolerance:
+            text += f" It costs {name} more than the tolerance: {_from_to(found, other)}."
+    return text
+
+
+def repair_table(found: RepairOutcome) -> pd.DataFrame:
+    gaps = found.before
+    rows = [
+        [name, *(format_score(gaps, s) for s in (c.before, c.after)), *_change_cells(found, c)]
+        + [f"{found.changed_share[name]:.0%}"]
+        for name, c in found.groups.items()
+    ]
+    if gap := found.gap:
+        sizes = (format_difference(gaps, size) for size in (gap.before, gap.after))
+        rows.append(["Gap", *sizes, *_change_cells(found, gap), ""])
+    columns = ["Before", "After", "Change", "95% interval", "p", "Clips changed"]
+    return pd.DataFrame(rows, columns=[found.result.lead_metric, *columns])
+
+
+def repair_caveats(found: RepairOutcome) -> list[str]:
+    record = found.record
+    fitting = (
+        f"The search used {counted(record.fitting_clips, 'clip')} of {record.fitted_on}, grouped "
+        f"by {', '.join(record.by)}. No group there could lose more than "
+        f"{format_amount(found.before, record.tolerance)}."
+    )
+    if record.is_held_out:
+        fitting += " The corpus has no test split, so a third of the speakers were held out."
+    if not record.adapter:
+        return [fitting]
+    return [
+        *map(_rule_sentence, record.adapter["rules"]),
+        *_correction_sentences(record.adapter["corrections"]),
+        "The adapter reads only the audio, and needs no group label. It adds "
+        f"{record.added_ms_per_s:.0f} ms on one core for each second of audio.",
+        fitting,
+    ]
+
+
+def _rule_sentence(rule: dict[str, Any]) -> str:
+    name = rule["measured"]
+    limit, target = (property_value(name, rule[key]) for key in ("limit", "target"))
+    text = f"Audio whose {PROPERTIES[name][0].lower()} is {rule['side']} {limit} moves to {target}"
+    if exponent := rule["formant_exponent"]:
+        text += f", and its formants by the ratio of the pitches to the power of {exponent:.2f}"
+    return f"{text}. Other audio passes through untouched."
+
+
+def _correction_sentences(corrections: dict[str, Any]) -> list[str]:
+    sentences = {
+        "delay_s": f"Every estimate is moved in time by {1000 * corrections['delay_s']:+.0f} ms.",
+        "semitones": f"Every estimate is moved by {100 * corrections['semitones']:+.0f} cents.",
+        "drops_overtones": "A note at a harmonic of another that sounds with it is dropped.",
+        "joins_split_notes": "Notes that follow each other at once at one pitch are joined.",
+    }
+    return [sentence for name, sentence in sentences.items() if corrections[name]]
+
+
+def _from_to(found: RepairOutcome, change: Change) -> str:
+    gaps = found.before
+    size = format_amount(gaps, change.value, "+")
+    if change.low is not None:
+        size += f", 95% interval {format_interval(gaps, change, '+')}"
+    return f"from {format_score(gaps, change.before)} to {format_score(gaps, change.after)} ({size})"
+
+
+def _change_cells(found: RepairOutcome, change: Change) -> list[str]:
+    return [
+        format_difference(found.before, change.value, "+"),
+        format_interval(found.before, change, "+"),
+        format_p(change.p_value),
+    ]
