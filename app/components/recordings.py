@@ -15,7 +15,6 @@ from fairtone.io.audio import Audio, load_audio
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes
 from fairtone.models.folders import DEFAULT_MODEL, model_stamp
-from fairtone.models.transcription.decoding import Frames
 from fairtone.models.transcription.transcriber import Transcription, load_transcriber
 from fairtone.report.notes.pitch_range import range_warning
 

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from fairtone.auditing.audit import audit
     from fairtone.auditing.explain import explain
     from fairtone.auditing.repair import repair
-    from fairtone.models.loading import load_repair
     from fairtone.auditing.result import Result
     from fairtone.auditing.table import gaps
     from fairtone.io.audio import Audio, load_audio
     from fairtone.io.notes import Notes
+    from fairtone.models.loading import load_repair
     from fairtone.models.transcription.transcriber import transcribe
 
 __all__ = [

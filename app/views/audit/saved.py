@@ -1,7 +1,5 @@
 """This browser's audits, which are kept on disk until they are removed."""
 
-from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import streamlit as st
@@ -9,10 +7,14 @@ import streamlit as st
 from components.common import plain, show_errors, warn
 from components.privacy import owner, viewer
 from fairtone.auditing.result import Result
-from fairtone.auditing.store import MOST_LISTED, keep_result, read_result, saved_folders, saved_results
-from fairtone.errors import noting
+from fairtone.auditing.store import (
+    MOST_LISTED,
+    keep_result,
+    read_result,
+    saved_folders,
+    saved_results,
+)
 from fairtone.io.files import remove_folder
-
 
 
 def audits() -> dict[str, Result]:

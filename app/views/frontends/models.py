@@ -7,7 +7,6 @@ from components.recordings import Recording, transcription_of
 from fairtone.frontends import LABELS
 from fairtone.io.notes import Notes
 from fairtone.models.folders import DEFAULT_MODEL, model_folders
-from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.report.frontends import singer_findings as findings
 from fairtone.report.frontends.singer_figures import SINGERS_KEY, singers_figure

@@ -6,10 +6,14 @@ import streamlit as st
 from components.choices import pick_model
 from components.common import offer_download, plain, show_errors, show_table, warn
 from components.note_view import show_notes
-from components.recordings import transcription_of, pick_recording, pick_reference, range_warning_of
+from components.recordings import (
+    pick_recording,
+    pick_reference,
+    range_warning_of,
+    transcription_of,
+)
 from fairtone.io.notes.files import notes_csv, pitch_track_csv
 from fairtone.io.notes.midi import notes_midi
-from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
 from fairtone.report.notes.findings import errors_finding, note_table, notes_finding
@@ -89,9 +93,7 @@ with buttons:
         "Download MIDI", f"{stem}.mid", lambda: notes_midi(notes, pitch_bend=pitch_bend)
     )
     offer_download("Download CSV", f"{stem}.csv", lambda: notes_csv(notes))
-    offer_download(
-        "Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(track)
-    )
+    offer_download("Download pitch track", f"{stem}.f0.csv", lambda: pitch_track_csv(track))
 
 if len(notes):
     with st.expander("Notes as a table"):

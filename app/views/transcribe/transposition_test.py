@@ -20,9 +20,7 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
     key = (recording.digest, model, reference)
     if st.button("Run transposition test"):
         with show_errors(), st.spinner("Transposing…"):
-            curve = recording_curve(
-                recording.name, recording.audio, load_model(model), reference
-            )
+            curve = recording_curve(recording.name, recording.audio, load_model(model), reference)
             st.session_state.transcribe_curve = key, curve
     made_for, curve = st.session_state.get("transcribe_curve", (None, None))
     if made_for == key:

@@ -178,7 +178,9 @@ class Search:
             yield {"joins_split_notes": True}
 
     def _corrected(self, trial: _Trial, corrections: Corrections) -> _Trial:
-        estimates = {n: corrections(e) for n, e in trial.estimates.items() if isinstance(e, Melody)}
+        estimates = {
+            n: corrections(e) for n, e in trial.estimates.items() if isinstance(e, Melody)
+        }
         return self._trial(replace(trial.adapter, corrections=corrections), estimates)
 
     def _better(self, best: _Trial, trials: list[_Trial]) -> _Trial:
@@ -204,13 +206,17 @@ class Search:
         rows = self._rows_of[self._group_scores(before.scores)[self._counted].idxmin()]
         metrics = [self._metric(trial.scores) for trial in (before, after)]
         rows = rows[metrics[0].is_scored[rows] & metrics[1].is_scored[rows]]
-        first, second = (m.jackknife(rows, self._clips["speaker"].to_numpy()[rows]) for m in metrics)
+        first, second = (
+            m.jackknife(rows, self._clips["speaker"].to_numpy()[rows]) for m in metrics
+        )
         return paired_change([(first, second) if self._sign > 0 else (second, first)])
 
     def _group_scores(self, scores: pd.DataFrame) -> pd.Series:
         """Higher is better here, whatever the metric."""
         metric = self._metric(scores)
-        by_group = {g: metric.score(rows[metric.is_scored[rows]]) for g, rows in self._rows_of.items()}
+        by_group = {
+            g: metric.score(rows[metric.is_scored[rows]]) for g, rows in self._rows_of.items()
+        }
         return self._sign * pd.Series(by_group)
 
     def _metric(self, scores: pd.DataFrame) -> Metric:

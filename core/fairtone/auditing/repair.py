@@ -9,7 +9,14 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.audit import CorpusLike, Experiment, is_new_corpus, open_corpus, run_audit, select_clips
+from fairtone.auditing.audit import (
+    CorpusLike,
+    Experiment,
+    is_new_corpus,
+    open_corpus,
+    run_audit,
+    select_clips,
+)
 from fairtone.auditing.experiments import CLIPS_PER_GROUP, with_explanation
 from fairtone.auditing.explain import sampled
 from fairtone.auditing.fitting import Search, repairable_causes

@@ -7,8 +7,8 @@ Those that ship with Fairtone are in ``assets/results``. Those that the app save
 import re
 import time
 from collections.abc import Callable, Mapping
-from itertools import count
 from dataclasses import asdict, fields, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 

@@ -12,7 +12,6 @@ from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
 from fairtone.io.progress import Reporter
-from fairtone.models.folders import DEFAULT_MODEL
 
 # What stands in the header of a file of scores for notes, pitch, text and classes.
 _CSV_MARKS = (

@@ -10,7 +10,7 @@ import typer
 from fairtone.cli import results
 from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
 from fairtone.io.files import check_new_folder
-from fairtone.io.progress import Reporter, tell
+from fairtone.io.progress import tell
 
 ClipsPerGroup = Annotated[
     int, typer.Option(metavar="N", help="How many of each group's clips to use; 0 for all.")

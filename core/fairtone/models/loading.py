@@ -11,7 +11,13 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
 from fairtone.io.runs import runs_folder
 from fairtone.models.base import Model
-from fairtone.models.folders import CONFIG_FILE, is_from_hub, is_repaired, model_folders, model_task
+from fairtone.models.folders import (
+    CONFIG_FILE,
+    is_from_hub,
+    is_repaired,
+    model_folders,
+    model_task,
+)
 from fairtone.models.functions import FunctionModel
 from fairtone.models.networks import HubModel, RecogniserModel, TranscriberModel
 from fairtone.models.stored_outputs import outputs_in_folder
@@ -44,7 +50,9 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
     if corpus and os.path.isdir(name):  # noqa: PTH112
         return outputs_in_folder(Path(name), corpus)
     # For a corpus of notes, a name with a slash is more likely a mistyped path.
-    is_speech = not corpus or "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
+    is_speech = (
+        not corpus or "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
+    )
     if is_speech and _HUB_NAME.fullmatch(name):
         return HubModel(name)
     raise InputError(
@@ -81,7 +89,9 @@ def _repaired_model(folder: Path, model: ModelLike | None, corpus: Corpus | None
     from fairtone.models.adapter.repaired import RepairedModel, needs_function, read_adapter
 
     if not is_repaired(folder):
-        raise InputError(f"{folder} holds no repaired model. Give the folder of 'fairtone repair'.")
+        raise InputError(
+            f"{folder} holds no repaired model. Give the folder of 'fairtone repair'."
+        )
     adapter, source = read_adapter(folder)
     if (model := source if model is None else model) is None:
         raise needs_function(folder)

@@ -28,10 +28,14 @@ def write_training_record(
     """``inherited`` is the record of the model that training started from."""
     sizes = {file_digest(path): path.stat().st_size for path in recordings}
     earlier = inherited.sizes if inherited else {}
-    write_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes})
+    write_record(
+        model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes}
+    )
 
 
 def read_training_record(model_folder: Path) -> TrainingRecord | None:
     if not (model_folder / TRAINING_RECORD_FILE).exists():
         return None
-    return TrainingRecord(read_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION)["bytes_by_sha256"])
+    return TrainingRecord(
+        read_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION)["bytes_by_sha256"]
+    )

@@ -54,7 +54,9 @@ def _changes_of_register(pitch_midi: np.ndarray) -> Iterator[tuple[int, int]]:
         distance = np.abs(_REGISTERS_MIDI - np.median(pitch_midi[start:end]))
         outside = np.maximum(distance - _REGISTER_REACH_SEMITONES, 0)
         # The small term settles ties in favour of the nearer register.
-        totals = np.minimum(totals, switched) + (end - start) * GRID.hop_s * (outside + distance / 20)
+        totals = np.minimum(totals, switched) + (end - start) * GRID.hop_s * (
+            outside + distance / 20
+        )
     register = totals.argmin()
     for number in range(len(runs) - 1, 0, -1):
         has_switched, earlier = came_from[number]

@@ -81,7 +81,10 @@ def curves_figure(found: Explanation) -> go.Figure:
                 showlegend=column == 1,
                 mode="lines+markers",
                 line_color=colors[group],
-                marker={"size": [7 if moved else 16 for moved in points["fraction"]], "opacity": 1},
+                marker={
+                    "size": [7 if moved else 16 for moved in points["fraction"]],
+                    "opacity": 1,
+                },
                 error_y=bars | {"thickness": 1, "width": 3},
                 hovertemplate="%{y:.1f}%",
                 row=1,

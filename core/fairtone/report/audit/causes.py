@@ -97,7 +97,9 @@ def causes_caveats(found: Explanation) -> list[str]:
         "the gap, and if p is under 0.05 after correcting for the number of changes tried.",
     ]
     if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
-        notes.insert(0, "This audio has no pitch to measure, so pitch and formants were not tried.")
+        notes.insert(
+            0, "This audio has no pitch to measure, so pitch and formants were not tried."
+        )
     return notes
 
 

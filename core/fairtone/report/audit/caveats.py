@@ -16,7 +16,11 @@ from fairtone.wording import counted, listed, plural, some_of
 
 def remarks(result: Result) -> list[str]:
     """List the warnings about the data, which come before any finding."""
-    own = [*map(offset_warning, result.offsets), *_origin_remarks(result), *_value_warnings(result)]
+    own = [
+        *map(offset_warning, result.offsets),
+        *_origin_remarks(result),
+        *_value_warnings(result),
+    ]
     for other in result.others:
         assert other.origin
         own += [f"{other.origin.system_name}: {t}" for t in _origin_remarks(other) if t not in own]

@@ -107,7 +107,9 @@ def _from_to(found: RepairOutcome, change: Change) -> str:
     size = format_amount(gaps, change.value, "+")
     if change.low is not None:
         size += f", 95% interval {format_interval(gaps, change, '+')}"
-    return f"from {format_score(gaps, change.before)} to {format_score(gaps, change.after)} ({size})"
+    return (
+        f"from {format_score(gaps, change.before)} to {format_score(gaps, change.after)} ({size})"
+    )
 
 
 def _change_cells(found: RepairOutcome, change: Change) -> list[str]:

@@ -78,7 +78,9 @@ def error_parts(result: Result) -> list[Part]:
         parts.append(Plot(_figure("why_figures.errors_figure", found.rates, "tokens")))
         parts.append(NamedTable(errors.rates_table(found), "errors"))
         parts.append(Caption("A token is a word, or a character where those are counted."))
-    elif pairs["group"].nunique() <= _MOST_MATRICES and pairs["estimate"].nunique() <= _MOST_CLASSES:
+    elif (
+        pairs["group"].nunique() <= _MOST_MATRICES and pairs["estimate"].nunique() <= _MOST_CLASSES
+    ):
         parts.append(Plot(_figure("why_figures.confusion_figure", pairs), errors.CONFUSIONS_KEY))
     if len(table := errors.confusions_table(found)):
         parts.append(NamedTable(table, "confusions"))

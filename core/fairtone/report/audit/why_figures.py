@@ -83,7 +83,9 @@ def confusion_figure(confusions: pd.DataFrame) -> go.Figure:
             col=column,
         )
     figure.update_xaxes(title="Predicted class", type="category")
-    figure.update_yaxes(type="category", autorange="reversed").update_yaxes(title="True class", col=1)
+    figure.update_yaxes(type="category", autorange="reversed").update_yaxes(
+        title="True class", col=1
+    )
     scale = {"colorscale": "Blues", "cmin": 0, "cmax": 100, "colorbar_title": "%"}
     return finish(figure.update_layout(coloraxis=scale).update_annotations(font_size=14), 380)
 
