@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint tables results probes pretrained
+.PHONY: run test lint tables results cases probes pretrained
 
 run: .venv/app-installed
 	$(BIN)/fairtone app
@@ -26,6 +26,10 @@ pretrained: .venv/app-installed
 results: .venv/peers-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make results CORPORA=DIR))
 	$(BIN)/python benchmarks/accuracy.py "$(CORPORA)" --store assets/results
+
+cases: .venv/peers-installed
+	$(if $(CORPORA),,$(error Give the folder of corpora: make cases CORPORA=DIR))
+	$(BIN)/python benchmarks/explanations.py "$(CORPORA)"
 
 probes: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make probes CORPORA=DIR))

@@ -218,6 +218,11 @@ class Result:
         changes = self.details.get("changes")
         return () if changes is None else tuple(changes["by"].iloc[0].split(","))
 
+    @property
+    def experiments_by(self) -> tuple[str, ...]:
+        """That grouping, or else the one that a repair was fitted for."""
+        return self.explained_by or (tuple(self.repair.record.by) if self.repair else ())
+
     @cached_property
     def explanation(self) -> Explanation | None:
         is_explained = self.explained_by and self.explained_by == self.options.by

@@ -34,6 +34,8 @@ FORMAT_VERSION = 2
 MOST_LISTED = 80
 RECOGNISERS_FOLDER = "recognisers"
 """In ``assets``: audits of hub recognisers, kept as runs so that studies can read them too."""
+CASES_FOLDER = "cases"
+"""In ``assets``: audits with an explanation or a repair."""
 _RECORD = "audit.json"
 _TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
 
@@ -111,6 +113,13 @@ def bundled_results() -> list[Result]:
     for run in finished_runs(root=bundled("assets") / RECOGNISERS_FOLDER):
         results += [result_of_run(run, *at, run.record["system"]) for at in scored_splits(run)]
     return sorted(results, key=rank)
+
+
+def bundled_cases() -> list[Result]:
+    """Return each under the grouping that its experiments used."""
+    records = sorted((bundled("assets") / CASES_FOLDER).glob(f"*/{_RECORD}"))
+    results = [read_result(path.parent) for path in records]
+    return [result.regrouped(result.experiments_by) for result in results]
 
 
 def saved_folders(owner: str | None) -> list[Path]:
