@@ -38,7 +38,7 @@ RECOGNISER = "facebook/wav2vec2-base-960h"
 CREDITS = SOURCES | {
     "hillenbrand": "Vowels of men, women and children (Hillenbrand, Getty, Clark and Wheeler "
     "1995), as 16 kHz Opus. The classifier was trained on the men of the train split alone.",
-    "qbsh": "A subset of MIR-QBSH (Jang), as 16 kHz Opus. Its singers labelled their own pitch. "
+    "qbsh": "A subset of MIR-QBSH (Jang), as 16 kHz Opus. Its pitch tracks are unchecked. "
     "Register is not gender.",
     "speechocean": "A subset of speechocean762 (Zhang and others 2021): English read by speakers "
     "of Mandarin, as 16 kHz Opus.",

@@ -16,6 +16,7 @@ import parselmouth
 from scipy import signal
 
 from fairtone.interventions.analysis.measurements import measure
+from fairtone.interventions.analysis.memory import forget_analyses
 from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.interventions.catalogue import intervention_text, parse_intervention
 from fairtone.io.audio import Audio, load_audio
@@ -89,6 +90,7 @@ def _praat(audio: Audio, time_s: np.ndarray, pitch_ratio: float, formant_ratio: 
 
 
 def _times_real_time(function, sounds) -> float:
+    forget_analyses()
     start = time.process_time()
     for audio in sounds:
         function(audio)

@@ -36,6 +36,15 @@ from fairtone.wording import counted, duration
 CLIPS_PER_GROUP = 100
 _CURVE_FRACTIONS = (0, 0.5, 1, 1.5)
 _MOST_CURVES = 2
+# Groups that are closer than this in a property count as alike, and no time is spent on it.
+_NEGLIGIBLE = {
+    "pitch_midi": 0.25,
+    "tract_length_cm": 0.15,
+    "syllables_per_s": 0.05,
+    "level_db": 0.5,
+    "snr_db": 1,
+    "bandwidth_hz": 100,
+}
 # With more groups than this, only the two that are compared are measured.
 _MOST_MEASURED_GROUPS = 6
 
@@ -133,7 +142,9 @@ class _Trials:
     def __post_init__(self) -> None:
         self._sample = with_groups(self.result, self.result.details["measurements"])
         typical = typical_values(self._sample)
-        self._typical = {group: Measurements(**typical.loc[group]) for group in self.pair}
+        worse, better = (typical.loc[group] for group in self.pair)
+        better = better.mask((better - worse).abs().lt(pd.Series(_NEGLIGIBLE)[worse.index]), worse)
+        self._typical = {self.pair[0]: Measurements(**worse), self.pair[1]: Measurements(**better)}
 
     def test_of(self, cause: str) -> _Step:
         """Move the worse group to the better one, or if that cannot be done, the other way."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -92,8 +93,11 @@ class Search:
     def best_adapter(self) -> Adapter:
         best, causes = self._original, repairable_causes(self._found)
         for rules in self._candidate_rules(causes):
-            trials = filter(None, (self._with_rule(best, rule) for rule in rules))
-            best = self._better(best, list(trials))
+            trials = {rule: trial for rule in rules if (trial := self._with_rule(best, rule))}
+            if trials:
+                leader = max(trials, key=lambda rule: self._merit(trials[rule].scores))
+                others = (self._with_rule(best, rule) for rule in self._other_targets(leader))
+                best = self._better(best, [*trials.values(), *filter(None, others)])
         if causes or self._found.is_gap_established:
             uncorrected = best
             for setting in self._candidate_corrections(uncorrected):
@@ -106,25 +110,31 @@ class Search:
         names = [cause.name for cause in causes]
         voice = []
         if "pitch" in names:
-            voice += self._rules("pitch_midi")
+            voice.append(self._rule("pitch_midi"))
         if {"voice", "formants"} & set(names):
             worse, better = (self._found.typical.loc[group] for group in self._found.pair)
             octaves = (better["pitch_midi"] - worse["pitch_midi"]) / 12
             if abs(octaves) >= 1 / 6:
                 own = math.log2(worse["tract_length_cm"] / better["tract_length_cm"]) / octaves
                 for exponent in round(own, 2), round(_NATURAL_FORMANT_EXPONENT, 2):
-                    voice += self._rules("pitch_midi", exponent)
+                    voice.append(self._rule("pitch_midi", exponent))
         if "formants" in names:
-            voice += self._rules("tract_length_cm")
-        others = [self._rules(_MEASURED_FOR[n]) for n in names if n in ("tempo", "level")]
+            voice.append(self._rule("tract_length_cm"))
+        others = [[self._rule(_MEASURED_FOR[n])] for n in names if n in ("tempo", "level")]
         return [list(dict.fromkeys(voice)), *others]
 
-    def _rules(self, measured: str, formant_exponent: float = 0.0) -> list[Rule]:
-        """Aim at the better group's typical value, and a quarter of the way short and past it."""
+    def _rule(self, measured: Any, formant_exponent: float = 0.0) -> Rule:
+        """Aim at the better group's typical value."""
         worse, better = (self._found.typical.loc[group, measured] for group in self._found.pair)
-        targets = [round(worse + part * (better - worse), 2) for part in (1, 0.75, 1.25)]
-        side = "below" if worse < better else "above"
-        return [Rule(measured, side, float(t), float(t), formant_exponent) for t in targets]  # type: ignore[arg-type]
+        target = round(float(better), 2)
+        side: Any = "below" if worse < better else "above"
+        return Rule(measured, side, target, target, formant_exponent)
+
+    def _other_targets(self, rule: Rule) -> list[Rule]:
+        """Stop a quarter of the way short of the better group, or go as far past it."""
+        step = float(rule.target - self._found.typical.loc[self._found.pair[0], rule.measured]) / 4
+        targets = (round(rule.target + sign * step, 2) for sign in (-1, 1))
+        return [replace(rule, limit=target, target=target) for target in targets]
 
     def _with_rule(self, start: _Trial, widest: Rule) -> _Trial | None:
         """Score a rule on all that it could apply to, and then choose its limit."""
@@ -144,8 +154,11 @@ class Search:
             merits[rule] = self._merit(mixed)
         if (best := max(merits.values())) < self._merit(start.scores) + LEAST_GAIN:
             return None
-        # The middle of the limits that do equally well is the safest for new speakers.
-        tied = [rule for rule, merit in merits.items() if merit >= best - _TIE]
+        # Of the limits that do equally well, those that leave the better group alone are safest
+        # for new speakers, and of those the middle one.
+        better = values[self._rows_of[self._found.pair[1]]]
+        touched = {r: r.applies_to(better).sum() for r in merits if merits[r] >= best - _TIE}
+        tied = [rule for rule, clips in touched.items() if clips == min(touched.values())]
         rule = tied[(len(tied) - 1) // 2]
         applies = rule.applies_to(values)
         estimates = {

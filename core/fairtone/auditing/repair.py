@@ -31,6 +31,7 @@ from fairtone.corpus.bins import with_fixed_edges
 from fairtone.corpus.groups import column_names, without_values
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
+from fairtone.interventions.analysis.memory import forget_analyses
 from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.adapter.repaired import RepairedModel
@@ -129,7 +130,7 @@ def run_repair(
 ) -> Result:
     if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
         raise InputError(
-            f"The tolerance must be from 0 to under 1, not {tolerance!r}. Write 0.01 for one point."
+            f"The tolerance must be from 0 to 1, not {tolerance!r}. Write 0.01 for one point."
         )
     loaded = load_model(model, whole)
     if isinstance(loaded, RepairedModel):
@@ -183,9 +184,9 @@ def divide(whole: Corpus, options: Options, seed: int = 0) -> tuple[Corpus, Corp
     is_fitted_on = ~np.isin(grouping.units, grouping.units[is_test])
     if not is_fitted_on.any() or not is_test.any():
         raise InputError(
-            f"{whole.manifest}: a repair is fitted on some speakers and tested on others, and here "
-            f"{'all' if is_test.any() else 'none'} are in the test split. Fit it on another corpus "
-            "and audit the repaired model on this one, or give this one train and test speakers."
+            f"{whole.manifest}: a repair is fitted on some speakers and tested on others, and "
+            f"here {'all' if is_test.any() else 'none'} are in the test split. Fit it on another "
+            "corpus and audit the repaired model on this one, or give this one train and test speakers."
         )
     return corpus.subset(is_fitted_on), corpus.subset(is_test), options
 
@@ -237,9 +238,9 @@ class Fit:
         repaired, record = RepairedModel(model, self.adapter, labelled.task.name), self.record
         details = dict(result.details)
         if self.adapter:
-            scored = score_clips(repaired, labelled, progress=reporter.stage("Scoring the repair"))
-            clips = labelled.only(scored.estimates).corpus
+            clips = labelled.only(labelled.references).corpus
             is_changed, added_ms_per_s = _cost(self.adapter, clips, reporter)
+            scored = score_clips(repaired, labelled, progress=reporter.stage("Scoring the repair"))
             details["repaired"] = scored.scores.assign(audio=list(scored.estimates))
             details["repaired"][IS_CHANGED] = is_changed
             record = replace(record, added_ms_per_s=added_ms_per_s)
@@ -249,6 +250,7 @@ class Fit:
 
 def _cost(adapter: Adapter, corpus: Corpus, reporter: Reporter) -> tuple[list[int], float]:
     """Return which clips the adapter changes, and its milliseconds for each second of audio."""
+    forget_analyses()
     is_changed, spent_s, heard_s = [], 0.0, 0.0
     for clip in reporter.track(corpus.clips, "Timing the adapter"):
         audio = clip.load_audio()

@@ -13,7 +13,6 @@ from scipy import signal
 
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.interventions.analysis.frames import GRID, frame_power
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.interventions.analysis.pulses import glottal_pulses
 from fairtone.io.audio import Audio
 
@@ -55,7 +54,7 @@ def change_voice(
         The changed recording. What happened at time ``t`` now happens at ``t / speed``.
     """
     length = max(round(len(audio.samples) / speed), min(len(audio.samples), 1))
-    stretches = glottal_pulses(audio, track_pitch(audio))
+    stretches = glottal_pulses(audio)
     grains = _lay_out(stretches, length, 2 ** (semitones / 12), formant_ratio, speed)
     samples = np.zeros(length, dtype=np.float32)
     for block in _blocks(length):

@@ -12,6 +12,7 @@ from fairtone.tasks.melody import Melody
 _MAX_LAG_S = 0.5
 _NEAR_S = 0.04
 _TRACK_LAGS_S = np.array(sorted(np.arange(-20, 21) / 100, key=abs))
+_BOTH_WAYS = np.array([[-1], [1]])
 _FEWEST_NOTES = 3
 _LEAST_MATCHED_SHARE = 0.3
 # Held notes fit almost as well at any lag, so a lag must fit clearly better than none.
@@ -35,13 +36,13 @@ def offsets_table(
 
 def _note_offsets(sung: Notes, heard: Notes) -> tuple[float, float]:
     """Find the lag at which most onsets coincide, and compare the pitches of those notes."""
-    firsts, ends = np.searchsorted(heard.onset_s, sung.onset_s + [[-_MAX_LAG_S], [_MAX_LAG_S]])
+    firsts, ends = np.searchsorted(heard.onset_s, sung.onset_s + _MAX_LAG_S * _BOTH_WAYS)
     pairs = [(row, at) for row in range(len(sung)) for at in range(firsts[row], ends[row])]
     if not pairs:
         return np.nan, np.nan
     rows, columns = np.array(pairs).T
     lags_s = heard.onset_s[columns] - sung.onset_s[rows]
-    below, above = np.searchsorted(np.sort(lags_s), lags_s + [[-_NEAR_S], [_NEAR_S]])
+    below, above = np.searchsorted(np.sort(lags_s), lags_s + _NEAR_S * _BOTH_WAYS)
     # Of lags that fit equally well, the shortest counts.
     is_matched = np.abs(lags_s - lags_s[np.argmax(above - below - np.abs(lags_s))]) <= _NEAR_S
     if is_matched.sum() < max(_FEWEST_NOTES, _LEAST_MATCHED_SHARE * len(sung)):

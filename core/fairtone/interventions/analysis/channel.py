@@ -1,5 +1,7 @@
 """What the microphone and the room did to a recording: its level, noise and bandwidth."""
 
+from statistics import median
+
 import numpy as np
 from scipy import fft, ndimage, signal
 
@@ -62,7 +64,12 @@ def bandwidth_hz(power: np.ndarray) -> float:
     # Not the mean, to which one click would give every frequency.
     level_db = 10 * np.log10(ndimage.maximum_filter1d(np.quantile(power, 0.9, axis=0), 3))
     highest_above_db = np.maximum.accumulate(level_db[::-1])[::-1]
-    for number in np.flatnonzero(_FREQUENCY_HZ >= _LOWEST_BANDWIDTH_HZ):
-        if highest_above_db[number] < np.median(level_db[number // 2 : number]) - _CUT_OFF_DB:
+    # No median lies above the highest level so far, which rules out most frequencies at once.
+    is_possible = highest_above_db < np.maximum.accumulate(level_db) - _CUT_OFF_DB
+    for number in np.flatnonzero(is_possible & (_FREQUENCY_HZ >= _LOWEST_BANDWIDTH_HZ)):
+        if (
+            highest_above_db[number]
+            < median(level_db[number // 2 : number].tolist()) - _CUT_OFF_DB
+        ):
             return float(_FREQUENCY_HZ[number - _SMEAR_BINS])
     return SAMPLE_RATE_HZ / 2

@@ -1,7 +1,7 @@
 """Every property that an intervention can change, measured on one recording."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -58,13 +58,15 @@ class Measurements:
         return Measurements(*((1 - fraction) * own + fraction * other for own, other in pairs))
 
 
-def measure(audio: Audio) -> Measurements:
+def measure(audio: Audio, *, with_spectrum: bool = True) -> Measurements:
     """Measure a recording of one voice. It needs no label.
 
     Parameters
     ----------
     audio
         A recording at 16 kHz.
+    with_spectrum
+        Whether to measure the vocal tract, noise and bandwidth too, which takes longer.
 
     Returns
     -------
@@ -77,18 +79,22 @@ def measure(audio: Audio) -> Measurements:
     power = frame_power(samples)
     sounding = is_sounding(power)
     signal_power = power[sounding].mean()
-    spectrogram = channel.spectrogram(samples)
-    bandwidth_hz = channel.bandwidth_hz(spectrogram)
-
     pitch_midi = track_pitch(audio).pitch_midi
     is_voiced = sounding & ~np.isnan(pitch_midi)
     voiced = np.flatnonzero(is_voiced)
     has_voice = len(voiced) >= max(_FEWEST_VOICED_FRAMES, _LEAST_VOICED_SHARE * sounding.sum())
-    return Measurements(
+    found = Measurements(
         pitch_midi=float(np.median(pitch_midi[voiced])) if has_voice else np.nan,
-        tract_length_cm=tract_length_cm(samples, voiced, bandwidth_hz) if has_voice else np.nan,
         syllables_per_s=_syllables_per_s(power, is_voiced if has_voice else sounding),
         level_db=float(10 * np.log10(signal_power)),
+    )
+    if not with_spectrum:
+        return found
+    spectrogram = channel.spectrogram(samples)
+    bandwidth_hz = channel.bandwidth_hz(spectrogram)
+    return replace(
+        found,
+        tract_length_cm=tract_length_cm(samples, voiced, bandwidth_hz) if has_voice else np.nan,
         snr_db=channel.snr_db(spectrogram, signal_power),
         bandwidth_hz=bandwidth_hz,
     )

@@ -10,6 +10,7 @@ from scipy import fft, signal
 
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.interventions.analysis.frames import GRID, TINY_POWER, frame_power, frames
+from fairtone.interventions.analysis.memory import remembered
 from fairtone.io.audio import Audio
 from fairtone.pitch import PitchTrack, hz_to_midi
 
@@ -30,6 +31,7 @@ _COST_PER_OCTAVE_JUMP = 0.5
 _COST_OF_VOICING_CHANGE = 0.2
 
 
+@remembered
 def track_pitch(audio: Audio) -> PitchTrack:
     """Track the pitch of one voice, from 45 to 1600 Hz.
 
@@ -66,9 +68,14 @@ def _candidates(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     lag = np.arange(_SHORTEST_LAG, _LONGEST_LAG + 1, dtype=np.float32) + offset
     height = middle + 0.25 * (after - before) * offset
     strength = np.where(is_peak, height - _BONUS_PER_OCTAVE * np.log2(lag / _SHORTEST_LAG), -9)
-    best = np.argpartition(strength, -_CANDIDATES, axis=1)[:, -_CANDIDATES:]
-    lag, strength = (np.take_along_axis(values, best, axis=1) for values in (lag, strength))
-    return hz_to_midi(SAMPLE_RATE_HZ / lag), strength
+    # Taking the maximum a few times is much quicker than a partial sort.
+    rows, best = np.arange(len(strength)), []
+    for _ in range(_CANDIDATES):
+        place = rows, strength.argmax(axis=1)
+        best.append((lag[place], strength[place]))
+        strength[place] = -np.inf
+    best_lag, best_strength = np.transpose(best, (1, 2, 0))
+    return hz_to_midi(SAMPLE_RATE_HZ / best_lag), best_strength
 
 
 def _normalised_autocorrelation(windows: np.ndarray) -> np.ndarray:

@@ -4,30 +4,31 @@ import numpy as np
 
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.interventions.analysis.frames import GRID
+from fairtone.interventions.analysis.memory import remembered
+from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.io.audio import Audio
-from fairtone.pitch import PitchTrack, midi_to_hz
+from fairtone.pitch import midi_to_hz
 
 # How far a period may differ from the tracked one.
 _TOLERANCE = 0.15
 _MARGIN_SAMPLES = 1024
 
 
-def glottal_pulses(audio: Audio, track: PitchTrack) -> list[np.ndarray]:
+@remembered
+def glottal_pulses(audio: Audio) -> list[np.ndarray]:
     """Mark every period of each voiced stretch.
 
     Parameters
     ----------
     audio
         A recording at 16 kHz.
-    track
-        What `track_pitch` found in it.
 
     Returns
     -------
     list of ndarray
         For each stretch of two periods or more, its pulses as rising, fractional sample numbers.
     """
-    padded = np.pad(audio.samples, _MARGIN_SAMPLES)
+    track, padded = track_pitch(audio), np.pad(audio.samples, _MARGIN_SAMPLES)
     periods = (SAMPLE_RATE_HZ / midi_to_hz(track.pitch_midi)).tolist()
     edges = np.flatnonzero(np.diff(~np.isnan(track.pitch_midi), prepend=False, append=False))
     stretches = []

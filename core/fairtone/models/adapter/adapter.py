@@ -98,7 +98,7 @@ class Adapter:
     """It reads only the audio, never a group's label. The default one changes nothing."""
 
     rules: tuple[Rule, ...] = ()
-    corrections: Corrections = Corrections()
+    corrections: Corrections = field(default_factory=Corrections)
 
     def __bool__(self) -> bool:
         return self != Adapter()
@@ -108,7 +108,8 @@ class Adapter:
         if not self.rules:
             return Adapted(audio, self.corrections)
         parts = [Audio(audio.samples[part], SAMPLE_RATE_HZ) for part in stretches(audio)]
-        changes = [self._changes(measure(part)) for part in parts]
+        needs_tract = any(rule.measured == "tract_length_cm" for rule in self.rules)
+        changes = [self._changes(measure(part, with_spectrum=needs_tract)) for part in parts]
         if not any(own.changes for own in changes):
             return Adapted(audio, self.corrections)
         # One growing buffer, so that there is never more than one copy of the recording.

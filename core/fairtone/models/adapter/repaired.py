@@ -1,8 +1,8 @@
 """A frozen model inside its adapter, and the folder that holds such a model.
 
 The folder's ``config.json`` has the adapter and says where the model is. One of Fairtone's own
-networks is copied into ``base/``, so the folder outlives the run that made it. A model from the hub
-is kept by its name, and a function is not kept at all.
+networks is copied into ``base/``, so the folder outlives the run that made it. A model from the
+hub is kept by its name, and a function is not kept at all.
 """
 
 import shutil

@@ -62,7 +62,7 @@ def causes_key(found: Explanation) -> str:
 def causes_table(found: Explanation) -> pd.DataFrame:
     gaps, rows = found.gaps, []
     for cause in found.causes:
-        row = {"Property": _title(cause.name), "Change": "cannot be measured in this audio"}
+        row = {"Property": cause.name, "Change": "cannot be measured in this audio"}
         if cause.change == ORIGINAL:
             row["Change"] = "none, as the groups are alike"
         elif cause.closed and cause.scores:
@@ -91,10 +91,10 @@ def causes_caveats(found: Explanation) -> list[str]:
     notes = [
         f"The experiments used {samples}. On those, the gap in {found.result.lead_metric} is "
         f"{format_amount(found.gaps, found.sample_gap)}.",
-        "Shares need not add up to 100%: causes overlap, and voice is pitch and formants together. "
-        "A share can be negative, or over 100%.",
-        f"A cause is established if the gap is, if its change closes at least {LEAST_SHARE:.0%} of "
-        "the gap, and if p is under 0.05 after correcting for the number of changes tried.",
+        "Shares need not add up to 100%: causes overlap, and voice is pitch and formants "
+        "together. A share can be negative, or over 100%.",
+        f"A cause is established if the gap is, if its change closes at least {LEAST_SHARE:.0%} "
+        "of the gap, and if p is under 0.05 after correcting for the number of changes tried.",
     ]
     if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
         notes.insert(

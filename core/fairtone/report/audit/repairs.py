@@ -18,8 +18,8 @@ from fairtone.wording import counted
 
 FIGURE_KEY = "Hollow dots are the model as it is, and filled dots the repaired model."
 TABLE_KEY = (
-    "Changes are paired by speaker, on speakers that the adapter was not fitted on. A group of one "
-    "speaker has no interval."
+    "Changes are paired by speaker, on speakers that the adapter was not fitted on. A group of "
+    "one speaker has no interval."
 )
 _RETRAIN = "Retraining with a mitigation method may still help: see 'fairtone train reduce-gap'."
 
@@ -51,11 +51,11 @@ def repair_finding(found: RepairOutcome) -> str:
 
 def repair_table(found: RepairOutcome) -> pd.DataFrame:
     gaps = found.before
-    rows = [
-        [name, *(format_score(gaps, s) for s in (c.before, c.after)), *_change_cells(found, c)]
-        + [f"{found.changed_share[name]:.0%}"]
-        for name, c in found.groups.items()
-    ]
+    rows = []
+    for name, change in found.groups.items():
+        scores = (format_score(gaps, score) for score in (change.before, change.after))
+        changed = f"{found.changed_share[name]:.0%}"
+        rows.append([name, *scores, *_change_cells(found, change), changed])
     if gap := found.gap:
         sizes = (format_difference(gaps, size) for size in (gap.before, gap.after))
         rows.append(["Gap", *sizes, *_change_cells(found, gap), ""])
