@@ -12,12 +12,14 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 import fairtone
 from accuracy import SOURCES
 from fairtone.auditing.audit import run_audit
+from fairtone.auditing.experiments import with_explanation
 from fairtone.auditing.explain import sampled
 from fairtone.auditing.options import Options
 from fairtone.auditing.repair import Fit, divide
@@ -62,26 +64,26 @@ def vowel_classifier(corpora: Path) -> Result:
     return replace(repaired, details=explained.details | repaired.details)
 
 
-def fitted_on_mir1k(corpora: Path) -> Result:
-    """marg has only test singers, so the adapter is fitted on another corpus."""
-    fitting, _, options = divide(read_manifest(corpora / "mir1k"), Options(by=("gender",)))
-    fit, model = Fit(), load_model("compact-mel")
-    run_audit(
-        [model],
-        *sampled(fitting, options, 100, 0),
-        "all",
-        experiment=fit.search,
-        reporter=Reporter(),
-    )
-    marg = read_manifest(corpora / "marg")
-    explained = fairtone.explain(model, marg, "gender")
-    repaired = run_audit([model], marg, options, experiment=fit.test)
-    return replace(repaired, details=explained.details | repaired.details)
+def explained_and_repaired(
+    name: str, fitted_on: Path, tested_on: Path, by: str, clips_per_group: int
+) -> Result:
+    """Run the steps of `explain` and `repair` on one audit. The corpora may differ."""
+    fitting, _, options = divide(read_manifest(fitted_on), Options(by=(by,)))
+    fitting, options = sampled(fitting, options, clips_per_group, 0)
+    fit, model = Fit(), load_model(name)
+    run_audit([model], fitting, options, "all", experiment=fit.search, reporter=Reporter())
+
+    def both(audit: Result, *more: Any) -> Result:
+        return fit.test(with_explanation(audit, *more, clips_per_group=clips_per_group), *more)
+
+    return run_audit([model], read_manifest(tested_on), options, experiment=both)
 
 
 CASES: dict[str, Callable[[Path], Result]] = {
     "1-vowels": vowel_classifier,
-    "2-marg-compact-mel": fitted_on_mir1k,
+    "2-marg-compact-mel": lambda root: explained_and_repaired(
+        "compact-mel", root / "mir1k", root / "marg", "gender", 100
+    ),
     "3-qbsh-explained": lambda root: fairtone.explain(
         "compact-mel", root / "qbsh", "register", "all"
     ),
@@ -95,11 +97,8 @@ CASES: dict[str, Callable[[Path], Result]] = {
     "7-ssvd-swiftf0": lambda root: fairtone.repair(
         PEERS["SwiftF0"](), root / "ssvd", "register", "notes", clips_per_group=30
     ),
-    "8-speechocean-explained": lambda root: fairtone.explain(
-        RECOGNISER, root / "speechocean", "age_group"
-    ),
-    "9-speechocean-repaired": lambda root: fairtone.repair(
-        RECOGNISER, root / "speechocean", "age_group"
+    "8-speechocean": lambda root: explained_and_repaired(
+        RECOGNISER, root / "speechocean", root / "speechocean", "age_group", 40
     ),
 }
 

@@ -186,7 +186,7 @@ def divide(whole: Corpus, options: Options, seed: int = 0) -> tuple[Corpus, Corp
         raise InputError(
             f"{whole.manifest}: a repair is fitted on some speakers and tested on others, and "
             f"here {'all' if is_test.any() else 'none'} are in the test split. Fit it on another "
-            "corpus and audit the repaired model on this one, or give this one train and test speakers."
+            "corpus and audit the repaired model on this one, or split this one."
         )
     return corpus.subset(is_fitted_on), corpus.subset(is_test), options
 
