@@ -39,11 +39,11 @@ def pick_grouping(
     )
 
 
-def pick_groupings(options: Sequence[str], key: str) -> list[str]:
+def pick_groupings(options: Sequence[str], key: str, default: Sequence[str] = ()) -> list[str]:
     """Offer any number of columns to cross."""
     state = st.session_state
     is_emptied = state.get(_GROUPS) == []
-    state[key] = [] if is_emptied else chosen_groups(options) or list(options[:1])
+    state[key] = [] if is_emptied else chosen_groups(options) or list(default or options[:1])
     return st.multiselect(
         "Group by",
         options,

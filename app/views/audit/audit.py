@@ -1,23 +1,39 @@
+from collections.abc import Callable
+
 import streamlit as st
 
 from components.choices import pick_groupings, pick_metric
 from components.common import plain, say, warn
 from components.page_parts import choice_columns, show_parts, show_tabs
+from fairtone.report.audit.causes import causes_headline
 from fairtone.report.audit.caveats import remarks
 from fairtone.report.audit.document import source_note
 from fairtone.report.audit.findings import finding
+from fairtone.report.audit.repairs import repair_headline
 from fairtone.report.audit.sections import scores_parts
 from views.audit import saved, tabs
 from views.audit.downloads import offer_result_downloads
 from views.audit.examples import show_examples
+from views.audit.experiments import show_running
+from views.audit.fix import offer_reduction, show_fix
 from views.audit.form import offer_new_audit
-from views.audit.opening import METRIC_KEY, MODEL, NOTES, SHOWN_KEY, SUBJECT_KEY, TABLE
-from views.audit.reducing import offer_reduction
+from views.audit.opening import (
+    METRIC_KEY,
+    MODEL,
+    NOTES,
+    SHOWN_KEY,
+    SUBJECT_KEY,
+    TAB_KEY,
+    TABLE,
+    WANTED_KEY,
+)
 from views.audit.results import grouped, pick_audit
 from views.audit.table import show_table_audit
+from views.audit.why import show_why
 
 st.title("Audit", anchor=False)
-st.caption("Does a model serve every group of voices equally well? If not, why?")
+st.caption("Whom does a model fail, why, and what fixes that?")
+st.session_state.update(st.session_state.pop(WANTED_KEY, {}))
 activity = st.container()
 subject = st.sidebar.radio(
     "What to audit", (MODEL, NOTES, TABLE), key=SUBJECT_KEY, persist_state="session"
@@ -32,7 +48,7 @@ result_column, group_column, metric_column = choice_columns()
 with result_column:
     audit = pick_audit()
 with group_column:
-    result = grouped(audit, pick_groupings(audit.groupings, "audit_by"))
+    result = grouped(audit, pick_groupings(audit.groupings, "audit_by", audit.experiments_by))
 with metric_column:
     metric = pick_metric(
         audit.scored_metrics or [audit.lead_metric], METRIC_KEY, audit.lead_metric
@@ -41,15 +57,22 @@ with metric_column:
 assert audit.origin
 warn(remarks(result))
 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-    with st.container():
+    with st.container(gap="xsmall"):
         say(finding(result, metric), is_synthetic=audit.origin.is_synthetic)
-    if result.breakdown:
-        offer_reduction(audit.origin, result.options.by)
+        if result.explanation:
+            st.markdown(f"**Why.** {plain(causes_headline(result.explanation))}")
+        if result.repair:
+            st.markdown(f"**Fix.** {plain(repair_headline(result.repair))}")
+    offer_reduction(result)
+show_running(result)
 
-contents = {"Scores": lambda: show_parts(scores_parts(result, metric), "audit")}
+contents: dict[str, Callable[[], object]] = {
+    "Whom": lambda: show_parts(scores_parts(result, metric), "audit"),
+    "Why": lambda: (tabs.name_the_metric(result, metric), show_why(result, audit)),
+    "Fix": lambda: (tabs.name_the_metric(result, metric), show_fix(result)),
+}
 if result.breakdown:
     contents |= {
-        "Why": lambda: tabs.show_why(result, audit, metric),
         "Transcriptions": lambda: show_examples(result, metric),
         "Pitch": lambda: tabs.show_pitch(result),
     }
@@ -57,7 +80,7 @@ contents |= {
     "Systems": lambda: tabs.show_systems(result, audit, metric),
     "Clips": lambda: tabs.show_clips(result),
 }
-show_tabs(contents, key="audit_tab")
+show_tabs(contents, key=TAB_KEY)
 
 offer_result_downloads(result, "audit", metric)
 if source := source_note(result):

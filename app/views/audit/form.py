@@ -6,7 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from components.choices import pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
-from components.progress import progress_bar
+from components.progress import reporter
 from fairtone.auditing.audit import default_split, run_audit
 from fairtone.auditing.options import Options
 from fairtone.corpus.manifest import Corpus
@@ -64,7 +64,7 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
                 split,
                 skip_unreadable=skip_unreadable,
                 name=name,
-                progress=lambda items, stage: progress_bar(f"{stage} clip")(items),
+                reporter=reporter(),
             )
             st.session_state[SHOWN_KEY] = saved.keep(result)
 

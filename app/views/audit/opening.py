@@ -11,7 +11,9 @@ from fairtone.models.folders import model_folders
 
 MODEL, NOTES, TABLE = "A model", "Another system's notes", "A table of results"
 SUBJECT_KEY, SHOWN_KEY, METRIC_KEY = "audit_subject", "audit_shown", "audit_metric"
-RUNS_KEY = "audit_of_runs"
+RUNS_KEY, TAB_KEY = "audit_of_runs", "audit_tab"
+WANTED_KEY = "audit_wanted"
+"""Values for widgets that were already drawn. They are set at the start of the next run."""
 
 
 def open_run_audit(

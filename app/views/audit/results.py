@@ -8,7 +8,7 @@ import streamlit as st
 from components.corpus_picker import open_manifest
 from fairtone.auditing.reopening import audited_corpus
 from fairtone.auditing.result import Result
-from fairtone.auditing.store import bundled_results
+from fairtone.auditing.store import bundled_cases, bundled_results
 from fairtone.auditing.systems import comparable_audits
 from fairtone.corpus.manifest import Corpus
 from views.audit import saved
@@ -49,4 +49,9 @@ def _grouped(
 
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _stored() -> dict[str, Result]:
-    return {f"Stored: {result.title}": result for result in bundled_results()}
+    cases = {f"Stored: {case.title}, {_steps(case)}": case for case in bundled_cases()}
+    return cases | {f"Stored: {result.title}": result for result in bundled_results()}
+
+
+def _steps(case: Result) -> str:
+    return " and ".join(["why"] * bool(case.explanation) + ["fix"] * bool(case.repair))

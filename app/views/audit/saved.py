@@ -27,10 +27,6 @@ def keep(result: Result) -> str:
     return keep_result(result, owner(), _read([]))
 
 
-def folder_of(title: str) -> Path | None:
-    return _read([]).get(title, (None,))[0]
-
-
 def offer_removal(title: str) -> None:
     """Say who sees the shown audit, if it is one of these, and which are not on offer."""
     problems: list[str] = []

@@ -4,31 +4,21 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.common import inform, plain, say, show_errors, show_figure, show_table, warn
+from components.common import inform, plain, say, show_figure, show_table, warn
 from components.corpus_files import findings_for
 from components.page_parts import show_parts
-from components.progress import progress_bar
-from fairtone.auditing.reopening import with_transposition
 from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS, changed_audits
 from fairtone.corpus.bins import with_bins
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.io.tables import column_key
-from fairtone.report.audit.sections import systems_parts, why_parts
+from fairtone.report.audit.sections import systems_parts
 from fairtone.report.audit.systems import changed_clips_note
 from fairtone.report.audit.tables import OVERVIEW_KEY, overview_table
 from fairtone.report.blocks import Heading
 from fairtone.report.pitch_figures import distribution_figure, distribution_key
 from fairtone.report.pitch_findings import pitch_coverage, pitch_finding
-from views.audit import saved
 from views.audit.results import all_audits, corpus_of
-
-
-def show_why(result: Result, audit: Result, metric: str) -> None:
-    _name_the_metric(result, metric)
-    show_parts(why_parts(result), "audit")
-    if "shifts" not in result.details:
-        _offer_transposition(audit)
 
 
 def show_pitch(result: Result) -> None:
@@ -53,7 +43,7 @@ def show_pitch(result: Result) -> None:
 
 
 def show_systems(result: Result, audit: Result, metric: str) -> None:
-    _name_the_metric(result, metric)
+    name_the_metric(result, metric)
     st.subheader("On these clips", anchor=False)
     warn([changed_clips_note(other) for other in changed_audits(audit, all_audits())])
     if result.others:
@@ -72,26 +62,6 @@ def show_clips(result: Result) -> None:
     show_table(clips, "audit-clips.csv", column_config=columns)
 
 
-def _name_the_metric(result: Result, chosen: str) -> None:
+def name_the_metric(result: Result, chosen: str) -> None:
     if chosen != result.lead_metric:
         inform(f"This tab is about {result.lead_metric}, whichever metric is chosen above.")
-
-
-def _offer_transposition(audit: Result) -> None:
-    assert audit.origin
-    st.subheader("Transposition test", anchor=False)
-    st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
-    if not audit.origin.manifest:
-        inform(
-            "This result has no transposition test. Choose a **Stored** result on marg above, or "
-            "press **Run audit** to test a corpus of your own."
-        )
-    elif audit.origin.model is None:
-        inform(
-            "Write the copies with `fairtone corpus transpose`, run your system on them, and "
-            "audit its notes on that corpus."
-        )
-    elif st.button("Run transposition test", help="It takes about 15 times as long as the audit."):
-        with show_errors():
-            saved.keep(with_transposition(audit, corpus_of(audit), progress_bar("Scoring shift")))
-            st.rerun()

@@ -10,6 +10,7 @@ from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
 from fairtone.report.tradeoffs import findings
 from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.view import FAR_POINTS, View
+from fairtone.studies.catalogue import repairs_beside
 from fairtone.studies.tradeoffs import published
 from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 from views.tradeoffs.controls import pick_analysis, pick_selection
@@ -43,7 +44,7 @@ def show_method_tradeoff() -> None:
     headline, page = st.container(), st.container(key="tradeoffs")
     figure, rule = page.columns([2, 1], gap="large")
     tolerance, choosing = rule.container(), rule.container()
-    runs = study.runs + pick_further_runs(study, choices)
+    runs = study.runs + pick_further_runs(study, choices) + repairs_beside(study.runs)
     analysis = pick_analysis(runs, columns, choosing)
     tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
     selection, lift = pick_selection(analysis, tolerance, choosing)

@@ -68,7 +68,7 @@ def watch_jobs(choices: dict[str, Study]) -> None:
 
 @st.fragment(run_every=_POLL_S)
 def _watch(shown_runs: int) -> None:
-    if len(finished_runs("notes")) != shown_runs:
+    if sum(not run.is_repair for run in finished_runs("notes")) != shown_runs:
         st.rerun()
     sweeps = [job for job in all_statuses() if job.task == "notes" and len(job.runs) > 1]
     for job in sweeps:

@@ -16,7 +16,7 @@ from fairtone.corpus.manifest import files_stamp
 from fairtone.jobs import control
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.form import as_arguments, start_from
-from fairtone.models.folders import model_folders
+from fairtone.models.folders import is_repaired, model_folders
 from fairtone.report.training.briefing import brief, describe_device
 from fairtone.training.documents import read_document
 from fairtone.training.plan import PlannedRun, bundled_recipes, read_plan
@@ -146,7 +146,8 @@ def _recipe_titles() -> dict[str, str]:
 
 def _pick_start(form: Form, recipe: Recipe) -> dict[str, Any]:
     first = form.filled.get("init", recipe.init)
-    models = list(dict.fromkeys(["", *model_folders(recipe.task), first or ""]))
+    trainable = [n for n, path in model_folders(recipe.task).items() if not is_repaired(path)]
+    models = list(dict.fromkeys(["", *trainable, first or ""]))
     model = st.selectbox(
         "Start from",
         models,

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.common import plain, say, show_error, show_figure, show_table, warn
 from fairtone.io.folders import bundled
-from fairtone.io.runs import Run
+from fairtone.io.runs import EXPLAIN, Run
 from fairtone.jobs import control
 from fairtone.jobs.job import Job
 from fairtone.jobs.scores import final_scores
@@ -45,6 +45,8 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
             * (status.launcher == "slurm"),
             icon=":material/warning:",
         )
+    if status.task == EXPLAIN and status.state == "done":
+        st.markdown("The explanation is with its audit, on the Audit page.")
     if status.models:
         _show_scores(job, status)
     if status.runs:
@@ -96,7 +98,7 @@ def _show_scores(job: Job, status: Status) -> None:
         elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
             st.session_state.model = runs[0].id
             st.switch_page("views/transcribe/transcribe.py")
-        if not is_notes:
+        if not is_notes and not runs[0].is_repair:
             _offer_cultures(job)
     table = _scores(tuple(str(run.folder) for run in runs))
     if len(table):

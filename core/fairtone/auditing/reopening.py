@@ -8,12 +8,16 @@ from fairtone.auditing.journal import journals
 from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS
-from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.corpus.manifest import Clip, Corpus, read_manifest
 from fairtone.errors import InputError
+from fairtone.interventions.base import Intervention
+from fairtone.io.audio import Audio
 from fairtone.io.progress import SILENT, Reporter
+from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model
+from fairtone.tasks.melody import Label, Melody
 
 _AGAIN = "Its scores still hold. Run the audit again to go further."
 
@@ -58,3 +62,20 @@ def with_experiment(
                 raise InputError(f"{name} or its labels have changed since this audit. {_AGAIN}")
     with journals([model], result.task, resume=False) as (journal,):
         return experiment(result, model, labelled, journal, reporter)
+
+
+def heard_as(
+    result: Result, model: Model, clip: Clip, change: Intervention | Adapter
+) -> tuple[Audio, Label]:
+    """Return what the model hears of a clip after a change, and its estimate for the original."""
+    assert result.task
+    row = result.clips[result.clips["audio"] == clip.name].iloc[0]
+    attributes = {column: row.get(column, "") for column in model.input_columns}
+    restore: Callable[[Melody], Label]
+    if isinstance(change, Adapter):
+        adapted = change(clip.load_audio())
+        audio, restore = adapted.audio, adapted.restore
+    else:
+        audio, restore = change(clip.load_audio()), change.restore_estimate
+    estimate = result.task.read_estimate(model.predict([audio], attributes)[0])
+    return audio, estimate if isinstance(estimate, str) else restore(estimate)

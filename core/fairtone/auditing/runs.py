@@ -1,8 +1,11 @@
 """The audit that a training run made of its own model. Reading it needs no model and no audio."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from fairtone.auditing.origin import Origin
+from fairtone.auditing.repair_outcome import IS_CHANGED
 from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.errors import InputError, suggest
@@ -57,3 +60,18 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         command=record.get("command", ""),
     )
     return Result.of_audit(clips.assign(**digests), task, origin, details=details)
+
+
+def write_repair_scores(run: Run, results: Sequence[Result]) -> None:
+    """Keep a repaired model's test scores as a training run keeps its own."""
+    tables, data = [], {}
+    for result in results:
+        assert result.origin and result.repair
+        if result.repair.is_repaired and result.origin.split == "test":
+            name, clips = result.origin.corpus_name, result.repair.repaired.clips
+            clips = clips.drop(columns=[*DIGEST_COLUMNS, IS_CHANGED])
+            tables.append(clips.assign(corpus=name, split="test"))
+            data[name] = {"is_synthetic": result.origin.is_synthetic, "is_model_labelled": False}
+    if tables:
+        run.write_table("results", pd.concat(tables, ignore_index=True))
+        run.update(data=data)

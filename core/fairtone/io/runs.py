@@ -21,6 +21,8 @@ RUN_FILE = "run.json"
 RECIPE_FILE = "recipe.toml"
 LOG_FILE = "log.txt"
 CHECKPOINT_FILE = "checkpoint.safetensors"
+EXPLAIN, REPAIR = "explain", "repair"
+"""The values of ``experiment``, in the record of a run that trains nothing."""
 _PROGRESS_FILE = "progress.json"
 
 
@@ -46,6 +48,10 @@ class Run:
     @property
     def is_finished(self) -> bool:
         return "finished_at" in self.record
+
+    @property
+    def is_repair(self) -> bool:
+        return self.record.get("experiment") == REPAIR
 
     @property
     def progress(self) -> dict[str, Any]:

@@ -1,32 +1,22 @@
 """Checking a training request, and creating the job for it."""
 
 import os
-import re
-import secrets
 import shlex
-import shutil
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairtone.corpus.library import list_corpora
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.io.files import new_folder
-from fairtone.io.records import write_record
-from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import locks, slurm
-from fairtone.jobs.control import new_attempt_fields, send_to_cluster
-from fairtone.jobs.job import FORMAT_VERSION, JOB_FILE, Job, jobs_folder
+from fairtone.jobs.job import Job
+from fairtone.jobs.registration import register_job
 from fairtone.training.compute import Compute
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
 from fairtone.training.recipe import Recipe
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
-_MAX_NAME_CHARACTERS = 40
 _RECIPE_HINTS = {
     "notes": "notes or pitch tracks, which suit a singing recipe such as quick",
     "text": "transcripts, which suit a speech recipe such as frontends-digits",
@@ -67,37 +57,9 @@ class Request:
 
 
 def create_job(request: Request) -> tuple[Job, BinaryIO]:
-    """Create a job and its runs. The job is returned locked, so it never looks interrupted."""
     plan = request.plan()
-    first, command = plan[0].recipe, request.command
-    job = Job(jobs_folder() / _new_id(first.name))
-    names = [f"{job.id}-{n}" for n in range(1, len(plan) + 1)] if len(plan) > 1 else [job.id]
-    record = {
-        "created_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "task": first.task,
-        "command": command,
-        "working_folder": str(Path.cwd()),
-        "runs": names,
-        **_placement(first.compute),
-        **new_attempt_fields(),
-    }
-    made: list[Run | Job] = []
-    try:
-        for name, run in zip(names, plan, strict=True):
-            toml = recipe_toml(run.recipe)
-            made.append(create_run(name, toml, job=job.id, varied=run.varied, command=command))
-        with new_folder(job.folder) as staging:
-            lock = locks.take(Job(staging).lock)
-            write_record(staging / JOB_FILE, FORMAT_VERSION, record)
-            Job(staging).reset()
-        made.append(job)
-        send_to_cluster(job)
-    except BaseException:
-        for unused in made:
-            shutil.rmtree(unused.folder)
-        raise
-    assert lock
-    return job, lock
+    runs = [(recipe_toml(run.recipe), {"varied": run.varied}) for run in plan]
+    return register_job(runs, request.command, _placement(plan[0].recipe.compute))
 
 
 def _check_exists(manifest: str) -> None:
@@ -150,12 +112,3 @@ def _placement(compute: Compute) -> dict[str, Any]:
             f"has {len(ids)}. Lower it."
         )
     return place | {"device": device, "device_ids": ids}
-
-
-def _new_id(name: str) -> str:
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower())
-    stem = "-".join(words)[:_MAX_NAME_CHARACTERS].rstrip("-") or "run"
-    while True:
-        job_id = f"{stem}-{secrets.token_hex(2)}"
-        if not ((jobs_folder() / job_id).exists() or any(runs_folder().glob(f"{job_id}*"))):
-            return job_id

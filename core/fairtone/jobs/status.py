@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
-from fairtone.io.runs import Run
+from fairtone.io.runs import EXPLAIN, Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.failures import disk_full_message
 from fairtone.jobs.job import Job, all_jobs
@@ -66,7 +66,8 @@ class Status:
 
     @property
     def finished_runs(self) -> list[Run]:
-        return [Run(Path(run.folder)) for run in self.runs if run.state == "done"]
+        runs = [Run(Path(run.folder)) for run in self.runs if run.state == "done"]
+        return [] if self.task == EXPLAIN else runs
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"models": self.models}

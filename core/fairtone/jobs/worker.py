@@ -19,9 +19,14 @@ from fairtone.jobs.status import varied_text
 def attempt(job: Job, run: Run) -> bool:
     """Train a run, or record why it failed. Return whether this process can train another."""
     try:
-        from fairtone.training.running import train_run
+        if "experiment" in run.record:
+            from fairtone.jobs.experiments import run_experiment
 
-        train_run(run)
+            run_experiment(run)
+        else:
+            from fairtone.training.running import train_run
+
+            train_run(run)
     except Exception as error:
         # This frees the tensors that the frames hold, so that there is memory to report with.
         traceback.clear_frames(error.__traceback__)

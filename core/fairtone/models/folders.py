@@ -11,8 +11,6 @@ from fairtone.io.runs import finished_runs, runs_folder
 DEFAULT_MODEL = "fairtone-notes"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
-REPAIR = "repair"
-"""What a run that repairs a model has in place of a task."""
 
 
 def model_folders(task: str = "notes") -> dict[str, Path]:
@@ -23,8 +21,7 @@ def model_folders(task: str = "notes") -> dict[str, Path]:
         for config in sorted(configs, key=lambda path: (path.parent.name != DEFAULT_MODEL, path)):
             if model_task(config.parent) == task:
                 folders.setdefault(config.parent.name, config.parent)
-    repairs = [run for run in finished_runs(REPAIR) if _config(run.folder).get("task") == task]
-    for run in reversed([*finished_runs(task), *repairs]):
+    for run in reversed(finished_runs(task)):
         folders.setdefault(run.id, run.folder)
     return folders
 

@@ -1,6 +1,7 @@
 """Studies: the runs of one job. Those that ship with Fairtone have scores and no weights."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairtone.io.folders import bundled
@@ -16,6 +17,24 @@ class Study:
 
 def studies(task: str | None = None) -> list[Study]:
     """Return the bundled studies, then the user's jobs that have a finished run."""
+    return [study for study in _all_studies(task) if not study.runs[0].is_repair]
+
+
+def repairs_beside(runs: Sequence[Run]) -> tuple[Run, ...]:
+    """Return the repairs of the model that these runs started from, on any of their corpora."""
+    if not (start := runs[0].recipe.get("init")):
+        return ()
+    corpora = set(runs[0].record.get("data", ()))
+    return tuple(
+        run
+        for study in _all_studies(runs[0].record["task"])
+        if (run := study.runs[0]).is_repair
+        and run.recipe["init"] == start
+        and corpora & set(run.record.get("data", ()))
+    )
+
+
+def _all_studies(task: str | None) -> list[Study]:
     folders = sorted((bundled("assets") / "studies").glob("[!.]*/"))
     found = [Study(folder.name, tuple(finished_runs(task, folder)), True) for folder in folders]
     by_job = defaultdict(list)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.interventions.analysis.measurements import Measurements, measure
@@ -99,6 +100,10 @@ class Adapter:
 
     rules: tuple[Rule, ...] = ()
     corrections: Corrections = field(default_factory=Corrections)
+
+    @classmethod
+    def from_dict(cls, record: object) -> "Adapter":
+        return TypeAdapter(cls).validate_python(record)
 
     def __bool__(self) -> bool:
         return self != Adapter()

@@ -11,7 +11,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
-from pydantic import TypeAdapter
 
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
@@ -80,7 +79,7 @@ def read_adapter(folder: Path) -> tuple[Adapter, Path | str | None]:
     """Return the adapter, and the base model's folder or hub id, or None for a function."""
     record = read_record(folder / CONFIG_FILE, FORMAT_VERSION)
     try:
-        adapter, base = TypeAdapter(Adapter).validate_python(record["adapter"]), record["base"]
+        adapter, base = Adapter.from_dict(record["adapter"]), record["base"]
         TASKS[record["task"]]
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder / CONFIG_FILE} is damaged. Copy the folder again.") from error

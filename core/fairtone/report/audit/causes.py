@@ -51,6 +51,14 @@ def causes_finding(found: Explanation) -> str:
     return text
 
 
+def causes_headline(found: Explanation) -> str:
+    if not (established := [cause for cause in found.causes if cause.is_established]):
+        return "No cause is established."
+    shares = [f"{_title(c.name)} closes {c.share.value:.0%}" for c in established if c.share]
+    shares[0] += " of the gap"
+    return f"Changing {'; changing '.join(shares)}."
+
+
 def causes_key(found: Explanation) -> str:
     what = "share of the gap" if found.is_gap_established else "part of the gap"
     return (

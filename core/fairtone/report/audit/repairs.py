@@ -21,7 +21,7 @@ TABLE_KEY = (
     "Changes are paired by speaker, on speakers that the adapter was not fitted on. A group of "
     "one speaker has no interval."
 )
-_RETRAIN = "Retraining with a mitigation method may still help: see 'fairtone train reduce-gap'."
+_RETRAIN = "Retraining with a mitigation method may still help (fairtone train)."
 
 
 def repair_finding(found: RepairOutcome) -> str:
@@ -47,6 +47,13 @@ def repair_finding(found: RepairOutcome) -> str:
         if name != worst and -sign * other.value > tolerance:
             text += f" It costs {name} more than the tolerance: {_from_to(found, other)}."
     return text
+
+
+def repair_headline(found: RepairOutcome) -> str:
+    if not found.is_repaired or not (change := found.groups.get(str(found.before.worst_group))):
+        return "No repair was found."
+    before, after = (format_score(found.before, s) for s in (change.before, change.after))
+    return f"An adapter takes {found.before.worst_group} from {before} to {after}, with no retraining."
 
 
 def repair_table(found: RepairOutcome) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairtone.frontends import LABELS
-from fairtone.io.runs import Run
+from fairtone.io.runs import REPAIR, Run
 from fairtone.training.documents import flattened
 from fairtone.training.methods import METHODS, UNMITIGATED
 
@@ -47,7 +47,8 @@ def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
     """
     by_settings: dict[str, dict[int, Run]] = defaultdict(dict)
     varied: set[str] = set()
-    for run in runs:
+    repairs = {", ".join(run.recipe["method"]["by"]): run for run in runs if run.is_repair}
+    for run in (run for run in runs if not run.is_repair):
         recipe = run.recipe
         by_settings[json.dumps(_settings(recipe), sort_keys=True)][recipe.get("seed", 0)] = run
         varied.update(run.record.get("varied", {}))
@@ -62,6 +63,10 @@ def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
             frontend=settings.get(_FRONTEND),
         )
         for settings, by_seed in zip(everything, by_settings.values(), strict=True)
+    ]
+    points += [
+        SweepPoint(REPAIR, f"Repair by {by}, no retraining", None, (run,), (0,))
+        for by, run in repairs.items()
     ]
     curves = list(dict.fromkeys(point.curve for point in points))
     return sorted(

@@ -22,33 +22,9 @@ _VALID_SHARE = 0.25
 _SSL_LEARNING_RATE = 5e-5
 
 
-def offer_reduction(origin: Origin, by: Sequence[str]) -> None:
-    explanation = "Train this model further with each mitigation method, and compare them."
-    if st.button("Reduce this gap", icon=":material/swap_vert:", help=explanation):
-        st.session_state.audit_split_copy = None
-        _explain(origin, by)
-
-
-@st.dialog("Reduce this gap")
-def _explain(origin: Origin, by: Sequence[str]) -> None:
-    if not origin.manifest:
-        st.markdown(
-            "This result holds scores and no recordings, so there is nothing to train on. Choose "
-            "a corpus and a model in the sidebar, press **Run audit**, and come back here."
-        )
-        st.page_link(
-            "views/tradeoffs/tradeoffs.py",
-            label="See what each method did on real singing",
-            icon=":material/arrow_forward:",
-        )
-    elif origin.model is None:
-        st.markdown(
-            "These notes come from another system, which cannot be trained here. To start a "
-            "sweep, audit **A model** on this corpus."
-        )
-    else:
-        with show_errors():
-            _prepare(origin, origin.model, by)
+def offer_retraining(origin: Origin, model: str, by: Sequence[str]) -> None:
+    with show_errors():
+        _prepare(origin, model, by)
 
 
 def _prepare(origin: Origin, model: str, by: Sequence[str]) -> None:
@@ -76,7 +52,7 @@ def _prepare(origin: Origin, model: str, by: Sequence[str]) -> None:
             icon=":material/call_split:",
             help="Adds a copy of the corpus, with speakers kept apart and given splits kept.",
         )
-        is_asked = st.button("Fill in the sweep", type="primary", disabled=bool(found.obstacles))
+        is_asked = st.button("Fill in the sweep", disabled=bool(found.obstacles))
     if is_split_asked:
         _split(entry, corpus, by)
     if is_asked:

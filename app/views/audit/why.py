@@ -1,0 +1,63 @@
+"""The second step: the causes of a gap, and the kinds of error."""
+
+import streamlit as st
+
+from components.choices import choose_groups
+from components.common import plain, show_errors
+from components.page_parts import show_parts
+from components.progress import reporter
+from fairtone.auditing.explanation import ORIGINAL, Explanation
+from fairtone.auditing.reopening import with_experiment
+from fairtone.auditing.result import Result
+from fairtone.auditing.shifts import with_transposition
+from fairtone.interventions.catalogue import parse_condition
+from fairtone.io.runs import EXPLAIN
+from fairtone.report.audit.properties import change_words
+from fairtone.report.audit.sections import cause_parts, error_parts
+from views.audit import saved
+from views.audit.experiments import offer_experiment
+from views.audit.listening import offer_listening
+from views.audit.results import corpus_of
+
+
+def show_why(result: Result, audit: Result) -> None:
+    assert audit.origin
+    can_run = bool(audit.origin.manifest and audit.origin.model)
+    if result.explanation:
+        show_parts(cause_parts(result), "audit")
+        if can_run:
+            _offer_listening(result.explanation)
+    else:
+        _offer_explanation(result)
+    show_parts(error_parts(result), "audit")
+    if result.breakdown and can_run and "shifts" not in result.details:
+        _offer_transposition(audit)
+
+
+def _offer_explanation(result: Result) -> None:
+    st.subheader("Causes", anchor=False)
+    st.markdown(
+        "Find the cause by experiment. One group's pitch, formants, tempo, level, noise and "
+        "bandwidth are each moved to the other group's, and its clips are scored again."
+    )
+    if by := result.explained_by:
+        label = plain(f"Show the explanation by {', '.join(by)}")
+        st.button(label, on_click=choose_groups, args=(by,))
+    offer_experiment(EXPLAIN, result, "Explain this gap", "audit_explain")
+
+
+def _offer_listening(found: Explanation) -> None:
+    if causes := {c.name: c for c in found.causes if c.change not in ("", ORIGINAL)}:
+        st.subheader("Hear the change", anchor=False)
+        name = st.segmented_control("Change", causes, default=next(iter(causes)), required=True)
+        change, title = causes[name].change, f"With {change_words(causes[name].change)}"
+        offer_listening(found.result, causes[name].group, parse_condition(change), title, "cause")
+
+
+def _offer_transposition(audit: Result) -> None:
+    st.subheader("Transposition test", anchor=False)
+    st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
+    if st.button("Run transposition test", help="It takes about 15 times as long as the audit."):
+        with show_errors():
+            saved.keep(with_experiment(audit, corpus_of(audit), with_transposition, reporter()))
+            st.rerun()
