@@ -10,11 +10,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import pandas as pd
+import tomli_w
 
 import fairtone
 from accuracy import SOURCES
@@ -24,18 +26,23 @@ from fairtone.auditing.explain import sampled
 from fairtone.auditing.options import Options
 from fairtone.auditing.repair import Fit, divide
 from fairtone.auditing.result import Result
+from fairtone.auditing.runs import write_repair_scores
 from fairtone.auditing.store import CASES_FOLDER, bundled_cases, for_bundling, write_result
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.files import remove_folder
 from fairtone.io.folders import bundled
 from fairtone.io.progress import Reporter
+from fairtone.io.runs import REPAIR, create_run, now
+from fairtone.models.base import Model
 from fairtone.models.loading import load_model
 from fairtone.report.audit.causes import causes_table
 from fairtone.report.audit.repairs import repair_table
 from fairtone.report.numbers import format_difference, format_p
 from markdown_tables import print_markdown
 from peers import PEERS
+from store_study import store
 
+COMMAND, STUDY = "make cases CORPORA=DIR", "beside-methods"
 RECOGNISER = "facebook/wav2vec2-base-960h"
 CREDITS = SOURCES | {
     "hillenbrand": "Vowels of men, women and children (Hillenbrand, Getty, Clark and Wheeler "
@@ -64,19 +71,43 @@ def vowel_classifier(corpora: Path) -> Result:
     return replace(repaired, details=explained.details | repaired.details)
 
 
+def fitted(name: str, corpus: Path, by: str, clips_per_group: int) -> tuple[Fit, Model]:
+    fitting, _, options = divide(read_manifest(corpus), Options(by=(by,)))
+    fitting, options = sampled(fitting, options, clips_per_group, 0)
+    fit, model = Fit(), load_model(name)
+    run_audit([model], fitting, options, "all", experiment=fit.search, reporter=Reporter())
+    return fit, model
+
+
 def explained_and_repaired(
     name: str, fitted_on: Path, tested_on: Path, by: str, clips_per_group: int
 ) -> Result:
     """Run the steps of `explain` and `repair` on one audit. The corpora may differ."""
-    fitting, _, options = divide(read_manifest(fitted_on), Options(by=(by,)))
-    fitting, options = sampled(fitting, options, clips_per_group, 0)
-    fit, model = Fit(), load_model(name)
-    run_audit([model], fitting, options, "all", experiment=fit.search, reporter=Reporter())
+    fit, model = fitted(name, fitted_on, by, clips_per_group)
 
     def both(audit: Result, *more: Any) -> Result:
         return fit.test(with_explanation(audit, *more, clips_per_group=clips_per_group), *more)
 
-    return run_audit([model], read_manifest(tested_on), options, experiment=both)
+    return run_audit([model], read_manifest(tested_on), Options(by=(by,)), experiment=both)
+
+
+def store_beside_methods(corpora: Path) -> None:
+    """Repair the model that the stored studies of methods start from, on their test clips."""
+    fit, model = fitted("compact-mel-ssvd", corpora / "mir1k", "gender", 100)
+    names, options = ("marg", "mir1k"), Options(by=("gender",))
+    results = [
+        run_audit([model], read_manifest(corpora / name), options, experiment=fit.test)
+        for name in names
+    ]
+    print(*results, file=sys.stderr)
+    recipe = {"name": "repair", "task": "notes", "seed": 0, "init": model.name}
+    recipe |= {"method": {"name": REPAIR, "by": ["gender"]}, "corpora_folder": str(corpora)}
+    recipe["corpora"] = [{"manifest": f"{name}/manifest.csv"} for name in names]
+    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, FAIRTONE_HOME=home):
+        run = create_run("repair", tomli_w.dumps(recipe), experiment=REPAIR, command=COMMAND)
+        write_repair_scores(run, results)
+        run.update(finished_at=now(), repair=asdict(results[0].repair.record))
+        store(run, bundled("assets") / "studies" / "methods-repair" / run.id, [], [], None)
 
 
 CASES: dict[str, Callable[[Path], Result]] = {
@@ -106,15 +137,18 @@ CASES: dict[str, Callable[[Path], Result]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", help="folder of the corpora")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="+", choices=[*CASES, STUDY], default=[*CASES, STUDY])
     arguments = parser.parse_args()
     for name in arguments.cases if arguments.corpora else ():
+        if name == STUDY:
+            store_beside_methods(arguments.corpora)
+            continue
         result = CASES[name](arguments.corpora)
         print(result, file=sys.stderr)
         credit = CREDITS[result.origin.corpus_name]
         if (folder := bundled("assets") / CASES_FOLDER / name).exists():
             remove_folder(folder)
-        write_result(folder, for_bundling(result, credit, "make cases CORPORA=DIR"), "%.7g")
+        write_result(folder, for_bundling(result, credit, COMMAND), "%.7g")
     cases = bundled_cases()
     print_markdown(pd.DataFrame(cause_row(case) for case in cases if case.explanation))
     print_markdown(pd.concat(repair_rows(case) for case in cases if case.repair))

@@ -53,7 +53,8 @@ def repair_headline(found: RepairOutcome) -> str:
     if not found.is_repaired or not (change := found.groups.get(str(found.before.worst_group))):
         return "No repair was found."
     before, after = (format_score(found.before, s) for s in (change.before, change.after))
-    return f"An adapter takes {found.before.worst_group} from {before} to {after}, with no retraining."
+    worst = found.before.worst_group
+    return f"An adapter takes {worst} from {before} to {after}, with no retraining."
 
 
 def repair_table(found: RepairOutcome) -> pd.DataFrame:
