@@ -96,11 +96,13 @@ def test_groups_drawn_at_random_seldom_get_a_cause():
         fairtone.gaps(scores.assign(group=draw), "group", label="label", prediction="predicted")
         for draw in draws
     ]
-    # The draws with the most evidence are explained. The others have no established gap either.
+    # Past the 7% of draws with the most evidence of a gap, even the likeliest get no cause.
     order = np.argsort([gap.metrics["accuracy"].p_value for gap in gaps])
-    found = [fairtone.explain(model, clips.assign(group=draws[at]), "group") for at in order[:16]]
-    assert sum(any(c.is_established for c in r.explanation.causes) for r in found) <= 0.07 * 200
-    assert {cause["share"] for cause in found[-1].to_dict()["causes"]} == {None}
+    for at in order[14:17]:
+        found = fairtone.explain(model, clips.assign(group=draws[at]), "group").explanation
+        assert not any(cause.is_established for cause in found.causes)
+    even = fairtone.explain(model, clips.assign(group=draws[order[-1]]), "group")
+    assert {cause["share"] for cause in even.to_dict()["causes"]} == {None}
 
 
 def test_a_sample_is_seeded_and_spread_over_speakers():

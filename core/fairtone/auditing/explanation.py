@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing.why import with_groups, with_nulls
-from fairtone.stats.estimates import Estimate
+from fairtone.stats.estimates import ALPHA, Estimate
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.intervals import score_with_interval
@@ -46,10 +46,13 @@ class Cause:
     """By how much the gap narrows. None if the property cannot be measured in these groups."""
     share: Estimate | None = None
     """That, over the gap on the same clips. None unless the gap is established."""
+    groups_differ: bool = False
+    """Whether they differ, in score or in this property, after correcting for the causes tried."""
 
     @property
     def is_established(self) -> bool:
-        return bool(self.share and self.share.is_significant and self.share.value >= LEAST_SHARE)
+        closes_gap = self.share and self.share.is_significant and self.share.value >= LEAST_SHARE
+        return bool(closes_gap and self.groups_differ)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -81,8 +84,14 @@ class Explanation:
         return self.result.metrics[self.result.lead_metric]
 
     @property
+    def gap_p_value(self) -> float | None:
+        """None unless the gap between the two is established."""
+        found = (g for g in self.gaps.established_gaps if (g.worse, g.better) == self.pair)
+        return next((gap.p_value for gap in found), None)
+
+    @property
     def is_gap_established(self) -> bool:
-        return self.pair in [(gap.worse, gap.better) for gap in self.gaps.established_gaps]
+        return self.gap_p_value is not None
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
@@ -194,7 +203,10 @@ class Explanation:
         closed, share = paired_change(pairs, tried), None
         if self.is_gap_established and self.sample_gap > 0:
             share = closed.scaled(1 / self.sample_gap)
-        return Cause(*named, first["condition"], samples[0], closed, share)
+        # A model may really depend on a property in which the groups differ only by chance.
+        p_values = [self.gap_p_value, *map(self.difference_p_value, named[1])]
+        groups_differ = any(p is not None and p < ALPHA / tried for p in p_values)
+        return Cause(*named, first["condition"], samples[0], closed, share, groups_differ)
 
 
 def typical_values(measurements: pd.DataFrame) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from fairtone.models.adapter.adapter import Adapter, Rule
 from fairtone.models.adapter.corrections import Corrections
 from fairtone.models.adapter.repaired import RepairedModel
 from fairtone.models.base import Model
-from fairtone.stats.estimates import ALPHA, Estimate
+from fairtone.stats.estimates import Estimate
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
 from fairtone.tasks.melody import Label, Melody
@@ -56,10 +56,7 @@ def repairable_causes(found: Explanation) -> list[Cause]:
         and cause.closed.is_significant
         and found.sample_gap > 0
         and cause.closed.value >= max(LEAST_GAIN, LEAST_SHARE * found.sample_gap)
-        and (
-            found.is_gap_established
-            or (found.difference_p_value(cause.properties[0]) or 1) < ALPHA / len(found.causes)
-        )
+        and cause.groups_differ
     ]
 
 

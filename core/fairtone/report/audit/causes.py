@@ -102,7 +102,8 @@ def causes_caveats(found: Explanation) -> list[str]:
         "Shares need not add up to 100%: causes overlap, and voice is pitch and formants "
         "together. A share can be negative, or over 100%.",
         f"A cause is established if the gap is, if its change closes at least {LEAST_SHARE:.0%} "
-        "of the gap, and if p is under 0.05 after correcting for the number of changes tried.",
+        "of the gap, and if p is under 0.05 after correcting for the number of changes tried. "
+        "The gap, or the groups' difference in that property, must pass that correction too.",
     ]
     if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
         notes.insert(
