@@ -42,21 +42,27 @@ class _Trial:
 
 
 def repairable_causes(found: Explanation) -> list[Cause]:
-    """Return the changes to the worse group that clearly help it.
+    """Return the changes to the worse group that are worth a try.
 
-    A model can gain from a change whoever the speaker is. That repairs a gap only if the gap is
-    established, or if the groups really differ in the property.
+    They need not be established: an adapter moves each clip by its own amount, and so can gain
+    more than one change to the whole group did. Its gain is tested in turn. But a model can gain
+    from a change whoever the speaker is, which repairs a gap only if the groups really differ.
     """
+    least = max(LEAST_GAIN, LEAST_SHARE * found.sample_gap)
+    closed = {
+        cause.name: cause.closed.value
+        for cause in found.causes
+        if cause.closed and cause.group == found.pair[0] and found.sample_gap > 0
+    }
+    # Formants are worth moving with the pitch only if that adds something.
+    closed["voice"] = closed.get("voice", 0) - max(closed.get("pitch", 0), 0)
     return [
         cause
         for cause in found.causes
-        if cause.group == found.pair[0]
-        and cause.name in ("pitch", "voice", *_MEASURED_FOR)
+        if cause.name in ("pitch", "voice", *_MEASURED_FOR)
+        and closed.get(cause.name, 0) >= least
         and cause.closed
-        and cause.closed.is_significant
-        and found.sample_gap > 0
-        and cause.closed.value >= max(LEAST_GAIN, LEAST_SHARE * found.sample_gap)
-        and cause.groups_differ
+        and (found.is_gap_established or (cause.groups_differ and cause.closed.is_significant))
     ]
 
 

@@ -64,12 +64,7 @@ class ClassesTask(StringTask):
     name = CLASSES
     label_columns = ("label",)
     estimate_column = "predicted"
-    expected_output = "a string: the clip's class"
-
-    def read_estimate(self, output: object) -> str:
-        # A classifier may well name its classes by number.
-        is_number = isinstance(output, int | np.integer) and not isinstance(output, bool)
-        return super().read_estimate(str(output) if is_number else output)
+    expected_output = "a string: the clip's class, spelled as in the corpus"
 
     def score(
         self, references: list[str], estimates: list[str], rows: pd.DataFrame

@@ -18,6 +18,7 @@ from fairtone.report.numbers import (
 from fairtone.stats.estimates import Estimate
 from fairtone.wording import counted
 
+_LIKELY_SHARE = 1 / 3
 CURVES_KEY = (
     "Each group is moved towards the other and past it. Large dots are the groups where they are. "
     "Bars are 95% intervals. If the property is the whole cause, the two lines coincide."
@@ -34,10 +35,13 @@ def causes_finding(found: Explanation) -> str:
             text += f" The model does respond to {first.name}: {_effect(found, first)}."
         return text
     if not (established := [cause for cause in found.causes if cause.is_established]):
-        return (
-            f"None of these properties is shown to explain {gap}. Its cause may lie elsewhere, "
-            "such as in accent, in the words or the songs, or in the labels."
-        )
+        text, first = f"None of these properties is shown to explain {gap}.", found.causes[0]
+        if first.share and first.share.value >= _LIKELY_SHARE:
+            return (
+                f"{text} The likeliest is {_title(first.name)}, which closes {_share(first.share)}"
+                f": {_effect(found, first)}. It would take more speakers to establish that."
+            )
+        return f"{text} Its cause may lie elsewhere, such as in accent, content or the labels."
     # A single property says more than the combination that holds it.
     first = next((c for c in established if c.name not in COMBINATIONS), established[0])
     text = f"Changing {_title(first.name)} closes {_share(first.share)} of {gap}: "
@@ -53,6 +57,8 @@ def causes_finding(found: Explanation) -> str:
 
 def causes_headline(found: Explanation) -> str:
     if not (established := [cause for cause in found.causes if cause.is_established]):
+        if (first := found.causes[0]).share and first.share.value >= _LIKELY_SHARE:
+            return f"No cause is established. The likeliest is {_title(first.name)}."
         return "No cause is established."
     shares = [f"{_title(c.name)} closes {c.share.value:.0%}" for c in established if c.share]
     shares[0] += " of the gap"
