@@ -13,7 +13,7 @@ from fairtone.report.numbers import format_p
 from fairtone.studies.cultures.allocation import LEARNED, learned_filters
 from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
 from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
-from fairtone.tasks.text import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
+from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from markdown_tables import print_markdown
 
 Columns = dict[str, dict[str, str]]

@@ -8,8 +8,6 @@ from importlib.metadata import version
 
 import pytest
 
-from fairtone.cli import output
-
 EVERY_HELP = """
 import sys, time, typer.main
 from fairtone.cli import app
@@ -24,6 +22,7 @@ ask(typer.main.get_command(app))
 heavy = {"av", "numpy", "pandas", "scipy", "streamlit", "torch"} & set(sys.modules)
 print(start_s, *heavy, file=sys.stderr)
 """
+from fairtone.io import progress
 
 
 def test_no_help_loads_a_heavy_library_and_starting_takes_under_half_a_second():
@@ -39,9 +38,9 @@ def test_the_version(fairtone_command):
 
 def test_a_log_gets_progress_from_slow_work_only(monkeypatch, capsys):
     now_s = 0
-    monkeypatch.setattr(output.time, "monotonic", lambda: now_s)
-    assert list(output.with_progress(range(1000), "Quick")) == list(range(1000))
-    for _ in output.with_progress(range(7), "Scoring"):
+    monkeypatch.setattr(progress.time, "monotonic", lambda: now_s)
+    assert list(progress.with_progress(range(1000), "Quick")) == list(range(1000))
+    for _ in progress.with_progress(range(7), "Scoring"):
         now_s += 4
     assert capsys.readouterr() == ("", "Scoring: 3 of 7\nScoring: 6 of 7\n")
 

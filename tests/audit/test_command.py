@@ -154,7 +154,7 @@ def test_systems_that_cannot_be_compared_still_get_their_report(audit, quartet):
     options = ("--against", quartet / "notes", "--report", quartet / "r.html")
     code, out, _ = audit("--estimates", quartet / "system", *options)
     assert (code, (quartet / "r.html").exists()) == (0, True)
-    assert "do not share speakers in two groups" in out
+    assert "do not share speakers in two groups" in " ".join(out.split())
 
 
 def test_notes_files_cannot_be_scored_on_pitch_tracks(audit, quartet):

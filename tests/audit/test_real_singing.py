@@ -20,5 +20,5 @@ def test_the_stored_result_is_what_the_bundled_model_scores(corpora):
     ("corpus", "metric", "floor"), [("ssvd", "COnP", 0.9), ("mir1k", "RPA", 0.96)]
 )
 def test_the_bundled_model_keeps_its_valid_scores(corpora, corpus, metric, floor):
-    audit = fairtone.audit(DEFAULT_MODEL, corpora / corpus, by="speaker", split="valid")
+    audit = fairtone.audit(DEFAULT_MODEL, corpora / corpus, by="split", split="valid")
     assert audit.clips[metric].mean() >= floor

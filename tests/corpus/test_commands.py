@@ -58,7 +58,7 @@ def test_notes_may_end_just_after_the_audio(choir, edit, row, errors):
 
 
 def test_warnings_do_not_fail_the_check(run, choir, edit):
-    edit("manifest.csv", "test,cy", "test,Bob")
+    edit("manifest.csv", "test,cy", "test,bob")
     edit("manifest.csv", "dee.wav", "Total,3\ndee.wav")
     edit("ann.csv", "1,2,63.6", "0,2,20")
     edit("bob.csv", "0,2,48\n", "")

@@ -60,7 +60,7 @@ def test_json_has_the_documented_shape_with_null_for_what_cannot_be_computed():
     assert (found["worst_group"], found["p_value"]) == ("male", None)
     figures = [found[key] for key in ("overall", "worst_score", "gap", "ratio")]
     assert figures == pytest.approx([0.7, 0.4, 0.4, 0.5])
-    given = {key for key, value in metrics["COnPOff"].items() if value is not None}
+    given = {key for key, value in metrics["COnPOff"].items() if value not in (None, [], {})}
     assert given == {"groups", "lower_is_better"}
 
 

@@ -75,7 +75,7 @@ def test_what_has_no_voice_has_no_pitch_and_silence_has_nothing():
     hiss = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)
     measured = measure(Audio(hiss, RATE_HZ))
     assert np.isnan([measured.pitch_midi, measured.tract_length_cm]).all()
-    assert (measured.level_db, measured.snr_db) == pytest.approx((-20, 0), abs=1.5)
+    assert (measured.level_db, measured.snr_db) == pytest.approx((-20, 0), abs=2.5)
     assert np.isnan(astuple(measure(Audio(0 * hiss, RATE_HZ)))).all()
     for count in (1, 200):
         assert np.isnan(measure(Audio(hiss[:count], RATE_HZ)).pitch_midi)

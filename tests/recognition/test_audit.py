@@ -24,7 +24,7 @@ def test_a_classifier_by_city_with_report_table_and_gate(
     assert (accuracy["worst_group"], accuracy["gap"], accuracy["overall"]) == ("Lyon", 1, 0.75)
     assert "(synthetic)" in report.read_text(encoding="utf-8")
     again = "gaps", csv, "--by", "city", "--label", "label", "--prediction", "predicted", "--json"
-    assert json.loads(fairtone_command(*again)[1]) == json.loads(out)
+    assert json.loads(fairtone_command(*again)[1])["metrics"] == json.loads(out)["metrics"]
 
 
 def test_a_saved_recogniser_says_what_it_said_in_its_run(

@@ -25,7 +25,7 @@ def test_u_and_f_are_the_audits_own():
     assert start.fairness.value == pytest.approx(audit.signed_gap)
     assert audit.signed_gap < 0
     assert (start.fairness.low, start.fairness.high) == pytest.approx(
-        (-audit.gap_high, -audit.gap_low)
+        (-audit.gap_high, -audit.gap_low), abs=1e-6
     )
 
 

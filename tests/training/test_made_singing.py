@@ -67,7 +67,7 @@ def test_a_low_voice_sings_the_same_tune_at_the_same_times():
 def test_a_syllable_is_cut_out_and_its_vowel_found():
     spoken = spoken_syllable(syllable())
     assert spoken.vowel_frame * 0.005 == pytest.approx(0.1, abs=0.02)
-    assert len(spoken.parts.voicing) * 0.005 == pytest.approx(0.4, abs=0.03)
+    assert len(spoken.features.voicing) * 0.005 == pytest.approx(0.4, abs=0.03)
     assert spoken_syllable(np.zeros(8000, np.float32)) is None
     assert spoken_syllable(np.random.default_rng(0).normal(size=8000)) is None
 

@@ -73,7 +73,7 @@ def test_a_checkpoint_that_cannot_serve_says_why(tmp_path):
 
 def test_transformers_and_torch_load_only_when_needed():
     code = (
-        "import sys, fairtone.transcription.configs, fairtone.transcription.decoding\n"
+        "import sys\nfrom fairtone.models.transcription import configs, decoding\n"
         "assert 'torch' not in sys.modules\n"
         "from fairtone.models.transcription.transcriber import load_transcriber\n"
         "load_transcriber(), load_transcriber('compact-mel-ssvd')\n"

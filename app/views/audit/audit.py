@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 import streamlit as st
 
 from components.choices import pick_groupings, pick_metric
@@ -66,10 +64,10 @@ with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     offer_reduction(result)
 show_running(result)
 
-contents: dict[str, Callable[[], object]] = {
+contents = {
     "Whom": lambda: show_parts(scores_parts(result, metric), "audit"),
-    "Why": lambda: (tabs.name_the_metric(result, metric), show_why(result, audit)),
-    "Fix": lambda: (tabs.name_the_metric(result, metric), show_fix(result)),
+    "Why": lambda: show_why(result, audit, metric),
+    "Fix": lambda: show_fix(result, metric),
 }
 if result.breakdown:
     contents |= {

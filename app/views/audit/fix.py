@@ -12,6 +12,7 @@ from fairtone.report.audit.sections import repair_parts
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening
 from views.audit.retraining import offer_retraining
+from views.audit.tabs import name_the_metric
 
 
 def offer_reduction(result: Result) -> None:
@@ -21,7 +22,8 @@ def offer_reduction(result: Result) -> None:
         _choose_remedy(result)
 
 
-def show_fix(result: Result) -> None:
+def show_fix(result: Result, metric: str) -> None:
+    name_the_metric(result, metric)
     if found := result.repair:
         show_parts(repair_parts(result), "audit")
         if found.is_repaired and found.record.model:

@@ -18,10 +18,13 @@ from views.audit import saved
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening
 from views.audit.results import corpus_of
+from views.audit.tabs import name_the_metric
 
 
-def show_why(result: Result, audit: Result) -> None:
+def show_why(result: Result, audit: Result, metric: str) -> None:
+    """``result`` is ``audit`` under the grouping that is shown."""
     assert audit.origin
+    name_the_metric(result, metric)
     can_run = bool(audit.origin.manifest and audit.origin.model)
     if result.explanation:
         show_parts(cause_parts(result), "audit")

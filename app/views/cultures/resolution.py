@@ -1,7 +1,6 @@
 """The Resolution tab of the Cultures page: the paper's Table 1, Corollary 1 and Theorem 1."""
 
 import streamlit as st
-from fairtone.auditing.stored import bundled_audits
 
 from components.choices import pick_grouping
 from components.common import (
@@ -12,6 +11,7 @@ from components.common import (
     show_small_print,
     show_table,
 )
+from fairtone.auditing.store import bundled_results
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables
@@ -83,8 +83,9 @@ def show_resolution(matched: bool, published: bool) -> None:
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _sung_corpora() -> dict[str, StoredCorpus]:
     return {
-        f"Stored: {stored.audit.corpus_name} (singing)": StoredCorpus(
-            stored.source, "", stored.histograms, []
+        f"Stored: {origin.corpus_name} (singing)": StoredCorpus(
+            origin.source, "", origin.histograms, []
         )
-        for stored in bundled_audits()
+        for result in bundled_results()
+        if (origin := result.origin) and result.breakdown
     }

@@ -23,7 +23,6 @@ from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.naming import corpus_name
 from fairtone.errors import InputError
 from fairtone.io.progress import SILENT, Reporter
-from fairtone.io.tables import column_key
 from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, load_model
 from fairtone.tasks.base import NOTES, PITCH, StringTask, Task
@@ -181,12 +180,7 @@ def default_split(corpus: Corpus) -> str:
 
 def select_clips(corpus: Corpus, options: Options) -> tuple[Corpus, Options]:
     """Keep the groups that were asked for, and refuse a grouping that cannot work."""
-    by = []
-    for term in options.by:
-        name, _, rule = term.rpartition(":")
-        is_binned = bool(name) and column_key(term) not in corpus.rows
-        by.append(f"{corpus.column(name)}:{rule}" if is_binned else corpus.column(term))
-    options = replace(options, by=tuple(dict.fromkeys(by)))
+    options = replace(options, by=corpus.grouping_terms(options.by))
     try:
         options.grouping(corpus.rows)
         is_kept, options = options.select(corpus.rows)

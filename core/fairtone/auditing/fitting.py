@@ -179,7 +179,7 @@ class Search:
         )
         return self._trial(adapter, {**start.estimates, **scored.estimates})
 
-    def _candidate_corrections(self, trial: _Trial) -> Iterator[dict[str, float | bool]]:
+    def _candidate_corrections(self, trial: _Trial) -> Iterator[dict[str, Any]]:
         first = next(iter(trial.estimates.values()))
         if not isinstance(first, Melody):
             return

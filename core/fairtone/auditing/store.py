@@ -155,7 +155,8 @@ def keep_result(result: Result, owner: str, saved: Mapping[str, tuple[Path, Resu
             break
         origin = replace(first, system_name=f"{first.system_name} ({number})")
     # Experiments are slow, so the same audit keeps those that it had.
-    origin = replace(origin, repair=origin.repair or (earlier.origin and earlier.origin.repair))
+    if earlier.origin and not origin.repair:
+        origin = replace(origin, repair=earlier.origin.repair)
     details = {**earlier.details, **result.details}
     save_result(replace(result, origin=origin, details=details), owner)
     if folder:

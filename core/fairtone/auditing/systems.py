@@ -11,6 +11,7 @@ from fairtone.errors import InputError
 from fairtone.io.tables import spreadsheet_csv
 from fairtone.stats.grouping import split_rows
 from fairtone.stats.systems import Comparison, compare_systems
+from fairtone.tasks.base import StringTask
 from fairtone.tasks.error_rates import CER, MIXED
 
 if TYPE_CHECKING:
@@ -60,8 +61,10 @@ def compare(result: "Result") -> list[Comparison]:
 def joined(result: "Result") -> "Result | str":
     """Return an audit and its others as one table of systems, or why they cannot be compared."""
     assert result.task
+    # The JSON's changes run from the audited recogniser or classifier, but to a transcriber.
+    is_first = isinstance(result.task, StringTask)
     tables = []
-    for audit in (*result.others, result):
+    for audit in (result, *result.others) if is_first else (*result.others, result):
         assert audit.origin
         if not set(DIGEST_COLUMNS) <= set(audit.clips):
             return (

@@ -45,7 +45,8 @@ def abx(
     from fairtone.studies.probes.triples import find_contrast
 
     names, task = frontend_names(frontend), AbxTask(find_contrast(on).on, across)
-    corpus, terms = read_manifest(manifest).split(split.lower()), split_commas(by or ["speaker"])
+    corpus = read_manifest(manifest).split(split.lower())
+    terms = corpus.grouping_terms(split_commas(by)) if by else ("speaker",)
 
     from fairtone.studies.probes.syllables import check_corpus, run_abx
 

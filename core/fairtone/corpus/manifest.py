@@ -136,6 +136,15 @@ class Corpus:
             raise InputError(f"{self.manifest} has no '{name}' column. {suggest(key, self.rows)}")
         return key
 
+    def grouping_terms(self, terms: Sequence[str]) -> tuple[str, ...]:
+        """Do the same for several columns, which may ask for bins as ``age:3`` does."""
+        keys = []
+        for term in terms:
+            name, _, rule = term.rpartition(":")
+            is_binned = bool(name) and column_key(term) not in self.rows
+            keys.append(f"{self.column(name)}:{rule}" if is_binned else self.column(term))
+        return tuple(dict.fromkeys(keys))
+
     def split(self, split: str) -> "Corpus":
         """Keep the clips of one split, or ``all``."""
         if split == "all":

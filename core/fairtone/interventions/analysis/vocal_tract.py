@@ -65,7 +65,7 @@ def _fit(power: np.ndarray, ceiling_hz: float, count: int) -> np.ndarray:
     lags = np.abs(np.subtract.outer(np.arange(order), np.arange(order)))
     companion = np.tile(np.eye(order, k=-1), (len(power), 1, 1))
     companion[:, 0] = np.linalg.solve(correlation[:, lags], correlation[:, 1:, None])[..., 0]
-    poles = np.linalg.eigvals(companion)
+    poles: np.ndarray = np.linalg.eigvals(companion)
     rising = np.argsort(np.where(poles.imag == 0, 0, np.angle(poles)), axis=1)
     poles = np.take_along_axis(poles, rising, axis=1)[:, count:]
 
