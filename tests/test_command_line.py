@@ -8,6 +8,8 @@ from importlib.metadata import version
 
 import pytest
 
+from fairtone.io import progress
+
 EVERY_HELP = """
 import sys, time, typer.main
 from fairtone.cli import app
@@ -22,7 +24,6 @@ ask(typer.main.get_command(app))
 heavy = {"av", "numpy", "pandas", "scipy", "streamlit", "torch"} & set(sys.modules)
 print(start_s, *heavy, file=sys.stderr)
 """
-from fairtone.io import progress
 
 
 def test_no_help_loads_a_heavy_library_and_starting_takes_under_half_a_second():

@@ -141,7 +141,11 @@ class Explanation:
     def difference_p_value(self, name: str) -> float | None:
         """Test whether the two groups differ in a measured property."""
         clips = self.measurements[self.measurements["group"].isin(self.pair)]
-        values = mean_of(clips[name].to_numpy(float), unit="")
+        # A few wild measurements must not hide a difference.
+        values = clips.groupby("group")[name].transform(
+            lambda own: own.clip(*own.quantile([0.1, 0.9]))
+        )
+        values = mean_of(values.to_numpy(float), unit="")
         return measure_gaps(values, read_grouping(clips, "group")).p_value
 
     def to_dict(self) -> dict[str, Any]:

@@ -17,7 +17,6 @@ from fairtone.models.adapter.adapter import Adapter, Rule
 from fairtone.models.adapter.corrections import Corrections
 from fairtone.models.adapter.repaired import RepairedModel
 from fairtone.models.base import Model
-from fairtone.stats.estimates import Estimate
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
 from fairtone.tasks.melody import Label, Melody
@@ -186,8 +185,8 @@ class Search:
         worse = self._clips.loc[self._clips["group"] == self._found.pair[0], "audio"]
         estimates = {name: trial.estimates[name] for name in worse}
         offsets = offsets_table(self._labelled.references, estimates)  # type: ignore[arg-type]
-        for setting, column in ("delay_s", "time_s"), ("semitones", "semitones"):
-            if (size := offsets[column].dropna().median()) and not pd.isna(size):
+        for setting, column, least in ("delay_s", "time_s", 0.01), ("semitones", "semitones", 0.1):
+            if abs(size := offsets[column].dropna().median()) >= least:
                 yield {setting: -round(float(size), 3)}
         if first.notes is not None:
             yield {"drops_overtones": True}
@@ -202,10 +201,9 @@ class Search:
     def _better(self, best: _Trial, trials: list[_Trial]) -> _Trial:
         """Take the best of the trials if it clearly adds to ``best``, and otherwise keep that."""
         for trial in sorted(trials, key=lambda trial: -self._merit(trial.scores)):
-            if self._merit(trial.scores) >= self._merit(best.scores) + LEAST_GAIN:
-                gain = self._gain_of_worst(best, trial)
-                if gain.is_significant and gain.value > 0:
-                    return trial
+            is_better = self._merit(trial.scores) >= self._merit(best.scores) + LEAST_GAIN
+            if is_better and self._clearly_gains(best, trial, len(trials)):
+                return trial
         return best
 
     def _merit(self, scores: pd.DataFrame) -> float:
@@ -218,14 +216,20 @@ class Search:
             return -math.inf
         return float(0.8 * groups[self._counted].min() + 0.2 * groups[self._counted].mean())
 
-    def _gain_of_worst(self, before: _Trial, after: _Trial) -> Estimate:
+    def _clearly_gains(self, before: _Trial, after: _Trial, tried: int) -> bool:
+        """Whether the worst group gains beyond chance on its clips, and not from one speaker.
+
+        A rule helps the speakers that it applies to and leaves the rest as they are, so a t-test
+        over a few speakers would miss even a large gain.
+        """
         rows = self._rows_of[self._group_scores(before.scores)[self._counted].idxmin()]
-        metrics = [self._metric(trial.scores) for trial in (before, after)]
+        metrics = [self._metric(trial.scores) for trial in (before, after)][:: self._sign]
         rows = rows[metrics[0].is_scored[rows] & metrics[1].is_scored[rows]]
-        first, second = (
-            m.jackknife(rows, self._clips["speaker"].to_numpy()[rows]) for m in metrics
-        )
-        return paired_change([(first, second) if self._sign > 0 else (second, first)])
+        first, second = (metric.jackknife(rows, rows) for metric in metrics)
+        gain = paired_change([(first, second)], tried)
+        speakers = self._clips["speaker"].to_numpy()[rows]
+        first, second = (metric.jackknife(rows, speakers).scores_without for metric in metrics)
+        return gain.is_significant and bool(np.min(second - first) >= LEAST_GAIN / 2)
 
     def _group_scores(self, scores: pd.DataFrame) -> pd.Series:
         """Higher is better here, whatever the metric."""
