@@ -2,7 +2,7 @@ import streamlit as st
 
 from components.common import show_errors
 from components.privacy import remember_browser
-from fairtone.io.folders import bundled
+from fairtone.io import bundled
 
 st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
 st.logo(str(bundled("assets") / "logo.svg"), size="large")

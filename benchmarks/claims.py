@@ -4,7 +4,7 @@ import argparse
 
 from fairtone.report.cultures.claims import claim_tables
 from fairtone.studies.probes.stored import bundled_probes
-from fairtone.studies.recognition.benchmarks import benchmarks
+from fairtone.studies.recognition.catalogue import benchmarks
 from manual import ROOT, rewrite
 from markdown_tables import print_markdown
 

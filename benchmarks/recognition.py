@@ -11,7 +11,7 @@ from fairtone.report.cultures.findings import title
 from fairtone.report.estimates import percent, points
 from fairtone.report.numbers import format_p
 from fairtone.studies.cultures.allocation import LEARNED, learned_filters
-from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
+from fairtone.studies.recognition.catalogue import Benchmark, benchmarks
 from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
 from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 from markdown_tables import print_markdown

@@ -19,7 +19,7 @@ from fairtone.io.notes import Notes
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import load_transcriber
-from fairtone.tasks.note_scores import note_scores
+from fairtone.tasks.note_metrics import note_scores
 from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.validation import harder_copies

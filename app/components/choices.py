@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from components.glossary import explain
-from fairtone.models.folders import model_folders
+from fairtone.models import model_folders
 
 _GROUPS = "chosen_groups"
 

@@ -12,10 +12,16 @@ import streamlit as st
 
 from components.glossary import explain
 from fairtone.errors import InputError, noting
-from fairtone.io.tables import spreadsheet_csv
-from fairtone.report.document import Block, report_file
-from fairtone.report.markup import latex_table, markdown_table
-from fairtone.report.printing import FIGURE_SUFFIXES, check_browser, figure_file
+from fairtone.io import spreadsheet_csv
+from fairtone.report import (
+    FIGURE_SUFFIXES,
+    Block,
+    check_browser,
+    figure_file,
+    latex_table,
+    markdown_table,
+    report_file,
+)
 
 _WORD_JOINER = "\N{WORD JOINER}"
 _MAX_LISTED = 10

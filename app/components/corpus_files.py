@@ -6,9 +6,7 @@ import streamlit as st
 
 import fairtone
 from components.progress import progress_bar
-from fairtone.corpus.check import Check
-from fairtone.corpus.manifest import Corpus, files_stamp
-from fairtone.corpus.survey import Survey, survey_corpus, with_estimates
+from fairtone.corpus import Check, Corpus, Survey, files_stamp, survey_corpus, with_estimates
 
 
 @dataclass

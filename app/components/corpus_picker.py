@@ -6,8 +6,7 @@ import streamlit as st
 
 from components.common import show_errors, warn
 from components.privacy import visible_corpora
-from fairtone.corpus.library import Entry
-from fairtone.corpus.manifest import Corpus, files_stamp, read_manifest
+from fairtone.corpus import Corpus, Entry, files_stamp, read_manifest
 
 _CHOSEN = "chosen_corpus"
 

@@ -6,10 +6,7 @@ import streamlit as st
 
 from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
-from fairtone.corpus import library, splits
-from fairtone.corpus.library import Entry
-from fairtone.corpus.manifest import SPLITS, Corpus
-from fairtone.corpus.writing import Written
+from fairtone.corpus import SPLITS, Corpus, Entry, Written, library, splits
 
 _NEWS = "corpus_news"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
+from fairtone.report.audit import METRIC_MEANINGS
 
 TERMS = METRIC_MEANINGS | {
     "F1": "The harmonic mean of precision and recall. Macro-F1 is its mean over classes.",

@@ -5,11 +5,9 @@ import math
 import streamlit as st
 
 from components.common import show_figure
-from fairtone.io.audio import Audio, encode_audio
-from fairtone.io.notes import Notes
-from fairtone.io.notes.playback import play_notes
+from fairtone.io import Audio, Notes, encode_audio, play_notes
 from fairtone.pitch import PitchTrack
-from fairtone.report.notes.piano_roll import piano_roll
+from fairtone.report.notes import piano_roll
 
 # Past this, notes are too narrow to read and sound is slow to make.
 _WINDOW_S = 40

@@ -15,7 +15,7 @@ from components.common import (
     show_points,
     show_table,
 )
-from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
+from fairtone.report import Caption, Caveats, Heading, NamedTable, Part, Plot
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:

@@ -7,8 +7,7 @@ import secrets
 
 import streamlit as st
 
-from fairtone.corpus import library
-from fairtone.corpus.library import SHOW_PRIVATE_VARIABLE, Entry
+from fairtone.corpus import SHOW_PRIVATE_VARIABLE, Entry, library
 
 _COOKIE = "fairtone_browser"
 # The longest that browsers allow. Each visit starts it anew.

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from fairtone.io.progress import Reporter
+from fairtone.io import Reporter
 
 _REDRAW_S = 0.2
 

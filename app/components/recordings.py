@@ -9,14 +9,11 @@ import streamlit as st
 
 from components.common import plain, show_error
 from fairtone import limits
-from fairtone.corpus.demo import demo_clips
+from fairtone.corpus import demo_clips
 from fairtone.errors import InputError
-from fairtone.io.audio import Audio, load_audio
-from fairtone.io.notes import Notes
-from fairtone.io.notes.files import read_notes
-from fairtone.models.folders import DEFAULT_MODEL, model_stamp
-from fairtone.models.transcription.transcriber import Transcription, load_transcriber
-from fairtone.report.notes.pitch_range import range_warning
+from fairtone.io import Audio, Notes, load_audio, read_notes
+from fairtone.models import DEFAULT_MODEL, Transcription, load_transcriber, model_stamp
+from fairtone.report.notes import range_warning
 
 
 @dataclass(frozen=True, eq=False)

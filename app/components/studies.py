@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from fairtone.corpus.manifest import files_stamp
-from fairtone.io.runs import RUN_FILE, Run
-from fairtone.studies.probes.stored import StoredProbes, bundled_probes
-from fairtone.studies.recognition.benchmarks import Benchmark, benchmarks
+from fairtone.corpus import files_stamp
+from fairtone.io import RUN_FILE, Run
+from fairtone.studies.probes import StoredProbes, bundled_probes
+from fairtone.studies.recognition import Benchmark, benchmarks
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)

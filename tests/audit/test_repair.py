@@ -14,7 +14,7 @@ from fairtone.models.adapter.corrections import Corrections
 from fairtone.models.adapter.repaired import RepairedModel
 from fairtone.models.loading import load_model
 from fairtone.tasks.melody import Melody
-from fairtone.tasks.note_scores import note_scores
+from fairtone.tasks.note_metrics import note_scores
 from signals import TUNE, melody
 
 SPLITS = ("train", "test")

@@ -12,7 +12,7 @@ from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.allocation import learned_filters
 from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
-from fairtone.studies.recognition.benchmarks import benchmarks
+from fairtone.studies.recognition.catalogue import benchmarks
 from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import score_runs
 from fake_benchmarks import fake_run, fake_speech_job

@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
-from fairtone.auditing.example_table import example_csv
+from fairtone.auditing.example import example_csv
 from fairtone.cli import main
 
 TABLE = "Speaker;Gender;F1\n007;female;0,9\n7;Female ;0,7\nNA;male;0,5\nb;male;0,3\nMean;;0,6\n"

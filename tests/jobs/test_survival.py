@@ -10,8 +10,7 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from fairtone.jobs import control, failures, locks
-from fairtone.jobs import supervisor as supervising
+from fairtone.jobs import control, failures, locks, supervisor as supervising
 from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
 from fairtone.models.folders import model_folders

@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.io.runs import finished_runs
-from fairtone.studies.recognition.benchmarks import benchmarks
+from fairtone.studies.recognition.catalogue import benchmarks
 from fake_benchmarks import fake_speech_job
 
 TRAINED_TABS = ("Trained models", "Languages", "Learned filters")

@@ -10,7 +10,7 @@ from fairtone.report.cultures.findings import notes
 from fairtone.stats.gaps import measure_gaps
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.fairness_cost import gap_reduction
-from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
+from fairtone.studies.recognition.catalogue import benchmarks, find_benchmarks
 from fairtone.studies.recognition.results import disparate_impact, score_benchmark
 from fake_benchmarks import fake_run, fake_speech_job
 

@@ -7,7 +7,7 @@ from fairtone import InputError
 from fairtone.frontends import LABELS
 from fairtone.io.runs import Run, create_run
 from fairtone.models.recognition.recogniser import load_recogniser
-from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.catalogue import Benchmark
 from fairtone.studies.recognition.results import disparate_impact, score_benchmark
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recognition.text import TextTrainer

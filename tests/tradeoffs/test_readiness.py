@@ -7,7 +7,7 @@ from fairtone.corpus import library, splits
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.naming import corpus_name
 from fairtone.io.folders import bundled
-from fairtone.report.tradeoffs.readiness import readiness
+from fairtone.report.tradeoffs.obstacles import readiness
 
 
 @pytest.fixture(scope="module")

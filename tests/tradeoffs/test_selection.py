@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from fairtone.report.tradeoffs.caveats import caveats
 from fairtone.report.tradeoffs.findings import selection_finding
+from fairtone.report.tradeoffs.limits import caveats
 from fairtone.studies.tradeoffs.analysis import analyse
 from fairtone.studies.tradeoffs.selection import _bootstrap_weights, select_model
 from fairtone.studies.tradeoffs.sweep import read_sweep

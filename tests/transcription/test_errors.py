@@ -3,7 +3,7 @@ import pytest
 
 from fairtone.io.notes import Notes
 from fairtone.tasks.note_errors import count_errors, note_score_by_pitch
-from fairtone.tasks.note_scores import note_scores
+from fairtone.tasks.note_metrics import note_scores
 
 FIRST, SECOND = (1, 2, 60), (2, 3, 62)
 

@@ -5,7 +5,7 @@ import pytest
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.report.notes.findings import errors_finding
-from fairtone.tasks.note_scores import judge, note_scores, pitch_accuracy
+from fairtone.tasks.note_metrics import judge, note_scores, pitch_accuracy
 
 
 def notes(*rows):

@@ -3,12 +3,14 @@ import streamlit as st
 from components.choices import pick_groupings, pick_metric
 from components.common import plain, say, warn
 from components.page_parts import choice_columns, show_parts, show_tabs
-from fairtone.report.audit.causes import causes_headline
-from fairtone.report.audit.caveats import remarks
-from fairtone.report.audit.document import source_note
-from fairtone.report.audit.findings import finding
-from fairtone.report.audit.repairs import repair_headline
-from fairtone.report.audit.sections import scores_parts
+from fairtone.report.audit import (
+    causes_headline,
+    finding,
+    remarks,
+    repair_headline,
+    scores_parts,
+    source_note,
+)
 from views.audit import saved, tabs
 from views.audit.downloads import offer_result_downloads
 from views.audit.examples import show_examples

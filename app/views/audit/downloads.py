@@ -4,9 +4,9 @@ import streamlit as st
 
 from components.common import offer_download
 from components.page_parts import offer_downloads
-from fairtone.auditing.result import Result
-from fairtone.report.audit.document import result_blocks
-from fairtone.report.document import html_report
+from fairtone.auditing import Result
+from fairtone.report import html_report
+from fairtone.report.audit import result_blocks
 
 
 def offer_result_downloads(result: Result, stem: str, metric: str | None = None) -> None:

@@ -7,12 +7,11 @@ import streamlit as st
 
 from components.common import inform, plain, say, show_errors
 from components.note_view import show_notes
-from fairtone.auditing.result import Result
-from fairtone.auditing.why import ranked_clips
-from fairtone.corpus.manifest import Clip, files_stamp
-from fairtone.io.audio import Audio, load_audio
-from fairtone.report.notes.findings import errors_finding
-from fairtone.tasks.melody import Melody
+from fairtone.auditing import Result, ranked_clips
+from fairtone.corpus import Clip, files_stamp
+from fairtone.io import Audio, load_audio
+from fairtone.report.notes import errors_finding
+from fairtone.tasks import Melody
 from views.audit.results import corpus_of
 
 _GROUPS_AT_FIRST = 2

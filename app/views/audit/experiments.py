@@ -4,13 +4,10 @@ import streamlit as st
 
 from components.common import inform, plain, show_error, show_errors
 from components.privacy import owner
-from fairtone.auditing.result import Result
-from fairtone.io.runs import EXPLAIN, REPAIR
-from fairtone.jobs import control
-from fairtone.jobs.experiments import create_experiment, newest_experiment
-from fairtone.jobs.job import Job
-from fairtone.jobs.status import job_status
-from fairtone.report.training.status import activity
+from fairtone.auditing import Result
+from fairtone.io import EXPLAIN, REPAIR
+from fairtone.jobs import Job, control, create_experiment, job_status, newest_experiment
+from fairtone.report.training import activity
 from views.audit.opening import SHOWN_KEY, TAB_KEY, WANTED_KEY
 
 _ACTIONS = {EXPLAIN: ("Explaining", "Why"), REPAIR: ("Repairing", "Fix")}

@@ -3,12 +3,10 @@
 import streamlit as st
 
 from components.page_parts import show_parts
-from fairtone.auditing.repair_outcome import RepairOutcome
-from fairtone.auditing.result import Result
-from fairtone.io.runs import REPAIR
-from fairtone.models.adapter.adapter import Adapter
-from fairtone.models.folders import model_folders
-from fairtone.report.audit.sections import repair_parts
+from fairtone.auditing import RepairOutcome, Result
+from fairtone.io import REPAIR
+from fairtone.models import Adapter, model_folders
+from fairtone.report.audit import repair_parts
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening
 from views.audit.retraining import offer_retraining

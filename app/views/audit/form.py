@@ -7,14 +7,10 @@ from components.choices import pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
 from components.progress import reporter
-from fairtone.auditing.audit import default_split, run_audit
-from fairtone.auditing.options import Options
-from fairtone.corpus.manifest import Corpus
-from fairtone.models.folders import model_folders
-from fairtone.models.loading import ModelLike
-from fairtone.models.stored_outputs import StoredOutputs
-from fairtone.tasks.base import CLASSES, NOTES, PITCH, TEXT
-from fairtone.tasks.registry import labelled_tasks
+from fairtone.auditing import Options, default_split, run_audit
+from fairtone.corpus import Corpus
+from fairtone.models import ModelLike, StoredOutputs, model_folders
+from fairtone.tasks import CLASSES, NOTES, PITCH, TEXT, labelled_tasks
 from views.audit import saved
 from views.audit.opening import SHOWN_KEY
 

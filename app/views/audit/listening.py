@@ -3,18 +3,13 @@
 import streamlit as st
 
 from components.common import plain, say, show_errors, show_figure
-from fairtone.auditing.reopening import audited_model, heard_as
-from fairtone.auditing.result import Result
-from fairtone.auditing.why import with_groups
-from fairtone.corpus.manifest import Clip
-from fairtone.interventions.base import Intervention, Unchanged
-from fairtone.io.audio import Audio, encode_audio
-from fairtone.models.adapter.adapter import Adapter
-from fairtone.models.base import Model
-from fairtone.report.notes.findings import errors_finding
-from fairtone.report.notes.piano_roll import piano_roll
-from fairtone.tasks.base import StringTask
-from fairtone.tasks.melody import Label
+from fairtone.auditing import Result, audited_model, heard_as, with_groups
+from fairtone.corpus import Clip
+from fairtone.interventions import Intervention, Unchanged
+from fairtone.io import Audio, encode_audio
+from fairtone.models import Adapter, Model
+from fairtone.report.notes import errors_finding, piano_roll
+from fairtone.tasks import Label, StringTask
 from views.audit.results import corpus_of
 
 _SHOWN_S = 20

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components.choices import choose_groups, metric_key
-from fairtone.auditing.runs import result_of_run
-from fairtone.io.runs import Run
-from fairtone.models.folders import model_folders
+from fairtone.auditing import result_of_run
+from fairtone.io import Run
+from fairtone.models import model_folders
 
 MODEL, NOTES, TABLE = "A model", "Another system's notes", "A table of results"
 SUBJECT_KEY, SHOWN_KEY, METRIC_KEY = "audit_subject", "audit_shown", "audit_metric"

@@ -6,11 +6,14 @@ from dataclasses import replace
 import streamlit as st
 
 from components.corpus_picker import open_manifest
-from fairtone.auditing.reopening import audited_corpus
-from fairtone.auditing.result import Result
-from fairtone.auditing.store import bundled_cases, bundled_results
-from fairtone.auditing.systems import comparable_audits
-from fairtone.corpus.manifest import Corpus
+from fairtone.auditing import (
+    Result,
+    audited_corpus,
+    bundled_cases,
+    bundled_results,
+    comparable_audits,
+)
+from fairtone.corpus import Corpus
 from views.audit import saved
 from views.audit.opening import RUNS_KEY, SHOWN_KEY
 

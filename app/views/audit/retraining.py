@@ -7,13 +7,11 @@ import streamlit as st
 from components.common import plain, show_errors, warn
 from components.corpus_splitting import add_split, show_news
 from components.privacy import visible_corpora
-from fairtone.auditing.origin import Origin
-from fairtone.corpus import splits
-from fairtone.corpus.library import Entry
-from fairtone.corpus.manifest import Corpus
+from fairtone.auditing import Origin
+from fairtone.corpus import Corpus, Entry, splits
 from fairtone.errors import InputError
-from fairtone.report.tradeoffs.readiness import readiness
-from fairtone.training.notes.start import read_init_config
+from fairtone.report.tradeoffs import readiness
+from fairtone.training import read_init_config
 
 _RECIPE = "reduce-gap"
 # More than usual, since the choice needs several speakers of each group.

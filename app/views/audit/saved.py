@@ -6,15 +6,15 @@ import streamlit as st
 
 from components.common import plain, show_errors, warn
 from components.privacy import owner, viewer
-from fairtone.auditing.result import Result
-from fairtone.auditing.store import (
+from fairtone.auditing import (
     MOST_LISTED,
+    Result,
     keep_result,
     read_result,
     saved_folders,
     saved_results,
 )
-from fairtone.io.files import remove_folder
+from fairtone.io import remove_folder
 
 
 def audits() -> dict[str, Result]:

@@ -6,15 +6,17 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from components.common import inform, offer_download, plain, show_errors, warn
 from components.glossary import explain
 from components.page_parts import show_parts
-from fairtone.auditing import example_table
-from fairtone.auditing.guesses import Guesses, guess_roles
-from fairtone.auditing.options import Options
-from fairtone.auditing.result import Result
-from fairtone.auditing.score_columns import ScoreColumns
-from fairtone.auditing.table import gaps_of_file
-from fairtone.io.tables import Table, read_table
-from fairtone.report.audit.caveats import remarks
-from fairtone.report.audit.sections import findings_parts
+from fairtone.auditing import (
+    Guesses,
+    Options,
+    Result,
+    ScoreColumns,
+    example_table,
+    gaps_of_file,
+    guess_roles,
+)
+from fairtone.io import Table, read_table
+from fairtone.report.audit import findings_parts, remarks
 from views.audit.downloads import offer_result_downloads
 from views.audit.table_roles import pick_roles
 

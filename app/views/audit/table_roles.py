@@ -5,10 +5,8 @@ from typing import Any
 import streamlit as st
 
 from components.choices import choose_groups, chosen_groups
-from fairtone.auditing.guesses import Guesses
-from fairtone.auditing.options import Options
-from fairtone.auditing.score_columns import ScoreColumns, sounds_like_errors
-from fairtone.io.tables import Table
+from fairtone.auditing import Guesses, Options, ScoreColumns, sounds_like_errors
+from fairtone.io import Table
 
 _MAX_OFFERED_VALUES = 200
 _KINDS = {

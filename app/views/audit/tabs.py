@@ -7,17 +7,17 @@ import streamlit as st
 from components.common import inform, plain, say, show_figure, show_table, warn
 from components.corpus_files import findings_for
 from components.page_parts import show_parts
-from fairtone.auditing.result import Result
-from fairtone.auditing.systems import DIGEST_COLUMNS, changed_audits
-from fairtone.corpus.bins import with_bins
-from fairtone.corpus.statistics import pitch_histogram
-from fairtone.io.tables import column_key
-from fairtone.report.audit.sections import systems_parts
-from fairtone.report.audit.systems import changed_clips_note
-from fairtone.report.audit.tables import OVERVIEW_KEY, overview_table
-from fairtone.report.blocks import Heading
-from fairtone.report.pitch_figures import distribution_figure, distribution_key
-from fairtone.report.pitch_findings import pitch_coverage, pitch_finding
+from fairtone.auditing import DIGEST_COLUMNS, Result, changed_audits
+from fairtone.corpus import pitch_histogram, with_bins
+from fairtone.io import column_key
+from fairtone.report import (
+    Heading,
+    distribution_figure,
+    distribution_key,
+    pitch_coverage,
+    pitch_finding,
+)
+from fairtone.report.audit import OVERVIEW_KEY, changed_clips_note, overview_table, systems_parts
 from views.audit.results import all_audits, corpus_of
 
 

@@ -6,14 +6,10 @@ from components.choices import choose_groups
 from components.common import plain, show_errors
 from components.page_parts import show_parts
 from components.progress import reporter
-from fairtone.auditing.explanation import ORIGINAL, Explanation
-from fairtone.auditing.reopening import with_experiment
-from fairtone.auditing.result import Result
-from fairtone.auditing.shifts import with_transposition
-from fairtone.interventions.catalogue import parse_condition
-from fairtone.io.runs import EXPLAIN
-from fairtone.report.audit.properties import change_words
-from fairtone.report.audit.sections import cause_parts, error_parts
+from fairtone.auditing import ORIGINAL, Explanation, Result, with_experiment, with_transposition
+from fairtone.interventions import parse_condition
+from fairtone.io import EXPLAIN
+from fairtone.report.audit import cause_parts, change_words, error_parts
 from views.audit import saved
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening

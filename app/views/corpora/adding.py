@@ -9,13 +9,18 @@ from components.corpus_picker import choose_corpus
 from components.corpus_splitting import announce
 from components.privacy import owner, visible_corpora
 from components.progress import progress_bar
-from fairtone.corpus import library
-from fairtone.corpus.library import Entry
-from fairtone.corpus.manifest import FILE_COLUMNS, SPLITS
-from fairtone.corpus.uploads import Matched, Upload, match_uploads
-from fairtone.corpus.writing import Written
+from fairtone.corpus import (
+    FILE_COLUMNS,
+    SPLITS,
+    Entry,
+    Matched,
+    Upload,
+    Written,
+    library,
+    match_uploads,
+)
 from fairtone.errors import InputError
-from fairtone.io.tables import column_key
+from fairtone.io import column_key
 from fairtone.wording import counted
 from views.corpora.importing import download_button, import_form
 

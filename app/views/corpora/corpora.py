@@ -8,12 +8,14 @@ from components.common import inform, listed, plain, show_errors, show_figure, s
 from components.corpus_files import Findings, findings_for
 from components.corpus_picker import open_entry, pick_entry
 from components.corpus_splitting import show_news
-from fairtone.corpus import statistics
-from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.statistics import PitchHistogram
-from fairtone.corpus.survey import Survey, is_slow_to_survey
-from fairtone.report.pitch_figures import distribution_figure, distribution_key
-from fairtone.report.pitch_findings import pitch_coverage, pitch_finding, with_medians
+from fairtone.corpus import Corpus, PitchHistogram, Survey, is_slow_to_survey, statistics
+from fairtone.report import (
+    distribution_figure,
+    distribution_key,
+    pitch_coverage,
+    pitch_finding,
+    with_medians,
+)
 from fairtone.wording import counted
 from views.corpora.adding import add_corpus_panel
 from views.corpora.upkeep import offer_sharing, show_upkeep

@@ -6,10 +6,7 @@ import streamlit as st
 
 from components.common import plain
 from components.progress import progress_bar
-from fairtone.corpus import download, library
-from fairtone.corpus.importers import LAYOUTS, import_corpus
-from fairtone.corpus.library import Entry
-from fairtone.corpus.writing import Written
+from fairtone.corpus import LAYOUTS, Entry, Written, download, import_corpus, library
 from fairtone.errors import InputError
 
 

@@ -7,9 +7,7 @@ from components.common import listed, plain, show_errors, show_table
 from components.corpus_files import Findings
 from components.corpus_splitting import split_button
 from components.progress import progress_bar
-from fairtone.corpus.check import Check, check_corpus
-from fairtone.corpus.library import Entry, remove_corpus, share_corpus
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus import Check, Corpus, Entry, check_corpus, remove_corpus, share_corpus
 
 
 def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:

@@ -5,9 +5,8 @@ import streamlit as st
 
 from components.common import say, show_small_print, show_table
 from components.studies import stored_probes
-from fairtone.report.cultures.claims import claim_tables
-from fairtone.report.cultures.verdicts import KEY, VERDICTS
-from fairtone.studies.recognition.benchmarks import benchmarks
+from fairtone.report.cultures import KEY, VERDICTS, claim_tables
+from fairtone.studies.recognition import benchmarks
 
 
 def show_claims() -> None:

@@ -1,8 +1,7 @@
 import streamlit as st
 
 from components.page_parts import show_tabs
-from views.cultures import probe_tabs
-from views.cultures import tabs as culture_tabs
+from views.cultures import probe_tabs, tabs as culture_tabs
 from views.cultures.opening import MODELS_TAB, TAB_KEY
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.studies import all_studies
-from fairtone.report.cultures.findings import menu_title
+from fairtone.report.cultures import menu_title
 
 STUDY_KEY, TAB_KEY, MODELS_TAB = "cultures_study", "cultures_tab", "Trained models"
 

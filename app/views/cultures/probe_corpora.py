@@ -9,11 +9,10 @@ from components.common import show_errors
 from components.corpus_picker import pick_corpus
 from components.progress import Item, progress_bar
 from components.studies import stored_probes
-from fairtone.corpus.manifest import Corpus, files_stamp
+from fairtone.corpus import Corpus, files_stamp
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.findings import OWN_CONFOUNDS
-from fairtone.studies.probes.abx import ALL_TASKS
-from fairtone.studies.probes.stored import StoredCorpus
+from fairtone.report.cultures import OWN_CONFOUNDS
+from fairtone.studies.probes import ALL_TASKS, StoredCorpus
 
 ABX_KEY, PITCH_KEY = "cultures_abx_corpus", "cultures_pitch_corpus"
 _MAX_OWN = 16
@@ -34,7 +33,7 @@ def offer_abx(matched: bool) -> None:
     chosen = pick_corpus("cultures_abx_own")
     if chosen and st.button("Run ABX", type="primary"):
         # Torch loads here, so that the stored results open without it.
-        from fairtone.studies.probes.syllables import run_abx
+        from fairtone.studies.probes import run_abx
 
         title, corpus, earlier = _earlier(*chosen)
         with show_errors():
@@ -47,7 +46,7 @@ def offer_pitch() -> None:
     st.caption("Clips without notes or a pitch track get the bundled model's pitch.")
     chosen = pick_corpus("cultures_pitch_own")
     if chosen and st.button("Measure its pitch", type="primary"):
-        from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
+        from fairtone.studies.probes import survey_pitch, voiced_seconds
 
         title, corpus, earlier = _earlier(*chosen)
         with show_errors():

@@ -18,15 +18,19 @@ from components.common import (
     warn,
 )
 from components.studies import stored_probes
-from fairtone.report.estimates import PUBLISHED
-from fairtone.report.probes import scores as wording
-from fairtone.report.probes.abx import CONTRAST_LABELS, AbxReport, speaker_condition, task_title
-from fairtone.report.probes.deficits import voices_finding
-from fairtone.report.probes.figures import abx_figure
-from fairtone.studies.cultures.published import paper
-from fairtone.studies.probes.abx import AbxRun
-from fairtone.studies.probes.intervals import INTERVALS_CENTS
-from fairtone.studies.scores import Scores
+from fairtone.report import PUBLISHED
+from fairtone.report.probes import (
+    CONTRAST_LABELS,
+    AbxReport,
+    abx_figure,
+    scores as wording,
+    speaker_condition,
+    task_title,
+    voices_finding,
+)
+from fairtone.studies import Scores
+from fairtone.studies.cultures import paper
+from fairtone.studies.probes import INTERVALS_CENTS, AbxRun
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 

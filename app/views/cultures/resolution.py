@@ -11,15 +11,13 @@ from components.common import (
     show_small_print,
     show_table,
 )
-from fairtone.auditing.store import bundled_results
-from fairtone.corpus.statistics import PitchHistogram
+from fairtone.auditing import bundled_results
+from fairtone.corpus import PitchHistogram
 from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables
-from fairtone.report.probes import deficits
-from fairtone.report.probes.figures import MAX_GROUPS, deficit_figure
-from fairtone.studies.frontends.banks import Band, BankOptions, build_bank
-from fairtone.studies.probes.deficit import COROLLARY_BAND, measure_deficits
-from fairtone.studies.probes.stored import StoredCorpus
+from fairtone.report.probes import MAX_GROUPS, deficit_figure, deficits
+from fairtone.studies.frontends import Band, BankOptions, build_bank
+from fairtone.studies.probes import COROLLARY_BAND, StoredCorpus, measure_deficits
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 

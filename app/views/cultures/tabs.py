@@ -16,14 +16,19 @@ from components.common import (
 from components.glossary import explain
 from components.studies import all_studies, front_end_studies
 from fairtone.frontends import LABELS
+from fairtone.report import PUBLISHED
 from fairtone.report.cultures import allocation, figures, findings, languages, tables
-from fairtone.report.estimates import PUBLISHED
-from fairtone.studies.cultures.allocation import HIGH_HZ, LEARNED, LOW_HZ, learned_filters
-from fairtone.studies.cultures.published import paper
-from fairtone.studies.recognition.benchmarks import COLLECTION, LANGUAGE, TONALITY, Benchmark
-from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
-from fairtone.studies.scores import MEL
-from fairtone.tasks.base import TEXT
+from fairtone.studies import MEL
+from fairtone.studies.cultures import HIGH_HZ, LEARNED, LOW_HZ, learned_filters, paper
+from fairtone.studies.recognition import (
+    COLLECTION,
+    LANGUAGE,
+    TONALITY,
+    Benchmark,
+    BenchmarkScores,
+    score_benchmark,
+)
+from fairtone.tasks import TEXT
 from views.cultures.opening import STUDY_KEY
 
 _HOW_TO_TRAIN = "On the Train page, run a frontends recipe on a corpus of yours."

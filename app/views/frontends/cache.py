@@ -6,16 +6,18 @@ import streamlit as st
 
 from components.progress import progress_bar
 from components.recordings import Recording, transcription_of
-from fairtone.io.audio import Audio, encode_audio
-from fairtone.studies.frontends.banks import Bank
-from fairtone.studies.frontends.spectrograms import (
+from fairtone.io import Audio, encode_audio
+from fairtone.studies.frontends import (
+    Bank,
     Excerpt,
+    Shifts,
     Spectrogram,
+    Voice,
     Window,
+    quarter_tone_shifts,
     spectrogram,
     track_within,
 )
-from fairtone.studies.frontends.voices import Shifts, Voice, quarter_tone_shifts
 
 
 def voice_of(recording: Recording) -> Voice:

@@ -8,8 +8,7 @@ from components.recordings import Recording
 from fairtone.frontends import LABELS
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.report.frontends import glossary
-from fairtone.studies.frontends.banks import Band, BankOptions
-from fairtone.studies.frontends.spectrograms import Window
+from fairtone.studies.frontends import Band, BankOptions, Window
 
 _NYQUIST_HZ = SAMPLE_RATE_HZ // 2
 _MIN_BANDS, _MAX_BANDS = 4, 256

@@ -5,9 +5,8 @@ import streamlit as st
 from components.common import inform, show_error
 from components.page_parts import show_tabs
 from components.recordings import Recording, pick_recordings
-from fairtone.studies.frontends.banks import Bank, build_banks
-from views.frontends import models as frontend_models
-from views.frontends import tabs as frontend_tabs
+from fairtone.studies.frontends import Bank, build_banks
+from views.frontends import models as frontend_models, tabs as frontend_tabs
 from views.frontends.controls import pick_band, pick_frontends, pick_options
 
 with st.sidebar:

@@ -5,16 +5,12 @@ import streamlit as st
 from components.common import inform, plain, say, show_figure, show_table
 from components.recordings import Recording, transcription_of
 from fairtone.frontends import LABELS
-from fairtone.io.notes import Notes
-from fairtone.models.folders import DEFAULT_MODEL, model_folders
-from fairtone.models.transcription.transcriber import load_transcriber
-from fairtone.report.frontends import singer_findings as findings
-from fairtone.report.frontends.singer_figures import SINGERS_KEY, singers_figure
-from fairtone.report.notes.findings import ranking_finding, score_table
-from fairtone.report.notes.piano_roll import stacked_rolls
-from fairtone.studies.frontends.banks import Bank
-from fairtone.studies.frontends.singers import STUDY, SingerStudy, read_singer_studies
-from fairtone.studies.tradeoffs.sweep import study_runs
+from fairtone.io import Notes
+from fairtone.models import DEFAULT_MODEL, load_transcriber, model_folders
+from fairtone.report.frontends import SINGERS_KEY, singer_findings as findings, singers_figure
+from fairtone.report.notes import ranking_finding, score_table, stacked_rolls
+from fairtone.studies.frontends import STUDY, Bank, SingerStudy, read_singer_studies
+from fairtone.studies.tradeoffs import study_runs
 from views.frontends.controls import pick_window
 
 

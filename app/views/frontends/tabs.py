@@ -6,17 +6,19 @@ import streamlit as st
 from components.common import plain, show_figure, show_table
 from components.glossary import explain
 from components.recordings import Recording
-from fairtone.report.frontends import findings, glossary, tables
-from fairtone.report.frontends.filter_figures import (
+from fairtone.report.frontends import (
     allocation_figure,
+    coverage_figure,
+    findings,
+    glossary,
+    in_pairs,
     resolution_figure,
     shapes_figure,
+    shift_figure,
+    spectrogram_figure,
+    tables,
 )
-from fairtone.report.frontends.layout import in_pairs
-from fairtone.report.frontends.spectrogram_figures import spectrogram_figure
-from fairtone.report.frontends.voice_figures import coverage_figure, shift_figure
-from fairtone.studies.frontends.banks import Band, Bank
-from fairtone.studies.frontends.spectrograms import Window
+from fairtone.studies.frontends import Band, Bank, Window
 from views.frontends.cache import excerpt_of, shifts_of, sound_of, voice_of
 from views.frontends.controls import pick_window
 

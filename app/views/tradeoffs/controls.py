@@ -7,16 +7,18 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import pick_grouping, pick_metric
 from components.glossary import explain
-from fairtone.io.runs import Run
-from fairtone.studies.tradeoffs.analysis import (
+from fairtone.io import Run
+from fairtone.studies.tradeoffs import (
+    PAPER_TOLERANCES_POINTS,
     Analysis,
+    Evaluation,
+    Selection,
     analyse,
     default_grouping,
     preferred_evaluation,
     reported_evaluations,
+    select_model,
 )
-from fairtone.studies.tradeoffs.selection import PAPER_TOLERANCES_POINTS, Selection, select_model
-from fairtone.studies.tradeoffs.sweep import Evaluation
 from views.tradeoffs.studies import cached_sweep
 
 _TOLERANCE, _PAPERS = "tradeoff_tolerance", "tradeoff_papers_tolerance"

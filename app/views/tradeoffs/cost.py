@@ -5,17 +5,16 @@ import streamlit as st
 from components.common import say, show_confounds, show_figure, show_small_print, show_table
 from components.studies import front_end_studies, stored_probes
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.fairness_cost import (
+from fairtone.report.cultures import (
     DescribedGap,
+    cost_figure,
     cost_finding,
     cost_table,
     probe_gaps,
     trained_gaps,
 )
-from fairtone.report.cultures.figures import cost_figure
-from fairtone.studies.cultures.fairness_cost import cost_points
-from fairtone.studies.cultures.published import paper
-from fairtone.studies.probes.costs import bundled_costs
+from fairtone.studies.cultures import cost_points, paper
+from fairtone.studies.probes import bundled_costs
 
 _NONE = "None"
 

@@ -6,13 +6,17 @@ import streamlit as st
 
 from components.common import inform, plain, say
 from components.glossary import explain
-from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
-from fairtone.report.tradeoffs import findings
-from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
-from fairtone.report.tradeoffs.view import FAR_POINTS, View
-from fairtone.studies.catalogue import repairs_beside
-from fairtone.studies.tradeoffs import published
-from fairtone.studies.tradeoffs.tradeoff import Tradeoff
+from fairtone.report.audit import METRIC_MEANINGS
+from fairtone.report.tradeoffs import (
+    FAR_POINTS,
+    View,
+    figure_key,
+    findings,
+    panels_figure,
+    tradeoff_figure,
+)
+from fairtone.studies import repairs_beside
+from fairtone.studies.tradeoffs import Tradeoff, published
 from views.tradeoffs.controls import pick_analysis, pick_selection
 from views.tradeoffs.point import settle_point, show_clickable, show_point
 from views.tradeoffs.studies import comparable_studies, pick_further_runs, pick_study, watch_jobs

@@ -4,13 +4,15 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from components.common import plain, say, show_errors, show_figure, show_table
-from fairtone.report.tradeoffs.detail_figures import group_changes_figure
-from fairtone.report.tradeoffs.findings import change_finding, groups_finding
-from fairtone.report.tradeoffs.tables import groups_table
-from fairtone.stats.systems import LEVELS_DOWN
-from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
-from fairtone.training.methods import METHODS
+from fairtone.report.tradeoffs import (
+    change_finding,
+    group_changes_figure,
+    groups_finding,
+    groups_table,
+)
+from fairtone.stats import LEVELS_DOWN
+from fairtone.studies.tradeoffs import Analysis, PointScores, Tradeoff
+from fairtone.training import METHODS
 from views.audit.opening import open_run_audit
 
 _POINT, _FOLLOWS = "tradeoff_point", "tradeoff_point_follows"

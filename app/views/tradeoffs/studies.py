@@ -3,10 +3,10 @@
 import streamlit as st
 
 from components.common import plain
-from fairtone.io.runs import Run, finished_runs
-from fairtone.jobs.status import Status, all_statuses
-from fairtone.studies.catalogue import Study, studies
-from fairtone.studies.tradeoffs.sweep import Sweep, read_sweep
+from fairtone.io import Run, finished_runs
+from fairtone.jobs import Status, all_statuses
+from fairtone.studies import Study, studies
+from fairtone.studies.tradeoffs import Sweep, read_sweep
 from fairtone.wording import counted
 
 _STUDY, _NEWEST = "tradeoff_study", "tradeoff_newest"

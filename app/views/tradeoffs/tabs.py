@@ -8,26 +8,22 @@ import streamlit as st
 from components.common import inform, plain, say, show_points, show_table
 from components.glossary import explain
 from components.page_parts import offer_downloads, show_tabs
-from fairtone.report.tradeoffs.caveats import caveats
-from fairtone.report.tradeoffs.detail_figures import probe_figure
-from fairtone.report.tradeoffs.document import tradeoff_report
-from fairtone.report.tradeoffs.figures import tradeoff_figure
-from fairtone.report.tradeoffs.findings import (
+from fairtone.report.tradeoffs import (
     NO_CHOICE,
+    View,
+    caveats,
     evaluation_title,
     narrowing_finding,
-    probe_finding,
-)
-from fairtone.report.tradeoffs.tables import (
     points_key,
     points_table,
+    probe_figure,
+    probe_finding,
     selection_table,
+    tradeoff_figure,
     tradeoff_json,
+    tradeoff_report,
 )
-from fairtone.report.tradeoffs.view import View
-from fairtone.studies.tradeoffs.analysis import Analysis
-from fairtone.studies.tradeoffs.published import published_points
-from fairtone.studies.tradeoffs.selection import RESAMPLES, Selection
+from fairtone.studies.tradeoffs import RESAMPLES, Analysis, Selection, published_points
 from views.tradeoffs.point import show_clickable
 
 

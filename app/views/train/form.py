@@ -11,16 +11,11 @@ from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
 from components.page_parts import choice_columns
 from components.privacy import visible_corpora
-from fairtone.corpus import library
-from fairtone.corpus.manifest import files_stamp
-from fairtone.jobs import control
-from fairtone.jobs.creation import Request, create_job
-from fairtone.jobs.form import as_arguments, start_from
-from fairtone.models.folders import is_repaired, model_folders
-from fairtone.report.training.briefing import brief, describe_device
-from fairtone.training.documents import read_document
-from fairtone.training.plan import PlannedRun, bundled_recipes, read_plan
-from fairtone.training.recipe import Recipe
+from fairtone.corpus import files_stamp, library
+from fairtone.jobs import Request, as_arguments, control, create_job, start_from
+from fairtone.models import is_repaired, model_folders
+from fairtone.report.training import brief, describe_device
+from fairtone.training import PlannedRun, Recipe, bundled_recipes, read_document, read_plan
 from views.train.job_board import choose_job
 from views.train.settings import Form, change_settings
 

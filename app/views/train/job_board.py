@@ -6,9 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from components.common import show_errors, show_table
-from fairtone.jobs.job import find_job
-from fairtone.jobs.status import Status, all_statuses
-from fairtone.report.training.status import activity
+from fairtone.jobs import Status, all_statuses, find_job
+from fairtone.report.training import activity
 from views.train.job_card import show_example, show_job
 
 _CHOSEN, _WANTED = "train_job", "train_job_wanted"

@@ -9,14 +9,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.common import plain, say, show_error, show_figure, show_table, warn
-from fairtone.io.folders import bundled
-from fairtone.io.runs import EXPLAIN, Run
-from fairtone.jobs import control
-from fairtone.jobs.job import Job
-from fairtone.jobs.scores import final_scores
-from fairtone.jobs.status import RunStatus, Status, varied_text
-from fairtone.report.training.curves import curves_figures, curves_finding
-from fairtone.report.training.status import activity
+from fairtone.io import EXPLAIN, Run, bundled
+from fairtone.jobs import Job, RunStatus, Status, control, final_scores, varied_text
+from fairtone.report.training import activity, curves_figures, curves_finding
 
 _COLORS: dict[str, Any] = {
     "queued": "gray",

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from components.choices import chosen_groups
 from components.common import plain
 from components.glossary import explain
-from fairtone.jobs.form import (
+from fairtone.jobs import (
     Setting,
     format_list,
     format_value,
@@ -19,8 +19,7 @@ from fairtone.jobs.form import (
     settings_of,
     swept_values,
 )
-from fairtone.training.methods import METHODS, UNMITIGATED
-from fairtone.training.plan import PlannedRun
+from fairtone.training import METHODS, UNMITIGATED, PlannedRun
 
 _COMMON = {
     "name": "Name",

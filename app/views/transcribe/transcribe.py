@@ -12,12 +12,11 @@ from components.recordings import (
     range_warning_of,
     transcription_of,
 )
-from fairtone.io.notes.files import notes_csv, pitch_track_csv
-from fairtone.io.notes.midi import notes_midi
-from fairtone.models.transcription.transcriber import load_transcriber
-from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
-from fairtone.report.notes.findings import errors_finding, note_table, notes_finding
-from fairtone.tasks.note_scores import note_scores
+from fairtone.io import notes_csv, notes_midi, pitch_track_csv
+from fairtone.models import load_transcriber
+from fairtone.report.audit import METRIC_MEANINGS
+from fairtone.report.notes import errors_finding, note_table, notes_finding
+from fairtone.tasks import note_scores
 from views.transcribe.transposition_test import offer_transposition_test
 
 with st.sidebar:

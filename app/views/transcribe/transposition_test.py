@@ -4,11 +4,10 @@ import streamlit as st
 
 from components.common import say, show_errors, show_figure, show_table
 from components.recordings import Recording
-from fairtone.auditing.shifts import recording_curve
-from fairtone.io.notes import Notes
-from fairtone.models.loading import load_model
-from fairtone.report.audit.why import SHIFT_KEY, shift_finding
-from fairtone.report.audit.why_figures import shift_figure
+from fairtone.auditing import recording_curve
+from fairtone.io import Notes
+from fairtone.models import load_model
+from fairtone.report.audit import SHIFT_KEY, shift_figure, shift_finding
 
 
 def offer_transposition_test(recording: Recording, model: str, reference: Notes | None) -> None:

@@ -10,7 +10,7 @@ from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
-from fairtone.tasks.note_scores import METRICS
+from fairtone.tasks.note_metrics import METRICS
 from fairtone.tasks.notes import NotesTask
 from fairtone.tasks.registry import TASKS
 

@@ -15,7 +15,7 @@ from fairtone.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from fairtone.studies.recognition.benchmarks import Benchmark
+    from fairtone.studies.recognition.catalogue import Benchmark
     from fairtone.studies.recognition.results import BenchmarkScores
 
 
@@ -41,7 +41,7 @@ def benchmark(
 ) -> None:
     """Compare a recognition study's front-ends by group."""
     from fairtone.report.cultures.tables import benchmark_json
-    from fairtone.studies.recognition.benchmarks import benchmarks, find_benchmarks
+    from fairtone.studies.recognition.catalogue import benchmarks, find_benchmarks
     from fairtone.studies.recognition.results import score_benchmark
 
     if name is None:

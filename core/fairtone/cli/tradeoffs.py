@@ -46,7 +46,7 @@ def tradeoffs(
     """Show fairness against utility for a sweep, and choose a model on validation data."""
     from fairtone.io.tables import column_key
     from fairtone.report.tradeoffs import findings, tables
-    from fairtone.report.tradeoffs.caveats import caveats
+    from fairtone.report.tradeoffs.limits import caveats
     from fairtone.studies.tradeoffs.analysis import (
         analyse,
         default_grouping,

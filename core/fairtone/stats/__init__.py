@@ -1,1 +1,5 @@
 """Gaps, intervals, tests and comparisons of systems. It needs neither torch nor audio."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

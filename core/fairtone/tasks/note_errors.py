@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.tasks.note_scores import NEAR_S, is_right_pitch, matches
+from fairtone.tasks.note_metrics import NEAR_S, is_right_pitch, matches
 
 ERROR_MEANINGS = {
     "missed": "a reference note with nothing in its place",

@@ -13,7 +13,7 @@ from fairtone.stats.metric import Metric
 from fairtone.tasks.base import NOTES, Task, describe
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
-from fairtone.tasks.note_scores import METRICS, PITCH_METRIC, note_scores
+from fairtone.tasks.note_metrics import METRICS, PITCH_METRIC, note_scores
 from fairtone.tasks.offsets import offsets_table
 from fairtone.tasks.pitch import PitchTask, stacked
 

@@ -7,7 +7,7 @@ import pandas as pd
 from fairtone.report.cultures import probe_claims, trained_claims
 from fairtone.report.cultures.verdicts import Claim
 from fairtone.studies.probes.stored import StoredProbes
-from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.catalogue import Benchmark
 
 
 def claim_tables(stored: StoredProbes, benchmarks: Sequence[Benchmark]) -> dict[str, pd.DataFrame]:

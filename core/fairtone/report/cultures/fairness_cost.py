@@ -12,7 +12,7 @@ from fairtone.report.estimates import percent, points
 from fairtone.studies.cultures.fairness_cost import CostPoint
 from fairtone.studies.probes.abx import AbxTask
 from fairtone.studies.probes.stored import StoredProbes
-from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.catalogue import Benchmark
 from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import MEL, Scores
 from fairtone.tasks.error_rates import TONE_ERROR

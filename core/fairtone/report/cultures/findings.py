@@ -8,7 +8,7 @@ import pandas as pd
 from fairtone.frontends import LABELS
 from fairtone.report.estimates import percent, points
 from fairtone.stats.estimates import Change
-from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
+from fairtone.studies.recognition.catalogue import POOLS, Benchmark
 from fairtone.studies.recognition.results import BenchmarkScores
 from fairtone.studies.scores import MEL
 from fairtone.tasks.base import CLASSES

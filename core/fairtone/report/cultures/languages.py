@@ -9,7 +9,7 @@ from fairtone.report.cultures.findings import ONE_SEED, marked_if_synthetic
 from fairtone.report.estimates import percent, points
 from fairtone.report.numbers import p_equals
 from fairtone.studies.cultures.published import paper
-from fairtone.studies.recognition.benchmarks import LANGUAGE, Benchmark
+from fairtone.studies.recognition.catalogue import LANGUAGE, Benchmark
 from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
 from fairtone.studies.scores import MEL
 from fairtone.tasks.base import TEXT

@@ -11,7 +11,7 @@ from fairtone.report.estimates import estimate_json, percent, points
 from fairtone.report.numbers import MISSING, format_p
 from fairtone.studies.cultures.fairness_cost import gap_reduction
 from fairtone.studies.cultures.published import Domain
-from fairtone.studies.recognition.benchmarks import COLLECTION, Benchmark
+from fairtone.studies.recognition.catalogue import COLLECTION, Benchmark
 from fairtone.studies.recognition.results import BenchmarkScores, disparate_impact, score_benchmark
 from fairtone.studies.scores import SystemScores
 

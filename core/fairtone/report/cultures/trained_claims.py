@@ -10,7 +10,7 @@ from fairtone.report.cultures.verdicts import NOT_MEASURED, Claim, change_claim,
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.cultures.allocation import learned_filters
 from fairtone.studies.cultures.published import paper
-from fairtone.studies.recognition.benchmarks import COLLECTION, TONALITY, Benchmark
+from fairtone.studies.recognition.catalogue import COLLECTION, TONALITY, Benchmark
 from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import MEL
 from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR

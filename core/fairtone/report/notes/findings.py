@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import note_name
-from fairtone.tasks.note_scores import METRICS, judge, note_scores
+from fairtone.tasks.note_metrics import METRICS, judge, note_scores
 
 
 def notes_finding(notes: Notes, duration_s: float) -> str:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from fairtone.report.document import Block, Heading, html_report
-from fairtone.report.tradeoffs.caveats import caveats
 from fairtone.report.tradeoffs.detail_figures import probe_figure
 from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.findings import evaluation_title, summary
+from fairtone.report.tradeoffs.limits import caveats
 from fairtone.report.tradeoffs.tables import points_key, points_table, selection_table
 from fairtone.report.tradeoffs.view import View
 from fairtone.studies.tradeoffs.analysis import Analysis

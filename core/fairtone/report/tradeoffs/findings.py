@@ -6,7 +6,7 @@ from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 from fairtone.studies.tradeoffs.sweep import Evaluation
 from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
-from fairtone.tasks.note_scores import PITCH_METRIC
+from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.wording import counted
 
 NO_CHOICE = (

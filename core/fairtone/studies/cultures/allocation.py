@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtone.studies.frontends.banks import Band
-from fairtone.studies.recognition.benchmarks import Benchmark
+from fairtone.studies.recognition.catalogue import Benchmark
 from fairtone.tasks.base import TEXT
 
 LEARNED = ("leaf", "sincnet")

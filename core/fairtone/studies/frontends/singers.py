@@ -15,7 +15,7 @@ from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import mean_of
 from fairtone.stats.systems import compare_pair
 from fairtone.studies.scores import Scores, score_systems, ungrouped
-from fairtone.tasks.note_scores import PITCH_METRIC
+from fairtone.tasks.note_metrics import PITCH_METRIC
 
 STUDY = "frontends-singing"
 OCTAVE = 12

@@ -11,7 +11,7 @@ from fairtone.io.tables import column_key
 from fairtone.stats.estimates import holm
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import Metric, Scale, mean_of
-from fairtone.studies.recognition.benchmarks import POOLS, Benchmark
+from fairtone.studies.recognition.catalogue import POOLS, Benchmark
 from fairtone.studies.scores import ALL_CLIPS, Scores, SystemScores, score_systems
 from fairtone.tasks.base import column_or_blank
 from fairtone.tasks.text import ITEM

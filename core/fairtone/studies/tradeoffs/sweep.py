@@ -15,7 +15,7 @@ from fairtone.io.runs import Run
 from fairtone.stats.grouping import Grouping, read_grouping
 from fairtone.studies.catalogue import studies
 from fairtone.studies.tradeoffs.points import SweepPoint, find_points
-from fairtone.tasks.note_scores import PITCH_METRIC
+from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.training.methods import UNMITIGATED
 
 METRICS = ("COnP", PITCH_METRIC, "COnPOff", "COn")

@@ -10,7 +10,7 @@ from fairtone.auditing.loop import score_clips
 from fairtone.corpus.cache import Example, Examples
 from fairtone.models.base import Model
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.tasks.note_scores import PITCH_METRIC
+from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.resampling import render_segment

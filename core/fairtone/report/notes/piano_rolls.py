@@ -10,7 +10,7 @@ from fairtone.models.transcription.spectra import SPECTRUM_RANGE, overview_db
 from fairtone.pitch import PitchTrack, note_name
 from fairtone.report.pictures import backdrop, png_uri
 from fairtone.report.style import GREEN, ORANGE, SKY, finish, note_ticks
-from fairtone.tasks.note_scores import judge
+from fairtone.tasks.note_metrics import judge
 
 _MAX_COLUMNS = 1500
 _MAX_TRACK_POINTS = 6000

@@ -1,0 +1,32 @@
+from .audit import default_split as default_split, run_audit as run_audit
+from .explanation import ORIGINAL as ORIGINAL, Explanation as Explanation
+from .guesses import Guesses as Guesses, guess_roles as guess_roles
+from .options import Options as Options
+from .origin import Origin as Origin
+from .reopening import (
+    audited_corpus as audited_corpus,
+    audited_model as audited_model,
+    heard_as as heard_as,
+    with_experiment as with_experiment,
+)
+from .repair_outcome import RepairOutcome as RepairOutcome
+from .result import Result as Result
+from .runs import result_of_run as result_of_run
+from .score_columns import ScoreColumns as ScoreColumns, sounds_like_errors as sounds_like_errors
+from .shifts import recording_curve as recording_curve, with_transposition as with_transposition
+from .store import (
+    MOST_LISTED as MOST_LISTED,
+    bundled_cases as bundled_cases,
+    bundled_results as bundled_results,
+    keep_result as keep_result,
+    read_result as read_result,
+    saved_folders as saved_folders,
+    saved_results as saved_results,
+)
+from .systems import (
+    DIGEST_COLUMNS as DIGEST_COLUMNS,
+    changed_audits as changed_audits,
+    comparable_audits as comparable_audits,
+)
+from .table import gaps_of_file as gaps_of_file
+from .why import ranked_clips as ranked_clips, with_groups as with_groups

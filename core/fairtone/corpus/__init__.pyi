@@ -1,0 +1,27 @@
+from .bins import with_bins as with_bins
+from .check import Check as Check, check_corpus as check_corpus
+from .demo import demo_clips as demo_clips
+from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus
+from .library import (
+    SHOW_PRIVATE_VARIABLE as SHOW_PRIVATE_VARIABLE,
+    Entry as Entry,
+    remove_corpus as remove_corpus,
+    share_corpus as share_corpus,
+)
+from .manifest import (
+    FILE_COLUMNS as FILE_COLUMNS,
+    SPLITS as SPLITS,
+    Clip as Clip,
+    Corpus as Corpus,
+    files_stamp as files_stamp,
+    read_manifest as read_manifest,
+)
+from .statistics import PitchHistogram as PitchHistogram, pitch_histogram as pitch_histogram
+from .survey import (
+    Survey as Survey,
+    is_slow_to_survey as is_slow_to_survey,
+    survey_corpus as survey_corpus,
+    with_estimates as with_estimates,
+)
+from .uploads import Matched as Matched, Upload as Upload, match_uploads as match_uploads
+from .writing import Written as Written

@@ -1,0 +1,25 @@
+from .audio import Audio as Audio, encode_audio as encode_audio, load_audio as load_audio
+from .files import remove_folder as remove_folder
+from .folders import bundled as bundled
+from .notes import Notes as Notes
+from .notes.files import (
+    notes_csv as notes_csv,
+    pitch_track_csv as pitch_track_csv,
+    read_notes as read_notes,
+)
+from .notes.midi import notes_midi as notes_midi
+from .notes.playback import play_notes as play_notes
+from .progress import Reporter as Reporter
+from .runs import (
+    EXPLAIN as EXPLAIN,
+    REPAIR as REPAIR,
+    RUN_FILE as RUN_FILE,
+    Run as Run,
+    finished_runs as finished_runs,
+)
+from .tables import (
+    Table as Table,
+    column_key as column_key,
+    read_table as read_table,
+    spreadsheet_csv as spreadsheet_csv,
+)

@@ -1,0 +1,14 @@
+from .adapter.adapter import Adapter as Adapter
+from .base import Model as Model
+from .folders import (
+    DEFAULT_MODEL as DEFAULT_MODEL,
+    is_repaired as is_repaired,
+    model_folders as model_folders,
+    model_stamp as model_stamp,
+)
+from .loading import ModelLike as ModelLike, load_model as load_model
+from .stored_outputs import StoredOutputs as StoredOutputs
+from .transcription.transcriber import (
+    Transcription as Transcription,
+    load_transcriber as load_transcriber,
+)

@@ -1,0 +1,25 @@
+from .blocks import (
+    Caption as Caption,
+    Caveats as Caveats,
+    Heading as Heading,
+    NamedTable as NamedTable,
+    Part as Part,
+    Plot as Plot,
+)
+from .document import Block as Block, html_report as html_report, report_file as report_file
+from .estimates import PUBLISHED as PUBLISHED
+from .markup import latex_table as latex_table, markdown_table as markdown_table
+from .pitch_figures import (
+    distribution_figure as distribution_figure,
+    distribution_key as distribution_key,
+)
+from .pitch_findings import (
+    pitch_coverage as pitch_coverage,
+    pitch_finding as pitch_finding,
+    with_medians as with_medians,
+)
+from .printing import (
+    FIGURE_SUFFIXES as FIGURE_SUFFIXES,
+    check_browser as check_browser,
+    figure_file as figure_file,
+)

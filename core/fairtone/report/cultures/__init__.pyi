@@ -1,0 +1,11 @@
+from .claims import claim_tables as claim_tables
+from .fairness_cost import (
+    DescribedGap as DescribedGap,
+    cost_finding as cost_finding,
+    cost_table as cost_table,
+    probe_gaps as probe_gaps,
+    trained_gaps as trained_gaps,
+)
+from .figures import cost_figure as cost_figure
+from .findings import OWN_CONFOUNDS as OWN_CONFOUNDS, menu_title as menu_title
+from .verdicts import KEY as KEY, VERDICTS as VERDICTS

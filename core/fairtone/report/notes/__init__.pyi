@@ -1,0 +1,9 @@
+from .findings import (
+    errors_finding as errors_finding,
+    note_table as note_table,
+    notes_finding as notes_finding,
+    ranking_finding as ranking_finding,
+    score_table as score_table,
+)
+from .piano_rolls import piano_roll as piano_roll, stacked_rolls as stacked_rolls
+from .pitch_range import range_warning as range_warning

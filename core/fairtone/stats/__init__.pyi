@@ -1,0 +1,1 @@
+from .systems import LEVELS_DOWN as LEVELS_DOWN

@@ -1,0 +1,11 @@
+from .abx import ALL_TASKS as ALL_TASKS, AbxRun as AbxRun
+from .costs import bundled_costs as bundled_costs
+from .deficit import COROLLARY_BAND as COROLLARY_BAND, measure_deficits as measure_deficits
+from .intervals import INTERVALS_CENTS as INTERVALS_CENTS
+from .stored import (
+    StoredCorpus as StoredCorpus,
+    StoredProbes as StoredProbes,
+    bundled_probes as bundled_probes,
+)
+from .syllables import run_abx as run_abx
+from .voices import survey_pitch as survey_pitch, voiced_seconds as voiced_seconds

@@ -1,0 +1,21 @@
+from .analysis import (
+    Analysis as Analysis,
+    analyse as analyse,
+    default_grouping as default_grouping,
+    preferred_evaluation as preferred_evaluation,
+    reported_evaluations as reported_evaluations,
+)
+from .published import published_points as published_points
+from .selection import (
+    PAPER_TOLERANCES_POINTS as PAPER_TOLERANCES_POINTS,
+    RESAMPLES as RESAMPLES,
+    Selection as Selection,
+    select_model as select_model,
+)
+from .sweep import (
+    Evaluation as Evaluation,
+    Sweep as Sweep,
+    read_sweep as read_sweep,
+    study_runs as study_runs,
+)
+from .tradeoff import PointScores as PointScores, Tradeoff as Tradeoff
