@@ -7,11 +7,12 @@ from components.common import inform, offer_download, plain, show_errors, warn
 from components.glossary import explain
 from components.page_parts import show_parts
 from fairtone.auditing import (
+    EXAMPLE_NAME,
     Guesses,
     Options,
     Result,
     ScoreColumns,
-    example_table,
+    example_csv,
     gaps_of_file,
     guess_roles,
 )
@@ -37,7 +38,7 @@ def show_table_audit() -> None:
     with show_errors():
         if upload is None:
             key = _EXAMPLE_KEY
-            table, guesses = _read(key, example_table.NAME, example_table.example_csv())
+            table, guesses = _read(key, EXAMPLE_NAME, example_csv())
             _introduce(table)
         else:
             key = upload.file_id
@@ -97,4 +98,4 @@ def _introduce(example: Table) -> None:
         st.markdown(_FORMAT, help=explain(_FORMAT))
         with st.expander("The synthetic table behind the example below", type="compact"):
             st.dataframe(example.cells.head(_PREVIEW_ROWS), hide_index=True)
-            offer_download("Download the example", example_table.NAME, example_table.example_csv)
+            offer_download("Download the example", EXAMPLE_NAME, example_csv)

@@ -1,4 +1,5 @@
 from .audit import default_split as default_split, run_audit as run_audit
+from .example import EXAMPLE_NAME as EXAMPLE_NAME, example_csv as example_csv
 from .explanation import ORIGINAL as ORIGINAL, Explanation as Explanation
 from .guesses import Guesses as Guesses, guess_roles as guess_roles
 from .options import Options as Options

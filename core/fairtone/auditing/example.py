@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-NAME = "synthetic-results.csv"
+EXAMPLE_NAME = "synthetic-results.csv"
 
 _SPEAKERS, _CLIPS_EACH, _SEEDS = 24, 4, 3
 # The true F1 of women and of men: the second system trades some of one for more of the other.

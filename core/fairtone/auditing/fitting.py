@@ -228,8 +228,8 @@ class Search:
         first, second = (metric.jackknife(rows, rows) for metric in metrics)
         gain = paired_change([(first, second)], tried)
         speakers = self._clips["speaker"].to_numpy()[rows]
-        first, second = (metric.jackknife(rows, speakers).scores_without for metric in metrics)
-        return gain.is_significant and bool(np.min(second - first) >= LEAST_GAIN / 2)
+        without_each = [metric.jackknife(rows, speakers).scores_without for metric in metrics]
+        return gain.is_significant and bool(np.diff(without_each, axis=0).min() >= LEAST_GAIN / 2)
 
     def _group_scores(self, scores: pd.DataFrame) -> pd.Series:
         """Higher is better here, whatever the metric."""
