@@ -1,4 +1,5 @@
 import io
+import signal
 import tracemalloc
 
 import av
@@ -7,6 +8,7 @@ import pytest
 import soundfile
 
 from fairtone import Audio, InputError, load_audio, transcribe
+from fairtone.errors import InputWarning
 from fairtone.io.audio import resampled
 from signals import TUNE, encoded, melody
 from user_files import live_webm
@@ -162,10 +164,59 @@ def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch)
         load_audio(b"ffconcat version 1.0\nfile other.wav\n")
 
 
-def test_a_wav_that_was_streamed_has_no_length_and_is_not_truncated():
-    data = bytearray(wav(tone(16_000), 16_000, "PCM_16"))
-    data[4:8] = data[40:44] = b"\xff" * 4
+@pytest.mark.parametrize("subtype", ["PCM_16", "FLOAT"])
+@pytest.mark.parametrize("length", [0, 2**30, 0x7FFF_F000, 2**32 - 1])
+def test_a_wav_that_was_streamed_has_no_length_and_is_not_truncated(length, subtype):
+    data = bytearray(wav(tone(16_000), 16_000, subtype))
+    data[4:8] = length.to_bytes(4, "little")
+    data[data.index(b"data") + 4 : data.index(b"data") + 8] = data[4:8]
+    if b"fact" in data[:60]:
+        data[data.index(b"fact") + 8 : data.index(b"fact") + 12] = (length // 4).to_bytes(
+            4, "little"
+        )
     assert_is_the_tone(load_audio(bytes(data)))
+
+
+@pytest.mark.filterwarnings("ignore::fairtone.errors.InputWarning")
+def test_an_mp3_may_be_joined_or_padded():
+    data = file_bytes("mp3")
+    assert load_audio(data + data).duration_s == pytest.approx(6, abs=0.15)
+    for padding in (bytes(2048), b"junk" * 20_000):
+        assert load_audio(data + padding).duration_s == pytest.approx(3, abs=0.05)
+
+
+def damaged(suffix):
+    data = file_bytes(suffix)
+    return data[: len(data) // 2] + bytes(900) + data[len(data) // 2 + 900 :]
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "m4a", "opus", "flac"])
+def test_a_damaged_part_is_skipped_with_a_warning(suffix):
+    with pytest.warns(InputWarning, match="^take .*skipped"):
+        audio = load_audio(damaged(suffix), name="take")
+    assert 1.9 < audio.duration_s < 3
+    assert np.abs(np.fft.rfft(audio.samples[-8000:])).argmax() == 220
+
+
+def test_a_command_tells_of_a_skipped_part_in_one_line(fairtone_command, tmp_path):
+    (tmp_path / "a.mp3").write_bytes(damaged("mp3"))
+    code, _, said = fairtone_command("transcribe", tmp_path / "a.mp3", "--out", tmp_path / "out")
+    assert (code, said.count(f"Warning: {tmp_path / 'a.mp3'}")) == (0, 1)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
+def test_ctrl_c_is_never_lost():
+    data = file_bytes("mp3")
+    load_audio(data)
+    usual = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for delay_s in np.linspace(0.001, 0.02, 30):
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay_s)
+                for _ in range(100):
+                    load_audio(data)
+    finally:
+        signal.signal(signal.SIGALRM, usual)
 
 
 def test_tags_in_an_old_encoding_do_not_stop_a_file():

@@ -1,5 +1,9 @@
 """Tables as people save them give the clean table's result, or a message with the cause."""
 
+import gzip
+import io
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +12,7 @@ from fairtone.errors import InputError
 from fairtone.io.tables import merge_spellings, read_table, spreadsheet_csv
 
 CLEAN = "speaker,voice_type,f1\nJosé,alto,0.5\n007,bass,0.25\nNA,no,1\n"
+FRAME = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False)
 SAVED = {
     "clean": CLEAN.encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
@@ -26,6 +31,18 @@ SAVED = {
     "code fence": f"```csv\n{CLEAN}```\n".encode(),
     "units row": CLEAN.replace("José", ",,(%)\nJosé").encode(),
     "total row": (CLEAN + "Total,,1.75\n").encode(),
+    "summary rows": (CLEAN + "count,,3\nMean,NaN,0.58\nStd. Dev.,,0.38\nmax,,1\n").encode(),
+    "remark after a byte-order mark": f"# Singers\n{CLEAN}".encode("utf-8-sig"),
+    "remark in windows-1252": f"# Singers\n{CLEAN}".encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "parquet": FRAME.astype({"f1": "float32", "voice_type": "category"}).to_parquet(),
+    "json lines": FRAME.to_json(orient="records", lines=True).encode(),
+    **{
+        f"json {orient}": FRAME.to_json(orient=orient, indent=1).encode()
+        for orient in ("records", "columns", "index", "split")
+    },
+    "json lists": json.dumps(FRAME.to_dict("list")).encode(),
+    "json in a wrapper": json.dumps({"model": "a", "rows": FRAME.to_dict("records")}).encode(),
 }
 
 
@@ -41,7 +58,7 @@ def test_saved_forms_give_the_clean_table(form):
     assert list(table.cells["speaker"]) == ["José", "007", "NA"]
     assert list(table.cells["voice_type"]) == ["alto", "bass", "no"]
     assert list(table.numbers("f1")) == [0.5, 0.25, 1]
-    assert bool(table.remarks) == (form in ("units row", "total row"))
+    assert bool(table.remarks) == (form in ("units row", "total row", "summary rows"))
 
 
 @pytest.mark.parametrize(
@@ -110,6 +127,11 @@ def test_doubtful_numbers_are_refused(cells, options, message):
         (b"PK\x03\x04rest", "is not an Excel workbook, or is damaged"),
         (b"\xd0\xcf\x11\xe0rest", "is an old .xls workbook, or has a password"),
         (bytes(range(256)), "is not text"),
+        (b"PAR1rest", "is not Parquet"),
+        (gzip.compress(b"a,b")[:-9], "truncated gzip"),
+        (b'{"a": 1}\n{"a": }\n', "line 2: this is not valid JSON"),
+        (b'{"a": [1], "b": [1, 2]}', "is JSON, but no table"),
+        (b'{"b": 1}\n', "has no 'a' column"),
         (b"b,c\n1,2\n", "has no 'a' column.*found: b, c"),
         (b"a,A\n1,2\n", "two columns called 'a'"),
         (b"a,b\n1,2,3\n", "line 2: more cells than the header"),
@@ -159,3 +181,51 @@ def test_downloads_hold_no_formulas_and_keep_negative_numbers():
 )
 def test_the_header_is_found_when_no_column_is_required(data):
     assert read_table(data, []).cells["group"].tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("a,1\nb,2\nstd,0.7\n", "a b"),
+        ("a,1\nb,2\nmean ± std,1.5 ± 0.7\n", "a b"),
+        ("a,1\nb,2\ncount,2\nmean,1.5\nmin,1\n25%,1.25\n", "a b"),
+        ("average,1\ngood,2\naverage,3\n", "average good average"),
+        ("Ann,1\nMin,2\nMax,3\n", "Ann Min Max"),
+        ("train,1\ndev,2\nstandard,3\n", "train dev standard"),
+    ],
+)
+def test_summaries_are_left_out_and_groups_with_their_names_are_not(rows, kept):
+    assert read_table(f"g,x\n{rows}".encode(), []).cells["g"].tolist() == kept.split()
+
+
+@pytest.mark.parametrize(
+    "texts", [['"lone', "b"], ['"one', 'two"'], ['"Go," he said', "b"], ['5" nail', '"']]
+)
+def test_a_quote_in_a_tab_separated_cell_is_text(texts):
+    data = "text\tid\n" + "".join(f"{text}\t1\n" for text in texts)
+    assert read_table(data.encode(), ["id"]).cells["text"].tolist() == texts
+
+
+def test_tab_separated_cells_may_also_be_quoted():
+    table = pd.DataFrame({"text": ['"Go," he said', "a\tb", "c\nd"], "id": "1", "more": "2"})
+    data = table.to_csv(sep="\t", index=False).encode()
+    assert read_table(data, ["id"]).cells["text"].tolist() == table["text"].tolist()
+
+
+def test_a_download_reads_back_as_it_was():
+    labels = ["-5 dB", "+1", "=A1", "-2+A1", "'=quoted", "'tis", "@home"]
+    data = spreadsheet_csv(pd.DataFrame({"=g": labels, "x": 1}))
+    assert read_table(data, []).cells["=g"].tolist() == labels
+    assert pd.read_csv(io.BytesIO(data))["'=g"].tolist()[:4] == ["-5 dB", "'+1", "'=A1", "'-2+A1"]
+
+
+def test_json_may_hold_rows_by_id_and_nested_values():
+    data = b'{"u1": {"f1": 0.5}, "u2": {"f1": null}, "u3": {"f1": 1}}'
+    assert read_table(data, []).cells.to_numpy().tolist() == [
+        ["u1", "0.5"],
+        ["u2", ""],
+        ["u3", "1"],
+    ]
+    nested = [{"audio": {"path": "a.wav", "bytes": b"\xff"}, "scores": [1, 2]}]
+    table = read_table(pd.DataFrame(nested).to_parquet(), [])
+    assert table.cells.to_dict("list") == {"audio.path": ["a.wav"]}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from components.common import plain, show_error
+from components.common import plain, show_error, warn
 from fairtone import limits
 from fairtone.corpus import demo_clips
-from fairtone.errors import InputError
+from fairtone.errors import InputError, collecting_warnings
 from fairtone.io import Audio, Notes, load_audio, read_notes
 from fairtone.models import DEFAULT_MODEL, Transcription, load_transcriber, model_stamp
 from fairtone.report.notes import range_warning
@@ -116,6 +116,7 @@ def _offer() -> dict[str, Recording]:
         for problem in problems:
             show_error(problem)
         st.button("Dismiss", on_click=problems.clear, type="tertiary", icon=":material/close:")
+    warn(st.session_state.get("recordings_skips", []))
     st.audio_input(
         "Or sing now",
         key=microphone_key,
@@ -126,13 +127,16 @@ def _offer() -> dict[str, Recording]:
 
 def _take(files: list[tuple[str, bytes]]) -> None:
     names, problems = [], []
+    skips: list[str] = []
     for name, data in files:
         try:
-            names.append(_keep(name, data))
+            with collecting_warnings(skips):
+                names.append(_keep(name, data))
         except InputError as error:
             problems.append(str(error))
     st.session_state.recordings_turn += 1
     st.session_state.recordings_problems = problems
+    st.session_state.recordings_skips = skips
     if names:
         # Files that come one by one add up, so that two voices can be put side by side.
         shown = [name for name in st.session_state.get("recordings_several", []) if name in _own()]
@@ -160,6 +164,7 @@ def _offer_to_forget() -> None:
     def forget() -> None:
         _own().clear()
         st.session_state.recordings_problems = []
+        st.session_state.recordings_skips = []
         st.session_state.pop("recordings_references", None)
         st.session_state.recordings_several = list(_demo())[:2]
         st.session_state.recordings_one = next(iter(_demo()))

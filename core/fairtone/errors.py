@@ -1,14 +1,40 @@
-"""The one error that people are meant to read."""
+"""The one error and the one warning that people are meant to read."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 _MAX_LISTED_PROBLEMS = 20
+# `warnings.catch_warnings` would also take the warnings of other threads, such as other browsers'.
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class InputError(ValueError):
     """A file or option cannot be used. The message names it, the cause and the fix."""
+
+
+class InputWarning(UserWarning):
+    """A file was read, but not all of it. The message names it and says what was left out."""
+
+
+def warn(message: str) -> None:
+    """Give an `InputWarning`, or add it to the list of `collecting_warnings`."""
+    if (collected := _collected.get()) is None:
+        warnings.warn(message, InputWarning, stacklevel=3)
+    elif message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collecting_warnings(messages: list[str]) -> Iterator[None]:
+    """Add what a block passes to `warn`, in this thread, to ``messages``."""
+    token = _collected.set(messages)
+    try:
+        yield
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager

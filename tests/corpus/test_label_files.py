@@ -30,6 +30,9 @@ def test_notes_come_in_order_with_unlabelled_offsets_missing(text):
         "  0.5  1.0  45\r\n\r\n  1.0  2.0  57\r\n  2.5  3.0  69",
         "\ufeff0,5;1;45\n1;2;57\n2,5;3;69\n",
         "# onset, offset, Hz\n5e-1\t1\t110\n2.5\t3\t440\n1\t2\t220\n",
+        "My song, take 2\nNotes by Ann\n\n0.5 1 45\n1 2 57\n2.5 3 69\n",
+        "start_time_s,end_time_s,pitch_midi,velocity,pitch_bend\n"
+        "2.5,3,69,80,1,1,0\n1,2,57,70\n0.5,1,45,70,1,0,1,2,1\n",
         "onset_s,pitch_hz,duration_s\n0.5,110,0.5\n1,220,1\n2.5,440,0.5\n",
         "onset_s,offset_s,pitch_midi,pitch_hz\n0.5,1,45,0\n1,2,57,0\n2.5,3,69,0\n",
     ],
@@ -76,6 +79,8 @@ def test_unvoiced_frames_have_no_pitch(unvoiced):
         (read_notes, "0.66,143.7,0.29\n1.01,158.4,0.14\n", "third column, around 0.215, is no"),
         (read_notes, "0 1 57\n1 2 570\n2 3 55\n", "line 2: pitch_midi '570' is no MIDI pitch"),
         (read_notes, "0,1,60\n#REF!,2,60\n", "line 2: onset_s '#REF!' is not a number"),
+        (read_notes, "#REF!,1,60\n1,2,60\n", "no 'onset_s' column"),
+        (read_notes, "", "is empty"),
         (read_notes, "0 1 60\n1 2\n", "line 2: '1 2' is not 3 numbers"),
         (read_notes, "30.1\n30.5\n31\n", "line 1: '30.1' is not 3 numbers"),
         (read_pitch_track, TRACK, "has no rows"),
@@ -88,3 +93,8 @@ def test_unvoiced_frames_have_no_pitch(unvoiced):
 def test_faults_name_the_file_and_the_cause(reader, text, message):
     with pytest.raises(InputError, match=f"^a.csv.*{message}"):
         reader(text.encode(), name="a.csv")
+
+
+@pytest.mark.parametrize("content", [b"", b"\r\n", NOTES.encode()])
+def test_an_empty_estimate_has_no_notes(content):
+    assert len(read_notes(content, allow_empty=True)) == 0

@@ -3,7 +3,7 @@ import unicodedata
 import pandas as pd
 import pytest
 
-from fairtone.tasks.spelling import comparable, normalise
+from fairtone.tasks.spelling import comparable, comparable_pair, normalise
 from fairtone.tasks.text import TextTask
 
 
@@ -56,3 +56,30 @@ def test_tone_errors_are_counted_apart_from_segment_errors():
     found = scores(["ma1", "ni3 hao3", "ba2"], ["ma2", "li3 hao3", "ba"])
     assert (found["tone error"], found["segment error"]) == (2 / 4, 1 / 9)
     assert "tone error" not in scores(["ma1", "route 66"], ["ma1", "route 66"])
+
+
+@pytest.mark.parametrize(
+    ("capitals", "small"),
+    [
+        ("İki", "iki"),
+        ("Işık IRMAK İLE", "ışık ırmak ile"),
+        ("Instagram ÇOK", "instagram çok"),
+        ("STRASSE", "straße"),
+        ("Η ΟΔΟΣ ΕΙΝΑΙ", "η οδός είναι"),
+        ("ΜΑΪΟΥ", "Μαΐου"),
+        ("Ì", "i\u0307\u0300"),
+        ("ԵՒ", "և"),
+    ],
+)
+def test_letter_case_is_no_error_in_any_language(capitals, small):
+    for pair in (capitals, small), (small, capitals):
+        said, heard = comparable_pair(*pair)
+        assert said == heard
+
+
+@pytest.mark.parametrize(
+    "pair", [("Sık", "sik"), ("Maße", "Masse"), ("Πότε", "ποτέ"), ("ÉL", "el")]
+)
+def test_words_that_differ_in_more_than_case_stay_apart(pair):
+    said, heard = comparable_pair(*pair)
+    assert said != heard

@@ -14,7 +14,7 @@ from fairtone.cli.corpus import corpus_app
 from fairtone.cli.explain import explain, repair
 from fairtone.cli.gaps import gaps
 from fairtone.cli.jobs import jobs_app
-from fairtone.cli.output import speak_utf8
+from fairtone.cli.output import INTERRUPTED_EXIT_CODE, showing_warnings, speak_utf8
 from fairtone.cli.probe import probe_app
 from fairtone.cli.tradeoffs import tradeoffs
 from fairtone.cli.train import train
@@ -66,7 +66,12 @@ def _options(
 def main() -> None:
     speak_utf8()
     try:
-        app()
+        with showing_warnings():
+            app()
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED_EXIT_CODE:
+            tell("Stopped. Files that were finished are kept, and all others are as they were.")
+        raise
     except InputError as error:
         tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
         raise SystemExit(2) from None

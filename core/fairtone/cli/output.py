@@ -4,10 +4,13 @@ import io
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fairtone.errors import InputWarning
 from fairtone.io.files import write_file
 from fairtone.io.progress import tell
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
     from fairtone.report.blocks import Part
 
+INTERRUPTED_EXIT_CODE = 130
+
 
 def speak_utf8() -> None:
     """Redirected output on Windows would be in a code page, which lacks most scripts."""
@@ -23,6 +28,23 @@ def speak_utf8() -> None:
     for stream, errors in (sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace"):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Tell each `InputWarning` once, as a sentence with no source line."""
+    told, show_other = set(), warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if not issubclass(category, InputWarning):
+            show_other(message, category, *place)
+        elif str(message) not in told:
+            told.add(str(message))
+            tell(f"Warning: {message}")
+
+    with warnings.catch_warnings(action="always", category=InputWarning):
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
 
 
 def write_output(path: Path, content: str | bytes) -> None:

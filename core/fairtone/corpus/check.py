@@ -11,7 +11,7 @@ import numpy as np
 from fairtone.corpus.manifest import Clip, Corpus, Progress, inspect_manifest
 from fairtone.corpus.split_warnings import speakers_in_several_splits
 from fairtone.corpus.survey import Survey, labelled_pitch
-from fairtone.errors import noting, refuse_if_any
+from fairtone.errors import collecting_warnings, noting, refuse_if_any
 from fairtone.io.audio import load_audio
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes, read_pitch_track
@@ -47,7 +47,9 @@ def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
     check = Check(corpus, errors, [*corpus.remarks, *speakers_in_several_splits(corpus)])
     first_with_sound: dict[bytes, Clip] = {}
     for clip in progress(corpus.clips):
-        if (audio := _read(load_audio, clip.audio, errors)) is not None:
+        with collecting_warnings(check.warnings):
+            audio = _read(load_audio, clip.audio, errors)
+        if audio is not None:
             check.survey.durations_s[clip.name] = audio.duration_s
             digest = hashlib.sha256(audio.samples.tobytes()).digest()
             if not audio.samples.any():

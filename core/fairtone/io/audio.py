@@ -2,30 +2,24 @@
 
 import io
 import os
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, groupby
-from typing import TYPE_CHECKING, BinaryIO
+from itertools import takewhile
+from typing import BinaryIO
 
 import numpy as np
 
 from fairtone import limits
-from fairtone.errors import InputError
+from fairtone.errors import InputError, warn
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import Source, read_bytes, source_name
 
 # PyAV and soundfile load on first use, so that a cached corpus trains on a machine without them.
-if TYPE_CHECKING:
-    import av
 
-# Encoder padding makes honest headers a little longer than their audio.
-_DURATION_SLACK_S = 0.25
-_OGG_HEADER_BYTES = 27
-_OGG_LONGEST_PAGE_BYTES = 65_307
-# Programs that stream a WAV write a length of about 2 or 4 GB, as they cannot know the real one.
-_WAV_UNKNOWN_LENGTH = 0x7FFF_0000
+_EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
 # The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
 _CANCELLED_SHARE = 0.1
 
@@ -49,28 +43,41 @@ class Audio:
 def load_audio(source: Source, *, name: str | None = None) -> Audio:
     """Decode a path or bytes to the mean of its channels at 16 kHz.
 
-    Where the channels cancel, because one is inverted, the loudest is taken alone. The format is
-    read from the content, not the extension. ``name`` is what errors call the file.
+    Where the channels cancel, because one is inverted, the loudest is taken alone.
+
+    Parameters
+    ----------
+    source
+        A file in any format that FFmpeg decodes. Its content tells which, not its extension.
+    name
+        What messages call the file.
+
+    Returns
+    -------
+    Audio
+        The samples. Damaged parts are skipped, with an `InputWarning`.
+
+    Raises
+    ------
+    InputError
+        If the file is not audio, is empty or is cut short.
     """
     name = source_name(source, name)
     with _opened(source, name) as file:
         mix = _Mix()
-        samples, declared_s = _decode(file, name, mix)
+        samples, skipped_s = _decode(file, name, mix)
         if mix.has_cancelled:
             samples, _ = _decode(file, name, _Mix(mix.loudest_channel))
-        is_cut = _ends_early(file)
 
-    audio = Audio(samples, SAMPLE_RATE_HZ)
-    if declared_s > audio.duration_s + _DURATION_SLACK_S or is_cut:
-        raise InputError(
-            f"{name} is truncated: it breaks off after {audio.duration_s:.1f} s. "
-            "Copy or export it again."
-        )
     if not len(samples):
         raise InputError(f"{name} is empty: it holds no samples. Record or export it again.")
     if not np.isfinite(samples).all():
         raise InputError(f"{name} holds NaN or infinite samples. Export it again.")
-    return audio
+    if skipped_s:
+        warn(
+            f"{name} has a part that is damaged or is no sound. About {skipped_s:.2f} s was skipped."
+        )
+    return Audio(samples, SAMPLE_RATE_HZ)
 
 
 def resampled(audio: Audio) -> Audio:
@@ -82,9 +89,12 @@ def resampled(audio: Audio) -> Audio:
         return Audio(samples, SAMPLE_RATE_HZ)
     import av
 
+    from fairtone.io.decoding import resampled_blocks
+
     frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
     frame.sample_rate = audio.sample_rate_hz
-    return Audio(np.concatenate([samples[:0], *map(np.ravel, _blocks([frame]))]), SAMPLE_RATE_HZ)
+    blocks = map(np.ravel, resampled_blocks([frame]))
+    return Audio(np.concatenate([samples[:0], *blocks]), SAMPLE_RATE_HZ)
 
 
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
@@ -137,12 +147,26 @@ def _opened(source: Source, name: str) -> BinaryIO:
 
 
 def _decode(file: BinaryIO, name: str, mix: _Mix) -> tuple[np.ndarray, float]:
-    """Return the samples, and the seconds that the file promises."""
+    """Return the samples, and the seconds that could not be decoded."""
+    # PyAV loses a KeyboardInterrupt that comes while it runs. Signals reach only the main thread.
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(_decode_until, stop, file, name, mix).result()
+        finally:
+            stop.set()
+
+
+def _decode_until(
+    stop: threading.Event, file: BinaryIO, name: str, mix: _Mix
+) -> tuple[np.ndarray, float]:
     import av
+
+    from fairtone.io.decoding import Sound, resampled_blocks
 
     file.seek(0)
     # It grows in place, where joining blocks would hold the recording twice.
-    samples = bytearray()
+    samples, duration_s = bytearray(), 0.0
     try:
         # A file may not name further files or addresses to open, as a playlist does.
         with av.open(
@@ -150,17 +174,24 @@ def _decode(file: BinaryIO, name: str, mix: _Mix) -> tuple[np.ndarray, float]:
         ) as container:
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound. Choose a recording.")
-            _check_length(declared_s := _declared_duration_s(container), name)
-            for block in _blocks(container.decode(audio=0)):
+            sound = Sound(container)
+            _check_length(sound.declared_s, name)
+            for block in takewhile(lambda _: not stop.is_set(), resampled_blocks(sound.frames())):
                 samples += mix(block).tobytes()
-                _check_length(len(samples) / block.itemsize / SAMPLE_RATE_HZ, name)
+                _check_length(duration_s := len(samples) / block.itemsize / SAMPLE_RATE_HZ, name)
+            if sound.is_cut_short(file):
+                raise InputError(
+                    f"{name} is truncated: it breaks off after {duration_s:.1f} s. "
+                    "Copy or export it again."
+                )
     # A damaged header can ask for a place before the file's start, which the system refuses.
     except (av.FFmpegError, OSError) as error:
         raise InputError(
-            f"{name} is not audio, or is damaged or truncated ({error.strerror}). "
-            "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
+            f"{name} is not audio, or is damaged or truncated ({error.strerror}). {_EXPORT}"
         ) from error
-    return np.frombuffer(samples, np.float32), declared_s
+    if sound.skipped_s > duration_s:
+        raise InputError(f"{name} is not audio, or most of it is damaged. {_EXPORT}")
+    return np.frombuffer(samples, np.float32), sound.skipped_s
 
 
 def _check_length(duration_s: float, name: str) -> None:
@@ -169,51 +200,3 @@ def _check_length(duration_s: float, name: str) -> None:
             f"{name} is longer than the limit of {limits.MAX_RECORDING_S / 3600:g} hours. "
             "Cut it into parts."
         )
-
-
-def _blocks(frames: "Iterable[av.AudioFrame]") -> Iterator[np.ndarray]:
-    """Yield float32 blocks at 16 kHz, each of shape (samples, channels)."""
-    import av
-
-    # Files that were joined end to end may change their rate or their channels midway.
-    for _, alike in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
-        for frame in chain(alike, [None]):
-            if frame is not None:
-                frame.pts = None
-            for block in resampler.resample(frame):
-                yield block.to_ndarray().reshape(block.samples, -1)
-
-
-def _declared_duration_s(container: "av.container.InputContainer") -> float:
-    """Return the length that the file promises for its sound, or 0 if it promises none."""
-    import av
-
-    stream = container.streams.audio[0]
-    # Without a frame count in its header, the length of MP3 or raw AAC is FFmpeg's guess.
-    if container.format.name in ("mp3", "aac") and not stream.start_time:
-        return 0.0
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
-    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
-
-
-def _ends_early(file: BinaryIO) -> bool:
-    """Notice a cut in WAV and Ogg, whose length FFmpeg takes from the bytes that remain."""
-    size_bytes = file.seek(0, os.SEEK_END)
-    file.seek(0)
-    start = file.read(8)
-    if start.startswith(b"RIFF"):
-        return size_bytes < int.from_bytes(start[4:8], "little") < _WAV_UNKNOWN_LENGTH
-    if start.startswith(b"OggS"):
-        file.seek(max(0, size_bytes - _OGG_LONGEST_PAGE_BYTES))
-        end = file.read()
-        # A tag with a picture may follow the last page.
-        if (page_start := end.rfind(b"OggS\0")) < 0:
-            return False
-        page = end[page_start:]
-        if len(page) < _OGG_HEADER_BYTES:
-            return True
-        body_start = _OGG_HEADER_BYTES + page[_OGG_HEADER_BYTES - 1]
-        return len(page) < body_start + sum(page[_OGG_HEADER_BYTES:body_start])
-    return False

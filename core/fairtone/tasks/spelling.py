@@ -11,6 +11,8 @@ _APOSTROPHES = "'’‘ʼ`"
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 _KANA = re.compile("[\u3040-\u30ff]")
 
+_GREEK_ACCENTS = re.compile("(?<=[α-ω])[\u0300-\u036f]+")
+
 _THAI_TONE = "[\u0e48-\u0e4b]"
 _THAI_VOWEL_SIGN = "[\u0e31\u0e34-\u0e39]"
 _THAI = (
@@ -63,8 +65,8 @@ def normalise(text: str) -> str:
 
     Combining marks stay, since they are the vowels and tones of Thai, Gurmukhi and Vietnamese.
     """
-    text = unicodedata.normalize("NFKC", tidy(text))
-    text = " ".join(text.lower().translate(_PUNCTUATION).split())
+    # Lower case gives the Turkish İ, and the Lithuanian Ì, an i with a second dot.
+    text = _words(unicodedata.normalize("NFKC", tidy(text)).lower().replace("i\u0307", "i"))
     if text.isascii():
         return text
     for pattern, replacement in _RESPELLINGS:
@@ -81,6 +83,39 @@ def comparable(text: str) -> str:
         text = _simplifier().convert(text)
     apart = _VIETNAMESE_TONE.sub(r"\1\3\2", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", apart)
+
+
+def comparable_pair(reference: str, hypothesis: str) -> tuple[str, str]:
+    """Make both texts `comparable`, and spell alike the words that capitals leave open.
+
+    IRMAK may be ırmak or irmak, MASSE Maße or Masse, and Greek capitals drop their accents. Such
+    words stay apart where both texts have them in small letters.
+    """
+    said, heard = comparable(reference), comparable(hypothesis)
+    if said == heard or (said + heard).isascii():
+        return said, heard
+    typed = _words(unicodedata.normalize("NFKC", tidy(f"{reference} {hypothesis}"))).split()
+    open_words = {
+        _caseless(comparable(word))
+        for word in typed
+        if word[0] == "I" or word.isupper() or word[1:] != word[1:].lower()
+    }
+    spellings: dict[str, str] = {}
+
+    def respelt(word: str) -> str:
+        key = _caseless(word)
+        return spellings.setdefault(key, word) if key in open_words else word
+
+    return " ".join(map(respelt, said.split())), " ".join(map(respelt, heard.split()))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.translate(_PUNCTUATION).split())
+
+
+def _caseless(word: str) -> str:
+    folded = unicodedata.normalize("NFD", word.casefold().replace("ı", "i"))
+    return _GREEK_ACCENTS.sub("", folded)
 
 
 @cache

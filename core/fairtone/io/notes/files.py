@@ -1,31 +1,42 @@
 """Notes files and pitch files."""
 
-from pathlib import PurePath
+import codecs
+import io
+from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
 
 from fairtone.errors import InputError
-from fairtone.io.files import Source, source_name
+from fairtone.io.files import Source, reading, source_name
 from fairtone.io.notes.headerless import with_units
 from fairtone.io.notes.midi import MIDI_START, read_midi
 from fairtone.io.notes.table import Notes
-from fairtone.io.tables import TABLE_SUFFIXES, Table, read_table
+from fairtone.io.tables import Table, read_table
 from fairtone.pitch import PitchTrack, hz_to_midi, midi_to_hz
 
 NOTE_COLUMNS = ("onset_s", "offset_s", "pitch_midi")
 MIDI_SUFFIXES = (".mid", ".midi")
-NOTES_SUFFIXES = (*TABLE_SUFFIXES, *MIDI_SUFFIXES)
+NOTES_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *MIDI_SUFFIXES)
+_BASIC_PITCH_COLUMNS = {"start_time_s": "onset_s", "end_time_s": "offset_s"}
+_BLANK_BYTES = 1024
 _NEGATIVE_TIME = "is negative. Give seconds from the start of the recording"
 
 
-def read_notes(source: Source, *, name: str | None = None) -> Notes:
-    """Read a notes table, with or without a header, or MIDI."""
+def read_notes(source: Source, *, name: str | None = None, allow_empty: bool = False) -> Notes:
+    """Read a notes table, with or without a header, or MIDI.
+
+    With ``allow_empty``, a file that holds nothing has no notes, as a system's estimate may.
+    """
     name = source_name(source, name)
+    if allow_empty and _is_blank(source, name):
+        return Notes(*np.empty((3, 0)))
     is_midi_data = isinstance(source, bytes) and source.startswith(MIDI_START)
     if is_midi_data or PurePath(name).suffix.lower() in MIDI_SUFFIXES:
         return read_midi(source, name)
-    table = read_table(source, ["onset_s"], name=name, headerless=NOTE_COLUMNS)
+    table = read_table(
+        source, ["onset_s"], name=name, headerless=NOTE_COLUMNS, aliases=_BASIC_PITCH_COLUMNS
+    )
     if not table.has_header:
         table = with_units(table)
     onset_s = table.numbers("onset_s")
@@ -33,6 +44,14 @@ def read_notes(source: Source, *, name: str | None = None) -> Notes:
         raise table.error(onset_s < 0, "onset_s", _NEGATIVE_TIME)
     notes = Notes(onset_s, _offsets_s(table, onset_s), _pitches_midi(table))
     return notes[np.argsort(onset_s, kind="stable")]
+
+
+def _is_blank(source: Source, name: str) -> bool:
+    with (
+        reading(name),
+        io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file,
+    ):
+        return not file.read(_BLANK_BYTES).strip(b" \t\r\n" + codecs.BOM_UTF8) and not file.read(1)
 
 
 def _offsets_s(table: Table, onset_s: np.ndarray) -> np.ndarray:

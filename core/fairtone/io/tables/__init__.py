@@ -1,6 +1,6 @@
 """The one reader and writer of tables, as people and spreadsheets save them."""
 
-from fairtone.io.tables.reading import TABLE_SUFFIXES, read_table
+from fairtone.io.tables.reading import read_table
 from fairtone.io.tables.table import Table
 from fairtone.io.tables.text import (
     column_key,
@@ -11,7 +11,6 @@ from fairtone.io.tables.text import (
 )
 
 __all__ = [
-    "TABLE_SUFFIXES",
     "Table",
     "column_key",
     "commonest_spellings",

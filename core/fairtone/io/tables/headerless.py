@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import dropwhile
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,22 @@ import pandas as pd
 from fairtone.errors import InputError
 from fairtone.io.tables.table import Table
 
-_NUMBERS = re.compile(r'[\d\s.,;|"+-]*\d[\d\s.,;|"eE+-]*')
+_NUMBERS = re.compile(r'(?=.*\d)[\d\s.,;|"+-][\d\s.,;|"eE+-]*')
 # A line that starts with #DIV/0! or #N/A is a row with a bad cell.
 _REMARK = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|#+[,;\t])|```|sep=)")
+# No title: a header, whose columns may be in any order, or a row with one bad cell.
+_HEADER = re.compile(r"onset|start|pitch|freq", re.I)
+_CELL_BREAK = re.compile(r'[\s,;|"]+')
 
 
-def starts_with_numbers(text: str) -> bool:
-    return bool(_NUMBERS.fullmatch(next((line for _, line in _lines(text)), "")))
+def starts_with_numbers(text: str, width: int) -> bool:
+    """Tell whether the first line under any title holds only numbers."""
+    return bool(_NUMBERS.fullmatch(next(iter(_lines(text, width).values()), "")))
 
 
 def headerless_table(text: str, columns: Sequence[str], name: str) -> Table:
     """Give ``columns`` to rows whose cells stand between spaces or any usual delimiter."""
-    lines = dict(_lines(text))
+    lines = _lines(text, len(columns))
     delimiter = next((mark for mark in ";\t|," if mark in next(iter(lines.values()), "")), " ")
     cells = []
     for number, line in lines.items():
@@ -41,7 +46,20 @@ def headerless_table(text: str, columns: Sequence[str], name: str) -> Table:
     return Table(name, frame, delimiter, has_header=False)
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(io.StringIO(text, newline=""), 1):
-        if line.strip(' \t\r\n,;|"') and not _REMARK.match(line):
-            yield number, line
+def _lines(text: str, width: int) -> dict[int, str]:
+    """Return the lines by number, without empty ones, remarks and a title."""
+
+    def is_title(line: str) -> bool:
+        cells = list(filter(None, _CELL_BREAK.split(line)))
+        numbers = sum(bool(_NUMBERS.fullmatch(cell)) for cell in cells)
+        is_header = len(cells) == width and _HEADER.search(line) and not numbers
+        return (
+            not is_header and numbers < len(cells) and (len(cells), numbers + 1) != (width, width)
+        )
+
+    lines = [
+        (number, line)
+        for number, line in enumerate(io.StringIO(text, newline=""), 1)
+        if line.strip(' \t\r\n,;|"') and not _REMARK.match(line)
+    ]
+    return dict(list(dropwhile(lambda numbered: is_title(numbered[1]), lines)) or lines)

@@ -1,18 +1,27 @@
-"""Reading a table from delimited text or from a workbook."""
+"""Reading a table from delimited text, a workbook, JSON or Parquet, each perhaps gzipped."""
 
 import csv
-from collections.abc import Sequence
+import gzip
+import io
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import pandas as pd
 
 from fairtone import limits
 from fairtone.errors import InputError
 from fairtone.io.files import Source, source_name
-from fairtone.io.tables.delimited import find_header, parse
+from fairtone.io.tables.delimited import delimited_records, find_header
 from fairtone.io.tables.headerless import headerless_table, starts_with_numbers
+from fairtone.io.tables.records import JSON_START, PARQUET_START, json_cells, parquet_cells
+from fairtone.io.tables.rows import table_of
 from fairtone.io.tables.table import Table
 from fairtone.io.tables.text import column_key, decode_text
 from fairtone.io.tables.workbook import WORKBOOK_STARTS, sheet_texts
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_GZIP_START = b"\x1f\x8b"
 _TOO_LARGE = "Keep the rows and columns that are needed, or split it."
 
 
@@ -22,37 +31,89 @@ def read_table(
     *,
     name: str | None = None,
     headerless: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
 ) -> Table:
-    """Read a table. Its header is the first row that holds the required columns.
+    """Read a table, in the format that its content shows.
 
-    If none is required, it is the first full row. If ``headerless`` names some columns, a file of
-    numbers alone is taken to hold those.
+    Parameters
+    ----------
+    source
+        A path, or a file's bytes.
+    required
+        The header is the first row that holds these columns or, with none, the first full row.
+    name
+        What messages call the file.
+    headerless
+        The columns that a file of numbers alone is taken to hold.
+    aliases
+        Other names of columns, each with the name that it stands for.
     """
     name, keys = source_name(source, name), [column_key(key) for key in required]
-    data = limits.read_within(source, name, limits.MAX_TABLE_BYTES, _TOO_LARGE)
+    aliases = aliases or {}
+    sought = keys + [other for other, usual in aliases.items() if usual in keys]
+    data = _unpacked(limits.read_within(source, name, limits.MAX_TABLE_BYTES, _TOO_LARGE), name)
     try:
-        if data.startswith(WORKBOOK_STARTS):
-            text = _only_table(sheet_texts(data, name), keys, name)
-            header = find_header(text, keys, ",")
-            line_count = text.count("\n")
+        if data.startswith(PARQUET_START):
+            table = _from_cells(parquet_cells(data, name, _TOO_LARGE), name)
+        elif JSON_START.match(text := _text(data, keys, name)):
+            table = _from_cells(json_cells(text, keys, name), name)
         else:
-            line_count = max(data.count(b"\n"), data.count(b"\r"))
-            limits.check_count(line_count - 1, limits.MAX_TABLE_ROWS, "rows", name, _TOO_LARGE)
-            text = decode_text(data, name)
-            header = find_header(text, keys)
-        cell_count = (line_count - 1) * len(header.keys)
-        limits.check_count(cell_count, limits.MAX_TABLE_CELLS, "cells", name, _TOO_LARGE)
-        if not (missing := [key for key in keys if key not in header.keys]):
-            return parse(text, header, name)
+            header = find_header(text, sought, "," if data.startswith(WORKBOOK_STARTS) else None)
+            cell_count = (_line_count(text) - 1) * len(header.keys)
+            limits.check_count(cell_count, limits.MAX_TABLE_CELLS, "cells", name, _TOO_LARGE)
+            if (
+                headerless
+                and not {*sought} & {*header.keys}
+                and starts_with_numbers(text, len(headerless))
+            ):
+                return headerless_table(text, headerless, name)
+            _check_columns(header.keys, keys, aliases, headerless, name)
+            table = table_of(delimited_records(text, header, name), name, header.delimiter)
     except csv.Error as error:
         raise InputError(f"{name} is not valid CSV: {error}. Check its quotes.") from error
-    if headerless and starts_with_numbers(text):
-        return headerless_table(text, headerless, name)
-    raise InputError(
-        f"{name} has no '{missing[0]}' column. Its header must name "
-        f"{', '.join(dict.fromkeys([*keys, *headerless]))}; "
-        f"found: {', '.join(filter(None, header.keys))[:200] or 'nothing'}."
-    )
+    _check_columns(list(table.cells), keys, aliases, headerless, name)
+    renamed = {other: usual for other, usual in aliases.items() if usual not in table.cells}
+    return replace(table, cells=table.cells.rename(columns=renamed))
+
+
+def _unpacked(data: bytes, name: str) -> bytes:
+    if not data.startswith(_GZIP_START):
+        return data
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MAX_TABLE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged or truncated gzip file. Copy it again.") from error
+    limits.check_count(len(data), limits.MAX_TABLE_BYTES, "unpacked bytes", name, _TOO_LARGE)
+    return data
+
+
+def _text(data: bytes, keys: list[str], name: str) -> str:
+    if data.startswith(WORKBOOK_STARTS):
+        return _only_table(sheet_texts(data, name), keys, name)
+    line_count = max(data.count(b"\n"), data.count(b"\r"))
+    limits.check_count(line_count - 1, limits.MAX_TABLE_ROWS, "rows", name, _TOO_LARGE)
+    return decode_text(data, name)
+
+
+def _line_count(text: str) -> int:
+    return max(text.count("\n"), text.count("\r"))
+
+
+def _from_cells(cells: pd.DataFrame, name: str) -> Table:
+    """Number the rows from 1, which are the lines of JSON lines."""
+    rows = chain([map(str, cells.columns)], cells.itertuples(index=False, name=None))
+    return table_of(enumerate([cell.strip() for cell in row] for row in rows), name, ",")
+
+
+def _check_columns(
+    found: list[str], keys: list[str], aliases: Mapping[str, str], others: Sequence[str], name: str
+) -> None:
+    if missing := [key for key in keys if key not in (*found, *map(aliases.get, found))]:
+        raise InputError(
+            f"{name} has no '{missing[0]}' column. Its header must name "
+            f"{', '.join(dict.fromkeys([*keys, *others]))}; "
+            f"found: {', '.join(filter(None, found))[:200] or 'nothing'}."
+        )
 
 
 def _only_table(sheets: dict[str, str], required: list[str], name: str) -> str:

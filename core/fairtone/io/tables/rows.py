@@ -1,0 +1,90 @@
+"""Which of a table's rows hold data, whatever its format."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairtone.errors import InputError
+from fairtone.io.tables.table import Table
+from fairtone.io.tables.text import ESCAPED_FORMULA, column_key
+
+_SUMMARY = (
+    r"(grand |sub)?totals?|sum|mean|average|avg|overall|median|macro|micro|weighted|variance"
+    r"|std|st\.? ?dev|dev|deviation|standard|error|stderr"
+)
+# Also names, languages and places, so these count only beside other summaries.
+_DOUBTFUL_SUMMARY = r"min|max|minimum|maximum|count|n|all|sd|se|sem|var|q[13]|(25|50|75)%"
+_BETWEEN_WORDS = r"[\s._:()±/+-]*"
+_SURE_LABEL = re.compile(
+    rf"(?!(dev|standard|error|weighted|macro|micro)$)({_SUMMARY})"
+    rf"({_BETWEEN_WORDS}({_SUMMARY}|{_DOUBTFUL_SUMMARY})){{0,3}}{_BETWEEN_WORDS}",
+    re.I,
+)
+_DOUBTFUL_LABEL = re.compile(rf"({_DOUBTFUL_SUMMARY})[.:]?", re.I)
+_NUMBER_LIKE = re.compile(r"[\d\s.,%+±()-]*(e[+-]?\d+)?|nan?", re.I)
+_UNIT = re.compile(r"[(\[]?(s|sec|seconds|hz|midi|semitones|years|%|[-–—]*)[)\]]?", re.I)
+_CODE_FENCE = re.compile(r"```\w*")
+# basic-pitch goes on with a cell for each frame's bend.
+_LIST_COLUMN = "pitch_bend"
+
+
+def table_of(records: Iterator[tuple[int, list[str]]], name: str, delimiter: str) -> Table:
+    """Build a table from rows with their line numbers, of which the first is the header."""
+    header_line, header_cells = next(records)
+    header = [column_key(ESCAPED_FORMULA.sub("", cell)) for cell in header_cells]
+    if repeated := next((key for key, uses in Counter(header).items() if key and uses > 1), None):
+        raise InputError(f"{name} has two columns called '{repeated}'. Rename one.")
+
+    width = len(header)
+    # One flat list: a million small ones would keep the garbage collector busy.
+    lines: list[int] = []
+    kept, remarks, labelled = [], [], {}
+    for line, cells in records:
+        if len(cells) > width and any(cells[width:]) and _LIST_COLUMN not in header:
+            raise InputError(
+                f"{name}, line {line}: more cells than the header has columns. "
+                f"Put quotes around cells that hold '{delimiter}'."
+            )
+        # Files that were joined end to end repeat their header.
+        first = next(filter(None, cells), None)
+        if not first or cells == header_cells:
+            continue
+        if first[0] == "`" and _CODE_FENCE.fullmatch("".join(cells)):
+            continue
+        if line == header_line + 1 and all(map(_UNIT.fullmatch, cells)):
+            remarks.append(f"{name}, line {line}: left out, as it holds units.")
+            continue
+        if (_SURE_LABEL.fullmatch(first) or _DOUBTFUL_LABEL.fullmatch(first)) and all(
+            map(_NUMBER_LIKE.fullmatch, cells[cells.index(first) + 1 :])
+        ):
+            labelled[len(lines)] = first
+        lines.append(line)
+        kept += cells if len(cells) == width else (cells + [""] * width)[:width]
+
+    columns = {key: kept[position::width] for position, key in enumerate(header) if key}
+    table = pd.DataFrame(columns, index=np.array(lines, dtype=int), dtype=str)
+    for key in table:
+        if table[key].str.startswith("'").any():
+            table[key] = table[key].str.replace(ESCAPED_FORMULA, "", regex=True)
+    summaries = table.index[_summaries(table, labelled)]
+    remarks += [f"{name}, line {line}: left out, as it sums up other rows." for line in summaries]
+    return Table(name, table.drop(summaries), delimiter, tuple(remarks))
+
+
+def _summaries(table: pd.DataFrame, labelled: dict[int, str]) -> list[int]:
+    """Of the rows that are a summary's label and numbers, return those that are no group's."""
+    rows = np.array(list(labelled), dtype=int)
+    has_gaps = dict(zip(labelled, (table.iloc[rows] == "").any(axis=1), strict=True))
+    # A label that fills several whole rows names a group, such as "average" speakers.
+    uses = Counter(label for row, label in labelled.items() if not has_gaps[row])
+    rows = rows[[has_gaps[row] or uses[label] == 1 for row, label in labelled.items()]]
+    return [
+        row
+        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+        if any(_SURE_LABEL.fullmatch(labelled[row]) for row in run)
+        or (len(table) - 1 in run and all(has_gaps[row] for row in run))
+        for row in run.tolist()
+    ]
