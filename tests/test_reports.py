@@ -32,6 +32,11 @@ def written(path):
     return path.read_bytes()
 
 
+def test_a_trade_offs_report_takes_its_format_from_the_extension(fairtone_command, tmp_path):
+    assert fairtone_command("tradeoffs", "encoders", "--report", tmp_path / "a.tex")[0] == 0
+    assert "\\toprule" in (tmp_path / "a.tex").read_text(encoding="utf-8")
+
+
 def test_latex_keeps_a_users_text_as_text():
     assert latex_table(TABLE).splitlines() == [
         r"\begin{tabular}{lr}",

@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
-from fairtone.corpus import SPLITS, Corpus, Entry, Written, library, splits
+from fairtone.corpus import SPLITS, Corpus, Entry, Written, bin_choices, library, splits
 
 _NEWS = "corpus_news"
 
@@ -31,7 +31,8 @@ def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
             )
             by = st.multiselect(
                 "Groups to keep in proportion",
-                [column for column in corpus.groupings if column not in ("speaker", "split")],
+                [column for column in corpus.groupings if column not in ("speaker", "split")]
+                + bin_choices(corpus.rows[corpus.attributes]),
                 splits.default_groups(corpus),
                 key=f"{key}_by",
             )
@@ -59,10 +60,16 @@ def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
                 help="The same number for each group, even across classes, in place of a share.",
                 key=f"{key}_per_group",
             )
+            anew = bool(corpus.splits) and st.checkbox(
+                "Split anew",
+                help="Set the given splits aside. Scores on the new test split cannot be compared "
+                "with published ones.",
+                key=f"{key}_anew",
+            )
             is_asked = st.form_submit_button("Split", type="primary")
         if is_asked:
             shares = valid_percent / 100, test_percent / 100
-            made = splits.assign_splits(corpus, by, *shares, seed, per_group, apart)
+            made = splits.assign_splits(corpus, by, *shares, seed, per_group, apart, anew=anew)
             add_split(entry, corpus, made)
             st.rerun()
 

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.common import (
     offer_download,
+    offer_report,
     plain,
     say,
     show_errors,
@@ -52,7 +54,9 @@ def show_parts(parts: Iterable[Part], stem: str) -> None:
                 show_table(table, f"{stem}-{name}.csv")
 
 
-def offer_downloads(stem: str, report: Callable[[], str], record: Callable[[], object]) -> None:
+def offer_downloads(
+    stem: str, title: str, blocks: Callable[[], Iterable[Any]], record: Callable[[], object]
+) -> None:
     with st.container(horizontal=True, width="content"):
-        offer_download("Download report", f"{stem}.html", report)
+        offer_report(stem, title, blocks)
         offer_download("Download JSON", f"{stem}.json", lambda: json.dumps(record(), indent=2))

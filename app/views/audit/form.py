@@ -1,5 +1,7 @@
 """The sidebar's form for a new audit."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -8,8 +10,8 @@ from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
 from components.progress import reporter
 from fairtone.auditing import Options, default_split, run_audit
-from fairtone.corpus import Corpus
-from fairtone.models import ModelLike, StoredOutputs, model_folders
+from fairtone.corpus import Corpus, library
+from fairtone.models import ModelLike, model_folders, outputs_in_folder, uploaded_outputs
 from fairtone.tasks import CLASSES, NOTES, PITCH, TEXT, labelled_tasks
 from views.audit import saved
 from views.audit.opening import SHOWN_KEY
@@ -34,13 +36,15 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
         uploads = st.file_uploader(
             "The system's notes",
             accept_multiple_files=True,
-            help="A CSV or MIDI file for each clip, named as its recording is.",
+            help="A CSV or MIDI file for each clip, named as its recording is, or a zip of them. "
+            "Where recordings share a name, zip the files in folders named as theirs are.",
         )
+        folder = library.typed_path(st.text_input("Or their folder on this machine"))
         chosen = st.text_input("The system's name", "My system").strip() or "My system"
     else:
         chosen = _pick_model(corpus)
     skip_unreadable = st.checkbox("Skip clips that cannot be read")
-    is_ready = bool(uploads) if from_notes else bool(chosen)
+    is_ready = bool(uploads or folder) if from_notes else bool(chosen)
     if st.button(
         "Run audit",
         type="primary",
@@ -50,9 +54,11 @@ def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
     ):
         with activity, show_errors(), st.spinner("Running the audit…"):
             model: ModelLike = chosen
-            if from_notes:
+            if from_notes and not uploads:
+                model = outputs_in_folder(Path(folder).expanduser(), corpus.split(split), chosen)
+            elif from_notes:
                 files = [(upload.name, upload.getvalue()) for upload in uploads]
-                model = StoredOutputs(chosen, files, corpus.split(split), "The upload")
+                model = uploaded_outputs(chosen, files, corpus.split(split))
             result = run_audit(
                 [model],
                 corpus,

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
-from components.common import plain, say, show_errors, show_figure, show_table
+from components.common import offer_figure, plain, say, show_errors, show_figure, show_table
 from fairtone.report.tradeoffs import (
     change_finding,
     group_changes_figure,
@@ -39,6 +39,7 @@ def show_clickable(figure: go.Figure, name: str) -> None:
     st.plotly_chart(
         figure, key=key, on_select=follow_click, selection_mode="points", config=config
     )
+    offer_figure(figure, f"tradeoff_{name}")
 
 
 def show_point(analysis: Analysis, chosen: str | None) -> None:

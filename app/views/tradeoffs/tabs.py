@@ -19,9 +19,9 @@ from fairtone.report.tradeoffs import (
     probe_figure,
     probe_finding,
     selection_table,
+    tradeoff_blocks,
     tradeoff_figure,
     tradeoff_json,
-    tradeoff_report,
 )
 from fairtone.studies.tradeoffs import RESAMPLES, Analysis, Selection, published_points
 from views.tradeoffs.point import show_clickable
@@ -39,7 +39,8 @@ def show_details(name: str, analysis: Analysis, selection: Selection | None, vie
     show_tabs(contents, key="tradeoff_tab")
     offer_downloads(
         "tradeoffs",
-        lambda: tradeoff_report(name, analysis, selection, view.lift),
+        f"Trade-offs in {name}",
+        lambda: tradeoff_blocks(analysis, selection, view.lift),
         lambda: tradeoff_json(analysis, selection, view.lift),
     )
     st.caption(plain(" ".join(analysis.sweep.sources)))

@@ -29,5 +29,5 @@ from .systems import (
     changed_audits as changed_audits,
     comparable_audits as comparable_audits,
 )
-from .table import gaps_of_file as gaps_of_file
+from .table import gaps_of_file as gaps_of_file, with_more_columns as with_more_columns
 from .why import ranked_clips as ranked_clips, with_groups as with_groups

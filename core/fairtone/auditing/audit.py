@@ -1,7 +1,7 @@
 """`fairtone.audit`: run a model on a corpus, and compare the groups."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -20,18 +20,26 @@ from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.groups import column_names
 from fairtone.corpus.in_memory import DATAFRAME_NAME, corpus_of_dataframe
 from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.corpus.more_columns import MoreColumns
 from fairtone.corpus.naming import corpus_name
+from fairtone.corpus.unrecorded import read_references_alone, with_unrecorded_clips
 from fairtone.errors import InputError
 from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.base import Model
-from fairtone.models.loading import ModelLike, load_model
+from fairtone.models.loading import ModelLike, is_folder_of_outputs, load_model
 from fairtone.tasks.base import NOTES, PITCH, StringTask, Task
 from fairtone.tasks.registry import find_task, labelled_tasks
-from fairtone.tasks.text import TextTask
 
 CorpusLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Corpus
 Experiment: TypeAlias = Callable[[Result, Model, LabelledCorpus, Journal | None, Reporter], Result]
 """What scores an audit's clips again under changes, and returns the audit with its findings."""
+
+_SCORING_NAMES = {
+    "raw_text": "Raw text is for transcripts",
+    "onset_tolerance_s": "An onset tolerance is for notes",
+    "pitch_tolerance_cents": "A pitch tolerance is for notes",
+    "any_octave": "Scoring in any octave is for notes",
+}
 
 
 def audit(
@@ -42,6 +50,11 @@ def audit(
     task: str | None = None,
     *,
     against: ModelLike | Sequence[ModelLike] = (),
+    metadata: Any = None,
+    extract: Any = None,
+    onset_tolerance: float | None = None,
+    pitch_tolerance: float | None = None,
+    any_octave: bool = False,
     raw_text: bool = False,
     min_speakers: int = 1,
     only: str | Sequence[str] | None = None,
@@ -72,7 +85,11 @@ def audit(
         nor the corpus's labels settle it.
     against
         Other models to compare with, on the same clips.
-    raw_text, min_speakers, only, reference_group, missing
+    onset_tolerance, pitch_tolerance
+        For notes, in seconds and in cents as in mir_eval. By default 0.05 and 50.
+    any_octave
+        Whether to score each clip's notes at their best whole-octave shift.
+    metadata, extract, raw_text, min_speakers, only, reference_group, missing
         As in `gaps`.
     skip_unreadable
         Whether to leave out and list the clips whose files cannot be read, instead of stopping.
@@ -105,11 +122,21 @@ def audit(
     others = against if isinstance(against, list | tuple) else [against]
     return run_audit(
         [model, *others],
-        open_corpus(corpus, allow_missing_files=skip_unreadable),
+        open_corpus(
+            corpus,
+            MoreColumns.given(metadata, extract),
+            allow_missing_files=skip_unreadable,
+            needs_audio=not all(map(is_folder_of_outputs, [model, *others])),
+        ),
         options,
         split,
         task,
-        raw_text=raw_text,
+        scoring={
+            "raw_text": raw_text,
+            "onset_tolerance_s": onset_tolerance,
+            "pitch_tolerance_cents": pitch_tolerance,
+            "any_octave": any_octave,
+        },
         skip_unreadable=skip_unreadable,
         resume=resume,
         reporter=Reporter(),
@@ -123,19 +150,22 @@ def run_audit(
     split: str | None = None,
     task_name: str | None = None,
     *,
-    raw_text: bool = False,
+    scoring: Mapping[str, Any] | None = None,
     experiment: Experiment | None = None,
     skip_unreadable: bool = False,
     resume: bool = False,
     name: str | None = None,
     reporter: Reporter = SILENT,
 ) -> Result:
-    """Audit the first of ``models``, against the rest. ``name`` is what to call the corpus."""
+    """Audit the first of ``models``, against the rest.
+
+    ``scoring`` has the task's options, and ``name`` is what to call the corpus.
+    """
     check_fraction_gap(options.max_gap)
     split = split.lower() if split else default_split(whole)
     corpus, options = select_clips(whole.split(split), options)
     loaded = _distinct([load_model(model, corpus) for model in models])
-    task = choose_task(loaded, corpus, task_name, raw_text=raw_text)
+    task = choose_task(loaded, corpus, task_name, scoring or {})
     if experiment and not loaded[0].reads_audio:
         raise InputError(
             f"{loaded[0].name} is a set of stored outputs, and cannot hear changed audio. Write "
@@ -160,17 +190,28 @@ def run_audit(
     return replace(first, others=tuple(others))
 
 
-def open_corpus(corpus: CorpusLike, *, allow_missing_files: bool = False) -> Corpus:
-    if isinstance(corpus, Corpus):
-        return corpus
+def open_corpus(
+    corpus: CorpusLike,
+    more: MoreColumns | None = None,
+    *,
+    allow_missing_files: bool = False,
+    needs_audio: bool = True,
+) -> Corpus:
     if isinstance(corpus, pd.DataFrame):
-        return corpus_of_dataframe(corpus)
-    if not isinstance(corpus, str | os.PathLike):
+        if not needs_audio and "audio" not in corpus and "notes" in corpus:
+            corpus = corpus.assign(audio=corpus["notes"])
+        corpus = corpus_of_dataframe(corpus)
+    elif isinstance(corpus, str | os.PathLike) and needs_audio:
+        corpus = read_manifest(os.fspath(corpus), allow_missing_files=allow_missing_files)
+    elif isinstance(corpus, str | os.PathLike):
+        corpus = read_references_alone(os.fspath(corpus))
+    elif not isinstance(corpus, Corpus):
         raise InputError(
             "The corpus must be the path of a manifest or a pandas DataFrame, "
             f"not a value of type {type(corpus).__name__}."
         )
-    return read_manifest(os.fspath(corpus), allow_missing_files=allow_missing_files)
+    corpus = corpus if needs_audio else with_unrecorded_clips(corpus)
+    return more.added_to_corpus(corpus) if more else corpus
 
 
 def default_split(corpus: Corpus) -> str:
@@ -190,7 +231,7 @@ def select_clips(corpus: Corpus, options: Options) -> tuple[Corpus, Options]:
 
 
 def choose_task(
-    models: Sequence[Model], corpus: Corpus, name: str | None, *, raw_text: bool = False
+    models: Sequence[Model], corpus: Corpus, name: str | None, scoring: Mapping[str, Any]
 ) -> Task:
     """Return the task that was named, or else the one that the models or the labels leave."""
     known = next((model.task for model in models if model.task), None)
@@ -202,9 +243,14 @@ def choose_task(
                 f"{model.name} is a model for the task '{model.task}', and this audit is of "
                 f"'{task.name}'. Choose another model."
             )
-    if raw_text and not isinstance(task, TextTask):
-        raise InputError(f"Raw text is for transcripts, and this audit is of '{task.name}'.")
-    return TextTask(raw_text=True) if raw_text else task
+    given = {
+        key: value for key, value in scoring.items() if value is not None and value is not False
+    }
+    if odd := [key for key in given if not hasattr(task, key)]:
+        raise InputError(
+            f"{_SCORING_NAMES[odd[0]]}, and this audit is of '{task.name}'. Leave that option out."
+        )
+    return type(task)(**given)
 
 
 def is_new_corpus(model: Model, corpus: Corpus) -> bool | None:

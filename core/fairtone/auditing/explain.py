@@ -1,8 +1,9 @@
 """`fairtone.explain`: find out by experiment why a model fails a group."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from fairtone.auditing.sampling import in_sample
 from fairtone.corpus.bins import with_fixed_edges
 from fairtone.corpus.groups import column_names, without_values
 from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError
 from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.loading import ModelLike
@@ -37,6 +39,8 @@ def explain(
     *,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
+    metadata: Any = None,
+    extract: Any = None,
     raw_text: bool = False,
     min_speakers: int = 1,
     only: str | Sequence[str] | None = None,
@@ -60,7 +64,7 @@ def explain(
         uses ten times as many. With None, both use all clips.
     seed
         The seed of that sample.
-    raw_text, min_speakers, only, missing, skip_unreadable, resume
+    metadata, extract, raw_text, min_speakers, only, missing, skip_unreadable, resume
         As in `audit`.
 
     Returns
@@ -87,13 +91,15 @@ def explain(
     )
     return run_explain(
         model,
-        open_corpus(corpus, allow_missing_files=skip_unreadable),
+        open_corpus(
+            corpus, MoreColumns.given(metadata, extract), allow_missing_files=skip_unreadable
+        ),
         options,
         split,
         task,
         clips_per_group=clips_per_group,
         seed=seed,
-        raw_text=raw_text,
+        scoring={"raw_text": raw_text},
         skip_unreadable=skip_unreadable,
         resume=resume,
         reporter=Reporter(),
@@ -109,7 +115,7 @@ def run_explain(
     *,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
-    raw_text: bool = False,
+    scoring: Mapping[str, Any] | None = None,
     skip_unreadable: bool = False,
     resume: bool = False,
     reporter: Reporter = SILENT,
@@ -124,7 +130,7 @@ def run_explain(
         split,
         task_name,
         experiment=partial(with_explanation, clips_per_group=clips_per_group, seed=seed),
-        raw_text=raw_text,
+        scoring=scoring,
         skip_unreadable=skip_unreadable,
         resume=resume,
         reporter=reporter,

@@ -1,5 +1,6 @@
 """First guesses at what a table's columns are for. A person sees them and can change them."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,7 +19,20 @@ _USUAL_NAMES = {
     "label": "label true_label y_true class target ground_truth truth true actual",
     "prediction": "prediction predicted_label y_pred pred predicted",
 }
-_USUAL_SCORES = ("score", "f1", "conp", "accuracy", "correct", "wer", "cer")
+# For headers of several words, such as "Reference text" and "ASR output".
+_OUTPUT = "hypothesis hyp asr output prediction pred predicted recognised recognized decoded guess"
+_CLASS = "label class scene genre category emotion"
+_TELLING_WORDS = {
+    "prediction": (_OUTPUT, _CLASS),
+    "hypothesis": (_OUTPUT,),
+    "label": (_CLASS, "label true actual truth gold target reference"),
+    "reference": ("reference ref truth gold true target",),
+    "speaker": ("speaker singer talker spk", "id name no number code"),
+}
+_USUAL_SCORES = (
+    *("score", "f1", "conp", "accuracy", "correct", "wer", "cer", "conpoff", "con", "rpa"),
+    *("acc", "fmeasure", "measure", "precision", "recall", "auc", "mos", "pesq", "stoi", "sdr"),
+)
 _USUAL_GROUPS = ("gender", "sex", "group", "accent", "dialect", "language", "age", "city")
 _FEW_GROUPS = 12
 
@@ -36,6 +50,10 @@ class Guesses:
 def guess_roles(table: Table) -> Guesses:
     names = list(table.cells.columns)
     roles = {role: _first(usual.split(), names) for role, usual in _USUAL_NAMES.items()}
+    for role in _TELLING_WORDS:
+        fitting = [name for name in names if _role_of(name) == role]
+        if len(fitting) == 1 and roles[role] is None and fitting[0] not in roles.values():
+            roles[role] = fitting[0]
     distinct = table.cells.mask(table.cells == "").nunique()
     if roles["system"] and distinct[roles["system"]] < 2:
         roles["system"] = None
@@ -45,9 +63,9 @@ def guess_roles(table: Table) -> Guesses:
     numeric = [name for name in names if distinct[name] and _is_numeric(table, name)]
     taken = {*roles.values(), *CLIP_COLUMNS}
     free = [name for name in numeric if name not in taken and name not in _USUAL_GROUPS]
-    errors = filter(sounds_like_errors, free)
-    # Results are usually added on the right.
-    roles["score"] = _first([*_USUAL_SCORES, *errors, *reversed(free)], free)
+    # Any other column of numbers may be anything, so the person is asked.
+    named = [n for n in free if sounds_like_errors(n) or _words(n) & set(_USUAL_SCORES)]
+    roles["score"] = _first([*_USUAL_SCORES, *named], free)
 
     taken.add(roles["score"])
     attributes = [name for name in names if name not in taken and distinct[name] > 1]
@@ -57,6 +75,17 @@ def guess_roles(table: Table) -> Guesses:
     if by and f"{by}:3" in bins:
         by = f"{by}:3"
     return Guesses(roles, [by] if by else [], numeric, names + bins)
+
+
+def _words(name: str) -> set[str]:
+    return set(re.split(r"[\W_]+", name))
+
+
+def _role_of(name: str | None) -> str | None:
+    """Return the first role for which the header has a word from each of its lists."""
+    words = _words(name or "")
+    fits = (r for r, lists in _TELLING_WORDS.items() if all(words & {*w.split()} for w in lists))
+    return next(fits, None)
 
 
 def _first(wanted: Iterable[str], names: list[str]) -> str | None:

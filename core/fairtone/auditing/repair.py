@@ -3,8 +3,9 @@
 import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ from fairtone.auditing.result import Result
 from fairtone.corpus.bins import with_fixed_edges
 from fairtone.corpus.groups import column_names, without_values
 from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError
 from fairtone.interventions.analysis.memory import forget_analyses
 from fairtone.io.progress import SILENT, Reporter
@@ -51,6 +53,8 @@ def repair(
     tolerance: float = TOLERANCE,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
+    metadata: Any = None,
+    extract: Any = None,
     raw_text: bool = False,
     min_speakers: int = 1,
     only: str | Sequence[str] | None = None,
@@ -74,7 +78,7 @@ def repair(
         How many of each group's clips the adapter is fitted on, or None for all of them.
     seed
         The seed of that sample, and of the speakers that are held out.
-    raw_text, min_speakers, only, missing, skip_unreadable
+    metadata, extract, raw_text, min_speakers, only, missing, skip_unreadable
         As in `audit`.
 
     Returns
@@ -102,13 +106,15 @@ def repair(
     )
     return run_repair(
         model,
-        open_corpus(corpus, allow_missing_files=skip_unreadable),
+        open_corpus(
+            corpus, MoreColumns.given(metadata, extract), allow_missing_files=skip_unreadable
+        ),
         options,
         task,
         tolerance=tolerance,
         clips_per_group=clips_per_group,
         seed=seed,
-        raw_text=raw_text,
+        scoring={"raw_text": raw_text},
         skip_unreadable=skip_unreadable,
         reporter=Reporter(),
     )
@@ -123,7 +129,7 @@ def run_repair(
     tolerance: float = TOLERANCE,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
-    raw_text: bool = False,
+    scoring: Mapping[str, Any] | None = None,
     skip_unreadable: bool = False,
     name: str | None = None,
     reporter: Reporter = SILENT,
@@ -148,7 +154,7 @@ def run_repair(
             "all",
             task_name,
             experiment=experiment,
-            raw_text=raw_text,
+            scoring=scoring,
             skip_unreadable=skip_unreadable,
             name=name,
             reporter=reporter,

@@ -46,7 +46,8 @@ class Result:
     clips : pandas.DataFrame
         One row a clip, with its attributes and its scores.
     by_group : pandas.DataFrame
-        One row for each metric and group, with its score, 95% interval and size.
+        One row for each metric and group, with its score, 95% interval and size. A table of
+        several systems has a row for each ``system`` and group.
     metrics : dict
         For each metric, its groups, gap, interval and p-value. For a table of several systems,
         the keys are the systems.
@@ -65,6 +66,8 @@ class Result:
     estimates: Mapping[str, Label] = field(default_factory=dict)
     others: tuple["Result", ...] = ()
     """Audits of other systems to compare this one with."""
+    remarks: tuple[str, ...] = ()
+    """What was done to a table of results while it was read."""
     repaired_model: "RepairedModel | None" = None
 
     @classmethod
@@ -90,11 +93,16 @@ class Result:
             for group_name, group in found.groups_and_unknown.items()
         ]
         kinds = dict.fromkeys(("score", "low", "high", *figures), float)
-        return pd.DataFrame(rows).astype(kinds | {"speakers": "Int64"})
+        table = pd.DataFrame(rows).astype(kinds | {"speakers": "Int64"})
+        if self.options.system:
+            return table.assign(system=table["metric"], metric=self.lead_metric)
+        return table
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain Python values, in the shape that ``--json`` prints."""
         found: dict[str, Any] = {"metrics": {n: m.to_dict() for n, m in self.metrics.items()}}
+        if self.task and vars(self.task):
+            found["scoring"] = dict(vars(self.task))
         if "offsets" in self.details:
             found["offsets"] = list(map(asdict, self.offsets))
         if self.explanation:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from fairtone.auditing.options import Options, texts
 from fairtone.auditing.result import Result
 from fairtone.auditing.score_columns import ScoreColumns
 from fairtone.corpus.groups import column_names
-from fairtone.errors import InputError
+from fairtone.corpus.more_columns import MoreColumns
+from fairtone.errors import InputError, suggest
 from fairtone.io.files import write_file
 from fairtone.io.tables import Table, column_key
+from fairtone.wording import counted
 
 Names: TypeAlias = str | Sequence[str]
 
@@ -25,6 +28,8 @@ def gaps(
     score: Names | None = None,
     speaker: str | None = None,
     *,
+    metadata: Any = None,
+    extract: Any = None,
     lower_is_better: bool = False,
     unit: str | None = None,
     reference: str | None = None,
@@ -59,6 +64,12 @@ def gaps(
     speaker
         The column whose values are independent of each other, such as speakers or locations; by
         default ``speaker``, if the table has one. Without it, clips are taken as independent.
+    metadata
+        A further table of speakers or clips, or several, as paths or DataFrames. Each is joined on
+        the column that it shares, ignoring folders and extensions.
+    extract
+        ``COL=PATTERN``, or several, which makes columns from the parts of an id:
+        ``"aid={scene}-{city}-{location}-{clip}"``.
     lower_is_better
         Whether the scores measure errors, so that the highest group is the worst.
     unit
@@ -129,7 +140,14 @@ def gaps(
         max_gap=max_gap,
         min_ratio=min_ratio,
     )
-    result = _result(dataframe.copy(deep=False), scores, options)
+    table, remarks = dataframe.copy(deep=False), tuple[str, ...]()
+    if more := MoreColumns.given(metadata, extract):
+        table, remarks = _extended(table, more, scores.columns)
+        typed = {
+            column_key(name): name for name in [*options.by, *needed_columns(scores, options)]
+        }
+        table = table.rename(columns={k: n for k, n in typed.items() if k not in dataframe})
+    result = _result(table, scores, options, remarks=remarks)
     if csv is not None:
         write_file(Path(csv), result.to_csv())
     if report is not None:
@@ -152,8 +170,35 @@ def needed_columns(scores: ScoreColumns, options: Options) -> list[str]:
     return [name for name in labels if not (name in options.by and ":" in name)] + scores.columns
 
 
+def with_more_columns(
+    table: Table, more: MoreColumns, scores: ScoreColumns | None = None
+) -> Table:
+    if not more:
+        return table
+    try:
+        cells, remarks = _extended(table.cells, more, scores.columns if scores else [])
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from error
+    cells = cells.rename(columns=column_key).astype(str)
+    return replace(table, cells=cells, remarks=(*table.remarks, *remarks))
+
+
+def _extended(
+    table: pd.DataFrame, more: MoreColumns, scored_columns: Sequence[str]
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """A row that found no reference or no output is left out: an empty one would be an error."""
+    found, is_lacking = more.added_to(table), np.zeros(len(table), dtype=bool)
+    for name in scored_columns:
+        is_lacking |= found.unmatched.get(column_key(name), False)
+    remark = f"Left out, since they have nothing to score: {counted(is_lacking.sum(), 'row')}."
+    return found.table[~is_lacking], (*found.remarks, *[remark] * bool(is_lacking.any()))
+
+
 def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result:
     """Audit a table that was read from a file. Its columns are found however they were typed."""
+    for name in needed_columns(scores, options):
+        if column_key(name) not in table.cells:
+            raise InputError(f"{table.name} has no '{name}' column. {suggest(name, table.cells)}")
     typed = {column_key(name): name for name in [*options.by, *needed_columns(scores, options)]}
     clips = table.cells.rename(columns=typed)
     for name in scores.numeric_columns:
@@ -164,7 +209,7 @@ def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result
         speaker=options.speaker and typed[column_key(options.speaker)],
     )
     try:
-        result = _result(clips, scores, options, f"Gaps in {table.name}")
+        result = _result(clips, scores, options, f"Gaps in {table.name}", table.remarks)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from error
     if next(iter(result.metrics.values())).overall is None:
@@ -178,13 +223,17 @@ def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result
 
 
 def _result(
-    table: pd.DataFrame, scores: ScoreColumns, options: Options, title: str = Result.title
+    table: pd.DataFrame,
+    scores: ScoreColumns,
+    options: Options,
+    title: str = Result.title,
+    remarks: tuple[str, ...] = (),
 ) -> Result:
     if not len(table):
         raise InputError("The table has no rows. It needs one row for each clip.")
     is_kept, options = options.select(table)
     table = table if is_kept.all() else table[is_kept]
-    result = Result(table, scores.read(table), options, title)
+    result = Result(table, scores.read(table), options, title, remarks=remarks)
     # Computed now, so that bad input is refused by the call itself.
     _ = result.comparisons, result.metrics, result.gates
     return result

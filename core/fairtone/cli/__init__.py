@@ -71,6 +71,10 @@ def main() -> None:
     except SystemExit as ending:
         if ending.code == INTERRUPTED_EXIT_CODE:
             tell("Stopped. Files that were finished are kept, and all others are as they were.")
+            cause: BaseException | None = ending
+            while cause := cause and cause.__context__:
+                for note in getattr(cause, "__notes__", ()):
+                    tell(note)
         raise
     except InputError as error:
         tell("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))

@@ -12,6 +12,7 @@ from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
 from fairtone.io.progress import Reporter
+from fairtone.models.folders import DEFAULT_MODEL
 
 # What stands in the header of a file of scores for notes, pitch, text and classes.
 _CSV_MARKS = (
@@ -41,6 +42,17 @@ def audit(
     ] = False,
     skip_unreadable: results.SkipUnreadable = False,
     resume: results.Resume = False,
+    metadata: results.Metadata = None,
+    extract: results.Extract = None,
+    onset_tolerance: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For notes; 0.05 by default.")
+    ] = None,
+    pitch_tolerance: Annotated[
+        float | None, typer.Option(metavar="CENTS", help="For notes; 50 by default.")
+    ] = None,
+    any_octave: Annotated[
+        bool, typer.Option("--any-octave", help="Score each clip's notes in their best octave.")
+    ] = False,
     raw_text: results.RawText = False,
     min_speakers: results.MinSpeakers = 1,
     only: results.Only = None,
@@ -58,6 +70,8 @@ def audit(
     from fairtone.auditing.audit import open_corpus, run_audit
     from fairtone.auditing.options import Options
     from fairtone.auditing.shifts import with_transposition
+    from fairtone.corpus.more_columns import MoreColumns
+    from fairtone.models.loading import is_folder_of_outputs
 
     options = Options(
         by=tuple(split_commas(by)),
@@ -75,7 +89,14 @@ def audit(
             f"{estimates} is not a folder. Give the folder that holds the notes files."
         )
     check_output(csv, *_CSV_MARKS)
-    corpus = open_corpus(manifest, allow_missing_files=skip_unreadable)
+    corpus = open_corpus(
+        manifest,
+        MoreColumns.given(metadata, extract),
+        allow_missing_files=skip_unreadable,
+        needs_audio=not all(
+            map(is_folder_of_outputs, [estimates or model or DEFAULT_MODEL, *(against or ())])
+        ),
+    )
     # What a user's function prints must not end up in the JSON.
     with redirect_stdout(sys.stderr):
         first, *others = map(results.named_model, [model, *(against or ())])
@@ -85,7 +106,12 @@ def audit(
             options,
             split,
             task,
-            raw_text=raw_text,
+            scoring={
+                "raw_text": raw_text,
+                "onset_tolerance_s": onset_tolerance,
+                "pitch_tolerance_cents": pitch_tolerance,
+                "any_octave": any_octave,
+            },
             experiment=with_transposition if transpose else None,
             skip_unreadable=skip_unreadable,
             resume=resume,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fairtone.cli.options import AsJson, Matched, Report
-from fairtone.cli.output import print_finding, print_json, print_table, write_output
+from fairtone.cli.output import print_finding, print_json, print_table, write_report
 from fairtone.errors import InputError
 from fairtone.io.progress import tell, with_progress
 
@@ -74,8 +74,7 @@ def _write_report(
     files: "list[ComparedFile]",
     problems: list[str],
 ) -> None:
-    from fairtone.report.document import html_report
     from fairtone.report.frontends.document import report_blocks
 
     blocks = report_blocks(banks, band, files, problems)
-    write_output(report, html_report("Front-ends compared", blocks))
+    write_report(report, "Front-ends compared", blocks)

@@ -118,7 +118,8 @@ def split(
     by: Annotated[
         str | None,
         typer.Option(
-            metavar="COL[,COL]", help="Groups to keep in proportion; gender and label if present."
+            metavar="COL[,COL]",
+            help="Groups or bins (age:3) to keep in proportion; gender and label if present.",
         ),
     ] = None,
     valid_share: Annotated[float, typer.Option(min=0, help="Fraction of clips for valid.")] = 0.1,
@@ -136,6 +137,7 @@ def split(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same splits.")] = 0,
+    anew: Annotated[bool, typer.Option("--anew", help="Set the given splits aside.")] = False,
 ) -> None:
     """Make splits that keep speakers apart, and print the new manifest's path."""
     from fairtone.corpus.manifest import read_manifest
@@ -143,7 +145,9 @@ def split(
 
     corpus = read_manifest(manifest)
     groups, units = (None if typed is None else typed.split(",") for typed in (by, apart))
-    splits = assign_splits(corpus, groups, valid_share, test_share, seed, test_per_group, units)
+    splits = assign_splits(
+        corpus, groups, valid_share, test_share, seed, test_per_group, units, anew=anew
+    )
     _report(write_splits(corpus, splits, out))
 
 

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from fairtone.cli.output import INTERRUPTED_EXIT_CODE
 from fairtone.errors import InputError
 from fairtone.jobs import slurm
 from fairtone.jobs.control import cancel
@@ -17,7 +18,6 @@ from fairtone.jobs.supervisor import supervise
 from fairtone.report.training.status import activity
 
 _REFRESH_S = 1
-_INTERRUPTED_EXIT_CODE = 130
 
 
 def follow(job: Job, lock: BinaryIO) -> int:
@@ -54,7 +54,7 @@ def follow(job: Job, lock: BinaryIO) -> int:
             if job.is_on_slurm:
                 cancel(job)
             job.mark("cancelled")
-            return _INTERRUPTED_EXIT_CODE
+            return INTERRUPTED_EXIT_CODE
         show_log()
     return 0 if job_status(job).state == "done" else 1
 

@@ -8,7 +8,6 @@ import typer
 from fairtone.cli import results
 from fairtone.cli.options import AsJson, Groups, Report, split_commas
 from fairtone.io.files import check_output
-from fairtone.io.progress import tell
 
 
 def _column(meaning: str) -> Any:
@@ -17,7 +16,7 @@ def _column(meaning: str) -> Any:
 
 def gaps(
     table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="A CSV or Excel file, one row a clip.")
+        Path, typer.Argument(metavar="TABLE", help="CSV, Excel, JSON or Parquet, one row a clip.")
     ],
     by: Groups,
     score: Annotated[
@@ -45,6 +44,8 @@ def gaps(
         str | None, _column("Column that names the system, to compare several.")
     ] = None,
     seed: Annotated[str | None, _column("Column that names a system's training run.")] = None,
+    metadata: results.Metadata = None,
+    extract: results.Extract = None,
     report: Report = None,
     csv: Annotated[
         Path | None,
@@ -61,7 +62,8 @@ def gaps(
     """Compare any system's per-clip results between groups."""
     from fairtone.auditing.options import Options
     from fairtone.auditing.score_columns import ScoreColumns
-    from fairtone.auditing.table import gaps_of_file, needed_columns
+    from fairtone.auditing.table import gaps_of_file, needed_columns, with_more_columns
+    from fairtone.corpus.more_columns import MoreColumns
     from fairtone.io.tables import read_table
 
     check_output(csv, b"metric,group,score,low,high")
@@ -87,7 +89,7 @@ def gaps(
         label=label,
         prediction=prediction,
     )
-    clips = read_table(table, needed_columns(scores, options))
-    for remark in clips.remarks:
-        tell(remark)
+    more = MoreColumns.given(metadata, extract)
+    clips = read_table(table, [] if more else needed_columns(scores, options))
+    clips = with_more_columns(clips, more, scores)
     results.show_result(gaps_of_file(clips, scores, options), report, csv, as_json=as_json)

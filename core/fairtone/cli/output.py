@@ -52,6 +52,13 @@ def write_output(path: Path, content: str | bytes) -> None:
     tell(f"Wrote {path}")
 
 
+def write_report(path: Path, title: str, blocks: Iterable[Any]) -> None:
+    from fairtone.report import document
+
+    document.write_report(path, title, blocks)
+    tell(f"Wrote {path}")
+
+
 def print_finding(text: str) -> None:
     print(wrap(text), end="\n\n")
 

@@ -56,6 +56,16 @@ Missing = Annotated[
     list[str] | None,
     typer.Option(metavar="VALUE", help="A value, such as NA, that means 'not known'."),
 ]
+Metadata = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="A table of speakers or clips, joined on a shared column."),
+]
+Extract = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COL=PATTERN", help="Make columns from an id, as in 'id={scene}-{city}-{clip}'."
+    ),
+]
 RawText = Annotated[
     bool, typer.Option("--raw-text", help="Score texts with their letter case and punctuation.")
 ]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fairtone.cli.options import AsJson, Report
-from fairtone.cli.output import print_caveats, print_json, print_table, wrap, write_output
+from fairtone.cli.output import print_caveats, print_json, print_table, wrap, write_report
 
 
 def tradeoffs(
@@ -65,9 +65,10 @@ def tradeoffs(
     analysis = analyse(sweep, groups, report_on, valid, baseline)
     selection = select_model(analysis.valid, tolerance, lift) if analysis.valid else None
     if report:
-        from fairtone.report.tradeoffs.document import tradeoff_report
+        from fairtone.report.tradeoffs.document import tradeoff_blocks
 
-        write_output(report, tradeoff_report(" + ".join(studies), analysis, selection, lift))
+        title = f"Trade-offs in {' + '.join(studies)}"
+        write_report(report, title, tradeoff_blocks(analysis, selection, lift))
     if as_json:
         print_json(tables.tradeoff_json(analysis, selection, lift))
     else:

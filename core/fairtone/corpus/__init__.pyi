@@ -1,4 +1,4 @@
-from .bins import with_bins as with_bins
+from .bins import bin_choices as bin_choices, with_bins as with_bins
 from .check import Check as Check, check_corpus as check_corpus
 from .demo import demo_clips as demo_clips
 from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus
@@ -16,6 +16,7 @@ from .manifest import (
     files_stamp as files_stamp,
     read_manifest as read_manifest,
 )
+from .more_columns import MoreColumns as MoreColumns
 from .statistics import PitchHistogram as PitchHistogram, pitch_histogram as pitch_histogram
 from .survey import (
     Survey as Survey,

@@ -50,6 +50,17 @@ def extract(data: bytes, name: str, folder: Path) -> None:
                 shutil.copyfileobj(packed, unpacked)
 
 
+def read_files(data: bytes, name: str, suffixes: tuple[str, ...]) -> list[tuple[str, bytes]]:
+    """Return the paths and contents of a zip's small files of some kinds."""
+    with _opened(data, name) as archive:
+        members = {
+            p: m for p, m in _members(archive, name).items() if p.suffix.lower() in suffixes
+        }
+        what, fix = f"{name} unpacks to", "Unpack it, and give the folder's path."
+        limits.check_size(_size_bytes(members), limits.MAX_TABLE_BYTES, what, fix)
+        return [(str(path), archive.read(member)) for path, member in members.items()]
+
+
 @contextmanager
 def _opened(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
     try:

@@ -171,13 +171,18 @@ def inspect_manifest(
     path: str | Path, *, allow_missing_files: bool = False
 ) -> tuple[Corpus, list[str]]:
     """Return the clips whose recordings were found, and a message for every faulty cell."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
-    if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
-        choices = [path / name for name in MANIFEST_FILES]
-        path = next(filter(os.path.isfile, choices), choices[0])
+    path = manifest_file(path)
     return inspect_table(
         read_table(path, ["audio"]), path, allow_missing_files=allow_missing_files
     )
+
+
+def manifest_file(path: str | Path) -> Path:
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
+    if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
+        choices = [path / name for name in MANIFEST_FILES]
+        return next(filter(os.path.isfile, choices), choices[0])
+    return path
 
 
 def inspect_table(

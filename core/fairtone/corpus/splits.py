@@ -1,7 +1,7 @@
 """Train, valid and test splits that keep speakers apart and groups in proportion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairtone.corpus import balanced
 from fairtone.corpus.allocation import Mover, allocate
+from fairtone.corpus.bins import with_bins
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS, Corpus
 from fairtone.corpus.split_warnings import cells, doubts
 from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
@@ -45,19 +46,31 @@ def assign_splits(
     seed: int = 0,
     test_per_group: int | None = None,
     apart: Sequence[str] | None = None,
+    *,
+    anew: bool = False,
 ) -> Splits:
     """Give a split to each clip that has none, and carve a missing valid or test from train.
 
     ``by`` names the columns whose groups are kept in proportion. With ``test_per_group``, test has
     that many clips of each of their groups in place of a share. Clips that agree in the columns
-    ``apart`` stay in one split; by default those of one speaker.
+    ``apart`` stay in one split; by default those of one speaker. With ``anew``, the given splits
+    are set aside.
     """
     if not (valid_share >= 0 and test_share >= 0 and valid_share + test_share < 1):
         raise InputError(
             f"Shares of {valid_share:g} for valid and {test_share:g} for test leave nothing to "
             "train on. Give fractions that add up to less than 1, such as 0.1 and 0.2."
         )
-    columns = default_groups(corpus) if by is None else list(dict.fromkeys(map(corpus.column, by)))
+    if anew:
+        corpus = replace(corpus, rows=corpus.rows.drop(columns="split", errors="ignore"))
+    elif corpus.splits and "train" not in corpus.splits and (corpus.rows["split"] != "").all():
+        raise InputError(
+            f"{corpus.manifest}: every clip is in {' or '.join(corpus.splits)}, and given splits "
+            "are kept, so there is nothing to train on. To set them aside, split anew (--anew)."
+        )
+    terms = default_groups(corpus) if by is None else list(corpus.grouping_terms(by))
+    binned, columns = with_bins(corpus.rows, terms)
+    corpus = replace(corpus, rows=binned)
     rows, rng = corpus.rows, np.random.default_rng(seed)
     together = list(map(corpus.column, apart)) if apart else ["speaker"]
     warnings, strata = [*corpus.remarks], columns

@@ -74,9 +74,7 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
     if not np.isfinite(samples).all():
         raise InputError(f"{name} holds NaN or infinite samples. Export it again.")
     if skipped_s:
-        warn(
-            f"{name} has a part that is damaged or is no sound. About {skipped_s:.2f} s was skipped."
-        )
+        warn(f"{name} has a part that cannot be decoded. About {skipped_s:.2f} s was skipped.")
     return Audio(samples, SAMPLE_RATE_HZ)
 
 

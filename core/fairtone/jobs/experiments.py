@@ -84,6 +84,7 @@ def _repair(run: Run, audit: Result, reporter: Reporter) -> Result:
         read_manifest(origin.manifest, allow_missing_files=bool(origin.unreadable)),
         audit.options,
         audit.task.name,
+        scoring=vars(audit.task),
         skip_unreadable=bool(origin.unreadable),
         name=origin.corpus_name,
         reporter=reporter,

@@ -7,7 +7,10 @@ from .folders import (
     model_stamp as model_stamp,
 )
 from .loading import ModelLike as ModelLike, load_model as load_model
-from .stored_outputs import StoredOutputs as StoredOutputs
+from .stored_outputs import (
+    outputs_in_folder as outputs_in_folder,
+    uploaded_outputs as uploaded_outputs,
+)
 from .transcription.transcriber import (
     Transcription as Transcription,
     load_transcriber as load_transcriber,

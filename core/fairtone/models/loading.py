@@ -40,7 +40,7 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
             f"not a value of type {type(model).__name__}."
         )
     name = os.fspath(model)
-    known = model_folders(CLASSES) | model_folders(TEXT) | model_folders(NOTES)
+    known = _known_models()
     if isinstance(model, str) and name in known:
         return _model_in(known[name], corpus)
     # The functions of os.path, since pathlib's raise on an overlong name.
@@ -59,6 +59,12 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
         f"'{name}' is neither a model's name nor a folder that holds a model or its notes. "
         + suggest(name, known)
     )
+
+
+def is_folder_of_outputs(model: ModelLike) -> bool:
+    if not isinstance(model, str | os.PathLike) or model in _known_models():
+        return False
+    return os.path.isdir(model) and not (Path(model) / CONFIG_FILE).exists()  # noqa: PTH112
 
 
 def load_repair(folder: str | os.PathLike[str], model: ModelLike | None = None) -> Model:
@@ -83,6 +89,10 @@ def load_repair(folder: str | os.PathLike[str], model: ModelLike | None = None) 
         If the folder holds no repaired model, or needs a function and none is given.
     """
     return _repaired_model(Path(folder).resolve(), model, None)
+
+
+def _known_models() -> dict[str, Path]:
+    return model_folders(CLASSES) | model_folders(TEXT) | model_folders(NOTES)
 
 
 def _repaired_model(folder: Path, model: ModelLike | None, corpus: Corpus | None) -> Model:

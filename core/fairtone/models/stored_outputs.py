@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
+from fairtone.corpus.archive import read_files
 from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
@@ -34,7 +35,7 @@ class StoredOutputs(Model):
         if clip.name in self._files and clip.name not in self._outputs:
             file_name, source = self._files[clip.name]
             shown_name = file_name if isinstance(source, bytes) else str(source)
-            notes = read_notes(source, name=shown_name)
+            notes = read_notes(source, name=shown_name, allow_empty=True)
             notes.check_fits(clip.duration_s(), shown_name)
             self._outputs[clip.name] = Melody(notes)
         return self._outputs.get(clip.name)
@@ -43,11 +44,22 @@ class StoredOutputs(Model):
         raise InputError(f"{self.name} is a set of stored outputs, and cannot hear new audio.")
 
 
-def outputs_in_folder(folder: Path, corpus: Corpus) -> StoredOutputs:
+def uploaded_outputs(
+    name: str, uploads: Iterable[tuple[str, bytes]], corpus: Corpus
+) -> StoredOutputs:
+    """A zip among the uploads stands for its files, with their folders."""
+    files: list[NamedFile] = []
+    for file_name, data in uploads:
+        is_zip = file_name.lower().endswith(".zip")
+        files += read_files(data, file_name, NOTES_SUFFIXES) if is_zip else [(file_name, data)]
+    return StoredOutputs(name, files, corpus, "The upload")
+
+
+def outputs_in_folder(folder: Path, corpus: Corpus, name: str = "") -> StoredOutputs:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the folder that holds the notes files.")
     files = [(path.relative_to(folder).as_posix(), path) for path in sorted(folder.rglob("*"))]
-    return StoredOutputs(folder.resolve().name, files, corpus, str(folder))
+    return StoredOutputs(name or folder.resolve().name, files, corpus, str(folder))
 
 
 def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str, NamedFile]:
@@ -66,10 +78,13 @@ def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str
     for clip_name, parts in clip_parts.items():
         found = by_stem.get(parts[-1], [])
         if endings[parts[-1:]] > 1:
-            found = [file for file in found if _ends_with(parts, _stem_parts(file[0]))]
-            if shared := [file for file, _ in found if endings[_stem_parts(file)] > 1]:
+            own = (parts[-count:] for count in range(2, len(parts)))
+            ending = next((ending for ending in own if endings[ending] == 1), parts)
+            vague = [file for file, _ in found if endings[_stem_parts(file)] > 1]
+            found = [file for file in found if _ends_with(_stem_parts(file[0]), ending)]
+            if vague:
                 raise InputError(
-                    f"{origin}: {shared[0]} could belong to {clip_name} or to another recording "
+                    f"{origin}: {vague[0]} could belong to {clip_name} or to another recording "
                     "of that name. Put the files in subfolders named as the recordings' are."
                 )
         if len(found) > 1:

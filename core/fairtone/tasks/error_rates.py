@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.stats.metric import Metric, RatioOfSums, Scale
-from fairtone.tasks.spelling import comparable
+from fairtone.tasks.spelling import comparable_pair
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
@@ -40,8 +40,12 @@ def error_counts(
     A clip's lead rate counts characters if its script has no spaces, or if it ``is_tonal``.
     Whatever was recognised against an empty reference counts as insertions.
     """
-    prepare = str.strip if raw_text else comparable
-    said, heard = list(map(prepare, references)), list(map(prepare, hypotheses))
+    said, heard = [], []
+    for reference, hypothesis in map(
+        _as_typed if raw_text else comparable_pair, references, hypotheses
+    ):
+        said.append(reference)
+        heard.append(hypothesis)
     has_text = np.array([bool(text) for text in said])
     is_unspaced = np.array([_is_unspaced(a or b) for a, b in zip(said, heard, strict=True)])
     for row in () if raw_text else np.flatnonzero(is_unspaced).tolist():
@@ -111,10 +115,10 @@ def edit_tables(
     """
     import jiwer
 
-    prepare = str.strip if raw_text else comparable
+    prepare = _as_typed if raw_text else comparable_pair
     edits, substitutions = [], []
     for name, hypothesis in hypotheses.items():
-        said, heard = prepare(references[name]), prepare(hypothesis)
+        said, heard = prepare(references[name], hypothesis)
         if _is_unspaced(said or heard):
             said, heard = " ".join(said), " ".join(heard)
         found = jiwer.process_words(" ".join(said.split()), " ".join(heard.split()))
@@ -129,6 +133,10 @@ def edit_tables(
         "edits": pd.DataFrame(edits, columns=["audio", "tokens", *EDIT_KINDS]),
         "substitutions": pd.DataFrame(substitutions, columns=["audio", "reference", "estimate"]),
     }
+
+
+def _as_typed(reference: str, hypothesis: str) -> tuple[str, str]:
+    return reference.strip(), hypothesis.strip()
 
 
 def _is_unspaced(text: str) -> bool:

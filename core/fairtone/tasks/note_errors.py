@@ -5,7 +5,7 @@ import pandas as pd
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.tasks.note_metrics import NEAR_S, is_right_pitch, matches
+from fairtone.tasks.note_metrics import NEAR_S, USUAL, Tolerances, is_right_pitch, matches
 
 ERROR_MEANINGS = {
     "missed": "a reference note with nothing in its place",
@@ -20,14 +20,14 @@ ERROR_MEANINGS = {
 _OVERRUN_S = 0.05
 
 
-def count_errors(reference: Notes, estimate: Notes) -> dict[str, int]:
+def count_errors(reference: Notes, estimate: Notes, within: Tolerances = USUAL) -> dict[str, int]:
     """Give each error that costs COnP one kind. A note that is early or late counts once."""
     counts = dict.fromkeys(ERROR_MEANINGS, 0)
     wanted, given = np.ones(len(reference), dtype=bool), np.ones(len(estimate), dtype=bool)
 
-    def pair_off(metric: str, tolerance_s: float = 0.05) -> tuple[Notes, Notes]:
+    def pair_off(metric: str, within: Tolerances = within) -> tuple[Notes, Notes]:
         """Match the notes that are still free, and return those that found a partner."""
-        rows, columns = matches(reference[wanted], estimate[given], metric, tolerance_s).T
+        rows, columns = matches(reference[wanted], estimate[given], metric, within).T
         rows, columns = np.flatnonzero(wanted)[rows], np.flatnonzero(given)[columns]
         wanted[rows], given[columns] = False, False
         return reference[rows], estimate[columns]
@@ -37,7 +37,7 @@ def count_errors(reference: Notes, estimate: Notes) -> dict[str, int]:
     off = np.abs(heard.pitch_midi - sung.pitch_midi)
     counts["octave"] = int(np.sum((off > 6) & (np.abs((off + 6) % 12 - 6) <= 1)))
     counts["out of tune"] = len(off) - counts["octave"]
-    sung, heard = pair_off("COn", NEAR_S)
+    sung, heard = pair_off("COn", Tolerances(NEAR_S))
     counts["early"] = int(np.sum(heard.onset_s < sung.onset_s))
     counts["late"] = len(heard) - counts["early"]
 
@@ -50,7 +50,9 @@ def count_errors(reference: Notes, estimate: Notes) -> dict[str, int]:
     return counts
 
 
-def note_score_by_pitch(reference: Notes, estimate: Notes) -> pd.DataFrame:
+def note_score_by_pitch(
+    reference: Notes, estimate: Notes, within: Tolerances = USUAL
+) -> pd.DataFrame:
     """Divide a clip's COnP among the pitches that were sung.
 
     ``weight`` adds up to 1 and ``hit`` to the COnP. An estimate with no match counts at the pitch
@@ -58,7 +60,7 @@ def note_score_by_pitch(reference: Notes, estimate: Notes) -> pd.DataFrame:
     """
     if not len(reference):
         return _by_semitone(np.zeros(0), np.zeros(0))
-    rows, columns = matches(reference, estimate, "COnP").T
+    rows, columns = matches(reference, estimate, "COnP", within).T
     owner = np.searchsorted(reference.onset_s, estimate.onset_s + NEAR_S / 2).clip(1) - 1
     owner[columns] = rows
     is_hit = np.zeros(len(reference) + len(estimate), dtype=bool)

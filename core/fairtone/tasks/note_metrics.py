@@ -9,10 +9,18 @@ from fairtone.pitch import PitchTrack, midi_to_hz
 
 METRICS = ("COnPOff", "COnP", "COn")
 PITCH_METRIC = "RPA"
-_ONSET_TOLERANCE_S = 0.05
 # An onset further off than this is taken for another note, not an early or a late one.
 NEAR_S = 0.15
-_PITCH_TOLERANCE_SEMITONES = 0.5
+_RPA_TOLERANCE_SEMITONES = 0.5
+
+
+@dataclass(frozen=True)
+class Tolerances:
+    onset_s: float = 0.05
+    pitch_cents: float = 50.0
+
+
+USUAL = Tolerances()
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +31,22 @@ class Verdicts:
     is_missed: np.ndarray
 
 
-def note_scores(reference: Notes, estimate: Notes) -> dict[str, float | None]:
+def note_scores(
+    reference: Notes, estimate: Notes, within: Tolerances = USUAL
+) -> dict[str, float | None]:
     """Return F1 by metric. It is None with no notes at all, and COnPOff is without offsets."""
     scores: dict[str, float | None] = dict.fromkeys(METRICS)
     if total := len(reference) + len(estimate):
         for metric in METRICS:
             if metric != "COnPOff" or (reference.has_offsets and estimate.has_offsets):
-                scores[metric] = 2 * len(matches(reference, estimate, metric)) / total
+                scores[metric] = 2 * len(matches(reference, estimate, metric, within)) / total
     return scores
+
+
+def in_best_octave(reference: Notes, estimate: Notes, within: Tolerances) -> Notes:
+    """Move the whole estimate by the octaves that match most notes, and of those the fewest."""
+    moved = (estimate.transposed(12 * octaves) for octaves in sorted(range(-4, 5), key=abs))
+    return max(moved, key=lambda notes: len(matches(reference, notes, "COnP", within)))
 
 
 def judge(reference: Notes, estimate: Notes) -> Verdicts:
@@ -44,7 +60,7 @@ def judge(reference: Notes, estimate: Notes) -> Verdicts:
         found, finder = matches(reference, estimate, metric).T
         verdicts[finder], is_missed[found] = verdict, False
     wanted, given = np.flatnonzero(is_missed), np.flatnonzero(verdicts == "extra")
-    found, finder = matches(reference[wanted], estimate[given], "COn", NEAR_S).T
+    found, finder = matches(reference[wanted], estimate[given], "COn", Tolerances(NEAR_S)).T
     verdicts[given[finder]], is_missed[wanted[found]] = "early or late", False
     return Verdicts(verdicts, is_missed)
 
@@ -62,11 +78,11 @@ def is_right_pitch(reference: PitchTrack, estimate: PitchTrack) -> np.ndarray:
     frames = np.interp(time_s, estimate.time_s, np.arange(len(estimate.time_s)), np.nan, np.nan)
     is_edge = np.isnan(heard_midi) & ~np.isnan(frames)
     heard_midi[is_edge] = estimate.pitch_midi[frames[is_edge].round().astype(int)]
-    return np.abs(heard_midi - reference.voiced_midi) < _PITCH_TOLERANCE_SEMITONES
+    return np.abs(heard_midi - reference.voiced_midi) < _RPA_TOLERANCE_SEMITONES
 
 
 def matches(
-    reference: Notes, estimate: Notes, metric: str, tolerance_s: float = _ONSET_TOLERANCE_S
+    reference: Notes, estimate: Notes, metric: str, within: Tolerances = USUAL
 ) -> np.ndarray:
     """Return matched pairs of (reference row, estimate row).
 
@@ -74,31 +90,31 @@ def matches(
     spans a stretch without onsets, so the notes go to it in pieces that end at such stretches.
     """
     onset_s = np.sort(np.concatenate([reference.onset_s, estimate.onset_s]))
-    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * tolerance_s][200::200]
+    cuts_s = onset_s[1:][np.diff(onset_s) > 2 * within.onset_s][200::200]
     pieces = [np.searchsorted(cuts_s, notes.onset_s, "right") for notes in (reference, estimate)]
     pairs = []
     for piece in np.intersect1d(pieces[0], pieces[1]):
         wanted, given = (np.flatnonzero(numbers == piece) for numbers in pieces)
-        matched = _match_piece(reference[wanted], estimate[given], metric, tolerance_s)
+        matched = _match_piece(reference[wanted], estimate[given], metric, within)
         pairs += [(wanted[row], given[column]) for row, column in matched]
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
 
 def _match_piece(
-    reference: Notes, estimate: Notes, metric: str, tolerance_s: float
+    reference: Notes, estimate: Notes, metric: str, within: Tolerances
 ) -> list[tuple[int, int]]:
     # It takes a second to load, which reading stored scores should not cost.
     from mir_eval import transcription
 
     wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
     if metric == "COn":
-        return transcription.match_note_onsets(wanted, given, tolerance_s)
+        return transcription.match_note_onsets(wanted, given, within.onset_s)
     return transcription.match_notes(
         wanted,
         midi_to_hz(reference.pitch_midi),
         given,
         midi_to_hz(estimate.pitch_midi),
-        onset_tolerance=tolerance_s,
-        pitch_tolerance=100 * _PITCH_TOLERANCE_SEMITONES,
+        onset_tolerance=within.onset_s,
+        pitch_tolerance=within.pitch_cents,
         offset_ratio=0.2 if metric == "COnPOff" else None,
     )

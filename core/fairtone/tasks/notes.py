@@ -8,12 +8,20 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
+from fairtone.errors import InputError
 from fairtone.io.notes import Notes
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import NOTES, Task, describe
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
-from fairtone.tasks.note_metrics import METRICS, PITCH_METRIC, note_scores
+from fairtone.tasks.note_metrics import (
+    METRICS,
+    PITCH_METRIC,
+    USUAL,
+    Tolerances,
+    in_best_octave,
+    note_scores,
+)
 from fairtone.tasks.offsets import offsets_table
 from fairtone.tasks.pitch import PitchTask, stacked
 
@@ -30,6 +38,32 @@ class NotesTask(Task):
         "notes: a fairtone.Notes, a DataFrame with onset_s, offset_s and pitch_midi, or rows of "
         "onset and offset in seconds and MIDI pitch"
     )
+
+    onset_tolerance_s: float = USUAL.onset_s
+    pitch_tolerance_cents: float = USUAL.pitch_cents
+    any_octave: bool = False
+    """Whether each clip is scored at its best whole-octave shift, as in benchmarks of humming."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.onset_tolerance_s <= 2:
+            raise InputError(
+                f"The onset tolerance is in seconds, up to 2, so it cannot be "
+                f"{self.onset_tolerance_s:g}. Write 0.1 for 100 ms."
+            )
+        if not 5 <= self.pitch_tolerance_cents <= 1200:
+            raise InputError(
+                f"The pitch tolerance is in cents, from 5 to 1200, so it cannot be "
+                f"{self.pitch_tolerance_cents:g}. Write 100 for a semitone."
+            )
+
+    @property
+    def tolerances(self) -> Tolerances:
+        return Tolerances(self.onset_tolerance_s, self.pitch_tolerance_cents)
+
+    def as_scored(self, sung: Melody, heard: Melody) -> Melody:
+        if not self.any_octave or sung.notes is None or heard.notes is None:
+            return heard
+        return Melody(in_best_octave(sung.notes, heard.notes, self.tolerances), heard.track)
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
         notes, track = clip.load_notes(), clip.load_track()
@@ -55,10 +89,11 @@ class NotesTask(Task):
     def score(
         self, references: list[Melody], estimates: list[Melody], rows: pd.DataFrame
     ) -> pd.DataFrame:
+        estimates = list(map(self.as_scored, references, estimates))
         scores = [
             {}
             if sung.notes is None or heard.notes is None
-            else note_scores(sung.notes, heard.notes)
+            else note_scores(sung.notes, heard.notes, self.tolerances)
             for sung, heard in zip(references, estimates, strict=True)
         ]
         table = pd.DataFrame(scores, rows.index, list(METRICS), dtype=float)
@@ -80,13 +115,18 @@ class NotesTask(Task):
         estimates: Mapping[str, Melody],
         range_midi: tuple[float, float] | None,
     ) -> dict[str, pd.DataFrame]:
+        estimates = {n: self.as_scored(references[n], heard) for n, heard in estimates.items()}
         pitches, errors = {}, []
         for name, estimate in estimates.items():
             if (sung := references[name].notes) is None or estimate.notes is None:
                 continue
-            pitches[name] = note_score_by_pitch(sung, estimate.notes)
+            pitches[name] = note_score_by_pitch(sung, estimate.notes, self.tolerances)
             errors.append(
-                {"audio": name, "notes": len(sung), **count_errors(sung, estimate.notes)}
+                {
+                    "audio": name,
+                    "notes": len(sung),
+                    **count_errors(sung, estimate.notes, self.tolerances),
+                }
             )
             if range_midi:
                 distance = np.abs(sung.pitch_midi.clip(*range_midi) - sung.pitch_midi)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import TEXT, StringTask, column_or_blank
-from fairtone.tasks.error_rates import edit_tables, error_counts, error_rates
+from fairtone.tasks.error_rates import CER, WER, edit_tables, error_counts, error_rates
 from fairtone.tasks.spelling import normalise
 
 ITEM = "item"
@@ -35,6 +35,8 @@ class TextTask(StringTask):
         # Clips of one sentence, or of one syllable in several tones, tend to fail together.
         toneless = [normalise(re.sub(r"(?<=[^\W\d])\d", "", text)) for text in references]
         table[ITEM] = pd.factorize(pd.Series(toneless))[0]
+        for metric, unit in (WER, "word"), (CER, "character"):
+            table[metric] = table[f"{unit}_errors"] / table[f"{unit}s"].where(lambda n: n > 0)
         table[self.estimate_column] = estimates
         return table.set_axis(rows.index)
 

@@ -10,16 +10,19 @@ from functools import partial
 from pathlib import Path
 
 from fairtone.corpus.importers import (
+    audiofolder,
     common_voice,
     compmusic_raga,
     fma,
     folders,
     gtzan,
     ismir2014,
+    kaldi,
     m4singer,
     midi,
     mirst500,
     n20em,
+    nemo,
     saraga,
     ssvd,
     tau2020,
@@ -40,6 +43,7 @@ class Layout:
     read: Callable[[Path, Draft], None]
     files: str
     """What the source folder should hold, for help and for messages."""
+    may_be_a_file: bool = False
 
 
 LAYOUTS = {
@@ -54,6 +58,9 @@ LAYOUTS = {
     ),
     "ssvd": Layout("SSVD", ssvd.read, ssvd.FILES),
     "common-voice": Layout("Common Voice", common_voice.read, common_voice.FILES),
+    "kaldi": Layout("Kaldi data folders", kaldi.read, kaldi.FILES),
+    "nemo": Layout("NeMo manifests", nemo.read, nemo.FILES, may_be_a_file=True),
+    "audiofolder": Layout("Hugging Face audio folder", audiofolder.read, audiofolder.FILES),
     "gtzan": Layout("GTZAN", gtzan.read, gtzan.FILES),
     "fma-small": Layout("FMA-small", fma.read, fma.FILES),
     "saraga": Layout("Saraga", saraga.read, saraga.FILES),
@@ -81,7 +88,8 @@ def read_layout(name: str, source: str | Path, attributes: str | Path | None = N
     if (layout := LAYOUTS.get(name.lower().replace("_", "-"))) is None:
         raise InputError(f"There is no layout called '{name}'. {suggest(name.lower(), LAYOUTS)}")
     expected = f"{layout.title} needs {layout.files}."
-    if not os.path.isdir(source := os.path.expanduser(source)):  # noqa: PTH111, PTH112
+    is_usable = os.path.exists if layout.may_be_a_file else os.path.isdir
+    if not is_usable(source := os.path.expanduser(source)):  # noqa: PTH111
         raise InputError(f"'{source}' is not a folder. Unpack the data set. {expected}")
     draft = Draft(expected)
     layout.read(Path(source).resolve(), draft)

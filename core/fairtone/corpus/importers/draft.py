@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairtone.corpus.importers.sources import find_files
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
+from fairtone.io.audio import encode_audio, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import notes_csv
@@ -25,6 +27,9 @@ _FIRST_COLUMNS = ("audio", "split", "speaker", "notes", "f0", "text", "label")
 # Notes files keep milliseconds.
 _MIN_NOTE_S = 0.002
 
+Excerpt = tuple[float, float]
+"""A start and an end in seconds. The end is infinite for the rest of the recording."""
+
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -33,6 +38,7 @@ class Found:
     id: str
     cells: dict[str, str | Path]
     labels: dict[str, bytes]
+    excerpt_s: Excerpt | None = None
 
 
 Progress = Callable[[Sequence[Found]], Iterable[Found]]
@@ -42,20 +48,27 @@ Progress = Callable[[Sequence[Found]], Iterable[Found]]
 class Draft:
     expected: str
     """A sentence that says what the layout needs."""
-    clips: dict[Path, Found] = field(default_factory=dict)
+    clips: dict[tuple[Path, Excerpt | None], Found] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     """Recordings that the data set lists, and the source lacks."""
     warnings: list[str] = field(default_factory=list)
     _flagged: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, id: str, audio: Path, **columns: str | Path | bytes) -> None:
+    def add(
+        self,
+        id: str,
+        audio: Path,
+        excerpt_s: Excerpt | None = None,
+        /,
+        **columns: str | Path | bytes,
+    ) -> None:
         """Add a clip. A label is a file to point to, or the bytes of one to write."""
-        if audio in self.clips:
+        if (audio, excerpt_s) in self.clips:
             self.flag(id, "Listed more than once, and taken once")
             return
         cells = {key: cell for key, cell in columns.items() if not isinstance(cell, bytes)}
         labels = {key: cell for key, cell in columns.items() if isinstance(cell, bytes) and cell}
-        self.clips[audio] = Found(id, {"audio": audio, **cells}, labels)
+        self.clips[audio, excerpt_s] = Found(id, {"audio": audio, **cells}, labels, excerpt_s)
 
     def flag(self, id: str, remark: str) -> None:
         """Note a clip for one warning about all that share the remark."""
@@ -93,13 +106,23 @@ class Draft:
         return notes_csv(Notes(*kept[np.argsort(kept[:, 0], kind="stable")].T))
 
     def write(self, folder: Path, progress: Progress = iter) -> None:
-        rows = []
+        rows, load = [], lru_cache(maxsize=1)(load_audio)
         for number, clip in enumerate(progress(list(self.clips.values())), 1):
             # The number keeps apart recordings that share a name.
             stem = f"{number}_{Path(clip.cells['audio']).stem[:50]}"
             paths = {column: f"{column}/{stem}.csv" for column in clip.labels}
             for column, content in clip.labels.items():
                 write_file(folder / paths[column], content)
+            if clip.excerpt_s:
+                paths["audio"] = f"audio/{stem}.flac"
+                recording, (start_s, end_s) = load(clip.cells["audio"]), clip.excerpt_s
+                excerpt = recording.excerpt(start_s, min(end_s, recording.duration_s))
+                if not len(excerpt.samples):
+                    raise InputError(
+                        f"{clip.id} starts at {start_s:g} s, but {clip.cells['audio']} ends at "
+                        f"{recording.duration_s:.1f} s. Check that the times are in seconds."
+                    )
+                write_file(folder / paths["audio"], encode_audio(excerpt, "FLAC"))
             rows.append(clip.cells | paths)
         table = pd.DataFrame(rows, dtype=object).fillna("")
         columns = dict.fromkeys([*filter(table.__contains__, _FIRST_COLUMNS), *table])

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from fairtone.corpus.manifest import FILE_COLUMNS
 from fairtone.errors import InputError
 from fairtone.io.files import read_bytes
 from fairtone.io.tables.headerless import headerless_table
@@ -27,6 +28,16 @@ _AUDIO_SUFFIXES = (
     ".webm",
 )
 _MAX_DEPTH = 3
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+}
+_OTHER_NAMES = {
+    "text": ("transcription", "transcript", "sentence"),
+    "speaker": ("speaker_id", "client_id", "spk"),
+    "language": ("lang",),
+}
 
 Shape = TypeVar("Shape")
 
@@ -56,6 +67,28 @@ def find_files(source: Path, pattern: str) -> list[Path]:
         if found := [p for p in matches if not any(map(_is_junk, p.relative_to(source).parts))]:
             return sorted(found)
     return []
+
+
+def locate(typed: str, start: Path) -> Path | None:
+    """Find a listed file. Tools write paths from the list's folder, or from one above it."""
+    path = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111
+    choices = (folder / path for folder in (start, *start.parents[:_MAX_DEPTH]))
+    return next(filter(os.path.isfile, choices), None)
+
+
+def split_named_in(name: str) -> str:
+    """Return the split that a name such as ``dev_clean`` speaks of, or ''."""
+    found = {_SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}
+    return str(found.pop()) if len(found) == 1 else ""
+
+
+def usual_columns(row: Mapping[str, str]) -> dict[str, str]:
+    """Give a row's text and speaker their names in a manifest, and drop what names files."""
+    cells = {key: cell for key, cell in row.items() if key not in FILE_COLUMNS}
+    for usual, others in _OTHER_NAMES.items():
+        if usual not in cells and (other := next(filter(cells.__contains__, others), None)):
+            cells[usual] = cells.pop(other)
+    return cells
 
 
 def read_text(path: Path) -> str:

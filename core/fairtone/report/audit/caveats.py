@@ -6,11 +6,13 @@ from fairtone.corpus.groups import case_variants, missing_look_alikes, synonymou
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, SHIFT_COLUMNS
 from fairtone.report.audit.errors import offset_warning
 from fairtone.report.audit.findings import unit_of
+from fairtone.report.audit.method import note_matching
 from fairtone.report.audit.tables import FOUR_FIFTHS, format_ratio
 from fairtone.report.numbers import format_amount
 from fairtone.stats.gaps import MetricGaps
 from fairtone.tasks.base import CLASSES, StringTask
 from fairtone.tasks.classes import beats_chance, majority_share
+from fairtone.tasks.notes import NotesTask
 from fairtone.wording import counted, listed, plural, some_of
 
 
@@ -18,6 +20,7 @@ def remarks(result: Result) -> list[str]:
     """List the warnings about the data, which come before any finding."""
     own = [
         *map(offset_warning, result.offsets),
+        *result.remarks,
         *_origin_remarks(result),
         *_value_warnings(result),
     ]
@@ -62,6 +65,8 @@ def _origin_remarks(result: Result) -> list[str]:
         return []
     notes, clips = list(origin.remarks), result.clips
     total = len(clips)
+    if isinstance(result.task, NotesTask) and result.task != NotesTask():
+        notes.append(f"{note_matching(result.task)} These are not the usual settings.")
     if origin.unreadable:
         notes.append(f"Left out as unreadable: {counted(len(origin.unreadable), 'clip')}.")
         notes += [f"{name}: {cause}" for name, cause in origin.unreadable.items()]

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from fairtone.auditing.result import Result
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.report.audit.caveats import remarks
+from fairtone.report.audit.method import method_paragraph
 from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
 from fairtone.report.audit.sections import cause_parts, findings_parts, repair_parts, scores_parts
 from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
 from fairtone.report.plain_text import as_text
+from fairtone.tasks.notes import NotesTask
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -18,10 +20,12 @@ if TYPE_CHECKING:
 def result_parts(result: Result, metric: str | None = None) -> list[Part]:
     """Return the whole report: the findings, where they come from, and an audit's clips."""
     parts: list[Part] = [*remarks(result), *findings_parts(result, metric)]
+    parts += [Heading("Method"), method_paragraph(result)]
     if not result.origin:
         return parts
-    if meanings := [f"{m}: {METRIC_MEANINGS[m]}" for m in result.metrics if m in METRIC_MEANINGS]:
-        parts += [Heading("Metrics"), *meanings]
+    # The meanings name the usual tolerances.
+    if not isinstance(result.task, NotesTask) or result.task == NotesTask():
+        parts += [f"{m}: {METRIC_MEANINGS[m]}" for m in result.metrics if m in METRIC_MEANINGS]
     if source := source_note(result):
         parts += [Heading("Source"), source]
     clips = result.clips.drop(columns=DIGEST_COLUMNS, errors="ignore").round(3)

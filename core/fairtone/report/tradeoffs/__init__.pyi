@@ -2,7 +2,7 @@ from .detail_figures import (
     group_changes_figure as group_changes_figure,
     probe_figure as probe_figure,
 )
-from .document import tradeoff_report as tradeoff_report
+from .document import tradeoff_blocks as tradeoff_blocks
 from .figures import (
     figure_key as figure_key,
     panels_figure as panels_figure,

@@ -1,8 +1,8 @@
-"""A trade-off as one HTML file."""
+"""A trade-off as a report."""
 
 from dataclasses import replace
 
-from fairtone.report.document import Block, Heading, html_report
+from fairtone.report.document import Block, Heading
 from fairtone.report.tradeoffs.detail_figures import probe_figure
 from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.findings import evaluation_title, summary
@@ -13,9 +13,9 @@ from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 
 
-def tradeoff_report(
-    name: str, analysis: Analysis, selection: Selection | None, lift: str | None
-) -> str:
+def tradeoff_blocks(
+    analysis: Analysis, selection: Selection | None, lift: str | None
+) -> list[Block]:
     chosen, reported = selection.point.name if selection else None, analysis.reported
     view = View(reported, chosen, chosen, lift)
     changes = replace(view, selected=None, as_changes=True)
@@ -36,4 +36,4 @@ def tradeoff_report(
         title = evaluation_title(selection.valid.evaluation)
         blocks += [Heading(f"The choice: {title}"), selection_table(selection)]
     blocks += [Heading("What the data can support"), *caveats(analysis, selection)]
-    return html_report(f"Trade-offs in {name}", blocks + list(analysis.sweep.sources))
+    return [*blocks, *analysis.sweep.sources]
