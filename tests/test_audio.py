@@ -148,6 +148,7 @@ def test_a_browsers_recording_has_no_duration_in_its_header():
     assert_is_the_tone(load_audio(data))
 
 
+@pytest.mark.filterwarnings("error")
 def test_joined_recordings_may_differ_in_rate_and_channels():
     first = encoded(tone(22_050)[None], "adts", "aac", 22_050)
     second = encoded(np.stack([tone(48_000)] * 2), "adts", "aac", 48_000)

@@ -47,6 +47,9 @@ class Sound:
     @property
     def skipped_s(self) -> float:
         """How much `frames` passed over, or found no packets for."""
+        # Raw AAC has no timestamps. FFmpeg's are wrong from where a joined file changes its rate.
+        if self._container.format.name == "aac":
+            return self._failed_s
         lost_s = self._reached_s - self._decoded_s
         # FLAC pads nothing, and drops a damaged frame without an error.
         slack_s = 0.001 if self._container.format.name == "flac" else _SLACK_S
