@@ -58,9 +58,9 @@ def listed(messages: Sequence[str]) -> str:
     return "\n\n".join(lines)
 
 
-def say(finding: str, *labels: str, is_synthetic: bool = False) -> None:
+def say(finding: str, *labels: str, is_synthetic: bool = False, title: str = "") -> None:
     """Show a finding as text, with a tooltip for the abbreviations in it and in ``labels``."""
-    lead = "**Synthetic voices.** " * is_synthetic
+    lead = "**Synthetic voices.** " * is_synthetic + f"**{title}.** " * bool(title)
     st.markdown(lead + plain(finding), help=explain(finding, *labels))
 
 
@@ -92,9 +92,11 @@ def _bullets(sentences: Iterable[str]) -> str:
     return "\n".join(f"- {plain(sentence)}" for sentence in sentences if sentence)
 
 
-def show_figure(figure: go.Figure, key: str | None = None) -> None:
+def show_figure(figure: go.Figure, key: str | None = None, caption: str = "") -> None:
     """Show a figure with a menu that downloads it."""
     st.plotly_chart(figure, key=key, config={"displaylogo": False})
+    if caption:
+        st.caption(plain(caption))
     offer_figure(figure, key)
 
 

@@ -47,9 +47,7 @@ def show_parts(parts: Iterable[Part], stem: str) -> None:
             case Caveats(notes):
                 show_points(notes)
             case Plot(draw, caption):
-                show_figure(draw())
-                if caption:
-                    st.caption(plain(caption))
+                show_figure(draw(), caption=caption)
             case NamedTable(table, name):
                 show_table(table, f"{stem}-{name}.csv")
 

@@ -19,8 +19,15 @@ def show_tab(page, name):
     return " ".join(text.value for text in page.main.markdown).replace("\\", "")
 
 
-def test_it_opens_with_the_stored_result_on_real_singers(page):
-    assert page.selectbox(key="audit_shown").value == "Stored: fairtone-notes on marg, test split"
+def test_it_opens_on_a_real_gap_with_its_cause_and_its_repair(page):
+    assert "vowel classifier on hillenbrand" in page.selectbox(key="audit_shown").value
+    assert "Chance is unlikely to explain it" in show_tab(page, "Whom")
+    assert "Changing formants closes" in show_tab(page, "Why")
+    assert "The repair takes accuracy for child" in show_tab(page, "Fix")
+
+
+def test_a_stored_result_has_scores_and_no_recordings(page):
+    page.selectbox(key="audit_shown").select("Stored: fairtone-notes on marg, test split").run()
     groups = page.dataframe[0].value
     assert groups[["gender", "Speakers"]].values.tolist() == [["female", "3"], ["male", "6"]]
     assert "overlap by" in show_tab(page, "Pitch")
@@ -30,7 +37,7 @@ def test_it_opens_with_the_stored_result_on_real_singers(page):
 
 def test_it_says_what_nine_singers_can_tell_about_basic_pitch(page):
     page.selectbox(key="audit_shown").select("Stored: basic-pitch on marg, test split")
-    assert "These speakers cannot tell that from chance" in show_tab(page, "Scores")
+    assert "this gap could be chance" in show_tab(page, "Whom")
     why = show_tab(page, "Why")
     assert "Whether pitch explains the gap cannot be told" in why
     assert "Moving male by +12 semitones, towards the mean pitch of female" in why
@@ -39,9 +46,9 @@ def test_it_says_what_nine_singers_can_tell_about_basic_pitch(page):
 
 def test_every_tab_of_every_stored_result_opens(page):
     for title in page.selectbox(key="audit_shown").options:
-        if "fairtone-notes" in title:
+        if "fairtone-notes" in title or title.endswith(("why", "fix")):
             page.selectbox(key="audit_shown").select(title)
-            for tab in ("Scores", "Why", "Pitch", "Systems", "Clips"):
+            for tab in ("Whom", "Why", "Fix", "Pitch", "Systems", "Clips"):
                 assert show_tab(page, tab)
                 assert not page.error
 
@@ -61,7 +68,7 @@ def test_a_new_audit_shows_each_groups_transcriptions(page):
     assert text.startswith("**Synthetic voices.**")
     assert text.count("reference notes are wholly correct") == 2
     page.main.multiselect[0].set_value(["gender", "style"])
-    show_tab(page, "Scores")
+    show_tab(page, "Whom")
     assert page.dataframe[0].value.columns[0] == "gender, style"
 
 

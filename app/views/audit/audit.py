@@ -58,11 +58,12 @@ assert audit.origin
 warn(remarks(result))
 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     with st.container(gap="xsmall"):
-        say(finding(result, metric), is_synthetic=audit.origin.is_synthetic)
+        title = "Whom" if result.explanation or result.repair else ""
+        say(finding(result, metric), is_synthetic=audit.origin.is_synthetic, title=title)
         if result.explanation:
-            st.markdown(f"**Why.** {plain(causes_headline(result.explanation))}")
+            say(causes_headline(result.explanation), title="Why")
         if result.repair:
-            st.markdown(f"**Fix.** {plain(repair_headline(result.repair))}")
+            say(repair_headline(result.repair), title="Fix")
     offer_reduction(result)
 show_running(result)
 

@@ -17,6 +17,7 @@ import pandas as pd
 from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import result_of_run, scored_splits
+from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.errors import InputError, noting
 from fairtone.io.files import new_folder, remove_folder, write_file
@@ -25,7 +26,7 @@ from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
-from fairtone.tasks.base import NOTES
+from fairtone.tasks.base import NOTES, StringTask
 from fairtone.tasks.melody import Label, Melody
 from fairtone.tasks.registry import TASKS
 from fairtone.tasks.text import TextTask
@@ -92,6 +93,14 @@ def for_bundling(result: Result, source: str, command: str) -> Result:
         table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
         for table in (result.clips, *result.details.values())
     )
+    if isinstance(result.task, StringTask):
+        # A file's name or a digest would tie each clip's label to its recording.
+        numbers = {name: f"clip {number}" for number, name in enumerate(clips["audio"], 1)}
+        clips = clips.drop(columns=DIGEST_COLUMNS, errors="ignore")
+        clips, *tables = (
+            table.assign(audio=table["audio"].map(numbers)) if "audio" in table else table
+            for table in (clips, *tables)
+        )
     details = dict(zip(result.details, tables, strict=True))
     if (pairs := details.get("substitutions")) is not None:
         # Rare pairs of words would spell out the corpus's sentences.
