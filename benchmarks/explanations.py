@@ -92,8 +92,11 @@ def explained_and_repaired(
 
 
 def store_beside_methods(corpora: Path) -> None:
-    """Repair the model that the stored studies of methods start from, on their test clips."""
-    fit, model = fitted("compact-mel-ssvd", corpora / "mir1k", "gender", 100)
+    """Repair the model that the stored studies of methods start from, on their test clips.
+
+    It is fitted on qbsh, since mir1k's train and valid singers establish no gap for this model.
+    """
+    fit, model = fitted("compact-mel-ssvd", corpora / "qbsh", "register", 100)
     names, options = ("marg", "mir1k"), Options(by=("gender",))
     results = [
         run_audit([model], read_manifest(corpora / name), options, experiment=fit.test)
@@ -101,7 +104,7 @@ def store_beside_methods(corpora: Path) -> None:
     ]
     print(*results, file=sys.stderr)
     recipe = {"name": "repair", "task": "notes", "seed": 0, "init": model.name}
-    recipe |= {"method": {"name": REPAIR, "by": ["gender"]}, "corpora_folder": str(corpora)}
+    recipe |= {"method": {"name": REPAIR, "by": ["register"]}, "corpora_folder": str(corpora)}
     recipe["corpora"] = [{"manifest": f"{name}/manifest.csv"} for name in names]
     with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, FAIRTONE_HOME=home):
         run = create_run("repair", tomli_w.dumps(recipe), experiment=REPAIR, command=COMMAND)
