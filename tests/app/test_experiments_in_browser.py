@@ -35,7 +35,7 @@ def write_deep_voices(folder):
 @pytest.fixture
 def page(home, tmp_path):
     library.add_manifest(write_deep_voices(tmp_path / "deep"), "deep voices")
-    expect.set_options(timeout=2000 * PATIENCE_S)
+    expect.set_options(timeout=1000 * PATIENCE_S)
     with app_server(home) as url, chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1400})
         page.set_default_timeout(1000 * PATIENCE_S)

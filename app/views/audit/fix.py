@@ -1,5 +1,7 @@
 """The third step: a repair, which takes minutes, and retraining."""
 
+from functools import partial
+
 import streamlit as st
 
 from components.page_parts import show_parts
@@ -64,11 +66,11 @@ def _offer_model(found: RepairOutcome, name: str) -> None:
     st.markdown("The repaired model is listed wherever you choose one, under this name:")
     row = st.container(horizontal=True, vertical_alignment="center")
     row.code(name, None, width="content")
-    if name in model_folders() and row.button(
-        "Try it on Transcribe", icon=":material/music_note:"
-    ):
-        st.session_state.model = name
-        st.switch_page("views/transcribe/transcribe.py")
+    if name in model_folders():
+        # The sidebar has drawn the choice of model already, so only a callback can change it.
+        choose = partial(st.session_state.update, model=name)
+        if row.button("Try it on Transcribe", icon=":material/music_note:", on_click=choose):
+            st.switch_page("views/transcribe/transcribe.py")
     if group := found.before.worst_group:
         adapter = Adapter.from_dict(found.record.adapter)
         offer_listening(found.result, group, adapter, "Through the adapter", "repair")
