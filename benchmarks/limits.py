@@ -114,11 +114,11 @@ def cache_corpus(folder: Path) -> None:
 
 
 def audit_results(folder: Path) -> None:
-    from fairtone.auditing.table_audit import Roles, audit_table
+    from fairtone.auditing import Options, ScoreColumns, gaps_of_file
+    from fairtone.io import read_table
 
-    from fairtone.io.tables import read_table
-
-    audit_table(read_table(folder / "results.csv", ["f1"]), Roles(("gender",), "f1"))
+    table = read_table(folder / "results.csv", ["f1"])
+    gaps_of_file(table, ScoreColumns(score=("f1",)), Options(by=("gender",)))
 
 
 def read_midi(folder: Path) -> None:

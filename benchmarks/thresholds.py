@@ -20,9 +20,9 @@ from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.tasks.note_metrics import note_scores
-from fairtone.training.notes.evaluation import audio_of
 from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
+from fairtone.training.scoring import audio_of
 from markdown_tables import print_markdown
 
 ONSETS, CROWDINGS = (0.3, 0.4, 0.5, 0.6), (0.0, 0.3, 0.6)

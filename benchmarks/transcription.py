@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def compare_throughput(clips: list[Audio]) -> None:
-    systems = {"Fairtone": fairtone.transcribe} | {n: make().listen for n, make in PEERS.items()}
+    systems = {"Fairtone": fairtone.transcribe} | {n: make() for n, make in PEERS.items()}
     seconds = dict.fromkeys(systems, np.inf)
     for _ in range(ROUNDS):
         for name, transcribe in systems.items():
