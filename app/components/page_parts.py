@@ -20,9 +20,11 @@ from components.common import (
 from fairtone.report import Caption, Caveats, Heading, NamedTable, Part, Plot
 
 
-def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
+def show_tabs(
+    contents: Mapping[str, Callable[[], object]], key: str, default: str | None = None
+) -> None:
     """Draw the open tab alone, since Streamlit would compute the hidden ones too."""
-    tabs = st.tabs(list(contents), key=key, on_change="rerun")
+    tabs = st.tabs(list(contents), default=default, key=key, on_change="rerun")
     for tab, show in zip(tabs, contents.values(), strict=True):
         if tab.open:
             with tab, show_errors():

@@ -18,6 +18,7 @@ from views.audit.experiments import show_running
 from views.audit.fix import offer_reduction, show_fix
 from views.audit.form import offer_new_audit
 from views.audit.opening import (
+    FINISHED_KEY,
     METRIC_KEY,
     MODEL,
     NOTES,
@@ -33,7 +34,8 @@ from views.audit.why import show_why
 
 st.title("Audit", anchor=False)
 st.caption("Whom does a model fail, why, and what fixes that?")
-st.session_state.update(st.session_state.pop(WANTED_KEY, {}))
+if wanted := st.session_state.pop(WANTED_KEY, None):
+    st.session_state[SHOWN_KEY] = wanted
 activity = st.container()
 subject = st.sidebar.radio(
     "What to audit", (MODEL, NOTES, TABLE), key=SUBJECT_KEY, persist_state="session"
@@ -81,7 +83,9 @@ contents |= {
     "Systems": lambda: tabs.show_systems(result, audit, metric),
     "Clips": lambda: tabs.show_clips(result),
 }
-show_tabs(contents, key=TAB_KEY)
+# Tabs open elsewhere only under a new key: the browser would go on sending the old choice.
+job_id, tab = st.session_state.get(FINISHED_KEY, ("", None))
+show_tabs(contents, key=TAB_KEY + job_id, default=tab)
 
 offer_result_downloads(result, "audit", metric)
 if source := source_note(result):

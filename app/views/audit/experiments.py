@@ -8,7 +8,7 @@ from fairtone.auditing import Result
 from fairtone.io import EXPLAIN, REPAIR
 from fairtone.jobs import Job, control, create_experiment, job_status, newest_experiment
 from fairtone.report.training import activity
-from views.audit.opening import SHOWN_KEY, TAB_KEY, WANTED_KEY
+from views.audit.opening import FINISHED_KEY, WANTED_KEY
 
 _ACTIONS = {EXPLAIN: ("Explaining", "Why"), REPAIR: ("Repairing", "Fix")}
 _REFRESH_S = 1
@@ -56,8 +56,8 @@ def _follow(job: Job, kind: str) -> None:
     status, (action, tab) = job_status(job), _ACTIONS[kind]
     record = job.runs[0].record
     if not status.is_active:
-        shown = record.get("result", st.session_state[SHOWN_KEY])
-        st.session_state[WANTED_KEY] = {SHOWN_KEY: shown, TAB_KEY: tab}
+        if "result" in record:
+            st.session_state.update({WANTED_KEY: record["result"], FINISHED_KEY: (job.id, tab)})
         st.rerun()
     with st.container(border=True):
         row = st.container(horizontal=True, vertical_alignment="center")

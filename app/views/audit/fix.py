@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from components.page_parts import show_parts
-from fairtone.auditing import RepairOutcome, Result
+from fairtone.auditing import HELD_OUT, RepairOutcome, Result
 from fairtone.io import REPAIR
 from fairtone.models import Adapter, model_folders
 from fairtone.report.audit import repair_parts
@@ -58,6 +58,11 @@ def _offer_repair(result: Result, key: str) -> None:
         "output back. It is fitted on the train and valid speakers, needs no group label in use, "
         "and takes minutes."
     )
+    if result.origin and result.origin.manifest and result.origin.split not in ("test", HELD_OUT):
+        st.markdown(
+            "It is scored on other speakers than those, so it will appear as a result of its own, "
+            "with other figures. This one stays in the list."
+        )
     offer_experiment(REPAIR, result, "Start the repair", key)
 
 

@@ -29,6 +29,8 @@ def offer_listening(
                 st.markdown(f"**{plain(label)}**")
                 st.audio(encode_audio(audio.excerpt(0, _SHOWN_S)))
                 _show_estimate(result, clip, estimate, f"{key}_{label}")
+        if result.breakdown:
+            st.caption("Both are drawn over the original, so the changed notes are moved back.")
 
 
 def _show_estimate(result: Result, clip: Clip, estimate: Label, key: str) -> None:

@@ -12,8 +12,10 @@ from fairtone.models import model_folders
 MODEL, NOTES, TABLE = "A model", "Another system's notes", "A table of results"
 SUBJECT_KEY, SHOWN_KEY, METRIC_KEY = "audit_subject", "audit_shown", "audit_metric"
 RUNS_KEY, TAB_KEY = "audit_of_runs", "audit_tab"
+FINISHED_KEY = "audit_finished"
+"""The job that last finished in this session, and the tab that has its result."""
 WANTED_KEY = "audit_wanted"
-"""Values for widgets that were already drawn. They are set at the start of the next run."""
+"""The title to show at the start of the next run, since its box has been drawn in this one."""
 
 
 def open_run_audit(

@@ -75,7 +75,10 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
         )
 
     if missing:
-        return f"In the sidebar, choose the {' and the '.join(missing)} column."
+        return (
+            f"In the sidebar, choose the {' and the '.join(missing)} column, or say that each row "
+            "holds something else. If the references are in another file, use **Add columns**."
+        )
     if not by:
         return "In the sidebar, choose a column to group by, such as gender or language."
     values = sorted(

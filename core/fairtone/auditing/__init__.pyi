@@ -3,7 +3,7 @@ from .example import EXAMPLE_NAME as EXAMPLE_NAME, example_csv as example_csv
 from .explanation import ORIGINAL as ORIGINAL, Explanation as Explanation
 from .guesses import Guesses as Guesses, guess_roles as guess_roles
 from .options import Options as Options
-from .origin import Origin as Origin
+from .origin import HELD_OUT as HELD_OUT, Origin as Origin
 from .reopening import (
     audited_corpus as audited_corpus,
     audited_model as audited_model,

@@ -205,7 +205,7 @@ class _Trials:
             clips,
             parse_condition(condition),
             journal=self.journal,
-            progress=self.reporter.stage(f"Scoring {condition}"),
+            progress=self.reporter.stage(f"Scoring {group} with {condition}"),
         )
         return scored.scores.assign(audio=list(scored.estimates), condition=condition)
 

@@ -61,8 +61,15 @@ def grouping_choices(table: pd.DataFrame) -> list[str]:
     """Return the columns of a table of scores that can name groups, then terms for bins."""
     text = table.select_dtypes(exclude="number")
     names = [name for name in text if name not in _NO_GROUPS and any(text[name])]
-    names.sort(key=lambda name: (name != "gender", name in ("speaker", "label")))
+    names.sort(
+        key=lambda name: (name != "gender", name in ("speaker", "label"), _is_odd(text[name]))
+    )
     return names + bin_choices(text[[name for name in names if name not in ("speaker", "label")]])
+
+
+def _is_odd(column: pd.Series) -> bool:
+    """Whether it has too few or too many values to be a good grouping to open with."""
+    return not 1 < column.nunique() <= _FEW_VALUES
 
 
 def bin_choices(table: pd.DataFrame) -> list[str]:

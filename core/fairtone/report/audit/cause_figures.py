@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairtone.auditing.explanation import COMBINATIONS, ORIGINAL, Explanation
+from fairtone.report.audit.causes import cause_title
 from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
 from fairtone.report.audit.properties import PROPERTIES, property_title
 from fairtone.report.style import GREY, RED, finish, group_colors, literal, note_ticks, shortened
@@ -16,7 +17,7 @@ def causes_figure(found: Explanation) -> go.Figure:
     figure, labels = go.Figure(), []
     has_shares = any(cause.share for cause in found.causes)
     for row, cause in enumerate(found.causes):
-        labels.append(" + ".join(COMBINATIONS.get(cause.name, [cause.name])))
+        labels.append(cause_title(cause.name))
         closed = cause.share if has_shares else cause.closed
         if closed is None or cause.change == ORIGINAL:
             words = "the groups are alike" if cause.change else "cannot be measured"

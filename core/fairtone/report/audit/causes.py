@@ -38,29 +38,29 @@ def causes_finding(found: Explanation) -> str:
         text, first = f"None of these properties is shown to explain {gap}.", found.causes[0]
         if first.share and first.share.value >= _LIKELY_SHARE:
             return (
-                f"{text} The likeliest is {_title(first.name)}, which closes {_share(first.share)}"
+                f"{text} The likeliest is {cause_title(first.name)}, which closes {_share(first.share)}"
                 f": {_effect(found, first)}. It would take more speakers to establish that."
             )
         return f"{text} Its cause may lie elsewhere, such as in accent, content or the labels."
     # A single property says more than the combination that holds it.
     first = next((c for c in established if c.name not in COMBINATIONS), established[0])
-    text = f"Changing {_title(first.name)} closes {_share(first.share)} of {gap}: "
+    text = f"Changing {cause_title(first.name)} closes {_share(first.share)} of {gap}: "
     text += f"{_effect(found, first)}."
     for cause in (cause for cause in established if cause is not first):
-        text += f" Changing {_title(cause.name)} closes {_share(cause.share)}."
+        text += f" Changing {cause_title(cause.name)} closes {_share(cause.share)}."
     if (left := found.unexplained) and left.value > 0:
-        text += f" That leaves {_share(left)} unexplained."
+        text += f" With all of these changed at once, {_share(left)} stays unexplained."
     elif left:
-        text += " That leaves none of it unexplained."
+        text += " With all of these changed at once, none of the gap is left."
     return text
 
 
 def causes_headline(found: Explanation) -> str:
     if not (established := [cause for cause in found.causes if cause.is_established]):
         if (first := found.causes[0]).share and first.share.value >= _LIKELY_SHARE:
-            return f"No cause is established. The likeliest is {_title(first.name)}."
+            return f"No cause is established. The likeliest is {cause_title(first.name)}."
         return "No cause is established."
-    shares = [f"{_title(c.name)} closes {c.share.value:.0%}" for c in established if c.share]
+    shares = [f"{cause_title(c.name)} closes {c.share.value:.0%}" for c in established if c.share]
     shares[0] += " of the gap"
     return f"Changing {'; changing '.join(shares)}."
 
@@ -107,9 +107,8 @@ def causes_caveats(found: Explanation) -> list[str]:
         f"{format_amount(found.gaps, found.sample_gap)}.",
         "Shares need not add up to 100%: causes overlap, and voice is pitch and formants "
         "together. A share can be negative, or over 100%.",
-        f"A cause is established if the gap is, if its change closes at least {LEAST_SHARE:.0%} "
-        "of the gap, and if p is under 0.05 after correcting for the number of changes tried. "
-        "The gap, or the groups' difference in that property, must pass that correction too.",
+        f"An established cause closes at least {LEAST_SHARE:.0%} of an established gap, with p "
+        "under 0.05 after correcting for the number of changes tried.",
     ]
     if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
         notes.insert(
@@ -132,7 +131,7 @@ def properties_table(found: Explanation) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Median property", *found.typical.index, test])
 
 
-def _title(cause: str) -> str:
+def cause_title(cause: str) -> str:
     return f"{cause} ({' and '.join(COMBINATIONS[cause])})" if cause in COMBINATIONS else cause
 
 

@@ -140,8 +140,9 @@ def _support_note(result: Result, found: MetricGaps) -> str | None:
         return None
     unit = unit_of(result)
     note = (
-        f"{counted(found.groups[worst].size, unit)} in {worst} and {found.groups[best].size:,} in "
-        f"{best} cannot show a gap under {format_amount(found, test.detectable_gap)}."
+        f"With {counted(found.groups[worst].size, unit)} in {worst} and "
+        f"{found.groups[best].size:,} in {best}, the smallest gap that could be established is "
+        f"{format_amount(found, test.detectable_gap)}."
     )
     if found.gap < test.detectable_gap and test.speakers_needed:
         needed = counted(int(float(f"{test.speakers_needed:.2g}")), unit)
@@ -156,7 +157,7 @@ def _ratio_note(found: MetricGaps) -> str | None:
     side = "below" if float(ratio) < FOUR_FIFTHS else "not below"
     lowest, highest = ("best", "worst") if found.lower_is_better else ("worst", "best")
     return (
-        f"The {lowest} group scores {ratio} of the {highest}, {side} the four-fifths line "
+        f"The {lowest} group's score is {ratio} times the {highest}'s, {side} the four-fifths line "
         "(0.80). That line is a reference, not a legal verdict."
     )
 

@@ -85,7 +85,8 @@ def _gap(found: MetricGaps, gap: PairGap) -> str:
 
 def _verdict(result: Result, found: MetricGaps, gap: PairGap, which: str = "this") -> str:
     if gap.is_significant:
-        return "Chance is unlikely to explain it."
+        caution = "" if result.speaker else " That takes every clip as independent."
+        return f"Chance is unlikely to explain it.{caution}"
     unit, sizes = unit_of(result), {n: found.groups[n].size for n in (gap.worse, gap.better)}
     smaller = min(sizes, key=sizes.__getitem__)
     return f"With {counted(sizes[smaller], unit)} in {smaller}, {which} gap could be chance."

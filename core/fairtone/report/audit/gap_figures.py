@@ -36,6 +36,12 @@ def group_scores_figure(result: Result, metrics: list[str] | None = None) -> go.
             zeroline=False,
             col=column,
         )
+        # An error rate has no ceiling, so a tiny group's interval could squash all the others.
+        scores = [(g.score, g.high or 0) for g in found.groups.values() if g.score is not None]
+        if found.is_fraction and scores:
+            highest_score, highest_end = np.max(scores, axis=0)
+            if highest_end > (reach := max(1, 2 * highest_score)):
+                figure.update_xaxes(range=[0, 100 * reach], col=column)
     if not available:
         figure.add_annotation(
             text="No scores are available.", showarrow=False, xref="paper", yref="paper"

@@ -93,8 +93,8 @@ def matched_finding(found: MatchedGap, unit: str) -> str:
     pair = f"{found.worst} and {found.best}"
     if found.explained is None or found.remaining is None:
         return (
-            f"Whether pitch explains the gap cannot be told here. {_obstacle(found, unit)} "
-            "The transposition test moves pitch while the singer stays the same."
+            f"Whether pitch explains the gap cannot be told from the recordings as they are. "
+            f"{_obstacle(found, unit)} That is why the experiments move the pitch."
         )
     verdict = {
         "pitch": f"Pitch explains the gap, as far as these {units} can show.",
