@@ -32,7 +32,7 @@ def test_lower_is_better_mirrors_the_ranking_and_keeps_the_evidence():
     assert "highest for m: 20.0% against 10.0% for f" in finding(result, "wer")
     assert "unlikely to explain it" in finding(result, "wer")
     notes = " ".join(caveats(result, "wer"))
-    assert "best group scores 0.50 of the worst" in notes
+    assert "best group's score is 0.50 times the worst's" in notes
     assert "measures errors" not in notes
 
 

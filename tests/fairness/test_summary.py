@@ -37,7 +37,7 @@ def test_finding(female, male, words):
 def test_caveats_say_what_the_speakers_can_show():
     # t(0.975, 4) * 0.2 * sqrt(2 / 3) = 0.453, and an effect of half a deviation needs 64 a group.
     note = caveats(audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6]), "f1")[0]
-    assert note.startswith("3 speakers in male and 3 in female cannot show a gap under 45.3 p")
+    assert "in female, the smallest gap that could be established is 45.3 points" in note
     assert 63 <= int(note.split("about ")[1].split()[0]) <= 67
 
 

@@ -38,8 +38,9 @@ def causes_finding(found: Explanation) -> str:
         text, first = f"None of these properties is shown to explain {gap}.", found.causes[0]
         if first.share and first.share.value >= _LIKELY_SHARE:
             return (
-                f"{text} The likeliest is {cause_title(first.name)}, which closes {_share(first.share)}"
-                f": {_effect(found, first)}. It would take more speakers to establish that."
+                f"{text} The likeliest is {cause_title(first.name)}, which closes "
+                f"{_share(first.share)}: {_effect(found, first)}. It would take more speakers to "
+                "establish that."
             )
         return f"{text} Its cause may lie elsewhere, such as in accent, content or the labels."
     # A single property says more than the combination that holds it.

@@ -157,8 +157,8 @@ def _ratio_note(found: MetricGaps) -> str | None:
     side = "below" if float(ratio) < FOUR_FIFTHS else "not below"
     lowest, highest = ("best", "worst") if found.lower_is_better else ("worst", "best")
     return (
-        f"The {lowest} group's score is {ratio} times the {highest}'s, {side} the four-fifths line "
-        "(0.80). That line is a reference, not a legal verdict."
+        f"The {lowest} group's score is {ratio} times the {highest}'s, {side} the "
+        "four-fifths line (0.80). That line is a reference, not a legal verdict."
     )
 
 
