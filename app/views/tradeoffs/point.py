@@ -58,6 +58,8 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
     if method := METHODS.get(result.point.method):
         pick = " This is the rule's pick." if name == chosen else ""
         st.caption(f"{method.title}: {method.summary}{pick}")
+    elif result.point.runs[0].is_repair:
+        st.caption("The model that this sweep starts from, frozen, inside an adapter.")
     say(change_finding(tradeoff, result))
     if result.is_baseline:
         show_table(groups_table(tradeoff, result), "tradeoff-groups.csv")
