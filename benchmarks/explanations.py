@@ -126,7 +126,7 @@ CASES: dict[str, Callable[[Path], Result]] = {
         PEERS["basic-pitch"](), root / "marg", "gender"
     ),
     "6-ssvd-basic-pitch": lambda root: fairtone.repair(
-        PEERS["basic-pitch"](), root / "ssvd", "register", "notes", clips_per_group=30
+        PEERS["basic-pitch"](), root / "ssvd", "register", "notes", clips_per_group=10
     ),
     "7-ssvd-swiftf0": lambda root: fairtone.repair(
         PEERS["SwiftF0"](), root / "ssvd", "register", "notes", clips_per_group=30

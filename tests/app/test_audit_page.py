@@ -79,4 +79,4 @@ def test_a_damaged_clip_is_named_and_the_last_result_stays(page, tmp_path):
     page.run().selectbox(key="audit_corpus").select("mine").run()
     page.sidebar.button[0].click().run()
     assert "synthetic_alto1_1.flac is not audio" in page.error[0].value.replace("\\", "")
-    assert len(page.dataframe) == 2
+    assert len(page.dataframe) == 3

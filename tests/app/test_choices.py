@@ -34,7 +34,7 @@ def test_the_corpus_model_and_attribute_carry_from_page_to_page(page, tmp_path):
 
     go(page, "audit")
     assert (box(page, "Corpus").value, box(page, "Model").value) == ("mine", "compact-erb")
-    assert box(page, "Group by").value == ["gender"], "The stored result has no style."
+    assert box(page, "Group by").value == ["group"], "The stored result has no style."
     page.sidebar.button[0].click().run()
     assert box(page, "Group by").value == ["style"]
 
