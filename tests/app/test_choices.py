@@ -69,6 +69,7 @@ def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
     assert "**CER**" in explain("WER/CER") and "**F1**" in explain("macro-F1")
     assert explain("a gap, LEAFLET and top") is None
     go(page, "audit")
+    page.selectbox(key="audit_shown").select("Stored: fairtone-notes on marg, test split").run()
     finding = page.main.markdown[0]
     assert "**COnP**: F1 of notes" in finding.help and "**p**" in finding.help
 
