@@ -37,7 +37,8 @@ from fairtone.models.base import Model
 from fairtone.models.loading import load_model
 from fairtone.report.audit.causes import causes_table
 from fairtone.report.audit.repairs import repair_table
-from fairtone.report.numbers import format_difference, format_p
+from fairtone.report.numbers import format_difference, format_interval, format_p
+from fairtone.stats.estimates import Estimate
 from markdown_tables import print_markdown
 from peers import PEERS
 from store_study import store
@@ -174,7 +175,10 @@ def repair_rows(case: Result) -> pd.DataFrame:
     table = repair_table(case.repair).drop(columns="p").rename(columns={case.lead_metric: "Group"})
     about = {"Case": f"{case.title}, {case.lead_metric}"}
     if not case.repair.is_repaired:
-        table = table.tail(1).assign(**{"Change": "no repair found", "95% interval": ""})
+        gaps = case.repair.before
+        span = format_interval(gaps, Estimate(0, gaps.gap_low, gaps.gap_high))
+        cells = {"Before": table["Before"] + f" ({span})", "After": "no repair found"}
+        table = table.assign(**cells, **{"Change": "", "95% interval": ""}).tail(1)
     about["Added ms/s"] = f"{case.repair.record.added_ms_per_s:.0f}"
     first_row = pd.DataFrame([about], table.index[:1])
     return first_row[["Case"]].join(table, how="right").join(first_row["Added ms/s"]).fillna("")

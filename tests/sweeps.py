@@ -38,7 +38,7 @@ def finished_run(
     number = len(list(runs_folder().glob("*"))) + 1
     run = create_run(f"{job}-{number}", tomli_w.dumps(recipe), job=job, varied={"seed": seed})
     run.write_table("results", table)
-    facts = {"is_synthetic": False, "is_model_labelled": False}
+    facts = {"fingerprint": "made up", "is_synthetic": False, "is_model_labelled": False}
     reading = {"score": probe, "chance": 0.5, "metric": "balanced accuracy", "speakers": 8}
     run.update(
         data=dict.fromkeys(table["corpus"], facts),

@@ -148,7 +148,7 @@ def test_every_stored_study_opens_with_a_figure(open_page, study):
 
 def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(open_page, tmp_path):
     page = rerun(labelled(open_page("audit").button, "Reduce this gap").click())
-    assert "nothing to train on" in words(page.markdown)
+    assert "scores and no recordings" in words(page.info)
 
     demo = bundled("assets") / "demo"
     rows = [

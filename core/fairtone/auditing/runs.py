@@ -44,10 +44,11 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
     task, data = TASKS[record["task"]], record["data"][corpus]
     # The run's tables also have the columns of its other corpora.
     clips = clips.loc[:, (clips.notna() & clips.ne("")).any() | clips.columns.isin(METRICS)]
-    # The corpus's fingerprint covers every recording and label in it.
-    digests = dict(
-        zip(DIGEST_COLUMNS, (clips["audio"], data.get("fingerprint", run.id)), strict=True)
-    )
+    if fingerprint := data.get("fingerprint"):
+        # It covers every recording and label in the corpus.
+        clips = clips.assign(
+            **dict(zip(DIGEST_COLUMNS, (clips["audio"], fingerprint), strict=True))
+        )
     details = task.details({}, {}, None) if isinstance(task, NotesTask) else {}
     details |= {n: t for n in _DETAILS if (t := part(n)) is not None}
     origin = Origin(
@@ -59,7 +60,7 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         source=record.get("source", f"From the run {run.id}."),
         command=record.get("command", ""),
     )
-    return Result.of_audit(clips.assign(**digests), task, origin, details=details)
+    return Result.of_audit(clips, task, origin, details=details)
 
 
 def write_repair_scores(run: Run, results: Sequence[Result]) -> None:

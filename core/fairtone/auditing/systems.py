@@ -117,6 +117,7 @@ def changed_audits(result: "Result", audits: list["Result"]) -> list["Result"]:
         if audit is not result
         and audit.task == result.task
         and set(audit.clips["audio"]) == names
+        and _kind_of_digests(audit) == _kind_of_digests(result) is not None
         and not _contents(audit) & _contents(result)
     ]
 
@@ -148,6 +149,13 @@ def result_csv(result: "Result") -> bytes:
     tables = {audit.origin.system_name: audit.clips for audit in audits if audit.origin}
     table = pd.concat(tables, names=[SYSTEM_COLUMN])
     return spreadsheet_csv(table.reset_index(SYSTEM_COLUMN, allow_duplicates=True))
+
+
+def _kind_of_digests(audit: "Result") -> str | None:
+    """A training run identifies its corpus as a whole, and any other audit clip by clip."""
+    if not _contents(audit):
+        return None
+    return "corpus" if audit.clips["audio"].equals(audit.clips[DIGEST_COLUMNS[0]]) else "clips"
 
 
 def _contents(audit: "Result") -> set[tuple[str, str]]:
