@@ -59,7 +59,7 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     expect(marks.locator(".legend")).to_contain_text("NCAL 2")
     cancel_all()
     expect(main).not_to_contain_text("Each appears here as it ends.")
-    expect(main).to_contain_text("by COnP on the synthetic notes of Demo (synthetic) (split)")
+    expect(main).to_contain_text("synthetic notes of the valid split of Demo (synthetic) (split)")
     wait_until_idle(page)
     page.get_by_role("tab", name="What a probe reads").click()
     expect(main).to_contain_text("Probe's balanced accuracy")
