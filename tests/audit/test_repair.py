@@ -94,12 +94,16 @@ def test_no_repair_is_claimed_where_there_is_none(case):
     assert "Retraining" in repr(result)
 
 
-def test_a_rule_that_costs_another_group_too_much_is_refused():
+@pytest.mark.parametrize("many_groups", [False, True])
+def test_a_rule_that_costs_another_group_too_much_is_refused(many_groups):
     # A third group sounds like the worst one, but is served well as it is.
     clips = low_voices("classes", speakers=12)
     is_third = (clips["group"] == "other") & (clips.index % 12 >= 9)
     clips.loc[is_third, ["group", "label"]] = "third", "no"
-    clips.loc[(clips["group"] == "usual") & (clips.index % 12 == 0), "label"] = "no"
+    if many_groups:
+        is_spare = (clips["group"] == "usual") & (clips.index % 12 >= 7)
+        clips.loc[is_spare, "group"] = [f"small {row % 12}" for row in clips.index[is_spare]]
+        clips.loc[is_third, "group"] = "z"
     function = planted.model("classes", planted.is_low)
     assert not fairtone.repair(function, clips, "group").repair.is_repaired
     assert fairtone.repair(function, clips[~is_third], "group").repair.is_repaired

@@ -45,7 +45,7 @@ _NEGLIGIBLE = {
     "snr_db": 1,
     "bandwidth_hz": 100,
 }
-# With more groups than this, only the two that are compared are measured.
+# With more groups than this, a sample is only of the two that are compared.
 _MOST_MEASURED_GROUPS = 6
 
 
@@ -117,7 +117,8 @@ def _measure_sample(
     reporter: Reporter,
 ) -> pd.DataFrame:
     groups = result.grouping.groups
-    measured = groups.names if len(groups.names) <= _MOST_MEASURED_GROUPS else pair
+    is_all = clips_per_group is None or len(groups.names) <= _MOST_MEASURED_GROUPS
+    measured = groups.names if is_all else pair
     is_usable = np.isin(groups.codes, [groups.names.index(name) for name in measured])
     is_usable &= result.scoring[result.lead_metric].is_scored
     is_usable &= np.isin(np.arange(len(is_usable)), result.rows)
