@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairtone.io.folders import bundled
-from fairtone.io.runs import EXPLAIN, Run, finished_runs
+from fairtone.io.runs import Run, finished_runs
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def _all_studies(task: str | None) -> list[Study]:
     folders = sorted((bundled("assets") / "studies").glob("[!.]*/"))
     found = [Study(folder.name, tuple(finished_runs(task, folder)), True) for folder in folders]
     by_job = defaultdict(list)
-    for run in (run for run in finished_runs(task) if run.record["task"] != EXPLAIN):
+    for run in finished_runs(task):
         by_job[run.record.get("job", run.id)].append(run)
     found += [Study(job, tuple(runs), False) for job, runs in by_job.items()]
     return [study for study in found if study.runs]
