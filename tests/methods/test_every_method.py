@@ -73,7 +73,7 @@ def test_a_method_that_cannot_work_is_refused_before_the_start(setting, message)
 
 def test_planning_a_sweep_and_reading_its_audits_needs_no_torch():
     program = (
-        "import sys, fairtone.audit.runs; from fairtone.training.plan import *\n"
+        "import sys, fairtone.auditing.runs; from fairtone.training.plan import *\n"
         "check_plan(read_plan('reduce-gap', settings=['seed=0']))\n"
         "assert 'torch' not in sys.modules"
     )
