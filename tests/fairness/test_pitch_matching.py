@@ -48,7 +48,7 @@ def test_too_little_in_common_gives_no_answer(layout):
     found = matched_gap(singers(by_pitch, 0, **layout), "low", "high")
     assert (found.verdict, found.explained, found.remaining) == ("no overlap", None, None)
     assert "cannot be told" in matched_finding(found, "singer")
-    assert "transposition test" in matched_finding(found, "singer")
+    assert "experiments move the pitch" in matched_finding(found, "singer")
 
 
 def test_the_curve_shows_where_the_system_fails():
