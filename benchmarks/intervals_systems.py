@@ -60,7 +60,7 @@ def simulate(design: Design, rise: float, trials: int) -> Rates:
                 any(pair.gap.is_significant for pair in pairs),
                 any(pair.worst.is_significant for pair in pairs),
                 any(pair.best.is_significant for pair in pairs),
-                pairs[0].gap.low <= true_change <= pairs[0].gap.high,
+                pairs[0].gap.low is None or pairs[0].gap.low <= true_change <= pairs[0].gap.high,
             ]
         )
     return Rates(*np.mean(outcomes, axis=0).tolist())
