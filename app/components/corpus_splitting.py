@@ -7,6 +7,7 @@ import streamlit as st
 from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
 from fairtone.corpus import SPLITS, Corpus, Entry, Written, bin_choices, library, splits
+from fairtone.errors import InputError
 
 _NEWS = "corpus_news"
 
@@ -76,6 +77,11 @@ def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
 
 def add_split(entry: Entry, corpus: Corpus, made: splits.Splits) -> Entry:
     """The copy of a private corpus is as private."""
+    if not (made.names == "train").any():
+        raise InputError(
+            "Given splits are kept, so nothing would be in train. To set them aside, press Make "
+            "splits on the Corpora page, and tick Split anew."
+        )
     write = partial(splits.write_splits, corpus, made)
     copy, written = library.add_written(f"{entry.name} (split)", write, owner=entry.owner)
     announce(copy, written)

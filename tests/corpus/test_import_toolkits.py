@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import soundfile
 
-from fairtone import InputError
 from fairtone.corpus.importers import import_corpus
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.splits import assign_splits
@@ -87,8 +86,7 @@ def test_an_all_test_corpus_is_split_anew_on_request_and_by_bins(imported):
     corpus, _ = imported(
         "audiofolder", files | {"test/metadata.csv": f"file_name,speaker,age\n{rows}"}
     )
-    with pytest.raises(InputError, match="--anew"):
-        assign_splits(corpus)
+    assert set(assign_splits(corpus).names) == {"test"}
     names = assign_splits(corpus, ["Age:3"], anew=True).names
     decades = corpus.rows["age"].astype(int) // 10
     assert list(decades[names == "test"].value_counts()) == [2, 2, 2]

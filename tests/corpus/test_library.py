@@ -204,7 +204,7 @@ def test_bad_uploads_are_named_and_the_others_kept(choir):
     bad = [Upload("bob.wav", b"text"), Upload("ann.csv", b"start,end\n0,1\n")]
     matched = match_uploads([*uploads(choir, "ann.wav", "bob.csv"), *bad])
     assert [list(clip) for clip in matched.clips] == [["audio"]]
-    starts = "ann.csv has no 'onset_s'", "bob.wav is not audio", "bob.csv is left out"
+    starts = "ann.csv, line 2: '0,1' is not 3", "bob.wav is not audio", "bob.csv is left out"
     assert all(map(str.startswith, matched.problems, starts))
     assert len(matched.problems) == 3
 

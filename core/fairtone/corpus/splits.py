@@ -63,11 +63,6 @@ def assign_splits(
         )
     if anew:
         corpus = replace(corpus, rows=corpus.rows.drop(columns="split", errors="ignore"))
-    elif corpus.splits and "train" not in corpus.splits and (corpus.rows["split"] != "").all():
-        raise InputError(
-            f"{corpus.manifest}: every clip is in {' or '.join(corpus.splits)}, and given splits "
-            "are kept, so there is nothing to train on. To set them aside, split anew (--anew)."
-        )
     terms = default_groups(corpus) if by is None else list(corpus.grouping_terms(by))
     binned, columns = with_bins(corpus.rows, terms)
     corpus = replace(corpus, rows=binned)
