@@ -61,7 +61,7 @@ def doubts(corpus: Corpus, names: pd.Series, by: list[str], apart: list[str]) ->
             "train or valid they would leak those speakers."
         )
     if not (names == "train").any():
-        yield "Given splits are kept, so nothing is in train. Empty the split cells to split anew."
+        yield "Given splits are kept, so nothing is in train. To set them aside, use --anew."
     for column in by:
         values = corpus.rows[column]
         for split in SPLITS:

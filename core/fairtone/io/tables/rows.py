@@ -1,6 +1,7 @@
 """Which of a table's rows hold data, whatever its format."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 
@@ -40,7 +41,7 @@ def table_of(records: Iterator[tuple[int, list[str]]], name: str, delimiter: str
 
     width = len(header)
     # One flat list: a million small ones would keep the garbage collector busy.
-    lines: list[int] = []
+    lines = array("q")
     kept, remarks, labelled = [], [], {}
     for line, cells in records:
         if len(cells) > width and any(cells[width:]) and _LIST_COLUMN not in header:
@@ -65,7 +66,9 @@ def table_of(records: Iterator[tuple[int, list[str]]], name: str, delimiter: str
         kept += cells if len(cells) == width else (cells + [""] * width)[:width]
 
     columns = {key: kept[position::width] for position, key in enumerate(header) if key}
+    del kept
     table = pd.DataFrame(columns, index=np.array(lines, dtype=int), dtype=str)
+    del columns
     for key in table:
         if table[key].str.startswith("'").any():
             table[key] = table[key].str.replace(ESCAPED_FORMULA, "", regex=True)
