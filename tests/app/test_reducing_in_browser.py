@@ -61,7 +61,7 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     expect(main).not_to_contain_text("Each appears here as it ends.")
     expect(main).to_contain_text("synthetic notes of the valid split of Demo (synthetic) (split)")
     wait_until_idle(page)
-    page.get_by_role("tab", name="What a probe reads").click()
+    page.get_by_role("tab", name="Probe").click()
     expect(main).to_contain_text("Probe's balanced accuracy")
     wait_until_idle(page)
     # In the probe's figure, each method has a row, so no other mark lies on the first.
