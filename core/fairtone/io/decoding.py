@@ -59,7 +59,7 @@ class Sound:
     def declared_s(self) -> float:
         """The length that the header promises, or 0 where that may be a guess."""
         if self._container.format.name == "wav" and (bit_rate := self._stream.bit_rate):
-            return min(self._duration_s, 8 * self._container.size / bit_rate)
+            return min(self._duration_s, 8 * (self._container.size or 0) / bit_rate)
         return 0.0 if self._container.format.name in ("wav", "mp3", "aac") else self._duration_s
 
     def is_cut_short(self, file: BinaryIO) -> bool:
