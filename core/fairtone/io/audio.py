@@ -4,9 +4,10 @@ import io
 import os
 import threading
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from typing import BinaryIO
 
@@ -148,11 +149,18 @@ def _decode(file: BinaryIO, name: str, mix: _Mix) -> tuple[np.ndarray, float]:
     """Return the samples, and the seconds that could not be decoded."""
     # PyAV loses a KeyboardInterrupt that comes while it runs. Signals reach only the main thread.
     stop = threading.Event()
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(_decode_until, stop, file, name, mix).result()
-        finally:
-            stop.set()
+    decoding = _decoders(os.getpid()).submit(_decode_until, stop, file, name, mix)
+    try:
+        return decoding.result()
+    finally:
+        stop.set()
+        wait([decoding])
+
+
+@lru_cache(maxsize=1)
+def _decoders(process_id: int) -> ThreadPoolExecutor:
+    """They last, since Python loses an interrupt that comes while it clears away a thread."""
+    return ThreadPoolExecutor()
 
 
 def _decode_until(
