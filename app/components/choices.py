@@ -7,12 +7,21 @@ import streamlit as st
 
 from components.glossary import explain
 from fairtone.models import model_folders
+from fairtone.tasks import NOTES
 
 _GROUPS = "chosen_groups"
 
 
 def pick_model() -> str:
     return st.selectbox("Model", model_folders(), key="model", persist_state="session")
+
+
+def choose_model(name: str, task: str = NOTES) -> None:
+    st.session_state[model_key(task)] = name
+
+
+def model_key(task: str) -> str:
+    return "model" if task == NOTES else f"model_{task}"
 
 
 def pick_metric(metrics: Sequence[str], key: str, default: str | None = None, **more: Any) -> str:

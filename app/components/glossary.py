@@ -8,6 +8,8 @@ TERMS = METRIC_MEANINGS | {
     "F1": "The harmonic mean of precision and recall. Macro-F1 is its mean over classes.",
     "WER": "Word error rate: words wrong, missed or added, over the reference's words.",
     "CER": "Character error rate: characters wrong, missed or added, over the reference's.",
+    "word accuracy": "100% minus the word error rate.",
+    "character accuracy": "100% minus the character error rate.",
     "ABX": "A test that needs no training: is X nearer to A, its own kind, than to B? "
     "Chance is 50%.",
     "p": "How often chance alone would give a difference this large. Under 0.05 counts as rare.",

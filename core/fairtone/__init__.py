@@ -1,6 +1,7 @@
 """Fairtone: whom an audio model fails, why, and what fixes that at what cost.
 
-The names in ``__all__`` and ``fairtone.frontends.create`` are the public interface. Every other
+The names in ``__all__`` and those of ``fairtone.mitigation``, with ``fairtone.frontends.create``,
+are the public interface. Every other
 module is internal and may change. Names load on first use, so that importing stays quick.
 """
 
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from fairtone.errors import InputError
 
 if TYPE_CHECKING:
-    from fairtone import frontends
+    from fairtone import frontends, mitigation
     from fairtone.auditing.audit import audit
     from fairtone.auditing.explain import explain
     from fairtone.auditing.repair import repair
@@ -32,6 +33,7 @@ __all__ = [
     "gaps",
     "load_audio",
     "load_repair",
+    "mitigation",
     "repair",
     "transcribe",
 ]
@@ -51,8 +53,8 @@ _MODULE_OF = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "frontends":
-        return import_module("fairtone.frontends")
+    if name in ("frontends", "mitigation"):
+        return import_module(f"fairtone.{name}")
     if name in _MODULE_OF:
         return getattr(import_module(_MODULE_OF[name]), name)
     raise AttributeError(f"module 'fairtone' has no attribute {name!r}")

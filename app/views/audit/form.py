@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.choices import pick_model
+from components.choices import model_key, pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
 from components.progress import reporter
@@ -88,7 +88,7 @@ def _pick_model(corpus: Corpus) -> str:
     chosen = st.selectbox(
         "Model",
         models,
-        key=f"audit_model_{kinds[kind]}",
+        key=model_key(kinds[kind]),
         accept_new_options=True,
         persist_state="session",
         placeholder="Train one, or type its folder",

@@ -5,28 +5,36 @@ from dataclasses import replace
 import streamlit as st
 
 from components.common import inform, plain, say
-from components.glossary import explain
-from fairtone.report.audit import METRIC_MEANINGS
 from fairtone.report.tradeoffs import (
     FAR_POINTS,
     View,
     figure_key,
     findings,
+    overview_figure,
+    overview_key,
     panels_figure,
     tradeoff_figure,
 )
-from fairtone.studies import repairs_beside
-from fairtone.studies.tradeoffs import Tradeoff, published
+from fairtone.studies import Study, repairs_beside
+from fairtone.studies.tradeoffs import published
 from views.tradeoffs.controls import pick_analysis, pick_selection
+from views.tradeoffs.keeping import show_model_to_keep
 from views.tradeoffs.point import settle_point, show_clickable, show_point
-from views.tradeoffs.studies import comparable_studies, pick_further_runs, pick_study, watch_jobs
+from views.tradeoffs.studies import (
+    comparable_studies,
+    pick_further_runs,
+    pick_study,
+    unfinished_text,
+    watch_jobs,
+)
 from views.tradeoffs.tabs import show_details
 
+_WORST, _GAP, _PAPERS = "Worst group", "Gap", "The paper's U and F"
 _TOGETHER, _PANELS = "Together", "A panel each"
 _SCORES, _CHANGES = "Scores", "Changes"
 # In a narrow window, columns go below each other before they become too narrow to read.
 _WRAPPING = """<style>
-.st-key-tradeoffs [data-testid=stColumn] { min-width: 19rem }
+.st-key-tradeoffs [data-testid=stColumn] { min-width: 15rem }
 .st-key-tradeoff_pickers [data-testid=stColumn] { min-width: 9rem }
 .st-key-tradeoffs .st-key-tradeoff_groups [data-testid=stColumn] { min-width: min(31rem, 100%) }
 </style>"""
@@ -34,7 +42,7 @@ _WRAPPING = """<style>
 
 def show_method_tradeoff() -> None:
     choices = comparable_studies()
-    watch_jobs(choices)
+    watch_jobs()
     if not choices:
         inform(
             "No sweep has finished yet. On the Audit page, audit a model on your corpus and press "
@@ -46,38 +54,53 @@ def show_method_tradeoff() -> None:
     with study_column:
         study = pick_study(choices)
     headline, page = st.container(), st.container(key="tradeoffs")
-    figure, rule = page.columns([2, 1], gap="large")
+    figure, keeping = page.columns([3, 1], gap="medium")
+    advice = keeping.container(border=True)
+    rule = keeping.popover("Change the rule", icon=":material/tune:", width="stretch")
     tolerance, choosing = rule.container(), rule.container()
-    runs = study.runs + pick_further_runs(study, choices) + repairs_beside(study.runs)
+    with rule:
+        runs = study.runs + pick_further_runs(study, choices) + repairs_beside(study.runs)
     analysis = pick_analysis(runs, columns, choosing)
-    tolerance.markdown("**Which model to keep?** The rule picks the fairest that costs under δ.")
     selection, lift = pick_selection(analysis, tolerance, choosing)
 
     tradeoff, chosen = analysis.reported, selection.point.name if selection else None
     view = View(tradeoff, settle_point(study.name, tradeoff, chosen), chosen, lift)
     with headline:
-        _show_headline(tradeoff)
+        finding = findings.headline(tradeoff, selection)
+        say(finding, *tradeoff.results, is_synthetic=tradeoff.evaluation.is_synthetic)
+        _say_if_unfinished(study)
     with figure:
         view = _show_figure(view)
-    icon = ":material/star:" if selection and selection.is_clear else ":material/help:"
-    rule.info(plain(findings.selection_finding(selection)), icon=icon)
+    with advice:
+        show_model_to_keep(analysis, selection)
     with page.container(border=True):
         show_point(analysis, chosen)
     show_details(study.name, analysis, selection, view)
 
 
-def _show_headline(tradeoff: Tradeoff) -> None:
-    metric = tradeoff.evaluation.metric
-    say(findings.headline(tradeoff), is_synthetic=tradeoff.evaluation.is_synthetic)
-    key = f"Scores are {metric}. {METRIC_MEANINGS[metric]} ERM is training with no mitigation."
-    if (baseline := tradeoff.baseline.point.name) != "ERM":
-        key += f" The unmitigated point is {baseline}."
-    st.caption(plain(key), help=explain(*tradeoff.results))
+def _say_if_unfinished(study: Study) -> None:
+    if progress := unfinished_text(study):
+        st.caption(plain(progress))
 
 
 def _show_figure(view: View) -> View:
     """Return the view as the controls under the figure have set it."""
     figure = st.container()
+    height = st.segmented_control(
+        "Upright axis",
+        [_WORST, _GAP, _PAPERS],
+        default=_WORST,
+        required=True,
+        key="tradeoff_height",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    if height != _PAPERS:
+        view, shows_gap = replace(view, is_close_up=True), height == _GAP
+        with figure:
+            show_clickable(overview_figure(view, shows_gap=shows_gap), "main")
+        st.caption(plain(overview_key(view, shows_gap=shows_gap)))
+        return view
     view, in_panels = _pick_look(view)
     with figure:
         show_clickable(panels_figure(view) if in_panels else tradeoff_figure(view), "main")

@@ -11,7 +11,7 @@ from fairtone.report.tradeoffs import (
     groups_table,
 )
 from fairtone.stats import LEVELS_DOWN
-from fairtone.studies.tradeoffs import Analysis, PointScores, Tradeoff
+from fairtone.studies.tradeoffs import ERROR_RATES, Analysis, PointScores, Tradeoff
 from fairtone.training import METHODS
 from views.audit.opening import open_run_audit
 
@@ -59,7 +59,7 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         pick = " This is the rule's pick." if name == chosen else ""
         st.caption(f"{method.title}: {method.summary}{pick}")
     elif result.point.runs[0].is_repair:
-        st.caption("The model that this sweep starts from, frozen, inside an adapter.")
+        st.caption("An unmitigated model, frozen, inside an adapter that changes its input.")
     say(change_finding(tradeoff, result))
     if result.is_baseline:
         show_table(groups_table(tradeoff, result), "tradeoff-groups.csv")
@@ -68,24 +68,11 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         st.warning(plain(groups_finding(result)), icon=":material/trending_down:")
     else:
         say(groups_finding(result))
-    _name_paired_seeds(tradeoff, result)
     figure_column, table_column = st.container(key="tradeoff_groups").columns(2)
     with figure_column:
         show_figure(group_changes_figure(tradeoff, result))
     with table_column:
         show_table(groups_table(tradeoff, result), "tradeoff-groups.csv")
-
-
-def _name_paired_seeds(tradeoff: Tradeoff, result: PointScores) -> None:
-    """Say why these changes are not the distances between the figure's marks."""
-    seeds, all_seeds = result.by_seed.keys(), tradeoff.baseline.by_seed.keys()
-    if seeds < all_seeds:
-        named = f"{'seeds' if len(seeds) > 1 else 'seed'} {', '.join(map(str, seeds))}"
-        st.caption(
-            f"Here and under **Changes** above, this point is compared with the unmitigated one "
-            f"with {named} alone. **Scores** draws the mean of all {len(all_seeds)} unmitigated "
-            "seeds, so its distances differ."
-        )
 
 
 def _offer_audit(analysis: Analysis, result: PointScores) -> None:
@@ -98,10 +85,9 @@ def _offer_audit(analysis: Analysis, result: PointScores) -> None:
         baseline_seeds = tradeoff.baseline.by_seed
         baseline_seed = seed if seed in baseline_seeds else next(iter(baseline_seeds))
         runs = {
-            f"{point.name}, seed {number}": point.runs[point.seeds.index(number)]
+            f"{point.name}, seed {number}": point.run_of(number)
             for point, number in ((result.point, seed), (tradeoff.baseline.point, baseline_seed))
         }
         with show_errors():
-            open_run_audit(
-                runs, corpus, tradeoff.evaluation.split, analysis.by, tradeoff.evaluation.metric
-            )
+            metric = ERROR_RATES.get(tradeoff.evaluation.metric, tradeoff.evaluation.metric)
+            open_run_audit(runs, corpus, tradeoff.evaluation.split, analysis.by, metric)

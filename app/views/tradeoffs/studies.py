@@ -10,17 +10,17 @@ from fairtone.studies.tradeoffs import Sweep, read_sweep
 from fairtone.wording import counted
 
 _STUDY, _NEWEST = "tradeoff_study", "tradeoff_newest"
-_FIRST_BUNDLED = "methods"
+_FIRST_BUNDLED = ("vowels-methods", "singing-methods", "speech-methods")
 _POLL_S = 3
 
 
 def comparable_studies() -> dict[str, Study]:
     """Return the user's sweeps from the newest, then the bundled studies, then single runs."""
-    found = studies("notes")
+    found = [study for study in studies() if study.compares_methods]
     own = [study for study in reversed(found) if not study.is_bundled]
     sweeps = [study for study in own if study.runs[0].record.get("varied")]
     bundled = [study for study in found if study.is_bundled]
-    bundled.sort(key=lambda study: study.name != _FIRST_BUNDLED)
+    bundled.sort(key=lambda study: (*_FIRST_BUNDLED, study.name).index(study.name))
     return {_title(study): study for study in (*sweeps, *bundled, *own)}
 
 
@@ -62,31 +62,42 @@ def cached_sweep(runs: tuple[Run, ...]) -> Sweep:
     return read_sweep(runs)
 
 
-def watch_jobs(choices: dict[str, Study]) -> None:
-    _watch(sum(len(study.runs) for study in choices.values() if not study.is_bundled))
+def watch_jobs() -> None:
+    _watch(len(finished_runs()))
 
 
 @st.fragment(run_every=_POLL_S)
 def _watch(shown_runs: int) -> None:
-    if sum(not run.is_repair for run in finished_runs("notes")) != shown_runs:
+    if len(finished_runs()) != shown_runs:
         st.rerun()
-    sweeps = [job for job in all_statuses() if job.task == "notes" and len(job.runs) > 1]
+    sweeps = [job for job in all_statuses() if len(job.runs) > 1]
     for job in sweeps:
         if job.is_active:
-            st.progress(job.progress, f"{_progress_text(job)} Each appears here as it ends.")
+            st.progress(
+                job.progress, plain(f"{_progress_text(job)} Each appears here as it ends.")
+            )
     if sweeps and sweeps[-1].state in ("failed", "interrupted"):
         job = sweeps[-1]
         cause = plain(job.error) if job.error else "It was interrupted, and can be resumed."
-        st.warning(f"{_progress_text(job)} {cause} See the Train page.", icon=":material/warning:")
+        st.warning(
+            f"{plain(_progress_text(job))} {cause} See the Train page.", icon=":material/warning:"
+        )
+
+
+def unfinished_text(study: Study) -> str:
+    """Say how much of a sweep was done before it was cancelled."""
+    stopped = [job for job in all_statuses() if job.id == study.name and job.state == "cancelled"]
+    return f"{_progress_text(stopped[0])} The sweep was cancelled." if stopped else ""
 
 
 def _progress_text(job: Status) -> str:
-    return f"{plain(job.id)}: {len(job.models)} of {counted(len(job.runs), 'run')} finished."
+    return f"{job.id}: {len(job.models)} of {counted(len(job.runs), 'run')} finished."
 
 
 def _title(study: Study) -> str:
     return f"Stored: {study.name}" if study.is_bundled else study.name
 
 
-def _corpora(study: Study) -> set[str]:
-    return set(study.runs[0].record.get("data", ()))
+def _corpora(study: Study) -> set[tuple[str, str]]:
+    record = study.runs[0].record
+    return {(record["task"], name) for name in record.get("data", ())}

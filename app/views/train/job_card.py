@@ -88,7 +88,7 @@ def _show_scores(job: Job, status: Status) -> None:
     where = "on the Transcribe and Audit pages" if is_notes else "on the Audit page"
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(f"{names} ready, {where}."))
-        if is_notes and len(runs) > 1:
+        if len(runs) > 1:
             _offer_tradeoffs(job)
         elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
             st.session_state.model = runs[0].id

@@ -89,10 +89,11 @@ class CachedCorpus:
         return self.corpus.rows
 
     def split(self, split: str) -> "CachedCorpus":
-        chosen = (self.rows["split"] == split).to_numpy()
-        return replace(
-            self, corpus=self.corpus.split(split), examples=self.examples.subset(chosen)
-        )
+        return self.subset((self.rows["split"] == split).to_numpy())
+
+    def subset(self, is_kept: np.ndarray) -> "CachedCorpus":
+        corpus, examples = self.corpus.subset(is_kept), self.examples.subset(is_kept)
+        return replace(self, corpus=corpus, examples=examples)
 
 
 def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from fairtone.errors import InputError, suggest
@@ -11,6 +12,7 @@ from fairtone.io.runs import finished_runs, runs_folder
 DEFAULT_MODEL = "fairtone-notes"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
+HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def model_folders(task: str = "notes") -> dict[str, Path]:
@@ -37,6 +39,15 @@ def is_repaired(folder: Path) -> bool:
 
 def is_from_hub(folder: Path) -> bool:
     return "model_type" in _config(folder)
+
+
+def names_checkpoint(model: str, task: str) -> bool:
+    """Whether this is the folder of a model for transformers, or could be its name on the hub."""
+    if model in model_folders(task):
+        return False
+    if os.path.exists(model):  # noqa: PTH110 - pathlib's raises on an overlong name
+        return is_from_hub(Path(model))
+    return bool(HUB_NAME.fullmatch(model))
 
 
 def find_model(model: str | Path, task: str = "notes") -> Path:

@@ -15,6 +15,8 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from fairtone.errors import InputError
 from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
 
+UNMASKED = {"apply_spec_augment": False, "mask_time_prob": 0.0, "mask_feature_prob": 0.0}
+"""The settings that turn off the masking of frames in training."""
 _ANSWER_PATIENCE_S = 5
 # Only training with masks uses it, and many checkpoints leave it out.
 _UNUSED_WEIGHT = "masked_spec_embed"

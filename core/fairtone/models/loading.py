@@ -1,7 +1,6 @@
 """From what a user calls a model to a `Model`. Nothing here runs code that a name points to."""
 
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +12,7 @@ from fairtone.io.runs import runs_folder
 from fairtone.models.base import Model
 from fairtone.models.folders import (
     CONFIG_FILE,
+    HUB_NAME,
     is_from_hub,
     is_repaired,
     model_folders,
@@ -24,8 +24,6 @@ from fairtone.models.stored_outputs import outputs_in_folder
 from fairtone.tasks.base import CLASSES, NOTES, TEXT
 
 ModelLike: TypeAlias = Model | str | os.PathLike[str] | Callable[[Audio], object]
-
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
@@ -53,7 +51,7 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
     is_speech = (
         not corpus or "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
     )
-    if is_speech and _HUB_NAME.fullmatch(name):
+    if is_speech and HUB_NAME.fullmatch(name):
         return HubModel(name)
     raise InputError(
         f"'{name}' is neither a model's name nor a folder that holds a model or its notes. "

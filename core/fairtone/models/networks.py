@@ -57,11 +57,10 @@ class RecogniserModel(_OwnModel):
         super().__init__(folder)
         self._recogniser, self._config = recogniser, recogniser.config
         self.task = self._config.task
-        self.input_columns = (self._config.within,) if self._config.within else ()
+        self.input_columns = recogniser.input_columns
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[str]:
-        context = attributes.get(self._config.within or "", "")
-        return self._recogniser([audio.samples for audio in batch], [context] * len(batch))
+        return self._recogniser([audio.samples for audio in batch], attributes)
 
     def remarks(self, rows: pd.DataFrame) -> list[str]:
         within, known = self._config.within, self._config.classes_within or ()

@@ -14,6 +14,12 @@ class Study:
     runs: tuple[Run, ...]
     is_bundled: bool
 
+    @property
+    def compares_methods(self) -> bool:
+        """Whether it belongs with the trade-offs. Other recognisers compare front-ends."""
+        recipe = self.runs[0].recipe
+        return recipe.get("task", "notes") == "notes" or bool(recipe.get("method", {}).get("by"))
+
 
 def studies(task: str | None = None) -> list[Study]:
     """Return the bundled studies, then the user's jobs that have a finished run."""

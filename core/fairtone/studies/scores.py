@@ -10,7 +10,7 @@ from fairtone.corpus.groups import Labels
 from fairtone.stats.estimates import Change, Estimate
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import Grouping
-from fairtone.stats.metric import Metric, mean_of
+from fairtone.stats.metric import Metric, Scale, mean_of
 from fairtone.stats.systems import MAX_GROUPS, Comparison, compare_pair
 
 MEL = "mel"
@@ -112,10 +112,12 @@ def score_runs(
     baseline: str = MEL,
     *,
     pair_seeds: bool = False,
+    weights: np.ndarray | None = None,
 ) -> Scores:
     """Call `score_systems` on runs that scored the same ``clips``.
 
-    ``runs`` holds an array of one score a clip, by the system's name and then by seed.
+    ``runs`` holds an array of one score a clip, by the system's name and then by seed. With
+    ``weights``, the scores are one minus an error rate, and a clip counts by its length.
     """
     keys = [(system, seed) for system, by_seed in runs.items() for seed in by_seed]
     count = len(clips.units)
@@ -127,6 +129,9 @@ def score_runs(
         seeds=np.repeat([seed for _, seed in keys], count),
     )
     metric = mean_of(np.concatenate([runs[system][seed] for system, seed in keys]))
+    if weights is not None:
+        tiled = np.tile(weights, len(keys))
+        metric = replace(metric, totals=metric.totals * tiled, weights=tiled, scale=Scale.OTHER)
     systems = np.repeat(np.array([system for system, _ in keys], dtype=object), count)
     return score_systems(metric, grouping, systems, baseline, pair_seeds=pair_seeds)
 

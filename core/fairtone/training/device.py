@@ -15,6 +15,7 @@ from accelerate.utils import recursively_apply
 from torch import Tensor, nn
 
 from fairtone.errors import InputError
+from fairtone.mitigation.optimizers import OneProcess
 from fairtone.training.compute import Compute
 
 
@@ -44,7 +45,7 @@ def chosen_device(compute: Compute) -> str:
     return compute.device
 
 
-class Device:
+class Device(OneProcess):
     def __init__(self, compute: Compute) -> None:
         kind = chosen_device(compute)
         self._accelerator = Accelerator(cpu=kind == "cpu")
@@ -79,31 +80,15 @@ class Device:
         """Sum over the processes, with no gradient. Every process must call it."""
         return self._accelerator.reduce(values.detach(), "sum")
 
-    def mean(self, values: Tensor, weights: Tensor) -> Tensor:
-        """Return this process's part of the batch's weighted mean, or 0 if all weights are 0."""
-        weights = weights.to(values.dtype).expand_as(values)
-        return (values * weights).sum() / self.total(weights.sum()).clamp(min=1e-6)
-
     def update(
         self, loss: Tensor, optimizers: Iterable[torch.optim.Optimizer], max_norm: float
-    ) -> None:
-        """Take one optimiser step on ``loss``. Only these optimisers' parameters get gradients."""
-        optimizers = list(optimizers)
-        groups = [group["params"] for optimizer in optimizers for group in optimizer.param_groups]
-        parameters = [p for group in groups for p in group if p.requires_grad]
-        for optimizer in optimizers:
-            optimizer.zero_grad()
-        loss.backward(inputs=parameters)
-        if self.processes > 1:
-            self.sum_gradients(parameters)
-        norm = nn.utils.clip_grad_norm_(parameters, max_norm)
-        if not (norm + self.total(loss)).isfinite():
+    ) -> bool:
+        if not super().update(loss, optimizers, max_norm):
             raise DivergedError(
                 "The loss became NaN or infinite. Lower learning_rate, or set "
                 "compute.precision to 'fp32', and start a new run."
             )
-        for optimizer in optimizers:
-            optimizer.step()
+        return True
 
     def sync_batch_norm(self, model: nn.Module) -> None:
         """Average batch normalisation's statistics, so that all processes validate alike."""
@@ -120,6 +105,8 @@ class Device:
 
         A parameter that no process used keeps a gradient of None, so that optimisers skip it.
         """
+        if self.processes == 1:
+            return
         is_used = torch.tensor([p.grad is not None for p in parameters], device=self.torch)
         parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
         sizes = [len(parameters), *map(len, parts)]

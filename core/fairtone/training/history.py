@@ -28,6 +28,8 @@ class History:
 
     @property
     def speed(self) -> dict[str, Any]:
+        if not self.training_s:
+            return {}
         return {
             "training_s": round(self.training_s, 2),
             "audio_s_per_s": round(self.audio_s / self.training_s, 2),

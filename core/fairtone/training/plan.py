@@ -64,7 +64,10 @@ def read_plan(
         values = deepcopy(document)
         for key, value in varied.items():
             assign(values, key, deepcopy(value))
-        run = PlannedRun(make_recipe(values, origin), dict(flattened(varied)))
+        made = make_recipe(values, origin)
+        # A method that has no strength was not given one, whatever the sweep lists.
+        unused = {f"method.{key}" for key, value in made.method if value is None}
+        run = PlannedRun(made, {k: v for k, v in flattened(varied) if k not in unused})
         runs.setdefault(run.recipe.model_dump_json(), run)
     return list(runs.values())
 

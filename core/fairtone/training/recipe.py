@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from pydantic import Field, NonNegativeInt, model_validator
 
 from fairtone.corpus.manifest import Corpus, read_manifest
-from fairtone.errors import InputError
+from fairtone.errors import InputError, suggest
 from fairtone.models.folders import find_model
 from fairtone.training.compute import Compute
+from fairtone.training.methods.settings import MethodSettings
 from fairtone.training.settings import Settings
 
 FORMAT_VERSION = 1
@@ -24,6 +26,24 @@ class CorpusEntry(Settings):
     """The manifest's path, relative to the recipe's ``corpora_folder``."""
     splits: tuple[Split, ...] = Field(("train", "valid", "test"), min_length=1)
     """The splits that the run may use."""
+    max_train_speakers: dict[str, dict[str, NonNegativeInt]] | None = None
+    """To study an imbalance: by column and group, how many of the first train speakers to keep."""
+
+    def is_used(self, corpus: Corpus, split: str) -> np.ndarray:
+        """Return a mask of the clips of a split that the run uses."""
+        rows = corpus.rows
+        is_used = rows["split"] == split
+        limits = self.max_train_speakers if split == "train" else None
+        for column, counts in (limits or {}).items():
+            cells, speakers = rows[corpus.column(column)], rows[corpus.column("speaker")]
+            for group, count in counts.items():
+                if not (is_member := (rows["split"] == split) & (cells == group)).any():
+                    raise InputError(
+                        f"'max_train_speakers' names '{group}', which no train clip of "
+                        f"{corpus.manifest} has as its '{column}'. {suggest(group, set(cells))}"
+                    )
+                is_used &= ~is_member | speakers.isin(speakers[is_member].unique()[:count])
+        return is_used.to_numpy()
 
 
 class Recipe(Settings):
@@ -36,7 +56,8 @@ class Recipe(Settings):
     seed: int = Field(0, ge=0, lt=2**32)
     init: str | None = None
     """A model to start from, by name or folder."""
-    steps: int | None = Field(None, gt=0)
+    steps: int | None = Field(None, ge=0)
+    """With 0, the run scores the model of ``init`` as it is."""
     epochs: float | None = Field(None, gt=0)
     batch_size: int = Field(16, gt=0)
     learning_rate: float = Field(3e-3, gt=0)
@@ -44,6 +65,7 @@ class Recipe(Settings):
     validate_every_steps: int | None = Field(None, gt=0)
     keep: Literal["last", "best"] = "last"
     """Whether the final model is the last one, or the best on the valid split."""
+    method: MethodSettings = MethodSettings()
     corpora_folder: str = "."
     corpora: tuple[CorpusEntry, ...] = ()
     compute: Compute = Compute()
@@ -52,6 +74,8 @@ class Recipe(Settings):
     def _check_length(self) -> Self:
         if (self.steps is None) == (self.epochs is None):
             raise ValueError("Give the length of training as either 'steps' or 'epochs'.")
+        if self.steps == 0 and self.init is None:
+            raise ValueError("'steps' is 0, so there must be a model to score. Name it in 'init'.")
         if self.batch_size % self.compute.processes:
             raise ValueError("'batch_size' must be a multiple of 'compute.processes'.")
         return self
@@ -65,12 +89,17 @@ class Recipe(Settings):
     def needs_train_split(self) -> bool:
         return True
 
+    @property
+    def starts_from_hub(self) -> bool:
+        """Whether ``init`` names a checkpoint for transformers, and not one of our own models."""
+        return False
+
     def step_count(self, epoch_steps: float) -> int:
         return self.steps or math.ceil((self.epochs or 0) * epoch_steps)
 
     def validation_interval(self, step_count: int) -> int:
         count = math.ceil(self.epochs) if self.epochs else _DEFAULT_VALIDATIONS
-        return self.validate_every_steps or math.ceil(step_count / count)
+        return self.validate_every_steps or max(1, math.ceil(step_count / count))
 
     def read_corpora(self) -> list[Corpus]:
         for entry, manifest in zip(self.corpora, self.manifests, strict=True):
@@ -104,5 +133,13 @@ class Recipe(Settings):
                 f"'{self.name}' keeps the best model, but no corpus has a valid split to choose "
                 "on. Make one with 'fairtone corpus split', or set keep to 'last'."
             )
-        if self.init is not None:
+        if self.init is not None and not self.starts_from_hub:
             find_model(self.init, self.task)
+
+    def parts(self, corpora: Sequence[Corpus], split: str) -> list[tuple[Any, Corpus]]:
+        """Return each entry that uses this split, with the clips that it uses."""
+        return [
+            (entry, corpus.subset(entry.is_used(corpus, split)))
+            for entry, corpus in zip(self.corpora, corpora, strict=True)
+            if split in entry.splits and split in corpus.splits
+        ]

@@ -15,7 +15,7 @@ from fairtone.corpus.cache import CachedCorpus, cached_corpus
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.files import remove_partial_files
-from fairtone.io.runs import RECIPE_FILE, Run, now
+from fairtone.io.runs import CHECKPOINT_FILE, RECIPE_FILE, Run, now
 from fairtone.models.folders import find_model
 from fairtone.models.training_record import read_training_record, write_training_record
 from fairtone.training.device import Device
@@ -81,7 +81,7 @@ def cache_corpora(recipe: Recipe, run: Run | None = None) -> list[CachedCorpus]:
 
 def _split(recipe: Recipe, corpora: list[CachedCorpus], split: Split) -> dict[int, CachedCorpus]:
     return {
-        number: cached.split(split)
+        number: cached.subset(entry.is_used(cached.corpus, split))
         for number, (entry, cached) in enumerate(zip(recipe.corpora, corpora, strict=True))
         if split in entry.splits and split in cached.corpus.splits
     }
@@ -125,12 +125,15 @@ def _finish(run: Run, trainer: Trainer[Any], corpora: list[CachedCorpus]) -> Non
     trainer.model.eval()
     torch.manual_seed(recipe.seed)
     trainer.save(run.folder)
-    start = read_training_record(find_model(recipe.init, recipe.task)) if recipe.init else None
-    recordings = [clip.audio for part in trainer.data.train.values() for clip in part.corpus.clips]
+    start = None
+    if recipe.init and not recipe.starts_from_hub:
+        start = read_training_record(find_model(recipe.init, recipe.task))
+    trained = trainer.data.train.values() if trainer.step_count else ()
+    recordings = [clip.audio for part in trained for clip in part.corpus.clips]
     write_training_record(run.folder, recordings, start)
     trained_on = read_training_record(run.folder)
 
-    tables, remarks = defaultdict(list), []
+    tables, remarks = defaultdict(list), list(trainer.remarks)
     for split in ("valid", "test"):
         for part in _split(recipe, corpora, split).values():
             if seen := trained_on and trained_on.count(clip.audio for clip in part.corpus.clips):
@@ -149,9 +152,13 @@ def _finish(run: Run, trainer: Trainer[Any], corpora: list[CachedCorpus]) -> Non
     for remark in remarks:
         run.log(remark)
     measures = trainer.measure()
+    if trainer.augmentation:
+        measures["augmentation"] = trainer.augmentation.ranges
     run.report("done", step=trainer.step_count, steps=trainer.step_count, left_s=0)
     run.log("Finished.")
     run.update(measures=measures, remarks=remarks, finished_at=now())
+    # With the optimisers' state it is several times the model's size, and nothing can resume now.
+    (run.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
 
 
 def _with_attributes(scores: pd.DataFrame, part: CachedCorpus) -> pd.DataFrame:

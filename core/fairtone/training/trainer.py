@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from fairtone.corpus.cache import CachedCorpus
+from fairtone.mitigation.augmentation import Augmentation
 from fairtone.training.device import Device
 from fairtone.training.recipe import Recipe
 
@@ -27,6 +28,10 @@ class Splits:
 
     train: dict[int, CachedCorpus]
     valid: dict[int, CachedCorpus]
+
+    @property
+    def parts(self) -> list[CachedCorpus]:
+        return [*self.train.values(), *self.valid.values()]
 
 
 class Trainer(ABC, Generic[RecipeT]):
@@ -49,6 +54,9 @@ class Trainer(ABC, Generic[RecipeT]):
         """The trainer steps its schedulers itself."""
         self.extra_state: dict[str, Any] = {}
         """Tensors, numbers and text, in lists and dicts. Tensors are restored to the CPU."""
+        self.augmentation: Augmentation | None = None
+        self.remarks: list[str] = []
+        """What a reader of the run's scores must know."""
 
     @abstractmethod
     def load_batch(self, step: int, batch_indices: range) -> Any:

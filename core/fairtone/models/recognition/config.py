@@ -1,12 +1,13 @@
 """What a recogniser is made of, as its recipe and its config.json both say it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
 from fairtone.io.records import read_record, write_record
 from fairtone.models.folders import CONFIG_FILE
+from fairtone.models.heads import Heads
 
 MODEL_FORMAT_VERSION = 1
 
@@ -44,6 +45,9 @@ class ModelConfig:
     within: str | None = None
     """The column, such as ``collection``, whose value says which classes a clip may have."""
     classes_within: dict[str, list[str]] | None = None
+    heads: Heads = field(default_factory=Heads)
+    architecture: dict[str, Any] | None = None
+    """For a fine-tuned hub model: what transformers needs to build it again with no download."""
 
     def write(self, folder: Path) -> None:
         write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, asdict(self))
@@ -52,6 +56,8 @@ class ModelConfig:
 def read_config(folder: Path) -> ModelConfig:
     path = folder / CONFIG_FILE
     try:
-        return ModelConfig(**read_record(path, MODEL_FORMAT_VERSION))
+        record = read_record(path, MODEL_FORMAT_VERSION)
+        heads = Heads(**{key: tuple(names) for key, names in record.pop("heads", {}).items()})
+        return ModelConfig(**record, heads=heads)
     except TypeError as error:
         raise InputError(f"{path} is damaged. Copy the model's folder again.") from error

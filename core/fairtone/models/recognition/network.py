@@ -6,12 +6,14 @@ time goes into padding, and a clip's result does not depend on its batch.
 """
 
 import math
+from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from fairtone import frontends
+from fairtone.mitigation.domain_independent import DomainIndependentHead
 from fairtone.models.recognition.config import PRESETS, CrnnSize, ModelConfig
 from fairtone.tasks.base import TEXT
 
@@ -23,27 +25,52 @@ _SILENT_LEVEL = 1e-7
 _FRAMES_PER_SYMBOL = 2
 
 
-class RecognitionNetwork(nn.Module):
+class RecognitionNetwork(nn.Module, ABC):
+    """An encoder and a linear head. Output 0 of a text model is CTC's blank."""
+
+    head: DomainIndependentHead
+    outputs_per_step = 1
+
+    def forward(
+        self, audio: Tensor, lengths: Tensor, groups: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """Return logits (batch, steps, outputs), and each clip's steps. A classifier has one."""
+        return self.logits(*self.encode(audio, lengths), groups)
+
+    def logits(
+        self, features: Tensor, steps: Tensor, groups: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        logits = self.head(features, groups).unflatten(2, (self.outputs_per_step, -1))
+        return logits.flatten(1, 2).float(), steps * self.outputs_per_step
+
+    @abstractmethod
+    def encode(self, audio: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the head's input, (batch, steps, width), and each clip's steps."""
+
+    def _add_head(self, config: ModelConfig, width: int) -> None:
+        outputs = (len(config.symbols) + (config.task == TEXT)) * self.outputs_per_step
+        self.head = DomainIndependentHead(width, outputs, len(config.heads.groups) or 1)
+
+
+class CrnnNetwork(RecognitionNetwork):
     def __init__(self, config: ModelConfig, dropout: float = 0) -> None:
         super().__init__()
         shape = PRESETS[config.preset]
         self.backend = Crnn(shape, dropout)
         self._is_text = config.task == TEXT
         self.outputs_per_step = self.backend.stride // _FRAMES_PER_SYMBOL if self._is_text else 1
-        # Output 0 of a text model is CTC's blank.
-        outputs = (len(config.symbols) + self._is_text) * self.outputs_per_step
-        self.head = nn.Linear(2 * shape.recurrent_units, outputs)
+        self._add_head(config, 2 * shape.recurrent_units)
         self.frontend = frontends.create(config.frontend, **config.frontend_options)
 
-    def forward(self, audio: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Return logits (batch, steps, outputs), and each clip's steps. A classifier has one."""
+    def encode(self, audio: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         frames = 1 + lengths // self.frontend.grid.hop_samples
         hidden, steps = self.backend(self._features(audio, lengths, frames), frames)
         if self._is_text:
-            logits = self.head(hidden).unflatten(2, (self.outputs_per_step, -1)).flatten(1, 2)
-            return logits.float(), steps * self.outputs_per_step
-        total = (hidden.float() * _mask(steps, hidden.shape[1])[..., None]).sum(1, keepdim=True)
-        return self.head(total / steps[:, None, None]).float(), torch.ones_like(steps)
+            return hidden, steps
+        total = (hidden.float() * length_mask(steps, hidden.shape[1])[..., None]).sum(
+            1, keepdim=True
+        )
+        return total / steps[:, None, None], torch.ones_like(steps)
 
     def _features(self, audio: Tensor, lengths: Tensor, frames: Tensor) -> Tensor:
         """Return all clips' frames in turn, (frames, bands)."""
@@ -54,7 +81,7 @@ class RecognitionNetwork(nn.Module):
                 features = self.frontend.compression(self._joined_energies(audio, frames))
             else:
                 features = self.frontend(audio)
-        return features.mT[_mask(frames, features.shape[2])]
+        return features.mT[length_mask(frames, features.shape[2])]
 
     def _joined_energies(self, audio: Tensor, frames: Tensor) -> Tensor:
         """Filter the clips as one recording, with more silence between them than a frame hears.
@@ -66,7 +93,7 @@ class RecognitionNetwork(nn.Module):
         spans = frames + math.ceil(self.frontend.reach_samples / hop)
         longest = int(spans.max())
         hops = functional.pad(audio, (0, longest * hop - audio.shape[1])).unflatten(1, (-1, hop))
-        energies = self.frontend.energies(hops[_mask(spans, longest)].reshape(1, -1))[0]
+        energies = self.frontend.energies(hops[length_mask(spans, longest)].reshape(1, -1))[0]
         places = _places(spans.cumsum(0) - spans, frames)
         return energies.index_select(1, places.flatten()).unflatten(1, places.shape).movedim(0, 1)
 
@@ -96,7 +123,7 @@ class Crnn(nn.Module):
         steps = -(-frames // self.stride)
         # One empty step after each clip is as far as a 3 × 3 kernel reaches.
         spans = (steps + 1) * self.stride
-        is_clip = _mask(frames, int(spans.max()))[_mask(spans, int(spans.max()))]
+        is_clip = length_mask(frames, int(spans.max()))[length_mask(spans, int(spans.max()))]
         hidden = rows.new_zeros(len(is_clip), _ROWS).index_put((is_clip,), self.standardise(rows))
         hidden = hidden[None, :, :, None].permute(0, 3, 1, 2)
         for convolution, stride in zip(self.convolutions, self._time_strides, strict=True):
@@ -128,7 +155,10 @@ class BiLstm(nn.Module):
         def mirrored(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, places).unflatten(0, order.shape)
 
-        return torch.cat([self.ahead(inputs)[0], mirrored(self.back(mirrored(inputs))[0])], dim=2)
+        # Under autocast, cuDNN runs an LSTM in fp16, where its small gradients round to zero.
+        with torch.autocast(inputs.device.type, enabled=False):
+            ahead, back = self.ahead(inputs.float())[0], self.back(mirrored(inputs.float()))[0]
+        return torch.cat([ahead, mirrored(back)], dim=2)
 
 
 class ResidualBiLstm(BiLstm):
@@ -141,7 +171,7 @@ class ResidualBiLstm(BiLstm):
         return self.norm(super().forward(inputs, steps) + self.shortcut(inputs))
 
 
-def _mask(lengths: Tensor, size: int) -> Tensor:
+def length_mask(lengths: Tensor, size: int) -> Tensor:
     return torch.arange(size, device=lengths.device) < lengths[:, None]
 
 

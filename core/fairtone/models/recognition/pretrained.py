@@ -21,7 +21,7 @@ _TOKENS_PER_S, _SPARE_TOKENS = 24, 8
 _PROMPT_TOKENS = 4
 _BATCH_PIECES = 8
 # Shorter audio does not fill the first convolutions of a CTC model.
-_MIN_SAMPLES = 1600
+MIN_SAMPLES = 1600
 
 
 class Pretrained:
@@ -37,7 +37,7 @@ class Pretrained:
         is_half = (
             is_whisper and self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         )
-        self._extract, self._tokenizer = _processors(checkpoint)
+        self._extract, self._tokenizer = processors(checkpoint)
         self._model = checkpoint.weights(kind, dtype=torch.bfloat16 if is_half else torch.float32)
         self._model.to(self.device).eval()
         self._transcribe = self._generate if is_whisper else self._decode
@@ -109,7 +109,7 @@ class Pretrained:
         # One at a time, since padding changes what models without an attention mask hear.
         texts = []
         for piece in pieces:
-            samples = np.pad(piece, (0, max(0, _MIN_SAMPLES - len(piece))))
+            samples = np.pad(piece, (0, max(0, MIN_SAMPLES - len(piece))))
             inputs = self._extract(samples, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt")
             codes = self._model(**inputs.to(self.device)).logits.argmax(-1)
             texts.append(self._tokenizer.batch_decode(codes)[0])
@@ -132,7 +132,7 @@ def _model_type(checkpoint: Checkpoint) -> str:
     return str(found)
 
 
-def _processors(checkpoint: Checkpoint) -> tuple[Any, Any]:
+def processors(checkpoint: Checkpoint) -> tuple[Any, Any]:
     name = checkpoint.name
     try:
         extractor = checkpoint.part(transformers.AutoFeatureExtractor)

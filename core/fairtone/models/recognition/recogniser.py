@@ -1,7 +1,7 @@
-"""A trained CRNN: running it on clips, and keeping it in a folder."""
+"""A trained recogniser or classifier: running it on clips, and keeping it in a folder."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,7 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import read_bytes, write_file
 from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
 from fairtone.models.recognition.config import ModelConfig, read_config
-from fairtone.models.recognition.network import RecognitionNetwork
+from fairtone.models.recognition.network import CrnnNetwork, RecognitionNetwork
 from fairtone.tasks.base import TEXT
 
 _BATCH_SAMPLES = 60 * SAMPLE_RATE_HZ
@@ -25,11 +25,17 @@ class Recogniser:
     def __init__(self, config: ModelConfig, network: RecognitionNetwork) -> None:
         self.config, self.network = config, network
 
-    def __call__(self, clips: Iterable[np.ndarray], contexts: Sequence[str]) -> list[str]:
-        """Return each clip's text or class. Its context is its value of ``config.within``."""
+    def __call__(self, clips: Iterable[np.ndarray], attributes: Mapping[str, str]) -> list[str]:
+        """Return each clip's text or class. The clips agree in `input_columns`."""
+        group = self.config.heads.number(attributes)
         if self.config.task == TEXT:
-            return [self._spell(logits) for logits in self._logits(clips)]
-        return [self._classify(*pair) for pair in zip(clips, contexts, strict=True)]
+            return [self._spell(logits) for logits in self._logits(clips, group)]
+        allowed = self.allowed_classes(attributes.get(self.config.within or "", ""))
+        return self._classify(list(clips), allowed, group)
+
+    @property
+    def input_columns(self) -> tuple[str, ...]:
+        return (*filter(None, [self.config.within]), *self.config.heads.by)
 
     def allowed_classes(self, context: str) -> np.ndarray:
         """Return a mask over the classes, which allows all if training never met the context."""
@@ -45,21 +51,27 @@ class Recogniser:
         codes = [code for code, _ in groupby(logits.argmax(1).tolist()) if code]
         return " ".join("".join(self.config.symbols[code - 1] for code in codes).split())
 
-    def _classify(self, samples: np.ndarray, context: str) -> str:
-        """Average over excerpts as long as those of training, spread evenly over the clip."""
+    def _classify(self, clips: list[np.ndarray], allowed: np.ndarray, group: int) -> list[str]:
+        """Average over excerpts as long as those of training, spread evenly over each clip."""
+        excerpts = [self._excerpts(samples) for samples in clips]
+        logits = self._logits(chain.from_iterable(excerpts), group)
+        means = (torch.cat(list(islice(logits, len(own)))).mean(0).numpy() for own in excerpts)
+        return [self.config.symbols[np.where(allowed, mean, -np.inf).argmax()] for mean in means]
+
+    def _excerpts(self, samples: np.ndarray) -> list[np.ndarray]:
         size = round((self.config.excerpt_s or 0) * SAMPLE_RATE_HZ) or len(samples)
         count = max(1, -(-len(samples) // max(size, 1)))
         starts = np.linspace(0, max(len(samples) - size, 0), count).astype(int)
-        logits = torch.cat(list(self._logits(samples[start : start + size] for start in starts)))
-        scores = np.where(self.allowed_classes(context), logits.mean(0).numpy(), -np.inf)
-        return self.config.symbols[int(scores.argmax())]
+        return [samples[start : start + size] for start in starts]
 
-    def _logits(self, clips: Iterable[np.ndarray]) -> Iterator[Tensor]:
+    def _logits(self, clips: Iterable[np.ndarray], group: int) -> Iterator[Tensor]:
         device = self.network.head.weight.device
         for batch in _batches(clips):
             audio, lengths = (torch.from_numpy(part).to(device) for part in padded(batch))
             with torch.inference_mode():
-                logits, steps = self.network.eval()(audio, lengths)
+                logits, steps = self.network.eval()(
+                    audio, lengths, torch.full_like(lengths, group)
+                )
             yield from (row[:n] for row, n in zip(logits.cpu(), steps.tolist(), strict=True))
 
 
@@ -72,13 +84,21 @@ def padded(rows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return stacked, lengths
 
 
+def build_network(config: ModelConfig, dropout: float = 0) -> RecognitionNetwork:
+    if not config.architecture:
+        return CrnnNetwork(config, dropout)
+    from fairtone.models.recognition.ctc import CtcNetwork
+
+    return CtcNetwork(config)
+
+
 def load_recogniser(folder: Path) -> Recogniser:
     config = read_config(folder)
     weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
     try:
         # Building the network draws random weights, which must not move the caller's seed.
         with torch.random.fork_rng(devices=[]):
-            network = RecognitionNetwork(config)
+            network = build_network(config)
         network.load_state_dict(safetensors.torch.load(weights))
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
         raise InputError(

@@ -17,8 +17,6 @@ from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 
 MODEL_FORMAT_VERSION = 1
 GRID = FrameGrid(SAMPLE_RATE_HZ, 320)
-# The group index of a clip whose group is unknown.
-NO_GROUP = -1
 
 
 class BaseNetworkConfig(BaseModel):

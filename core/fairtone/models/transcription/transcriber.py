@@ -25,10 +25,11 @@ from fairtone.models.folders import (
     is_repaired,
     model_stamp,
 )
+from fairtone.models.heads import Heads
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
-from fairtone.models.transcription.networks.base import Heads, TranscriptionNetwork
+from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.pitch import PitchTrack
 from fairtone.tasks.melody import Melody

@@ -18,6 +18,7 @@ from .findings import (
 )
 from .limits import caveats as caveats
 from .obstacles import readiness as readiness
+from .overview import overview_figure as overview_figure, overview_key as overview_key
 from .tables import (
     groups_table as groups_table,
     points_key as points_key,

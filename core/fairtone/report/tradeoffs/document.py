@@ -7,6 +7,7 @@ from fairtone.report.tradeoffs.detail_figures import probe_figure
 from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.findings import evaluation_title, summary
 from fairtone.report.tradeoffs.limits import caveats
+from fairtone.report.tradeoffs.overview import overview_figure, overview_key
 from fairtone.report.tradeoffs.tables import points_key, points_table, selection_table
 from fairtone.report.tradeoffs.view import View
 from fairtone.studies.tradeoffs.analysis import Analysis
@@ -22,6 +23,8 @@ def tradeoff_blocks(
     blocks: list[Block] = [
         *summary(analysis, selection),
         Heading(evaluation_title(reported.evaluation)),
+        overview_figure(view),
+        overview_key(view, shows_gap=False),
         tradeoff_figure(view),
         figure_key(view, in_panels=False),
         points_table(analysis, lift),

@@ -1,12 +1,16 @@
 """A trade-off in plain words, for the terminal, the app and the report."""
 
+import re
+
 from fairtone.report.estimates import percent, points
 from fairtone.stats.systems import LEVELS_DOWN, LIFTS
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
-from fairtone.studies.tradeoffs.sweep import Evaluation
+from fairtone.studies.tradeoffs.sweep import ERROR_RATES, Evaluation
 from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
+from fairtone.tasks.classes import ACCURACY
 from fairtone.tasks.note_metrics import PITCH_METRIC
+from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.wording import counted
 
 NO_CHOICE = (
@@ -34,7 +38,7 @@ def summary(analysis: Analysis, selection: Selection | None) -> list[str]:
     """Return the findings as paragraphs, from the headline to the probe."""
     reported = analysis.reported
     paragraphs = [
-        headline(reported),
+        headline(reported, selection),
         f"{baseline_finding(reported)} {narrowing_finding(reported)}".strip(),
         selection_finding(selection),
     ]
@@ -44,27 +48,35 @@ def summary(analysis: Analysis, selection: Selection | None) -> list[str]:
     return [*paragraphs, probe_finding(analysis)]
 
 
-def headline(tradeoff: Tradeoff) -> str:
-    """Say whom the unmitigated model serves worst, and whether any other serves them better."""
+def headline(tradeoff: Tradeoff, selection: Selection | None = None) -> str:
+    """Say what the chosen remedy, or else any, does for the group that is served worst."""
     baseline, *others = tradeoff.results.values()
-    gaps, worst = baseline.scores.gaps, tradeoff.worst_group
+    gaps, worst, metric = baseline.scores.gaps, tradeoff.worst_group, tradeoff.evaluation.metric
     if not float(gap := percent(gaps.gap or 0)):
-        return f"Without mitigation, all groups score alike in {tradeoff.evaluation.metric}."
-    sentences = [
-        f"Without mitigation, scores are {gap} points lower for {worst} than for "
-        f"{gaps.best_group}."
-    ]
-    if not gaps.is_established:
-        sentences.append(f"With {_sample(tradeoff)}, this gap could be chance.")
-    changes = [other.group_changes[worst] for other in others]
-    if gains := [change.value for change in changes if change.value > 0 and change.is_significant]:
-        sentences.append(
-            f"The score for {worst} clearly rises with {len(gains)} of "
-            f"{counted(len(others), 'other setting')}, by up to {percent(max(gains))} points."
+        return f"Without mitigation, all groups score alike in {metric}."
+    gains = {other.point: other.group_changes[worst] for other in others}
+    gains = {
+        point: gain for point, gain in gains.items() if gain.value > 0 and gain.is_significant
+    }
+    if selection and (gain := gains.get(selection.point)):
+        return (
+            f"The choice on valid data, {short_name(tradeoff, selection.point.name)}, raises "
+            f"{metric} for {worst} from {gain.before:.1%} to {gain.after:.1%}."
         )
-    elif others:
-        sentences.append(f"No other setting clearly raises the score for {worst}.")
-    return " ".join(sentences)
+    doubt = "" if gaps.is_established else ", which could be chance"
+    text = f"Scores are {gap} points lower for {worst} than for {gaps.best_group}{doubt}"
+    if gains:
+        settings = counted(len(others), "other setting")
+        return f"{text}, and {len(gains)} of {settings} clearly raised them."
+    return f"{text}, and no other setting clearly raised them." if others else f"{text}."
+
+
+def short_name(tradeoff: Tradeoff, name: str) -> str:
+    """Leave out what a point shares with the unmitigated one, such as its front-end."""
+    shared = re.findall(r" \((.*)\)", tradeoff.points[0].name)
+    for words in shared if not name.startswith(METHODS[UNMITIGATED].title) else ():
+        name = name.replace(f" ({words})", "").replace(f"({words}, ", "(")
+    return name
 
 
 def baseline_finding(tradeoff: Tradeoff) -> str:
@@ -101,10 +113,9 @@ def selection_finding(selection: Selection | None) -> str:
     valid, name = selection.valid, selection.point.name
     if len(valid.points) == 1:
         return f"There is nothing to choose from: {name} is the only point so far."
-    verb = "keeps" if selection.point == valid.points[0] else "picks"
     return (
-        f"With a tolerance of {selection.tolerance_points:g} points the rule {verb} {name}, by "
-        f"{valid.evaluation.metric} on the {_labels(valid.evaluation)} of "
+        f"Keep {name}. It is the fairest model that loses under {selection.tolerance_points:g} "
+        f"points of {valid.evaluation.metric} on the {_labels(valid.evaluation)} of "
         f"{_split(valid.evaluation)} ({_sample(valid)}). {_certainty(selection)}"
     )
 
@@ -170,7 +181,10 @@ def _certainty(selection: Selection) -> str:
 
 
 def _labels(evaluation: Evaluation) -> str:
-    kind = "pitch tracks" if evaluation.metric == PITCH_METRIC else "notes"
+    kinds = {PITCH_METRIC: "pitch tracks", ACCURACY: "labels"} | dict.fromkeys(
+        ERROR_RATES, "transcripts"
+    )
+    kind = kinds.get(evaluation.metric, "notes")
     if evaluation.is_model_labelled:
         return f"model-labelled {kind}"
     return f"synthetic {kind}" if evaluation.is_synthetic else f"real {kind}"

@@ -6,7 +6,7 @@ from fairtone.report.tradeoffs.findings import unit
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 from fairtone.studies.tradeoffs.tradeoff import Tradeoff
-from fairtone.wording import counted
+from fairtone.wording import counted, listed
 
 
 def caveats(analysis: Analysis, selection: Selection | None) -> list[str]:
@@ -38,12 +38,14 @@ def _intervals(tradeoff: Tradeoff) -> Iterator[str]:
             f"There is only one seed at {single} of {counted(len(seeds), 'point')}. Their "
             "intervals leave out the variation from one training run to the next."
         )
-    if unlike := sum(own != seeds[0] for own in seeds):
+    if left_out := tradeoff.left_out_seeds:
         yield (
-            f"The seeds differ from the unmitigated point's at {counted(unlike, 'point')}. Judge "
-            "those points by their changes, which are measured from the unmitigated runs with "
-            "the same seeds wherever those exist."
+            "Every point averages the same seeds, so the runs with "
+            f"{'seeds' if len(left_out) > 1 else 'seed'} {listed(list(map(str, left_out)))} are "
+            "left out until every point has them."
         )
+    if any(own != seeds[0] for own in seeds):
+        yield "No seed is shared by all points, so their distances also hold the luck of a seed."
     if len(seeds) > 2:
         yield (
             f"Intervals are not corrected for the {len(seeds) - 1} comparisons: about one "

@@ -13,7 +13,7 @@ from fairtone.training.methods import METHODS
 Trace = dict[str, Any]
 
 # There are more methods than colours that stay apart, so each also has a shape of its own.
-_COLORS = (GREY, RED, SKY, BLUE, PINK, PINK, OLIVE, GREEN, ORANGE)
+_COLORS = (GREY, RED, SKY, BLUE, PINK, PINK, OLIVE, GREEN, ORANGE, ORANGE)
 _SYMBOLS = (
     *("square", "triangle-up", "diamond", "circle", "triangle-left"),
     *("triangle-right", "pentagon", "triangle-down", "cross", "hexagon"),

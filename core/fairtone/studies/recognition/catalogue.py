@@ -164,6 +164,7 @@ def benchmarks() -> list[Benchmark]:
         benchmark
         for task in (TEXT, CLASSES)
         for study in studies(task)
+        if not study.compares_methods and "encoder" not in _parameters(study.runs[0])
         for benchmark in split_by_setting(study.name, study.runs, study.is_bundled)
     ]
     audits = finished_runs(root=bundled("assets") / RECOGNISERS_FOLDER)
@@ -192,6 +193,11 @@ def split_by_setting(name: str, runs: Sequence[Run], is_bundled: bool) -> Iterat
             by_setting[", ".join(own)].append(run)
     for setting, alike in by_setting.items():
         yield Benchmark(f"{name} ({setting})" if setting else name, tuple(alike), is_bundled)
+
+
+def _parameters(run: Run) -> dict[str, int]:
+    """A fine-tuned model from the hub has an ``encoder``, and none of our front-ends."""
+    return run.record.get("measures", {}).get("parameters", {})
 
 
 def _system(run: Run) -> str:

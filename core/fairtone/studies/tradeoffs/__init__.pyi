@@ -13,6 +13,7 @@ from .selection import (
     select_model as select_model,
 )
 from .sweep import (
+    ERROR_RATES as ERROR_RATES,
     Evaluation as Evaluation,
     Sweep as Sweep,
     read_sweep as read_sweep,

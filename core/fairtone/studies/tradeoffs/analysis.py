@@ -101,7 +101,8 @@ def default_grouping(sweep: Sweep) -> str:
             "No valid or test split of these runs has scores for two groups. "
             "Train with a corpus that has an attribute, such as a 'gender' column."
         )
-    trained_by = sweep.points[-1].runs[0].recipe.get("method", {}).get("by", ())
+    trained = [point for point in sweep.points if not point.runs[0].is_repair]
+    trained_by = trained[-1].runs[0].recipe.get("method", {}).get("by", ()) if trained else ()
     return next((name for name in trained_by if name in sweep.groupings), sweep.groupings[0])
 
 

@@ -16,8 +16,10 @@ _METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.front
 _INCIDENTAL = {"name", "description", "seed", "corpora_folder", "compute"}
 _INCIDENTAL_TO_CORPUS = {"splits", "details", "shift_clips_per_speaker"}
 # The values of these settings need no label in a name.
-_NAMING = ("network.encoder", _FRONTEND)
+_NAMING = ("network.encoder", _FRONTEND, "frontend.name", "method.properties")
 _MAX_VALUE_CHARS = 30
+UNTRAINED = "untrained"
+"""The method of a run that takes no steps, and so scores the model that others start from."""
 
 Settings = dict[str, Any]
 
@@ -39,6 +41,14 @@ class SweepPoint:
     def name(self) -> str:
         return self.curve if self.strength is None else f"{self.curve}, λ = {self.strength:g}"
 
+    def run_of(self, seed: int) -> Run:
+        return self.runs[0 if self.has_no_seed else self.seeds.index(seed)]
+
+    @property
+    def has_no_seed(self) -> bool:
+        """Whether it is the same under any seed, as the model is that all runs start from."""
+        return self.method in (REPAIR, UNTRAINED) and len(self.runs) == 1
+
 
 def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
     """Group runs into points, curve by curve, with the unmitigated points first.
@@ -47,9 +57,12 @@ def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
     """
     by_settings: dict[str, dict[int, Run]] = defaultdict(dict)
     varied: set[str] = set()
-    repairs = {", ".join(run.recipe["method"]["by"]): run for run in runs if run.is_repair}
-    for run in (run for run in runs if not run.is_repair):
+    apart: dict[tuple[str, str], dict[int, Run]] = defaultdict(dict)
+    for run in runs:
         recipe = run.recipe
+        if run.is_repair or recipe.get("steps") == 0:
+            apart[_without_training(run)][recipe.get("seed", 0)] = run
+            continue
         by_settings[json.dumps(_settings(recipe), sort_keys=True)][recipe.get("seed", 0)] = run
         varied.update(run.record.get("varied", {}))
     everything: list[Settings] = list(map(json.loads, by_settings))
@@ -65,13 +78,20 @@ def find_points(runs: Sequence[Run]) -> list[SweepPoint]:
         for settings, by_seed in zip(everything, by_settings.values(), strict=True)
     ]
     points += [
-        SweepPoint(REPAIR, f"Repair by {by}, no retraining", None, (run,), (0,))
-        for by, run in repairs.items()
+        SweepPoint(method, curve, None, tuple(by_seed.values()), tuple(by_seed))
+        for (method, curve), by_seed in apart.items()
     ]
     curves = list(dict.fromkeys(point.curve for point in points))
     return sorted(
         points, key=lambda p: (p.method != UNMITIGATED, curves.index(p.curve), p.strength or 0)
     )
+
+
+def _without_training(run: Run) -> tuple[str, str]:
+    """Return the method and the name of a point that trains nothing."""
+    if run.is_repair:
+        return REPAIR, f"Repair by {', '.join(run.recipe['method']['by'])}, no retraining"
+    return UNTRAINED, "Before training"
 
 
 def _settings(recipe: Mapping[str, Any]) -> Settings:
@@ -81,7 +101,11 @@ def _settings(recipe: Mapping[str, Any]) -> Settings:
         for entry in recipe.get("corpora", ())
         if "train" in entry.get("splits", ["train"])
     ]
-    return dict(flattened(settings))
+    flat = dict(flattened(settings))
+    if _method(flat) == UNMITIGATED:
+        # ERM is only probed for its attributes.
+        flat.pop("method.by", None)
+    return flat
 
 
 def _method(settings: Settings) -> str:
@@ -119,9 +143,11 @@ def _distinct_rows(rows: Sequence[Settings], keys: Sequence[str]) -> int:
 def _describe(key: str, settings: Mapping[str, Any], everything: Sequence[Settings]) -> str:
     value, noun = settings[key], key.rpartition(".")[2].replace("_", " ")
     text = f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        text = " and ".join(value)
     if len(text) > _MAX_VALUE_CHARS:
         values = list(dict.fromkeys(repr(row.get(key)) for row in everything))
         return f"{noun} no. {values.index(repr(value)) + 1}"
-    if key == _FRONTEND:
+    if key in (_FRONTEND, "frontend.name"):
         return LABELS.get(text, text)
     return text if key.endswith(_NAMING) else f"{noun} {text}"

@@ -98,8 +98,8 @@ def _bootstrap(valid: Tradeoff) -> tuple[np.ndarray, np.ndarray]:
     means = []
     for rows in (np.arange(len(speakers)), *valid.group_rows):
         totals = np.zeros((len(first_clips), len(valid.points)))
-        np.add.at(totals, speakers[rows], valid.mean_scores[:, rows].T)
-        sizes = weights @ np.bincount(speakers[rows], minlength=len(first_clips))
+        np.add.at(totals, speakers[rows], (valid.mean_scores * valid.weights)[:, rows].T)
+        sizes = weights @ np.bincount(speakers[rows], valid.weights[rows], len(first_clips))
         means.append(weights @ totals / np.where(sizes > 0, sizes, np.nan)[:, None])
     fairness = valid.fairness(np.stack(means[1:], axis=-1))
     # Where speakers belong to several groups, a resample may miss a group altogether.

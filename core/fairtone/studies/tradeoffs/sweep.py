@@ -1,6 +1,6 @@
 """The per-clip scores of a study's runs, and the sets of clips that they can be compared on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,14 +13,31 @@ from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
 from fairtone.stats.grouping import Grouping, read_grouping
-from fairtone.studies.catalogue import studies
+from fairtone.stats.metric import RatioOfSums
+from fairtone.studies.catalogue import repairs_beside, studies
 from fairtone.studies.tradeoffs.points import SweepPoint, find_points
+from fairtone.tasks.base import NOTES
+from fairtone.tasks.classes import ACCURACY
+from fairtone.tasks.error_rates import CER, WER
 from fairtone.tasks.note_metrics import PITCH_METRIC
+from fairtone.tasks.registry import TASKS
 from fairtone.training.methods import UNMITIGATED
+from fairtone.wording import listed
 
-METRICS = ("COnP", PITCH_METRIC, "COnPOff", "COn")
+ERROR_RATES = {"word accuracy": WER, "character accuracy": CER}
+"""An error rate is shown as one minus the rate, so that higher is better in every figure."""
+METRICS = ("COnP", PITCH_METRIC, "COnPOff", "COn", ACCURACY, *ERROR_RATES)
 _CLIP = ["corpus", "split", "audio"]
-_NO_GROUPINGS = {*_CLIP, NOTES_BY, "speaker", "text", "synthetic"}
+_NO_GROUPINGS = {
+    *_CLIP,
+    NOTES_BY,
+    "speaker",
+    "text",
+    "synthetic",
+    "hypothesis",
+    "label",
+    "predicted",
+}
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,8 @@ class Sweep:
     scores: dict[str, np.ndarray]
     """By metric, of shape (runs, clips), with NaN for no score. Runs come in the points' order."""
     records: dict[Run, dict[str, Any]]
+    lengths: dict[str, np.ndarray]
+    """For the metrics that weight a clip by its words or characters: how many each clip has."""
 
     @property
     def baselines(self) -> list[SweepPoint]:
@@ -104,6 +123,12 @@ class Sweep:
             rows = rows.assign(speaker=named.mask(rows["speaker"] == "", ""))
         return read_grouping(rows, list(by)), self.scores[evaluation.metric][:, is_kept]
 
+    def weights(self, evaluation: Evaluation) -> np.ndarray | None:
+        """Return the weights of the clips that `select` gives, or None if they count alike."""
+        is_kept = self._is_shared(evaluation.split, evaluation.corpora, evaluation.metric)
+        lengths = self.lengths.get(evaluation.metric)
+        return None if lengths is None else lengths[is_kept]
+
     def speakers(self, evaluation: Evaluation) -> set[tuple[str, str]]:
         rows = self.clips[self._is_shared(evaluation.split, evaluation.corpora, evaluation.metric)]
         pairs = zip(rows["corpus"], rows.get("speaker", ()), strict=False)
@@ -125,7 +150,7 @@ class Sweep:
             by_model = any(fact["is_model_labelled"] for fact in facts)
         is_synthetic = any(fact["is_synthetic"] for fact in facts)
         return Evaluation(
-            split, corpora, metric, by_model and metric != PITCH_METRIC, is_synthetic
+            split, corpora, metric, by_model and metric.startswith("CO"), is_synthetic
         )
 
     def _is_usable(self, evaluation: Evaluation, by: Sequence[str]) -> bool:
@@ -139,33 +164,54 @@ class Sweep:
 
 
 def study_runs(names: Sequence[str]) -> list[Run]:
-    """Return the finished runs of bundled studies or of the user's jobs."""
-    known = {study.name: study.runs for study in studies("notes")}
+    """Return the finished runs of bundled studies or jobs, and repairs of their first model."""
+    known = {study.name: study.runs for study in studies()}
     for name in names:
         if name not in known:
             hint = suggest(name, known) if known else "Start one with 'fairtone train reduce-gap'."
-            raise InputError(f"'{name}' is no study or job with a finished transcriber. {hint}")
-    return [run for name in names for run in known[name]]
+            raise InputError(f"'{name}' is no study or job with a finished run. {hint}")
+    runs = [run for name in names for run in known[name]]
+    return [*runs, *repairs_beside(runs)]
 
 
 def read_sweep(runs: Sequence[Run]) -> Sweep:
-    """Read finished runs of transcribers, from one study or several."""
+    """Read finished runs of one task, from one study or several."""
     tables = {run: table for run in runs if (table := run.table("results")) is not None}
     if not tables:
         raise InputError(
             "These runs scored no clips. Train with a corpus that has a valid or a test split."
         )
+    if len(tasks := {run.record["task"] for run in tables}) > 1:
+        raise InputError(f"These runs are of several tasks: {listed(sorted(tasks))}. Choose one.")
     points = find_points(list(tables))
     ordered = [run for point in points for run in point.runs]
     rows = pd.concat([tables[run] for run in ordered], keys=range(len(ordered)))
     clip_numbers = rows.groupby(_CLIP, sort=False).ngroup().to_numpy()
-    scores = {}
-    for metric in (name for name in METRICS if name in rows):
-        scores[metric] = np.full((len(ordered), clip_numbers.max() + 1), np.nan)
-        scores[metric][rows.index.get_level_values(0), clip_numbers] = rows[metric]
-    first_rows = rows.iloc[np.unique(clip_numbers, return_index=True)[1]]
-    clips = first_rows.select_dtypes(exclude="number").fillna("").reset_index(drop=True)
-    return Sweep(points, clips, scores, {run: run.record for run in ordered})
+    first_rows = np.unique(clip_numbers, return_index=True)[1]
+    scores, lengths = {}, {}
+    for metric, values, weights in _row_scores(rows, tasks.pop()):
+        scores[metric] = np.full((len(ordered), len(first_rows)), np.nan)
+        scores[metric][rows.index.get_level_values(0), clip_numbers] = values
+        if weights is not None:
+            lengths[metric] = weights[first_rows]
+    clips = rows.iloc[first_rows].select_dtypes(exclude="number").fillna("").reset_index(drop=True)
+    return Sweep(points, clips, scores, {run: run.record for run in ordered}, lengths)
+
+
+def _row_scores(rows: pd.DataFrame, task: str) -> Iterator[tuple[str, Any, np.ndarray | None]]:
+    """Yield each metric's name, with each row's score and perhaps its weight."""
+    if task == NOTES:
+        yield from ((name, rows[name], None) for name in METRICS if name in rows)
+        return
+    names = {rate: name for name, rate in ERROR_RATES.items()}
+    for name, metric in TASKS[task].metrics(rows).items():
+        if not isinstance(metric, RatioOfSums):
+            continue
+        if name == ACCURACY:
+            yield name, metric.totals, None
+        elif name in names:
+            lengths = np.where(metric.weights > 0, metric.weights, np.nan)
+            yield names[name], 1 - metric.totals / lengths, lengths
 
 
 def speakers_by_group(corpus: Corpus, split: str, by: Sequence[str]) -> list[int]:

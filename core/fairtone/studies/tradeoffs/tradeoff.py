@@ -4,6 +4,7 @@ U is the mean score of all clips. For women and men, F is men's score minus wome
 groups it is the worst group's score minus the best's, so it is never above zero.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,8 @@ from fairtone.stats.systems import MAX_GROUPS, UNCHANGED
 from fairtone.studies.scores import SystemScores, score_runs
 from fairtone.studies.tradeoffs.points import SweepPoint
 from fairtone.studies.tradeoffs.sweep import Evaluation, Sweep
+
+ScoresBySeed = dict[SweepPoint, dict[int, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,11 @@ class PointScores:
         return {name: Change(0, before=score.value, after=score.value) for name, score in scores}
 
     @property
+    def worst_group(self) -> str:
+        """The group that this point serves worst."""
+        return min(self.scores.groups, key=lambda name: self.scores.groups[name].value)
+
+    @property
     def effect(self) -> str:
         return self.scores.change.effect if self.scores.change else UNCHANGED
 
@@ -79,8 +87,16 @@ class Tradeoff:
 
     evaluation: Evaluation
     clips: Grouping
-    runs: dict[SweepPoint, dict[int, np.ndarray]]
+    runs: ScoresBySeed
     """Each clip's score, by point and then by seed."""
+    lengths: np.ndarray | None = None
+    """Each clip's words or characters, if the metric weights the clips by them."""
+    left_out_seeds: tuple[int, ...] = ()
+    """The seeds that some points lack, and that therefore no point averages."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.clips.units)) if self.lengths is None else self.lengths
 
     @property
     def points(self) -> list[SweepPoint]:
@@ -112,14 +128,16 @@ class Tradeoff:
     @cached_property
     def worst_group(self) -> str:
         """The group that the unmitigated model serves worst."""
-        return self.groups[np.argmin([self.mean_scores[0, r].mean() for r in self.group_rows])]
+        return self.groups[self.group_scores(self.mean_scores[0]).argmin()]
 
     @cached_property
     def results(self) -> dict[str, PointScores]:
         """Each point's scores with their intervals, by the point's name."""
         runs = {point.name: by_seed for point, by_seed in self.runs.items()}
         # Runs with one seed draw the same random numbers, so they share much of their luck.
-        scores = score_runs(runs, self.clips, self.points[0].name, pair_seeds=True)
+        scores = score_runs(
+            runs, self.clips, self.points[0].name, pair_seeds=True, weights=self.lengths
+        )
         return {p.name: PointScores(p, scores[p.name], *self._by_seed(p)) for p in self.points}
 
     @property
@@ -128,8 +146,13 @@ class Tradeoff:
 
     def utility_and_fairness(self, scores: np.ndarray) -> np.ndarray:
         """Turn scores of shape (..., clips) into U and F, of shape (..., 2)."""
-        by_group = np.stack([scores[..., rows].mean(axis=-1) for rows in self.group_rows], -1)
-        return np.stack([scores.mean(axis=-1), self.fairness(by_group)], axis=-1)
+        utility = np.average(scores, -1, self.weights)
+        return np.stack([utility, self.fairness(self.group_scores(scores))], axis=-1)
+
+    def group_scores(self, scores: np.ndarray) -> np.ndarray:
+        """Turn scores of shape (..., clips) into those of shape (..., groups)."""
+        means = [np.average(scores[..., r], -1, self.weights[r]) for r in self.group_rows]
+        return np.stack(means, axis=-1)
 
     def fairness(self, group_scores: np.ndarray) -> np.ndarray:
         """Turn scores of shape (..., groups) into F."""
@@ -184,6 +207,8 @@ def measure_tradeoff(
             "No unmitigated run has finished, so there is nothing to compare with. "
             "Wait for one, or train one with method.name = 'erm'."
         )
+    # Version 0.1.0 put the attributes that ERM was probed for in its name.
+    baseline = baseline and re.sub(r",? ?by \[.*?\]", "", baseline).replace(" ()", "")
     if baseline is not None and baseline not in baselines:
         raise InputError(f"'{baseline}' is no unmitigated point. {suggest(baseline, baselines)}")
     first = baselines[baseline] if baseline else sweep.baselines[0]
@@ -193,7 +218,7 @@ def measure_tradeoff(
             f"{', '.join(by)} gives {len(clips.groups.names):,} groups, and at most {MAX_GROUPS} "
             "can be compared. Group by another column."
         )
-    runs: dict[SweepPoint, dict[int, np.ndarray]] = {first: {}}
+    runs: ScoresBySeed = {first: {}}
     keys = [(point, seed) for point in sweep.points for seed in point.seeds]
     for (point, seed), own in zip(keys, scores, strict=True):
         if not np.isnan(own).any():
@@ -203,4 +228,20 @@ def measure_tradeoff(
             f"{first.name} has no {evaluation.metric} on {evaluation.corpus}. "
             "Choose another corpus or metric."
         )
-    return Tradeoff(evaluation, clips, runs)
+    runs, left_out = _with_shared_seeds(runs)
+    return Tradeoff(evaluation, clips, runs, sweep.weights(evaluation), left_out)
+
+
+def _with_shared_seeds(runs: ScoresBySeed) -> tuple[ScoresBySeed, tuple[int, ...]]:
+    """Keep the seeds that every point has, if there are any, and also return the others.
+
+    Otherwise a lucky single run would be drawn against a mean.
+    """
+    seeds = [set(by_seed) for point, by_seed in runs.items() if not point.has_no_seed]
+    if not (shared := sorted(set.intersection(*seeds))):
+        return runs, ()
+    kept = {
+        point: {seed: own[point.seeds[0] if point.has_no_seed else seed] for seed in shared}
+        for point, own in runs.items()
+    }
+    return kept, tuple(sorted(set.union(*seeds) - set(shared)))

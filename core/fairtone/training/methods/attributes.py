@@ -10,7 +10,7 @@ from fairtone.corpus.bins import bin_choices, with_bins
 from fairtone.corpus.groups import UNKNOWN, read_groups
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import Table, column_key, merge_spellings
-from fairtone.models.transcription.configs import NO_GROUP
+from fairtone.models.heads import NO_GROUP
 
 _BINS_OF_A_NUMBER = 3
 

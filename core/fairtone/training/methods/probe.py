@@ -10,11 +10,11 @@ from torch import Tensor
 
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.mitigation.predictor import Predictor
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.training.methods.attributes import Attribute, fit_attributes, joined
-from fairtone.training.methods.predictor import Predictor
 from fairtone.training.notes.evaluation import evenly
 
 _MAX_CLIPS = 160
@@ -127,7 +127,7 @@ def _fit_and_score(attribute: Attribute, fitted: _Sample, scored: _Sample) -> fl
     if min(len(sample.values.unique()) for sample in (fitted, scored)) < 2:
         return None
     mean, deviation = fitted.features.mean(dim=0), fitted.features.std(dim=0) + 1e-6
-    predictor = Predictor([attribute], len(mean), 0, _UNITS)
+    predictor = Predictor([len(attribute.classes)], len(mean), 0, _UNITS)
     optimizer = torch.optim.Adam(predictor.parameters(), _RATE, fused=True)
     _, kinds, counts = fitted.values.unique(return_inverse=True, return_counts=True)
     weights = 1 / counts[kinds] if attribute.classes else torch.ones(len(kinds))

@@ -10,6 +10,7 @@ from torch import Tensor
 from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.notes import Notes
+from fairtone.mitigation.augmentation import Augmentation, Change, apply_changes
 from fairtone.models.transcription.configs import GRID
 from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
@@ -48,6 +49,7 @@ class TrainingExcerpt(NamedTuple):
     median_f0_hz: float | None
     seed: int | None
     closing: Any = None
+    change: Change | None = None
 
 
 class NotesBatch(NamedTuple):
@@ -84,6 +86,7 @@ class ExcerptSampler:
         """The model's own onsets, offsets and pitches for unlabelled clips, by clip index."""
         self.extra_semitones: np.ndarray | None = None
         """Extra transpositions, (clips, choices). Each excerpt gets one of its clip's choices."""
+        self.augmentation: Augmentation | None = None
 
     def __call__(self, step: int, batch_indices: range) -> NotesBatch:
         limits = self.weights.cumsum()
@@ -130,6 +133,11 @@ class ExcerptSampler:
         (clip_set, row), frames = self.places[clip], self.recipe.frames
         augmentation, hop_samples = self.recipe.augmentation, GRID.hop_samples
         semitones = self.semitones(clip, rng)
+        if change := self.augmentation and self.augmentation.draw(rng):
+            # Resampling moves the pitch with its labels, and leaves the formants to be put back.
+            semitones += change.semitones
+            ratio = change.formant_ratio / 2 ** (change.semitones / 12)
+            change = change._replace(semitones=0, formant_ratio=ratio)
         speed = 2 ** (semitones / 12)
         if augmentation.tempo:
             # The hop undoes the change of tempo that transposing brings, and then sets a new one.
@@ -158,7 +166,7 @@ class ExcerptSampler:
         if warped.notes and rng.random() < clip_set.sampling.closing_chance:
             closing = closing_curve(warped.notes, fine_s, rng)
         excerpt = TrainingExcerpt(
-            warped.segment, gain, hop_samples, is_noise, f0_hz, median_f0_hz, seed, closing
+            warped.segment, gain, hop_samples, is_noise, f0_hz, median_f0_hz, seed, closing, change
         )
         return excerpt, warped
 
@@ -166,6 +174,8 @@ class ExcerptSampler:
 def render(excerpt: TrainingExcerpt) -> Tensor:
     """Return an excerpt's samples, near unit `recording_level`, on the device that holds it."""
     samples = render_segment(excerpt.segment) * excerpt.gain
+    if excerpt.change and excerpt.change != Change():
+        samples = apply_changes(samples[None], [excerpt.change])[0]
     if excerpt.seed is None:
         return samples
     rng = np.random.default_rng(excerpt.seed)

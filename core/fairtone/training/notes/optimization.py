@@ -1,36 +1,18 @@
 """The optimisers of the encoder and the note head, and their rates at each step."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
 import torch
-from torch import nn
 
+from fairtone.mitigation.optimizers import make_optimizer
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
-from fairtone.training.methods.settings import OptimizerName
 from fairtone.training.notes.recipe import NotesRecipe
 
 _RISING_SHARE = 0.08
 _FIRST_RATE_SHARE = 0.04
 _PLATEAU_IMPROVEMENT = 0.0025
 _PLATEAU_FACTORS = {"encoder": 0.9, "head": 0.8}
-
-
-def make_optimizer(
-    name: OptimizerName,
-    parameters: Iterable[nn.Parameter],
-    rate: float,
-    weight_decay: float,
-    momentum: float = 0.9,
-) -> torch.optim.Optimizer:
-    """Create an optimiser by name. Only ``adamw`` applies ``weight_decay``."""
-    if name == "adadelta":
-        return torch.optim.Adadelta(parameters, rate, rho=0.95, eps=1e-8)
-    decay = weight_decay if name == "adamw" else 0
-    return torch.optim.AdamW(
-        parameters, rate, (float(momentum), 0.999), weight_decay=decay, fused=True
-    )
 
 
 class Schedule:

@@ -13,9 +13,9 @@ from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.models.transcription.configs import HarmonicConfig, NetworkConfig
 from fairtone.models.transcription.decoding import Thresholds
-from fairtone.training.methods import METHODS, UNMITIGATED
-from fairtone.training.methods.attributes import column_of, fit_attributes, fit_groups, joined
-from fairtone.training.methods.settings import MethodSettings, OptimizerName
+from fairtone.training.methods import METHODS
+from fairtone.training.methods.attributes import column_of, joined
+from fairtone.training.methods.settings import OptimizerName
 from fairtone.training.notes.start import inherited_network, read_init_config
 from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
@@ -103,7 +103,6 @@ class NotesRecipe(Recipe):
     thresholds: Thresholds = Thresholds()
     optimizer: OptimizerSettings = OptimizerSettings()
     validation: Validation = Validation()
-    method: MethodSettings = MethodSettings()
     corpora: tuple[CorpusSettings, ...] = ()
     synthetic: SyntheticSettings | None = None
 
@@ -146,7 +145,7 @@ class NotesRecipe(Recipe):
     def learns_from(self, entry: CorpusSettings, corpus: Corpus) -> np.ndarray:
         """Return a mask of the clips that have labels, will get some, or train the adversary."""
         is_used = np.array([bool(clip.notes or clip.f0) for clip in corpus.clips])
-        if METHODS[self.method.name].has_adversary:
+        if METHODS[self.method.name].has_adversary and not self.method.skips_unlabelled_clips:
             columns = {column_of(term, corpus.rows) for term in self.method.by}
             is_used |= corpus.rows.filter(items=columns).ne("").any(axis=1).to_numpy()
         return is_used | (entry.self_label_from_step is not None or entry.sung_clips > 0)
@@ -157,15 +156,8 @@ class NotesRecipe(Recipe):
             inherited_network(
                 self.init, read_init_config(self.init).network, self.network.model_dump()
             )
-        self._check_train(self._parts(corpora, "train"))
-        self._check_valid([part for _, part in self._parts(corpora, "valid")])
-
-    def _parts(self, corpora: Sequence[Corpus], split: str) -> list[tuple[CorpusSettings, Corpus]]:
-        return [
-            (entry, corpus.split(split))
-            for entry, corpus in zip(self.corpora, corpora, strict=True)
-            if split in entry.splits and split in corpus.splits
-        ]
+        self._check_train(self.parts(corpora, "train"))
+        self._check_valid([part for _, part in self.parts(corpora, "valid")])
 
     def _check_train(self, parts: list[tuple[CorpusSettings, Corpus]]) -> None:
         has_labels = bool(self.synthetic) or any(
@@ -181,10 +173,7 @@ class NotesRecipe(Recipe):
                     "Add labels, or have a model write them with 'fairtone corpus label'."
                 )
         rows = joined(part.rows[self.learns_from(entry, part)] for entry, part in parts)
-        needs_groups = not (
-            self.method.name == UNMITIGATED or METHODS[self.method.name].has_adversary
-        )
-        (fit_groups if needs_groups else fit_attributes)(rows, self.method.by)
+        self.method.check_rows(rows)
 
     def _check_valid(self, parts: list[Corpus]) -> None:
         if not (self.keep == "best" or self.needs_valid_loss):

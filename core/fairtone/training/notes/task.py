@@ -1,6 +1,7 @@
 """Training a transcriber, with any network and any mitigation method."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +12,30 @@ from torch import Tensor, nn
 
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.errors import InputError
+from fairtone.mitigation.erm import mean_losses
 from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, decode
 from fairtone.models.transcription.networks import build_network
-from fairtone.models.transcription.networks.base import Encoded
+from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.device import Device
-from fairtone.training.methods import method_class
+from fairtone.training.methods import PITCH_BALANCING
 from fairtone.training.methods.attributes import joined
-from fairtone.training.methods.erm import MethodContext, mean_losses
 from fairtone.training.methods.probe import probe
+from fairtone.training.methods.remedy import Remedy, own_optimizers
+from fairtone.training.methods.settings import MethodSettings
 from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, render
 from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
 from fairtone.training.notes.evaluation import audit_tables
 from fairtone.training.notes.optimization import Schedule
+from fairtone.training.notes.pitch_balancing import balancing_semitones
 from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
 from fairtone.training.scoring import audio_of, labelled_examples
 from fairtone.training.trainer import Splits, Trainer
+from fairtone.wording import counted
 
 
 class NotesTrainer(Trainer[NotesRecipe]):
@@ -48,17 +53,22 @@ class NotesTrainer(Trainer[NotesRecipe]):
             network = read_transcriber(recipe.init, recipe.network).network
         self.network, self.sampler = network, ExcerptSampler(clip_sets, recipe, network.targets)
         self._transcriber = Transcriber(network, recipe.thresholds)
-        rows, max_norm = (
-            joined(clip_set.rows for clip_set in clip_sets),
-            recipe.optimizer.max_gradient_norm,
+        self.remedy = Remedy(recipe.method, joined(part.rows for part in clip_sets), device)
+        self.method = self.remedy.loss(
+            network.feature_size, network.condition_size, recipe.optimizer.max_gradient_norm
         )
-        context = MethodContext(recipe.method, network, self.sampler, rows, device, max_norm)
-        self.method = method_class(recipe.method.name)(context)
-        network.set_heads(self.method.heads())
+        network.set_heads(self.remedy.heads)
+        self.sampler.weights = self.remedy.sampling_weights(self.sampler.weights)
+        self.sampler.augmentation = self.augmentation = self.remedy.augmentation(data.parts)
+        if recipe.method.name == PITCH_BALANCING:
+            self.sampler.extra_semitones = balancing_semitones(
+                self.sampler, self.remedy.clip_groups
+            )
+        self.remarks += self._unequal_data()
         self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
         self.step_count = recipe.step_count(self._batches_in(clip_sets))
         self._schedule = Schedule(recipe, network, self.step_count, self.extra_state)
-        self.optimizers |= self._schedule.optimizers | self.method.optimizers
+        self.optimizers |= self._schedule.optimizers | own_optimizers(self.method)
         self.extra_state["own_notes"] = {}
 
     def load_batch(self, step: int, batch_indices: range) -> NotesBatch:
@@ -71,23 +81,27 @@ class NotesTrainer(Trainer[NotesRecipe]):
         self.network.train(is_tuning)
         with torch.set_grad_enabled(is_tuning):
             encoded = self._encode(batch)
-        logits = self.method.logits(encoded, batch)
-        terms = self.network.losses(encoded, logits, batch.targets, batch.note_weights)
-        losses = self.method.note_losses(terms, batch)
-        penalty, figures = self.method.penalty(encoded, batch)
-        self.device.update(
-            torch.stack(list(losses.values())).sum() + penalty,
-            self._schedule.optimizers_at(step),
-            self.recipe.optimizer.max_gradient_norm,
+        network, remedy = self.network, self.remedy
+        logits = network.logits(encoded.features, remedy.heads_of(batch.clips))
+        is_told_labels = self.recipe.method.name == "ncal1"
+        loss = self.method(
+            network.losses(encoded, logits, batch.targets, batch.note_weights),
+            remedy.groups_of(batch.clips),
+            encoded.features,
+            labels=network.true_condition(batch.targets)[0] if is_told_labels else None,
+            head=_NoteLogits(network, encoded),
+            mask=batch.is_recorded,
         )
-        return losses | figures
+        optimizers = self._schedule.optimizers_at(step)
+        self.device.update(loss, optimizers, self.recipe.optimizer.max_gradient_norm)
+        return self.method.parts
 
     def validate(self, step: int) -> dict[str, float]:
         if step < self.step_count:
             self._self_label(step)
         settings, scores = self.recipe.validation, dict[str, float]()
         for name, clip_set in self._valid_sets.items():
-            rows = self._with_head_choices(clip_set.rows)
+            rows = self.remedy.with_head_choices(clip_set.rows)
             scores |= set_scores(
                 name, self._model, rows, clip_set.examples, with_copies=settings.harder_copies
             )
@@ -111,7 +125,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             if path.resolve() in (manifest.resolve(), manifest.parent.resolve())
             and clips.corpus.splits[0] in entry.splits
         )
-        rows = self._with_head_choices(clips.rows)
+        rows = self.remedy.with_head_choices(clips.rows)
         labelled = labelled_examples(NotesTask(), rows, clips.examples)
         return audit_tables(self._model, labelled, material)
 
@@ -138,11 +152,19 @@ class NotesTrainer(Trainer[NotesRecipe]):
     def _model(self) -> TranscriberModel:
         return TranscriberModel(self._transcriber)
 
-    def _with_head_choices(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Put in each row the attributes by which the method picks its note head."""
-        choices = self.method.head_choices(rows)
-        columns = self.network.heads.by
-        return rows.assign(**{name: [own.get(name, "") for own in choices] for name in columns})
+    def _unequal_data(self) -> list[str]:
+        """Say so if an adversary trains on clips that the other methods skip."""
+        recipe, count = self.recipe, 0
+        plain = recipe.model_copy(update={"method": MethodSettings()})
+        for number, part in self.data.train.items():
+            own, others = (r.learns_from(r.corpora[number], part.corpus) for r in (recipe, plain))
+            count += int(own.sum() - others.sum())
+        remark = (
+            f"The adversarial methods also trained on {counted(count, 'clip')} with no labels, "
+            "which other methods skip. To give all the same data, set "
+            "method.skips_unlabelled_clips to true."
+        )
+        return [remark] if count else []
 
     def _batches_in(self, clip_sets: list[ClipSet]) -> float:
         frames = (
@@ -182,3 +204,14 @@ class NotesTrainer(Trainer[NotesRecipe]):
                 )
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
                 self.extra_state["own_notes"][clip] = torch.from_numpy(columns)
+
+
+class _NoteLogits(nn.Module):
+    """The note head as NCAL 2 takes it. The bundled network adds its pitch logits."""
+
+    def __init__(self, network: TranscriptionNetwork, encoded: Encoded) -> None:
+        super().__init__()
+        self.head, self._complete = network.head, partial(network.predicted_condition, encoded)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self._complete(self.head(features))

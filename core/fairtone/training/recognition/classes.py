@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from fairtone.io.tables import column_key, merge_spellings
 from fairtone.models.recognition.config import ModelConfig
+from fairtone.models.recognition.recogniser import Recogniser
 from fairtone.tasks.base import column_or_blank
 from fairtone.tasks.classes import MACRO_F1
 from fairtone.training.recognition.recipe import ClassesRecipe
@@ -18,7 +19,7 @@ from fairtone.training.recognition.task import RecognitionTrainer
 class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
     lead_score = MACRO_F1
 
-    def _config(self, rows: pd.DataFrame) -> ModelConfig:
+    def _config(self, rows: pd.DataFrame, start: Recogniser | None) -> ModelConfig:
         recipe, labels = self.recipe, merge_spellings(rows["label"])
         within = recipe.within and column_key(recipe.within)
         contexts = labels.groupby(column_or_blank(rows, within).to_numpy())
@@ -46,6 +47,9 @@ class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
     def _losses(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
         allowed = logits[:, 0].masked_fill(batch.targets[:, 1:] == 0, -np.inf)
         return functional.cross_entropy(allowed, batch.targets[:, 0], reduction="none")
+
+    def _true_labels(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
+        return functional.one_hot(batch.targets[:, :1], logits.shape[-1]).float()
 
     def _lead(self, scores: dict[str, float]) -> float:
         return scores[MACRO_F1]

@@ -8,9 +8,12 @@ from pydantic import Field, field_validator
 from fairtone import frontends
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
-from fairtone.models.folders import find_model
+from fairtone.models.folders import find_model, names_checkpoint
+from fairtone.models.hub import Checkpoint
 from fairtone.models.recognition.config import Preset, read_config
 from fairtone.tasks.registry import TASKS
+from fairtone.training.methods import PITCH_BALANCING
+from fairtone.training.methods.attributes import joined
 from fairtone.training.recipe import Recipe
 from fairtone.training.settings import Settings
 
@@ -58,6 +61,13 @@ class RecognitionRecipe(Recipe):
                         f"{corpus.manifest}: no {split} clip has a '{column}', which the task "
                         f"'{self.task}' needs. Fill in that column, or choose another corpus."
                     )
+        if self.method.name == PITCH_BALANCING:
+            raise InputError(
+                "Pitch balancing needs notes. To vary the pitch of speech, set method.name to "
+                "'augmentation'."
+            )
+        rows = joined(part.rows for _, part in self.parts(corpora, "train"))
+        self.method.check_rows(rows[rows[column] != ""])
         if self.frontend.options:
             frontends.create(self.frontend.name, **self.frontend.options)
         if self.init is not None:
@@ -77,6 +87,36 @@ class RecognitionRecipe(Recipe):
 
 class TextRecipe(RecognitionRecipe):
     task: Literal["text"] = "text"
+    frozen_layers: int = Field(0, ge=0)
+    """For a model from the hub: how many lower transformer layers stay as they are."""
+
+    @property
+    def starts_from_hub(self) -> bool:
+        return self.init is not None and names_checkpoint(self.init, self.task)
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        super().check(corpora)
+        if self.frozen_layers and self.init is None:
+            raise InputError("'frozen_layers' needs a model from the hub. Name one in 'init'.")
+
+    def _check_start(self, init: str) -> None:
+        if self.starts_from_hub:
+            checkpoint = Checkpoint(init)
+
+            from fairtone.models.recognition.ctc import layer_count
+
+            layers = layer_count(checkpoint)
+        elif architecture := read_config(find_model(init, self.task)).architecture:
+            layers = architecture["settings"]["num_hidden_layers"]
+        else:
+            layers = 0
+            super()._check_start(init)
+        if layers and self.frontend != FrontendSettings():
+            raise InputError(
+                f"'{init}' has a front-end of its own. Remove the setting 'frontend'."
+            )
+        if self.frozen_layers > layers:
+            raise InputError(f"'{init}' has {layers} transformer layers. Lower 'frozen_layers'.")
 
 
 class ClassesRecipe(RecognitionRecipe):

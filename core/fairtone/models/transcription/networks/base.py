@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,7 +12,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.io.notes import Notes
-from fairtone.models.transcription.configs import GRID, NO_GROUP, NetworkConfig
+from fairtone.mitigation.batch import LossTerm
+from fairtone.mitigation.domain_independent import DomainIndependentHead
+from fairtone.models.heads import Heads
+from fairtone.models.transcription.configs import GRID, NetworkConfig
 from fairtone.pitch import PitchTrack
 
 
@@ -24,35 +26,6 @@ class Encoded(NamedTuple):
     extras: tuple[Tensor, ...] = ()
 
 
-class LossTerm(NamedTuple):
-    """A loss of ``scale`` times the weighted mean of ``values``. Both are (batch, frames)."""
-
-    values: Tensor
-    weights: Tensor
-    scale: float = 1.0
-
-
-@dataclass(frozen=True)
-class Heads:
-    """One note head for each of ``groups``, for domain-independent training.
-
-    A clip's group is its cells in the columns ``by``, joined by `group_name`. With no columns the
-    model is not calibrated: it always averages its heads.
-    """
-
-    groups: tuple[str, ...] = ()
-    by: tuple[str, ...] = ()
-
-    @staticmethod
-    def group_name(cells: Sequence[str]) -> str:
-        return ", ".join(cells)
-
-    def number(self, attributes: Mapping[str, str]) -> int:
-        name = self.group_name([attributes.get(column, "") for column in self.by]).casefold()
-        names = [group.casefold() for group in self.groups]
-        return names.index(name) if self.by and name in names else NO_GROUP
-
-
 class TranscriptionNetwork(nn.Module, ABC):
     """An encoder and a note head. Every parameter outside ``head`` belongs to the encoder."""
 
@@ -60,7 +33,7 @@ class TranscriptionNetwork(nn.Module, ABC):
     """Long audio is cut into chunks of this length, plus ``context_frames`` on each side."""
     context_frames: ClassVar[int] = 50
 
-    head: nn.Linear
+    head: DomainIndependentHead
     condition_size: int
 
     def __init__(self, config: NetworkConfig) -> None:
@@ -104,28 +77,13 @@ class TranscriptionNetwork(nn.Module, ABC):
         return Encoded(features, tuple(extras))
 
     def logits(self, features: Tensor, groups: Tensor | None = None) -> Tensor:
-        """Return (batch, frames, outputs), by each row's head. `NO_GROUP` gets the heads' mean.
+        """Return (batch, frames, outputs), by each row's head."""
+        return self.head(features, groups).float()
 
-        A mean keeps the scale of the logits, and so the thresholds, where a sum would not.
-        """
-        logits = self.head(features).float()
-        if (count := len(self.heads.groups)) <= 1:
-            return logits
-        each = logits.unflatten(-1, (count, -1))
-        if groups is None:
-            return each.mean(dim=2)
-        own = each.take_along_dim(groups.clamp(min=0).view(-1, 1, 1, 1), dim=2).squeeze(2)
-        return own.where(groups.view(-1, 1, 1) != NO_GROUP, each.mean(dim=2))
-
-    @torch.no_grad()
     def set_heads(self, heads: Heads) -> None:
         """Give each group a head. If the groups change, each starts as the old heads' mean."""
         if heads.groups != self.heads.groups:
-            before, after = max(1, len(self.heads.groups)), max(1, len(heads.groups))
-            for name, weights in list(self.head.named_parameters()):
-                mean = weights.unflatten(0, (before, -1)).mean(dim=0)
-                setattr(self.head, name, nn.Parameter(torch.cat([mean] * after)))
-            self.head.out_features = len(self.head.weight)
+            self.head.regroup(len(heads.groups) or 1)
         self.heads = heads
 
     @abstractmethod

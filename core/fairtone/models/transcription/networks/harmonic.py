@@ -7,8 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from fairtone.io.notes import Notes
+from fairtone.mitigation.batch import LossTerm
+from fairtone.mitigation.domain_independent import DomainIndependentHead
 from fairtone.models.transcription.configs import HarmonicConfig
-from fairtone.models.transcription.networks.base import Encoded, LossTerm, TranscriptionNetwork
+from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 from fairtone.models.transcription.networks.harmonic_losses import (
     gaussian_pitch_target,
     harmonic_losses,
@@ -45,7 +47,7 @@ class HarmonicNetwork(TranscriptionNetwork):
         )
         self.dropout = nn.Dropout(config.dropout)
         self.recurrent = nn.LSTM(96 + 64, units, 2, batch_first=True, bidirectional=True)
-        self.head = nn.Linear(2 * units, 3)
+        self.head = DomainIndependentHead(2 * units, 3)
         self.condition_size = 3 + len(pitch_range.bins_midi)
 
     def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
@@ -69,7 +71,9 @@ class HarmonicNetwork(TranscriptionNetwork):
 
         timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
         features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)
-        features = self.recurrent(self.dropout(features))[0]
+        # Under autocast, cuDNN runs an LSTM in fp16, where its small gradients round to zero.
+        with torch.autocast(features.device.type, enabled=False):
+            features = self.recurrent(self.dropout(features.float()))[0]
         return Encoded(features, (pitch_logits, pitch_midi, certainty))
 
     def targets(

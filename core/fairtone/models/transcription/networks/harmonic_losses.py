@@ -2,7 +2,8 @@
 
 from torch import Tensor
 
-from fairtone.models.transcription.networks.base import LossTerm, binary_term
+from fairtone.mitigation.batch import LossTerm
+from fairtone.models.transcription.networks.base import binary_term
 
 _PITCH_SIGMA_SEMITONES = 0.3
 # A note's label only says that a frame's pitch is near it, but that is enough to fix the octave.

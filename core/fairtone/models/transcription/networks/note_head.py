@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fairtone.io.notes import Notes
+from fairtone.mitigation.batch import LossTerm
+from fairtone.mitigation.domain_independent import DomainIndependentHead
 from fairtone.models.transcription.configs import NetworkConfig
 from fairtone.models.transcription.networks.base import (
     Encoded,
-    LossTerm,
     TranscriptionNetwork,
     binary_term,
 )
@@ -38,7 +39,7 @@ class NoteHeadNetwork(TranscriptionNetwork):
         self._octaves = (config.high_midi - config.low_midi) // 12 + 1
         self._sizes = [1, 1, self._octaves + 1, 13]
         self.condition_size = sum(self._sizes)
-        self.head = nn.Linear(feature_size, self.condition_size)
+        self.head = DomainIndependentHead(feature_size, self.condition_size)
 
     def targets(
         self, time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None

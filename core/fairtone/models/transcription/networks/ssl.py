@@ -10,15 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from fairtone.errors import InputError
-from fairtone.models.hub import Checkpoint
+from fairtone.models.hub import UNMASKED, Checkpoint
 from fairtone.models.transcription.configs import GRID, SslConfig
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.models.transcription.networks.note_head import NoteHeadNetwork
 
 _MODEL_TYPES = ("wav2vec2", "hubert", "wavlm", "data2vec-audio")
 _DROPOUTS = ("hidden_dropout", "activation_dropout", "attention_dropout", "feat_proj_dropout")
-# Masks would hide the onsets that are to be learned.
-_UNMASKED = {"apply_spec_augment": False, "mask_time_prob": 0.0, "mask_feature_prob": 0.0}
 
 
 class SslNetwork(NoteHeadNetwork):
@@ -79,5 +77,6 @@ def _describe(config: SslConfig, checkpoint: Checkpoint) -> dict[str, Any]:
     except OSError:
         normalises = extractor().do_normalize
     kept = {key: value for key, value in whole.to_diff_dict().items() if not key.startswith("_")}
-    changed = {"num_hidden_layers": layers, "dtype": "float32", **_UNMASKED}
+    # Masks would hide the onsets that are to be learned.
+    changed = {"num_hidden_layers": layers, "dtype": "float32", **UNMASKED}
     return {"settings": kept | changed, "normalises": normalises}

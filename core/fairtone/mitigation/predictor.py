@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fairtone.training.methods.attributes import Attribute
+from fairtone.errors import InputError
 
 # The ridge is this share of the mean variance. It bounds the gain of directions in which the
 # features hardly vary.
@@ -16,15 +16,18 @@ _RIDGE_SHARE = 1e-4
 class Predictor(nn.Module):
     """Predicts attributes from one frame: linear embeddings of its inputs, then two layers.
 
+    ``class_counts`` has each attribute's number of classes, or 0 if it is a number. A size of None
+    is set by `fit_sizes`, and a ``condition_size`` of 0 means that there is no condition.
+
     With ``whitens``, it takes (frames, size) and normalises over those frames. An encoder then
     gains nothing by shrinking a cue, and no ReLU unit can die while there is no cue to find.
     """
 
     def __init__(
         self,
-        attributes: Sequence[Attribute],
-        feature_size: int,
-        condition_size: int,
+        class_counts: Sequence[int],
+        feature_size: int | None,
+        condition_size: int | None,
         units: int,
         *,
         whitens: bool = False,
@@ -32,16 +35,33 @@ class Predictor(nn.Module):
         super().__init__()
         self.whitens = whitens
         activation = _StandardisedReLU if whitens else nn.ReLU
-        self._class_counts = [len(attribute.classes) for attribute in attributes]
-        self.features = nn.Linear(feature_size, units)
-        self.condition = nn.Linear(condition_size, units) if condition_size else None
+        self._class_counts = class_counts
+        self.features = _embedding(feature_size, units)
+        self.condition = None if condition_size == 0 else _embedding(condition_size, units)
         self._widths = [count if count > 2 else 1 for count in self._class_counts]
         self.layers = nn.Sequential(
             activation(),
-            nn.Linear(units * (2 if condition_size else 1), units),
+            nn.Linear(units * (1 if condition_size == 0 else 2), units),
             activation(),
             nn.Linear(units, sum(self._widths)),
         )
+
+    def fit_sizes(self, features: Tensor, condition: Tensor | None = None) -> None:
+        """Take the sizes of the first inputs, and refuse later ones of other sizes."""
+        for name, layer, values in (
+            ("features", self.features, features),
+            ("labels or logits", self.condition, condition),
+        ):
+            if layer is None or values is None:
+                continue
+            if isinstance(layer, nn.LazyLinear):
+                with torch.no_grad():
+                    layer(values)
+            if values.shape[-1] != layer.weight.shape[1]:
+                raise InputError(
+                    f"The {name} have the size {values.shape[-1]} in their last axis, and the "
+                    f"adversary takes {layer.weight.shape[1]}. Frames go in the middle axis."
+                )
 
     def forward(self, features: Tensor, condition: Tensor | None = None) -> tuple[Tensor, ...]:
         """Return each attribute's output: a number, one logit if binary, or one per class."""
@@ -66,6 +86,10 @@ class Predictor(nn.Module):
             else:
                 losses.append((output[..., 0] - target).square())
         return torch.stack(losses, dim=-1)
+
+
+def _embedding(size: int | None, units: int) -> nn.Linear:
+    return nn.LazyLinear(units) if size is None else nn.Linear(size, units)
 
 
 class _StandardisedReLU(nn.Module):

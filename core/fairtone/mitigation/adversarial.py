@@ -1,0 +1,134 @@
+"""Adversarial learning, by Algorithm 1 of Gu, Zeng and Wang (2023)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call
+
+from fairtone.errors import InputError
+from fairtone.mitigation.batch import Batch, check_shape
+from fairtone.mitigation.erm import Method
+from fairtone.mitigation.optimizers import make_optimizer
+from fairtone.mitigation.predictor import Predictor
+
+# With this weight decay and no momentum, the adversary soon forgets features that the encoder has
+# stopped using.
+_WEIGHT_DECAY = 1.0
+_OPTIMIZER = "optimizer."
+
+
+class Adversarial(Method):
+    """The encoder minimises the task's loss, minus ``strength`` times an adversary's loss.
+
+    Recipes may name several attributes. ``groups`` then holds each one's number of classes, or 0
+    for a number, and a call's groups are floats, (batch, attributes), with NaN where unknown.
+    Sizes that are not given are taken from the first batch.
+    """
+
+    is_conditioned = False
+
+    def __init__(
+        self,
+        groups: int | Sequence[int],
+        *,
+        strength: float = 3.0,
+        learning_rate: float = 0.01,
+        optimizer: str = "adamw",
+        units: int = 64,
+        whitens: bool = True,
+        max_gradient_norm: float = 3.0,
+        feature_size: int | None = None,
+        condition_size: int | None = None,
+    ) -> None:
+        class_counts = [groups] if isinstance(groups, int) else list(groups)
+        super().__init__(class_counts[0])
+        self._has_attributes = not isinstance(groups, int)
+        self._strength, self._max_gradient_norm = strength, max_gradient_norm
+        condition_size = condition_size if self.is_conditioned else 0
+        self.adversary = Predictor(
+            class_counts, feature_size, condition_size, units, whitens=whitens
+        )
+        self.optimizer = make_optimizer(
+            optimizer, self.adversary.parameters(), learning_rate, _WEIGHT_DECAY, momentum=0
+        )
+        self.register_state_dict_post_hook(_save_optimizer)
+        self.register_load_state_dict_pre_hook(_load_optimizer)
+
+    def _check_groups(self, groups: Tensor) -> None:
+        if not self._has_attributes:
+            super()._check_groups(groups)
+
+    def _condition(self, batch: Batch, features: Tensor) -> Tensor | None:
+        """Return the adversary's input besides the features, or None if it has none."""
+        return None
+
+    def _penalty(self, batch: Batch) -> Tensor:
+        """Update the adversary on detached inputs, then return its loss for the encoder."""
+        inputs, values = self._frames(batch)
+        detached = [part.detach() for part in inputs]
+        self.adversary.fit_sizes(*detached)
+        if self._is_learning:
+            loss = self._loss(self.adversary(*detached), values)
+            self.processes.update(loss, [self.optimizer], self._max_gradient_norm)
+            self.optimizer.zero_grad()
+        loss = self._loss(call_frozen(self.adversary, *inputs), values)
+        self.parts["adversary"] = loss.detach()
+        return -self._strength * loss
+
+    def _frames(self, batch: Batch) -> tuple[list[Tensor], Tensor]:
+        """Return the adversary's inputs and targets, for the real frames of known groups.
+
+        The others must stay out of the whitening statistics, or they would get a gradient.
+        """
+        features, groups = batch.features, batch.groups
+        if features is None or features.ndim not in (2, 3) or len(features) != len(groups):
+            found = "missing" if features is None else f"of the shape {tuple(features.shape)}"
+            raise InputError(
+                f"'features' is {found}. An adversary needs the encoder's output, as "
+                f"({len(groups)}, size) or ({len(groups)}, frames, size)."
+            )
+        values = groups if self._has_attributes else groups.where(groups >= 0, torch.nan)[:, None]
+        inputs = [features, self._condition(batch, features)]
+        places = features.shape[:-1]
+        is_used = _per_frame(~values.isnan(), places).any(dim=-1)
+        if batch.mask is not None and features.ndim == 3:
+            check_shape("mask", batch.mask.shape, places, "a flag for each frame of the features")
+            is_used = is_used & batch.mask.bool()
+        *used, targets = (
+            _per_frame(part, places)[is_used].float()
+            for part in (*inputs, values)
+            if part is not None
+        )
+        return used, targets
+
+    def _loss(self, outputs: Sequence[Tensor], values: Tensor) -> Tensor:
+        losses, is_known = self.adversary.losses(outputs, values), ~values.isnan()
+        pairs = zip(losses.unbind(-1), is_known.unbind(-1), strict=True)
+        return torch.stack([self.processes.mean(*pair) for pair in pairs]).sum()
+
+
+def call_frozen(module: nn.Module, *inputs: Tensor) -> Any:
+    """Call a module so that gradients pass through it, and none of its own state changes."""
+    state = {name: weights.detach() for name, weights in module.named_parameters()}
+    state |= {name: values.clone() for name, values in module.named_buffers()}
+    return functional_call(module, state, inputs)
+
+
+def _per_frame(values: Tensor, places: torch.Size) -> Tensor:
+    """Repeat a vector that an example has once for each of its frames."""
+    return (values[:, None] if values.ndim == len(places) else values).expand(*places, -1)
+
+
+def _save_optimizer(method: Adversarial, state: dict[str, Any], prefix: str, _: Any) -> None:
+    for number, moments in method.optimizer.state_dict()["state"].items():
+        state |= {f"{prefix}{_OPTIMIZER}{number}.{key}": value for key, value in moments.items()}
+
+
+def _load_optimizer(method: Adversarial, state: dict[str, Any], prefix: str, *_: Any) -> None:
+    moments: dict[int, dict[str, Tensor]] = {}
+    for key in [key for key in state if key.startswith(prefix + _OPTIMIZER)]:
+        number, name = key.removeprefix(prefix + _OPTIMIZER).split(".")
+        moments.setdefault(int(number), {})[name] = state.pop(key).clone()
+    method.optimizer.load_state_dict(method.optimizer.state_dict() | {"state": moments})

@@ -1,0 +1,207 @@
+"""Augmentation that varies the properties in which the groups were measured to differ."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from fairtone.corpus.bins import with_bins
+from fairtone.corpus.groups import read_groups
+from fairtone.corpus.in_memory import corpus_of_dataframe
+from fairtone.corpus.manifest import read_manifest
+from fairtone.errors import InputError, suggest
+from fairtone.interventions.analysis.measurements import Measurements, measure
+from fairtone.interventions.formants import Formants
+from fairtone.interventions.level import Level
+from fairtone.interventions.noise import Noise
+from fairtone.interventions.pitch import Pitch
+from fairtone.io.audio import Audio
+from fairtone.mitigation.voice import transpose, warp_formants
+
+PROPERTIES = ("formants", "pitch", "level", "noise")
+_CLIPS_PER_GROUP = 100
+# Noise this faint changes nothing that a model hears.
+_FAINTEST_SNR_DB = 60.0
+
+Range = tuple[float, float]
+
+
+class Change(NamedTuple):
+    """What is done to one example."""
+
+    formant_ratio: float = 1.0
+    semitones: float = 0.0
+    gain_db: float = 0.0
+    snr_db: float = math.inf
+
+
+class Augmentation(nn.Module):
+    """Changes rows of a batch of 16 kHz audio at random, on the device that holds it.
+
+    Call it as ``augmentation(audio, lengths=None)``, with audio of the shape (batch, samples).
+    Timing stays, so transcripts and classes still hold. In evaluation mode it changes nothing.
+    The first four parameters are the lowest and the highest value to draw.
+
+    Parameters
+    ----------
+    formant_ratio
+        The factor for the formants' frequencies. The pitch stays.
+    semitones
+        The change of pitch. The formants stay. If your labels are pitches, add the module's
+        ``changes[i].semitones`` to those of example ``i`` after each call.
+    gain_db
+        The change of level.
+    snr_db
+        The signal-to-noise ratio of added white noise. None adds no noise.
+    chance
+        The share of the rows that are changed. The rest keep the model good at unchanged voices.
+    """
+
+    def __init__(
+        self,
+        *,
+        formant_ratio: Range = (1, 1),
+        semitones: Range = (0, 0),
+        gain_db: Range = (0, 0),
+        snr_db: Range | None = None,
+        chance: float = 0.5,
+    ) -> None:
+        super().__init__()
+        for ratio, shift in zip(formant_ratio, semitones, strict=True):
+            Formants(ratio), Pitch(shift)  # These refuse values that no voice has.
+        self.ranges = {"formant_ratio": formant_ratio, "semitones": semitones, "gain_db": gain_db}
+        if snr_db is not None:
+            self.ranges["snr_db"] = snr_db
+        self.chance, self.changes = chance, list[Change]()
+
+    @classmethod
+    def from_corpus(
+        cls,
+        corpus: str | os.PathLike[str] | pd.DataFrame,
+        by: str,
+        properties: Sequence[str] = PROPERTIES,
+        strength: float = 1.0,
+    ) -> Self:
+        """Set the ranges so that the typical train clip can reach every group's median.
+
+        The measurements are those of `explain`, on the train and valid splits alone.
+
+        Parameters
+        ----------
+        corpus, by
+            A manifest's path or a DataFrame, and the column that names the groups.
+        properties
+            Which of ``formants``, ``pitch``, ``level`` and ``noise`` to vary.
+        strength
+            A factor for the ranges. Above 1, they reach past the groups' medians.
+        """
+        opened = (
+            corpus_of_dataframe(corpus)
+            if isinstance(corpus, pd.DataFrame)
+            else read_manifest(os.fspath(corpus))
+        )
+        if "train" not in opened.splits:
+            raise InputError("The corpus has no train split, and test clips must set no range.")
+        rows = opened.rows[opened.rows["split"].isin(["train", "valid"])]
+        groups, is_train = read_groups(*with_bins(rows, [by])).codes, rows["split"] == "train"
+        clips = [opened.clips[number] for number in rows.index]
+        medians = group_medians(lambda n: clips[n].load_audio(), groups, is_train.to_numpy())
+        return cls.spanning(*medians, properties, strength)
+
+    @classmethod
+    def spanning(
+        cls,
+        start: Measurements,
+        groups: Sequence[Measurements],
+        properties: Sequence[str],
+        strength: float,
+    ) -> Self:
+        for name in set(properties) - set(PROPERTIES):
+            raise InputError(f"There is no property '{name}'. {suggest(name, PROPERTIES)}")
+        targets = [start.towards(group, strength) for group in groups]
+
+        def span(name: str, neutral: float, setting: Callable[[Measurements], float]) -> Range:
+            values = [neutral]
+            for target in targets if name in properties else ():
+                # A property that cannot be measured, such as the pitch of traffic, is not varied.
+                with suppress(InputError):
+                    values.append(setting(target))
+            return min(values), max(values)
+
+        noisiest_db, _ = span("noise", math.inf, lambda to: Noise.between(start, to).snr_db)
+        return cls(
+            formant_ratio=span(
+                "formants", 1, lambda to: Formants.between(start, to).formant_ratio
+            ),
+            semitones=span("pitch", 0, lambda to: Pitch.between(start, to).semitones),
+            gain_db=span("level", 0, lambda to: Level.between(start, to).gain_db),
+            snr_db=(noisiest_db, _FAINTEST_SNR_DB) if noisiest_db < _FAINTEST_SNR_DB else None,
+        )
+
+    def forward(self, audio: Tensor, lengths: Tensor | None = None) -> Tensor:
+        if audio.ndim != 2:
+            raise InputError(f"'audio' has the shape {tuple(audio.shape)}. Give (batch, samples).")
+        rng = np.random.default_rng(int(torch.randint(2**62, (), device="cpu")))
+        self.changes = [self.draw(rng) if self.training else Change() for _ in audio]
+        if not (rows := [row for row, change in enumerate(self.changes) if change != Change()]):
+            return audio
+        changes, changed = [self.changes[row] for row in rows], audio.clone()
+        changed[rows] = apply_changes(
+            audio[rows], changes, None if lengths is None else lengths[rows]
+        )
+        return changed
+
+    def draw(self, rng: np.random.Generator) -> Change:
+        if rng.random() >= self.chance:
+            return Change()
+        return Change(**{name: rng.uniform(*limits) for name, limits in self.ranges.items()})
+
+    def extra_repr(self) -> str:
+        return ", ".join(
+            f"{name}=({low:.3g}, {high:.3g})" for name, (low, high) in self.ranges.items()
+        )
+
+
+@torch.no_grad()
+def apply_changes(
+    audio: Tensor, changes: Sequence[Change], lengths: Tensor | None = None
+) -> Tensor:
+    """Apply a change to each row. Samples past a row's length stay zero."""
+    ratios, semitones, gains_db, snrs_db = torch.tensor(changes, device=audio.device).float().T
+    places = torch.arange(audio.shape[1], device=audio.device)
+    is_real = places < (audio.shape[1] if lengths is None else lengths[:, None])
+    with torch.autocast(audio.device.type, enabled=False):
+        changed = audio.float()
+        if any(change.semitones for change in changes):
+            pairs = zip(changed, changes, strict=True)
+            changed = torch.stack([transpose(row, change.semitones) for row, change in pairs])
+        if any(change.semitones or change.formant_ratio != 1 for change in changes):
+            changed = warp_formants(changed, ratios / 2 ** (semitones / 12))
+        if any(change.snr_db < math.inf for change in changes):
+            power = changed.square().sum(dim=1) / is_real.sum(dim=-1).clamp(min=1)
+            changed = (
+                changed
+                + torch.randn_like(changed) * (power / 10 ** (snrs_db / 10)).sqrt()[:, None]
+            )
+        return (changed * 10 ** (gains_db[:, None] / 20) * is_real).to(audio.dtype)
+
+
+def group_medians(
+    audio_of: Callable[[int], Audio], groups: np.ndarray, is_train: np.ndarray
+) -> tuple[Measurements, list[Measurements]]:
+    """Measure some clips, and return the median of the train clips and that of each group."""
+
+    def median(is_member: np.ndarray) -> Measurements:
+        # Evenly spaced clips could all be of the same vowel or sentence.
+        members = np.random.default_rng(0).permutation(np.flatnonzero(is_member))[
+            :_CLIPS_PER_GROUP
+        ]
+        return Measurements.median([measure(audio_of(number)) for number in members])
+
+    return median(is_train), [median(groups == group) for group in np.unique(groups[groups >= 0])]
