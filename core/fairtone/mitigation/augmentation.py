@@ -51,10 +51,10 @@ class Augmentation(nn.Module):
     Parameters
     ----------
     formant_ratio
-        The factor for the formants' frequencies. The pitch stays.
+        The factor for the formants' frequencies.
     semitones
-        The change of pitch. The formants stay. If your labels are pitches, add the module's
-        ``changes[i].semitones`` to those of example ``i`` after each call.
+        The change of pitch. It rises with the formants, as it does from voice to voice. If your
+        labels are pitches, add the module's ``changes[i].semitones`` to those of row ``i``.
     gain_db
         The change of level.
     snr_db
@@ -160,7 +160,10 @@ class Augmentation(nn.Module):
     def draw(self, rng: np.random.Generator) -> Change:
         if rng.random() >= self.chance:
             return Change()
-        return Change(**{name: rng.uniform(*limits) for name, limits in self.ranges.items()})
+        shares = {name: rng.random() for name in self.ranges}
+        shares["formant_ratio"] = shares["semitones"]
+        pairs = self.ranges.items()
+        return Change(**{name: low + shares[name] * (high - low) for name, (low, high) in pairs})
 
     def extra_repr(self) -> str:
         return ", ".join(
