@@ -15,6 +15,7 @@ from fairtone.corpus import files_stamp, library
 from fairtone.jobs import Request, as_arguments, control, create_job, start_from
 from fairtone.models import is_repaired, model_folders
 from fairtone.report.training import brief, describe_device
+from fairtone.tasks import TEXT
 from fairtone.training import PlannedRun, Recipe, bundled_recipes, read_document, read_plan
 from views.train.job_board import choose_job
 from views.train.settings import Form, change_settings
@@ -86,7 +87,7 @@ def offer_start(request: Request) -> None:
     plan = None
     with show_errors():
         plan = _checked_plan(request.command, _stamp(request.corpora), request)
-        briefing = brief(plan[0].recipe)
+        briefing = brief(plan)
         st.markdown(plain(briefing.summary))
         warn(briefing.warnings)
     if any(entry.owner and str(entry.manifest) in request.corpora for entry in visible_corpora()):
@@ -148,7 +149,9 @@ def _pick_start(form: Form, recipe: Recipe) -> dict[str, Any]:
         models,
         models.index(first or ""),
         lambda model: model or "A new model",
-        help="A model to train further. It settles the shape of the network.",
+        help="A model to train further. It settles the shape of the network."
+        + " Or type the Hugging Face name of a CTC recogniser." * (recipe.task == TEXT),
+        accept_new_options=recipe.task == TEXT,
         **form.widget("init"),
     )
     return {} if (model or None) == recipe.init else start_from(model or None, recipe.task)

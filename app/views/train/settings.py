@@ -27,6 +27,7 @@ _COMMON = {
     "epochs": "Epochs",
     "batch_size": "Batch size",
     "learning_rate": "Learning rate",
+    "frozen_layers": "Frozen layers",
     "network.model": "Encoder",
     "network.frontend": "Front-end",
     "frontend.name": "Front-end",
@@ -77,7 +78,11 @@ def change_settings(
     shown = []
     with common:
         for key, label in _COMMON.items():
-            if key in settings and key not in sweep and _matters(settings, key, changes, sweep):
+            if (
+                key in settings
+                and key not in sweep
+                and _matters(settings, key, changes, sweep, plan[0].recipe.starts_from_hub)
+            ):
                 shown.append(key)
                 offer(key, label)
     with (
@@ -107,8 +112,14 @@ def change_settings(
 
 
 def _matters(
-    settings: Mapping[str, Setting], key: str, changes: Mapping[str, Any], sweep: Mapping[str, Any]
+    settings: Mapping[str, Setting],
+    key: str,
+    changes: Mapping[str, Any],
+    sweep: Mapping[str, Any],
+    is_from_hub: bool,
 ) -> bool:
+    if key in ("frozen_layers", "frontend.name") and "frozen_layers" in settings:
+        return is_from_hub == (key == "frozen_layers")
     if key not in _OF_A_METHOD:
         return key not in _SHOWN_IF_SET or settings[key].value is not None
     methods = sweep.get("method.name", [changes.get("method.name", settings["method.name"].value)])

@@ -96,8 +96,8 @@ def _estimates(
         else:
             waiting.append(clip)
     if model.batch_size > 1:
-        # A batch waits for its longest clip, and long texts belong to long clips.
-        waiting.sort(key=lambda clip: (told[clip.name], len(str(labelled.references[clip.name]))))
+        # A batch waits for its longest clip.
+        waiting.sort(key=lambda clip: (told[clip.name], labelled.durations_s.get(clip.name, 0)))
     for values, alike in groupby(progress(waiting), lambda clip: told[clip.name]):
         while batch := [clip for _, clip in zip(range(model.batch_size), alike, strict=False)]:
             outputs = predict(model, batch, dict(zip(columns, values, strict=True)), intervention)

@@ -23,6 +23,7 @@ class LabelledCorpus:
     audio_digests: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
     """Why each clip that was skipped cannot be read. Those are not in ``corpus``."""
+    durations_s: dict[str, float] = field(default_factory=dict)
 
     def only(self, names: Iterable[str]) -> "LabelledCorpus":
         return replace(self, corpus=self.corpus.subset(self.corpus.rows["audio"].isin(set(names))))
@@ -45,12 +46,12 @@ def read_references(
         )
     cells = dict(zip(corpus.rows["audio"], corpus.rows.to_dict("records"), strict=True))
     labelled = [c for c in corpus.clips if any(map(cells[c.name].get, task.label_columns))]
-    references, digests, problems_of = {}, {}, {}
+    references, digests, problems_of, durations_s = {}, {}, {}, {}
     for clip in progress(labelled):
         problems: list[str] = []
         with noting(problems):
             if any(model.reads_audio for model in models):
-                clip.load_audio()
+                durations_s[clip.name] = clip.load_audio().duration_s
             digest = clip.digest()
         with noting(problems):
             reference = task.read_reference(clip, cells[clip.name])
@@ -65,7 +66,7 @@ def read_references(
         refuse_if_any(problem for problems in problems_of.values() for problem in problems)
     readable = corpus.subset(~corpus.rows["audio"].isin(problems_of))
     unreadable = {name: " ".join(problems) for name, problems in problems_of.items()}
-    return LabelledCorpus(readable, task, references, digests, unreadable)
+    return LabelledCorpus(readable, task, references, digests, unreadable, durations_s)
 
 
 def reference_digest(reference: Label) -> str:

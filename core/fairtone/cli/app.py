@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from fairtone.cli.options import Device
 from fairtone.io.folders import bundled
 
 
@@ -19,6 +20,7 @@ def open_app(
             help="Show every browser's uploaded corpora and audits, as after losing your cookies.",
         ),
     ] = False,
+    device: Device = None,
 ) -> None:
     """Open the app in a browser. Only this machine can reach it."""
     from streamlit.web import cli

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fairtone.cli import results
-from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
+from fairtone.cli.options import AsJson, Device, Groups, Manifest, Report, split_commas
 from fairtone.io.files import check_new_folder
 from fairtone.io.progress import tell
 
@@ -34,6 +34,7 @@ def explain(
     min_speakers: results.MinSpeakers = 1,
     only: results.Only = None,
     missing: results.Missing = None,
+    device: Device = None,
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:
@@ -80,6 +81,7 @@ def repair(
     min_speakers: results.MinSpeakers = 1,
     only: results.Only = None,
     missing: results.Missing = None,
+    device: Device = None,
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:

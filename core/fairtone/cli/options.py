@@ -1,6 +1,8 @@
 """Options that several commands take."""
 
+import os
 from collections.abc import Iterable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
+from fairtone.models.devices import DEVICE_VARIABLE
 
 
 def _checked_report(path: Path | None) -> Path | None:
@@ -61,3 +64,26 @@ def frontend_names(given: list[str] | None) -> list[str]:
 
 def split_commas(values: Iterable[str]) -> list[str]:
     return [value.strip() for value in ",".join(values).split(",")]
+
+
+class DeviceName(StrEnum):
+    auto = "auto"
+    cuda = "cuda"
+    mps = "mps"
+    cpu = "cpu"
+
+
+def _use_device(device: DeviceName | None) -> DeviceName | None:
+    if device:
+        os.environ[DEVICE_VARIABLE] = device.value
+    return device
+
+
+Device = Annotated[
+    DeviceName | None,
+    typer.Option(
+        callback=_use_device,
+        case_sensitive=False,
+        help="Where models run. By default on a CUDA GPU, if there is one.",
+    ),
+]

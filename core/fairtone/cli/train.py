@@ -40,7 +40,7 @@ def train(
     from fairtone.report.training.briefing import brief
 
     request = Request(recipe, corpora or (), settings or ())
-    briefing = brief(request.plan()[0].recipe)
+    briefing = brief(request.plan())
     job, lock = create_job(request)
     count = len(job.runs)
     tell(f"Job {job.id} has {counted(count, 'run')}, in {job.folder}.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fairtone.cli.options import Model
+from fairtone.cli.options import Device, Model
 from fairtone.errors import InputError
 from fairtone.io.files import check_output, write_file
 from fairtone.io.progress import tell, with_progress
@@ -33,6 +33,7 @@ def transcribe(
     pitch_track: Annotated[
         bool, typer.Option("--pitch-track", help="Also write the pitch, as <stem>.f0.csv.")
     ] = False,
+    device: Device = None,
 ) -> None:
     """Write the notes of each recording, and print the files' paths."""
     from fairtone.io.audio import load_audio

@@ -9,21 +9,19 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
+from fairtone.frontends.blocks import Blocks, Transform, spectrum_between
+from fairtone.frontends.slices import BLOCK_HOPS, Slices
 from fairtone.grid import FrameGrid
 
 # The pooling window's standard deviation over its half length, as LEAF starts it.
 POOL_WIDTH = 0.4
-BLOCK_HOPS = 96
 
-# A 25 ms pooling window lies within three hops, and needs a few samples in each.
+# A 25 ms pooling window lies within three hops.
 _POOL_HOPS = 3
-_MIN_SAMPLES_PER_HOP = 4
 _PIECE_FRAMES = 4096
 _GROUP_BINS = 4096
 
@@ -63,7 +61,6 @@ def direct_form(
 class _Group:
     """Filters whose spectral slices have the same length, so that one FFT call serves them all."""
 
-    filters: np.ndarray
     first_bins: list[int]
     gains: Tensor  # (filters, 1, 2 × bins): each gain twice, for the real and imaginary parts
     windows: Tensor  # (filters, 3, 2 × samples per hop), likewise
@@ -71,26 +68,22 @@ class _Group:
 
 def sliced_form(
     gains: Gains,
-    center_hz: np.ndarray,
-    span_hz: np.ndarray,
+    slices: Slices,
     widths: Tensor,
     half_samples: int,
     reach_samples: int,
     grid: FrameGrid,
 ) -> tuple[Blocks, Transform]:
-    """Compute the energies of `direct_form` from a slice of ``span_hz`` around each centre."""
+    """Compute the energies of `direct_form` from each filter's slice of the spectrum."""
     hop = grid.hop_samples
     margin = math.ceil(reach_samples / hop - 0.5)
     # Starting half a hop early puts each frame's centre in the middle of a hop.
     lead = margin * hop + hop // 2
     blocks = Blocks(BLOCK_HOPS - 2 * margin, BLOCK_HOPS * hop, lead, _PIECE_FRAMES)
-    # Parameters that training has turned to NaN give NaN features, as in any other module.
-    center_hz, span_hz = np.nan_to_num(center_hz), np.nan_to_num(span_hz)
-    groups = _groups(gains, center_hz, span_hz, widths, half_samples, grid)
+    groups = _groups(gains, slices, widths, half_samples, hop)
     lowest = min(min(group.first_bins) for group in groups)
     highest = max(max(group.first_bins) + group.gains.shape[-1] // 2 for group in groups)
-    order = np.argsort(np.concatenate([group.filters for group in groups]))
-    restore = torch.as_tensor(order, device=widths.device)
+    restore = slices.restore
 
     def transform(segment: Tensor) -> Tensor:
         pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
@@ -110,39 +103,24 @@ def sliced_form(
 
 
 def _groups(
-    gains: Gains,
-    center_hz: np.ndarray,
-    span_hz: np.ndarray,
-    widths: Tensor,
-    half_samples: int,
-    grid: FrameGrid,
+    gains: Gains, slices: Slices, widths: Tensor, half_samples: int, hop: int
 ) -> list[_Group]:
-    hop, device = grid.hop_samples, widths.device
-    wanted = np.maximum(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
-    rates = np.array([min(fast_size(samples), hop) for samples in wanted])
     groups = []
-    for rate in np.unique(rates).tolist():
+    for rate, index, bins, first_bins in slices.by_rate:
         size = rate * BLOCK_HOPS
-        filters = np.flatnonzero(rates == rate)
-        first_bins = np.round(center_hz[filters] * grid.hop_s * BLOCK_HOPS).astype(int) - size // 2
-        index = torch.as_tensor(filters, device=device)
-        bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
         slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
         time = arange_like(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
         windows = pool_windows(widths[index], half_samples, time, hop / rate)
         windows = _repeat_for_complex(windows).unflatten(1, (_POOL_HOPS, -1))
         # Small groups stay in a CPU's cache.
-        count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(filters)
+        count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(first_bins)
         for first, group_gains, group_windows in zip(
-            range(0, len(filters), count),
+            range(0, len(first_bins), count),
             _repeat_for_complex(slice_gains)[:, None].split(count),
             windows.split(count),
             strict=True,
         ):
-            part = slice(first, first + count)
-            groups.append(
-                _Group(filters[part], first_bins[part].tolist(), group_gains, group_windows)
-            )
+            groups.append(_Group(first_bins[first : first + count], group_gains, group_windows))
     return groups
 
 

@@ -16,11 +16,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fairtone.errors import InputError
-from fairtone.frontends.base import Frontend, to_numpy
+from fairtone.frontends.base import Frontend, device_of, to_numpy
 from fairtone.frontends.blocks import Blocks, Transform
 from fairtone.frontends.clamping import clamp_learnable
 from fairtone.frontends.envelopes import (
-    BLOCK_HOPS,
     POOL_WIDTH,
     arange_like,
     direct_form,
@@ -29,6 +28,7 @@ from fairtone.frontends.envelopes import (
 )
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL
+from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slices_around
 
 MIN_LOW_HZ = 50.0
 MIN_WIDTH_HZ = 50.0
@@ -58,6 +58,7 @@ class SincNet(Frontend):
         points_hz = MEL.points_hz(fmin_hz - MIN_LOW_HZ, top_hz, bands + 1)
         self.extra_low_hz = nn.Parameter(torch.tensor(points_hz[:-1], dtype=torch.float32))
         self.extra_width_hz = nn.Parameter(torch.tensor(np.diff(points_hz), dtype=torch.float32))
+        self._kept_slices = KeptSlices(self)
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -104,8 +105,8 @@ class SincNet(Frontend):
         outside_hz = torch.maximum(low_hz - frequency_hz, frequency_hz - high_hz)
         return ((outside_hz - _SKIRT_HZ) / _FADE_HZ).clamp(0, 1) * (math.pi / 2)
 
-    def _slices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return each slice's centre and width in Hz, and whether it holds its mirror image.
+    def _slices(self) -> Slices:
+        """Return a slice around each pass band.
 
         A slice that was cut off at 0 Hz or Nyquist would ring through the whole block. One that
         reaches either is centred there instead, and gives the filter's real output.
@@ -116,7 +117,10 @@ class SincNet(Frontend):
         reaches_zero, reaches_nyquist = low_hz < 0, high_hz > rate_hz / 2
         low_hz = np.where(reaches_zero, -high_hz, low_hz)
         high_hz = np.where(reaches_nyquist, rate_hz - low_hz, high_hz)
-        return (low_hz + high_hz) / 2, high_hz - low_hz, reaches_zero | reaches_nyquist
+        device = device_of(self)
+        slices = slices_around((low_hz + high_hz) / 2, high_hz - low_hz, self.grid, device)
+        is_mirrored = torch.as_tensor(reaches_zero | reaches_nyquist, device=device)
+        return slices._replace(is_mirrored=is_mirrored)
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         kernels = self._kernels(dtype)
@@ -125,8 +129,9 @@ class SincNet(Frontend):
         right = torch.cat([kernels[:, half : half + 1] / 2, kernels[:, half + 1 :]], dim=1)
         spectra = torch.fft.rfft(right, size).real
 
-        center_hz, span_hz, is_mirrored = self._slices()
-        mirrored = torch.as_tensor(is_mirrored, device=kernels.device)[:, None]
+        slices = self._kept_slices(self, self._slices)
+        assert slices.is_mirrored is not None
+        mirrored = slices.is_mirrored[:, None]
 
         def gains(filters: Tensor, bins: Tensor) -> Tensor:
             folded = ((bins + size // 2) % size - size // 2).abs()
@@ -137,8 +142,7 @@ class SincNet(Frontend):
 
         blocks, sliced = sliced_form(
             gains,
-            center_hz,
-            span_hz,
+            slices,
             kernels.new_full((self.bands,), POOL_WIDTH),
             half,
             self.reach_samples,

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import takewhile
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -23,6 +24,9 @@ from fairtone.io.files import Source, read_bytes, source_name
 _EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
 # The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
 _CANCELLED_SHARE = 0.1
+
+# A file may not name further files or addresses to open, as a playlist does.
+_OPENING: dict[str, Any] = {"metadata_errors": "ignore", "options": {"protocol_whitelist": "none"}}
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,10 +178,7 @@ def _decode_until(
     # It grows in place, where joining blocks would hold the recording twice.
     samples, duration_s = bytearray(), 0.0
     try:
-        # A file may not name further files or addresses to open, as a playlist does.
-        with av.open(
-            file, "r", metadata_errors="ignore", options={"protocol_whitelist": "none"}
-        ) as container:
+        with av.open(file, "r", **_OPENING) as container:
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound. Choose a recording.")
             sound = Sound(container)
@@ -206,3 +207,16 @@ def _check_length(duration_s: float, name: str) -> None:
             f"{name} is longer than the limit of {limits.MAX_RECORDING_S / 3600:g} hours. "
             "Cut it into parts."
         )
+
+
+def has_sound(path: Path) -> bool:
+    """Say whether the start of a file decodes, which takes far less time than all of it."""
+    import av
+
+    from fairtone.io.decoding import Sound
+
+    try:
+        with path.open("rb") as file, av.open(file, "r", **_OPENING) as container:
+            return bool(container.streams.audio) and any(True for _ in Sound(container).frames())
+    except (av.FFmpegError, OSError):
+        return False

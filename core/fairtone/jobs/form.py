@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from fairtone.frontends import LABELS
-from fairtone.models.folders import find_model
+from fairtone.models.folders import find_model, names_checkpoint
 from fairtone.training.documents import parse_setting
 from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.plan import PlannedRun
@@ -57,15 +57,19 @@ def swept_values(plan: Sequence[PlannedRun]) -> dict[str, list[Any]]:
 def start_from(model: str | None, task: str) -> dict[str, Any]:
     """Return the changes that make a recipe start from a model and use that model's network."""
     if model is None:
-        return {"init": {}}
+        return {"init": {}} | ({"frozen_layers": {}} if task == "text" else {})
     if task == "notes":
         return {"network": {}, "init": model}
     from fairtone.models.recognition.config import read_config
 
-    start = read_config(find_model(model, task))
+    if (
+        names_checkpoint(model, task)
+        or (start := read_config(find_model(model, task))).architecture
+    ):
+        return {"frontend": {}, "init": model}
     options = {f"frontend.{key}": value for key, value in start.frontend_options.items()}
     shape = {"preset": start.preset, "frontend": {}, "frontend.name": start.frontend, **options}
-    return shape | {"init": model}
+    return start_from(None, task) | shape | {"init": model}
 
 
 def as_arguments(changes: Mapping[str, Any]) -> list[str]:

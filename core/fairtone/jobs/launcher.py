@@ -5,6 +5,7 @@ import signal
 import sys
 
 from fairtone.jobs.job import Job
+from fairtone.jobs.processes import usable_cpus
 from fairtone.jobs.worker import start_up
 
 
@@ -15,7 +16,7 @@ def launch(job: Job) -> None:
 
     record = job.record
     count = record["processes"]
-    threads = max(1, (os.cpu_count() or 1) // count)
+    threads = max(1, usable_cpus() // count)
     # --multi_gpu only picks the launcher. Processes on the CPU go through it too.
     options = (
         f"--multi_gpu --num_processes {count} --num_machines 1 --gpu_ids all "

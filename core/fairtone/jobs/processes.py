@@ -54,3 +54,10 @@ def kill_tree(pid: int) -> None:
         for process in (*root.children(recursive=True), root):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
+
+
+def usable_cpus() -> int:
+    """Count the CPUs that Slurm or the system gives this process, which may be few of a node's."""
+    if granted := os.environ.get("SLURM_CPUS_PER_TASK"):
+        return int(granted)
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -12,6 +12,7 @@ from fairtone.errors import InputError
 from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.job import Job
+from fairtone.jobs.processes import usable_cpus
 from fairtone.jobs.supervisor import run_worker
 
 _MAX_TIME_LIMITS = 20
@@ -28,11 +29,13 @@ class ArrayTask(submitit.helpers.Checkpointable):
         job, run = Job(Path(job_folder)), Run(Path(run_folder))
         if job.is_cancelled or not job.is_pending(run):
             return
+        threads = str(max(1, usable_cpus() // job.record["processes"]))
+        settings = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), threads)
         # The lock is on the node's own disk, since a shared file system may not lock across nodes.
         with tempfile.NamedTemporaryFile() as file:
             supervisor_lock = Path(file.name)
             with locks.take(supervisor_lock) or file:
-                run_worker(job, [run], supervisor_lock)
+                run_worker(job, [run], supervisor_lock, settings)
         if job.is_pending(run) and not (job.is_cancelled or job.is_disk_full):
             # A signal ended the worker. Wait, because the signal that asks for a requeue may
             # follow.
@@ -71,7 +74,8 @@ def _parameters(record: dict[str, Any]) -> dict[str, Any]:
         "stderr_to_stdout": True,
         "wckey": None,
         "additional_parameters": {"requeue": True}
-        | {name: value or True for name, _, value in options},
+        # Under submitit's own spelling, an option takes the place of the parameter above.
+        | {name.replace("-", "_"): value or True for name, _, value in options},
     }
 
 

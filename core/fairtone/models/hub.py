@@ -17,6 +17,7 @@ from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
 
 UNMASKED = {"apply_spec_augment": False, "mask_time_prob": 0.0, "mask_feature_prob": 0.0}
 """The settings that turn off the masking of frames in training."""
+_CONVERTER = "SFconvertbot"
 _ANSWER_PATIENCE_S = 5
 # Only training with masks uses it, and many checkpoints leave it out.
 _UNUSED_WEIGHT = "masked_spec_embed"
@@ -32,7 +33,8 @@ class Checkpoint:
         self.download_hint = (
             "" if is_folder else " If it is partly downloaded, go online and retry."
         )
-        if not is_folder and not self._hub_answers():
+        self._is_online = not is_folder and self._hub_answers()
+        if not is_folder and not self._is_online:
             self._place, self._weights_place = self._cached_folders()
 
     def settings(self) -> dict[str, Any]:
@@ -52,11 +54,13 @@ class Checkpoint:
         """Load a model of ``kind``, of which no weight is left random."""
         import transformers
 
+        revision = self._weights_revision()
         try:
             with quiet():
                 model, report = kind.from_pretrained(
                     self._weights_place,
                     config=config or self.part(transformers.AutoConfig),
+                    revision=revision,
                     use_safetensors=True,
                     trust_remote_code=False,
                     output_loading_info=True,
@@ -64,17 +68,48 @@ class Checkpoint:
                 )
         # The library has no error of its own: a damaged file raises whatever its reader meets.
         except Exception as error:
-            raise InputError(
-                f"'{self.name}' has no {WEIGHTS_FILE} that can be read. Pickled weights can run "
-                f"code, so they are not loaded: convert them, and give the folder."
-                + self.download_hint
-            ) from error
+            raise self._unreadable("weights", error) from error
         if missing := sorted(key for key in report["missing_keys"] if _UNUSED_WEIGHT not in key):
             raise InputError(
                 f"'{self.name}' lacks weights, such as {missing[0]}. "
                 "Use a whole checkpoint, and for transcripts one that was trained to write text."
             )
         return model
+
+    def load_adapter(self, model: Any, language: str) -> None:
+        try:
+            with quiet():
+                model.load_adapter(language, use_safetensors=True)
+        except OSError as error:
+            raise self._unreadable(f"adapter for '{language}'", error) from error
+
+    def _weights_revision(self) -> str:
+        """Find the safetensors ourselves. Transformers would ask a public service to make them."""
+        names = WEIGHTS_FILE, f"{WEIGHTS_FILE}.index.json"
+        if not self._is_online:
+            if any(Path(self._weights_place, name).exists() for name in names):
+                return "main"
+        else:
+            try:
+                if any(huggingface_hub.file_exists(self.name, name) for name in names):
+                    return "main"
+                # A conversion that someone has asked for before is an open pull request.
+                for request in huggingface_hub.get_repo_discussions(self.name, author=_CONVERTER):
+                    if request.git_reference and request.status == "open":
+                        return request.git_reference
+            except Exception as error:
+                raise self._unreadable("weights", error) from error
+        raise InputError(
+            f"'{self.name}' has no {WEIGHTS_FILE}. Pickled weights can run code, so they are not "
+            "loaded: convert them, and give the folder."
+        )
+
+    def _unreadable(self, part: str, error: Exception) -> InputError:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        return InputError(
+            f"The {part} of '{self.name}' could not be loaded: {cause}. Check the files, the free "
+            "disk space and the connection."
+        )
 
     def _hub_answers(self) -> bool:
         """Ask once. Left to itself, transformers tries each file again and again."""

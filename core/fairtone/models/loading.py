@@ -10,6 +10,7 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
 from fairtone.io.runs import runs_folder
 from fairtone.models.base import Model
+from fairtone.models.devices import scoring_device
 from fairtone.models.folders import (
     CONFIG_FILE,
     HUB_NAME,
@@ -115,7 +116,9 @@ def _model_in(folder: Path, corpus: Corpus | None) -> Model:
     if model_task(folder) != NOTES:
         from fairtone.models.recognition.recogniser import load_recogniser
 
-        return RecogniserModel(load_recogniser(folder), folder)
+        recogniser = load_recogniser(folder)
+        recogniser.network.to(scoring_device())
+        return RecogniserModel(recogniser, folder)
     from fairtone.models.transcription.transcriber import load_transcriber
 
     model = TranscriberModel(load_transcriber(folder), folder)

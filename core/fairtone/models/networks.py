@@ -42,11 +42,12 @@ class TranscriberModel(_OwnModel):
         self._transcriber, network = transcriber, transcriber.network
         self.range_midi = network.config.low_midi, network.config.high_midi
         self.input_columns = tuple(network.heads.by)
+        self.batch_size = 1 if network.head.weight.is_cpu else network.gpu_chunks
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[Melody]:
         from fairtone.models.transcription.decoding import decode
 
-        frames = (self._transcriber.frames(audio, attributes) for audio in batch)
+        frames = self._transcriber.frames_of_batch(batch, attributes)
         return [Melody(decode(f, self._transcriber.thresholds), f.raw_pitch_track) for f in frames]
 
 

@@ -6,31 +6,27 @@ gradients are summed, so the result does not depend on how many there are.
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import recursively_apply
+from accelerate.utils import InitProcessGroupKwargs, recursively_apply
 from torch import Tensor, nn
 
 from fairtone.errors import InputError
 from fairtone.mitigation.optimizers import OneProcess
+from fairtone.models.devices import available_devices
 from fairtone.training.compute import Compute
+
+# Between the runs of a sweep, the others wait while the first process scores. That can take hours,
+# and the launcher ends them all if one dies.
+_PATIENCE = timedelta(days=7)
 
 
 class DivergedError(InputError):
     """The loss or its gradient is no longer a number."""
-
-
-def available_devices() -> dict[str, str]:
-    """Return a description of each kind of device here, the fastest first."""
-    devices = {}
-    if torch.cuda.is_available():
-        devices["cuda"] = torch.cuda.get_device_name()
-    if torch.backends.mps.is_available():
-        devices["mps"] = "Apple GPU"
-    return devices | {"cpu": "CPU"}
 
 
 def chosen_device(compute: Compute) -> str:
@@ -48,7 +44,9 @@ def chosen_device(compute: Compute) -> str:
 class Device(OneProcess):
     def __init__(self, compute: Compute) -> None:
         kind = chosen_device(compute)
-        self._accelerator = Accelerator(cpu=kind == "cpu")
+        self._accelerator = Accelerator(
+            cpu=kind == "cpu", kwargs_handlers=[InitProcessGroupKwargs(timeout=_PATIENCE)]
+        )
         self.torch: torch.device = self._accelerator.device
         self.name = available_devices()[kind]
         self.processes: int = self._accelerator.num_processes

@@ -34,4 +34,6 @@ def labelled_examples(
     if isinstance(task, StringTask):
         labels = zip(rows["audio"], task.labels(rows), strict=True)
         references = {name: label for name, label in labels if label}
-    return LabelledCorpus(Corpus(Path(), tuple(clips), rows), task, references)
+    durations_s = {clip.name: clip.duration_s() for clip in clips}
+    corpus = Corpus(Path(), tuple(clips), rows)
+    return LabelledCorpus(corpus, task, references, durations_s=durations_s)

@@ -13,7 +13,7 @@ from fairtone.corpus.importers.sources import find_files
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
-from fairtone.io.audio import encode_audio, load_audio
+from fairtone.io.audio import encode_audio, has_sound, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import notes_csv
@@ -108,6 +108,10 @@ class Draft:
     def write(self, folder: Path, progress: Progress = iter) -> None:
         rows, load = [], lru_cache(maxsize=1)(load_audio)
         for number, clip in enumerate(progress(list(self.clips.values())), 1):
+            if not has_sound(Path(clip.cells["audio"])):
+                self.flag(clip.id, "No audio could be read, so these are left out")
+                del self.clips[Path(clip.cells["audio"]), clip.excerpt_s]
+                continue
             # The number keeps apart recordings that share a name.
             stem = f"{number}_{Path(clip.cells['audio']).stem[:50]}"
             paths = {column: f"{column}/{stem}.csv" for column in clip.labels}
@@ -124,6 +128,10 @@ class Draft:
                     )
                 write_file(folder / paths["audio"], encode_audio(excerpt, "FLAC"))
             rows.append(clip.cells | paths)
+        if not rows:
+            raise InputError(
+                f"None of the recordings holds audio that can be read. {self.expected}"
+            )
         table = pd.DataFrame(rows, dtype=object).fillna("")
         columns = dict.fromkeys([*filter(table.__contains__, _FIRST_COLUMNS), *table])
         write_manifest(table[[key for key in columns if (table[key] != "").any()]], folder)

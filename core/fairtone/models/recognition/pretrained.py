@@ -1,6 +1,7 @@
 """Existing speech recognisers from transformers: Whisper, and models trained with CTC."""
 
 import math
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,12 +13,16 @@ from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
 
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.models.devices import scoring_device
 from fairtone.models.hub import Checkpoint, quiet
-from fairtone.wording import listed
+from fairtone.wording import counted, listed
 
 _PIECE_S = 30
-# Without a bound, a Whisper that repeats itself runs to 448 tokens. Gurmukhi needs about 20.
+# A Whisper that repeats itself would run to 448 tokens, so it is stopped here. Some scripts, such
+# as Georgian, need more, so a text that reaches it is decoded in full, and kept unless it loops.
 _TOKENS_PER_S, _SPARE_TOKENS = 24, 8
+# Whisper's own test for a loop: its text compresses this well.
+_LOOP_COMPRESSION = 2.4
 _PROMPT_TOKENS = 4
 _BATCH_PIECES = 8
 # Shorter audio does not fill the first convolutions of a CTC model.
@@ -29,7 +34,7 @@ class Pretrained:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         is_whisper = _model_type(checkpoint) == "whisper"
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = torch.device(scoring_device())
         kind = (
             transformers.AutoModelForSpeechSeq2Seq if is_whisper else transformers.AutoModelForCTC
         )
@@ -40,6 +45,9 @@ class Pretrained:
         self._extract, self._tokenizer = processors(checkpoint)
         self._model = checkpoint.weights(kind, dtype=torch.bfloat16 if is_half else torch.float32)
         self._model.to(self.device).eval()
+        self._checkpoint, self._cut_pieces = checkpoint, 0
+        self._adapter: str | None = None
+        self._has_adapters = bool(getattr(self._model.config, "adapter_attn_dim", None))
         self._transcribe = self._generate if is_whisper else self._decode
         generation = self._model.generation_config if is_whisper else None
         is_multilingual = getattr(generation, "is_multilingual", False)
@@ -58,6 +66,11 @@ class Pretrained:
         return [" ".join(next(texts).strip() for _ in own) for own in pieces]
 
     def remarks(self, languages: Sequence[str]) -> Iterator[str]:
+        if self._cut_pieces:
+            yield (
+                f"Whisper was stopped in {counted(self._cut_pieces, 'clip')}, where it repeated "
+                "itself or reached its longest output."
+            )
         if not self._language_tokens:
             return
         codes = {name: self._code(name) for name in dict.fromkeys(languages)}
@@ -81,39 +94,71 @@ class Pretrained:
         ]
 
     def _generate_batch(self, pieces: list[np.ndarray], language: str) -> list[str]:
-        features = self._extract(
-            pieces, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt"
-        ).input_features
         most = self._model.config.max_target_positions - _PROMPT_TOKENS
         limits = [
             min(most, _SPARE_TOKENS + _TOKENS_PER_S * len(piece) // SAMPLE_RATE_HZ)
             for piece in pieces
         ]
+        texts = []
+        rows = self._tokens(pieces, language, max(limits))
+        # Each piece has its own bound, so that its batch mates do not change its text.
+        for piece, tokens, limit in zip(pieces, rows, limits, strict=True):
+            if limit <= len(tokens) and limit < most:
+                [whole] = self._tokens([piece], language, most)
+                if not _is_loop(self._tokenizer.decode(whole)):
+                    tokens, limit = whole, most
+            self._cut_pieces += len(tokens) >= limit
+            texts.append(self._tokenizer.decode(tokens[:limit]))
+        return texts
+
+    def _tokens(self, pieces: list[np.ndarray], language: str, most: int) -> list[list[int]]:
+        features = self._extract(
+            pieces, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt"
+        ).input_features
         told = {"language": self._code(language), "task": "transcribe"}
         tokens = self._model.generate(
             features.to(self.device, self._model.dtype),
-            max_new_tokens=max(limits),
+            max_new_tokens=most,
             do_sample=False,
             num_beams=1,
             force_unique_generate_call=True,
             **(told if self._language_tokens else {}),
         )
         special = set(self._tokenizer.all_special_ids)
-        # Each piece has its own bound, so that its batch mates do not change its text.
-        return [
-            self._tokenizer.decode([token for token in row if token not in special][:limit])
-            for row, limit in zip(tokens.tolist(), limits, strict=True)
-        ]
+        return [[token for token in row if token not in special] for row in tokens.tolist()]
+
+    def _load_adapter(self, language: str) -> None:
+        """MMS has an adapter and a vocabulary for each language, and starts with English."""
+        code, known = language.strip().lower(), self._tokenizer.vocab
+        if not isinstance(known.get(code), dict):
+            given = f"'{language}' is none of them" if language else "a clip has none"
+            raise InputError(
+                f"'{self._checkpoint.name}' has an adapter for each language. The 'language' "
+                f"column must hold its codes, such as {', '.join(list(known)[:3])}, and {given}."
+            )
+        if code != self._adapter:
+            self._checkpoint.load_adapter(self._model, code)
+            self._tokenizer.set_target_lang(code)
+            self._adapter = code
 
     def _decode(self, pieces: list[np.ndarray], language: str) -> list[str]:
         # One at a time, since padding changes what models without an attention mask hear.
         texts = []
+        if self._has_adapters:
+            self._load_adapter(language)
         for piece in pieces:
             samples = np.pad(piece, (0, max(0, MIN_SAMPLES - len(piece))))
             inputs = self._extract(samples, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt")
             codes = self._model(**inputs.to(self.device)).logits.argmax(-1)
             texts.append(self._tokenizer.batch_decode(codes)[0])
         return texts
+
+
+def _is_loop(text: str) -> bool:
+    """Characters count as one byte each, since UTF-8 makes any Georgian text compress well."""
+    codes = {character: code % 256 for code, character in enumerate(dict.fromkeys(text))}
+    content = bytes(map(codes.__getitem__, text))
+    return len(content) > _LOOP_COMPRESSION * len(zlib.compress(content))
 
 
 def _code_of(language: str) -> str:

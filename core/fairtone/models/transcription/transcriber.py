@@ -1,10 +1,10 @@
 """A trained model: running it on audio of any length, and keeping it in a folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import safetensors
@@ -17,6 +17,7 @@ from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import Source, read_bytes, write_file
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
+from fairtone.models.devices import scoring_device
 from fairtone.models.folders import (
     CONFIG_FILE,
     DEFAULT_MODEL,
@@ -61,6 +62,16 @@ class Transcription:
         return track
 
 
+class _Chunk(NamedTuple):
+    """Part of a recording. Its ``kept`` frames go to ``parts[place]``."""
+
+    samples: np.ndarray
+    level: float
+    kept: slice
+    parts: list[np.ndarray]
+    place: int
+
+
 class Transcriber:
     """A network with its thresholds. It runs on the device that holds the network.
 
@@ -84,18 +95,32 @@ class Transcriber:
         return Transcription(self.frames(adapted.audio, attributes), adapted.restore)
 
     def frames(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Frames:
-        samples, network = resampled(audio).samples, self.network.eval()
-        level = recording_level(samples)
-        count = GRID.frame_count(len(samples))
-        if level < _SILENT_LEVEL:
-            return Frames(*np.zeros((5, count), dtype=np.float32))
-        group, parts = network.heads.number(attributes or {}), []
-        for start in range(0, count, network.chunk_frames):
-            end = min(start + network.chunk_frames, count)
-            first, last = max(0, start - network.context_frames), end + network.context_frames
-            chunk = samples[first * GRID.hop_samples : last * GRID.hop_samples]
-            parts.append(self._run(chunk / level, group)[:, start - first : end - first])
-        return Frames(*np.concatenate(parts, axis=1))
+        return self.frames_of_batch([audio], attributes)[0]
+
+    def frames_of_batch(
+        self, batch: Sequence[Audio], attributes: Mapping[str, str] | None = None
+    ) -> list[Frames]:
+        """Return each recording's frames.
+
+        On a GPU, chunks of one length go through together. None is padded, so the frames do not
+        depend on the batch.
+        """
+        network, hop = self.network.eval(), GRID.hop_samples
+        outputs, chunks = [], []
+        for audio in batch:
+            samples = resampled(audio).samples
+            count, level = GRID.frame_count(len(samples)), recording_level(samples)
+            outputs.append(parts := [] if level >= _SILENT_LEVEL else [np.zeros((5, count), "f")])
+            for heard, kept in () if parts else self._chunks(count):
+                chunk = samples[heard.start * hop : heard.stop * hop]
+                chunks.append(_Chunk(chunk, level, kept, parts, len(parts)))
+                parts.append(np.zeros(0))
+        group = network.heads.number(attributes or {})
+        most = 1 if network.head.weight.is_cpu else network.gpu_chunks
+        chunks.sort(key=lambda chunk: len(chunk.samples))
+        for first in range(0, len(chunks), most):
+            self._run(chunks[first : first + most], group)
+        return [Frames(*np.concatenate(parts, axis=1)) for parts in outputs]
 
     def save(self, folder: Path) -> None:
         network = self.network
@@ -110,18 +135,33 @@ class Transcriber:
         }
         write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, config)
 
+    def _chunks(self, count: int) -> Iterator[tuple[slice, slice]]:
+        """Yield the frames that each chunk hears, and which of those it is there to compute."""
+        size, context = self.network.chunk_frames, self.network.context_frames
+        for start in range(0, count, size):
+            end = min(start + size, count)
+            first = start - context
+            if self.network.needs_full_chunks:
+                first = min(first, count - size - 2 * context)
+            first = max(first, 0)
+            yield slice(first, end + context), slice(start - first, end - first)
+
     @torch.inference_mode()
-    def _run(self, samples: np.ndarray, group: int) -> np.ndarray:
+    def _run(self, chunks: list[_Chunk], group: int) -> None:
         network, device = self.network, self.network.head.weight.device
-        centred = torch.from_numpy(samples - samples.mean()).float().to(device)
-        encoded = network.encode([centred])
-        logits = network.logits(encoded.features, torch.tensor([group], device=device))
-        return network.frames(encoded, logits)[:, 0].cpu().numpy()
+        scaled = (chunk.samples / chunk.level for chunk in chunks)
+        encoded = network.encode(
+            [torch.from_numpy(x - x.mean()).float().to(device) for x in scaled]
+        )
+        logits = network.logits(encoded.features, torch.full((len(chunks),), group, device=device))
+        fields = network.frames(encoded, logits).cpu().numpy()
+        for number, chunk in enumerate(chunks):
+            chunk.parts[chunk.place] = fields[:, number, chunk.kept]
 
 
 def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
     """Load a model by name or folder. It is read once, and again only if its files change."""
-    return _read(*model_stamp(model))
+    return _read(*model_stamp(model), scoring_device())
 
 
 def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Notes:
@@ -187,14 +227,17 @@ def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> 
 
 
 @lru_cache(maxsize=8)
-def _read(folder: Path, _modified_ns: int) -> Transcriber:
-    if not is_repaired(folder):
-        return read_transcriber(folder)
-    from fairtone.models.adapter.repaired import needs_function, read_adapter
+def _read(folder: Path, _modified_ns: int, device: str) -> Transcriber:
+    adapter = None
+    base: str | Path = folder
+    if is_repaired(folder):
+        from fairtone.models.adapter.repaired import needs_function, read_adapter
 
-    adapter, base = read_adapter(folder)
-    if base is None:
-        raise needs_function(folder)
+        adapter, source = read_adapter(folder)
+        if source is None:
+            raise needs_function(folder)
+        base = source
     transcriber = read_transcriber(base)
     transcriber.adapter = adapter
+    transcriber.network.to(device)
     return transcriber

@@ -1,15 +1,22 @@
 """What to know before a run starts: what it learns from, and how far its scores can be trusted."""
 
+import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.split_warnings import leak_warnings
+from fairtone.io.folders import home
+from fairtone.models.devices import available_devices
 from fairtone.training.compute import Compute
-from fairtone.training.recipe import Recipe
+from fairtone.training.disk import disk_need_bytes
+from fairtone.training.plan import PlannedRun
 from fairtone.wording import counted
 
-_MAX_RATE_FROM_A_MODEL = 0.005
+# The highest learning rate that gets no warning, and the one to suggest.
+_RATES_FROM_A_MODEL, _RATES_FROM_THE_HUB = (0.005, 0.001), (0.0005, 0.0001)
+_NOTABLE_GB = 1
 
 
 @dataclass(frozen=True)
@@ -18,8 +25,9 @@ class Briefing:
     warnings: list[str]
 
 
-def brief(recipe: Recipe) -> Briefing:
-    """Describe a recipe that has passed its checks."""
+def brief(plan: Sequence[PlannedRun]) -> Briefing:
+    """Describe the first run of a plan that has passed its checks, and the disk that all need."""
+    recipe = plan[0].recipe
     learned: list[tuple[str, float]] = []
     scored, warnings = [], []
     for entry, corpus in zip(recipe.corpora, recipe.read_corpora(), strict=True):
@@ -35,10 +43,11 @@ def brief(recipe: Recipe) -> Briefing:
             warnings += leak_warnings(corpus)
     if synthetic := getattr(recipe, "synthetic", None):
         learned.append(("synthetic singing that it makes", synthetic.share))
-    if recipe.init and recipe.learning_rate > _MAX_RATE_FROM_A_MODEL:
+    most, usual = _RATES_FROM_THE_HUB if recipe.starts_from_hub else _RATES_FROM_A_MODEL
+    if recipe.init and recipe.learning_rate > most:
         warnings.append(
             f"A learning rate of {recipe.learning_rate:g} suits a new model, and can undo what "
-            f"{recipe.init} has learned. Try 0.001 or less."
+            f"{recipe.init} has learned. Try {usual:g} or less."
         )
     total = sum(share for _, share in learned)
     # Only a transcriber draws its sources by share. The other tasks pool their clips.
@@ -49,15 +58,22 @@ def brief(recipe: Recipe) -> Briefing:
     ]
     summary = f"It learns from {' and '.join(sources)}."
     if scored:
-        return Briefing(f"{summary} It is scored on {', and '.join(scored)}.", warnings)
-    return Briefing(summary, [*warnings, "No valid or test split is used, so it gets no scores."])
+        summary += f" It is scored on {', and '.join(scored)}."
+    else:
+        warnings.append("No valid or test split is used, so it gets no scores.")
+    if (need_gb := disk_need_bytes([run.recipe for run in plan]) / 1e9) >= _NOTABLE_GB:
+        summary += f" It needs up to {need_gb:,.0f} GB of disk."
+        existing = next(folder for folder in (home(), *home().parents) if folder.exists())
+        if need_gb > (free_gb := shutil.disk_usage(existing).free / 1e9):
+            warnings.append(f"Only {free_gb:,.0f} GB of disk are free. Free more, or sweep less.")
+    return Briefing(summary, warnings)
 
 
 def describe_device(compute: Compute) -> str:
     """Name where a job will run, as in "CPU, in 2 processes"."""
     if compute.launcher == "slurm":
         return "a Slurm cluster"
-    from fairtone.training.device import available_devices, chosen_device
+    from fairtone.training.device import chosen_device
 
     name = available_devices()[chosen_device(compute)]
     return f"{name}, in {compute.processes} processes" if compute.processes > 1 else name

@@ -1,6 +1,6 @@
 """Sampling batches of excerpts, each with a random transposition, tempo and acoustics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.notes import Notes
 from fairtone.mitigation.augmentation import Augmentation, Change, apply_changes
 from fairtone.models.transcription.configs import GRID
+from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
     degrade,
@@ -34,8 +35,6 @@ _NOISE_ONLY_SHARE = 0.015
 _UNDEGRADED_SHARE = 0.2
 _ROUGH_SHARE = 0.2
 _NO_FUNDAMENTAL_SHARE = 0.1
-
-MakeTargets = Callable[[np.ndarray, Notes | None, PitchTrack | None], Sequence[np.ndarray]]
 
 
 class TrainingExcerpt(NamedTuple):
@@ -71,9 +70,10 @@ class ExcerptSampler:
     """Samples clips in proportion to ``weights``. Clips are indexed through the sets in order."""
 
     def __init__(
-        self, clip_sets: Sequence[ClipSet], recipe: NotesRecipe, targets: MakeTargets
+        self, clip_sets: Sequence[ClipSet], recipe: NotesRecipe, network: TranscriptionNetwork
     ) -> None:
-        self.recipe, self._make_targets = recipe, targets
+        self.recipe, self._make_targets = recipe, network.targets
+        self._margin_frames = network.margin_frames
         self.places = [
             (clip_set, row) for clip_set in clip_sets for row in range(len(clip_set.examples))
         ]
@@ -95,7 +95,8 @@ class ExcerptSampler:
             rng = example_rng(self.recipe.seed, step, batch_index)
             clip = int(limits[:-1].searchsorted(rng.random() * limits[-1], "right"))
             excerpt, warped = self._excerpt(clip, rng)
-            time_s = FrameGrid(SAMPLE_RATE_HZ, excerpt.hop_samples).times_s(self.recipe.frames)
+            grid, margin = FrameGrid(SAMPLE_RATE_HZ, excerpt.hop_samples), self._margin_frames
+            time_s = grid.times_s(margin + self.recipe.frames)[margin:]
             excerpts.append(excerpt)
             lengths.append((self.recipe.frames - 1) * excerpt.hop_samples)
             targets.append(self._make_targets(time_s, warped.notes, warped.track))
@@ -130,7 +131,7 @@ class ExcerptSampler:
         return semitones
 
     def _excerpt(self, clip: int, rng: np.random.Generator) -> tuple[TrainingExcerpt, Warped]:
-        (clip_set, row), frames = self.places[clip], self.recipe.frames
+        (clip_set, row), frames = self.places[clip], self.recipe.frames + 2 * self._margin_frames
         augmentation, hop_samples = self.recipe.augmentation, GRID.hop_samples
         semitones = self.semitones(clip, rng)
         if change := self.augmentation and self.augmentation.draw(rng):
@@ -151,9 +152,11 @@ class ExcerptSampler:
             warped = Warped(silence, Notes(*np.zeros((3, 0))), no_pitch, (0, time_s[-1]))
         else:
             example = self.example(clip)
-            latest_s = max(0.0, (len(example.samples) - sample_count * speed) / SAMPLE_RATE_HZ)
+            margin_s = self._margin_frames * hop_samples * speed / SAMPLE_RATE_HZ
+            spare_s = (len(example.samples) - sample_count * speed) / SAMPLE_RATE_HZ
+            latest_s = max(0.0, spare_s + 2 * margin_s)
             ornament_rng = rng if rng.random() < clip_set.sampling.ornament_chance else None
-            start_s = rng.uniform(-0.3, latest_s + 0.3)
+            start_s = rng.uniform(-0.3, latest_s + 0.3) - margin_s
             warped = warp(example, start_s, sample_count, semitones, ornament_rng)
 
         f0_hz = median_f0_hz = closing = None

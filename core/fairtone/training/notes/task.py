@@ -51,7 +51,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             network = build_network(recipe.network)
         else:
             network = read_transcriber(recipe.init, recipe.network).network
-        self.network, self.sampler = network, ExcerptSampler(clip_sets, recipe, network.targets)
+        self.network, self.sampler = network, ExcerptSampler(clip_sets, recipe, network)
         self._transcriber = Transcriber(network, recipe.thresholds)
         self.remedy = Remedy(recipe.method, joined(part.rows for part in clip_sets), device)
         self.method = self.remedy.loss(
@@ -145,7 +145,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             [r.hop_samples for r in batch.excerpts],
         )
         with self.device.autocast():
-            encoded = self.network.encode(rows, hops)
+            encoded = self.network.encode_excerpts(rows, hops)
         return encoded._replace(features=encoded.features.float())
 
     @property
@@ -178,7 +178,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
         clip_sets = list(self._valid_sets.values())
         plain = Augmentation(acoustics=False, tempo=False)
         sampler = ExcerptSampler(
-            clip_sets, self.recipe.model_copy(update={"augmentation": plain}), self.network.targets
+            clip_sets, self.recipe.model_copy(update={"augmentation": plain}), self.network
         )
         losses = []
         for number in range(math.ceil(self._batches_in(clip_sets))):

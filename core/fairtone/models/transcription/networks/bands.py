@@ -1,5 +1,6 @@
 """Using a front-end inside a network: resampling its frames, and scaling its learning rates."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -9,11 +10,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.compression import Log
+from fairtone.models.transcription.configs import GRID
 
 # The floor is 60 dB below a recording that is scaled to unit level.
 _ENERGY_FLOOR = 1e-6
 # At a learning rate of 0.006, a step moves a filter by about 0.1% of its frequency.
 _RELATIVE_RATE = 0.2
+# After a second, PCEN has mostly forgotten the level at which it started.
+_PCEN_MEMORY_FRAMES = 50
 
 
 def parametrize_as_ratios(frontend: Frontend) -> None:
@@ -64,3 +68,9 @@ def band_frames(
         for at in (below, (below + 1).minimum(lasts))
     )
     return before.lerp(after, (places - below)[..., None]).unflatten(1, (frames, 2)).mean(dim=2)
+
+
+def reach_frames(frontend: Frontend) -> int:
+    """Return how many frames on each side can change a frame of `band_frames`."""
+    memory_frames = 0 if isinstance(frontend.compression, Log) else _PCEN_MEMORY_FRAMES
+    return math.ceil(frontend.reach_samples / GRID.hop_samples) + 1 + memory_frames

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
@@ -32,9 +31,15 @@ class TranscriptionNetwork(nn.Module, ABC):
     chunk_frames: ClassVar[int] = 750
     """Long audio is cut into chunks of this length, plus ``context_frames`` on each side."""
     context_frames: ClassVar[int] = 50
+    gpu_chunks: ClassVar[int] = 16
+    """How many chunks a GPU is given at once."""
+    needs_full_chunks: ClassVar[bool] = False
+    """Whether every frame depends on the whole chunk, so that the last must not be a short one."""
 
     head: DomainIndependentHead
     condition_size: int
+    margin_frames: int = 2
+    """How far its fixed input features reach. A training excerpt gets this much on each side."""
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
@@ -75,6 +80,11 @@ class TranscriptionNetwork(nn.Module, ABC):
         kinds = zip(*(by_row[number] for number in range(len(rows))), strict=True)
         features, *extras = (pad_sequence(list(kind), batch_first=True) for kind in kinds)
         return Encoded(features, tuple(extras))
+
+    def encode_excerpts(self, rows: Sequence[Tensor], hops: Sequence[int]) -> Encoded:
+        """Encode rows that have `margin_frames` on each side, and return the frames between."""
+        encoded, inner = self.encode(rows, hops), slice(self.margin_frames, -self.margin_frames)
+        return Encoded(encoded.features[:, inner], tuple(x[:, inner] for x in encoded.extras))
 
     def logits(self, features: Tensor, groups: Tensor | None = None) -> Tensor:
         """Return (batch, frames, outputs), by each row's head."""
@@ -124,6 +134,9 @@ def binary_term(
     scale: float = 1.0,
 ) -> LossTerm:
     values = binary_cross_entropy_with_logits(
-        logits, target.nan_to_num(), reduction="none", pos_weight=torch.tensor(positive_weight)
+        logits,
+        target.nan_to_num(),
+        reduction="none",
+        pos_weight=logits.new_full((), positive_weight),
     )
     return LossTerm(values, weights * ~target.isnan(), scale)

@@ -8,7 +8,11 @@ from torch.nn import functional
 
 from fairtone import frontends
 from fairtone.models.transcription.configs import CompactConfig
-from fairtone.models.transcription.networks.bands import band_frames, parametrize_as_ratios
+from fairtone.models.transcription.networks.bands import (
+    band_frames,
+    parametrize_as_ratios,
+    reach_frames,
+)
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.models.transcription.networks.note_head import NoteHeadNetwork
 
@@ -24,6 +28,7 @@ class CompactNetwork(NoteHeadNetwork):
             config.frontend, matched=config.matched, bands=config.bands
         )
         parametrize_as_ratios(self.frontend)
+        self.margin_frames = reach_frames(self.frontend)
         self.stem = nn.Sequential(
             nn.Linear(4 * self.frontend.bands, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fairtone import frontends
 from fairtone.models.transcription.configs import EfficientNetConfig
-from fairtone.models.transcription.networks.bands import band_frames
+from fairtone.models.transcription.networks.bands import band_frames, reach_frames
 from fairtone.models.transcription.networks.base import Encoded
 from fairtone.models.transcription.networks.note_head import NoteHeadNetwork
 from fairtone.pitch import midi_to_hz
@@ -23,10 +23,12 @@ _CQT = {"bands": 167, "bins_per_octave": 24, "fmin_hz": float(midi_to_hz(36))}
 class EfficientNetNetwork(NoteHeadNetwork):
     chunk_frames = 400
     context_frames = 20
+    gpu_chunks = 2
 
     def __init__(self, config: EfficientNetConfig) -> None:
         super().__init__(config, _FEATURE_SIZE)
         self.frontend = frontends.create("cqt", **_CQT)
+        self.margin_frames = reach_frames(self.frontend) + _REACH_FRAMES
         b0 = transformers.EfficientNetConfig(
             num_channels=1,
             width_coefficient=1.0,
@@ -51,10 +53,18 @@ class EfficientNetNetwork(NoteHeadNetwork):
             layer.depthwise_conv.padding = (layer.depthwise_conv.kernel_size[0] // 2,) * 2
         self.dropout = nn.Dropout(config.dropout)
 
+    def encode_excerpts(self, rows: Sequence[Tensor], hops: Sequence[int]) -> Encoded:
+        # Each frame is an image of its own, so those of the margins need not be computed.
+        bands = band_frames(self.frontend, rows, hops, 1 + len(rows[0]) // hops[0]).mT
+        unused = self.margin_frames - _REACH_FRAMES
+        return self._encode_patches(bands[..., unused:-unused])
+
     def _encode(self, rows: Sequence[Tensor], hops: Sequence[int], frames: int) -> Encoded:
         bands = band_frames(self.frontend, rows, hops, frames).mT
-        padded = functional.pad(bands, (_REACH_FRAMES, _REACH_FRAMES), mode="replicate")
-        patches = padded.unfold(2, 2 * _REACH_FRAMES + 1, 1).permute(0, 2, 3, 1).flatten(0, 1)
+        return self._encode_patches(functional.pad(bands, (_REACH_FRAMES,) * 2, mode="replicate"))
+
+    def _encode_patches(self, bands: Tensor) -> Encoded:
+        patches = bands.unfold(2, 2 * _REACH_FRAMES + 1, 1).permute(0, 2, 3, 1).flatten(0, 1)
         images = patches[..., None].contiguous().permute(0, 3, 1, 2)
         maps = self.encoder.encoder(self.encoder.embeddings(images)).last_hidden_state
-        return Encoded(self.dropout(maps.mean(dim=(2, 3))).unflatten(0, (len(rows), frames)))
+        return Encoded(self.dropout(maps.mean(dim=(2, 3))).unflatten(0, (len(bands), -1)))

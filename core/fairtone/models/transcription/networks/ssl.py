@@ -23,6 +23,7 @@ class SslNetwork(NoteHeadNetwork):
     # Attention's memory grows with the square of the length. This is the paper's 5 s in all.
     chunk_frames = 220
     context_frames = 15
+    needs_full_chunks = True
 
     def __init__(self, config: SslConfig, architecture: dict[str, Any] | None = None) -> None:
         checkpoint = None if architecture else Checkpoint(config.model)
