@@ -1,10 +1,15 @@
 import streamlit as st
 
 from components.common import show_errors
+from components.navigation import follow_links
 from components.privacy import remember_browser
+from components.work import show_work
 from fairtone.io import bundled
 
-st.set_page_config(page_title="Fairtone", page_icon=":material/graphic_eq:", layout="wide")
+# A Material icon here would be fetched from a public font host.
+st.set_page_config(
+    page_title="Fairtone", page_icon=str(bundled("assets") / "icon.svg"), layout="wide"
+)
 st.logo(str(bundled("assets") / "logo.svg"), size="large")
 # Streamlit's default margins push each page's first figure below the fold. In a narrow window,
 # the icons and the room kept for the menu would hide four pages behind "more".
@@ -25,6 +30,9 @@ st.html(
         .st-key-curves [data-testid=stColumn],
         .st-key-choices [data-testid=stColumn]:first-child { min-width: 100% }
     }
+    @media (max-width: 640px) {
+        .js-plotly-plot .modebar-container { display: none }
+    }
     </style>"""
 )
 remember_browser()
@@ -41,5 +49,7 @@ pages = [
     )
 ]
 page = st.navigation(pages, position="top")
+follow_links()
 with show_errors():
+    show_work()
     page.run()

@@ -3,7 +3,6 @@
 import multiprocessing
 import resource
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -12,16 +11,11 @@ import torch
 from torch import Tensor
 
 from fairtone.frontends import create
+from fairtone.frontends.timing import time_s
 from fairtone.grid import SAMPLE_RATE_HZ
 from frontend_baselines import Features, direct_leaf, direct_sincnet
 
 DIRECT_FORMS = {"leaf": direct_leaf, "sincnet": direct_sincnet}
-ROUNDS = 20
-# A quick job repeats until its turn is up. A slow one sits out rounds to keep to its share.
-TURN_S = 0.03
-ROUND_SHARE_S = 0.4
-
-Job = Callable[[], object]
 
 
 def noise(clips: int, duration_s: float, device: torch.device) -> Tensor:
@@ -40,20 +34,6 @@ def forward(features: Features, audio: Tensor) -> None:
 
 def forward_and_backward(features: Features, audio: Tensor) -> None:
     features(audio).mean().backward()
-
-
-def best_times_s(jobs: dict[str, Job], device: torch.device) -> dict[str, float]:
-    """Let the jobs take turns, so that a busy spell hits all alike, and keep each one's best."""
-    # A first call loads and compiles code, which must not use up a job's share.
-    for job in jobs.values():
-        job()
-    times_s: dict[str, list[float]] = {name: [] for name in jobs}
-    for rounds in range(1, ROUNDS + 1):
-        for name, job in jobs.items():
-            end_s = min(sum(times_s[name]) + TURN_S, rounds * ROUND_SHARE_S)
-            while sum(times_s[name]) < end_s:
-                times_s[name].append(_time_s(job, device))
-    return {name: min(found_s) for name, found_s in times_s.items()}
 
 
 def training_step_mb(name: str, device: torch.device, *, direct: bool) -> float:
@@ -80,8 +60,8 @@ def _cost(run: Callable[[Tensor], None], audio: Tensor) -> tuple[float, float]:
     # A first call on a scrap of audio loads the libraries' code, which is no part of the cost.
     run(audio[:1, : SAMPLE_RATE_HZ // 10])
     before_mb = _peak_mb(audio.device)
-    time_s = _time_s(partial(run, audio), audio.device)
-    return time_s, _peak_mb(audio.device) - before_mb
+    spent_s = time_s(partial(run, audio), audio.device)
+    return spent_s, _peak_mb(audio.device) - before_mb
 
 
 def _in_new_process(function: Callable, *arguments: object) -> tuple[float, float]:
@@ -97,15 +77,3 @@ def _peak_mb(device: torch.device) -> float:
         return torch.cuda.max_memory_allocated(device) / 1e6
     unit_bytes = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit_bytes / 1e6
-
-
-def _time_s(job: Job, device: torch.device) -> float:
-    # On one thread, processor time is the wall time less what other programs took.
-    is_one_thread = device.type == "cpu" and torch.get_num_threads() == 1
-    clock = time.process_time if is_one_thread else time.perf_counter
-    wait = torch.cuda.synchronize if device.type == "cuda" else torch.cpu.synchronize
-    wait()
-    start_s = clock()
-    job()
-    wait()
-    return clock() - start_s

@@ -19,7 +19,7 @@ import torch
 import frontend_accuracy as accuracy
 import frontend_baselines as baselines
 import frontend_costs as costs
-from fairtone.frontends import LABELS, create
+from fairtone.frontends import LABELS, create, timing
 from fairtone.studies.probes.costs import Costs, write_costs
 
 HOUR_S = 3600
@@ -57,7 +57,7 @@ def times_s(device: torch.device) -> dict[str, float]:
     for name in SPEED_UPS:
         for form in (name, f"{name} direct"):
             jobs[f"{form} training"] = partial(costs.forward_and_backward, forms[form], audio)
-    return costs.best_times_s(jobs, device)
+    return timing.best_times_s(jobs, device)
 
 
 def speed_rows(time_s: dict[str, float]) -> Iterator[Row]:

@@ -73,7 +73,9 @@ def recipe(manifest, material=None, **values):
         "compute": {"device": "cpu", "precision": "fp32"},
         "corpora": [{"manifest": str(manifest), **(material or {})}],
     }
-    if "init" not in values:
+    if values.get("task", "notes") != "notes":
+        tiny = {key: tiny[key] for key in ("steps", "batch_size", "compute", "corpora")}
+    elif "init" not in values:
         tiny["network"] = {"encoder": "compact", "width": 16}
     return make_recipe(tiny | values, "the test's recipe")
 
@@ -83,7 +85,7 @@ def task(manifest, material=None, **values):
     [corpus] = cache_corpora(made)
     torch.manual_seed(made.seed)
     data = Splits({0: corpus.split("train")}, {0: corpus.split("valid")})
-    return trainer_class("notes")(made, data, Device(made.compute))
+    return trainer_class(made.task)(made, data, Device(made.compute))
 
 
 def batch(built, step=1):

@@ -1,5 +1,6 @@
 """With no network, downloads fail at once and all else works. Only local ports are ever used."""
 
+import errno
 import hashlib
 import shutil
 import socket
@@ -7,6 +8,7 @@ import threading
 import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 import safetensors.torch
@@ -168,3 +170,21 @@ def test_the_rest_opens_no_connection(fairtone_command, lookups, tmp_path):
         assert fairtone_command(*command)[0] == 0
     assert lookups == []
     assert "<script src" not in report.read_text(encoding="utf-8")
+
+
+def test_nobody_is_asked_to_convert_a_pickle_and_a_full_disk_is_not_called_one(
+    served, monkeypatch
+):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("transformers.AutoModel.from_pretrained", full)
+    with pytest.raises(InputError, match="could not be loaded.*No space left on device"):
+        build_network(SslConfig(model=NAME))
+    monkeypatch.setattr("huggingface_hub.file_exists", lambda *_: False)
+    monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: [])
+    with pytest.raises(InputError, match="Pickled weights can run code"):
+        build_network(SslConfig(model=NAME))
+    converted = SimpleNamespace(git_reference="refs/pr/7", status="open")
+    monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: [converted])
+    assert hub.Checkpoint(NAME)._weights_revision() == "refs/pr/7"

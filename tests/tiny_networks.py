@@ -1,5 +1,7 @@
 """Small networks with random weights, and checkpoints for them as a hub would hold them."""
 
+import json
+
 import torch
 import transformers
 
@@ -21,6 +23,20 @@ _TINY = {
 def checkpoint(folder, model_type="wav2vec2", **settings):
     config = transformers.AutoConfig.for_model(model_type, **_TINY | settings)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+def ctc_checkpoint(folder, vocabulary=None, **settings):
+    """A recogniser with random weights. ``vocabulary`` may have one for each language."""
+    tokens = {"<unk>": 0, "|": 1, "A": 2, "<pad>": 3, "B": 4, "'": 5}
+    torch.manual_seed(0)
+    config = transformers.Wav2Vec2Config(vocab_size=6, pad_token_id=3, **_TINY | settings)
+    transformers.Wav2Vec2ForCTC(config).save_pretrained(folder)
+    (folder / "vocab.json").write_text(json.dumps(vocabulary or tokens))
+    language = {"target_lang": next(iter(vocabulary))} if vocabulary else {}
+    tokenizer = transformers.Wav2Vec2CTCTokenizer(str(folder / "vocab.json"), **language)
+    for part in tokenizer, transformers.Wav2Vec2FeatureExtractor():
+        part.save_pretrained(folder)
     return str(folder)
 
 

@@ -13,7 +13,7 @@ _GROUPS = "chosen_groups"
 
 
 def pick_model() -> str:
-    return st.selectbox("Model", model_folders(), key="model", persist_state="session")
+    return st.selectbox("Model", model_folders(), key="model", bind="query-params")
 
 
 def choose_model(name: str, task: str = NOTES) -> None:
@@ -29,12 +29,12 @@ def pick_metric(metrics: Sequence[str], key: str, default: str | None = None, **
     key = metric_key(key, metrics)
     st.session_state.setdefault(key, default or metrics[0])
     return st.selectbox(
-        "Metric", metrics, key=key, persist_state="session", help=explain(*metrics), **more
+        "Metric", metrics, key=key, bind="query-params", help=explain(*metrics), **more
     )
 
 
 def metric_key(key: str, metrics: Sequence[str]) -> str:
-    return f"{key}_{list(metrics)}"
+    return "_".join([key, *metrics])
 
 
 def pick_grouping(
@@ -42,15 +42,22 @@ def pick_grouping(
 ) -> str:
     """Offer one column to group by. ``more`` goes to `st.selectbox`."""
     state = st.session_state
+    _read_address(key)
     state[key] = next(iter(chosen_groups(options)), default or options[0])
     return st.selectbox(
-        "Group by", options, key=key, on_change=lambda: choose_groups([state[key]]), **more
+        "Group by",
+        options,
+        key=key,
+        bind="query-params",
+        on_change=lambda: choose_groups([state[key]]),
+        **more,
     )
 
 
 def pick_groupings(options: Sequence[str], key: str, default: Sequence[str] = ()) -> list[str]:
     """Offer any number of columns to cross."""
     state = st.session_state
+    _read_address(key)
     is_emptied = state.get(_GROUPS) == []
     state[key] = [] if is_emptied else chosen_groups(options) or list(default or options[:1])
     return st.multiselect(
@@ -58,6 +65,7 @@ def pick_groupings(options: Sequence[str], key: str, default: Sequence[str] = ()
         options,
         key=key,
         on_change=lambda: choose_groups(state[key]),
+        bind="query-params",
         placeholder="No groups",
         help="Choose two to cross them. A column of many numbers comes in bins: age:3 is three.",
     )
@@ -70,3 +78,9 @@ def choose_groups(columns: Sequence[str]) -> None:
 def chosen_groups(options: Sequence[str]) -> list[str]:
     """Return those of the columns last chosen, on any page, that are on offer here."""
     return [column for column in st.session_state.get(_GROUPS, ()) if column in options]
+
+
+def _read_address(key: str) -> None:
+    """A new session starts from the groups that a bookmark or a reload names."""
+    if _GROUPS not in st.session_state and key in st.query_params:
+        choose_groups(list(filter(None, st.query_params.get_all(key))))

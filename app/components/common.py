@@ -24,6 +24,7 @@ from fairtone.report import (
 )
 
 _WORD_JOINER = "\N{WORD JOINER}"
+_SENTENCE_END = re.compile(r"(?<=\.)\s+")
 _MAX_LISTED = 10
 _FORMAT_NAMES = {".tex": "LaTeX", ".md": "Markdown"}
 
@@ -62,6 +63,16 @@ def say(finding: str, *labels: str, is_synthetic: bool = False, title: str = "")
     """Show a finding as text, with a tooltip for the abbreviations in it and in ``labels``."""
     lead = "**Synthetic voices.** " * is_synthetic + f"**{title}.** " * bool(title)
     st.markdown(lead + plain(finding), help=explain(finding, *labels))
+
+
+@contextmanager
+def finding_above(finding: str, *labels: str, **options: Any) -> Iterator[None]:
+    """Say a finding's first sentence above the block's figure, and the rest of it below."""
+    first, *rest = _SENTENCE_END.split(finding, maxsplit=1)
+    say(first, *labels, **options)
+    yield
+    if rest:
+        st.markdown(plain(rest[0]), help=explain(rest[0]))
 
 
 def warn(messages: Sequence[str]) -> None:

@@ -11,20 +11,27 @@ from fairtone.corpus import Corpus, Entry, files_stamp, read_manifest
 _CHOSEN = "chosen_corpus"
 
 
-def pick_corpus(key: str) -> tuple[str, Corpus] | None:
+def pick_corpus(key: str, *, is_shared: bool = True) -> tuple[str, Corpus] | None:
     """Return the chosen corpus and its name, or show why it cannot be opened and return None."""
-    entry = pick_entry(key)
+    entry = pick_entry(key, is_shared=is_shared)
     corpus = open_entry(entry)
     return None if corpus is None else (entry.name, corpus)
 
 
-def pick_entry(page_key: str) -> Entry:
+def pick_entry(page_key: str, *, is_shared: bool = True) -> Entry:
+    """A corpus that is picked for one side task is not ``is_shared`` with the other pages."""
     key = f"{page_key}_corpus"
     entries = {entry.name: entry for entry in visible_corpora()}
-    chosen = st.session_state.get(_CHOSEN)
+    if not is_shared:
+        return entries[st.selectbox("Corpus", list(entries), key=key, persist_state="session")]
+    chosen = st.session_state.get(_CHOSEN, st.query_params.get(key))
     st.session_state[key] = chosen if chosen in entries else next(iter(entries))
     name = st.selectbox(
-        "Corpus", list(entries), key=key, on_change=lambda: choose_corpus(st.session_state[key])
+        "Corpus",
+        list(entries),
+        key=key,
+        bind="query-params",
+        on_change=lambda: choose_corpus(st.session_state[key]),
     )
     suggest_corpus(name)
     return entries[name]

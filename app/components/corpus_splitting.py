@@ -83,7 +83,7 @@ def add_split(entry: Entry, corpus: Corpus, made: splits.Splits) -> Entry:
             "splits on the Corpora page, and tick Split anew."
         )
     write = partial(splits.write_splits, corpus, made)
-    copy, written = library.add_written(f"{entry.name} (split)", write, owner=entry.owner)
+    copy, written = library.add_written(f"{entry.name}, split", write, owner=entry.owner)
     announce(copy, written)
     return copy
 

@@ -21,11 +21,14 @@ def show_notes(
     track: PitchTrack | None = None,
     reference: Notes | None = None,
     height_px: int = 480,
+    identity: str = "",
 ) -> None:
+    """The roll keeps its zoom for as long as the window and the recording's ``identity`` stay."""
     window_s = _pick_window(audio.duration_s, key)
     roll = piano_roll(
         audio, notes, window_s, track=track, reference=reference, height_px=height_px
     )
+    roll.update_layout(uirevision=f"{identity} {window_s}" if identity else None)
     show_figure(roll, key=f"{key}_roll")
     sounds = {"Recording": audio.excerpt(*window_s), "Notes": play_notes(notes, *window_s)}
     if reference is not None:

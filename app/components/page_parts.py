@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.common import (
+    finding_above,
     offer_download,
     offer_report,
     plain,
@@ -20,15 +21,27 @@ from components.common import (
 from fairtone.report import Caption, Caveats, Heading, NamedTable, Part, Plot
 
 
-def show_tabs(
-    contents: Mapping[str, Callable[[], object]], key: str, default: str | None = None
-) -> None:
+def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
     """Draw the open tab alone, since Streamlit would compute the hidden ones too."""
-    tabs = st.tabs(list(contents), default=default, key=key, on_change="rerun")
+    tabs = st.tabs(list(contents), key=key, on_change="rerun", bind="query-params")
     for tab, show in zip(tabs, contents.values(), strict=True):
         if tab.open:
             with tab, show_errors():
                 show()
+
+
+def show_views(contents: Mapping[str, Callable[[], object]], key: str) -> None:
+    """Offer several views inside one tab."""
+    chosen = st.segmented_control(
+        "View",
+        contents,
+        default=next(iter(contents)),
+        required=True,
+        key=key,
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    contents[chosen]()
 
 
 def choice_columns(widths: Sequence[int] = (5, 3, 2)) -> Sequence[DeltaGenerator]:
@@ -38,12 +51,16 @@ def choice_columns(widths: Sequence[int] = (5, 3, 2)) -> Sequence[DeltaGenerator
 
 def show_parts(parts: Iterable[Part], stem: str) -> None:
     """Show a report's parts. Tables download under names that start with ``stem``."""
-    for part in parts:
-        match part:
+    waiting = list(parts)
+    while waiting:
+        match part := waiting.pop(0):
             case Heading(text):
                 st.subheader(plain(text), anchor=False)
             case Caption():
                 st.caption(plain(part))
+            case str() if waiting and isinstance(waiting[0], Plot):
+                with finding_above(part):
+                    show_parts([waiting.pop(0)], stem)
             case str():
                 say(part)
             case Caveats(notes):

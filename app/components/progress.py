@@ -6,15 +6,9 @@ from typing import TypeVar
 
 import streamlit as st
 
-from fairtone.io import Reporter
-
 _REDRAW_S = 0.2
 
 Item = TypeVar("Item")
-
-
-def reporter() -> Reporter:
-    return Reporter(lambda items, stage: progress_bar(f"{stage}:")(items), lambda message: None)
 
 
 def progress_bar(action: str) -> Callable[[Sequence[Item]], Iterator[Item]]:

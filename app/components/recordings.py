@@ -1,19 +1,24 @@
-"""Choosing recordings. An upload is there on every page, for that person alone."""
+"""Choosing recordings. An upload is there on every page, for that browser alone, until removed."""
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import streamlit as st
 
 from components.common import plain, show_error, warn
+from components.privacy import owner
 from fairtone import limits
 from fairtone.corpus import demo_clips
 from fairtone.errors import InputError, collecting_warnings
-from fairtone.io import Audio, Notes, load_audio, read_notes
+from fairtone.io import Audio, BrowserFiles, Notes, load_audio, read_notes
 from fairtone.models import DEFAULT_MODEL, Transcription, load_transcriber, model_stamp
 from fairtone.report.notes import range_warning
+from fairtone.studies.frontends import is_silent
+
+_ONE, _SEVERAL = "recording", "recordings"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,16 +27,29 @@ class Recording:
 
     name: str
     digest: str
-    audio: Audio
-    reference: Notes | None = None
+    path: Path
+    synthetic_notes: Notes | None = None
+
+    @cached_property
+    def audio(self) -> Audio:
+        # Any damage was reported when it was uploaded.
+        with collecting_warnings([]):
+            return load_audio(self.path, name=self.name)
+
+    @property
+    def reference(self) -> Notes | None:
+        """The reference that was uploaded for it, or else a synthetic voice's own notes."""
+        kept = _files("references").by_name().get(self.digest)
+        return _notes(kept.path, kept.about["file_name"]) if kept else self.synthetic_notes
 
 
 def pick_recordings() -> list[Recording]:
     """Offer uploads, the microphone and the demo. The newest uploads start out chosen."""
     recordings = _offer()
-    st.session_state.setdefault("recordings_several", list(_demo())[:2])
+    own = list(_own())
+    first = own[-2:] or list(_demo())[:2]
     names = st.multiselect(
-        "Recordings to show", recordings, key="recordings_several", persist_state="session"
+        "Recordings to show", recordings, first, key=_SEVERAL, bind="query-params"
     )
     _offer_to_forget()
     return [recordings[name] for name in names]
@@ -39,34 +57,30 @@ def pick_recordings() -> list[Recording]:
 
 def pick_recording() -> Recording:
     recordings = _offer()
-    name = st.selectbox("Recording", recordings, key="recordings_one", persist_state="session")
+    newest = max(len(_own()) - 1, 0)
+    name = st.selectbox("Recording", recordings, newest, key=_ONE, bind="query-params")
     _offer_to_forget()
     return recordings[name]
 
 
 def pick_reference(recording: Recording) -> Notes | None:
-    """Offer to upload reference notes. They stay with their own recording."""
-    references = st.session_state.setdefault("recordings_references", {})
-    if recording.digest not in references:
-        upload = st.file_uploader(
-            "Reference notes (optional)",
-            key=f"recordings_reference_{recording.digest}",
-            help="To score against: MIDI, or a table with onset_s, offset_s and pitch_midi.",
-        )
-        if not upload:
-            return recording.reference
+    """Offer to upload reference notes. They stay with their own recording, on every page."""
+    references = _files("references")
+    if kept := references.by_name().get(recording.digest):
+        label = f"Remove reference {plain(kept.about['file_name'])}"
+        st.button(label, on_click=kept.remove, icon=":material/close:")
+    elif upload := st.file_uploader(
+        "Reference notes (optional)",
+        key=f"recordings_reference_{recording.digest}",
+        help="To score against: MIDI, or a table with onset_s, offset_s and pitch_midi.",
+    ):
         notes = read_notes(upload.getvalue(), name=upload.name)
+        if not len(notes):
+            raise InputError(f"{upload.name} has no notes, so there is nothing to score against.")
         notes.check_fits(recording.audio.duration_s, upload.name)
-        references[recording.digest] = upload.name, notes
+        references.keep(recording.digest, upload.getvalue(), file_name=upload.name)
         st.rerun()
-    name, notes = references[recording.digest]
-    st.button(
-        f"Remove reference {plain(name)}",
-        on_click=references.pop,
-        args=(recording.digest,),
-        icon=":material/close:",
-    )
-    return notes
+    return recording.reference
 
 
 def transcription_of(recording: Recording, model: str = DEFAULT_MODEL) -> Transcription:
@@ -91,83 +105,112 @@ def _transcription(digest: str, model: Path, modified_ns: int, _audio: Audio) ->
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _demo() -> dict[str, Recording]:
     return {
-        name: Recording(name, name, load_audio(clip.audio), read_notes(clip.notes))
+        name: Recording(name, name, clip.audio, read_notes(clip.notes))
         for name, clip in demo_clips().items()
         if clip.notes
     }
 
 
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _notes(path: Path, name: str) -> Notes:
+    return read_notes(path.read_bytes(), name=name)
+
+
+def _files(kind: str) -> BrowserFiles:
+    return BrowserFiles(owner(), kind)
+
+
 def _own() -> dict[str, Recording]:
-    return st.session_state.setdefault("recordings_own", {})
+    """The session holds each one that it has listed, so that it is decoded once."""
+    held = st.session_state.get("recordings_held", {})
+    kept = _files("recordings").by_name().values()
+    held = {f.path: held.get(f.path) or Recording(f.name, f.digest, f.path) for f in kept}
+    st.session_state.recordings_held = held
+    return {recording.name: recording for recording in held.values()}
 
 
 def _offer() -> dict[str, Recording]:
-    # New keys empty the widgets once their files are taken, so that each is listed only once.
-    turn = st.session_state.setdefault("recordings_turn", 0)
-    upload_key, microphone_key = f"recordings_upload_{turn}", f"recordings_microphone_{turn}"
+    state = st.session_state
+    # The uploader keeps its list, since only that names the files that the browser turned down.
+    upload_key = f"recordings_upload_{state.setdefault('recordings_removals', 0)}"
+    microphone_key = f"recordings_microphone_{state.setdefault('recordings_takes', 0)}"
+
+    def take_uploads() -> None:
+        taken = state.setdefault("recordings_taken", set())
+        if new := [file for file in state[upload_key] or () if file.file_id not in taken]:
+            taken.update(file.file_id for file in new)
+            _take([(file.name, file.getvalue()) for file in new])
+
+    def take_microphone() -> None:
+        state.recordings_takes += 1
+        _take([("Microphone", state[microphone_key].getvalue())])
+
     st.file_uploader(
         "Upload recordings",
         accept_multiple_files=True,
         key=upload_key,
-        on_change=lambda: _take([(f.name, f.getvalue()) for f in st.session_state[upload_key]]),
-        help="One voice, unaccompanied. WAV, FLAC, MP3, M4A, Ogg or WebM.",
+        on_change=take_uploads,
+        help="One voice, unaccompanied. WAV, FLAC, MP3, M4A, Ogg or WebM. They are kept on this "
+        f"machine for this browser, up to {limits.MAX_HELD_S / 3600:g} hours and "
+        f"{limits.MAX_HELD_BYTES / 1e9:g} GB, until you remove them.",
     )
-    if problems := st.session_state.get("recordings_problems"):
+    if problems := state.get("recordings_problems"):
         for problem in problems:
             show_error(problem)
         st.button("Dismiss", on_click=problems.clear, type="tertiary", icon=":material/close:")
-    warn(st.session_state.get("recordings_skips", []))
-    st.audio_input(
-        "Or sing now",
-        key=microphone_key,
-        on_change=lambda: _take([("Microphone", st.session_state[microphone_key].getvalue())]),
-    )
+    warn(state.get("recordings_skips", []))
+    st.audio_input("Or sing now", key=microphone_key, on_change=take_microphone)
     return _own() | _demo()
 
 
 def _take(files: list[tuple[str, bytes]]) -> None:
-    names, problems = [], []
-    skips: list[str] = []
+    state, names, problems, skips = st.session_state, [], [], list[str]()
     for name, data in files:
         try:
             with collecting_warnings(skips):
                 names.append(_keep(name, data))
         except InputError as error:
             problems.append(str(error))
-    st.session_state.recordings_turn += 1
-    st.session_state.recordings_problems = problems
-    st.session_state.recordings_skips = skips
+    state.recordings_problems, state.recordings_skips = problems, skips
     if names:
+        own = _own()
         # Files that come one by one add up, so that two voices can be put side by side.
-        shown = [name for name in st.session_state.get("recordings_several", []) if name in _own()]
-        st.session_state.recordings_several = list(dict.fromkeys(shown + names))
-        st.session_state.recordings_one = names[0]
+        shown = [name for name in state.get(_SEVERAL, []) if name in own]
+        shown = sorted(dict.fromkeys(shown + names), key=lambda name: is_silent(own[name].audio))
+        state[_SEVERAL], state[_ONE] = shown, next(name for name in shown if name in names)
 
 
 def _keep(name: str, data: bytes) -> str:
-    """Store a recording under a name that no other has, and return that name."""
-    digest, taken = hashlib.sha256(data).hexdigest(), _own() | _demo()
-    candidates = (name if number == 1 else f"{name} ({number})" for number in count(1))
-    free = next(c for c in candidates if c not in taken or taken[c].digest == digest)
+    """Store a recording under a stem that no other has, since its downloads are named after it."""
+    files, digest, path = _files("recordings"), hashlib.sha256(data).hexdigest(), PurePath(name)
+    taken = {PurePath(one.name).stem.casefold(): one for one in (_own() | _demo()).values()}
+    stems = (path.stem if number == 1 else f"{path.stem} ({number})" for number in count(1))
+    stem = next(
+        s for s in stems if s.casefold() not in taken or taken[s.casefold()].digest == digest
+    )
+    if stem.casefold() in taken:
+        return taken[stem.casefold()].name
     audio = load_audio(data, name=name)
-    held_s = sum(kept.audio.duration_s for kept in _own().values() if kept.name != free)
+    held_s = sum(kept.about["duration_s"] for kept in files.by_name().values())
     if held_s + audio.duration_s > limits.MAX_HELD_S:
         raise InputError(
             f"{name} would take your recordings past {limits.MAX_HELD_S / 3600:g} hours in all. "
             "Remove the others first, or add them all as a corpus."
         )
-    _own()[free] = Recording(free, digest, audio)
-    return free
+    kept = files.keep(stem + path.suffix, data, duration_s=audio.duration_s)
+    # It has just been decoded.
+    vars(_own()[kept.name])["audio"] = audio
+    return kept.name
 
 
 def _offer_to_forget() -> None:
     def forget() -> None:
-        _own().clear()
-        st.session_state.recordings_problems = []
-        st.session_state.recordings_skips = []
-        st.session_state.pop("recordings_references", None)
-        st.session_state.recordings_several = list(_demo())[:2]
-        st.session_state.recordings_one = next(iter(_demo()))
+        for kind in "recordings", "references":
+            _files(kind).remove_all()
+        state = st.session_state
+        state.recordings_removals += 1
+        state.recordings_problems, state.recordings_skips = [], []
+        state[_SEVERAL], state[_ONE] = list(_demo())[:2], next(iter(_demo()))
 
     if _own():
         st.button(

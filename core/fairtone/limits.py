@@ -12,6 +12,8 @@ from fairtone.io.files import Source, read_bytes
 MAX_RECORDING_S = 4 * 3600
 # All the recordings that the app holds for one browser.
 MAX_HELD_S = 8 * 3600
+# All the files that it keeps on disk for one browser, apart from corpora and audits.
+MAX_HELD_BYTES = 4 * 10**9
 MAX_TABLE_BYTES = 10**9
 MAX_TABLE_ROWS = 5_000_000
 MAX_TABLE_CELLS = 50_000_000

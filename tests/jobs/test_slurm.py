@@ -1,6 +1,8 @@
 """A real Slurm of one node, in a network of its own so that nothing else can reach it."""
 
+import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -8,10 +10,14 @@ import time
 
 import psutil
 import pytest
+from submitit.slurm.slurm import _make_sbatch_string
 
 from fairtone.errors import InputError
+from fairtone.io.folders import bundled
 from fairtone.jobs import control, slurm
+from fairtone.jobs.slurm_array import _parameters
 from fairtone.jobs.status import job_status
+from fairtone.training.compute import Slurm
 from job_helpers import ended, is_gone, resume, start, wait_for, wait_for_checkpoints
 
 PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"
@@ -141,3 +147,29 @@ def test_an_array_outlasts_preemption_a_time_limit_and_a_cancel(cluster, tiny, h
     assert job.log_tail().count("Resumed from the checkpoint") == 1
     first, second = ((run.folder / "model.safetensors").read_bytes() for run in job.runs)
     assert first == second
+
+
+def test_an_audit_in_shards_is_an_array_whose_tasks_keep_to_their_cpus(
+    cluster, fairtone_command, tmp_path
+):
+    (model := tmp_path / "model.py").write_text(
+        "import os\ndef notes(audio):\n"
+        "    assert os.environ.get('SLURM_JOB_ID') and os.environ['OMP_NUM_THREADS'] == '1'\n"
+        "    return [[0.5, 1.0, 60]]\n"
+    )
+    audit = "audit", bundled("assets") / "demo", "--by", "gender", "--model", f"{model}:notes"
+    code, out, said = fairtone_command(
+        *audit, "--task", "notes", "--shards", 2, "--slurm", "--json"
+    )
+    assert code == 0, said
+    assert set(json.loads(out)["metrics"]["COn"]["groups"]) == {"female", "male"}
+
+
+def test_a_users_own_option_takes_the_place_of_ours(tmp_path):
+    settings = Slurm(options=("cpus-per-task=8", "--gres=gpu:a100:1")).model_dump()
+    parameters = _parameters({"slurm": settings, "device": "cuda", "processes": 1})
+    script = _make_sbatch_string("true", tmp_path, **parameters)
+    assert re.findall("--(cpus-per-task=.*|gres=.*)", script) == [
+        "cpus-per-task=8",
+        "gres=gpu:a100:1",
+    ]

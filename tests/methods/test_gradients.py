@@ -28,6 +28,18 @@ def gradient_of(loss, parameters):
     return torch.cat([part.flatten() for part in parts])
 
 
+def adversary_gradients(task):
+    """Return a list that gets the adversary's gradient at each of its steps, which clear it."""
+    seen, parameters = [], list(task.method.adversary.parameters())
+    task.method.optimizer.register_step_pre_hook(lambda *_: seen.append(gradient(parameters)))
+    return seen
+
+
+def encode(network, batch):
+    rows = [render(row) for row in batch.excerpts]
+    return network.encode_excerpts(rows, [320] * len(rows))
+
+
 def weights(module):
     return torch.cat([value.flatten().float() for value in module.state_dict().values()])
 
@@ -42,9 +54,10 @@ def test_a_step_is_algorithm_1(manifest, name, whitens):
     task = build(manifest, name, strength=3.0, adversary_whitens=whitens)
     batch = planted.batch(task)
     network, adversary_before = deepcopy(task.network), deepcopy(task.method.adversary)
+    adversarys = adversary_gradients(task)
     task.step(batch, 1)
 
-    encoded = network.encode([render(row) for row in batch.excerpts])
+    encoded = encode(network, batch)
     logits = network.logits(encoded.features)
     terms = network.losses(encoded, logits, batch.targets, batch.note_weights).values()
     note_loss = sum(t.scale * (t.values * t.weights).sum() / t.weights.sum() for t in terms)
@@ -67,7 +80,7 @@ def test_a_step_is_algorithm_1(manifest, name, whitens):
         ),
     }
     found = {
-        "adversary": gradient(updated.parameters()),
+        "adversary": adversarys[0],
         "head": gradient(task.network.head.parameters()),
         "encoder": gradient(task.network.encoder_parameters()),
     }
@@ -93,7 +106,11 @@ def test_probing_fixes_the_encoder_while_the_head_and_the_adversary_learn(manife
         before = deepcopy(task.model.state_dict())
         task.step(planted.batch(task, step), step)
         now = task.model.state_dict()
-        return {key.split(".")[1] for key in now if not torch.equal(now[key], before[key])}
+        return {
+            key.split(".")[1]
+            for key in before
+            if "optimizer" not in key and not torch.equal(now[key], before[key])
+        }
 
     assert moved_by(1) == {"head", "adversary"}
     assert moved_by(2) > {"head", "adversary"}
@@ -103,10 +120,11 @@ def test_probing_fixes_the_encoder_while_the_head_and_the_adversary_learn(manife
 def test_clips_with_no_attribute_train_the_notes_alone(manifest, name, whitens):
     partly = planted.changed(manifest, "no-cue", lambda r: r.assign(cue=r["cue"][:2]))
     task, plain = build(partly, name, adversary_whitens=whitens), build(partly, "erm")
+    adversarys = adversary_gradients(task)
     for each in (task, plain):
         each.sampler.weights[:2] = 0
         each.step(planted.batch(each), 1)
-    assert not gradient(task.method.adversary.parameters()).any()
+    assert not adversarys[0].any()
     assert gradient(task.network.parameters()).any()
     torch.testing.assert_close(weights(task.network), weights(plain.network))
 
@@ -115,20 +133,24 @@ def test_clips_with_no_attribute_train_the_notes_alone(manifest, name, whitens):
 def test_clips_with_no_notes_train_the_adversary_and_the_encoder(manifest, name):
     partly = planted.changed(manifest, "no-notes", lambda r: r.assign(notes=r["notes"][:2]))
     task = build(partly, name)
-    task.sampler.weights[:2] = 0
+    task.sampler.weights[:2], adversarys = 0, adversary_gradients(task)
     task.step(planted.batch(task), 1)
-    assert gradient(task.method.adversary.parameters()).any()
+    assert adversarys[0].any()
     assert gradient(task.network.encoder_parameters()).any()
     assert not gradient(task.network.head.parameters()).any()
     assert len(build(partly, "erm").sampler.weights) == 2
+    assert "also trained on 10 clips with no labels" in task.remarks[0]
+    fair = build(partly, name, skips_unlabelled_clips=True)
+    assert (len(fair.sampler.weights), fair.remarks) == (2, [])
 
 
 def test_whitening_passes_no_gradient_to_a_clip_with_no_attribute_beside_others(manifest):
     partly = planted.changed(manifest, "half-cue", lambda r: r.assign(cue=r["cue"][:6]))
     task = build(partly, "ncal2", adversary_whitens=True)
     batch = planted.batch(task)
-    encoded = task.network.encode([render(row) for row in batch.excerpts])
-    [pushes] = torch.autograd.grad(task.method.penalty(encoded, batch)[0], encoded.features)
+    features, groups = encode(task.network, batch).features, task.remedy.groups_of(batch.clips)
+    loss = task.method(torch.zeros(len(groups)), groups, features, head=task.network.head)
+    [pushes] = torch.autograd.grad(loss, features)
     assert 0 < (batch.clips < 6).sum() < len(batch.clips)
     assert pushes.flatten(1).any(dim=1).tolist() == (batch.clips < 6).tolist()
 

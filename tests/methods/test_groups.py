@@ -5,9 +5,9 @@ import torch
 
 import planted
 from fairtone import InputError
-from fairtone.models.transcription.configs import NO_GROUP
-from fairtone.models.transcription.networks.base import LossTerm
+from fairtone.models.heads import NO_GROUP
 from fairtone.training.methods.attributes import fit_attributes, fit_groups
+from fairtone.training.notes.batches import NO_CLIP
 
 ROWS = pd.DataFrame(
     {
@@ -69,13 +69,13 @@ def test_group_dro_moves_its_weight_to_the_group_with_the_highest_loss(manifest)
     task = planted.task(lopsided(manifest), batch_size=4, method=method)
 
     def loss(clips, values):
-        batch = planted.batch(task)._replace(clips=torch.tensor(clips))
-        term = LossTerm(torch.tensor(values)[:, None], torch.ones(4, 1))
-        return float(task.method.note_losses({"term": term}, batch)["term"])
+        groups = task.remedy.groups_of(torch.tensor(clips))
+        return float(task.method(torch.tensor(values), groups))
 
-    found = loss([0, 1, 8, 10], [1.0, 3.0, 7.0, 12.0])
+    # An excerpt of noise belongs to no group, and keeps its share of the batch.
+    found = loss([0, 1, 8, NO_CLIP], [1.0, 3.0, 7.0, 12.0])
     plain, whistle = np.exp([0.2, 0.7]) / np.exp([0.2, 0.7]).sum()
-    assert found == pytest.approx(5 / 6 * (2 * plain + 7 * whistle) + 12 / 6)
+    assert found == pytest.approx(3 / 4 * (2 * plain + 7 * whistle) + 12 / 4)
     # A group that misses a batch loses no weight by it.
     loss([0, 1, 2, 3], [9.0] * 4)
     assert task.method.log_weights.exp().tolist() == pytest.approx([plain, whistle])
@@ -113,6 +113,6 @@ def test_only_a_calibrated_model_scores_a_clip_with_its_groups_head(
     valid = task.data.valid[0]
     errors = task.evaluate(valid)["errors"]
     hears = (errors["missed"] < errors["notes"]).to_numpy()
-    in_second = task.method.groups.read(valid.rows) == 1
+    in_second = task.remedy.groups.read(valid.rows) == 1
     assert in_second.any() and not in_second.all()
     assert list(hears) == list(in_second & is_calibrated)

@@ -1,11 +1,15 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
 
+from fairtone import Audio
 from fairtone.io.records import write_record
+from fairtone.models.loading import load_model
+from tiny_networks import ctc_checkpoint
 
 
 def audit(fairtone_command, manifest, model, *more, by="speaker"):
@@ -145,6 +149,7 @@ def test_whisper_is_told_the_language_and_its_length_is_bounded(
     code, _, said = audit(fairtone_command, manifest, whisper, "--csv", csv, by="language")
     assert code == 0
     assert "told Chinese" in said
+    assert "Whisper was stopped in 4 clips" in said
     assert "manifest gives: Klingon." in said
     lengths_s = [soundfile.info(syllables.with_name(name)).duration for name in rows["audio"]]
     assert pd.read_csv(csv)["hypothesis"].tolist() == ["a" * (8 + int(24 * s)) for s in lengths_s]
@@ -158,3 +163,35 @@ def test_every_bad_recording_is_named_before_any_is_heard(fairtone_command, wav2
         syllables.with_name(name).write_text("nonsense")
     code, _, said = audit(fairtone_command, manifest, wav2vec2[0])
     assert (code, "There are 2 problems" in said, said.count(".wav is not audio")) == (2, True, 2)
+
+
+def test_whisper_is_not_cut_where_it_does_not_repeat_itself(whisper, monkeypatch):
+    model = load_model(str(whisper))
+    sentence = "მე მიყვარს საქართველო და მისი ძველი სიმღერები"
+    monkeypatch.setattr(model._pretrained._tokenizer, "decode", lambda t: "".join(map(chr, t)))
+    said = list(map(ord, sentence))
+    monkeypatch.setattr(model._pretrained, "_tokens", lambda pieces, _, most: [said[:most]])
+    assert model(Audio(np.zeros(8000, np.float32), 16_000)) == sentence
+    assert not any("stopped" in text for text in model.remarks(pd.DataFrame({"language": ["en"]})))
+
+
+def test_each_language_gets_its_own_adapter_or_is_refused(fairtone_command, syllables, tmp_path):
+    import safetensors.torch
+    import transformers
+
+    marks = {"<unk>": 0, "|": 1, "<pad>": 3, "x": 4, "y": 5}
+    vocabulary = {"eng": marks | {"e": 2}, "kat": marks | {"k": 2}}
+    folder = ctc_checkpoint(
+        tmp_path / "mms", vocabulary, adapter_attn_dim=4, do_stable_layer_norm=True
+    )
+    adapters = transformers.Wav2Vec2ForCTC.from_pretrained(folder)._get_adapters()
+    for code, output in ("eng", 4), ("kat", 2):
+        weights = {name: torch.zeros_like(values) for name, values in adapters.items()}
+        weights["lm_head.bias"][output] = 1
+        safetensors.torch.save_file(weights, f"{folder}/adapter.{code}.safetensors")
+    rows, csv = pd.read_csv(syllables)[:2].assign(language=["eng", "kat"]), tmp_path / "clips.csv"
+    rows.to_csv(manifest := syllables.with_name("adapters.csv"), index=False)
+    assert audit(fairtone_command, manifest, folder, "--csv", csv, by="language")[0] == 0
+    assert pd.read_csv(csv)["hypothesis"].tolist() == ["x", "k"]
+    code, _, said = audit(fairtone_command, syllables, folder)
+    assert (code, "such as eng, kat, and 'Mandarin' is none of them" in said) == (2, True)

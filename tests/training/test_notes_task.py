@@ -16,9 +16,11 @@ from fairtone.auditing.runs import result_of_run, scored_splits
 from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import read_manifest
+from fairtone.frontends import LABELS
 from fairtone.training import loop
 from fairtone.training.checkpoints import write_checkpoint
 from fairtone.training.running import train_run
+from tiny_networks import tiny_network
 
 
 @pytest.fixture(scope="module")
@@ -194,3 +196,35 @@ def test_two_processes_train_as_one_does(manifest, tmp_path):
         torch.testing.assert_close(
             weights(runs[name, 2]), weights(runs[name, 1]), atol=1e-5, rtol=0
         )
+
+
+@pytest.mark.parametrize("kind", ["harmonic", "efficientnet", "ssl", *LABELS])
+def test_a_training_excerpt_gets_the_features_that_scoring_gives_it(kind, tmp_path):
+    network = tiny_network("wav2vec2" if kind == "ssl" else kind, tmp_path)
+    # What each network's first learned layer is given, with frames along the second axis.
+    layer, arrange = {
+        "harmonic": ("pitch", lambda x: x.transpose(1, 2)),
+        "efficientnet": ("encoder.embeddings", lambda x: x[None]),
+        "ssl": ("encoder", lambda x: x.unfold(1, 400, 320)),
+    }.get(kind, ("stem", lambda x: x))
+    network._normalises, seen = False, []
+    hook = network.get_submodule(layer).register_forward_pre_hook
+    hook(lambda _, inputs: seen.append(arrange(inputs[0])[0]))
+    time_s, margin = (
+        np.arange((2 * network.margin_frames + 30) * 320) / 16_000,
+        network.margin_frames,
+    )
+    # A low note that glides, so that every frame differs.
+    samples = torch.tensor(np.sin(2 * np.pi * (98 + 5 * time_s) * time_s)).float()
+    samples += 0.05 * torch.randn(len(samples))
+    with torch.no_grad():
+        network.encode([samples])
+        encoded = network.encode_excerpts([samples[10 * 320 :][: (9 + 2 * margin) * 320]], [320])
+    whole, excerpt = seen
+    assert encoded.features.shape[1] == 10
+    kept = excerpt if len(excerpt) == 10 else excerpt[margin:-margin]
+    expected = whole[10 + margin : 20 + margin]
+    # PCEN forgets its start only gradually.
+    assert (kept - expected).abs().max() < (
+        0.1 if kind == "mel_pcen" else 0.01
+    ) * expected.abs().max()

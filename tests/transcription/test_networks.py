@@ -9,10 +9,10 @@ import torch
 from fairtone import Audio
 from fairtone.frontends import LABELS
 from fairtone.io.notes import Notes
-from fairtone.models.transcription.configs import GRID, NO_GROUP, CompactConfig
+from fairtone.models.heads import NO_GROUP, Heads
+from fairtone.models.transcription.configs import GRID, CompactConfig
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.models.transcription.networks import build_network
-from fairtone.models.transcription.networks.base import Heads
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from signals import RATE_HZ, melody
 from tiny_networks import SSL_TYPES, tiny_network
@@ -77,6 +77,8 @@ def test_long_audio_is_heard_in_chunks_with_no_frame_lost(kind, tmp_path, monkey
     assert len(frames.onset) == count
     assert np.isfinite(frames.raw_pitch_track.pitch_midi).all()
     assert max(lengths) <= (network.chunk_frames + 2 * network.context_frames) * 320
+    if kind == "wav2vec2":
+        assert min(lengths) >= network.chunk_frames * 320, "the last chunk is a full one too"
 
 
 def test_each_group_has_its_own_head_and_others_get_the_mean(tmp_path):

@@ -2,10 +2,13 @@ import streamlit as st
 
 from components.choices import pick_groupings, pick_metric
 from components.common import plain, say, warn
-from components.page_parts import choice_columns, show_parts, show_tabs
+from components.page_parts import choice_columns, show_parts, show_tabs, show_views
+from components.work import take_finished
+from fairtone.io import AUDIT, EXPLAIN, REPAIR, TRANSPOSE
 from fairtone.report.audit import (
     causes_headline,
     finding,
+    headline,
     remarks,
     repair_headline,
     scores_parts,
@@ -14,41 +17,33 @@ from fairtone.report.audit import (
 from views.audit import saved, tabs
 from views.audit.downloads import offer_result_downloads
 from views.audit.examples import show_examples
-from views.audit.experiments import show_running
 from views.audit.fix import offer_reduction, show_fix
 from views.audit.form import offer_new_audit
-from views.audit.opening import (
-    FINISHED_KEY,
-    METRIC_KEY,
-    MODEL,
-    NOTES,
-    SHOWN_KEY,
-    SUBJECT_KEY,
-    TAB_KEY,
-    TABLE,
-    WANTED_KEY,
-)
-from views.audit.results import grouped, pick_audit
-from views.audit.table import show_table_audit
+from views.audit.opening import METRIC_KEY, SHOWN_KEY, TAB_KEY
+from views.audit.results import audits_by_title, grouped
+from views.audit.table import EXAMPLE_TITLE, show_table_audit, tables_by_title
 from views.audit.why import show_why
+
+WHOM, WHY, FIX = "1. Whom", "2. Why", "3. Fix"
+STEP_OF = {AUDIT: WHOM, EXPLAIN: WHY, TRANSPOSE: WHY, REPAIR: FIX}
 
 st.title("Audit", anchor=False)
 st.caption("Whom does a model fail, why, and what fixes that?")
-if wanted := st.session_state.pop(WANTED_KEY, None):
-    st.session_state[SHOWN_KEY] = wanted
-activity = st.container()
-subject = st.sidebar.radio(
-    "What to audit", (MODEL, NOTES, TABLE), key=SUBJECT_KEY, persist_state="session"
-)
-if subject == TABLE:
-    show_table_audit()
+if finished := take_finished(*STEP_OF):
+    st.session_state.update({SHOWN_KEY: finished.title, TAB_KEY: STEP_OF[finished.kind]})
+
+columns_of_table, new_audit = st.sidebar.container(), st.sidebar.container()
+with new_audit:
+    offer_new_audit()
+audits, tables = audits_by_title(), tables_by_title()
+result_column, group_column, metric_column = choice_columns()
+titles = [*audits, *tables, EXAMPLE_TITLE]
+title = result_column.selectbox("Result", titles, key=SHOWN_KEY, bind="query-params")
+if title not in audits:
+    show_table_audit(tables.get(title), columns_of_table)
     st.stop()
 
-with st.sidebar:
-    offer_new_audit(activity, from_notes=subject == NOTES)
-result_column, group_column, metric_column = choice_columns()
-with result_column:
-    audit = pick_audit()
+audit = audits[title]
 with group_column:
     result = grouped(audit, pick_groupings(audit.groupings, "audit_by", audit.experiments_by))
 with metric_column:
@@ -57,37 +52,42 @@ with metric_column:
     )
 
 assert audit.origin
-warn(remarks(result))
 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     with st.container(gap="xsmall"):
-        title = "Whom" if result.explanation or result.repair else ""
-        say(finding(result, metric), is_synthetic=audit.origin.is_synthetic, title=title)
+        say(headline(result, metric), is_synthetic=audit.origin.is_synthetic, title="Whom")
         if result.explanation:
             say(causes_headline(result.explanation), title="Why")
         if result.repair:
             say(repair_headline(result.repair), title="Fix")
     offer_reduction(result)
-show_running(result)
+# One container, whether or not there is a warning, so that the tabs keep their place.
+with st.container():
+    warn(remarks(result))
 
-contents = {
-    "Whom": lambda: show_parts(scores_parts(result, metric), "audit"),
-    "Why": lambda: show_why(result, audit, metric),
-    "Fix": lambda: show_fix(result, metric),
-}
+
+def show_scores() -> None:
+    figure, *rest = scores_parts(result, metric)
+    show_parts([figure, finding(result, metric), *rest], "audit")
+
+
+whom = {"Scores": show_scores}
 if result.breakdown:
-    contents |= {
+    whom |= {
         "Transcriptions": lambda: show_examples(result, metric),
         "Pitch": lambda: tabs.show_pitch(result),
     }
-contents |= {
+whom |= {
     "Systems": lambda: tabs.show_systems(result, audit, metric),
     "Clips": lambda: tabs.show_clips(result),
 }
-# Tabs open elsewhere only under a new key: the browser would go on sending the old choice.
-job_id, tab = st.session_state.get(FINISHED_KEY, ("", None))
-show_tabs(contents, key=TAB_KEY + job_id, default=tab)
+steps = {
+    WHOM: lambda: show_views(whom, "audit_view"),
+    WHY: lambda: show_why(result, audit, metric),
+    FIX: lambda: show_fix(result, metric),
+}
+show_tabs(steps, key=TAB_KEY)
 
 offer_result_downloads(result, "audit", metric)
 if source := source_note(result):
     st.caption(plain(source))
-saved.offer_removal(st.session_state[SHOWN_KEY])
+saved.offer_removal(title)

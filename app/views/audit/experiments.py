@@ -1,17 +1,16 @@
-"""Starting an explanation or a repair as a job, and following it."""
+"""The buttons that start an experiment on a saved audit."""
+
+from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
-from components.common import inform, plain, show_error, show_errors
+from components.common import inform
 from components.privacy import owner
-from fairtone.auditing import Result
-from fairtone.io import EXPLAIN, REPAIR
-from fairtone.jobs import Job, control, create_experiment, job_status, newest_experiment
-from fairtone.report.training import activity
-from views.audit.opening import FINISHED_KEY, WANTED_KEY
-
-_ACTIONS = {EXPLAIN: ("Explaining", "Why"), REPAIR: ("Repairing", "Fix")}
-_REFRESH_S = 1
+from components.work import is_going, start_work
+from fairtone.auditing import CORPUS_GONE, Result
+from fairtone.io import TRANSPOSE
+from fairtone.jobs import create_experiment
 
 
 def offer_experiment(kind: str, result: Result, label: str, key: str) -> None:
@@ -30,39 +29,11 @@ def offer_experiment(kind: str, result: Result, label: str, key: str) -> None:
             "`fairtone corpus intervene`."
         )
         return
-    job = newest_experiment(kind, result.title, owner())
-    status = job and job_status(job)
-    is_busy = bool(status and status.is_active)
-    if status and status.error:
-        show_error(status.error)
-    elif status and status.state == "interrupted":
-        inform("The last try was interrupted. It goes on from the scores that it kept.")
-    if st.button(label, type="primary", key=key, disabled=is_busy or not result.options.by):
-        with show_errors():
-            if not is_busy:
-                control.detach(*create_experiment(kind, result, owner()))
-            st.rerun()
-
-
-def show_running(result: Result) -> None:
-    for kind in _ACTIONS:
-        job = newest_experiment(kind, result.title, owner())
-        if job and job_status(job).is_active:
-            _follow(job, kind)
-
-
-@st.fragment(run_every=_REFRESH_S)
-def _follow(job: Job, kind: str) -> None:
-    status, (action, tab) = job_status(job), _ACTIONS[kind]
-    record = job.runs[0].record
-    if not status.is_active:
-        if "result" in record:
-            st.session_state.update({WANTED_KEY: record["result"], FINISHED_KEY: (job.id, tab)})
-        st.rerun()
-    with st.container(border=True):
-        row = st.container(horizontal=True, vertical_alignment="center")
-        row.progress(status.progress, plain(f"{action}: {activity(status)}"))
-        if row.button("Cancel", icon=":material/stop:", key=f"cancel_{kind}"):
-            control.cancel(job)
-            st.rerun()
-        st.caption(plain(f"{record.get('latest_message', '')} You can leave this page meanwhile."))
+    if not Path(result.origin.manifest).is_file():
+        inform(CORPUS_GONE)
+        return
+    lacks_groups = kind != TRANSPOSE and not result.options.by
+    if st.button(
+        label, type="primary", key=key, disabled=is_going(kind, result.title) or lacks_groups
+    ):
+        start_work((kind, result.title), partial(create_experiment, kind, result, owner()))

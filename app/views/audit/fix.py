@@ -4,6 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from components.choices import choose_model
+from components.navigation import go_to
 from components.page_parts import show_parts
 from fairtone.auditing import HELD_OUT, RepairOutcome, Result
 from fairtone.io import REPAIR
@@ -73,9 +75,9 @@ def _offer_model(found: RepairOutcome, name: str) -> None:
     row.code(name, None, width="content")
     if name in model_folders():
         # The sidebar has drawn the choice of model already, so only a callback can change it.
-        choose = partial(st.session_state.update, model=name)
+        choose = partial(choose_model, name)
         if row.button("Try it on Transcribe", icon=":material/music_note:", on_click=choose):
-            st.switch_page("views/transcribe/transcribe.py")
+            go_to("transcribe")
     if group := found.before.worst_group:
         adapter = Adapter.from_dict(found.record.adapter)
         offer_listening(found.result, group, adapter, "Through the adapter", "repair")

@@ -1,74 +1,86 @@
 """The sidebar's form for a new audit."""
 
-from pathlib import Path
+from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components.choices import model_key, pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
-from components.progress import reporter
-from fairtone.auditing import Options, default_split, run_audit
+from components.privacy import owner
+from components.work import start_work
+from fairtone.auditing import default_split
 from fairtone.corpus import Corpus, library
-from fairtone.models import ModelLike, model_folders, outputs_in_folder, uploaded_outputs
+from fairtone.jobs import create_audit
+from fairtone.models import are_notes, model_folders
 from fairtone.tasks import CLASSES, NOTES, PITCH, TEXT, labelled_tasks
 from views.audit import saved
 from views.audit.opening import SHOWN_KEY
+from views.audit.table import keep_table
 
 _KINDS = {NOTES: "Singing", PITCH: "Singing", TEXT: "Speech", CLASSES: "Classes"}
 _EXAMPLE = "openai/whisper-tiny"
 
 
-def offer_new_audit(activity: DeltaGenerator, *, from_notes: bool) -> None:
-    """Progress and errors go to ``activity``, where the person is looking."""
+def offer_new_audit() -> None:
+    """What is given says what to audit: a table of results, a system's notes, or else a model."""
+    st.subheader("New audit", anchor=False)
     # After a reload the page shows the newest audit, so the form offers the same corpus.
     if (newest := next(iter(saved.audits().values()), None)) and newest.origin:
         suggest_corpus(newest.origin.corpus_name)
     picked = pick_corpus("audit")
     st.page_link("views/corpora/corpora.py", label="Add your own corpus", icon=":material/add:")
+    choices, uploads = st.container(), _pick_outputs()
+    folder = library.typed_path(st.text_input("Or a folder of its notes on this machine"))
     if not picked:
         return
     name, corpus = picked
-    splits = [*corpus.splits, "all"]
-    split = st.selectbox("Split", splits, splits.index(default_split(corpus)))
-    if from_notes:
-        uploads = st.file_uploader(
-            "The system's notes",
-            accept_multiple_files=True,
-            help="A CSV or MIDI file for each clip, named as its recording is, or a zip of them. "
-            "Where recordings share a name, zip the files in folders named as theirs are.",
-        )
-        folder = library.typed_path(st.text_input("Or their folder on this machine"))
-        chosen = st.text_input("The system's name", "My system").strip() or "My system"
-    else:
-        chosen = _pick_model(corpus)
-    skip_unreadable = st.checkbox("Skip clips that cannot be read")
-    is_ready = bool(uploads or folder) if from_notes else bool(chosen)
+    with choices:
+        splits = [*corpus.splits, "all"]
+        split = st.selectbox("Split", splits, splits.index(default_split(corpus)))
+        if uploads or folder:
+            system = st.text_input("The system's name", "My system").strip() or "My system"
+        else:
+            system = _pick_model(corpus)
+    is_lenient = st.checkbox("Skip clips that cannot be read")
     if st.button(
         "Run audit",
         type="primary",
         width="stretch",
         icon=":material/play_arrow:",
-        disabled=not is_ready,
+        disabled=not system,
     ):
-        with activity, show_errors(), st.spinner("Running the audit…"):
-            model: ModelLike = chosen
-            if from_notes and not uploads:
-                model = outputs_in_folder(Path(folder).expanduser(), corpus.split(split), chosen)
-            elif from_notes:
-                files = [(upload.name, upload.getvalue()) for upload in uploads]
-                model = uploaded_outputs(chosen, files, corpus.split(split))
-            result = run_audit(
-                [model],
-                corpus,
-                Options(),
-                split,
-                skip_unreadable=skip_unreadable,
-                name=name,
-                reporter=reporter(),
-            )
-            st.session_state[SHOWN_KEY] = saved.keep(result)
+        files = [(upload.name, upload.getvalue()) for upload in uploads]
+        create = partial(
+            create_audit,
+            owner(),
+            corpus.manifest,
+            name,
+            split,
+            system,
+            folder=folder,
+            uploads=files,
+            skip_unreadable=is_lenient,
+        )
+        start_work((name, split, system, folder, is_lenient, [u.file_id for u in uploads]), create)
+
+
+def _pick_outputs() -> list[UploadedFile]:
+    """Return the uploaded notes. A table of results needs no corpus, so it is shown at once."""
+    uploads = st.file_uploader(
+        "Or upload a system's outputs",
+        accept_multiple_files=True,
+        help="A table of results with a row for each clip. Or its notes for this corpus: a CSV or "
+        "MIDI file for each clip, named as its recording is, or a zip of them.",
+    )
+    is_notes = st.session_state.setdefault("audit_is_notes", {})
+    for upload in (upload for upload in uploads if upload.file_id not in is_notes):
+        with show_errors():
+            if not (found := are_notes(upload.name, upload.getvalue())):
+                st.session_state[SHOWN_KEY] = keep_table(upload.name, upload.getvalue())
+            is_notes[upload.file_id] = found
+    return [upload for upload in uploads if is_notes.get(upload.file_id)]
 
 
 def _pick_model(corpus: Corpus) -> str:
@@ -90,7 +102,7 @@ def _pick_model(corpus: Corpus) -> str:
         models,
         key=model_key(kinds[kind]),
         accept_new_options=True,
-        persist_state="session",
+        bind="query-params",
         placeholder="Train one, or type its folder",
         help=f"One that you trained. {others}",
     )

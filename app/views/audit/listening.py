@@ -1,5 +1,7 @@
 """One clip before and after a change, beside what the model made of each."""
 
+from pathlib import PurePath
+
 import streamlit as st
 
 from components.common import plain, say, show_errors, show_figure
@@ -19,7 +21,13 @@ def offer_listening(
     result: Result, group: str, change: Intervention | Adapter, title: str, key: str
 ) -> None:
     names = with_groups(result, result.clips[["audio"]]).query("group == @group")["audio"]
-    name = st.selectbox(f"A clip of {plain(group)}", names, key=f"{key}_clip", width=480)
+    name = st.selectbox(
+        f"A clip of {plain(group)}",
+        names,
+        format_func=lambda name: "/".join(PurePath(name).parts[-2:]),
+        key=f"{key}_clip",
+        width=480,
+    )
     with show_errors():
         clip = next(clip for clip in corpus_of(result).clips if clip.name == name)
         versions = {"As recorded": Unchanged(), title: change}

@@ -15,17 +15,11 @@ from fairtone.auditing import (
 )
 from fairtone.corpus import Corpus
 from views.audit import saved
-from views.audit.opening import RUNS_KEY, SHOWN_KEY
-
-
-def pick_audit() -> Result:
-    """A browser that has run audits opens on its newest."""
-    audits = _by_title()
-    return audits[st.selectbox("Result", audits, key=SHOWN_KEY, persist_state="session")]
+from views.audit.opening import RUNS_KEY
 
 
 def all_audits() -> list[Result]:
-    return list(_by_title().values())
+    return list(audits_by_title().values())
 
 
 def grouped(audit: Result, by: Sequence[str]) -> Result:
@@ -39,7 +33,8 @@ def corpus_of(result: Result) -> Corpus:
     return audited_corpus(result, open_manifest)
 
 
-def _by_title() -> dict[str, Result]:
+def audits_by_title() -> dict[str, Result]:
+    """A browser's own come first, so that it opens on its newest."""
     return {**saved.audits(), **st.session_state.get(RUNS_KEY, {}), **_stored()}
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from components.common import plain, show_errors, warn
-from components.privacy import owner, viewer
+from components.privacy import viewer
 from fairtone.auditing import (
     MOST_LISTED,
     Result,
-    keep_result,
     read_result,
     saved_folders,
     saved_results,
@@ -20,11 +19,6 @@ from fairtone.io import remove_folder
 def audits() -> dict[str, Result]:
     """Return them by title, from the newest."""
     return {title: result for title, (_, result) in _read([]).items()}
-
-
-def keep(result: Result) -> str:
-    """Save an audit and return its title."""
-    return keep_result(result, owner(), _read([]))
 
 
 def offer_removal(title: str) -> None:

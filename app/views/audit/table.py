@@ -1,11 +1,14 @@
 """The audit of any system from a table of its results."""
 
-import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from collections.abc import Callable
 
-from components.common import inform, offer_download, plain, show_errors, warn
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.common import inform, offer_download, plain, say, show_errors, warn
 from components.glossary import explain
 from components.page_parts import show_parts
+from components.privacy import owner
 from fairtone.auditing import (
     EXAMPLE_NAME,
     Guesses,
@@ -18,41 +21,57 @@ from fairtone.auditing import (
     with_more_columns,
 )
 from fairtone.corpus import MoreColumns
-from fairtone.io import Table, read_table
-from fairtone.report.audit import findings_parts, remarks
+from fairtone.io import BrowserFiles, KeptFile, Table, read_table
+from fairtone.report.audit import findings_parts, headline, remarks
 from views.audit.downloads import offer_result_downloads
 from views.audit.table_roles import pick_roles
 
 _EXAMPLE_KEY = "example"
-_UPLOAD, _HELD = "table_upload", "table_held"
+EXAMPLE_TITLE, _TITLE = "Example: a table of results (synthetic)", "Table: {}"
 _PREVIEW_ROWS = 5
 _FORMAT = """
-Upload a CSV, Excel, JSON or Parquet file with **one row a clip**. It needs a column to group by,
+In the sidebar, upload a CSV, Excel, JSON or Parquet file with **one row a clip**.
+ It needs a column to group by,
 such as `gender`, and one of: a **score**; a **reference** and a **hypothesis** (WER, CER); or a
 **label** and a **prediction** (accuracy, macro-F1). Add `speaker` for honest intervals, and
 `system` and `seed` to compare models.
 """
 
 
-def show_table_audit() -> None:
-    with st.sidebar:
-        upload = _pick_upload()
+def keep_table(name: str, data: bytes) -> str:
+    """Keep an uploaded table for this browser, and return its title among the results."""
+    return _TITLE.format(BrowserFiles(owner(), "tables").keep(name, data).name)
+
+
+def tables_by_title() -> dict[str, KeptFile]:
+    kept = BrowserFiles(owner(), "tables").by_name()
+    return {_TITLE.format(name): file for name, file in reversed(kept.items())}
+
+
+def show_table_audit(file: KeptFile | None, controls: DeltaGenerator) -> None:
+    """With no file, show the example."""
+    controls.subheader("This table", anchor=False)
+    if file:
+        controls.button(
+            f"Remove {plain(file.name)}", on_click=_remove, args=(file,), icon=":material/delete:"
+        )
     with show_errors():
-        if upload is None:
+        if file is None:
             key = _EXAMPLE_KEY
-            table, guesses = _read(key, EXAMPLE_NAME, example_csv())
+            table, guesses = _read(key, EXAMPLE_NAME, example_csv)
             _introduce(table)
         else:
-            key = upload.file_id
-            table, guesses = _read(key, upload.name, upload.getvalue())
+            key = file.digest[:16]
+            table, guesses = _read(key, file.name, file.read)
         given = table
-        with st.sidebar:
-            more, more_key = _pick_more_columns() if upload else (MoreColumns(), "")
+        with controls:
+            more, more_key = _pick_more_columns(file) if file else (MoreColumns(), "")
         if more:
             key += more_key
             table, guesses = _extended(key, table, more)
-        with st.sidebar:
+        with controls:
             roles = pick_roles(table, guesses, key)
+            st.divider()
         if isinstance(roles, str):
             warn(table.remarks)
             inform(roles)
@@ -63,58 +82,61 @@ def show_table_audit() -> None:
         warn(remarks(result))
         if not result.options.system and len(metrics := result.scored_metrics) > 1:
             metric = st.segmented_control("Metric", metrics, default=metrics[0], required=True)
-        first, *rest = findings_parts(result, metric)
-        lead = "**Synthetic example.** " if upload is None else ""
-        st.markdown(lead + plain(str(first)), help=explain(str(first)))
-        show_parts(rest, "table")
-        offer_result_downloads(result, "synthetic-gaps" if upload is None else "gaps", metric)
+        parts = findings_parts(result, metric)
+        if not result.options.system:
+            title = "Synthetic example" if file is None else ""
+            say(headline(result, metric or result.lead_metric), title=title)
+            parts.insert(1, parts.pop(0))
+        show_parts(parts, "table")
+        offer_result_downloads(result, "synthetic-gaps" if file is None else "gaps", metric)
 
 
-def _pick_upload() -> UploadedFile | None:
-    """A visit to another page empties the uploader, so the table is held beside it."""
-    state = st.session_state
+def _columns_beside(file: KeptFile) -> BrowserFiles:
+    return BrowserFiles(owner(), f"columns-{file.digest[:16]}")
 
-    def hold() -> None:
-        state[_HELD] = state[_UPLOAD]
 
-    if upload := st.file_uploader(
-        "Table of results",
-        key=_UPLOAD,
-        on_change=hold,
-        help="It is not saved, and is forgotten when you reload.",
-    ):
-        return upload
-    if held := state.get(_HELD):
-        label = f"Remove {plain(held.name)}"
-        st.button(label, on_click=lambda: state.pop(_HELD), icon=":material/close:")
-    return held
+def _remove(file: KeptFile) -> None:
+    _columns_beside(file).remove_all()
+    file.remove()
 
 
 @st.cache_resource(max_entries=6, show_spinner="Reading the table…")
-def _read(key: str, name: str, _data: bytes) -> tuple[Table, Guesses]:
-    table = read_table(_data, [], name=name)
+def _read(key: str, name: str, _content: Callable[[], bytes]) -> tuple[Table, Guesses]:
+    table = read_table(_content(), [], name=name)
     return table, guess_roles(table)
 
 
-def _pick_more_columns() -> tuple[MoreColumns, str]:
+def _pick_more_columns(file: KeptFile) -> tuple[MoreColumns, str]:
     """Return them with a text that changes whenever they do."""
+    kept, key = _columns_beside(file), f"table_columns_{file.digest[:16]}"
     with st.expander("Add columns"):
         uploads = st.file_uploader(
             "Tables of speakers or clips",
             accept_multiple_files=True,
+            key=key,
             help="Each is joined on the column that it shares, ignoring folders and extensions.",
         )
+        taken = st.session_state.setdefault("table_taken", set())
+        for upload in (upload for upload in uploads if upload.file_id not in taken):
+            kept.keep(upload.name, upload.getvalue())
+            taken.add(upload.file_id)
+        files = kept.by_name().values()
+        for one in files:
+            st.button(
+                f"Remove {plain(one.name)}",
+                key=f"remove_{one.path.stem}",
+                on_click=one.remove,
+                type="tertiary",
+            )
         rule = st.text_input(
             "Columns from an id",
             placeholder="id={scene}-{city}-{clip}",
             help="The column to read, and a name in braces for each of its parts.",
             key="table_extract",
-            persist_state="session",
+            bind="query-params",
         ).strip()
-    tables = tuple(_read(one.file_id, one.name, one.getvalue())[0] for one in uploads)
-    return MoreColumns(tables, (rule,) if rule else ()), repr(
-        [rule, *(u.file_id for u in uploads)]
-    )
+    tables = tuple(_read(one.digest, one.name, one.read)[0] for one in files)
+    return MoreColumns(tables, (rule,) if rule else ()), repr([rule, *(f.digest for f in files)])
 
 
 @st.cache_resource(max_entries=3, show_spinner="Adding the columns…")

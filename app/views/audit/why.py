@@ -3,17 +3,14 @@
 import streamlit as st
 
 from components.choices import choose_groups
-from components.common import plain, show_errors
+from components.common import plain
 from components.page_parts import show_parts
-from components.progress import reporter
-from fairtone.auditing import ORIGINAL, Explanation, Result, with_experiment, with_transposition
+from fairtone.auditing import ORIGINAL, Explanation, Result
 from fairtone.interventions import parse_condition
-from fairtone.io import EXPLAIN
+from fairtone.io import EXPLAIN, TRANSPOSE
 from fairtone.report.audit import cause_parts, change_words, error_parts
-from views.audit import saved
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening
-from views.audit.results import corpus_of
 from views.audit.tabs import name_the_metric
 
 
@@ -55,8 +52,8 @@ def _offer_listening(found: Explanation) -> None:
 
 def _offer_transposition(audit: Result) -> None:
     st.subheader("Transposition test", anchor=False)
-    st.markdown("Move the same recordings from -12 to +12 semitones, and score each copy.")
-    if st.button("Run transposition test", help="It takes about 15 times as long as the audit."):
-        with show_errors():
-            saved.keep(with_experiment(audit, corpus_of(audit), with_transposition, reporter()))
-            st.rerun()
+    st.markdown(
+        "Move the same recordings from -12 to +12 semitones, and score each copy. That takes "
+        "about 15 times as long as the audit."
+    )
+    offer_experiment(TRANSPOSE, audit, "Run transposition test", "audit_transpose")

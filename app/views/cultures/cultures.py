@@ -1,8 +1,8 @@
 import streamlit as st
 
-from components.page_parts import show_tabs
+from components.page_parts import show_tabs, show_views
 from views.cultures import probe_tabs, tabs as culture_tabs
-from views.cultures.opening import MODELS_TAB, TAB_KEY
+from views.cultures.opening import MODELS_TAB, MODELS_VIEW_KEY, TAB_KEY
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
 
@@ -12,7 +12,7 @@ def is_matched() -> bool:
         "Filter banks",
         (PAPER, MATCHED),
         key="cultures_setting",
-        persist_state="session",
+        bind="query-params",
         help="The paper gives its banks from 24 to 84 bands. Matched banks share one band count, "
         "one range and a logarithm, so that the filters alone differ. Mel + PCEN keeps its PCEN.",
     )
@@ -37,17 +37,23 @@ st.caption("Does the mel front-end fail tonal languages and microtonal music?")
 published = st.sidebar.toggle(
     "Show published figures",
     key="cultures_published",
-    persist_state="session",
+    bind="query-params",
     help="The paper's own figures. They are of other data, so compare rankings and not levels.",
 )
-contents = {
+untrained = {
     "Tones": lambda: probe_tabs.show_abx(is_matched(), published),
     "Intervals": lambda: probe_tabs.show_intervals(is_matched(), published),
     "Resolution": lambda: show_resolution(published),
-    MODELS_TAB: lambda: culture_tabs.show_models(published),
+}
+trained = {
+    "Scores": lambda: culture_tabs.show_models(published),
     "Languages": lambda: culture_tabs.show_languages(published),
     "Learned filters": lambda: culture_tabs.show_filters(published),
-    "Claims": show_claims,
+}
+contents = {
+    "Without training": lambda: show_views(untrained, "untrained"),
+    MODELS_TAB: lambda: show_views(trained, MODELS_VIEW_KEY),
+    "The paper's claims": show_claims,
 }
 show_tabs(contents, TAB_KEY)
 st.sidebar.caption(

@@ -2,15 +2,19 @@
 
 import streamlit as st
 
+from components.navigation import go_to
 from components.studies import all_studies
 from fairtone.report.cultures import menu_title
 
 STUDY_KEY, TAB_KEY, MODELS_TAB = "cultures_study", "cultures_tab", "Trained models"
+MODELS_VIEW_KEY = "trained"
 
 
 def offer_cultures(job_id: str) -> None:
     """Show a button that opens a job's study, if the job has one."""
     own = [one for one in all_studies() if not one.is_bundled and one.job == job_id]
     if own and st.button("See by group on Cultures", icon=":material/public:"):
-        st.session_state.update({TAB_KEY: MODELS_TAB, STUDY_KEY: menu_title(own[0])})
-        st.switch_page("views/cultures/cultures.py")
+        st.session_state.update(
+            {TAB_KEY: MODELS_TAB, MODELS_VIEW_KEY: "Scores", STUDY_KEY: menu_title(own[0])}
+        )
+        go_to("cultures")

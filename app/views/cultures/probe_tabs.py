@@ -7,10 +7,10 @@ import streamlit as st
 
 from components.choices import pick_grouping
 from components.common import (
+    finding_above,
     inform,
     offer_download,
     plain,
-    say,
     show_confounds,
     show_figure,
     show_small_print,
@@ -30,7 +30,7 @@ from fairtone.report.probes import (
 )
 from fairtone.studies import Scores
 from fairtone.studies.cultures import paper
-from fairtone.studies.probes import INTERVALS_CENTS, AbxRun
+from fairtone.studies.probes import ABX, INTERVALS_CENTS, AbxRun
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 
@@ -49,21 +49,25 @@ def show_abx(matched: bool, published: bool) -> None:
     with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_abx(matched)
     with result_column:
-        corpus = corpora[pick_probed(list(corpora), probe_corpora.ABX_KEY)]
+        corpus = corpora[pick_probed(list(corpora), ABX)]
     runs = {task_title(run.task): run for run in corpus.runs if run.matched == matched}
     if not runs:
         inform("This corpus was run with the other filter banks. Run it again, or switch back.")
         return
-    run = runs[task_column.selectbox("Contrast", runs, key="cultures_task", help=_ABX_KEY)]
+    run = runs[
+        task_column.selectbox(
+            "Contrast", runs, key="cultures_task", bind="query-params", help=_ABX_KEY
+        )
+    ]
     with group_column:
         by = pick_grouping(run.groupings, "cultures_abx_by")
     found = _abx_report(run, by)
     warn(list(found.warnings()))
 
     voices = voices_finding(corpus.pitch.get(by))
-    say(f"{found.headline} {voices}".strip(), is_synthetic=run.is_synthetic)
     theirs = paper().abx[run.task.on] if published else None
-    show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
+    with finding_above(f"{found.headline} {voices}".strip(), is_synthetic=run.is_synthetic):
+        show_figure(abx_figure(found.over_syllables, found.by_group, theirs), key="cultures_abx")
     st.caption(_ABX_KEY)
     show_confounds(corpus.confounds)
     st.caption(plain(_GAP_KEY.format(f"group by {by}")))
@@ -93,13 +97,14 @@ def show_intervals(matched: bool, published: bool) -> None:
         default="Quarter tone",
         required=True,
         key="cultures_interval",
+        bind="query-params",
         help="A semitone is 100 cents and a quarter tone 50. The shruti, the smallest step of "
         "Indian classical music, is taken as 21.5.",
     )
     found = scores[interval]
-    say(wording.interval_finding(interval, found))
     printed = paper().intervals if published else {}
-    show_figure(abx_figure(found, found, printed.get(interval)), key="cultures_intervals")
+    with finding_above(wording.interval_finding(interval, found)):
+        show_figure(abx_figure(found, found, printed.get(interval)), key="cultures_intervals")
     show_confounds(
         "These are steady synthetic tones, and no music. They show what a front-end can keep "
         "apart, and nothing about any tradition."

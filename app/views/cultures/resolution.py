@@ -4,6 +4,7 @@ import streamlit as st
 
 from components.choices import pick_grouping
 from components.common import (
+    finding_above,
     say,
     show_confounds,
     show_errors,
@@ -17,7 +18,7 @@ from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables
 from fairtone.report.probes import MAX_GROUPS, deficit_figure, deficits
 from fairtone.studies.frontends import Band, BankOptions, build_bank
-from fairtone.studies.probes import COROLLARY_BAND, StoredCorpus, measure_deficits
+from fairtone.studies.probes import COROLLARY_BAND, PITCH_SURVEY, StoredCorpus, measure_deficits
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 
@@ -38,26 +39,34 @@ def show_resolution(matched: bool, published: bool) -> None:
     with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_pitch()
     with result:
-        corpus = corpora.get(pick_probed([*corpora, _EVEN], probe_corpora.PITCH_KEY))
+        corpus = corpora.get(pick_probed([*corpora, _EVEN], PITCH_SURVEY))
     histogram: PitchHistogram | None = None
     if corpus:
         with group:
             histogram = corpus.pitch[pick_grouping(list(corpus.pitch), "cultures_pitch_by")]
     band = band_column.selectbox(
-        "Pitch range", _BANDS, help="Corollary 1 takes 200–500 Hz, which most men speak below."
+        "Pitch range",
+        _BANDS,
+        key="cultures_range",
+        bind="query-params",
+        help="Corollary 1 takes 200–500 Hz, which most men speak below.",
     )
     percent = step.selectbox(
         "Step to resolve",
         _STEPS_PERCENT,
         1,
+        key="cultures_step",
+        bind="query-params",
         format_func=lambda value: f"{value:g}%",
         help="The paper takes 1% of the frequency. A quarter tone is 3%, and a semitone 6%.",
     )
     with show_errors():
         frontends = {bank.name: bank.frontend for bank in banks}
         found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
-        say(f"{deficits.deficit_finding(found)} {deficits.voices_finding(histogram)}".strip())
-        show_figure(deficit_figure(found), key="cultures_deficit")
+        with finding_above(
+            f"{deficits.deficit_finding(found)} {deficits.voices_finding(histogram)}".strip()
+        ):
+            show_figure(deficit_figure(found), key="cultures_deficit")
         if len(found.densities) > MAX_GROUPS:
             st.caption("The figure shows the groups at both ends. The table has them all.")
         show_confounds(corpus.confounds if corpus else "")

@@ -4,16 +4,15 @@ import streamlit as st
 
 from components.choices import pick_grouping, pick_metric
 from components.common import (
+    finding_above,
     inform,
     plain,
-    say,
     show_confounds,
     show_figure,
     show_small_print,
     show_table,
     warn,
 )
-from components.glossary import explain
 from components.studies import all_studies, front_end_studies
 from fairtone.frontends import LABELS
 from fairtone.report import PUBLISHED
@@ -67,11 +66,11 @@ def show_languages(published: bool) -> None:
     others = [name for name in LABELS if name != MEL]
     other = st.selectbox("Against", others, others.index("leaf"), LABELS.__getitem__, width=220)
     if len(table := languages.language_table(speech, other, published)):
-        say(languages.language_finding(table, other))
-        show_table(table, "table_4.csv")
+        with finding_above(languages.language_finding(table, other)):
+            show_table(table, "table_4.csv")
         show_confounds(
             "Each study has its own speakers and material. Compare front-ends along a row, and "
-            "never the rows of different studies. The Trained models tab describes each corpus."
+            "never the rows of different studies. The Scores view describes each corpus."
         )
     else:
         inform(f"No speech study has finished mel and {LABELS[other]}. {_HOW_TO_TRAIN}")
@@ -88,13 +87,14 @@ def show_filters(published: bool) -> None:
         required=True,
         format_func=LABELS.__getitem__,
         key="cultures_learned",
+        bind="query-params",
     )
     if not (found := learned_filters(front_end_studies(), frontend)):
         inform(f"No run with {LABELS[frontend]} has finished. {_HOW_TO_TRAIN}")
         return
-    say(allocation.allocation_finding(found))
     printed = paper().share_in_band.get(frontend) if published else None
-    show_figure(figures.allocation_figure(found, printed), key="cultures_allocation")
+    with finding_above(allocation.allocation_finding(found)):
+        show_figure(figures.allocation_figure(found, printed), key="cultures_allocation")
     show_figure(figures.movement_figure(found), key="cultures_movement")
     st.caption(
         "Figure 2: the filters before and after training, as means over seeds. The grey band is "
@@ -118,9 +118,8 @@ def _show_study(studies: list[Benchmark]) -> None:
     within_groups = is_grouped and not study.has_comparable_groups
     finding = findings.within_groups_finding(found) if within_groups else findings.finding(found)
     warn([findings.unlearned_warning(found), findings.benchmark_chance_warning(study)])
-    mark = "**Synthetic.** " if study.is_synthetic else ""
-    st.markdown(mark + plain(finding), help=explain(finding))
-    show_figure(figures.benchmark_figure(found), key="cultures_scores")
+    with finding_above(finding, title="Synthetic" * study.is_synthetic):
+        show_figure(figures.benchmark_figure(found), key="cultures_scores")
     st.caption("Figure 1: scores by front-end and group, with 95% intervals.")
     show_confounds(findings.confounds(study))
     if not within_groups:
@@ -145,8 +144,8 @@ def _show_recogniser(audits: list[Benchmark]) -> None:
     found, pooled = score_benchmark(audit, LANGUAGE, metric), None
     if TONALITY in audit.groupings:
         pooled = score_benchmark(audit, TONALITY, metric)
-    say(languages.recogniser_finding(found, pooled))
-    show_figure(figures.languages_figure(found), key="cultures_languages")
+    with finding_above(languages.recogniser_finding(found, pooled)):
+        show_figure(figures.languages_figure(found), key="cultures_languages")
     show_confounds(
         audit.source
         or "A recogniser's gap reflects its training data too, so this is no test of mel."
@@ -168,4 +167,4 @@ def _show_method(found: BenchmarkScores) -> None:
 
 def _pick(label: str, studies: list[Benchmark], key: str) -> Benchmark:
     by_title = {findings.menu_title(one): one for one in studies}
-    return by_title[st.selectbox(label, by_title, key=key, persist_state="session", width=460)]
+    return by_title[st.selectbox(label, by_title, key=key, bind="query-params", width=460)]

@@ -14,8 +14,6 @@ _NYQUIST_HZ = SAMPLE_RATE_HZ // 2
 _MIN_BANDS, _MAX_BANDS = 4, 256
 _LONG_S = 40
 _WINDOW_LENGTHS_S = {"10 s": 10, "30 s": 30, "All": math.inf}
-# The steps grow with frequency, so that the low end, which matters most, has room on the slider.
-_BAND_STOPS_HZ = [*range(30, 200, 10), *range(200, 1000, 50), *range(1000, _NYQUIST_HZ + 1, 500)]
 
 
 def pick_frontends() -> list[str]:
@@ -26,7 +24,7 @@ def pick_frontends() -> list[str]:
         selection_mode="multi",
         default=list(LABELS),
         key="frontends_names",
-        persist_state="session",
+        bind="query-params",
         help="\n".join(
             f"- **{LABELS[name]}**: {text}" for name, text in glossary.FRONTENDS.items()
         ),
@@ -36,7 +34,7 @@ def pick_frontends() -> list[str]:
 
 def pick_options() -> BankOptions:
     matched = st.toggle(
-        "Matched", key="frontends_matched", persist_state="session", help=glossary.MATCHED
+        "Matched", key="frontends_matched", bind="query-params", help=glossary.MATCHED
     )
     with st.expander("Band count and range"):
         return BankOptions(
@@ -49,16 +47,24 @@ def pick_options() -> BankOptions:
 
 def pick_band() -> Band:
     default = Band()
-    low_hz, high_hz = st.select_slider(
-        "Band to examine (Hz)",
-        _BAND_STOPS_HZ,
-        value=(default.low_hz, default.high_hz),
-        key="frontends_band",
-        persist_state="session",
-        help="Allocation counts the filters in this band. Filter shapes and Resolution shade it, "
-        "and report on its middle.",
+    explanation = (
+        "Under Filters, Allocation counts the filters in this band, and the others shade it."
     )
-    return Band(low_hz, high_hz)
+    ends = (("Band from (Hz)", "low", default.low_hz), ("to (Hz)", "high", default.high_hz))
+    ends_hz = [
+        place.number_input(
+            label,
+            20,
+            _NYQUIST_HZ,
+            int(hz),
+            5,
+            key=f"frontends_{end}_hz",
+            bind="query-params",
+            help=explanation if end == "low" else None,
+        )
+        for place, (label, end, hz) in zip(st.columns(2), ends, strict=True)
+    ]
+    return Band(*sorted(ends_hz))
 
 
 def pick_window(recording: Recording) -> Window:
@@ -66,7 +72,7 @@ def pick_window(recording: Recording) -> Window:
     duration_s = recording.audio.duration_s
     if duration_s <= _LONG_S:
         return 0.0, duration_s
-    key = f"{recording.digest}_{recording.name}"
+    key = recording.name
     with st.container(horizontal=True):
         length = st.segmented_control(
             "Time window",
@@ -74,7 +80,7 @@ def pick_window(recording: Recording) -> Window:
             default="30 s",
             required=True,
             key=f"frontends_length_{key}",
-            persist_state="session",
+            bind="query-params",
             help="What is drawn and played. The findings are of the whole recording.",
         )
         length_s = min(_WINDOW_LENGTHS_S[length], duration_s)
@@ -84,7 +90,7 @@ def pick_window(recording: Recording) -> Window:
             math.floor(duration_s - min(_WINDOW_LENGTHS_S.values())) + 1,
             disabled=length_s == duration_s,
             key=f"frontends_start_{key}",
-            persist_state="session",
+            bind="query-params",
         )
     # Near the end the window stops moving, and keeps its length.
     end_s = min(start_s + length_s, duration_s)
@@ -100,5 +106,5 @@ def _optional(label: str, option: str, low: int, high: int, step: int) -> int | 
         step=step,
         placeholder="Default",
         key=f"frontends_{option}",
-        persist_state="session",
+        bind="query-params",
     )

@@ -2,47 +2,71 @@
 
 import streamlit as st
 
-from components.common import inform, plain, say, show_figure, show_table
+from components.common import finding_above, inform, plain, say, show_figure, show_table, warn
 from components.recordings import Recording, transcription_of
 from fairtone.frontends import LABELS
 from fairtone.io import Notes
 from fairtone.models import DEFAULT_MODEL, load_transcriber, model_folders
 from fairtone.report.frontends import SINGERS_KEY, singer_findings as findings, singers_figure
-from fairtone.report.notes import ranking_finding, score_table, stacked_rolls
-from fairtone.studies.frontends import STUDY, Bank, SingerStudy, read_singer_studies
+from fairtone.report.notes import (
+    best_frontend_finding,
+    offsets_warning,
+    ranking_finding,
+    score_table,
+    stacked_rolls,
+)
+from fairtone.studies.frontends import STUDY, SingerStudy, read_singer_studies
 from fairtone.studies.tradeoffs import study_runs
 from views.frontends.controls import pick_window
 
+_HOW = "One small transcriber was trained on each front-end, matched at 40 bands."
 
-def show_transcriptions(banks: list[Bank], recordings: list[Recording]) -> None:
-    models = model_folders()
-    if lacking := [bank for bank in banks if f"compact-{bank.name}" not in models]:
-        inform(f"No small network has been trained on {', '.join(b.label for b in lacking)}.")
-    if not (banks := [bank for bank in banks if bank not in lacking]):
-        return
-    recording = recordings[0]
+
+def show_verdict(names: list[str], recordings: list[Recording]) -> Recording:
+    """Say which front-end serves a recording best, and return that recording."""
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    verdict, recording = row.container(), recordings[0]
     if len(recordings) > 1:
         by_name = {recording.name: recording for recording in recordings}
-        recording = by_name[st.selectbox("Recording", by_name, key="frontends_heard", width=360)]
-    reference, basis = recording.reference, "the synthetic voice's own notes"
-    if reference is None:
-        reference = _notes(recording, DEFAULT_MODEL)
-        basis = f"the notes of {DEFAULT_MODEL}, which is also a model"
+        recording = by_name[
+            row.selectbox(
+                "Recording",
+                by_name,
+                label_visibility="collapsed",
+                key="frontends_heard",
+                bind="query-params",
+                width=240,
+            )
+        ]
+    (reference, basis), notes = _reference(recording), _notes_by_frontend(names, recording)
+    with verdict:
+        if len(reference) and notes:
+            finding = best_frontend_finding(recording.name, reference, notes)
+            st.markdown(f"**{plain(finding)}**", help=f"{_HOW} They are scored against {basis}.")
+        elif notes:
+            say(f"No sung notes were found in {recording.name}, so no front-end can be ranked.")
+    return recording
+
+
+def show_transcriptions(names: list[str], recording: Recording) -> None:
+    (reference, basis), notes = _reference(recording), _notes_by_frontend(names, recording)
+    if lacking := [LABELS[name] for name in names if LABELS[name] not in notes]:
+        inform(f"No small network has been trained on {', '.join(lacking)}.")
     if not len(reference):
         inform(f"No sung notes were found in {plain(recording.name)}.")
+    if not (notes and len(reference)):
         return
-    notes = {LABELS[bank.name]: _notes(recording, f"compact-{bank.name}") for bank in banks}
     table = score_table(reference, notes)
     scores = table["COnP (%)"]
     say(ranking_finding(scores, basis))
-    st.caption(
-        "One small network was trained on each front-end, matched at 40 bands, so the "
-        "sidebar's options do not apply. Each gives whole semitones, which costs a voice that "
-        "sings between them. One recording cannot rank front-ends: see Gender gap."
-    )
     titled = {f"{label}: COnP {scores[label]:.0f}%": own for label, own in notes.items()}
     rolls = stacked_rolls(titled, reference, pick_window(recording))
     show_figure(rolls, key="frontends_notes")
+    st.caption(
+        f"{_HOW} So the sidebar's options do not apply. Each gives whole semitones, which costs a "
+        "voice that sings between them. For a ranking over many singers, see Gender gap."
+    )
+    warn([offsets_warning(reference)])
     formats = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
     table = table.reset_index(names="Front-end")
     show_table(table, "frontend_notes.csv", column_config=formats)
@@ -57,22 +81,39 @@ def show_study() -> None:
         format_func=lambda name: f"{name} ({corpora[name].metric})",
         required=True,
         key="frontends_corpus",
-        persist_state="session",
+        bind="query-params",
     )
     singers = corpora[corpus]
     st.subheader("The same singer, lower and higher", anchor=False)
-    say(findings.pitch_finding(singers))
-    show_figure(singers_figure(singers.curves, singers.metric), key="frontends_singers")
+    with finding_above(findings.pitch_finding(singers)):
+        show_figure(singers_figure(singers.curves, singers.metric), key="frontends_singers")
     st.caption(SINGERS_KEY)
     show_table(findings.pitch_table(singers), f"frontend_transposition_{corpus}.csv")
     st.subheader("Men and women", anchor=False)
-    say(findings.gap_finding(singers))
-    show_table(findings.gap_table(singers), f"frontend_gender_gap_{corpus}.csv")
+    with finding_above(findings.gap_finding(singers)):
+        show_table(findings.gap_table(singers), f"frontend_gender_gap_{corpus}.csv")
     st.caption(plain(f"{findings.KEY} {source}"))
 
 
-def _notes(recording: Recording, model: str) -> Notes:
-    return transcription_of(recording, model).notes(load_transcriber(model).thresholds)
+def _reference(recording: Recording) -> tuple[Notes, str]:
+    """Return the notes to score against, and what to call them."""
+    if (reference := recording.reference) is None:
+        basis = f"the notes of {DEFAULT_MODEL}, which is also a model"
+        return _kept_notes(recording.digest, DEFAULT_MODEL, recording), basis
+    is_own = reference is recording.synthetic_notes
+    return reference, "the synthetic voice's own notes" if is_own else "your reference notes"
+
+
+def _notes_by_frontend(names: list[str], recording: Recording) -> dict[str, Notes]:
+    models = model_folders()
+    trained = [name for name in names if f"compact-{name}" in models]
+    return {LABELS[n]: _kept_notes(recording.digest, f"compact-{n}", recording) for n in trained}
+
+
+@st.cache_resource(max_entries=256, show_spinner=False)
+def _kept_notes(digest: str, model: str, _recording: Recording) -> Notes:
+    """These models are bundled, so their files do not change while the app runs."""
+    return transcription_of(_recording, model).notes(load_transcriber(model).thresholds)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the study…")

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from components.common import plain, show_figure, show_table
+from components.common import finding_above, plain, show_figure, show_table
 from components.glossary import explain
 from components.recordings import Recording
 from fairtone.report.frontends import (
@@ -33,27 +33,28 @@ _COLUMN_HELP = {
 def show_spectrograms(banks: list[Bank], recordings: list[Recording]) -> None:
     for number, pair in enumerate(in_pairs(_pick_drawn(recordings))):
         voices = [voice_of(recording) for recording in pair]
-        _say([findings.spacing_finding(banks, voices)], glossary.SPECTROGRAMS)
-        excerpts = []
-        for column, recording in zip(st.columns(len(pair)), pair, strict=True):
-            with column:
-                excerpts.append(excerpt_of(recording, banks, _play(recording)))
-        show_figure(spectrogram_figure(banks, excerpts), key=f"frontends_spectrograms_{number}")
+        with finding_above(findings.spacing_finding(banks, voices)):
+            excerpts = []
+            for column, recording in zip(st.columns(len(pair)), pair, strict=True):
+                with column:
+                    excerpts.append(excerpt_of(recording, banks, _play(recording)))
+            key = f"frontends_spectrograms_{number}"
+            show_figure(spectrogram_figure(banks, excerpts), key, glossary.SPECTROGRAMS)
 
 
-def show_voices(banks: list[Bank], recordings: list[Recording]) -> None:
+def show_coverage(banks: list[Bank], recordings: list[Recording]) -> None:
+    for number, pair in enumerate(in_pairs(_pick_drawn(recordings))):
+        voices = [voice_of(recording) for recording in pair]
+        _say([findings.coverage_finding(banks, voice) for voice in voices], glossary.COVERAGE)
+        show_figure(coverage_figure(banks, voices), key=f"frontends_coverage_{number}")
+
+
+def show_shifts(banks: list[Bank], recordings: list[Recording]) -> None:
     measured = {
         recording: (voice_of(recording), shifts_of(recording, banks)) for recording in recordings
     }
-    pairs = in_pairs([measured[recording] for recording in _pick_drawn(recordings)])
-    st.subheader("Filters in the sung range", help=glossary.COVERAGE, anchor=False)
-    for number, pair in enumerate(pairs):
-        voices = [voice for voice, _ in pair]
-        _say([findings.coverage_finding(banks, voice) for voice in voices])
-        show_figure(coverage_figure(banks, voices), key=f"frontends_coverage_{number}")
-    st.subheader("Response to a quarter tone", help=glossary.SHIFT, anchor=False)
-    for number, pair in enumerate(pairs):
-        _say([findings.shift_finding(banks, voice, shifts) for voice, shifts in pair])
+    for number, pair in enumerate(in_pairs([measured[one] for one in _pick_drawn(recordings)])):
+        _say([findings.shift_finding(banks, *voice) for voice in pair], glossary.SHIFT)
         show_figure(shift_figure(banks, pair), key=f"frontends_shift_{number}")
     _table(tables.voice_table(banks, list(measured.values())), "frontends_by_voice.csv")
 
@@ -105,7 +106,7 @@ def _pick_drawn(recordings: list[Recording]) -> list[Recording]:
         range(0, count, _DRAWN_AT_ONCE),
         format_func=lambda at: f"{at + 1} to {min(at + _DRAWN_AT_ONCE, count)} of {count}",
         key="frontends_first_drawn",
-        persist_state="session",
+        bind="query-params",
         width=220,
     )
     return recordings[first : first + _DRAWN_AT_ONCE]

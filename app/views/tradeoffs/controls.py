@@ -1,5 +1,6 @@
 """The Trade-offs page's controls: what to measure, and how to choose a model."""
 
+import zlib
 from collections.abc import Sequence
 
 import streamlit as st
@@ -94,7 +95,7 @@ def _pick_tolerance(*, is_disabled: bool) -> float:
         step=0.5,
         format="%g",
         key=_TOLERANCE,
-        persist_state="session",
+        bind="query-params",
         disabled=is_disabled,
         help="The paper's rule picks the fairest point whose utility U on the valid data is less "
         "than δ below the unmitigated point's.",
@@ -120,8 +121,8 @@ def _pick(
         label,
         names,
         names.index(default) if default else 0,
-        key=f"tradeoff_{label}_{names}_{default}",
-        persist_state="session",
+        key=f"{label}_{zlib.crc32(repr((names, default)).encode()):x}",
+        bind="query-params",
         help=explanation,
     )
 

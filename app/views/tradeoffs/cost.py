@@ -2,7 +2,13 @@
 
 import streamlit as st
 
-from components.common import say, show_confounds, show_figure, show_small_print, show_table
+from components.common import (
+    finding_above,
+    show_confounds,
+    show_figure,
+    show_small_print,
+    show_table,
+)
 from components.studies import front_end_studies, stored_probes
 from fairtone.frontends import LABELS
 from fairtone.report.cultures import (
@@ -22,9 +28,7 @@ _NONE = "None"
 def show_cost_tradeoff() -> None:
     probed, trained, costs = _probe_gaps(), trained_gaps(front_end_studies()), bundled_costs()
     gap_column, published_column = st.columns([3, 1])
-    title = gap_column.selectbox(
-        "Gap", [*probed, *trained], key="cost_gap", persist_state="session"
-    )
+    title = gap_column.selectbox("Gap", [*probed, *trained], key="cost_gap", bind="query-params")
     gap = probed[title] if title in probed else trained[title]()
     domain = published_column.selectbox(
         "Published figures",
@@ -38,8 +42,8 @@ def show_cost_tradeoff() -> None:
         st.info("Mel has no gap here, so there is none to reduce.")
         return
     finding = cost_finding(found, has_one_seed=gap.has_one_seed)
-    say(finding, title, *(LABELS[point.frontend] for point in found))
-    show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
+    with finding_above(finding, title, *(LABELS[point.frontend] for point in found)):
+        show_figure(cost_figure(found, paper().domains.get(domain)), key="cost_figure")
     show_confounds(gap.confounds)
     columns = {
         "Cost (× mel)": st.column_config.NumberColumn(format="%.2f"),

@@ -4,6 +4,7 @@ import streamlit as st
 
 from components.choices import choose_model
 from components.common import plain
+from components.navigation import go_to
 from fairtone.models import model_folders
 from fairtone.report.tradeoffs import findings
 from fairtone.studies.tradeoffs import Analysis, Selection
@@ -25,4 +26,4 @@ def show_model_to_keep(analysis: Analysis, selection: Selection | None) -> None:
     for label, page in (pages | {"Audit it": "audit"}).items():
         if st.button(label, width="stretch"):
             choose_model(run.id, task)
-            st.switch_page(f"views/{page}/{page}.py")
+            go_to(page)

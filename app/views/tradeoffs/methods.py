@@ -92,7 +92,7 @@ def _show_figure(view: View) -> View:
         default=_WORST,
         required=True,
         key="tradeoff_height",
-        persist_state="session",
+        bind="query-params",
         label_visibility="collapsed",
     )
     if height != _PAPERS:
@@ -122,7 +122,7 @@ def _pick_look(view: View) -> tuple[View, bool]:
             default=options[0],
             required=True,
             key=f"tradeoff_{label}",
-            persist_state="session",
+            bind="query-params",
             label_visibility="collapsed",
         )
         for label, options in (("Layout", [_TOGETHER, _PANELS]), ("Axes", [_SCORES, _CHANGES]))
@@ -131,7 +131,7 @@ def _pick_look(view: View) -> tuple[View, bool]:
         "Close-up",
         value=True,
         key="tradeoff_close_up",
-        persist_state="session",
+        bind="query-params",
         help=f"Fits the axes to the points that lose at most {FAR_POINTS:g} points of utility. "
         "Drag in the figure to zoom in further, and double-click to go back.",
     )
@@ -141,7 +141,7 @@ def _pick_look(view: View) -> tuple[View, bool]:
     is_wanted = row.toggle(
         "Published points",
         key="tradeoff_published",
-        persist_state="session",
+        bind="query-params",
         disabled=not fits,
         help="The paper's own results, on other data. It gives COnP and COnPOff by gender, and "
         "they are drawn when the methods are together.",

@@ -49,7 +49,7 @@ def show_point(analysis: Analysis, chosen: str | None) -> None:
         "Point",
         tradeoff.results,
         key=_POINT,
-        persist_state="session",
+        bind="query-params",
         help="Pick one here, or click it in a figure.",
     )
     result = tradeoff.results[name]

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from components.common import plain
+from components.navigation import go_to
 from fairtone.io import Run, finished_runs
 from fairtone.jobs import Status, all_statuses
 from fairtone.studies import Study, studies
@@ -29,7 +30,7 @@ def offer_tradeoffs(job_id: str) -> None:
     choices = comparable_studies()
     if job_id in choices and st.button("Compare on Trade-offs"):
         st.session_state.update({_NEWEST: next(iter(choices)), _STUDY: job_id})
-        st.switch_page("views/tradeoffs/tradeoffs.py")
+        go_to("tradeoffs")
 
 
 def pick_study(choices: dict[str, Study]) -> Study:
@@ -37,7 +38,7 @@ def pick_study(choices: dict[str, Study]) -> Study:
     newest = next(iter(choices))
     if st.session_state.get(_NEWEST) != newest or st.session_state.get(_STUDY) not in choices:
         st.session_state[_NEWEST] = st.session_state[_STUDY] = newest
-    return choices[st.selectbox("Study", choices, key=_STUDY, persist_state="session")]
+    return choices[st.selectbox("Study", choices, key=_STUDY, bind="query-params")]
 
 
 def pick_further_runs(study: Study, choices: dict[str, Study]) -> tuple[Run, ...]:
@@ -51,7 +52,7 @@ def pick_further_runs(study: Study, choices: dict[str, Study]) -> tuple[Run, ...
         others,
         key=f"tradeoff_added_{study.name}",
         placeholder="No other study",
-        persist_state="session",
+        bind="query-params",
         help="Runs that differ only in their seed become one point.",
     )
     return tuple(run for name in added for run in choices[name].runs)

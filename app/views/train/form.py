@@ -1,6 +1,7 @@
 """The form that starts a job. All it makes is the arguments of ``fairtone train``."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,18 @@ import streamlit as st
 from components.common import inform, plain, show_errors, warn
 from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
+from components.navigation import go_to
 from components.page_parts import choice_columns
 from components.privacy import visible_corpora
+from components.work import start_job
 from fairtone.corpus import files_stamp, library
-from fairtone.jobs import Request, as_arguments, control, create_job, start_from
+from fairtone.jobs import Request, as_arguments, create_job, start_from
 from fairtone.models import is_repaired, model_folders
 from fairtone.report.training import brief, describe_device
 from fairtone.tasks import TEXT
 from fairtone.training import PlannedRun, Recipe, bundled_recipes, read_document, read_plan
 from views.train.job_board import choose_job
+from views.train.keeping import keep_form, restore_form
 from views.train.settings import Form, change_settings
 
 _RECIPE, _FILLED = "train_recipe", "train_filled"
@@ -33,12 +37,14 @@ def open_train_page(
     if names:
         choose_corpus(names[0])
     # A new number gives every widget a new key, and so the value that is asked for here.
+    restore_form()
     number = st.session_state.get(_FILLED, (0,))[0] + 1
     st.session_state[_FILLED] = number, recipe, names[1:], dict(settings or {})
-    st.switch_page("views/train/train.py")
+    go_to("train")
 
 
 def fill_in_form() -> Request | None:
+    restore_form()
     number, filled_recipe, more, filled = st.session_state.get(_FILLED, (0, _FIRST_RECIPE, [], {}))
     places = choice_columns((1, 1, 1))
     titles = _recipe_titles()
@@ -64,6 +70,14 @@ def fill_in_form() -> Request | None:
     news, common = st.container(), st.sidebar.container()
     extras = st.sidebar.container(horizontal=True, vertical_alignment="center")
 
+    st.sidebar.button(
+        "Reset the form",
+        on_click=_reset,
+        args=(number, name),
+        type="tertiary",
+        icon=":material/restart_alt:",
+    )
+
     with extras.popover("Corpora", icon=":material/library_music:"):
         corpora, folder = _pick_corpora(form, recipe, entry, more)
     groupings: Sequence[str] = ()
@@ -79,6 +93,7 @@ def fill_in_form() -> Request | None:
                 offer_split(entry, corpus, "train")
     plan = _read_plan(name, corpora, as_arguments(changes))
     changes |= change_settings(form, plan, groupings, common, extras)
+    keep_form(f"{_RECIPE}_{number}", _FILLED, prefix=form.name)
     return Request(name, corpora, as_arguments(changes))
 
 
@@ -103,10 +118,12 @@ def offer_start(request: Request) -> None:
     device = describe_device(plan[0].recipe.compute)
     row.markdown(f"{runs} on **{plain(device)}**. It goes on if you close this page or the app.")
     if is_asked:
-        job, lock = create_job(request)
-        control.detach(job, lock)
-        choose_job(job.id)
+        choose_job(start_job(request.command, partial(create_job, request)).id)
         st.rerun()
+
+
+def _reset(number: int, recipe: str) -> None:
+    st.session_state[_FILLED] = number + 1, recipe, [], {}
 
 
 def _read_plan(

@@ -21,7 +21,7 @@ def choose_job(job_id: str) -> None:
 
 def show_jobs() -> None:
     st.subheader("Jobs", anchor=False)
-    statuses = all_statuses()
+    statuses = _training_jobs()
     if not statuses:
         show_example()
         return
@@ -29,12 +29,17 @@ def show_jobs() -> None:
     st.fragment(_show_board, run_every=_REFRESH_S if going else None)(going)
 
 
+def _training_jobs() -> list[Status]:
+    """Audits and probes are followed above every page, for their own browser alone."""
+    return [status for status in all_statuses() if status.makes_models]
+
+
 def _going(statuses: list[Status]) -> set[str]:
     return {status.id for status in statuses if status.is_active}
 
 
 def _show_board(going: set[str]) -> None:
-    statuses = all_statuses()[::-1]
+    statuses = _training_jobs()[::-1]
     if not statuses or _going(statuses) != going:
         # The form must offer a new model, and the refreshing must start or stop.
         st.rerun()
@@ -54,7 +59,7 @@ def _show_board(going: set[str]) -> None:
             key=_CHOSEN,
             label_visibility="collapsed",
             width=280,
-            persist_state="session",
+            bind="query-params",
         )
         show_job(find_job(job_id), by_id[job_id], row)
 

@@ -8,10 +8,13 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from components.choices import choose_model
 from components.common import plain, say, show_error, show_figure, show_table, warn
-from fairtone.io import EXPLAIN, Run, bundled
+from components.navigation import go_to
+from fairtone.io import Run, bundled
 from fairtone.jobs import Job, RunStatus, Status, control, final_scores, varied_text
 from fairtone.report.training import activity, curves_figures, curves_finding
+from fairtone.wording import listed
 
 _COLORS: dict[str, Any] = {
     "queued": "gray",
@@ -40,8 +43,6 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
             * (status.launcher == "slurm"),
             icon=":material/warning:",
         )
-    if status.task == EXPLAIN and status.state == "done":
-        st.markdown("The explanation is with its audit, on the Audit page.")
     if status.models:
         _show_scores(job, status)
     if status.runs:
@@ -76,7 +77,11 @@ def _offer_actions(job: Job, status: Status, row: DeltaGenerator) -> None:
         st.markdown(
             plain(f"This removes {job.id} for good, with {models}its checkpoints and log.")
         )
-        if st.button("Delete for good", type="primary", key=f"delete_{job.id}"):
+        if waiting := control.jobs_starting_from(job):
+            warn([f"Finish or delete {listed(waiting)} first, which starts from its model."])
+        if st.button(
+            "Delete for good", type="primary", key=f"delete_{job.id}", disabled=bool(waiting)
+        ):
             control.delete(job)
             st.rerun()
 
@@ -91,8 +96,8 @@ def _show_scores(job: Job, status: Status) -> None:
         if len(runs) > 1:
             _offer_tradeoffs(job)
         elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
-            st.session_state.model = runs[0].id
-            st.switch_page("views/transcribe/transcribe.py")
+            choose_model(runs[0].id)
+            go_to("transcribe")
         if not is_notes and not runs[0].is_repair:
             _offer_cultures(job)
     table = _scores(tuple(str(run.folder) for run in runs))

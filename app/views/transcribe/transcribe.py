@@ -4,7 +4,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from components.choices import pick_model
-from components.common import offer_download, plain, show_errors, show_table, warn
+from components.common import offer_download, plain, say, show_errors, show_table, warn
 from components.note_view import show_notes
 from components.recordings import (
     pick_recording,
@@ -15,7 +15,7 @@ from components.recordings import (
 from fairtone.io import notes_csv, notes_midi, pitch_track_csv
 from fairtone.models import load_transcriber
 from fairtone.report.audit import METRIC_MEANINGS
-from fairtone.report.notes import errors_finding, note_table, notes_finding
+from fairtone.report.notes import errors_finding, note_table, notes_finding, offsets_warning
 from fairtone.tasks import note_scores
 from views.transcribe.transposition_test import offer_transposition_test
 
@@ -33,9 +33,9 @@ defaults = load_transcriber(model).thresholds
 
 
 def pick_threshold(label: str, default: float, advice: str) -> float:
-    key = f"transcribe_{label}_{model}"
+    key = f"{label.split()[0].lower()}_{model}"
     return controls.slider(
-        label, 0.05, 0.95, default, 0.05, key=key, help=advice, width=220, persist_state="session"
+        label, 0.05, 0.95, default, 0.05, key=key, help=advice, width=220, bind="query-params"
     )
 
 
@@ -56,18 +56,14 @@ transcription = transcription_of(recording, model)
 notes, track = transcription.notes(thresholds), transcription.pitch_track
 
 with finding:
-    sentences = [notes_finding(notes, recording.audio.duration_s)]
-    if reference is not None:
-        sentences.append(errors_finding(reference, notes))
-    st.markdown(f"**{plain(recording.name)}**: {' '.join(sentences)}")
+    st.markdown(f"**{plain(recording.name)}**: {notes_finding(notes, recording.audio.duration_s)}")
     warn([range_warning_of(recording, model)])
-    if recording.reference is not None:
-        st.caption("A synthetic voice is easier than a real one. Upload or record your own.")
 if reference is not None:
     with controls.container(horizontal=True, gap="medium", width="content"):
         for metric, score in reversed(note_scores(reference, notes).items()):
-            shown = "n/a" if score is None else f"{score:.1%}"
-            st.metric(metric, shown, help=METRIC_MEANINGS[metric], width="content")
+            if score is not None:
+                st.metric(metric, f"{score:.1%}", help=METRIC_MEANINGS[metric], width="content")
+    warn([offsets_warning(reference)])
 
 show_notes(
     recording.audio,
@@ -76,7 +72,12 @@ show_notes(
     track=track,
     reference=reference,
     height_px=420,
+    identity=recording.digest,
 )
+if reference is not None:
+    say(errors_finding(reference, notes))
+if recording.synthetic_notes is not None:
+    st.caption("A synthetic voice is easier than a real one. Upload or record your own.")
 
 stem = PurePath(recording.name).stem
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -84,7 +85,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     pitch_bend = st.toggle(
         "Pitch bend in MIDI",
         key="transcribe_bend",
-        persist_state="session",
+        bind="query-params",
         help="Keep each note's cents (hundredths of a semitone), for microtonal singing.",
     )
 with buttons:

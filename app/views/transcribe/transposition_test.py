@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from components.common import say, show_errors, show_figure, show_table
+from components.common import finding_above, show_errors, show_figure, show_table
 from components.recordings import Recording
 from fairtone.auditing import recording_curve
 from fairtone.io import Notes
@@ -16,7 +16,7 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
         "Would the model do as well if this voice were lower or higher? The recording is moved "
         f"from -12 to +12 semitones, and scored against {basis} at the model's own thresholds."
     )
-    key = (recording.digest, model, reference)
+    key = (recording.digest, model, id(reference))
     if st.button("Run transposition test"):
         with show_errors(), st.spinner("Transposing…"):
             curve = recording_curve(recording.name, recording.audio, load_model(model), reference)
@@ -24,8 +24,8 @@ def offer_transposition_test(recording: Recording, model: str, reference: Notes 
     made_for, curve = st.session_state.get("transcribe_curve", (None, None))
     if made_for == key:
         metric = "Agreement" if reference is None else "COnP"
-        say(shift_finding(curve, metric))
-        show_figure(shift_figure(curve, metric))
+        with finding_above(shift_finding(curve, metric)):
+            show_figure(shift_figure(curve, metric))
         st.caption(SHIFT_KEY)
         show_table(
             curve[["semitones", "round_trip", "score"]].round(4),

@@ -5,6 +5,7 @@ from .guesses import Guesses as Guesses, guess_roles as guess_roles
 from .options import Options as Options
 from .origin import HELD_OUT as HELD_OUT, Origin as Origin
 from .reopening import (
+    CORPUS_GONE as CORPUS_GONE,
     audited_corpus as audited_corpus,
     audited_model as audited_model,
     heard_as as heard_as,

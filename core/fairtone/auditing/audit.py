@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -154,12 +155,14 @@ def run_audit(
     experiment: Experiment | None = None,
     skip_unreadable: bool = False,
     resume: bool = False,
+    shards: Sequence[Path] = (),
     name: str | None = None,
     reporter: Reporter = SILENT,
 ) -> Result:
     """Audit the first of ``models``, against the rest.
 
-    ``scoring`` has the task's options, and ``name`` is what to call the corpus.
+    ``scoring`` has the task's options, and ``name`` is what to call the corpus. ``shards`` are
+    folders in which `score_shard` has left estimates.
     """
     check_fraction_gap(options.max_gap)
     split = split.lower() if split else default_split(whole)
@@ -177,7 +180,7 @@ def run_audit(
     checking = reporter.stage("Checking")
     labelled = read_references(corpus, task, loaded, checking, skip_unreadable=skip_unreadable)
     results = []
-    with journals(loaded, task, resume=resume) as kept:
+    with journals(loaded, task, resume=resume, shards=shards) as kept:
         for given, model, journal in zip(models, loaded, kept, strict=True):
             scored = score_clips(
                 model, labelled, journal=journal, progress=reporter.stage("Scoring")
@@ -188,6 +191,26 @@ def run_audit(
         if experiment:
             first = experiment(first, loaded[0], labelled, kept[0], reporter)
     return replace(first, others=tuple(others))
+
+
+def score_shard(
+    models: Sequence[ModelLike],
+    corpus: Corpus,
+    task_name: str | None,
+    folder: Path,
+    reporter: Reporter,
+) -> None:
+    """Leave the models' estimates for these clips in a folder. The audit names any bad clips."""
+    loaded = [load_model(model, corpus) for model in models]
+    task = choose_task(loaded, corpus, task_name, {})
+    if not any(any(corpus.rows.get(column, ())) for column in task.label_columns):
+        return
+    labelled = read_references(
+        corpus, task, loaded, reporter.stage("Checking"), skip_unreadable=True
+    )
+    for model in loaded:
+        journal = Journal(model, task, resume=True, folder=folder)
+        score_clips(model, labelled, journal=journal, progress=reporter.stage("Scoring"))
 
 
 def open_corpus(

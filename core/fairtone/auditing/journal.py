@@ -33,20 +33,31 @@ class Journal:
     """Estimates by a key that identifies their input.
 
     A model with no fingerprint, such as a function, gets its earlier estimates back only if the
-    caller vouches with ``resume`` that it has not changed.
+    caller vouches with ``resume`` that it has not changed. A shard of an audit keeps its journal
+    in a ``folder`` of its own, and the whole audit then reads those of all the ``shards``.
     """
 
-    def __init__(self, model: Model, task: Task, *, resume: bool = False) -> None:
+    def __init__(
+        self,
+        model: Model,
+        task: Task,
+        *,
+        resume: bool = False,
+        folder: Path | None = None,
+        shards: Sequence[Path] = (),
+    ) -> None:
         fingerprint = model.fingerprint()
         self.resumes_by_itself = fingerprint is not None
         identity = repr((fingerprint or model.name, task.name, _code_state()))
         name = hashlib.sha256(identity.encode()).hexdigest()[:24]
-        self._path = home() / "unfinished-audits" / f"{name}.jsonl"
+        self._path = (folder or home() / "unfinished-audits") / f"{name}.jsonl"
         self.estimates: dict[str, Label] = {}
         if resume or self.resumes_by_itself:
-            self._read()
+            self._read(self._path)
         else:
             self.delete()
+        for shard in shards:
+            self._read(shard / self._path.name)
 
     def add(self, key: str, estimate: Label) -> None:
         entry = estimate if isinstance(estimate, str) else asdict(estimate)
@@ -72,8 +83,8 @@ class Journal:
                 if time.time() - path.stat().st_mtime > _KEPT_FOR_S:
                     path.unlink()
 
-    def _read(self) -> None:
-        with suppress(OSError), self._path.open("rb") as file:
+    def _read(self, path: Path) -> None:
+        with suppress(OSError), path.open("rb") as file:
             for line in file:
                 with suppress(ValueError):
                     key, entry = json.loads(line)
@@ -81,9 +92,11 @@ class Journal:
 
 
 @contextmanager
-def journals(models: Sequence[Model], task: Task, *, resume: bool) -> Iterator[list[Journal]]:
+def journals(
+    models: Sequence[Model], task: Task, *, resume: bool, shards: Sequence[Path] = ()
+) -> Iterator[list[Journal]]:
     """Yield a journal for each model. If the block is stopped, its error notes what was kept."""
-    kept = [Journal(model, task, resume=resume) for model in models]
+    kept = [Journal(model, task, resume=resume, shards=shards) for model in models]
     try:
         yield kept
     except BaseException as error:

@@ -19,6 +19,10 @@ from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model
 from fairtone.tasks.melody import Label, Melody
 
+CORPUS_GONE = (
+    "This audit's corpus has been removed or moved, so its clips cannot be heard or tested again. "
+    "Its scores still hold."
+)
 _AGAIN = "Its scores still hold. Run the audit again to go further."
 
 
@@ -27,10 +31,12 @@ def audited_corpus(result: Result, read: Callable[[Path], Corpus] = read_manifes
     assert result.origin and result.origin.manifest
     manifest, names = Path(result.origin.manifest), result.clips["audio"]
     if not manifest.is_file():
-        raise InputError(f"This audit's corpus is no longer at {manifest}. {_AGAIN}")
+        raise InputError(CORPUS_GONE)
     clips = {clip.name: clip for clip in read(manifest).clips}
     if gone := next((name for name in names if name not in clips), None):
-        raise InputError(f"{manifest} no longer lists {gone}, as it did. {_AGAIN}")
+        raise InputError(
+            f"{result.origin.corpus_name} no longer lists {gone}, as it did. {_AGAIN}"
+        )
     files = {c: [str(getattr(clips[name], c) or "") for name in names] for c in ("notes", "f0")}
     return Corpus(manifest, tuple(clips[name] for name in names), result.clips.assign(**files))
 

@@ -9,6 +9,7 @@ from fairtone.cli.app import open_app
 from fairtone.cli.audit import audit
 from fairtone.cli.benchmark import benchmark
 from fairtone.cli.cache import cache_app
+from fairtone.cli.check_gpu import check_gpu
 from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
 from fairtone.cli.explain import explain, repair
@@ -42,6 +43,7 @@ app.command()(abx)
 app.add_typer(probe_app, name="probe")
 app.add_typer(corpus_app, name="corpus")
 app.command()(train)
+app.command(short_help="Try this machine's GPU, in about two minutes.")(check_gpu)
 app.add_typer(jobs_app, name="jobs")
 app.add_typer(cache_app, name="cache")
 

@@ -1,18 +1,22 @@
 """``fairtone audit``: how well a model serves each group of a corpus."""
 
+import shlex
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fairtone.cli import results
-from fairtone.cli.options import AsJson, Groups, Manifest, Report, split_commas
+from fairtone.cli.options import AsJson, Device, Groups, Manifest, Report, split_commas
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
-from fairtone.io.progress import Reporter
+from fairtone.io.progress import Reporter, tell
 from fairtone.models.folders import DEFAULT_MODEL
+
+if TYPE_CHECKING:
+    from fairtone.corpus.manifest import Corpus
 
 # What stands in the header of a file of scores for notes, pitch, text and classes.
 _CSV_MARKS = (
@@ -60,6 +64,24 @@ def audit(
     missing: results.Missing = None,
     max_gap: results.MaxGap = None,
     min_ratio: results.MinRatio = None,
+    device: Device = None,
+    shards: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Run the model as a job, on N parts of the corpus."),
+    ] = None,
+    slurm: Annotated[
+        bool, typer.Option("--slurm", help="Send the shards to Slurm, as an array.")
+    ] = False,
+    slurm_settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="For --slurm, as in partition=gpu."),
+    ] = None,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="Print the job's id, to give to --from-job later.")
+    ] = False,
+    from_job: Annotated[
+        str | None, typer.Option(metavar="ID", help="Use the estimates that this job made.")
+    ] = None,
     report: Report = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="F.csv", help="Also write each clip's scores.")
@@ -67,10 +89,12 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a corpus and compare the groups."""
-    from fairtone.auditing.audit import open_corpus, run_audit
+    from fairtone.auditing.audit import default_split, open_corpus, run_audit, select_clips
     from fairtone.auditing.options import Options
     from fairtone.auditing.shifts import with_transposition
     from fairtone.corpus.more_columns import MoreColumns
+    from fairtone.jobs.shards import shard_folders
+    from fairtone.models.functions import named_model
     from fairtone.models.loading import is_folder_of_outputs
 
     options = Options(
@@ -97,9 +121,20 @@ def audit(
             map(is_folder_of_outputs, [estimates or model or DEFAULT_MODEL, *(against or ())])
         ),
     )
+    if slurm_settings and not slurm:
+        raise InputError("--set is for the settings of Slurm. Add --slurm.")
+    if shards or slurm or detach:
+        names = [model or DEFAULT_MODEL, *(against or ())]
+        if estimates or from_job:
+            raise InputError("With --estimates or --from-job no model runs, so no job is needed.")
+        chosen, _ = select_clips(
+            corpus.split(split.lower() if split else default_split(corpus)), options
+        )
+        settings = (slurm_settings or []) if slurm else None
+        from_job = _run_shards(chosen, names, task, shards or 1, settings, detach=detach)
     # What a user's function prints must not end up in the JSON.
     with redirect_stdout(sys.stderr):
-        first, *others = map(results.named_model, [model, *(against or ())])
+        first, *others = map(named_model, [model, *(against or ())])
         result = run_audit(
             [estimates or first, *others],
             corpus,
@@ -115,6 +150,43 @@ def audit(
             experiment=with_transposition if transpose else None,
             skip_unreadable=skip_unreadable,
             resume=resume,
+            shards=shard_folders(from_job) if from_job else (),
             reporter=Reporter(),
         )
     results.show_result(result, report, csv, as_json=as_json)
+
+
+def _run_shards(
+    corpus: "Corpus",
+    models: list[str],
+    task: str | None,
+    count: int,
+    slurm_settings: list[str] | None,
+    *,
+    detach: bool,
+) -> str:
+    """Return the job's id once it is done. If it is detached or stops, end the command."""
+    from fairtone.cli.following import follow
+    from fairtone.cli.jobs import ending
+    from fairtone.jobs import control
+    from fairtone.jobs.shards import create_shards
+    from fairtone.jobs.status import job_status
+    from fairtone.models.loading import is_folder_of_outputs
+
+    command = shlex.join(["fairtone", *sys.argv[1:]])
+    running = [name for name in models if not is_folder_of_outputs(name)]
+    if not running:
+        raise InputError("These are stored outputs. No model runs, so no job is needed.")
+    job, lock = create_shards(command, corpus, running, task, count, slurm_settings)
+    tell(
+        f"Job {job.id} makes the estimates. To get its result later, give this command "
+        f"--from-job {job.id} in place of the options for a job."
+    )
+    if detach:
+        control.detach(job, lock)
+        print(job.id)
+        raise typer.Exit
+    if exit_code := follow(job, lock):
+        tell(ending(job_status(job)))
+        raise typer.Exit(exit_code)
+    return job.id

@@ -40,11 +40,12 @@ def explain(
 ) -> None:
     """Test which properties of the audio cause a model's gap."""
     import fairtone
+    from fairtone.models.functions import named_model
 
     # What a user's function prints must not end up in the JSON.
     with redirect_stdout(sys.stderr):
         result = fairtone.explain(
-            results.named_model(model),
+            named_model(model),
             manifest,
             split_commas(by),
             split,
@@ -87,11 +88,12 @@ def repair(
 ) -> None:
     """Raise a model's worst group with an adapter, without retraining."""
     import fairtone
+    from fairtone.models.functions import named_model
 
     check_new_folder(out)
     with redirect_stdout(sys.stderr):
         result = fairtone.repair(
-            results.named_model(model),
+            named_model(model),
             manifest,
             split_commas(by),
             task,

@@ -23,7 +23,7 @@ JobId = Annotated[str, typer.Argument(metavar="ID", help="As 'fairtone jobs list
 _LOG_LINES = 10
 
 jobs_app = typer.Typer(
-    help="List, show, cancel, resume or delete training jobs.",
+    help="List, show, cancel, resume or delete jobs.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
@@ -74,7 +74,7 @@ def cancel(job_id: JobId, as_json: AsJson = False) -> None:
     job = find_job(job_id)
     control.cancel(job)
     status = job_status(job)
-    tell(_ending(status))
+    tell(ending(status))
     if as_json:
         print_json(status.to_dict())
 
@@ -122,7 +122,7 @@ def carry_out(job: Job, lock: BinaryIO, *, is_detached: bool, as_json: bool) -> 
     else:
         exit_code = follow(job, lock)
     status = job_status(job)
-    tell(_ending(status))
+    tell(ending(status))
     if as_json:
         print_json(status.to_dict())
     else:
@@ -131,9 +131,11 @@ def carry_out(job: Job, lock: BinaryIO, *, is_detached: bool, as_json: bool) -> 
     raise typer.Exit(exit_code)
 
 
-def _ending(status: "Status") -> str:
+def ending(status: "Status") -> str:
     if status.is_active:
         return f"It is {status.state}. See it with 'fairtone jobs show {status.id}'."
+    if status.state == "done" and not status.makes_models:
+        return f"Job {status.id} is done."
     if status.state == "done":
         return (
             f"Job {status.id} is done. Use a model by its name, with --model, and see its scores "

@@ -11,7 +11,6 @@ from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
-    from fairtone.models.loading import ModelLike
 
 AnyModel = Annotated[
     str | None,
@@ -80,13 +79,6 @@ MinRatio = Annotated[
         help="Exit with 1 if the lowest group score over the highest is smaller, such as 0.8.",
     ),
 ]
-
-
-def named_model(name: str | None) -> "ModelLike":
-    """Only the command line runs code that a name points to."""
-    from fairtone.models.functions import function_from_file, names_function
-
-    return function_from_file(name) if name and names_function(name) else name or DEFAULT_MODEL
 
 
 def show_result(result: "Result", report: Path | None, csv: Path | None, *, as_json: bool) -> None:

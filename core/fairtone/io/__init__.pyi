@@ -1,4 +1,5 @@
 from .audio import Audio as Audio, encode_audio as encode_audio, load_audio as load_audio
+from .browser_files import BrowserFiles as BrowserFiles, KeptFile as KeptFile
 from .files import remove_folder as remove_folder
 from .folders import bundled as bundled
 from .notes import Notes as Notes
@@ -11,9 +12,11 @@ from .notes.midi import notes_midi as notes_midi
 from .notes.playback import play_notes as play_notes
 from .progress import Reporter as Reporter
 from .runs import (
+    AUDIT as AUDIT,
     EXPLAIN as EXPLAIN,
     REPAIR as REPAIR,
     RUN_FILE as RUN_FILE,
+    TRANSPOSE as TRANSPOSE,
     Run as Run,
     finished_runs as finished_runs,
 )

@@ -21,8 +21,8 @@ RUN_FILE = "run.json"
 RECIPE_FILE = "recipe.toml"
 LOG_FILE = "log.txt"
 CHECKPOINT_FILE = "checkpoint.safetensors"
-EXPLAIN, REPAIR = "explain", "repair"
-"""The values of ``experiment``, in the record of a run that trains nothing."""
+AUDIT, EXPLAIN, REPAIR, TRANSPOSE = "audit", "explain", "repair", "transpose"
+"""Values of ``experiment``, in the record of a run that trains nothing."""
 _PROGRESS_FILE = "progress.json"
 
 

@@ -1,7 +1,7 @@
 from .creation import Request as Request, create_job as create_job
 from .experiments import (
+    create_audit as create_audit,
     create_experiment as create_experiment,
-    newest_experiment as newest_experiment,
 )
 from .form import (
     Setting as Setting,
@@ -23,3 +23,4 @@ from .status import (
     job_status as job_status,
     varied_text as varied_text,
 )
+from .work import work_of as work_of

@@ -8,10 +8,12 @@ from typing import Any, BinaryIO
 import psutil
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
-from fairtone.jobs.job import Job
+from fairtone.jobs.job import Job, all_jobs
 from fairtone.jobs.processes import kill_tree, spawn
 from fairtone.jobs.status import job_status
+from fairtone.wording import listed
 
 _CANCEL_TIMEOUT_S = 2
 _WORKER_EXIT_TIMEOUT_S = 15
@@ -73,6 +75,11 @@ def cancel(job: Job) -> None:
 
 def delete(job: Job) -> None:
     """Remove a job, its runs and their models."""
+    if waiting := jobs_starting_from(job):
+        raise InputError(
+            f"{listed(waiting)} has not finished, and starts from a model of {job.id}. "
+            "Let it finish, or delete it first."
+        )
     with _claim(job, "Cancel it first."):
         # A damaged record does not say which runs belong to the job, so they are kept.
         with suppress(InputError):
@@ -80,6 +87,24 @@ def delete(job: Job) -> None:
                 if run.folder.exists():
                     shutil.rmtree(run.folder)
         shutil.rmtree(job.folder)
+
+
+def jobs_starting_from(job: Job) -> list[str]:
+    """Return the other jobs with an unfinished run that needs one of this job's models."""
+    names, waiting = set[str](), []
+    with suppress(InputError):
+        names = {name for run in job.runs for name in (run.id, str(run.folder.resolve()))}
+    for other in all_jobs(job.folder.parent):
+        with suppress(InputError):
+            if other != job and any(_needs(run, names) for run in other.runs):
+                waiting.append(other.id)
+    return sorted(waiting)
+
+
+def _needs(run: Run, models: set[str]) -> bool:
+    return not run.is_finished and bool(
+        {run.recipe.get("init"), run.record.get("system")} & models
+    )
 
 
 def _claim(job: Job, advice: str) -> BinaryIO:

@@ -48,7 +48,7 @@ class Request:
         for key in _SHARED_BY_A_SWEEP:
             if len({getattr(run.recipe.compute, key) for run in runs}) > 1:
                 raise InputError(f"A sweep cannot vary 'compute.{key}'. Start a job for each.")
-        _placement(runs[0].recipe.compute)
+        placement(runs[0].recipe.compute)
         try:
             check_plan(runs)
         except InputError as error:
@@ -59,7 +59,7 @@ class Request:
 def create_job(request: Request) -> tuple[Job, BinaryIO]:
     plan = request.plan()
     runs = [(recipe_toml(run.recipe), {"varied": run.varied}) for run in plan]
-    return register_job(runs, request.command, _placement(plan[0].recipe.compute))
+    return register_job(runs, request.command, placement(plan[0].recipe.compute))
 
 
 def _check_exists(manifest: str) -> None:
@@ -87,7 +87,7 @@ def _tasks_of(corpus: Corpus) -> list[str]:
     return [task for name, task in columns.items() if set(corpus.rows.get(name, ())) - {""}]
 
 
-def _placement(compute: Compute) -> dict[str, Any]:
+def placement(compute: Compute) -> dict[str, Any]:
     """Choose the job's devices now, so that its supervisor does not need to import torch."""
     place = compute.model_dump(include=set(_SHARED_BY_A_SWEEP))
     if compute.launcher == "slurm":

@@ -1,79 +1,120 @@
-"""Explaining or repairing one of a browser's saved audits, as a job with one run.
+"""A browser's audits as jobs: a new one, and the experiments on a saved one.
 
-Both leave their findings with the saved audits. A repair's run is also a model and has scores,
-like a run that trains one.
+All leave their findings with the saved audits. A repair's run is also a model and has scores, like
+a run that trains one.
 """
 
 import shlex
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import tomli_w
-
+from fairtone.auditing.audit import run_audit
 from fairtone.auditing.experiments import with_explanation
+from fairtone.auditing.options import Options
 from fairtone.auditing.reopening import audited_corpus, with_experiment
 from fairtone.auditing.repair import run_repair
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import write_repair_scores
+from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import keep_result, saved_results
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
 from fairtone.io.progress import Reporter
-from fairtone.io.runs import EXPLAIN, REPAIR, Run, now
-from fairtone.jobs import locks
-from fairtone.jobs.job import Job, all_jobs
-from fairtone.jobs.registration import register_job
+from fairtone.io.runs import AUDIT, EXPLAIN, REPAIR, Run
+from fairtone.jobs.job import Job, find_job
+from fairtone.jobs.work import create_work
+from fairtone.models.loading import ModelLike
+from fairtone.models.stored_outputs import outputs_in_folder, uploaded_outputs
 
-_REPORT_EVERY_S = 0.5
+
+def create_audit(
+    owner: str,
+    manifest: Path,
+    corpus_name: str,
+    split: str,
+    system: str,
+    *,
+    folder: str = "",
+    uploads: Sequence[tuple[str, bytes]] = (),
+    skip_unreadable: bool = False,
+) -> tuple[Job, BinaryIO]:
+    """Create the job that audits the model ``system``, or its notes in a folder or in uploads."""
+    settings = {
+        "manifest": str(manifest.absolute()),
+        "corpus_name": corpus_name,
+        "split": split,
+        "system": system,
+        "folder": folder,
+        "uploads": [name for name, _ in uploads],
+        "skip_unreadable": skip_unreadable,
+    }
+    source = ["--estimates", folder or "DIR"] if folder or uploads else ["--model", system]
+    command = shlex.join(["fairtone", AUDIT, str(manifest), "--split", split, *source])
+    subject = f"{system} on {corpus_name}"
+    files: dict[str, str | bytes] = {f"uploads/{at}": data for at, (_, data) in enumerate(uploads)}
+    return create_work(
+        AUDIT, _audit, command, [settings], owner=owner, subject=subject, files=files
+    )
 
 
 def create_experiment(kind: str, audit: Result, owner: str) -> tuple[Job, BinaryIO]:
-    """Create the job that explains or repairs a saved audit, under that audit's grouping."""
-    locks.check_system()
+    """Create the job that explains, repairs or transposes a saved audit, under its grouping."""
     origin, by = audit.origin, list(audit.options.by)
     assert origin and origin.manifest and origin.model and audit.task
-    recipe = {
-        "name": kind if kind == EXPLAIN else f"{Path(origin.model).name} repaired",
-        # An explanation makes no model, so it belongs to no task.
-        "task": kind if kind == EXPLAIN else audit.task.name,
-        "seed": 0,
-        "init": origin.model,
-        "method": {"name": kind, "by": by},
-    }
-    words = ["fairtone", kind, origin.manifest, "--by", ",".join(by), "--model", origin.model]
-    words += ["--split", origin.split] if kind == EXPLAIN else ["--out", "DIR"]
-    place = {"device": "cpu", "device_ids": ["0"], "processes": 1, "launcher": "local"}
-    about = {"experiment": kind, "owner": owner, "audit": audit.title}
-    runs = [(tomli_w.dumps(recipe), {"varied": {}, **about})]
-    # It takes minutes, so it does not wait behind a training that may take days.
-    return register_job(runs, shlex.join(words), place | {"queue": False} | about)
+    recipe = {"init": origin.model, "method": {"name": kind, "by": by}}
+    words = [origin.manifest, "--by", ",".join(by), "--model", origin.model]
+    if kind == REPAIR:
+        recipe |= {"name": f"{Path(origin.model).name} repaired", "task": audit.task.name}
+        words = [kind, *words, "--out", "DIR"]
+    else:
+        words = [
+            *([kind] if kind == EXPLAIN else [AUDIT, "--transpose"]),
+            *words,
+            "--split",
+            origin.split,
+        ]
+    command = shlex.join(["fairtone", *words])
+    return create_work(
+        kind, _experiment, command, [{}], owner=owner, subject=audit.title, recipe=recipe
+    )
 
 
-def newest_experiment(kind: str, audit_title: str, owner: str) -> Job | None:
-    wanted, found = {"experiment": kind, "owner": owner, "audit": audit_title}, []
-    for job in all_jobs():
-        with suppress(InputError):
-            if wanted.items() <= (record := job.record).items():
-                found.append((record["created_at"], job))
-    return max(found, key=lambda entry: entry[0])[1] if found else None
+def _audit(run: Run, reporter: Reporter) -> str:
+    record = run.record
+    split, name, is_lenient = record["split"], record["system"], record["skip_unreadable"]
+    corpus = read_manifest(record["manifest"], allow_missing_files=is_lenient)
+    model: ModelLike = name
+    if names := record["uploads"]:
+        uploads = find_job(record["job"]).folder / "uploads"
+        files = [(n, (uploads / str(at)).read_bytes()) for at, n in enumerate(names)]
+        model = uploaded_outputs(name, files, corpus.split(split))
+    elif record["folder"]:
+        model = outputs_in_folder(Path(record["folder"]).expanduser(), corpus.split(split), name)
+    result = run_audit(
+        [model],
+        corpus,
+        Options(),
+        split,
+        skip_unreadable=is_lenient,
+        name=record["corpus_name"],
+        reporter=reporter,
+    )
+    return keep_result(result, record["owner"], saved_results(record["owner"], []))
 
 
-def run_experiment(run: Run) -> None:
-    record, owner = run.record, run.record["owner"]
-    if (saved := saved_results(owner, []).get(record["audit"])) is None:
-        raise InputError(f"The audit of {record['audit']} has been removed. Run it again.")
-    audit, reporter = saved[1].regrouped(run.recipe["method"]["by"]), _reporter(run)
-    if record["experiment"] == REPAIR:
+def _experiment(run: Run, reporter: Reporter) -> str:
+    kind, owner, title = (run.record[key] for key in ("experiment", "owner", "subject"))
+    if (saved := saved_results(owner, []).get(title)) is None:
+        raise InputError(f"The audit of {title} has been removed. Run it again.")
+    audit = saved[1].regrouped(run.recipe["method"]["by"])
+    if kind == REPAIR:
         result = _repair(run, audit, reporter)
     else:
-        result = with_experiment(audit, audited_corpus(audit), with_explanation, reporter)
-    title = keep_result(result, owner, saved_results(owner, []))
-    run.report("finished")
-    run.update(result=title, finished_at=now())
+        experiment = with_explanation if kind == EXPLAIN else with_transposition
+        result = with_experiment(audit, audited_corpus(audit), experiment, reporter)
+    return keep_result(result, owner, saved_results(owner, []))
 
 
 def _repair(run: Run, audit: Result, reporter: Reporter) -> Result:
@@ -94,20 +135,3 @@ def _repair(run: Run, audit: Result, reporter: Reporter) -> Result:
     write_repair_scores(run, [result])
     record = replace(result.repair.record, model=run.id)
     return replace(result, origin=replace(result.origin, repair=record))
-
-
-def _reporter(run: Run) -> Reporter:
-    def track(items: Sequence[Any], stage: str) -> Iterator[Any]:
-        due_s = 0.0
-        for done, item in enumerate(items):
-            if time.monotonic() > due_s:
-                phase = f"{stage.lower()}, clip {done + 1:,} of {len(items):,}"
-                run.report(phase, step=done, steps=len(items))
-                due_s = time.monotonic() + _REPORT_EVERY_S
-            yield item
-
-    def tell(message: str) -> None:
-        run.log(message)
-        run.update(latest_message=message)
-
-    return Reporter(track, tell)

@@ -5,12 +5,12 @@ import secrets
 import shutil
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from fairtone.io.files import new_folder
+from fairtone.io.files import new_folder, write_file
 from fairtone.io.records import write_record
 from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import locks
@@ -21,9 +21,12 @@ _MAX_NAME_CHARACTERS = 40
 
 
 def register_job(
-    runs: Sequence[tuple[str, dict[str, Any]]], command: str, fields: dict[str, Any]
+    runs: Sequence[tuple[str, dict[str, Any]]],
+    command: str,
+    fields: dict[str, Any],
+    files: Mapping[str, str | bytes] | None = None,
 ) -> tuple[Job, BinaryIO]:
-    """Each run is a recipe as TOML, with the fields of its record.
+    """Each run is a recipe as TOML, with the fields of its record. ``files`` go beside the job's.
 
     The job is returned locked, so it never looks interrupted.
     """
@@ -47,6 +50,8 @@ def register_job(
             lock = locks.take(Job(staging).lock)
             write_record(staging / JOB_FILE, FORMAT_VERSION, record)
             Job(staging).reset()
+            for name, content in (files or {}).items():
+                write_file(staging / name, content)
         made.append(job)
         send_to_cluster(job)
     except BaseException:

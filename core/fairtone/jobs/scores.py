@@ -21,7 +21,9 @@ def _rows(run: Run) -> Iterator[dict[str, Any]]:
         return
     for (corpus, split), clips in results.groupby(["corpus", "split"], sort=False):
         authors = clips.get(NOTES_BY, pd.Series(dtype=str)).str.lower()
-        marks = ["synthetic"] * record["data"][corpus]["is_synthetic"]
+        marks = ["synthetic"] * (
+            record["data"][corpus]["is_synthetic"] and "synthetic" not in corpus
+        )
         marks += ["model-labelled notes"] * bool(authors.str.startswith(MODEL_LABELLED).any())
         scores = TASKS[record["task"]].overall_scores(clips)
         yield {

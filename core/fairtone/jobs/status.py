@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
-from fairtone.io.runs import EXPLAIN, Run
+from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.failures import disk_full_message
 from fairtone.jobs.job import Job, all_jobs
+from fairtone.training.tasks import TASKS
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 _BY_PRECEDENCE: tuple[State, ...] = (
@@ -61,13 +62,18 @@ class Status:
         return self.state in ("queued", "running")
 
     @property
+    def makes_models(self) -> bool:
+        """An audit or a probe has its own kind as its task."""
+        return self.task in (None, "pitch", *TASKS)
+
+    @property
     def models(self) -> list[str]:
         return [run.id for run in self.finished_runs]
 
     @property
     def finished_runs(self) -> list[Run]:
         runs = [Run(Path(run.folder)) for run in self.runs if run.state == "done"]
-        return [] if self.task == EXPLAIN else runs
+        return runs if self.makes_models else []
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"models": self.models}

@@ -20,9 +20,9 @@ def attempt(job: Job, run: Run) -> bool:
     """Train a run, or record why it failed. Return whether this process can train another."""
     try:
         if "experiment" in run.record:
-            from fairtone.jobs.experiments import run_experiment
+            from fairtone.jobs.work import run_work
 
-            run_experiment(run)
+            run_work(run)
         else:
             from fairtone.training.running import train_run
 

@@ -8,6 +8,7 @@ from .folders import (
 )
 from .loading import ModelLike as ModelLike, load_model as load_model
 from .stored_outputs import (
+    are_notes as are_notes,
     outputs_in_folder as outputs_in_folder,
     uploaded_outputs as uploaded_outputs,
 )

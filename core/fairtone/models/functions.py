@@ -8,6 +8,7 @@ from pathlib import Path
 from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
 from fairtone.models.base import Model
+from fairtone.models.folders import DEFAULT_MODEL
 
 
 class FunctionModel(Model):
@@ -58,3 +59,8 @@ def function_from_file(text: str) -> Model:
         raise InputError(f"{path} has no function '{name}'. {suggest(name, functions)}")
     found = names[name]
     return found if isinstance(found, Model) else FunctionModel(found, f"{path.name}:{name}")
+
+
+def named_model(name: str | None) -> Callable[[Audio], object] | str:
+    """Open ``FILE.py:FUNCTION``. Only what was typed on the command line may come here."""
+    return function_from_file(name) if name and names_function(name) else name or DEFAULT_MODEL

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from fairtone.corpus.archive import read_files
@@ -11,6 +12,7 @@ from fairtone.errors import InputError
 from fairtone.io.audio import Audio
 from fairtone.io.files import Source
 from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes
+from fairtone.io.tables import read_table
 from fairtone.models.base import Model
 from fairtone.tasks.base import NOTES
 from fairtone.tasks.melody import Melody
@@ -106,3 +108,16 @@ def _stem_parts(path: str) -> tuple[str, ...]:
 
 def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:
     return parts[-len(ending) :] == ending
+
+
+def are_notes(file_name: str, data: bytes) -> bool:
+    """Tell a file of notes, or a zip of them, from a table of results."""
+    if file_name.lower().endswith((".zip", ".mid", ".midi")):
+        return True
+    with suppress(InputError):
+        read_notes(data, name=file_name, allow_empty=True)
+        return True
+    # Notes with a bad cell are still notes, and the audit will say what is wrong with them.
+    with suppress(InputError):
+        return bool(read_table(data, ["onset_s"], name=file_name))
+    return False

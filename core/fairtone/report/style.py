@@ -1,8 +1,8 @@
 """What every figure shares: colours, safe labels and pitch axes."""
 
 import html
-from collections.abc import Iterable
-from itertools import cycle
+from collections.abc import Iterable, Sequence
+from itertools import cycle, takewhile
 
 import plotly.graph_objects as go
 
@@ -36,6 +36,16 @@ def shortened(label: str, max_chars: int) -> str:
     """Return a user's text as a label. A long one keeps both ends, where names tend to differ."""
     half = max_chars // 2
     return literal(label if len(label) <= max_chars else f"{label[:half]}…{label[1 - half :]}")
+
+
+def distinct_labels(labels: Sequence[str], max_chars: int) -> list[str]:
+    """Shorten users' texts. If two would then read alike, show where they differ."""
+    short = [shortened(label, max_chars) for label in labels]
+    if len(set(short)) == len(set(labels)):
+        return short
+    shared = len(list(takewhile(lambda alike: len(set(alike)) == 1, zip(*labels, strict=False))))
+    start = max(shared - max_chars // 4, 0)
+    return [shortened(f"{'…' * bool(start)}{label[start:]}", max_chars) for label in labels]
 
 
 def note_ticks(low_midi: float, high_midi: float) -> dict[str, list]:

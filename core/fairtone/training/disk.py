@@ -35,7 +35,9 @@ def _model_bytes(recipe: Recipe) -> int:
 
 @lru_cache(maxsize=16)
 def _checkpoint_bytes(name: str, layers: int | None) -> int:
-    settings = Checkpoint(name).settings() | ({"num_hidden_layers": layers} if layers else {})
+    settings = Checkpoint(name).settings()
+    if layers:
+        settings["num_hidden_layers"] = layers
 
     import torch
     import transformers

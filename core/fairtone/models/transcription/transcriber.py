@@ -110,8 +110,11 @@ class Transcriber:
         for audio in batch:
             samples = resampled(audio).samples
             count, level = GRID.frame_count(len(samples)), recording_level(samples)
-            outputs.append(parts := [] if level >= _SILENT_LEVEL else [np.zeros((5, count), "f")])
-            for heard, kept in () if parts else self._chunks(count):
+            outputs.append(parts := list[np.ndarray]())
+            if level < _SILENT_LEVEL:
+                parts.append(np.zeros((5, count), np.float32))
+                continue
+            for heard, kept in self._chunks(count):
                 chunk = samples[heard.start * hop : heard.stop * hop]
                 chunks.append(_Chunk(chunk, level, kept, parts, len(parts)))
                 parts.append(np.zeros(0))

@@ -1,7 +1,7 @@
 from .causes import causes_headline as causes_headline
 from .caveats import remarks as remarks
 from .document import result_blocks as result_blocks, source_note as source_note
-from .findings import finding as finding
+from .findings import finding as finding, headline as headline
 from .properties import change_words as change_words
 from .repairs import repair_headline as repair_headline
 from .scoring_notes import METRIC_MEANINGS as METRIC_MEANINGS

@@ -61,9 +61,11 @@ def causes_headline(found: Explanation) -> str:
         if (first := found.causes[0]).share and first.share.value >= _LIKELY_SHARE:
             return f"No cause is established. The likeliest is {cause_title(first.name)}."
         return "No cause is established."
-    shares = [f"{cause_title(c.name)} closes {c.share.value:.0%}" for c in established if c.share]
+    shares = [
+        f"{cause_title(c.name)} closes {c.share.value:.0%}" for c in established[:3] if c.share
+    ]
     shares[0] += " of the gap"
-    return f"Changing {'; changing '.join(shares)}."
+    return f"Changing {', and changing '.join(shares)}."
 
 
 def causes_key(found: Explanation) -> str:

@@ -8,6 +8,7 @@ from fairtone.corpus.groups import ALL_CLIPS
 from fairtone.report.numbers import format_amount, format_interval, format_score, p_equals
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.gaps import MetricGaps, PairGap
+from fairtone.tasks.classes import ACCURACY
 from fairtone.wording import counted, listed
 
 
@@ -58,6 +59,25 @@ def finding(result: Result, metric: str) -> str:
     return f"{text} {_verdict(result, found, gap, 'that')}"
 
 
+def headline(result: Result, metric: str) -> str:
+    """Answer "whom?" in one sentence. `finding` adds the interval and the p-value."""
+    found = result.metrics[metric]
+    worst, best = found.worst_group, found.best_group
+    if found.gap is None or found.is_tied or found.against_reference or not (worst and best):
+        return finding(result, metric).partition(": ")[0].removesuffix(".") + "."
+    is_clear = Estimate(found.gap, p_value=found.p_value).is_significant
+    if not is_clear and found.established_gaps:
+        worst, best, is_clear = (
+            found.established_gaps[0].worse,
+            found.established_gaps[0].better,
+            True,
+        )
+    worse, better = (format_score(found, found.groups[name].score) for name in (worst, best))
+    verdict = "which chance is unlikely to explain" if is_clear else "which could be chance"
+    name = "Accuracy" if metric == ACCURACY else metric
+    return f"{name} is {worse} for {worst} against {better} for {best}, {verdict}."
+
+
 def gate_verdict(gate: Gate) -> str:
     found, figure = gate.found, "gap" if gate.flag == MAX_GAP else "ratio"
     start = f"{'Passed' if gate.has_passed else 'Failed'} {gate.flag} {gate.limit:g}"
@@ -79,7 +99,10 @@ def _gap(found: MetricGaps, gap: PairGap) -> str:
     worse, better = (format_score(found, found.groups[n].score) for n in (gap.worse, gap.better))
     support = [] if gap.low is None else [f"95% interval {format_interval(found, gap)}"]
     support += [] if gap.p_value is None else [p_equals(gap.p_value)]
-    text = f"{worse} against {better} for {gap.better}, a gap of {format_amount(found, gap.value)}"
+    amount = format_amount(found, gap.value)
+    # Two scores can round apart, while their difference rounds to nothing.
+    amount = "under 0.1 points" if amount == "0.0 points" else amount
+    text = f"{worse} against {better} for {gap.better}, a gap of {amount}"
     return f"{text} ({', '.join(support)})" if support else text
 
 

@@ -67,16 +67,18 @@ def trained_gaps(benchmarks: Sequence[Benchmark]) -> dict[str, Callable[[], Desc
 
 def cost_finding(found: list[CostPoint], *, has_one_seed: bool = False) -> str:
     mel, *others = found
-    sentences = [f"Mel's gap is {percent(mel.gap)} points."]
+    sentences, gap = [], f"mel's gap of {percent(mel.gap)} points"
     narrower = [p for p in others if p.reduction.value > 0 and p.reduction.is_significant]
     if gains := [point for point in narrower if not point.levels_down]:
         best = max(gains, key=lambda point: point.reduction.value)
-        sentences.append(f"{LABELS[best.frontend]} closes the most, {_gain(best)}.")
+        sentences.append(
+            f"{LABELS[best.frontend]} closes the most of {gap}. It closes {_gain(best)}."
+        )
         if (cheapest := min(gains, key=lambda point: point.cost)) is not best:
             name = LABELS[cheapest.frontend]
             sentences.append(f"{name} is the cheapest that narrows it: {_gain(cheapest)}.")
     else:
-        sentences.append("No front-end clearly narrows it by serving the worst group better.")
+        sentences.append(f"No front-end clearly narrows {gap} by serving the worst group better.")
     return " ".join([*sentences, ONE_SEED] if has_one_seed else sentences)
 
 

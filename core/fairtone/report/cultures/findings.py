@@ -61,7 +61,7 @@ def finding(found: BenchmarkScores) -> str:
     lower, higher = ("better", "worse") if found.lower_is_better else ("worse", "better")
     overall = {name: change.overall for name, change in changes.items()}
     sentences = [
-        f"With mel, {found.metric} is {mel.overall.value:.1%}.",
+        _best_against_mel(found),
         _significant(overall, "It", lower, higher) or "No front-end clearly differs from mel.",
     ]
     if mel.gap:
@@ -74,6 +74,15 @@ def finding(found: BenchmarkScores) -> str:
     if found.fewest_seeds == 1:
         sentences.append(ONE_SEED)
     return " ".join(sentences)
+
+
+def _best_against_mel(found: BenchmarkScores) -> str:
+    scores = {name: one.overall.value for name, one in found.systems.items()}
+    best = (min if found.lower_is_better else max)(scores, key=scores.__getitem__)
+    text = f"With mel, {found.metric} is {scores[MEL]:.1%}"
+    if (change := found.systems[best].overall_change) and change.is_significant:
+        return f"{text}, and {label(best)} does best with {scores[best]:.1%}."
+    return f"{text}."
 
 
 def within_groups_finding(found: BenchmarkScores) -> str:

@@ -1,6 +1,7 @@
 """What the comparison shows, in sentences. They are plain text, and may hold files' names."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -33,11 +34,11 @@ def coverage_finding(banks: list[Bank], voice: Voice) -> str:
     if not voice.pitch:
         return _no_pitch(voice)
     counts = {bank.label: voice.filters_in_range(bank) for bank in banks}
-    low, high = pitch_text(voice.pitch.low_hz), pitch_text(voice.pitch.high_hz)
-    sings = f"{voice.name} sings " + (low if low == high else f"from {low} to {high}")
+    low, high = (note_name(float(hz_to_midi(hz))) for hz in astuple(voice.pitch.band))
+    where = f"the range of {voice.name} ({low if low == high else f'{low} to {high}'})"
     if not any(counts.values()):
-        return f"{sings}, and no filter is centred in that range."
-    return f"{sings}. The number of filters centred there is {_span(counts, '{:.0f}')}."
+        return f"No filter is centred in {where}."
+    return f"The number of filters centred in {where} is {_span(counts, '{:.0f}')}."
 
 
 def shift_finding(banks: list[Bank], voice: Voice, shifts: Shifts) -> str:
@@ -52,7 +53,7 @@ def allocation_finding(banks: list[Bank], band: Band) -> str:
     where = f"from {band.low_hz:g} to {band.high_hz:g} Hz"
     if not any(shares.values()):
         return f"No filter is centred in the band {where}."
-    return f"The band {where} gets {_span(shares, '{:.1%}')} of the filters."
+    return f"This band gets {_span(shares, '{:.1%}')} of the filters."
 
 
 def shape_finding(banks: list[Bank], band: Band) -> str:
@@ -123,7 +124,7 @@ def _contrast(banks: list[Bank], first: Voice, second: Voice) -> str | None:
     if ratios[lead] < _ALIKE_RATIO:
         verdict = f"resolves {first.name} and {second.name} alike"
     sentence = (
-        f"{lead} {verdict}: its filters are {steps[lead][0]:.1f} semitones apart around "
+        f"{lead} {verdict}. Its filters are {steps[lead][0]:.1f} semitones apart around "
         f"{pitch_text(first.pitch.median_hz)} and {steps[lead][1]:.1f} around "
         f"{pitch_text(second.pitch.median_hz)}."
     )

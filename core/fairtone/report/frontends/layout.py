@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fairtone.frontends import LABELS
 from fairtone.pitch import hz_to_midi, midi_to_hz, note_name
-from fairtone.report.style import PALETTE, literal, shortened
+from fairtone.report.style import PALETTE, distinct_labels, literal
 
 Item = TypeVar("Item")
 
@@ -87,12 +87,12 @@ def title_above(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:
     }
 
 
-def name_above(name: str, column: int, columns: int, shift_px: int) -> dict[str, Any]:
+def name_above(names: Sequence[str], column: int, shift_px: int) -> dict[str, Any]:
     return title_above(
-        shortened(name, _MAX_NAME_CHARS),
-        column_domain(column, columns)[0],
+        distinct_labels(names, _MAX_NAME_CHARS)[column],
+        column_domain(column, len(names))[0],
         1,
         yshift=shift_px,
         font={"size": 14, "weight": 600},
-        hovertext=literal(name),
+        hovertext=literal(names[column]),
     )

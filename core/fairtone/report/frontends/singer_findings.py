@@ -29,7 +29,7 @@ def pitch_finding(study: SingerStudy) -> str:
     )
     return (
         f"With {LABELS[first]}, lowering the same singers by an octave changes {study.metric} "
-        f"by {points(lowered[first])} points; moving them down and back changes it by "
+        f"by {points(lowered[first])} points. Moving them down and back changes it by "
         f"{points(control[first].value)}. {others}"
     )
 
@@ -45,7 +45,7 @@ def gap_finding(study: SingerStudy) -> str:
     )
     return (
         f"With {LABELS[first]}, men's {study.metric} minus women's is "
-        f"{points(_gaps(study.scores)[first])} points, from {counts} singers. "
+        f"{points(_gaps(study.scores)[first])} points. That is from {counts} singers. "
         f"With men moved up {MEETING_SEMITONES} semitones and women down as far, it is "
         f"{points(_gaps(study.scores_at_like_pitch)[first])}. {others}"
     )

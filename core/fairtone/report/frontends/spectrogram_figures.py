@@ -54,7 +54,9 @@ def spectrogram_figure(banks: list[Bank], excerpts: Sequence[Excerpt]) -> go.Fig
     traces = []
     for column, excerpt in enumerate(excerpts):
         across, pitch = column_domain(column, columns), _pitch_line(excerpt)
-        layout["annotations"].append(name_above(excerpt.voice.name, column, columns, shift_px=21))
+        layout["annotations"].append(
+            name_above([one.voice.name for one in excerpts], column, shift_px=21)
+        )
         for row, bank in enumerate(banks):
             panel = column * rows + row
             layout[axis_id("xaxis", panel)] = _time_axis(row, rows, column) | {

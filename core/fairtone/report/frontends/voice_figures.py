@@ -118,7 +118,8 @@ def _panels(
     figure = go.Figure(layout=layout).update_layout(
         yaxis=bank_axis([bank.label for bank in banks]),
         annotations=[
-            name_above(voice.name, at, columns, name_shift_px) for at, voice in enumerate(voices)
+            name_above([voice.name for voice in voices], at, name_shift_px)
+            for at in range(columns)
         ],
         showlegend=False,
         bargap=0.35,

@@ -4,10 +4,13 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import note_name
-from fairtone.tasks.note_metrics import METRICS, judge, note_scores
+from fairtone.stats.estimates import ALPHA
+from fairtone.tasks.note_metrics import METRICS, judge, matches, note_scores
+from fairtone.wording import counted
 
 
 def notes_finding(notes: Notes, duration_s: float) -> str:
@@ -19,6 +22,8 @@ def notes_finding(notes: Notes, duration_s: float) -> str:
 
 
 def errors_finding(reference: Notes, estimate: Notes) -> str:
+    if not len(reference):
+        return f"The reference has no notes, and the model found {len(estimate):,}."
     verdicts = judge(reference, estimate)
     counts = Counter(verdicts.estimate)
     counts["missed"] = int(verdicts.is_missed.sum())
@@ -33,8 +38,42 @@ def errors_finding(reference: Notes, estimate: Notes) -> str:
         )
         if counts[kind]
     ]
-    correct = f"{counts['correct']} of {len(reference)} reference notes are wholly correct"
+    how = "are wholly correct" if reference.has_offsets else "have the right onset and pitch"
+    correct = f"{counts['correct']} of {len(reference)} reference notes {how}"
     return f"{correct}; {', '.join(errors)}." if errors else f"{correct}."
+
+
+def offsets_warning(reference: Notes) -> str:
+    """Say why there is no COnPOff, or return '' if there is one."""
+    if not len(blank_s := reference.onset_s[np.isnan(reference.offset_s)]):
+        return ""
+    cause = "The reference has no offsets"
+    if len(blank_s) < len(reference):
+        cause = f"The reference lacks {counted(len(blank_s), 'offset')}, first for the note at "
+        cause += f"{blank_s[0]:.2f} s"
+    return f"{cause}. So no note's offset is judged, and there is no COnPOff."
+
+
+def best_frontend_finding(name: str, reference: Notes, estimates: dict[str, Notes]) -> str:
+    """Name the estimate with the best COnP, and test its lead by the notes that only one has."""
+    scores = {label: note_scores(reference, own)["COnP"] or 0 for label, own in estimates.items()}
+    best, *others = sorted(scores, key=lambda label: -scores[label])
+    if not scores[best]:
+        return f"No front-end gets any note of {name} right."
+    if not others:
+        return f"{best} scores {scores[best]:.0%} on {name}."
+    found = {k: set(matches(reference, own, "COnP")[:, 0]) for k, own in estimates.items()}
+
+    def is_beaten(rival: str) -> bool:
+        wins, losses = len(found[best] - found[rival]), len(found[rival] - found[best])
+        # McNemar's exact test.
+        return 2 * bdtr(losses, wins + losses, 0.5) < ALPHA
+
+    text = f"{best} serves {name} best, with a COnP of {scores[best]:.0%}"
+    if not (close := [rival for rival in others if not is_beaten(rival)]):
+        return f"{text}, and clearly beats every other front-end on this recording."
+    rivals = "any other" if len(close) == len(others) > 1 else " or ".join(close)
+    return f"{text}, but {counted(len(reference), 'note')} cannot set it apart from {rivals}."
 
 
 def score_table(reference: Notes, estimates: dict[str, Notes]) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def deficit_finding(deficits: Deficits) -> str:
     first = next(iter(banks))
     by_group = {group: found.corollary for group, found in banks[first].items()}
     low, high = min(by_group, key=by_group.__getitem__), max(by_group, key=by_group.__getitem__)
-    text = f"In {_band(deficits)}, {LABELS[first]}'s deficit is {by_group[high]:.1f} for {high}"
+    text = f"{LABELS[first]}'s deficit in this range is {by_group[high]:.1f} for {high}"
     text += "." if low == high else f" and {by_group[low]:.1f} for {low}."
     if (least := min(banks, key=lambda bank: banks[bank][high].corollary)) != first:
         text += f" {LABELS[least]} has the least, {banks[least][high].corollary:.1f}"

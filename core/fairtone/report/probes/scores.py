@@ -41,7 +41,7 @@ def ranking(scores: Scores) -> str:
     if lead is None:
         return f"{text}."
     doubt = "" if lead.is_significant else ", which could be chance"
-    return f"{text} against mel's {lead.before:.1%}: {points(lead)} points{doubt}."
+    return f"{text} against mel's {lead.before:.1%}{doubt}. The lead is {points(lead)} points."
 
 
 def group_finding(scores: Scores) -> str:

@@ -38,7 +38,7 @@ def curves_finding(curves: pd.DataFrame) -> str:
     else:
         subject = "The training loss" if name == "loss" else f"The training loss '{name}'"
         shown = "{:.3g}".format
-    before = f", from {shown(first['value'])} at step {first['step']:,}" if len(line) > 1 else ""
+    before = f", from {shown(first['value'])} at first" if len(line) > 1 else ""
     return f"{subject} is {shown(last['value'])} at step {last['step']:,}{before}."
 
 

@@ -20,14 +20,16 @@ def run_activity(run: RunStatus) -> str:
         case None:
             return "starting" if run.state == "running" else "not started"
         case phase:
-            return str(phase)
+            return str(phase) if run.state in ("running", "done") else "stopped"
 
 
 def activity(status: Status) -> str:
     """Say how far a job has come, as in "2 of 6 runs done, step 40 of 400, 5 min left"."""
     parts = []
     if len(status.runs) > 1:
-        parts.append(f"{len(status.models)} of {len(status.runs)} runs done")
+        parts.append(
+            f"{sum(run.state == 'done' for run in status.runs)} of {len(status.runs)} runs done"
+        )
     if status.state == "queued":
         where = "in Slurm's queue" if status.launcher == "slurm" else "for its device"
         parts.append(f"waiting {where}")

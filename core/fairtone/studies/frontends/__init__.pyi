@@ -17,4 +17,9 @@ from .spectrograms import (
     spectrogram as spectrogram,
     track_within as track_within,
 )
-from .voices import Shifts as Shifts, Voice as Voice, quarter_tone_shifts as quarter_tone_shifts
+from .voices import (
+    Shifts as Shifts,
+    Voice as Voice,
+    is_silent as is_silent,
+    quarter_tone_shifts as quarter_tone_shifts,
+)

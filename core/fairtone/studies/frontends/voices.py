@@ -44,13 +44,12 @@ class Voice:
 
     @classmethod
     def of(cls, name: str, audio: Audio, track: PitchTrack) -> Self:
-        is_silent = not len(audio.samples) or bool(np.ptp(audio.samples) < _SILENT_SWING)
         sung_midi = track.voiced_midi
-        if is_silent or len(sung_midi) < _MIN_SUNG_FRAMES:
-            return cls(name, audio.duration_s, is_silent, None)
+        if is_silent(audio) or len(sung_midi) < _MIN_SUNG_FRAMES:
+            return cls(name, audio.duration_s, is_silent(audio), None)
         low, high = RANGE_QUANTILES
         pitch = SungPitch(*midi_to_hz(np.quantile(sung_midi, [low, 0.5, high])).tolist())
-        return cls(name, audio.duration_s, is_silent, pitch)
+        return cls(name, audio.duration_s, False, pitch)
 
     def filters_in_range(self, bank: Bank) -> int | None:
         """Count the filters that are centred within the sung range."""
@@ -64,6 +63,10 @@ class Voice:
         if not 0 < above < len(bank.center_hz):
             return None
         return float(np.ptp(hz_to_midi(bank.center_hz[above - 1 : above + 1])))
+
+
+def is_silent(audio: Audio) -> bool:
+    return not len(audio.samples) or bool(np.ptp(audio.samples) < _SILENT_SWING)
 
 
 def quarter_tone_shifts(banks: list[Bank], audio: Audio) -> Shifts:

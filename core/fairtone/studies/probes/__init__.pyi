@@ -2,6 +2,14 @@ from .abx import ALL_TASKS as ALL_TASKS, AbxRun as AbxRun
 from .costs import bundled_costs as bundled_costs
 from .deficit import COROLLARY_BAND as COROLLARY_BAND, measure_deficits as measure_deficits
 from .intervals import INTERVALS_CENTS as INTERVALS_CENTS
+from .own import (
+    ABX as ABX,
+    MOST_KEPT as MOST_KEPT,
+    PITCH_SURVEY as PITCH_SURVEY,
+    create_probe as create_probe,
+    own_probes as own_probes,
+    read_own_probe as read_own_probe,
+)
 from .stored import (
     StoredCorpus as StoredCorpus,
     StoredProbes as StoredProbes,

@@ -5,6 +5,7 @@ A folder holds a JSON record and a CSV table for each run.
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from fairtone.studies.probes.intervals import IntervalTest
 
 FORMAT_VERSION = 1
 _RECORD = "probes.json"
+_PRIVATE = ("unlabelled_clips", "corpus_remarks", "groupings")
 _INTERVALS = "synthetic-intervals"
 
 
@@ -48,10 +50,16 @@ def bundled_probes() -> StoredProbes:
     return read_probes(bundled("assets") / "probes")
 
 
-def write_probes(folder: Path, stored: StoredProbes) -> None:
+def write_probes(folder: Path, stored: StoredProbes, *, is_private: bool = False) -> None:
+    """Only a user's ``is_private`` results keep their clips' labels and attributes."""
     for name, corpus in stored.corpora.items():
         for run in corpus.runs:
-            _write_table(folder / _abx_file(name, run.task, run.matched), _without_labels(run))
+            path = folder / _abx_file(name, run.task, run.matched)
+            _write_table(
+                path, run.right.assign(triples=run.triples) if is_private else _without_labels(run)
+            )
+            if is_private:
+                _write_table(path.with_suffix(".clips.csv"), run.clips)
     for test in stored.intervals:
         _write_table(folder / _file_name(_INTERVALS, test.matched), test.trials)
     corpora = {
@@ -60,7 +68,9 @@ def write_probes(folder: Path, stored: StoredProbes) -> None:
             "confounds": corpus.confounds,
             "pitch": {by: found.to_dict() for by, found in corpus.pitch.items()},
             "runs": [
-                asdict(run.task) | {"matched": run.matched, "synthetic": run.is_synthetic}
+                asdict(run.task)
+                | {"matched": run.matched, "synthetic": run.is_synthetic}
+                | ({"private": {key: getattr(run, key) for key in _PRIVATE}} if is_private else {})
                 for run in corpus.runs
             ],
         }
@@ -101,15 +111,28 @@ def _without_labels(run: AbxRun) -> pd.DataFrame:
 
 
 def _read_abx(
-    folder: Path, corpus: str, on: str, across: bool, matched: bool, synthetic: bool = False
+    folder: Path,
+    corpus: str,
+    on: str,
+    across: bool,
+    matched: bool,
+    synthetic: bool = False,
+    private: dict[str, Any] | None = None,
 ) -> AbxRun:
     task = AbxTask(on, across)
-    table = pd.read_csv(
-        folder / _abx_file(corpus, task, matched), converters={"speaker": str, "set": str}
-    )
-    clips = pd.DataFrame({"speaker": table.pop("speaker"), task.contrast.shared: table.pop("set")})
+    path = folder / _abx_file(corpus, task, matched)
+    table = pd.read_csv(path, converters={"speaker": str, "set": str})
+    if private:
+        clips = pd.read_csv(path.with_suffix(".clips.csv"), dtype=str, keep_default_na=False)
+    else:
+        clips = pd.DataFrame(
+            {"speaker": table.pop("speaker"), task.contrast.shared: table.pop("set")}
+        )
     triples = table.pop("triples").to_numpy()
-    return AbxRun(task, matched, clips, table, triples, synthetic)
+    more: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in (private or {}).items()
+    }
+    return AbxRun(task, matched, clips, table, triples, synthetic, **more)
 
 
 def _write_table(path: Path, table: pd.DataFrame) -> None:

@@ -134,7 +134,8 @@ class ExcerptSampler:
         (clip_set, row), frames = self.places[clip], self.recipe.frames + 2 * self._margin_frames
         augmentation, hop_samples = self.recipe.augmentation, GRID.hop_samples
         semitones = self.semitones(clip, rng)
-        if change := self.augmentation and self.augmentation.draw(rng):
+        change = self.augmentation.draw(rng) if self.augmentation else None
+        if change:
             # Resampling moves the pitch with its labels, and leaves the formants to be put back.
             semitones += change.semitones
             ratio = change.formant_ratio / 2 ** (change.semitones / 12)

@@ -1,0 +1,43 @@
+import json
+
+from fairtone.io.folders import bundled
+from fairtone.jobs.job import find_job
+from job_helpers import ended
+
+DEMO = bundled("assets") / "demo"
+# It also notes each process that calls it.
+MODEL = """
+import os, pathlib
+def notes(audio):
+    with pathlib.Path(__file__).with_name("calls").open("a") as file:
+        print(os.getpid(), file=file)
+    return [[at / 4 + abs(float(audio.samples[9000])), at / 4 + 0.2, 48 + at] for at in range(12)]
+"""
+
+
+def test_shards_give_the_result_of_one_process(fairtone_command, tmp_path):
+    (tmp_path / "model.py").write_text(MODEL)
+    audit = "audit", DEMO, "--by", "gender", "--model", f"{tmp_path / 'model.py'}:notes", "--json"
+    code, job_id, _ = fairtone_command(*audit, "--shards", 3, "--detach")
+    assert (code, ended(job := find_job(job_id.strip())).state, len(job.runs)) == (0, "done", 3)
+    calls = (tmp_path / "calls").read_text()
+    code, merged, _ = fairtone_command(*audit, "--from-job", job.id)
+    assert (code, (tmp_path / "calls").read_text()) == (0, calls), "nothing is computed again"
+    assert json.loads(merged) == json.loads(fairtone_command(*audit)[1])
+    assert json.loads(merged)["metrics"]["COn"]["gap"] > 0
+
+
+def test_the_gpu_check_refuses_to_pass_with_no_gpu_and_runs_on_the_cpu_if_told(
+    fairtone_command, monkeypatch
+):
+    monkeypatch.setenv("FAIRTONE_DEVICE", "auto")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("fairtone.frontends.timing.ROUNDS", 1)
+    assert "finds no CUDA GPU" in fairtone_command("check-gpu")[2]
+    assert (
+        "no 'cuda' device"
+        in fairtone_command("audit", DEMO, "--by", "gender", "--device", "cuda")[2]
+    )
+    code, out, _ = fairtone_command("check-gpu", "--device", "cpu", "--json")
+    found = json.loads(out)
+    assert (code, found["problems"], len(found["forward_ms"])) == (0, [], 7)

@@ -1,0 +1,156 @@
+"""Every network, front-end and method, forward and backward, with no tensor left on the CPU."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+
+import planted
+import tiny_networks
+from fairtone import Audio, frontends
+from fairtone.models.transcription.decoding import Thresholds
+from fairtone.models.transcription.transcriber import Transcriber
+from fairtone.training.device import Device
+from fairtone.training.methods import METHODS, PITCH_BALANCING
+from simulated_cuda import CUDA, is_on_cuda, simulated_cuda
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    whole = planted.write_corpus(tmp_path_factory.mktemp("planted") / "planted")
+    return planted.changed(
+        whole, "all", lambda r: r.assign(label=r["city"], text="a " + r["city"])
+    )
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    def on_cuda(device, compute):
+        on_cpu(device, compute)
+        device.torch = CUDA
+
+    on_cpu = Device.__init__
+    monkeypatch.setattr(Device, "__init__", on_cuda)
+    with simulated_cuda() as gpu:
+        yield gpu
+
+
+def test_the_fake_device_refuses_what_a_real_one_does(gpu):
+    values = torch.ones(3, device="cuda")
+    with pytest.raises(RuntimeError, match="both the CPU and the GPU"):
+        values * 2 + torch.arange(3)
+    with pytest.raises(RuntimeError, match="both the CPU and the GPU"):
+        torch.nn.Linear(3, 1)(values)
+    with pytest.raises(TypeError, match="NumPy"):
+        values.exp().numpy()
+    assert (values * torch.tensor(2))[torch.tensor([0])].cpu().numpy() == [2]
+    assert gpu.waits == ["cpu"]
+
+
+@pytest.mark.parametrize("name", frontends.LABELS)
+def test_a_front_end_gives_the_cpus_features_and_does_not_wait_on_each_call(gpu, name):
+    bank, audio = frontends.create(name), 0.1 * torch.randn(2, 8000)
+    moved, on_gpu = deepcopy(bank).to(CUDA), audio.to(CUDA).requires_grad_()
+    (features := moved(on_gpu)).sum().backward()
+    torch.testing.assert_close(features.detach().cpu(), bank(audio).detach(), atol=0.02, rtol=0)
+    assert on_gpu.grad.any() and all(p.grad.any() for p in moved.parameters())
+    for is_training in True, False:
+        with torch.set_grad_enabled(is_training):
+            moved(on_gpu)
+            gpu.waits.clear()
+            moved(on_gpu)
+        assert gpu.waits == []
+
+
+@pytest.mark.parametrize("name", ["leaf", "sincnet"])
+def test_a_learned_front_end_follows_its_filters_when_they_move(gpu, name):
+    bank, audio = frontends.create(name), 0.1 * torch.randn(1, 8000)
+    moved = deepcopy(bank).to(CUDA)
+    for mode in torch.enable_grad, torch.no_grad:
+        with mode():
+            moved(audio.to(CUDA))
+            next(bank.parameters()).data *= 0.6
+            moved.load_state_dict(bank.state_dict())
+            found = moved(audio.to(CUDA)).detach().cpu()
+        torch.testing.assert_close(found, bank(audio).detach(), atol=0.02, rtol=0)
+
+
+def assert_trains_and_scores(trainer):
+    losses = trainer.step(planted.batch(trainer), 1)
+    assert all(is_on_cuda(loss) and loss.isfinite() for loss in losses.values())
+    assert all(map(is_on_cuda, trainer.model.parameters()))
+    trainer.model.eval()
+    one_clip = trainer.data.valid[0].subset(np.arange(4) == 0)
+    assert len(trainer.evaluate(one_clip)["results"]) == 1
+
+
+@pytest.mark.parametrize("kind", ["harmonic", "ssl", "efficientnet", *frontends.LABELS])
+def test_each_transcriber(gpu, manifest, tmp_path, kind):
+    network = {"encoder": "compact", "frontend": kind, "width": 8}
+    if kind not in frontends.LABELS:
+        network = {"encoder": kind}
+    if kind == "ssl":
+        network["model"] = tiny_networks.checkpoint(tmp_path)
+    material = {"transpose_semitones": [-2, 2], "ornament_chance": 1, "closing_chance": 1}
+    trainer = planted.task(
+        manifest,
+        material | {"details": False},
+        batch_size=2,
+        frames=10,
+        network=network,
+        augmentation={"acoustics": True},
+        method={"name": "ncal1", "by": ["cue"]},
+    )
+    assert_trains_and_scores(trainer)
+
+
+@pytest.mark.parametrize(
+    ("task", "name"),
+    [
+        (t, n)
+        for t in ("notes", "text", "classes")
+        for n in METHODS
+        if t == "notes" or n != PITCH_BALANCING
+    ],
+)
+def test_each_method_on_each_task(gpu, manifest, task, name):
+    method = {"name": name, "by": ["cue"], "adversary_whitens": True}
+    assert_trains_and_scores(planted.task(manifest, task=task, batch_size=2, method=method))
+
+
+@pytest.mark.parametrize("start", [*frontends.LABELS, "hub"])
+def test_each_recogniser(gpu, manifest, tmp_path, start):
+    values = {"frontend": {"name": start}}
+    if start == "hub":
+        values = {"init": tiny_networks.ctc_checkpoint(tmp_path / "ctc")}
+    assert_trains_and_scores(planted.task(manifest, task="text", batch_size=2, **values))
+
+
+@pytest.mark.parametrize("kind", ["harmonic", "wav2vec2", "mel"])
+def test_a_batch_on_the_gpu_gives_each_recording_the_frames_that_it_gets_alone(
+    gpu, kind, tmp_path
+):
+    network, rng = tiny_networks.tiny_network(kind, tmp_path), np.random.default_rng(0)
+    network.chunk_frames, network.context_frames = 20, 5
+    batch = [Audio(rng.normal(size=n).astype(np.float32), 16_000) for n in (30_000, 900, 21_000)]
+    batch.insert(1, Audio(np.zeros(1000, np.float32), 16_000))
+    transcriber = Transcriber(network, Thresholds())
+    alone = [transcriber.frames(audio).onset for audio in batch]
+    network.to(CUDA)
+    for frames, expected in zip(transcriber.frames_of_batch(batch), alone, strict=True):
+        np.testing.assert_allclose(frames.onset, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("task", ["notes", "text"])
+def test_recurrent_layers_stay_out_of_mixed_precision(manifest, task):
+    values = {"network": {"encoder": "harmonic"}} if task == "notes" else {}
+    compute = {"device": "cpu", "precision": "bf16"}
+    trainer, seen = planted.task(manifest, task=task, batch_size=1, compute=compute, **values), []
+    for layer in trainer.model.modules():
+        if isinstance(layer, torch.nn.LSTM):
+            layer.register_forward_pre_hook(
+                lambda _, inputs: seen.append((inputs[0].dtype, torch.is_autocast_enabled("cpu")))
+            )
+    trainer.step(planted.batch(trainer), 1)
+    assert set(seen) == {(torch.float32, False)}
