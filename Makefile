@@ -8,7 +8,7 @@ run: .venv/app-installed
 	$(BIN)/fairtone app
 
 test: .venv/dev-installed
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -6,6 +6,10 @@ import pytest
 
 from fairtone.cli import main
 
+# Tests run side by side, where more threads would only wait for each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(scope="session")
 def corpora():
@@ -19,6 +23,8 @@ def corpora():
 def home(tmp_path, monkeypatch):
     """Keep every test out of the user's own data folder."""
     monkeypatch.setenv("FAIRTONE_HOME", str(tmp_path / "home"))
+    # The option --device sets it, which must not outlast the test.
+    monkeypatch.setenv("FAIRTONE_DEVICE", "cpu")
     return tmp_path / "home"
 
 

@@ -1,7 +1,7 @@
 """A fake CUDA device, whose tensors hold real values on the CPU.
 
-Torch's own fake tensors hold none, so they cannot run code that looks at a value. As on a real GPU,
-an operation fails if it mixes these tensors with the CPU's, and so does `numpy` on one of them.
+Torch's own fake tensors hold none, so they cannot run code that looks at a value. As on a real
+GPU, an operation fails if it mixes these tensors with the CPU's, and so does `numpy`.
 """
 
 from contextlib import contextmanager
@@ -88,11 +88,16 @@ class SimulatedCuda(TorchFunctionMode):
         return _marked(moved) if to_cuda else moved
 
 
+class _Generator(torch.Generator):
+    def __new__(cls, device="cpu"):
+        return super().__new__(cls)
+
+
 @contextmanager
 def simulated_cuda():
-    generator = torch.Generator
     with (
-        patch.object(torch, "Generator", lambda device="cpu": generator()),
+        patch.object(torch, "Generator", _Generator),
+        patch.object(torch.backends.cudnn, "is_acceptable", lambda _: False),
         SimulatedCuda() as gpu,
     ):
         yield gpu

@@ -179,7 +179,7 @@ def test_nobody_is_asked_to_convert_a_pickle_and_a_full_disk_is_not_called_one(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("transformers.AutoModel.from_pretrained", full)
-    with pytest.raises(InputError, match="could not be loaded.*No space left on device"):
+    with pytest.raises(InputError, match=r"could not be loaded.*No space left on device"):
         build_network(SslConfig(model=NAME))
     monkeypatch.setattr("huggingface_hub.file_exists", lambda *_: False)
     monkeypatch.setattr("huggingface_hub.get_repo_discussions", lambda *_, **__: [])

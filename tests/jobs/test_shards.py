@@ -19,7 +19,8 @@ def test_shards_give_the_result_of_one_process(fairtone_command, tmp_path):
     (tmp_path / "model.py").write_text(MODEL)
     audit = "audit", DEMO, "--by", "gender", "--model", f"{tmp_path / 'model.py'}:notes", "--json"
     code, job_id, _ = fairtone_command(*audit, "--shards", 3, "--detach")
-    assert (code, ended(job := find_job(job_id.strip())).state, len(job.runs)) == (0, "done", 3)
+    job = find_job(job_id.strip())
+    assert (code, ended(job).state, len(job.runs)) == (0, "done", 3)
     calls = (tmp_path / "calls").read_text()
     code, merged, _ = fairtone_command(*audit, "--from-job", job.id)
     assert (code, (tmp_path / "calls").read_text()) == (0, calls), "nothing is computed again"

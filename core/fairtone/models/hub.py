@@ -62,6 +62,8 @@ class Checkpoint:
                     config=config or self.part(transformers.AutoConfig),
                     revision=revision,
                     use_safetensors=True,
+                    # On a GPU, newer versions would otherwise fetch code from the hub and run it.
+                    use_kernels=False,
                     trust_remote_code=False,
                     output_loading_info=True,
                     **options,
