@@ -1,7 +1,7 @@
 """Print the tables of docs/results/mitigation.md, from the stored studies.
 
 With --repair JOB CORPUS COLUMN it first repairs that job's unmitigated models, and stores their
-test scores with its study. One adapter is fitted, to the first seed's model, and serves every seed.
+test scores with its study. One adapter is fitted, to the first seed's model, and serves them all.
 """
 
 import argparse

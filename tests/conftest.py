@@ -39,3 +39,16 @@ def fairtone_command(monkeypatch, capsys):
         return ending.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def work_at_once(monkeypatch):
+    """Do a page's audits and probes in this process. The browser tests start real ones."""
+    from fairtone.jobs import control, worker
+
+    def do_now(job, lock):
+        with lock:
+            for run in job.runs:
+                worker.attempt(job, run)
+
+    monkeypatch.setattr(control, "detach", do_now)

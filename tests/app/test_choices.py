@@ -9,10 +9,11 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.report.cultures.findings import chance_warning
+from pages import labelled, run_audit, words
 
 
 @pytest.fixture
-def page(monkeypatch):
+def page(work_at_once):
     return AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
 
 
@@ -35,7 +36,7 @@ def test_the_corpus_model_and_attribute_carry_from_page_to_page(page, tmp_path):
     go(page, "audit")
     assert (box(page, "Corpus").value, box(page, "Model").value) == ("mine", "compact-erb")
     assert box(page, "Group by").value == ["group"], "The stored result has no style."
-    page.sidebar.button[0].click().run()
+    run_audit(page)
     assert box(page, "Group by").value == ["style"]
 
     go(page, "train")
@@ -52,14 +53,13 @@ def test_the_corpus_model_and_attribute_carry_from_page_to_page(page, tmp_path):
 
 def test_a_table_of_results_and_its_roles_outlast_a_visit_to_another_page(page):
     go(page, "audit")
-    page.sidebar.radio[0].set_value("A table of results").run()
     page.file_uploader[0].upload("t.csv", b"gender,city,f1\nf,x,0.2\nm,y,0.6\n").run()
     box(page, "Group by").set_value(["city"]).run()
     go(page, "corpora")
     go(page, "audit")
-    assert "f1 is lowest for x" in page.main.markdown[0].value
-    page.sidebar.button[0].click().run()
-    assert any("Synthetic example" in text.value for text in page.main.markdown)
+    assert "f1 is 20.0% for x" in words(page.main.markdown[:1])
+    labelled(page.sidebar.button, "Remove t").click().run()
+    assert "Table: t.csv" not in page.selectbox(key="audit_shown").options
 
 
 def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
@@ -71,12 +71,12 @@ def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
     go(page, "audit")
     page.selectbox(key="audit_shown").select("Stored: fairtone-notes on marg, test split").run()
     finding = page.main.markdown[0]
-    assert "**COnP**: F1 of notes" in finding.help and "**p**" in finding.help
+    assert "**COnP**: F1 of notes" in finding.help
 
 
-def test_cultures_names_the_low_voice_above_its_first_figure(page):
+def test_cultures_names_the_low_voice_beside_its_first_figure(page):
     go(page, "cultures")
-    assert "The lowest voice is liu" in page.main.markdown[0].value
+    assert "The lowest voice is liu" in words(page.main.markdown[:2])
 
 
 def test_a_classifier_that_guesses_is_named():

@@ -8,9 +8,10 @@ from streamlit.testing.v1 import AppTest
 
 from fairtone.io.audio import Audio, encode_audio
 from fairtone.io.folders import bundled
-from signals import RATE_HZ, melody
+from pages import open_page, show_view
+from signals import RATE_HZ, TUNE, melody
 
-TABS = ["Spectrograms", "Voices", "Filter shapes", "Allocation", "Resolution"]
+TABS = ["Spectrograms", "Response to a quarter tone", "Shapes", "Allocation", "Resolution"]
 
 
 @pytest.fixture
@@ -21,9 +22,7 @@ def page(monkeypatch):
 
 
 def show(page, tab=TABS[0]):
-    page.session_state["frontends_tab"] = tab
-    assert not page.run().exception
-    return page
+    return show_view(page, "frontends", tab)
 
 
 def upload(page, recordings):
@@ -58,7 +57,7 @@ def test_it_opens_on_a_low_and_a_high_voice_through_every_front_end(page):
 @pytest.mark.parametrize("tab", TABS[1:])
 def test_each_tab_has_a_finding_a_figure_and_tables_to_download(page, tab):
     show(page, tab)
-    assert "(CQT)" in page.markdown[0].value.replace("\\", "")
+    assert "(CQT)" in page.markdown[1].value.replace("\\", "")
     assert layouts(page)
     formats = [button.proto.label for button in page.get("download_button")]
     assert formats.count("CSV") == formats.count("LaTeX") == len(page.dataframe) > 0
@@ -66,12 +65,13 @@ def test_each_tab_has_a_finding_a_figure_and_tables_to_download(page, tab):
 
 
 def test_options_reach_the_pictures_and_the_numbers(page):
-    before, shifts = pictures(page), show(page, "Voices").dataframe[0].value["Quarter tone (dB)"]
+    before, shifts = pictures(page), show(page, TABS[1]).dataframe[0].value["Quarter tone (dB)"]
     page.toggle(key="frontends_matched").set_value(True)
     assert not set(before) & set(pictures(show(page)))
-    assert not shifts.equals(show(page, "Voices").dataframe[0].value["Quarter tone (dB)"])
+    assert not shifts.equals(show(page, TABS[1]).dataframe[0].value["Quarter tone (dB)"])
     page.number_input(key="frontends_bands").set_value(20)
-    page.select_slider(key="frontends_band").set_range(30, 8000)
+    page.number_input(key="frontends_low_hz").set_value(30)
+    page.number_input(key="frontends_high_hz").set_value(8000)
     table = show(page, "Allocation").dataframe[0].value
     assert table["In 30–8000 Hz"].tolist() == [20] * 7
 
@@ -96,9 +96,10 @@ def test_empty_choices_say_what_to_do(page):
 
 def test_silence_and_a_blip_get_plain_sentences(page):
     upload(page, {"*hush*.wav": silence(1), "blip.wav": melody([(0, 1, 60)], 0.05)})
-    for tab in TABS[:2]:
+    for tab in ("Spectrograms", "Filters in the sung range"):
         show(page, tab)
-        assert page.markdown[0].value.startswith(r"\*hush\*\.wav is silent")
+        assert "*hush*.wav is silent" in text(page.markdown)
+        assert page.multiselect[0].value == ["blip.wav", "*hush*.wav"], "silence goes last"
         assert "No sung pitch was found in the 0.05 s of blip.wav" in text(page.markdown)
         assert "nan" not in text(page.markdown).lower()
 
@@ -108,9 +109,9 @@ def test_a_long_recording_is_shown_through_a_window(page):
     assert layouts(page)[0]["xaxis"]["range"] == [0, 30]
     page.slider[0].set_value(60)
     assert layouts(show(page))[0]["xaxis"]["range"] == [40.5, 70.5]
-    page.segmented_control[0].set_value("10 s")
+    page.segmented_control[1].set_value("10 s")
     assert layouts(show(page))[0]["xaxis"]["range"] == [60, 70]
-    page.segmented_control[0].set_value("All")
+    page.segmented_control[1].set_value("All")
     assert layouts(show(page))[0]["xaxis"]["range"] == [0, 70.5]
 
 
@@ -121,7 +122,7 @@ def test_many_recordings_are_drawn_a_few_at_a_time_and_all_tabulated(page):
     assert len(pictures(show(page))) == 4
     page.selectbox(key="frontends_first_drawn").set_value(4)
     assert len(pictures(show(page))) == 1
-    assert show(page, "Voices").dataframe[0].value["Recording"].tolist() == names
+    assert show(page, TABS[1]).dataframe[0].value["Recording"].tolist() == names
     page.multiselect[0].set_value(names[:1])
     assert len(pictures(show(page))) == 1
 
@@ -146,3 +147,29 @@ def test_the_stored_study_shows_every_singer_and_front_end(page):
     assert not page.error
     assert "from 3 female and 6 male singers" in text(page.markdown)
     assert [len(table.value) for table in page.dataframe] == [7, 7]
+
+
+def test_front_ends_are_ranked_on_the_reference_that_was_added_on_transcribe():
+    page = open_page("transcribe")
+    page.file_uploader[0].upload("tune.wav", encode_audio(melody(TUNE, 3))).run()
+    page.file_uploader[1].upload(
+        "ref.csv", b"onset_s,offset_s,pitch_midi\n0.3,0.8,57\n1,,40\n"
+    ).run()
+    assert "lacks 1 offset, first for the note at 1.00 s" in text(page.warning)
+    assert "1 of 2 reference notes have the right onset and pitch" in text(page.markdown)
+    page.switch_page("views/frontends/frontends.py").run()
+    page.number_input(key="frontends_bands").set_value(128)
+    show(page, "Notes")
+    assert "but 2 notes cannot set it apart from" in text(page.markdown[:1])
+    assert "Against your reference notes" in text(page.markdown)
+    assert (len(page.dataframe[0].value), len(page.error)) == (7, 0)
+
+
+def test_long_names_that_differ_in_the_middle_get_different_titles(page):
+    names = [
+        f"rehearsal of the choir on a Monday, take {n}, with the better microphone.wav"
+        for n in (1, 2)
+    ]
+    upload(page, {name: silence(1 + n) for n, name in enumerate(names)})
+    titles = [one["text"] for one in layouts(page)[0]["annotations"] if "hovertext" in one]
+    assert ["take 1" in titles[0], "take 2" in titles[1]] == [True, True]

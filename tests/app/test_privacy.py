@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import fairtone
 from fairtone.auditing.store import read_result, save_result, saved_folders
@@ -14,26 +13,16 @@ from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.folders import bundled
 from fairtone.io.notes.files import read_notes
+from pages import labelled, open_page, run_audit, show_view
 
 ANN, BOB = "a" * 32, "b" * 32
 DEMO = bundled("assets") / "demo"
 
 
 @pytest.fixture
-def browser(monkeypatch):
+def browser(work_at_once):
     """Open a page in a new session, as the browser that holds a cookie does on each reload."""
-
-    def open_page(cookie, view="corpora"):
-        page = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
-        page.session_state["fairtone_browser"] = cookie
-        assert not page.switch_page(f"views/{view}/{view}.py").run().exception
-        return page
-
-    return open_page
-
-
-def labelled(widgets, label):
-    return next(widget for widget in widgets if widget.label.startswith(label))
+    return lambda cookie, view="corpora": open_page(view, cookie)
 
 
 def corpora_of(page):
@@ -41,7 +30,11 @@ def corpora_of(page):
 
 
 def own_audits(page):
-    return [title for title in page.selectbox(key="audit_shown").options if "Stored" not in title]
+    return [
+        title
+        for title in page.selectbox(key="audit_shown").options
+        if not title.startswith(("Stored", "Example"))
+    ]
 
 
 def upload_demo(page, folder, name="choir"):
@@ -52,17 +45,16 @@ def upload_demo(page, folder, name="choir"):
 
 def audit_notes(page, count):
     """Audit the reference notes of some of the demo's test clips."""
-    page.sidebar.radio[0].set_value("Another system's notes").run()
     files = sorted((DEMO / "notes").glob("*1_1.csv"))[:count]
     page.file_uploader[0].set_value([(f.name, f.read_bytes(), "text/csv") for f in files])
-    assert not page.run().sidebar.button[0].click().run().exception
+    run_audit(page.run())
 
 
 def test_an_upload_and_its_split_are_private_until_shared(browser, tmp_path):
     ann = browser(ANN)
     upload_demo(ann, tmp_path)
     labelled(ann.button, "Split").click().run()
-    assert corpora_of(browser(ANN)) == ["choir", "choir (split)"]
+    assert corpora_of(browser(ANN)) == ["choir", "choir, split"]
     for view in "corpora", "audit", "cultures", "train":
         assert corpora_of(browser(BOB, view)) == []
     assert labelled(browser(BOB, "train").multiselect, "Further").options == [library.DEMO_NAME]
@@ -106,7 +98,7 @@ def test_audits_outlast_a_reload_and_other_scores_replace_none(browser):
     assert own_audits(browser(BOB, "audit")) == []
     page = browser(ANN, "audit")
     assert [title.split(" on ")[0] for title in own_audits(page)] == ["My system", "My system (2)"]
-    page.session_state["audit_tab"] = "Transcriptions"
+    show_view(page, "audit", "Transcriptions")
     assert len(page.run().get("plotly_chart")) == 2
     labelled(page.button, "Remove this audit").click().run()
     assert len(own_audits(page)) == 1
@@ -131,8 +123,9 @@ def test_an_audit_outlasts_its_corpus_and_a_damaged_one_hides_no_other(browser, 
     assert len(own_audits(page)) == 2 and len(page.dataframe) == 2
     assert "is damaged" in page.warning[-1].value
     for tab in "Transcriptions", "Pitch":
-        page.session_state["audit_tab"] = tab
-        assert "Its scores still hold" in page.run().error[0].value
+        message = show_view(page, "audit", tab).error[0].value
+        assert "Its scores still hold" in message
+        assert "manifest" not in message and "Run the audit" not in message
 
 
 def test_a_saved_audit_is_the_one_that_ran(tmp_path):

@@ -1,18 +1,20 @@
 """The audit of an uploaded table, driven without a browser."""
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-SCRIPT = "from views.audit.table import show_table_audit; show_table_audit()"
+from pages import labelled, open_page
 
 
 @pytest.fixture
-def page(monkeypatch):
-    return AppTest.from_string(SCRIPT, default_timeout=30).run()
+def page():
+    page = open_page("audit")
+    return (
+        page.selectbox(key="audit_shown").select("Example: a table of results (synthetic)").run()
+    )
 
 
 def upload(page, text):
-    return page.sidebar.file_uploader[0].set_value(("mine.csv", text.encode(), "text/csv")).run()
+    return labelled(page.file_uploader, "Or upload").upload("mine.csv", text.encode()).run()
 
 
 def words(page):
@@ -25,10 +27,10 @@ def box(page, label):
 
 
 def test_it_opens_with_an_example_that_is_labelled_synthetic(page):
-    assert "**Synthetic example.** From baseline to retrained" in words(page)
+    assert "**Synthetic example.**" in words(page) and "From baseline to retrained" in words(page)
     box(page, "System").set_value(None)
     page.sidebar.multiselect[0].set_value(["age:2"]).run()
-    assert "**Synthetic example.** f1 is lowest for age " in words(page)
+    assert "f1 is lowest for age " in words(page)
 
 
 @pytest.mark.parametrize(

@@ -1,30 +1,20 @@
 import json
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.studies.catalogue import studies
+from pages import labelled, open_page, run_audit, show_view, words
 from sweeps import clips, finished_run, point
 
 
 @pytest.fixture
-def open_page(monkeypatch):
-
-    def open_page(name="tradeoffs"):
-        app = AppTest.from_file(bundled("app") / "main.py", default_timeout=60)
-        return rerun(app.switch_page(f"views/{name}/{name}.py"))
-
-    return open_page
-
-
-@pytest.fixture
 def sweep():
-    point(0.8, 0.7, probe=0.9)
     for seed in (0, 1):
+        point(0.8, 0.7, seed=seed, probe=0.9)
         point(0.79, 0.72 + 0.01 * seed, "group_dro", 1.0, seed, probe=0.88)
-    point(0.72, 0.7, "ncal2", 5.0, probe=0.6)
+        point(0.72, 0.7, "ncal2", 5.0, seed, probe=0.6)
 
 
 def rerun(page):
@@ -33,24 +23,27 @@ def rerun(page):
     return page
 
 
-def words(elements):
-    return " ".join(element.value for element in elements).replace("\\", "")
-
-
-def labelled(widgets, label):
-    return next(widget for widget in widgets if widget.label == label)
+def in_the_papers_terms(page):
+    return rerun(page.segmented_control(key="tradeoff_height").set_value("The paper's U and F"))
 
 
 def traces(page):
     return json.loads(page.get("plotly_chart")[0].proto.spec)["data"]
 
 
-def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_page):
-    page = open_page()
-    assert "the rule picks Group DRO, λ = 1, by COnP" in words(page.info)
+def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep):
+    page = open_page("tradeoffs")
+    assert "Keep Group DRO, λ = 1. It is the fairest" in words(page.markdown)
     assert "10.0 points lower for male than for female" in words(page.main.markdown[:1])
-    assert (words(page.markdown) + words(page.info)).count("changes F by") == 1
-    assert "seeds differ from the unmitigated point's at 1 point" in words(page.markdown)
+    assert words(page.markdown).count("changes F by") == 1
+    [marks] = [trace for trace in traces(page) if trace.get("name") == "Group DRO"]
+    assert marks["x"] + marks["y"] == pytest.approx([75.75, 72.5]), "overall, and the worst group"
+    rerun(page.segmented_control(key="tradeoff_height").set_value("Gap"))
+    top, bottom = json.loads(page.get("plotly_chart")[0].proto.spec)["layout"]["yaxis"]["range"][
+        ::-1
+    ]
+    assert top < bottom, "up is better here too"
+    in_the_papers_terms(page)
     assert not page.warning
     rerun(page.pills(key="tradeoff_papers_tolerance").set_value(5.0))
     assert page.slider[0].value == 5
@@ -62,17 +55,17 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep, open_
     assert "90% with ERM, and at its lowest 60% with NCAL 2" in words(rerun(page).markdown)
 
 
-def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep, open_page):
-    page = open_page()
+def test_a_point_opens_its_runs_audit_beside_the_unmitigated_one(sweep):
+    page = open_page("tradeoffs")
     labelled(page.selectbox, "Seed").select(1)
     rerun(labelled(page.button, "Open this run's audit").click())
     assert "male: 73.0% against 79.0% for female" in words(page.main.markdown)
-    page.switch_page("views/audit/audit.py").session_state["audit_tab"] = "Systems"
-    assert "From ERM, seed 0 to Group DRO, λ = 1, seed 1" in words(rerun(page).main.markdown)
+    show_view(page.switch_page("views/audit/audit.py"), "audit", "Systems")
+    assert "From ERM, seed 1 to Group DRO, λ = 1, seed 1" in words(rerun(page).main.markdown)
 
 
-def test_published_points_are_marked_and_every_view_opens(sweep, open_page):
-    page = open_page()
+def test_published_points_are_marked_and_every_view_opens(sweep):
+    page = in_the_papers_terms(open_page("tradeoffs"))
     assert not any("Published" in trace.get("name", "") for trace in traces(page))
     rerun(page.toggle(key="tradeoff_published").set_value(True))
     overlay = [t for t in traces(page) if t.get("name") == "Published, on other data"]
@@ -88,65 +81,71 @@ def test_published_points_are_marked_and_every_view_opens(sweep, open_page):
     assert rerun(page).selectbox(key="cost_gap")
 
 
-def test_a_close_up_names_the_points_that_it_leaves_out(sweep, open_page):
+def test_a_close_up_names_the_points_that_it_leaves_out(sweep):
     def lowest_utility(page):
         return json.loads(page.get("plotly_chart")[0].proto.spec)["layout"]["xaxis"]["range"][0]
 
     point(0.5, 0.5, "adversarial", 5.0)
-    page = open_page()
+    page = open_page("tradeoffs")
+    assert "not drawn: Adversarial, λ = 5." in words(page.caption)
+    in_the_papers_terms(page)
     assert lowest_utility(page) > 70
     assert "losing over 5 points: Adversarial, λ = 5." in words(page.caption)
     assert lowest_utility(rerun(page.toggle(key="tradeoff_close_up").set_value(False))) < 50
 
 
-def test_a_far_point_that_the_published_ones_bring_into_view_is_not_called_off(sweep, open_page):
+def test_a_far_point_that_the_published_ones_bring_into_view_is_not_called_off(sweep):
     point(0.65, 0.6, "adversarial", 5.0)
-    page = open_page()
+    page = in_the_papers_terms(open_page("tradeoffs"))
     assert "Off the close-up" in words(page.caption)
     rerun(page.toggle(key="tradeoff_published").set_value(True))
     assert "Off the close-up" not in words(page.caption)
 
 
-def test_a_point_with_fewer_seeds_says_which_unmitigated_run_it_is_set_against(sweep, open_page):
-    point(0.8, 0.66, seed=1)
-    page = rerun(open_page().selectbox(key="tradeoff_point").select("NCAL 2, λ = 5"))
+def test_every_point_averages_the_same_seeds(sweep):
+    point(0.8, 0.5, seed=2)
+    page = open_page("tradeoffs")
     assert page.dataframe[0].value["Unmitigated"].tolist() == ["80.0%", "70.0%"]
-    assert "with seed 0 alone" in words(page.caption)
-    rerun(page.selectbox(key="tradeoff_point").select("Group DRO, λ = 1"))
-    assert page.dataframe[0].value["Unmitigated"].tolist() == ["80.0%", "68.0%"]
-    assert " alone" not in words(page.caption)
+    assert "the runs with seed 2 are left out" in words(page.markdown)
 
 
-def test_the_headline_says_which_of_several_unmitigated_points_it_is_about(open_page):
-    page = rerun(open_page().selectbox(key="tradeoff_study").select("Stored: frontends-singing"))
+def test_the_headline_says_which_of_several_unmitigated_points_it_is_about():
+    page = rerun(
+        open_page("tradeoffs").selectbox(key="tradeoff_study").select("Stored: frontends-singing")
+    )
     assert "The unmitigated point is ERM (Mel)." in words(page.caption)
     rerun(labelled(page.selectbox, "Unmitigated point").select("ERM (CQT)"))
     assert "The unmitigated point is ERM (CQT)." in words(page.caption)
 
 
-def test_a_sweep_is_shown_while_its_runs_come_in(open_page):
+def test_a_sweep_is_shown_while_its_runs_come_in():
     finished_run([clips()], "ncal2", 1.0)
-    page = open_page()
+    page = open_page("tradeoffs")
     assert "No unmitigated run has finished" in words(page.error)
     finished_run([clips()])
-    assert words(rerun(page).info).startswith("No model is chosen")
+    assert "No model is chosen" in words(rerun(page).markdown)
     assert page.slider[0].disabled
     assert page.selectbox(key="tradeoff_point").options == ["ERM", "NCAL 2, λ = 1"]
 
 
-@pytest.mark.parametrize("study", [study.name for study in studies("notes") if study.is_bundled])
-def test_every_stored_study_opens_with_a_figure(open_page, study):
-    page = rerun(open_page().selectbox(key="tradeoff_study").select(f"Stored: {study}"))
+@pytest.mark.parametrize(
+    "study", [study.name for study in studies() if study.is_bundled and study.compares_methods]
+)
+def test_every_stored_study_opens_with_a_figure(study):
+    page = rerun(open_page("tradeoffs").selectbox(key="tradeoff_study").select(f"Stored: {study}"))
     assert not page.error
     assert traces(page)
     rerun(labelled(page.button, "Open this run's audit").click())
     assert page.selectbox(key="audit_shown").value.startswith("Run: ")
-    for tab in ("Why", "Pitch", "Systems"):
-        page.switch_page("views/audit/audit.py").session_state["audit_tab"] = tab
-        assert not rerun(page).error
+    for view in (
+        "Why",
+        "Systems",
+        "Pitch" if "Pitch" in page.segmented_control[0].options else "Clips",
+    ):
+        assert not show_view(page.switch_page("views/audit/audit.py"), "audit", view).error
 
 
-def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(open_page, tmp_path):
+def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(work_at_once, tmp_path):
     page = rerun(labelled(open_page("audit").button, "Reduce this gap").click())
     assert "scores and no recordings" in words(page.info)
 
@@ -158,7 +157,7 @@ def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(open_page, tmp_path
     (manifest := tmp_path / "two.csv").write_text("\n".join(["audio,notes,gender", *rows]))
     library.add_manifest(manifest, "two")
     rerun(rerun(page).selectbox(key="audit_corpus").select("two"))
-    rerun(labelled(page.button, "Run audit").click())
+    run_audit(page)
     rerun(labelled(page.button, "Reduce this gap").click())
     assert "no train split" in words(page.error)
     assert labelled(page.button, "Fill in the sweep").disabled

@@ -36,7 +36,7 @@ def test_it_opens_with_the_demo_and_its_three_scores(page):
 
 def test_thresholds_change_the_notes_without_running_the_model(page, monkeypatch):
     before = page.dataframe[0].value
-    monkeypatch.delattr(Transcriber, "frames")
+    monkeypatch.delattr(Transcriber, "frames_of_batch")
     page.slider[1].set_value(0.95).run()
     assert not page.exception
     assert (page.dataframe[0].value.eval("offset_s - onset_s").sum()) < before.eval(
@@ -58,8 +58,8 @@ def test_a_pitch_outside_the_models_range_is_flagged(page):
 
 def test_two_uploads_of_one_name_are_both_kept(page):
     assert "**take.wav**: 3 notes" in upload(page, melody(TUNE, 3))
-    assert "**take.wav (2)**: 2 notes" in upload(page, melody(TUNE[:2], 3))
-    assert page.selectbox(key="recordings_one").options[:2] == ["take.wav", "take.wav (2)"]
+    assert "**take (2).wav**: 2 notes" in upload(page, melody(TUNE[:2], 3))
+    assert page.selectbox(key="recording").options[:2] == ["take.wav", "take (2).wav"]
 
 
 def test_bad_reference_notes_are_named_and_the_notes_still_show(page):

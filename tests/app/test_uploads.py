@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio, limits
 from fairtone.io.audio import encode_audio
+from pages import open_page, words
 from user_files import workbook
 
 RECORDINGS = """
@@ -14,7 +15,6 @@ from components.recordings import pick_recording, pick_reference
 recording = pick_recording()
 st.text(f"{recording.audio.duration_s:g} s, {len(pick_reference(recording) or [])} notes")
 """
-TABLE = "from views.audit.table import show_table_audit; show_table_audit()"
 
 
 @pytest.fixture
@@ -42,14 +42,12 @@ def test_two_browsers_keep_their_own_recordings_and_references(browser):
 
 
 def test_two_browsers_keep_their_own_workbooks_of_one_name(browser):
-    pages = {"007": browser(TABLE), "alto": browser(TABLE)}
+    pages = {"007": open_page("audit"), "alto": open_page("audit")}
     for group, page in pages.items():
         data = workbook(Scores=[["gender", "f1"], [group, 0.25], ["other", 0.75]])
         page.sidebar.file_uploader[0].upload("results.xlsx", data).run()
     for group, page in pages.items():
-        assert f"f1 is lowest for {group}: 25.0%" in page.run().main.markdown[0].value.replace(
-            "\\", ""
-        )
+        assert f"f1 is lowest for {group}: 25.0%" in words(page.run().main.markdown)
 
 
 def test_a_browser_holds_a_bounded_length_of_recordings(browser, monkeypatch):

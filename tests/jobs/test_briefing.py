@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+import transformers
 
 from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
@@ -32,7 +33,7 @@ def corpus(tmp_path):
 
 
 def briefing_of(*corpora, settings=()):
-    return brief(Request("quick", corpora, settings).plan()[0].recipe)
+    return brief(Request("quick", corpora, settings).plan())
 
 
 def test_synthetic_singing_is_named_with_its_share(corpus):
@@ -107,3 +108,12 @@ def test_windows_shows_copied_jobs_and_refuses_new_ones_before_any_work(monkeypa
     assert job_status(job).state == "interrupted"
     with pytest.raises(InputError, match="On Windows, run Fairtone in WSL"):
         Request("quick").plan()
+
+
+def test_a_large_sweep_states_its_disk_before_it_starts(tmp_path):
+    # Only the config of a large encoder is read.
+    transformers.Wav2Vec2Config().save_pretrained(tmp_path)
+    settings = [f'network={{encoder="ssl",model="{tmp_path}"}}', f"sweep.seed={list(range(20))}"]
+    plan = Request("quick", (), ["network={}", *settings]).plan()
+    # Each of the 20 models takes 0.38 GB, and a checkpoint up to eight times that.
+    assert brief(plan).summary.endswith("It needs up to 11 GB of disk.")

@@ -6,15 +6,14 @@ from fairtone.io.folders import bundled
 from fairtone.io.runs import finished_runs
 from fairtone.studies.recognition.catalogue import benchmarks
 from fake_benchmarks import fake_speech_job
+from pages import labelled, open_page, show_view
 
-TRAINED_TABS = ("Trained models", "Languages", "Learned filters")
+TRAINED_TABS = ("Scores", "Languages", "Learned filters")
 
 
 @pytest.fixture
-def page(monkeypatch):
-    return AppTest.from_file(
-        bundled("app") / "views/cultures/cultures.py", default_timeout=120
-    ).run()
+def page(work_at_once):
+    return open_page("cultures")
 
 
 @pytest.fixture
@@ -26,8 +25,7 @@ def only_own_studies(page, monkeypatch):
 
 
 def show_tab(page, name):
-    page.session_state["cultures_tab"] = name
-    assert not page.run().exception
+    show_view(page, "cultures", name)
     texts = [*page.main.markdown, *page.main.info, *page.main.caption, *page.main.error]
     return " ".join(text.value for text in texts).replace("\\", "")
 
@@ -49,7 +47,7 @@ def test_it_opens_with_real_tones_and_keeps_published_figures_apart(page):
 
 def test_every_stored_result_opens(page):
     page.toggle(key="cultures_published").set_value(True)
-    for tab, label in ("Tones", "Result"), ("Resolution", "Result"), ("Trained models", "Study"):
+    for tab, label in ("Tones", "Result"), ("Resolution", "Result"), ("Scores", "Study"):
         show_tab(page, tab)
         for title in [o for b in page.selectbox if b.label == label for o in b.options]:
             box(page, label).select(title)
@@ -69,13 +67,14 @@ def test_the_claims_are_those_of_the_manual(page):
 
 def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     show_tab(page, "Tones")
-    page.button[0].click()
+    labelled(page.button, "Run ABX").click()
     assert "gives no initial or final or tone" in show_tab(page, "Tones")
+    labelled(page.button, "Dismiss").click()
     library.add_manifest(syllables, "mine")
     show_tab(page, "Tones")
     box(page, "Corpus").select("mine")
     show_tab(page, "Tones")
-    page.button[0].click()
+    labelled(page.button, "Run ABX").click()
     assert "Synthetic voices" in show_tab(page, "Tones")
     assert box(page, "Result").value == "Yours: mine"
     box(page, "Group by").select("register")
@@ -83,13 +82,20 @@ def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     page.radio(key="cultures_setting").set_value("Matched: 40 bands each")
     assert "Run it again" in show_tab(page, "Tones")
     show_tab(page, "Resolution")
-    page.button[0].click()
+    box(page, "Corpus").select("mine").run()
+    labelled(page.button, "Measure").click()
     assert "model-labelled" in show_tab(page, "Resolution")
     assert box(page, "Result").value == "Yours: mine"
 
+    reloaded = open_page("cultures", page.session_state["fairtone_browser"])
+    box(reloaded, "Result").select("Yours: mine").run()
+    assert "register" in box(reloaded, "Group by").options
+    assert "Yours: mine" not in box(open_page("cultures"), "Result").options
+    assert box(page.switch_page("views/train/train.py").run(), "Corpus").value == library.DEMO_NAME
+
 
 def test_with_no_study_it_says_what_is_missing(page, only_own_studies):
-    assert "a gap between cities" in show_tab(page, "Trained models")
+    assert "a gap between cities" in show_tab(page, "Scores")
     for tab in TRAINED_TABS:
         assert "On the Train page" in show_tab(page, tab)
 
@@ -100,10 +106,10 @@ def test_with_no_study_it_says_what_is_missing(page, only_own_studies):
 )
 def test_any_finished_part_of_a_study_is_shown(page, only_own_studies, errors, seeds):
     fake_speech_job(tonal_errors=errors, seeds=seeds)
-    show_tab(page, "Trained models")
+    show_tab(page, "Scores")
     for by in box(page, "Group by").options:
         box(page, "Group by").select(by)
-        assert "**Synthetic.**" in show_tab(page, "Trained models")
+        assert "**Synthetic.**" in show_tab(page, "Scores")
     assert len(page.dataframe[-1].value) == len(errors)
     assert ("No speech study" in show_tab(page, "Languages")) == (len(errors) < 2)
     assert ("to 75.0%" in show_tab(page, "Learned filters")) == ("leaf" in errors)
@@ -131,7 +137,7 @@ def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_stud
     assert "in tonal ones (p" in text
     method = next(one.value for one in page.caption if "is in percent" in one.value)
     assert method.count("intervals are by") == 1
-    assert "No front-end study" in show_tab(page, "Trained models")
+    assert "No front-end study" in show_tab(page, "Scores")
 
 
 def test_a_job_opens_on_its_own_study(page, monkeypatch):
@@ -141,7 +147,7 @@ def test_a_job_opens_on_its_own_study(page, monkeypatch):
     state = {}
     with monkeypatch.context() as patch:
         patch.setattr(opening.st, "session_state", state)
-        patch.setattr(opening.st, "switch_page", lambda path: None)
+        patch.setattr(opening, "go_to", lambda path: None)
         patch.setattr(opening.st, "button", lambda *label, **options: True)
         opening.offer_cultures("speech")
     for key, value in state.items():

@@ -45,7 +45,9 @@ def test_the_intervals_of_f_and_its_change_are_welchs_over_speakers():
 
 def test_seeds_are_one_point_and_their_spread_widens_its_interval():
     runs = [point(0.8, 0.7 + 0.03 * seed, "ncal2", 1.0, seed) for seed in range(3)]
-    result = tradeoff_of(point(0.8, 0.7), *runs).results["NCAL 2, λ = 1"]
+    result = tradeoff_of(*(point(0.8, 0.7, seed=seed) for seed in range(3)), *runs).results[
+        "NCAL 2, λ = 1"
+    ]
     assert [f for _, f in result.by_seed.values()] == pytest.approx([-0.1, -0.07, -0.04])
     # Every speaker moves alike, so the seeds are all that varies.
     over_seeds = stats.ttest_1samp([0, 0.03, 0.06], 0).confidence_interval()
@@ -56,23 +58,24 @@ def test_runs_are_compared_with_the_unmitigated_run_of_their_own_seed():
     luck, gains = [0.0, 0.06, -0.03], [0.02, 0.021, 0.025]
     runs = [point(0.8, 0.7 + luck[seed], seed=seed) for seed in range(3)]
     runs += [point(0.8, 0.7 + luck[s] + gains[s], "ncal2", 1.0, s) for s in range(3)]
-    tradeoff = tradeoff_of(*runs, point(0.8, 0.7 + luck[1], "ncal1", 1.0, 1))
-    result, lucky = tradeoff.results["NCAL 2, λ = 1"], tradeoff.results["NCAL 1, λ = 1"]
+    tradeoff = tradeoff_of(*runs)
+    result = tradeoff.results["NCAL 2, λ = 1"]
     paired = stats.ttest_1samp(gains, 0).confidence_interval()
     assert (result.fairness_change.low, result.fairness_change.high) == pytest.approx(paired)
     assert [f for _, f in result.changes_by_seed.values()] == pytest.approx(gains)
-    assert (lucky.fairness.value, lucky.fairness_change.value) == pytest.approx((-0.04, 0))
-    assert tradeoff.pareto_front() == [lucky.point]
-    assert tradeoff.pareto_front(by_changes=True) == [result.point]
-    assert headline(tradeoff).endswith("rises with 1 of 2 other settings, by up to 2.2 points.")
+    assert headline(tradeoff).endswith("and 1 of 1 other setting clearly raised them.")
+    # A lucky single run is not set against means.
+    with_lucky = tradeoff_of(*runs, point(0.8, 0.7 + luck[1], "ncal1", 1.0, 1))
+    assert [p.name for p in with_lucky.pareto_front()] == [result.point.name]
+    assert with_lucky.left_out_seeds == (0, 2)
 
 
 def test_the_headline_says_when_nothing_helps_and_when_a_gap_may_be_chance():
     assert headline(tradeoff_of(point(0.8, 0.7), point(0.7, 0.7, "ncal2", 1.0))) == (
-        "Without mitigation, scores are 10.0 points lower for male than for female. No other "
-        "setting clearly raises the score for male."
+        "Scores are 10.0 points lower for male than for female, and no other setting clearly "
+        "raised them."
     )
-    doubt = "lower for female than for male. With 8 speakers, this gap could be chance."
+    doubt = "lower for female than for male, which could be chance."
     assert headline(tradeoff_of(point(0.79, 0.8))).endswith(doubt)
 
 

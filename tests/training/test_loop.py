@@ -125,6 +125,7 @@ def test_the_best_model_is_kept_and_not_the_last(new_run, stop_after, monkeypatc
     for kept in safetensors.torch.load(weights(run)).values():
         assert any(kept.shape == then.shape and torch.equal(kept, then) for then in at_3)
     assert run.record["kept_step"] == 3
+    assert not (run.folder / "checkpoint.safetensors").exists(), "a finished run needs none"
 
 
 def test_a_cached_corpus_trains_without_audio_plotting_or_app_libraries(new_run, tmp_path):

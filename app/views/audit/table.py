@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.common import inform, offer_download, plain, say, show_errors, warn
+from components.common import finding_above, inform, offer_download, plain, show_errors, warn
 from components.glossary import explain
 from components.page_parts import show_parts
 from components.privacy import owner
@@ -22,6 +22,7 @@ from fairtone.auditing import (
 )
 from fairtone.corpus import MoreColumns
 from fairtone.io import BrowserFiles, KeptFile, Table, read_table
+from fairtone.report import Plot
 from fairtone.report.audit import findings_parts, headline, remarks
 from views.audit.downloads import offer_result_downloads
 from views.audit.table_roles import pick_roles
@@ -83,11 +84,15 @@ def show_table_audit(file: KeptFile | None, controls: DeltaGenerator) -> None:
         if not result.options.system and len(metrics := result.scored_metrics) > 1:
             metric = st.segmented_control("Metric", metrics, default=metrics[0], required=True)
         parts = findings_parts(result, metric)
-        if not result.options.system:
-            title = "Synthetic example" if file is None else ""
-            say(headline(result, metric or result.lead_metric), title=title)
-            parts.insert(1, parts.pop(0))
-        show_parts(parts, "table")
+        figure = next((part for part in parts if isinstance(part, Plot)), None)
+        first = (
+            str(parts[0])
+            if result.options.system
+            else headline(result, metric or result.lead_metric)
+        )
+        with finding_above(first, title="Synthetic example" * (file is None)):
+            show_parts([figure] if figure else [], "table")
+        show_parts([part for part in parts if part is not figure and part is not first], "table")
         offer_result_downloads(result, "synthetic-gaps" if file is None else "gaps", metric)
 
 

@@ -45,7 +45,7 @@ def offer_pitch() -> None:
 
 
 def pick_probed(titles: list[str], kind: str) -> str:
-    key = f"cultures_{kind}"
+    key = f"cultures_{kind}_result"
     if (finished := take_finished(kind)) and _YOURS + finished.title in titles:
         st.session_state[key] = _YOURS + finished.title
     return st.selectbox("Result", titles, key=key, bind="query-params")

@@ -16,7 +16,7 @@ from fairtone.report.tradeoffs import (
     tradeoff_figure,
 )
 from fairtone.studies import Study, repairs_beside
-from fairtone.studies.tradeoffs import published
+from fairtone.studies.tradeoffs import Tradeoff, published
 from views.tradeoffs.controls import pick_analysis, pick_selection
 from views.tradeoffs.keeping import show_model_to_keep
 from views.tradeoffs.point import settle_point, show_clickable, show_point
@@ -68,7 +68,7 @@ def show_method_tradeoff() -> None:
     with headline:
         finding = findings.headline(tradeoff, selection)
         say(finding, *tradeoff.results, is_synthetic=tradeoff.evaluation.is_synthetic)
-        _say_if_unfinished(study)
+        _describe(study, tradeoff)
     with figure:
         view = _show_figure(view)
     with advice:
@@ -78,9 +78,12 @@ def show_method_tradeoff() -> None:
     show_details(study.name, analysis, selection, view)
 
 
-def _say_if_unfinished(study: Study) -> None:
-    if progress := unfinished_text(study):
-        st.caption(plain(progress))
+def _describe(study: Study, tradeoff: Tradeoff) -> None:
+    notes = [unfinished_text(study)]
+    if (baseline := tradeoff.baseline.point.name) != "ERM":
+        notes.append(f"The unmitigated point is {baseline}.")
+    if any(notes):
+        st.caption(plain(" ".join(notes)))
 
 
 def _show_figure(view: View) -> View:

@@ -54,10 +54,12 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
 
 
 def show_example() -> None:
-    st.markdown("There are no jobs yet. Press **Start**, and its curves appear here as it trains.")
+    st.markdown(
+        "There are no jobs yet. Press **Start**, and the job's curves appear here as it trains. "
+        "Below is a stored run of the recipe `quick`."
+    )
     curves = pd.read_csv(bundled("assets") / "quick-curves.csv")
-    finding = f"This is a stored run of the recipe quick. {curves_finding(curves)}"
-    say(finding, *curves["name"].unique(), is_synthetic=True)
+    say(curves_finding(curves), *curves["name"].unique(), is_synthetic=True)
     _show_curves(curves, "example")
 
 

@@ -45,8 +45,8 @@ def causes_finding(found: Explanation) -> str:
         return f"{text} Its cause may lie elsewhere, such as in accent, content or the labels."
     # A single property says more than the combination that holds it.
     first = next((c for c in established if c.name not in COMBINATIONS), established[0])
-    text = f"Changing {cause_title(first.name)} closes {_share(first.share)} of {gap}: "
-    text += f"{_effect(found, first)}."
+    text = f"Changing {cause_title(first.name)} closes {_share(first.share)} of {gap}. "
+    text += f"{_effect(found, first).replace('with', 'With', 1)}."
     for cause in (cause for cause in established if cause is not first):
         text += f" Changing {cause_title(cause.name)} closes {_share(cause.share)}."
     if (left := found.unexplained) and left.value > 0:

@@ -35,6 +35,7 @@ def repair_finding(found: RepairOutcome) -> str:
         return "An adapter was fitted, but the test speakers have no groups to compare."
     change, sign = found.groups[worst], -1 if gaps.lower_is_better else 1
     text = f"The repair takes {metric} for {worst} {_from_to(found, change)}."
+    text += f" That is a change of {_size(found, change)}."
     if change.p_value is None:
         text += " One speaker cannot confirm that."
     elif not (change.is_significant and sign * change.value > 0):
@@ -45,7 +46,7 @@ def repair_finding(found: RepairOutcome) -> str:
     tolerance = found.record.tolerance
     for name, other in found.groups.items():
         if name != worst and -sign * other.value > tolerance:
-            text += f" It costs {name} more than the tolerance: {_from_to(found, other)}."
+            text += f" It costs {name} more than the tolerance: {_size(found, other)}."
     return text
 
 
@@ -111,13 +112,15 @@ def _correction_sentences(corrections: dict[str, Any]) -> list[str]:
 
 
 def _from_to(found: RepairOutcome, change: Change) -> str:
-    gaps = found.before
-    size = format_amount(gaps, change.value, "+")
-    if change.low is not None:
-        size += f", 95% interval {format_interval(gaps, change, '+')}"
-    return (
-        f"from {format_score(gaps, change.before)} to {format_score(gaps, change.after)} ({size})"
-    )
+    before, after = (format_score(found.before, score) for score in (change.before, change.after))
+    return f"from {before} to {after}"
+
+
+def _size(found: RepairOutcome, change: Change) -> str:
+    size = format_amount(found.before, change.value, "+")
+    if change.low is None:
+        return size
+    return f"{size} (95% interval {format_interval(found.before, change, '+')})"
 
 
 def _change_cells(found: RepairOutcome, change: Change) -> list[str]:

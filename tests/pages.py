@@ -1,0 +1,71 @@
+"""Driving the app's pages without a browser."""
+
+from streamlit.testing.v1 import AppTest
+
+from fairtone.io.folders import bundled
+
+# The session's state that opens each view, by page and by the name of the view.
+_VIEWS = {
+    "audit": {
+        **{
+            name: {"audit_tab": "1. Whom", "audit_view": name}
+            for name in ("Scores", "Transcriptions", "Pitch", "Systems", "Clips")
+        },
+        "Why": {"audit_tab": "2. Why"},
+        "Fix": {"audit_tab": "3. Fix"},
+    },
+    "frontends": {
+        **{
+            name: {"frontends_tab": "Voices", "voices": name}
+            for name in ("Spectrograms", "Filters in the sung range", "Response to a quarter tone")
+        },
+        **{
+            name: {"frontends_tab": "Filters", "filters": name}
+            for name in ("Shapes", "Allocation", "Resolution")
+        },
+        **{name: {"frontends_tab": name} for name in ("Notes", "Gender gap")},
+    },
+    "cultures": {
+        **{
+            name: {"cultures_tab": "Without training", "untrained": name}
+            for name in ("Tones", "Intervals", "Resolution")
+        },
+        **{
+            name: {"cultures_tab": "Trained models", "trained": name}
+            for name in ("Scores", "Languages", "Learned filters")
+        },
+        "Claims": {"cultures_tab": "The paper's claims"},
+    },
+}
+
+
+def open_page(name, cookie=None):
+    page = AppTest.from_file(bundled("app") / "main.py", default_timeout=120)
+    if cookie:
+        page.session_state["fairtone_browser"] = cookie
+    assert not page.switch_page(f"views/{name}/{name}.py").run().exception
+    return page
+
+
+def views_of(name):
+    return list(_VIEWS[name])
+
+
+def show_view(page, name, view):
+    for key, value in _VIEWS[name][view].items():
+        page.session_state[key] = value
+    assert not page.run().exception
+    return page
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def words(elements):
+    return " ".join(element.value for element in elements).replace("\\", "")
+
+
+def run_audit(page):
+    assert not labelled(page.sidebar.button, "Run audit").click().run().exception
+    return page
