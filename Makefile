@@ -18,6 +18,7 @@ lint: .venv/dev-installed
 
 tables: .venv/app-installed
 	$(BIN)/python benchmarks/manual.py
+	$(BIN)/python benchmarks/reference.py
 
 pretrained: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))

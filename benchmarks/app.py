@@ -24,7 +24,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import app_server, chromium, upload
 
 REPEATS = 5
-CULTURES_TABS = ("Intervals", "Resolution", "Trained models", "Languages", "Learned filters")
+CULTURES_TABS = ("Trained models", "The paper's claims", "Without training")
 # Notes when the script last stopped, and when the browser last ended a long piece of work.
 WATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
@@ -87,14 +87,24 @@ def main() -> None:
 
             return act
 
+        def type_in(label: str, *values: str) -> Callable[[int], None]:
+            def act(number: int) -> None:
+                field = page.get_by_role("spinbutton", name=label)
+                field.fill(values[number % len(values)])
+                page.evaluate("marks = {}")
+                field.press("Enter")
+
+            return act
+
         def go(name: str) -> None:
             timed(page, page.get_by_role("link", name=name).first.click)
 
         print("| Action | Seconds until the page is drawn |\n|---|--:|")
         report(page, "Upload 30 s: seven front-ends and the model", send)
         report(page, "Front-ends: Matched", click_text("Matched"))
-        report(page, "Front-ends: another tab", click("tab", "Voices", "Resolution", "Allocation"))
-        report(page, "Front-ends: the band", partial(press, "Band to examine"))
+        report(page, "Front-ends: another tab", click("tab", "Notes", "Voices", "Filters"))
+        report(page, "Front-ends: the band", type_in("Band from (Hz)", "85", "80"))
+        timed(page, partial(click("tab", "Voices"), 0))
         go("Transcribe")
         report(page, "Transcribe: a threshold", partial(press, "Onset threshold"))
         report(page, "Upload 10 minutes to Transcribe", partial(send, duration_s=600), repeats=1)
@@ -102,10 +112,12 @@ def main() -> None:
         go("Front-ends")
         report(page, "Front-ends: all 10 minutes", click("radio", "All"), repeats=1)
         go("Audit")
-        report(page, "Audit: another tab", click("tab", "Why", "Systems", "Pitch", "Scores"))
+        report(page, "Audit: another tab", click("tab", "2. Why", "3. Fix", "1. Whom"))
         go("Trade-offs")
+        report(page, "Trade-offs: another metric", choose("Metric", "macro-F1", "accuracy"))
+        page.get_by_role("button", name="Change the rule").click()
         report(page, "Trade-offs: the tolerance", partial(press, "Tolerance"))
-        report(page, "Trade-offs: another metric", choose("Metric", "COn", "COnP"))
+        page.keyboard.press("Escape")
         go("Cultures")
         report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
         report(page, "Cultures: another tab", click("tab", *CULTURES_TABS))

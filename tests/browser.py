@@ -7,9 +7,10 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from fairtone.io.folders import bundled
+from job_helpers import PATIENCE_S
 
 CHROMIUM = os.environ.get("FAIRTONE_CHROMIUM") or shutil.which("chromium")
 _STREAMLIT = ("streamlit", "run", bundled("app") / "main.py", "--server.port")
@@ -44,6 +45,24 @@ def app_server(home, launcher=_STREAMLIT):
 def chromium(*arguments):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*_QUIET, *arguments])
+
+
+def new_page(browser, height=1400):
+    expect.set_options(timeout=1000 * PATIENCE_S)
+    page = browser.new_page(viewport={"width": 1440, "height": height})
+    page.set_default_timeout(1000 * PATIENCE_S)
+    return page
+
+
+def press(page, name, role="button"):
+    wait_until_idle(page)
+    page.get_by_role(role, name=name).first.click()
+
+
+def pick(page, label, option):
+    wait_until_idle(page)
+    page.get_by_role("combobox", name=label).first.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
 
 
 def wait_until_idle(page):

@@ -48,9 +48,10 @@ def test_examples_run(page, fairtone_command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if "corpus synth --out demo" not in text_of(page):
         shutil.copytree(bundled("assets") / "demo", "demo")
+    names = {}
     for language, code in EXAMPLE.findall(text_of(page)):
         if language == "python":
-            exec(code, {})
+            exec(code, names)
         elif language == "toml":
             Path("recipe.toml").write_text(code, encoding="utf-8")
             assert Request("recipe.toml").plan()
@@ -75,6 +76,11 @@ def test_every_command_that_is_shown_exists_with_its_flags(page):
 @pytest.mark.parametrize("page", pages_with_tables(), ids=name_of)
 def test_tables_are_what_their_scripts_print_from_the_stored_results(page):
     assert text_of(page) == rebuilt(text_of(page)), "Run python benchmarks/manual.py"
+
+
+def test_the_python_reference_is_what_the_docstrings_say():
+    reference = runpy.run_path(str(ROOT / "benchmarks" / "reference.py"))
+    assert text_of(reference["PAGE"]) == reference["page"](), "Run make tables"
 
 
 def test_a_figure_that_was_edited_by_hand_is_put_right(monkeypatch):

@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from browser import CHROMIUM, app_server, chromium, wait_until_idle
+from browser import CHROMIUM, app_server, chromium, new_page, pick, press
 from fairtone import Notes
 from fairtone.corpus import library
 from fairtone.io.audio import encode_audio
 from fairtone.io.runs import finished_runs
 from fairtone.studies.catalogue import studies
-from job_helpers import PATIENCE_S, cancel_all
+from job_helpers import cancel_all
 from signals import TUNE, melody
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
@@ -35,23 +35,11 @@ def write_deep_voices(folder):
 @pytest.fixture
 def page(home, tmp_path):
     library.add_manifest(write_deep_voices(tmp_path / "deep"), "deep voices")
-    expect.set_options(timeout=1000 * PATIENCE_S)
     with app_server(home) as url, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 1400})
-        page.set_default_timeout(1000 * PATIENCE_S)
+        page = new_page(browser)
         page.goto(f"{url}/audit")
         yield page
     cancel_all()
-
-
-def press(page, name, role="button"):
-    wait_until_idle(page)
-    page.get_by_role(role, name=name).first.click()
-
-
-def pick(page, label, option):
-    press(page, label, "combobox")
-    page.get_by_role("option", name=option, exact=True).click()
 
 
 def test_a_gap_is_explained_and_repaired_and_a_reload_loses_nothing(page):
@@ -60,10 +48,12 @@ def test_a_gap_is_explained_and_repaired_and_a_reload_loses_nothing(page):
     pick(page, "Corpus", "deep voices")
     pick(page, "Model", "compact-mel")
     press(page, "Run audit")
+    expect(main).to_contain_text("Auditing")
+    press(page, "Fix", "tab")
     expect(main).to_contain_text("COnP is lowest for deep")
     press(page, "Why", "tab")
     press(page, "Explain this gap")
-    expect(main).to_contain_text("You can leave this page")
+    expect(main).to_contain_text("It goes on if you leave this page")
     page.reload()
     expect(main).to_contain_text("Changing pitch closes")
     press(page, "Why", "tab")

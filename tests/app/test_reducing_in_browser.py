@@ -5,8 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from browser import CHROMIUM, app_server, chromium, wait_until_idle
-from job_helpers import PATIENCE_S, cancel_all
+from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
+from fairtone.jobs.job import all_jobs
+from job_helpers import cancel_all
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
 
@@ -14,30 +15,22 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTON
 @pytest.fixture
 def page(home):
     home.mkdir()
-    expect.set_options(timeout=1000 * PATIENCE_S)
     with app_server(home) as url, chromium() as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 1400})
-        page.set_default_timeout(1000 * PATIENCE_S)
+        page = new_page(browser)
         page.goto(f"{url}/audit")
         yield page
     cancel_all()
 
 
-def press(page, name):
-    wait_until_idle(page)
-    page.get_by_role("button", name=name).click()
-
-
 def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     main = page.get_by_test_id("stMain")
-    page.get_by_role("combobox", name="Model").click()
-    page.get_by_role("option", name="compact-mel-ssvd").click()
+    pick(page, "Model", "compact-mel-ssvd")
     press(page, "Run audit")
     expect(main).to_contain_text("Synthetic voices.")
     press(page, "Reduce this gap")
     expect(page.get_by_role("dialog")).to_contain_text("no model will be chosen")
     press(page, "Make the missing splits")
-    expect(page.get_by_role("dialog")).to_contain_text("train split of Demo (synthetic) (split)")
+    expect(page.get_by_role("dialog")).to_contain_text("train split of Demo (synthetic), split")
     press(page, "Fill in the sweep")
 
     command = main.get_by_test_id("stCode").first
@@ -47,7 +40,12 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
         page.get_by_label(label).first.fill("2")
         page.keyboard.press("Enter")
         expect(command).to_contain_text(setting)
-    press(page, re.compile("Start$"))
+    wait_until_idle(page)
+    page.reload()
+    expect(command).to_contain_text("batch_size=2")
+    expect(command).to_contain_text("init=compact-mel-ssvd")
+    wait_until_idle(page)
+    page.get_by_role("button", name=re.compile("Start$")).dblclick(delay=50)
     expect(main.get_by_role("button", name="Cancel")).to_be_visible()
 
     page.get_by_role("link", name="Trade-offs").first.click()
@@ -55,11 +53,11 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     # Until the first run ends, the page shows a stored study, which has the same methods.
     expect(main).to_contain_text("Synthetic voices.")
     wait_until_idle(page)
-    marks = page.locator(".js-plotly-plot").first
-    expect(marks.locator(".legend")).to_contain_text("NCAL 2")
+    expect(page.locator(".js-plotly-plot").first).to_contain_text("NCAL 2")
+    assert len([job for job in all_jobs() if job.id.startswith("reduce-gap")]) == 1
     cancel_all()
-    expect(main).not_to_contain_text("Each appears here as it ends.")
-    expect(main).to_contain_text("synthetic notes of the valid split of Demo (synthetic) (split)")
+    expect(main).to_contain_text("The sweep was cancelled.")
+    expect(main).to_contain_text("synthetic notes of the valid split of Demo (synthetic), split")
     wait_until_idle(page)
     page.get_by_role("tab", name="Probe").click()
     expect(main).to_contain_text("Probe's balanced accuracy")

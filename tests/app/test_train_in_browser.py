@@ -4,11 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 import fairtone
-from browser import CHROMIUM, app_server, chromium, wait_until_idle
+from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
 from fairtone.corpus.demo import demo_clips
 from fairtone.jobs.job import all_jobs
 from fairtone.report.notes.findings import notes_finding
-from job_helpers import PATIENCE_S, cancel_all, wait_for, workers
+from job_helpers import cancel_all, wait_for, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
 SMALL = {"Steps": "12", "Batch size": "2"}
@@ -21,17 +21,10 @@ def type_in(page, label, value):
     field.press("Enter")
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
-
-
 def test_a_job_outlives_the_server_and_its_model_transcribes(home):
     home.mkdir()
-    expect.set_options(timeout=1000 * PATIENCE_S)
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1440, "height": 1400})
-        page.set_default_timeout(1000 * PATIENCE_S)
+        page = new_page(browser)
         main = page.get_by_test_id("stMain")
         start = main.get_by_test_id("stBaseButton-primary").filter(has_text="Start")
         try:
@@ -43,7 +36,7 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
                     expect(main).to_contain_text(f"{label.lower().replace(' ', '_')}={value}")
                 page.get_by_role("button", name="Other settings").click()
                 for key, value in SMALLER.items():
-                    choose(page, "Settings to change", key)
+                    pick(page, "Settings to change", key)
                     type_in(page, key, value)
                     expect(main).to_contain_text(f"{key}={value}")
                 page.get_by_role("heading", name="Train").click()
@@ -63,10 +56,9 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
                 expect(main).to_contain_text(f"The model {job.id} is ready")
                 expect(main).to_contain_text("at step 12")
                 expect(page.locator(".js-plotly-plot")).to_be_visible()
-                page.get_by_role("link", name="Transcribe").click()
+                press(page, "Try it on Transcribe")
                 expect(main).to_contain_text("Synthetic baritone")
-                wait_until_idle(page)
-                choose(page, "Model", job.id)
+                expect(page.get_by_role("combobox", name="Model")).to_have_value(job.id)
                 audio = fairtone.load_audio(demo_clips()["Synthetic baritone"].audio)
                 notes = fairtone.transcribe(audio, model=job.id)
                 expect(main).to_contain_text(notes_finding(notes, audio.duration_s))

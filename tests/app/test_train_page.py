@@ -141,7 +141,7 @@ def test_a_failed_sweep_shows_its_cause_its_curves_and_the_scores_that_it_has(pa
     job.fail(failed, "The loss became *NaN*.")
     page.run()
     assert "1 of 2 runs failed" in text(page.error) and "\\*NaN\\*" in page.error[0].value
-    assert "The training loss 'onset' is 2 at step 2, from 3 at step 1." in text(page.markdown)
+    assert "The training loss 'onset' is 2 at step 2, from 3 at first." in text(page.markdown)
     (row,) = page.dataframe[0].value.to_dict("records")
     assert (row["model"], row["corpus"], row["COnP (%)"]) == (done.id, "demo (synthetic)", 75)
 

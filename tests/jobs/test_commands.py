@@ -39,6 +39,10 @@ def test_train_prints_its_model_and_deleting_that_needs_consent(tiny, home, fair
     for command, cause in (("resume", "no run left"), ("cancel", "done"), ("delete", "--yes")):
         code, _, messages = fairtone_command("jobs", command, name)
         assert code == 2 and cause in messages
+    dependent = stopped_job(tiny, f"init={name}")
+    code, _, messages = fairtone_command("jobs", "delete", name, "--yes")
+    assert code == 2 and f"{dependent.id} has not finished" in messages
+    control.delete(dependent)
     assert fairtone_command("jobs", "delete", name, "--yes")[0] == 0
     assert not [*home.glob("runs/*"), *home.glob("jobs/[!.]*")]
 

@@ -33,7 +33,8 @@ def test_the_rule_picks_the_fairest_within_the_tolerance_on_valid_data_alone(lad
     assert picks == {0: None, 2: 1, 2.5: 2, 5: 3, 10: 4}
     choice, words = choose(ladder, 5)
     assert choice.is_clear
-    assert "picks NCAL 2, λ = 3, by COnP on the real notes of the valid split of made-up" in words
+    assert "Keep NCAL 2, λ = 3." in words
+    assert "COnP on the real notes of the valid split of made-up" in words
     with pytest.raises(ValueError, match="valid split alone"):
         select_model(analyse(read_sweep(ladder)).reported, 2)
 
@@ -62,7 +63,7 @@ def test_real_pitch_tracks_are_preferred_to_model_labelled_notes():
 
     choice, words = choose([run(0.7, 0.7), run(0.8, 0.7, "ncal2", 1), run(0.7, 0.8, "ncal2", 2)])
     assert choice.point.strength == 2
-    assert "by RPA on the real pitch tracks" in words
+    assert "RPA on the real pitch tracks" in words
     _, words = choose([finished_run([clips(split="valid").assign(notes_by="model-labelled")])])
     assert "The choice rests on model-labelled notes" in words
 
@@ -110,7 +111,7 @@ def test_the_command_prints_the_choice_and_writes_a_report(ladder, fairtone_comm
     code, output, _ = fairtone_command("tradeoffs", "sweep", "--report", report)
     assert code == 0
     assert output.count("NCAL 2, λ = 4") == 2
-    assert "the rule picks NCAL 2, λ = 1" in report.read_text()
+    assert "Keep NCAL 2, λ = 1" in report.read_text()
     options = "--tolerance 5 --by Gender --on made-up:conp --json"
     found = json.loads(fairtone_command("tradeoffs", "sweep", *options.split())[1])
     assert found["choice"]["point"] == "NCAL 2, λ = 3"

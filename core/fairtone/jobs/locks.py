@@ -20,7 +20,7 @@ _RETRY_S = 0.02
 def check_system() -> None:
     """Refuse to run on Windows, which lacks the file locks, fork and signals that jobs need."""
     if sys.platform == "win32":
-        raise InputError("Training jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
+        raise InputError("Jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
 
 
 def take(path: Path, timeout_s: float = 0) -> BinaryIO | None:

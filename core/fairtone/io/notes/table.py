@@ -56,6 +56,7 @@ class Notes:
         return replace(self, pitch_midi=self.pitch_midi + semitones)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """Return a table with one row a note."""
         return pd.DataFrame(self._columns())
 
     def save(self, path: str | PathLike[str]) -> None:

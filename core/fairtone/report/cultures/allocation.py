@@ -63,7 +63,12 @@ def _movement(found: list[LearnedFilters]) -> str:
             after = np.mean([one.shares_after.mean() for one in alike])
             changes.append(f"from {before:.1%} to {after:.1%} on {kind}")
     moved = np.median(np.concatenate([np.abs(one.moved_semitones).ravel() for one in found]))
-    return (
-        f"training takes {LABELS[found[0].frontend]}'s share of filters in {LOW_HZ}–{HIGH_HZ} Hz "
-        f"{'; '.join(changes)}. The median filter moves {moved:.2f} semitones."
+    first, *others = changes
+    return " ".join(
+        [
+            f"training takes {LABELS[found[0].frontend]}'s share of low filters {first}.",
+            *(f"It goes {change}." for change in others),
+            f"Low filters lie in {LOW_HZ}–{HIGH_HZ} Hz.",
+            f"The median filter moves {moved:.2f} semitones.",
+        ]
     )
