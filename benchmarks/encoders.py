@@ -16,7 +16,6 @@ from markdown_tables import print_markdown
 STUDIES = {
     "frontends": STUDY,
     "methods": "methods",
-    "whitening": "methods-whitening",
     "encoders": "encoders",
 }
 ENCODERS = {"ssl": "wav2vec 2.0", "efficientnet": "EfficientNet"}
@@ -32,8 +31,6 @@ def main() -> None:
         print_markdown(singer_findings.pitch_table(singers))
         print_markdown(singer_findings.gap_table(singers))
     for analysis in analyses(arguments.methods, "marg:COnP", "mir1k:RPA"):
-        print_markdown(methods_table(analysis))
-    for analysis in analyses(arguments.whitening, "marg:COnP", "mir1k:RPA"):
         print_markdown(methods_table(analysis))
     if found := analyses(arguments.encoders, "marg:COnP", "marg:COn", ":RPA"):
         print_markdown(encoders_table(found))

@@ -18,6 +18,7 @@ def notes(audio):
 def test_shards_give_the_result_of_one_process(fairtone_command, tmp_path):
     (tmp_path / "model.py").write_text(MODEL)
     audit = "audit", DEMO, "--by", "gender", "--model", f"{tmp_path / 'model.py'}:notes", "--json"
+    audit += ("--task", "notes")
     code, job_id, _ = fairtone_command(*audit, "--shards", 3, "--detach")
     job = find_job(job_id.strip())
     assert (code, ended(job).state, len(job.runs)) == (0, "done", 3)

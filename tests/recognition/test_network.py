@@ -4,13 +4,13 @@ import torch
 
 from fairtone.frontends import LABELS
 from fairtone.models.recognition.config import ModelConfig
-from fairtone.models.recognition.network import RecognitionNetwork
+from fairtone.models.recognition.network import CrnnNetwork
 from fairtone.models.recognition.recogniser import Recogniser, padded
 
 
 def network(frontend="mel", preset="small", task="text"):
     torch.manual_seed(0)
-    return RecognitionNetwork(ModelConfig(task, frontend, {}, preset, list("abc")))
+    return CrnnNetwork(ModelConfig(task, frontend, {}, preset, list("abc")))
 
 
 def noises(*lengths):
@@ -62,6 +62,6 @@ def test_training_hears_the_features_that_scoring_does(frontend):
 def test_silence_and_the_shortest_clips_get_an_answer(task):
     config = ModelConfig(task, "mel", {}, "small", list("abc"), excerpt_s=0.5)
     clips = [np.zeros(0, np.float32), np.zeros(20_000, np.float32), *noises(1)]
-    answers = Recogniser(config, RecognitionNetwork(config))(clips, [""] * 3)
+    answers = Recogniser(config, CrnnNetwork(config))(clips, [""] * 3)
     assert len(answers) == 3
     assert set("".join(answers)) <= set("abc")

@@ -24,11 +24,15 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
     names = list(table.cells.columns)
 
     def kept(name: str) -> dict[str, Any]:
-        return {"key": f"{name}_{key}", "persist_state": "session"}
+        return {"key": f"{name}_{key}", "persist_state": "session", "bind": "query-params"}
+
+    def suggest(name: str, value: object) -> None:
+        if f"{name}_{key}" not in st.query_params:
+            st.session_state.setdefault(f"{name}_{key}", value)
 
     def pick(role: str, options: list[str], **more: Any) -> str | None:
         # A box that starts empty can be cleared again, so the guess goes in through the state.
-        st.session_state.setdefault(f"{role}_{key}", guesses.roles[role])
+        suggest(role, guesses.roles[role])
         return st.selectbox(role.capitalize(), options, None, **kept(role), **more)
 
     # A pair of columns is surer evidence than a column of numbers, which may be anything.
@@ -49,7 +53,7 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
             "Raw text", help="Count letter case and punctuation as errors.", **kept("raw_text")
         )
     by_key = f"by_{key}"
-    st.session_state.setdefault(by_key, chosen_groups(guesses.groupings) or list(guesses.by))
+    suggest("by", chosen_groups(guesses.groupings) or list(guesses.by))
     by = st.multiselect(
         "Group by",
         guesses.groupings,

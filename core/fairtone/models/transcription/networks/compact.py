@@ -28,7 +28,8 @@ class CompactNetwork(NoteHeadNetwork):
             config.frontend, matched=config.matched, bands=config.bands
         )
         parametrize_as_ratios(self.frontend)
-        self.margin_frames = reach_frames(self.frontend)
+        # A frame's features include its change from each neighbour.
+        self.margin_frames = reach_frames(self.frontend) + 1
         self.stem = nn.Sequential(
             nn.Linear(4 * self.frontend.bands, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
         )
