@@ -4,13 +4,14 @@ import math
 
 import streamlit as st
 
-from components.common import show_figure
+from components.common import offer_figure
 from fairtone.io import Audio, Notes, encode_audio, play_notes
 from fairtone.pitch import PitchTrack
 from fairtone.report.notes import piano_roll
 
 # Past this, notes are too narrow to read and sound is slow to make.
 _WINDOW_S = 40
+_SHORTEST_ZOOM_S = 0.1
 
 
 def show_notes(
@@ -21,15 +22,42 @@ def show_notes(
     track: PitchTrack | None = None,
     reference: Notes | None = None,
     height_px: int = 480,
-    identity: str = "",
+    identity: str,
 ) -> None:
     """The roll keeps its zoom for as long as the window and the recording's ``identity`` stay."""
-    window_s = _pick_window(audio.duration_s, key)
+    state, window_s = st.session_state, _pick_window(audio.duration_s, key)
+    roll_key, zoom_key = f"{key}_roll", f"{key}_zoom_{identity}_{window_s}"
+    window_s = state.get(zoom_key, window_s)
+
+    def zoom_in() -> None:
+        for box in state[roll_key].selection.box:
+            start_s, end_s = max(min(box["x"]), window_s[0]), min(max(box["x"]), window_s[1])
+            if end_s - start_s >= _SHORTEST_ZOOM_S:
+                state[zoom_key] = start_s, end_s
+
     roll = piano_roll(
         audio, notes, window_s, track=track, reference=reference, height_px=height_px
     )
-    roll.update_layout(uirevision=f"{identity} {window_s}" if identity else None)
-    show_figure(roll, key=f"{key}_roll")
+    # Streamlit forgets Plotly's own zoom when a figure changes, so a drag selects a stretch.
+    roll.update_layout(dragmode="select", selectdirection="h")
+    st.plotly_chart(
+        roll,
+        key=roll_key,
+        on_select=zoom_in,
+        selection_mode="box",
+        config={"displayModeBar": False},
+    )
+    with st.container(horizontal=True):
+        offer_figure(roll, roll_key)
+        if zoom_key in state:
+            st.button(
+                "Zoom out",
+                f"{key}_zoom_out",
+                on_click=state.pop,
+                args=(zoom_key, None),
+                type="tertiary",
+                icon=":material/zoom_out:",
+            )
     sounds = {"Recording": audio.excerpt(*window_s), "Notes": play_notes(notes, *window_s)}
     if reference is not None:
         sounds["Reference notes"] = play_notes(reference, *window_s)

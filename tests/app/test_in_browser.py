@@ -138,6 +138,8 @@ def test_a_threshold_keeps_the_zoom(open_page):
     page.mouse.down()
     page.mouse.move(box["x"] + 400, box["y"] + 200, steps=5)
     page.mouse.up()
+    expect(page.get_by_role("button", name="Zoom out")).to_be_visible()
+    wait_until_idle(page)
     page.wait_for_timeout(500)
     assert (zoomed_s := plot.evaluate(shown_s)) != whole_s
     finding = page.get_by_test_id("stMain").get_by_text(re.compile(r"\d+ notes in"))
@@ -147,6 +149,11 @@ def test_a_threshold_keeps_the_zoom(open_page):
     wait_until_idle(page)
     page.wait_for_timeout(500)
     assert plot.evaluate(shown_s) == zoomed_s
+    press(page, "Zoom out")
+    page.wait_for_function(
+        "end => document.querySelector('.js-plotly-plot')?._fullLayout?.xaxis.range[1] == end",
+        arg=whole_s[1],
+    )
 
 
 def test_a_file_that_the_browser_turns_down_is_still_named(open_page, tmp_path):

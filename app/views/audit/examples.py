@@ -64,6 +64,7 @@ def _show_group(
         track=clip.load_track() if reference is None else None,
         reference=reference,
         height_px=340,
+        identity=str(clip.audio),
     )
 
 

@@ -56,8 +56,7 @@ def _lines(points: pd.DataFrame, scale: float) -> go.Figure:
             line={"color": color, "dash": dash, "width": 2},
             hovertemplate=f"{label}: %{{y:.3g}} at step %{{x}}<extra></extra>",
         )
-    # Keeps the lines that a reader has hidden, and their zoom, while the figure is redrawn.
-    finish(figure, 320).update_layout(uirevision="curves")
+    finish(figure, 320)
     # Room for a legend of two rows, which would cover the highest scores.
     return figure.update_layout(margin_t=64, legend_y=1.03)
 
