@@ -45,10 +45,10 @@ def analyses(names: list[str], *tests: str) -> list[Analysis]:
 
 
 def methods_table(analysis: Analysis) -> pd.DataFrame:
-    """Give the points that have several seeds: ERM, and each method at its chosen strength."""
+    """Give the trained points: ERM, and each method at its chosen strength."""
     tradeoff, rows = analysis.reported, []
     for name, result in tradeoff.results.items():
-        if len(result.by_seed) > 1:
+        if name in analysis.probes:
             is_baseline, change = result.is_baseline, points(result.utility_change)
             rows.append(
                 {

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 import safetensors.torch
 import torch
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_api
 
 from fairtone import InputError
 from fairtone.corpus import download
@@ -48,6 +48,7 @@ def hub_at(tmp_path, monkeypatch):
     def point(port):
         address = f"http://127.0.0.1:{port}"
         monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(hf_api.api, "endpoint", address)
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
 

@@ -100,6 +100,7 @@ def far_hearing_network(chunk_frames, context_frames):
     network = SimpleNamespace(
         chunk_frames=chunk_frames,
         context_frames=context_frames,
+        needs_full_chunks=False,
         heads=Heads(),
         head=torch.nn.Linear(1, 1),
         encode=encode,

@@ -70,7 +70,7 @@ def test_tables_tell_files_of_one_name_apart(run):
     code, out, _ = run({"a/take.wav": LOW, "b/take.wav": HIGH, "b/[red]x.wav": SILENCE})
     assert code == 0
     assert all(
-        text in out for text in ("a/take.wav sings", "b/take.wav sings", "\n[red]x.wav is silent.")
+        text in out for text in ("of a/take.wav", "of b/take.wav", "\n[red]x.wav is silent.")
     )
     assert not re.search(r"\bnan\b|<NA>|None", out, re.IGNORECASE)
 

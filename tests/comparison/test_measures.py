@@ -60,7 +60,7 @@ def test_a_voice_below_a_bank_has_no_step_there_and_is_told_so(banks):
 
 def test_a_held_note_between_centres_is_said_to_have_no_filter(banks):
     sentence = findings.coverage_finding([banks["mel"]], singing("a", [220.0] * 20))
-    assert sentence == "a sings A3 (220 Hz), and no filter is centred in that range."
+    assert sentence == "No filter is centred in the range of a (A3)."
 
 
 def test_silence_has_no_numbers_even_if_the_model_hears_a_pitch(banks):

@@ -61,7 +61,8 @@ def test_a_gap_closed_by_lowering_the_best_group_is_no_gain():
     # Each group's change has a standard error of 0.01 / 3, and t(18) is 2.101. Mel's gap is 0.4.
     margin = 2.101 * np.sqrt(2) * 0.01 / 3 / 0.4
     assert (cqt.reduction.low, cqt.reduction.value) == pytest.approx((0.5 - margin, 0.5), abs=1e-4)
-    assert "CQT closes the most, 50% at 1.40" in cost_finding(found)
+    assert cost_finding(found).startswith("CQT closes the most")
+    assert "It closes 50% at 1.40 times" in cost_finding(found)
     assert "ERB" not in cost_finding(found)
 
 
