@@ -1,7 +1,7 @@
 """Print the tables of docs/results/mitigation.md, from the stored studies.
 
-With --repair JOB CORPUS COLUMN it first repairs that job's unmitigated models, and stores their
-test scores with its study. One adapter is fitted, to the first seed's model, and serves them all.
+With --repair it instead repairs a job's unmitigated models, on that many clips of each group, and
+stores their test scores with its study. A model for which no adapter is found counts as it is.
 """
 
 import argparse
@@ -21,7 +21,6 @@ from fairtone.auditing.runs import write_repair_scores
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.folders import bundled
 from fairtone.io.runs import REPAIR, create_run, now
-from fairtone.models.loading import load_model
 from fairtone.report.estimates import percent, points
 from fairtone.report.tradeoffs.findings import short_name
 from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
@@ -29,12 +28,10 @@ from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 from markdown_tables import print_markdown
 from store_study import store
 
-CLIPS_PER_GROUP = 100
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repair", nargs=3, metavar=("JOB", "CORPUS", "COLUMN"))
+    parser.add_argument("--repair", nargs=4, metavar=("JOB", "CORPUS", "COLUMN", "CLIPS"))
     if repair := parser.parse_args().repair:
         store_repairs(*repair)
         return
@@ -89,15 +86,14 @@ def worst_group_table(analyses: list[Analysis]) -> pd.DataFrame:
     return table.fillna("")
 
 
-def store_repairs(job: str, corpus: str, by: str) -> None:
+def store_repairs(job: str, corpus: str, by: str, clips_per_group: str) -> None:
     runs = read_sweep(study_runs([job])).baselines[0].runs
     recipe = runs[0].recipe
     corpora = Path(recipe["corpora_folder"])
     tested = [{"manifest": e["manifest"]} for e in recipe["corpora"] if "test" in e["splits"]]
-    fit, _ = fitted(runs[0].id, corpora / corpus, by, CLIPS_PER_GROUP)
-    print(fit.record)
-    for run in runs if fit.adapter else ():
-        model, seed = load_model(run.id), run.record["seed"]
+    for run in runs:
+        fit, model = fitted(run.id, corpora / corpus, by, int(clips_per_group))
+        print(f"Seed {(seed := run.record['seed'])}: {fit.adapter or 'no adapter was found'}")
         results = [
             run_audit(
                 [model], read_manifest(corpora / e["manifest"]), Options(), experiment=fit.test
@@ -106,12 +102,12 @@ def store_repairs(job: str, corpus: str, by: str) -> None:
         ]
         own = {"name": "repair", "task": recipe["task"], "seed": seed, "corpora": tested}
         own |= {"method": {"name": REPAIR, "by": [by]}, "corpora_folder": str(corpora)}
-        command = f"python benchmarks/mitigation.py --repair JOB {corpus} {by}"
+        command = f"python benchmarks/mitigation.py --repair JOB {corpus} {by} {clips_per_group}"
         with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, FAIRTONE_HOME=home):
             repair = create_run(
                 f"repair-{seed}", tomli_w.dumps(own), experiment=REPAIR, command=command
             )
-            write_repair_scores(repair, results)
+            write_repair_scores(repair, results, always=True)
             repair.update(finished_at=now(), repair=asdict(results[0].repair.record))
             store(repair, bundled("assets") / "studies" / recipe["name"] / repair.id, [], [], None)
 

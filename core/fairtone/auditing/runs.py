@@ -63,14 +63,17 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
     return Result.of_audit(clips, task, origin, details=details)
 
 
-def write_repair_scores(run: Run, results: Sequence[Result]) -> None:
-    """Keep a repaired model's test scores as a training run keeps its own."""
+def write_repair_scores(run: Run, results: Sequence[Result], *, always: bool = False) -> None:
+    """Keep a repaired model's test scores as a training run keeps its own.
+
+    If no adapter was found, nothing is kept, or with ``always`` the model's own scores are.
+    """
     tables, data = [], {}
     for result in results:
         assert result.origin and result.repair
-        if result.repair.is_repaired and result.origin.split == "test":
+        if (result.repair.is_repaired or always) and result.origin.split == "test":
             name, clips = result.origin.corpus_name, result.repair.repaired.clips
-            clips = clips.drop(columns=[*DIGEST_COLUMNS, IS_CHANGED])
+            clips = clips.drop(columns=[*DIGEST_COLUMNS, IS_CHANGED], errors="ignore")
             tables.append(clips.assign(corpus=name, split="test"))
             data[name] = {"is_synthetic": result.origin.is_synthetic, "is_model_labelled": False}
     if tables:
