@@ -24,8 +24,7 @@ _HOW = "One small transcriber was trained on each front-end, matched at 40 bands
 
 def show_verdict(names: list[str], recordings: list[Recording]) -> Recording:
     """Say which front-end serves a recording best, and return that recording."""
-    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
-    verdict, recording = row.container(), recordings[0]
+    (verdict, row), recording = st.columns([3, 1], vertical_alignment="center"), recordings[0]
     if len(recordings) > 1:
         by_name = {recording.name: recording for recording in recordings}
         recording = by_name[
@@ -35,7 +34,6 @@ def show_verdict(names: list[str], recordings: list[Recording]) -> Recording:
                 label_visibility="collapsed",
                 key="frontends_heard",
                 bind="query-params",
-                width=240,
             )
         ]
     (reference, basis), notes = _reference(recording), _notes_by_frontend(names, recording)

@@ -72,7 +72,8 @@ def best_frontend_finding(name: str, reference: Notes, estimates: dict[str, Note
     text = f"{best} serves {name} best, with a COnP of {scores[best]:.0%}"
     if not (close := [rival for rival in others if not is_beaten(rival)]):
         return f"{text}, and clearly beats every other front-end on this recording."
-    rivals = "any other" if len(close) == len(others) > 1 else " or ".join(close)
+    rivals = " or ".join(close) if len(close) <= 2 else f"{len(close)} of the others"
+    rivals = "any other" if len(close) == len(others) > 1 else rivals
     return f"{text}, but {counted(len(reference), 'note')} cannot set it apart from {rivals}."
 
 
