@@ -43,7 +43,7 @@ def test_casting_the_model_does_not_detune_it(name, dtype):
 
 
 @pytest.mark.parametrize("reference", [False, True])
-@pytest.mark.parametrize("name", ["mel", "erb", "bark", "cqt", "mel_pcen"])
+@pytest.mark.parametrize("name", ["mel", "erb", "bark", "cqt", "mel_pcen", "dual"])
 def test_a_fixed_bank_moves_to_another_device(name, reference):
     frontend = create(name, reference=reference).to("meta")
     features = frontend(torch.zeros(2, 4000, device="meta"))
@@ -58,6 +58,34 @@ def test_a_learnable_bank_makes_no_tensor_on_the_default_device(name, reference)
     with torch.device("meta"):
         features = frontend(audio)
     assert torch.equal(features, frontend(audio))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_compiled_model_gives_the_same_output_and_gradients(name):
+    torch.compiler.reset()
+    frontend = create(name)
+    model = torch.nn.Sequential(frontend, torch.nn.Conv1d(frontend.bands, 2, 3))
+    compiled = torch.compile(model, backend="aot_eager")
+    for samples in 4000, 5000:
+        audio = noise(2, samples).requires_grad_()
+        ours, expected = compiled(audio), model(audio)
+        inputs = [audio, *model.parameters()]
+        torch.testing.assert_close(ours, expected)
+        gradients = (torch.autograd.grad(out.square().sum(), inputs) for out in (ours, expected))
+        torch.testing.assert_close(*gradients)
+        with torch.no_grad():
+            torch.testing.assert_close(compiled(audio), model(audio))
+
+
+@pytest.mark.parametrize("name", LEARNABLE)
+def test_filters_that_were_edited_between_calls_are_used(name):
+    frontend, audio = create(name), noise(1, 4000)
+    with torch.no_grad():
+        before = frontend(audio)
+        next(frontend.parameters()).data.mul_(0.8)
+        after, copied = frontend(audio), pickle.loads(pickle.dumps(frontend))(audio)
+    assert not torch.allclose(before, after, atol=0.01)
+    torch.testing.assert_close([after, copied], [frontend(audio).detach()] * 2)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

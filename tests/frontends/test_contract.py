@@ -1,4 +1,4 @@
-"""What all seven front-ends promise, whatever their filters."""
+"""What all eight front-ends promise, whatever their filters."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,8 @@ import torch
 from fairtone.frontends import create
 from frontends.signals import LEARNABLE, NAMES, RATE_HZ, noise, tones
 
-BANDS = {"mel": 40, "erb": 32, "bark": 24, "cqt": 84, "leaf": 64, "sincnet": 64, "mel_pcen": 40}
+BANDS = {"mel": 40, "erb": 32, "bark": 24, "cqt": 84, "leaf": 64, "sincnet": 64}
+BANDS |= {"mel_pcen": 40, "dual": 56}
 
 
 @pytest.mark.parametrize("matched", [False, True], ids=["default", "matched"])

@@ -97,7 +97,7 @@ def test_forms_agree_with_filters_out_of_order_and_at_their_limits(name, paramet
     ],
     ids=str,
 )
-@pytest.mark.parametrize("name", ["erb", "cqt", *LEARNABLE])
+@pytest.mark.parametrize("name", ["erb", "cqt", "dual", *LEARNABLE])
 def test_forms_agree_under_other_options(name, options):
     audio = voice(duration_s=1.0, rate_hz=options.get("sample_rate_hz", 16_000))
     # A cut-off with no sound near it has next to no gradient to compare.

@@ -1,4 +1,4 @@
-"""Seven audio front-ends behind one interface. Torch loads only when one is created."""
+"""Eight audio front-ends behind one interface. Torch loads only when one is created."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ _FRONTENDS = {
     "leaf": ("LEAF", "Leaf"),
     "sincnet": ("SincNet", "SincNet"),
     "mel_pcen": ("Mel + PCEN", "MelPcen"),
+    "dual": ("Dual", "Dual"),
 }
 
 LABELS = {name: label for name, (label, _) in _FRONTENDS.items()}
@@ -35,8 +36,8 @@ def create(name: str, **options: Any) -> "Frontend":
     Parameters
     ----------
     name : str
-        One of ``mel``, ``erb``, ``bark``, ``cqt``, ``leaf``, ``sincnet`` and ``mel_pcen``.
-        ``leaf`` and ``sincnet`` have learnable filters.
+        One of ``mel``, ``erb``, ``bark``, ``cqt``, ``leaf``, ``sincnet``, ``mel_pcen`` and
+        ``dual``. ``leaf`` and ``sincnet`` have learnable filters.
     bands : int, optional
         The number of filters, from 1 to 1024. The default is the front-end's published number.
     fmin_hz, fmax_hz : float, optional

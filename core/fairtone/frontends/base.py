@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain
 from typing import ClassVar, Self
 
@@ -13,11 +14,11 @@ from torch import Tensor, nn
 from fairtone.errors import InputError
 from fairtone.frontends.blocks import Blocks, Transform
 from fairtone.frontends.compression import Log, Pcen
+from fairtone.frontends.kept_form import KeptForm
 from fairtone.frontends.options import Options
 from fairtone.grid import FrameGrid
 
 HOP_S = 0.010
-WINDOW_S = 0.025
 
 
 class Frontend(nn.Module, ABC):
@@ -29,14 +30,16 @@ class Frontend(nn.Module, ABC):
 
     _options_type: ClassVar[type[Options]] = Options
     _learnable: ClassVar[bool] = False
+    _window_s: ClassVar[float] = 0.025
 
     def __init__(self, options: Options, bands: int, default_compression: str = "log") -> None:
         super().__init__()
         rate_hz = int(options.sample_rate_hz)
         self.grid = FrameGrid(rate_hz, round(HOP_S * rate_hz))
-        self._half_window_samples = round(WINDOW_S * rate_hz / 2)
+        self._half_window_samples = round(self._window_s * rate_hz / 2)
         self.bands = bands
         self._is_reference = options.reference
+        self._kept_form = KeptForm()
         self.compression: nn.Module = Log()
         if (options.compression or default_compression) == "pcen":
             # Matched banks must share one compression, so none of them learns its own.
@@ -71,6 +74,10 @@ class Frontend(nn.Module, ABC):
         A sine of amplitude A at the centre of a band wider than the window's own response gives
         about A² / 2 in every bank.
         """
+        if torch.compiler.is_compiling():
+            # The loops over blocks would be unrolled anew for each length of audio, which takes
+            # minutes and gains nothing, since the work is already FFTs and matrix products.
+            return torch.compiler.disable(self.energies)(audio)
         _check(audio)
         # A 16-bit float cannot hold 100 dB of range, so autocast is off and such input is widened.
         audio = audio.to(torch.promote_types(audio.dtype, torch.float32))
@@ -79,7 +86,9 @@ class Frontend(nn.Module, ABC):
         has_gradients = any(values.requires_grad for values in (audio, *self.parameters()))
         is_recorded = has_gradients and torch.is_grad_enabled()
         with _without_autocast(audio.device), torch.set_grad_enabled(is_recorded):
-            form = self._plain_form if self._is_reference else self._fast_form
+            form: Callable = self._plain_form if self._is_reference else self._fast_form
+            if self._learnable and audio.is_cpu and not is_recorded:
+                form = partial(self._kept_form, self, form)
             blocks, transform = form(audio.dtype)
             return blocks.run(transform, audio, self.grid)
 

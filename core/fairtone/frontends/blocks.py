@@ -20,6 +20,9 @@ Transform = Callable[[Tensor], Tensor]
 _ACCELERATOR_PIECE_FACTOR = 16
 # Past about five minutes in one call, the backward pass recomputes pieces instead of keeping them.
 _MAX_KEPT_FRAMES = 32_768
+# For fewer blocks than this, FFT and matrix libraries switch to routines that round differently.
+# A short clip's quietest cells would then be 0.02 dB from what they are in a batch.
+_MIN_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,11 @@ def spectrum_between(blocks: Tensor, first_bin: int, end_bin: int) -> Tensor:
     """Return a range of FFT bins of (batch, blocks, samples), as (batch × blocks, bins).
 
     The range may run below 0 Hz and past the Nyquist frequency, as the skirts of filters do.
+    If the blocks are very few, silent ones follow them.
     """
-    size = blocks.shape[-1]
+    clips, count, size = blocks.shape
+    if (missing := _MIN_BLOCKS - clips * count) > 0:
+        blocks = functional.pad(blocks.flatten(0, 1), (0, 0, 0, missing))[None]
     half = torch.fft.rfft(blocks).flatten(0, 1)
     parts = []
     while first_bin < end_bin:

@@ -7,11 +7,11 @@ product for each column, and only the rows near a filter's centre take part.
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of
@@ -26,11 +26,10 @@ _MAX_KERNEL_S = 4.0
 # Going no further keeps semitone filters, of 16.8 cycles, above 0 Hz, which saves a copy.
 _SKIRT_CYCLES = 16
 _GROUP_BANDS = 12
+# The lowest filters span so few rows that one product for all of them is quickest.
+_LOW_GROUP_ROWS = 10
 _BLOCK_KERNELS = 6
 _PIECE_FRAMES = 4096
-# For fewer blocks than this, FFT and matrix libraries switch to routines that round differently.
-# A short clip's quietest cells would then be 0.02 dB from what they are in a batch.
-_MIN_BLOCKS = 8
 
 
 @dataclass(frozen=True)
@@ -90,8 +89,10 @@ class Cqt(Frontend):
         self._margin_frames = math.ceil(self.reach_samples / self.grid.hop_samples)
         self._columns = fast_size(max(64, 2 * _BLOCK_KERNELS * self._margin_frames))
         self._rows: list[tuple[int, int]] = []
-        for first in range(0, bands, _GROUP_BANDS):
-            self._add_group(range(first, min(first + _GROUP_BANDS, bands)))
+        reach_hz = self._center_hz * (1 + _SKIRT_CYCLES / cycles)
+        low_bands = max(1, int(np.sum(reach_hz * self.grid.hop_s <= _LOW_GROUP_ROWS)))
+        for first, end in pairwise([0, *range(low_bands, bands, _GROUP_BANDS), bands]):
+            self._add_group(range(first, end))
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -145,8 +146,6 @@ class Cqt(Frontend):
         def transform(segment: Tensor) -> Tensor:
             pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
             clips, count, _ = pieces.shape
-            if (missing := _MIN_BLOCKS - clips * count) > 0:
-                pieces = functional.pad(pieces.flatten(0, 1), (0, 0, 0, missing))[None]
             spectra = spectrum_between(pieces, lowest * columns, highest * columns)
             folded = spectra.unflatten(1, (-1, columns)).mT.contiguous().transpose(0, 1)
             groups = []

@@ -87,10 +87,8 @@ def sliced_form(
 
     def transform(segment: Tensor) -> Tensor:
         pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
-        # A CPU's FFT rounds one block differently from many. In single precision that shows in
-        # quiet bands, and a clip would depend on its batch.
-        spectrum = spectrum_between(pieces.double() if pieces.is_cpu else pieces, lowest, highest)
-        spectra = torch.view_as_real(spectrum).flatten(1).to(pieces.dtype)
+        spectrum = spectrum_between(pieces, lowest, highest)[: math.prod(pieces.shape[:2])]
+        spectra = torch.view_as_real(spectrum).flatten(1)
         shares = torch.cat([_pool_each_hop(group, spectra, lowest) for group in groups])
         shares = shares.unflatten(2, (*pieces.shape[:2], BLOCK_HOPS))
         before, within, after = (
@@ -111,12 +109,12 @@ def _groups(
         slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
         time = arange_like(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
         windows = pool_windows(widths[index], half_samples, time, hop / rate)
-        windows = _repeat_for_complex(windows).unflatten(1, (_POOL_HOPS, -1))
+        windows = repeat_for_complex(windows).unflatten(1, (_POOL_HOPS, -1))
         # Small groups stay in a CPU's cache.
         count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(first_bins)
         for first, group_gains, group_windows in zip(
             range(0, len(first_bins), count),
-            _repeat_for_complex(slice_gains)[:, None].split(count),
+            repeat_for_complex(slice_gains)[:, None].split(count),
             windows.split(count),
             strict=True,
         ):
@@ -127,16 +125,21 @@ def _groups(
 def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
     """Return each hop's contribution to its three nearest frames, (filters, 3, blocks × hops)."""
     size = group.gains.shape[-1]
-    slices = torch.stack(
-        [spectra.narrow(1, 2 * (at - lowest_bin), size) for at in group.first_bins]
-    )
-    filtered = torch.view_as_complex(slices.mul_(group.gains).unflatten(2, (-1, 2)))
+    parts = [spectra.narrow(1, 2 * (at - lowest_bin), size) for at in group.first_bins]
+    if torch.is_grad_enabled():
+        slices = torch.stack(parts).mul_(group.gains)
+    else:
+        # This saves a pass over the slices, but autograd cannot follow it.
+        slices = spectra.new_empty(len(parts), len(spectra), size)
+        for part, gains, place in zip(parts, group.gains, slices, strict=True):
+            torch.mul(part, gains, out=place)
+    filtered = torch.view_as_complex(slices.unflatten(2, (-1, 2)))
     outputs = torch.view_as_real(torch.fft.ifft(filtered, norm="forward"))
     squares = outputs.square() if outputs.requires_grad else outputs.square_()
     return group.windows @ squares.reshape(len(slices), -1, group.windows.shape[-1]).mT
 
 
-def _repeat_for_complex(values: Tensor) -> Tensor:
+def repeat_for_complex(values: Tensor) -> Tensor:
     return torch.stack([values, values], dim=-1).flatten(-2)
 
 

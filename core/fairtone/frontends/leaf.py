@@ -24,7 +24,7 @@ from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slices_aro
 _SIGMA_PER_WIDTH = math.sqrt(2 * math.log(2)) / math.pi
 # A kernel is cut off at this many standard deviations in time, and a slice in frequency.
 _KERNEL_SIGMAS = 5.0
-_SLICE_SIGMAS = 4.5
+_SLICE_SIGMAS = 3.5
 
 
 class Leaf(Frontend):

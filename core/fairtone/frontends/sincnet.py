@@ -160,9 +160,9 @@ class SincNet(Frontend):
     def _leak(self, kernels: Tensor) -> Transform:
         """Return the map from audio to the energy that each filter lets in outside its slice.
 
-        There H(w) = A(w) cos(wT) + B(w) sin(wT) with smooth A and B, for a kernel that ends at
-        ±T. So the pooled energy is the sum over bins of |A S + i B D|², where S and D are the
-        short-time spectra of half the sum and half the difference of x(t - T) and x(t + T).
+        For a kernel that ends at ±T, H(w) is there C(w) exp(-iwT) plus its conjugate, with a
+        smooth C. So the pooled energy is the sum over bins of |C|² (|E|² + |L|²) +
+        2 Re(C² E conj(L)), where E and L are the short-time spectra of x(t - T) and x(t + T).
         """
         half, hop = self._half_window_samples, self.grid.hop_samples
         size = 2 * half
@@ -172,28 +172,23 @@ class SincNet(Frontend):
         ends = torch.fft.rfft(torch.cat([late[:, -1:] + late[:, :1], late[:, 1:-1]], dim=1))
         bin_hz = arange_like(0, half + 1, kernels) * (self.grid.sample_rate_hz / size)
         ends = ends * self._fade_angle(bin_hz, slice(None)).sin()
-        a, b = ends.real, ends.imag
-        # The gain is Parseval's for one-sided spectra, divided by 4 since S and D use half of
-        # each.
+        # The gain is Parseval's for one-sided spectra, divided by 4 since `ends` is twice C.
         gain = functional.pad(kernels.new_full((half - 1,), 2.0), (1, 1), value=1.0) / (4 * size)
-        sum_weights, difference_weights = (
-            (gain * part.square()).repeat_interleave(2, dim=1).T for part in (a, b)
-        )
-        cross_weights = (2 * gain * a * b).T
+        power_weights = (gain * (ends.real.square() + ends.imag.square())).T
+        cross_weights = torch.view_as_real(2 * gain * ends.square()).flatten(1).T
         window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time[:-1]).sqrt()
 
         def transform(segment: Tensor) -> Tensor:
-            early, late = segment[:, :-size], segment[:, size:]
-            frames = torch.stack([early + late, early - late]).unfold(2, size, hop)
+            frames = segment.unfold(1, 2 * size, hop).unflatten(2, (2, size)).movedim(2, 0)
             count = max(1, _LEAK_PIECE_FRAMES // len(segment)) if segment.is_cpu else hop * size
             pieces = []
             for piece in frames.split(count, dim=2):
-                sums, differences = torch.fft.rfft(piece * window)
-                pieces.append(
-                    torch.view_as_real(sums).flatten(2).square() @ sum_weights
-                    + torch.view_as_real(differences).flatten(2).square() @ difference_weights
-                    + (sums * differences.conj()).imag.contiguous() @ cross_weights
-                )
+                early, late = torch.fft.rfft(piece * window)
+                cross = torch.view_as_real(early.conj() * late).flatten(2)
+                early, late = torch.view_as_real(early), torch.view_as_real(late)
+                squares = early.square().addcmul_(late, late)
+                power = squares[..., 0] + squares[..., 1]
+                pieces.append(power @ power_weights + cross @ cross_weights)
             # Rounding in the cross term can make the sum slightly negative.
             return torch.cat(pieces, dim=1).clamp(min=0).mT
 

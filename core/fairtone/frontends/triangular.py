@@ -12,7 +12,9 @@ from fairtone.frontends.blocks import Blocks, Transform
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import FrequencyScale, hann_power
 
-_PIECE_FRAMES = 512
+_PIECE_FRAMES = 1024
+# Neighbouring triangles share one product, over the bins that they cover.
+_GROUP_BANDS = 16
 # The FFT is padded further, up to this many times, until each triangle spans enough bins.
 _MAX_PADDING_FACTOR = 4
 _MIN_BASE_BINS = 1.5
@@ -64,7 +66,9 @@ class TriangularBank(Frontend):
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         # The window blurs each triangle, and sets the true width of the narrow ones.
         window_s = 2 * self._half_window_samples / self.grid.sample_rate_hz
-        return self._triangles @ hann_power((self._bin_hz[:, None] - frequency_hz) * window_s)
+        blur = hann_power((self._bin_hz[:, None] - frequency_hz) * window_s)
+        # A Hann window's power covers 1.5 bins of an FFT with no padding.
+        return self._triangles @ blur * (self._bin_hz[1] * window_s / 1.5)
 
     def _fft_size(self, window_samples: int) -> int:
         narrowest_hz = np.min(self._points_hz[2:] - self._points_hz[:-2])
@@ -79,16 +83,27 @@ class TriangularBank(Frontend):
         return Blocks(1, self._fft_samples, self._fft_samples // 2, _PIECE_FRAMES)
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        window = self._window.to(dtype)
-        # Giving the squared real and imaginary parts the same weights saves a pass to add them.
-        weights = self._weights.to(dtype).repeat_interleave(2, dim=1).T
+        return self._blocks, self._short_time_energies(dtype)
+
+    def _short_time_energies(self, dtype: torch.dtype, step: int = 1) -> Transform:
+        """The map takes every ``step``-th sample of low-passed audio, multiplied by ``step``."""
+        window, size = self._window[::step].to(dtype), self._fft_samples // step
+        groups = []
+        for first in range(0, self.bands, _GROUP_BANDS):
+            bands = slice(first, first + _GROUP_BANDS)
+            used = np.flatnonzero(self._triangles[bands].any(axis=0))
+            low, high = int(used[0]), int(used[-1]) + 1
+            # Giving the squared real and imaginary parts the same weights saves a pass to add
+            # them.
+            weights = self._weights[bands, low:high].to(dtype).repeat_interleave(2, dim=1)
+            groups.append((slice(2 * low, 2 * high), weights))
 
         def transform(segment: Tensor) -> Tensor:
-            frames = segment.unfold(1, self._fft_samples, self.grid.hop_samples) * window
-            parts = torch.view_as_real(torch.fft.rfft(frames)).flatten(2)
-            return (parts.square_() @ weights).mT
+            frames = segment.unfold(1, size, self.grid.hop_samples // step) * window
+            squares = torch.view_as_real(torch.fft.rfft(frames)).flatten(2).square_()
+            return torch.cat([squares[..., bins] @ weights.T for bins, weights in groups], 2).mT
 
-        return self._blocks, transform
+        return transform
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         from torchaudio.functional import spectrogram

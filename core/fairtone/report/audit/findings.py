@@ -47,7 +47,7 @@ def finding(result: Result, metric: str) -> str:
     extreme = "highest" if found.lower_is_better else "lowest"
     if gap.is_significant or not found.established_gaps:
         verdict = _verdict(result, found, gap)
-        return f"{metric[0].upper()}{metric[1:]} is {extreme} for {worst}: {_gap(found, gap)}. {verdict}"
+        return f"{metric} is {extreme} for {worst}: {_gap(found, gap)}. {verdict}"
     largest, *others = found.established_gaps
     text = (
         f"The largest gap that the data establish is for {largest.worse}: {metric} is "

@@ -15,6 +15,8 @@ FRONTENDS = {
     "sincnet": "learnable band-pass filters, shown as they start, before any training",
     "mel_pcen": "the mel filters with per-channel energy normalisation, an automatic gain, in "
     "place of the logarithm",
+    "dual": "Fairtone's own, and not the paper's: an 80 ms window for the bands below 550 Hz, and "
+    "mel's 25 ms window for the rest",
 }
 MATCHED = (
     f"Matched front-ends all have {MATCHED_BANDS} bands over one range and a logarithm, so that "

@@ -1,0 +1,141 @@
+"""A long window for the low bands, and mel's short one for the rest. It is ours, not the paper's.
+
+A 25 ms window cannot separate the harmonics of a low voice, however many bands follow it, and a
+long window blurs consonants. Pitch is clearest in the first few harmonics, so only they get the
+long window, on bands that are evenly spaced in octaves.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from fairtone.errors import InputError
+from fairtone.frontends.base import Frontend
+from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.options import Options
+from fairtone.frontends.scales import MEL, FrequencyScale
+from fairtone.frontends.triangular import TriangularBank
+
+_CROSSOVER_HZ = 550.0
+# By default this gives 24 bands below the crossover, and 32 above it, where mel has 31.
+_MELS_PER_OCTAVE = 500.0
+_DEFAULT_BANDS = 56
+_DEFAULT_FMIN_HZ = 58.0
+# The low-pass filter spans this many of its outputs. It is flat to 0.31 of their rate, and 90 dB
+# down from 0.69.
+_FILTER_OUTPUTS = 16
+_FLAT_SHARE = 0.31
+_KAISER_BETA = 9.0
+
+_CROSSOVER_MEL = MEL.from_hz(np.array(_CROSSOVER_HZ))
+_SCALE = FrequencyScale(
+    lambda hz: np.where(
+        hz < _CROSSOVER_HZ,
+        _MELS_PER_OCTAVE * np.log2(hz / _CROSSOVER_HZ),
+        MEL.from_hz(hz) - _CROSSOVER_MEL,
+    ),
+    lambda mel: np.where(
+        mel < 0,
+        _CROSSOVER_HZ * np.exp2(mel / _MELS_PER_OCTAVE),
+        MEL.to_hz(mel + _CROSSOVER_MEL),
+    ),
+)
+
+
+class _ShortWindow(TriangularBank):
+    _scale = _SCALE
+    _default_bands = _DEFAULT_BANDS
+
+
+class _LongWindow(_ShortWindow):
+    """Its fast form first lowers the sample rate, as far as its highest band allows."""
+
+    _window_s = 0.080
+    _low_pass: Tensor
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        step, rate_hz = 1, self.grid.sample_rate_hz
+        while self.grid.hop_samples % (2 * step) == 0 and self._points_hz[
+            -1
+        ] < _FLAT_SHARE * rate_hz / (2 * step):
+            step *= 2
+        self._step, self._half_taps = step, step * _FILTER_OUTPUTS // 2
+        time = np.arange(-self._half_taps, self._half_taps + 1)
+        taps = np.sinc(time / step) * np.kaiser(len(time), _KAISER_BETA)
+        # Each column gives one output. Unlike a convolution, a product keeps float32 on a GPU.
+        padded = np.pad(taps, (0, 2 * self._half_taps - 1))
+        columns = [np.roll(padded, step * output) for output in range(_FILTER_OUTPUTS)]
+        # Outputs read two runs of samples. The weights for the first and the second lie abreast.
+        self._register_constant("_low_pass", np.hstack(np.split(np.stack(columns, axis=1), 2)))
+
+    @property
+    def reach_samples(self) -> int:
+        return self._half_window_samples + self._half_taps
+
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        step, taps, size = self._step, 2 * self._half_taps, self._fft_samples
+        low_pass, spectra = self._low_pass.to(dtype), self._short_time_energies(dtype, step)
+
+        def transform(segment: Tensor) -> Tensor:
+            count = (segment.shape[1] - taps) // step
+            padded = functional.pad(segment, (0, -segment.shape[1] % taps))
+            first, second = (padded.unflatten(1, (-1, taps)) @ low_pass).chunk(2, dim=2)
+            return spectra((first[:, :-1] + second[:, 1:]).flatten(1)[:, :count])
+
+        blocks = replace(self._blocks, samples=size + taps, lead_samples=(size + taps) // 2)
+        return blocks, transform
+
+
+class Dual(Frontend):
+    def __init__(self, options: Options) -> None:
+        bands, fmin_hz, fmax_hz = options.span(
+            _DEFAULT_BANDS, _DEFAULT_FMIN_HZ, options.nyquist_hz
+        )
+        if not fmin_hz:
+            raise InputError("The dual front-end cannot start at 0 Hz. Raise fmin_hz.")
+        super().__init__(options, bands)
+        points_hz = _SCALE.points_hz(fmin_hz, fmax_hz, bands + 2)
+        low_bands = int(np.sum(points_hz[1:-1] < _CROSSOVER_HZ))
+        corners_hz = {_LongWindow: points_hz[: low_bands + 2], _ShortWindow: points_hz[low_bands:]}
+        self._banks = tuple(
+            kind(Options(len(hz) - 2, hz[0], min(hz[-1], fmax_hz), options.sample_rate_hz))
+            for kind, hz in corners_hz.items()
+            if len(hz) > 2
+        )
+        # This lets their tables follow `.to(device)`.
+        self._parts = nn.ModuleList(self._banks)
+
+    @property
+    def center_hz(self) -> np.ndarray:
+        return np.concatenate([bank.center_hz for bank in self._banks])
+
+    @property
+    def reach_samples(self) -> int:
+        return self._banks[0].reach_samples
+
+    def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
+        return np.concatenate([bank.power_response(frequency_hz) for bank in self._banks])
+
+    def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        return _side_by_side([bank._fast_form(dtype) for bank in self._banks])
+
+    def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
+        return _side_by_side([bank._plain_form(dtype) for bank in self._banks])
+
+
+def _side_by_side(forms: list[tuple[Blocks, Transform]]) -> tuple[Blocks, Transform]:
+    """Give each bank the middle of the longest one's blocks, and stack their bands."""
+    longest = max((blocks for blocks, _ in forms), key=lambda blocks: blocks.samples)
+
+    def transform(segment: Tensor) -> Tensor:
+        parts = []
+        for blocks, part in forms:
+            spare = longest.lead_samples - blocks.lead_samples
+            parts.append(part(segment[:, spare : segment.shape[1] - spare]))
+        return torch.cat(parts, dim=1)
+
+    return longest, transform
