@@ -34,6 +34,7 @@ _VIEWS = {
             name: {"cultures_tab": "Trained models", "trained": name}
             for name in ("Scores", "Languages", "Learned filters")
         },
+        "Choice": {"cultures_tab": "Which front-end?"},
         "Claims": {"cultures_tab": "The paper's claims"},
     },
 }

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.report.cultures import allocation, findings, languages, tables, trained_claims
+from fairtone.report.cultures import allocation, findings, languages, tables
 from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
-from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
+from fairtone.report.cultures.verdicts import verdict
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.allocation import learned_filters
@@ -95,17 +95,6 @@ def test_a_model_that_fails_everyone_does_not_pass_for_fair():
     fake_run("digits", "text", "cqt", 0, rows, ["one"] * 4)
     warning = findings.unlearned_warning(score_benchmark(own_study(), "accent"))
     assert "or more with Mel. A model that fails everyone" in warning
-
-
-def test_claims_are_filled_by_stored_studies_alone():
-    fake_speech_job()
-    for claims in trained_claims.speech_claims, trained_claims.allocation_claims:
-        mine = replace(own_study(), name="frontends-mandarin")
-        assert {claim.verdict for claim in claims([mine])} == {NOT_MEASURED}
-    rows = trained_claims.speech_claims([own_study("frontends-mandarin")])
-    measured = {row.claim: row.verdict for row in rows if row.measured}
-    assert measured["LEAF lowers the error in tonal speech"] == "Larger"
-    assert not any("CQT" in claim or "higher for tonal" in claim for claim in measured)
 
 
 def test_no_stored_change_in_a_fraction_is_beyond_reach():

@@ -4,21 +4,21 @@ import pandas as pd
 import streamlit as st
 
 from components.common import say, show_small_print, show_table
-from components.studies import stored_probes
+from components.studies import all_studies, stored_probes
 from fairtone.report.cultures import KEY, VERDICTS, claim_tables
-from fairtone.studies.recognition import benchmarks
+from fairtone.studies.recognition import Benchmark
 
 
 def show_claims() -> None:
-    say(f"Each of the paper's claims, beside the stored measurements. {KEY}")
+    say(f"The paper's claims, beside our measurements and your runs of its benchmarks. {KEY}")
     show_small_print([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
-    for number, (title, table) in enumerate(_tables().items(), start=1):
+    for number, (title, table) in enumerate(_tables(tuple(all_studies())).items(), start=1):
         st.subheader(title, anchor=False)
         # A narrow window would hide the last column.
         order = list(dict.fromkeys(["Verdict", *table]))
         show_table(table, f"claims_{number}.csv", height="content", column_order=order)
 
 
-@st.cache_resource(max_entries=1, show_spinner="Comparing the claims…")
-def _tables() -> dict[str, pd.DataFrame]:
-    return claim_tables(stored_probes(), benchmarks())
+@st.cache_resource(max_entries=1, hash_funcs={Benchmark: id}, show_spinner="Comparing the claims…")
+def _tables(studies: tuple[Benchmark, ...]) -> dict[str, pd.DataFrame]:
+    return claim_tables(stored_probes(), studies)

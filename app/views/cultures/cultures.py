@@ -2,6 +2,7 @@ import streamlit as st
 
 from components.page_parts import show_tabs, show_views
 from views.cultures import probe_tabs, tabs as culture_tabs
+from views.cultures.choice import show_choice
 from views.cultures.opening import MODELS_TAB, MODELS_VIEW_KEY, TAB_KEY
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
@@ -33,7 +34,7 @@ def show_claims() -> None:
 
 
 st.title("Cultures", anchor=False)
-st.caption("Does the mel front-end fail tonal languages and microtonal music?")
+st.caption("Which front-end serves tonal languages, low voices and microtonal music?")
 published = st.sidebar.toggle(
     "Show published figures",
     key="cultures_published",
@@ -51,6 +52,7 @@ trained = {
     "Learned filters": lambda: culture_tabs.show_filters(published),
 }
 contents = {
+    "Which front-end?": show_choice,
     "Without training": lambda: show_views(untrained, "untrained"),
     MODELS_TAB: lambda: show_views(trained, MODELS_VIEW_KEY),
     "The paper's claims": show_claims,

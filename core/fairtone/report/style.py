@@ -12,6 +12,7 @@ from fairtone.pitch import note_name
 # Okabe and Ito's palette, which stays distinct for colour-blind readers on light and dark pages.
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
 SKY, RED, OLIVE, GREY = "#56B4E9", "#D55E00", "#B5A800", "#8A8F98"
+PURPLE = "#A24BD8"
 PALETTE = (ORANGE, BLUE, GREEN, PINK, SKY, RED, OLIVE)
 # The margin that keeps a label whole, past the end of the longest bar.
 OUTSIDE_LABEL_PX = 45

@@ -12,8 +12,8 @@ _NAME = re.compile(r"([a-z_]+)-([a-z]+)-(\d+)-\d+-(\w+)")
 # fold1_test.csv is fold1_evaluate.csv without its labels.
 _LISTS = {"fold1_train.csv": "train", "fold1_test.csv": "test", "fold1_evaluate.csv": "test"}
 # The regions of the cross-cultural paper, which does not place Milan.
-_REGIONS = dict.fromkeys(["helsinki", "stockholm", "amsterdam", "london", "prague"], "Europe-1")
-_REGIONS |= dict.fromkeys(["barcelona", "lisbon", "paris", "lyon", "vienna"], "Europe-2")
+REGIONS = dict.fromkeys(["helsinki", "stockholm", "amsterdam", "london", "prague"], "Europe-1")
+REGIONS |= dict.fromkeys(["barcelona", "lisbon", "paris", "lyon", "vienna"], "Europe-2")
 
 
 def read(source: Path, draft: Draft) -> None:
@@ -32,7 +32,7 @@ def read(source: Path, draft: Draft) -> None:
             draft.flag(id, "In neither of the official splits, and left out")
         else:
             scene, city, location, device = named.groups()
-            if city not in _REGIONS:
+            if city not in REGIONS:
                 draft.flag(id, f"{city.title()} is in neither region, so theirs is unknown")
             draft.add(
                 id,
@@ -42,6 +42,6 @@ def read(source: Path, draft: Draft) -> None:
                 speaker=f"{city}-{location}",
                 label=scene,
                 city=city.title(),
-                region=_REGIONS.get(city, ""),
+                region=REGIONS.get(city, ""),
                 device=device,
             )

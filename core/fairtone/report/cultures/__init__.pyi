@@ -8,4 +8,5 @@ from .fairness_cost import (
 )
 from .figures import cost_figure as cost_figure
 from .findings import OWN_CONFOUNDS as OWN_CONFOUNDS, menu_title as menu_title
+from .overview import OVERVIEW_KEY as OVERVIEW_KEY, frontend_overview as frontend_overview
 from .verdicts import KEY as KEY, VERDICTS as VERDICTS

@@ -1,10 +1,11 @@
-"""The mel-bias paper's claims beside the stored measurements, section by section."""
+"""The mel-bias paper's claims beside our measurements and the user's, section by section."""
 
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from fairtone.report.cultures import probe_claims, trained_claims
+from fairtone.report.cultures import probe_claims
+from fairtone.report.cultures.trained_claims import trained_claims
 from fairtone.report.cultures.verdicts import Claim
 from fairtone.studies.probes.stored import StoredProbes
 from fairtone.studies.recognition.catalogue import Benchmark
@@ -16,9 +17,7 @@ def claim_tables(stored: StoredProbes, benchmarks: Sequence[Benchmark]) -> dict[
         "Resolution": _table(probe_claims.resolution_claims(stored)),
         "Tones, vowels and consonants": _table(probe_claims.abx_claims(stored)),
         "Musical intervals": _table(probe_claims.interval_claims(stored)),
-        "Speech recognition": _table(trained_claims.speech_claims(benchmarks)),
-        "Music and scenes": _table(trained_claims.music_and_scene_claims(benchmarks)),
-        "Learned filters": _table(trained_claims.allocation_claims(benchmarks)),
+        **{title: _table(rows) for title, rows in trained_claims(benchmarks).items()},
         "Cost and gap reduction": _table(probe_claims.cost_claims(stored)),
     }
 

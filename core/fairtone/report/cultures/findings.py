@@ -23,7 +23,7 @@ NOT_MEASURED = (
     "differ in task, vocabulary and bandwidth, so no gap between them is computed.",
     "Not measured: a gap between musical traditions. In the stored corpus, tradition is "
     "confounded with solo voice against full mixes.",
-    "Not measured: a gap between cities. The stored corpus of sounds has none.",
+    "Not measured: whether a front-end changes a gap between cities. The stored sounds have none.",
 )
 _UNLEARNED_ERROR = 0.95
 

@@ -6,6 +6,7 @@ from fairtone.frontends import LABELS, create
 from fairtone.report.cultures.fairness_cost import probe_gaps
 from fairtone.report.cultures.verdicts import Claim, change_claim
 from fairtone.report.probes.abx import CONTRAST_LABELS
+from fairtone.studies.cultures.claims import claim_list
 from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
 from fairtone.studies.frontends.banks import Band
@@ -15,8 +16,6 @@ from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, group_densities
 from fairtone.studies.probes.stored import StoredProbes
 from fairtone.studies.scores import MEL
-
-_SYLLABLES = {"mandarin_syllables": "Mandarin", "cantonese_syllables": "Cantonese"}
 
 
 def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
@@ -35,7 +34,7 @@ def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
         "Theorem 1 predicts which banks lose tones",
         "no figure",
         f"covers {' or '.join(sorted(bounds))} of the pitch",
-        "all seven banks, at a step of 1%",
+        "every bank, at a step of 1%",
         "Ranks none" if len(bounds) == 1 else "Ranks them",
     )
     pitch, on = (
@@ -53,12 +52,12 @@ def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
 
 
 def abx_claims(stored: StoredProbes) -> Iterator[Claim]:
+    corpora = {label: stored.corpora[name] for name, label in claim_list().syllables.items()}
+    first = next(iter(corpora))
     for on, printed in paper().abx.items():
-        runs = {
-            name: stored.corpora[key].run(AbxTask(on), False) for key, name in _SYLLABLES.items()
-        }
+        runs = {label: corpus.run(AbxTask(on), False) for label, corpus in corpora.items()}
         if on == "tone":
-            runs["Mandarin, matched"] = stored.corpora["mandarin_syllables"].run(AbxTask(on), True)
+            runs[f"{first}, matched"] = corpora[first].run(AbxTask(on), True)
         scores = {name: run.over_syllables([]) for name, run in runs.items() if run}
         for frontend in ("erb", "leaf"):
             effect = "raises" if on == "tone" else "keeps"

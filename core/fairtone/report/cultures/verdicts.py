@@ -18,7 +18,8 @@ VERDICTS = {
     "No effect shown": "our interval holds zero, and not the published figure",
     "Cannot tell": "our interval holds both",
     "Ranks none, Ranks them": "the paper's bound is, or is not, the same for every front-end",
-    "No interval, One seed": "there is too little to test the claim on",
+    "No interval": "there is too little to test the claim on",
+    "With one seed": "the interval leaves out the luck of training",
 }
 
 

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from fairtone.frontends import LABELS
 from fairtone.pitch import hz_to_midi, midi_to_hz, note_name
-from fairtone.report.style import PALETTE, distinct_labels, literal
+from fairtone.report.style import PALETTE, PURPLE, distinct_labels, literal
 
 Item = TypeVar("Item")
 
-COLORS = dict(zip(LABELS, cycle(PALETTE)))
+COLORS = dict(zip(LABELS, cycle([*PALETTE, PURPLE])))
 # Translucent grey shows on light and dark pages alike.
 SHADE = "rgba(138,143,152,0.18)"
 

@@ -9,7 +9,7 @@ from fairtone.io.notes import Notes
 from fairtone.models.transcription.spectra import SPECTRUM_RANGE, overview_db
 from fairtone.pitch import PitchTrack, note_name
 from fairtone.report.pictures import backdrop, png_uri
-from fairtone.report.style import GREEN, ORANGE, SKY, finish, note_ticks
+from fairtone.report.style import GREEN, ORANGE, PURPLE, SKY, finish, note_ticks
 from fairtone.tasks.note_metrics import judge
 
 _MAX_COLUMNS = 1500
@@ -33,7 +33,7 @@ _VERDICT_MARKERS: dict[str, dict] = {
     },
     "wrong pitch": {"color": ORANGE},
     "early or late": {"color": SKY},
-    "extra": {"color": "#A24BD8"},
+    "extra": {"color": PURPLE},
 }
 _REFERENCE_COLOR = "#7d8590"
 _MISSED_COLOR = "#E5254B"

@@ -1,0 +1,20 @@
+"""The tab that opens the Cultures page."""
+
+import pandas as pd
+import streamlit as st
+
+from components.common import say, show_table
+from components.studies import all_studies
+from fairtone.report.cultures import OVERVIEW_KEY, frontend_overview
+
+
+def show_choice() -> None:
+    advice, table = _overview()
+    say(advice)
+    show_table(table, "front_ends.csv", height="content")
+    st.caption(f"{OVERVIEW_KEY} The other tabs give the intervals.")
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading the stored studies…")
+def _overview() -> tuple[str, pd.DataFrame]:
+    return frontend_overview(all_studies())

@@ -1,0 +1,64 @@
+"""Which front-end should I use? One table of the stored studies, and what follows from it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from fairtone.frontends import LABELS
+from fairtone.report.cultures.verdicts import excludes_zero
+from fairtone.studies.catalogue import studies
+from fairtone.studies.cultures.claims import claim_list
+from fairtone.studies.frontends.singers import STUDY, read_singer_studies
+from fairtone.studies.probes.costs import bundled_costs
+from fairtone.studies.recognition.catalogue import Benchmark
+from fairtone.studies.scores import Scores
+
+TONES, SEGMENTS = "Tone errors (%) ↓", "Segment errors (%) ↓"
+LOW_VOICES, MUSIC, COST = "Low voices (%) ↑", "Music (%) ↑", "Cost (× mel) ↓"
+OVERVIEW_KEY = (
+    "The arrows point to better. Tones and segments are of Mandarin syllables. Low voices is the "
+    "share of notes right (COnP) when singers are moved down an octave. Music is naming the makam "
+    "of melodies in a synthetic voice. All models are small. Dual is Fairtone's own front-end."
+)
+
+
+def frontend_overview(benchmarks: Sequence[Benchmark]) -> tuple[str, pd.DataFrame]:
+    """Return the recommendation, and a row of figures for each front-end."""
+    sources, scores = claim_list().overview, {}
+    for column, source in sources.items():
+        found = source.scores(source.find(benchmarks)[0])
+        assert found is not None
+        scores[column] = found.systems
+    [singing] = (study for study in studies() if study.is_bundled and study.name == STUDY)
+    low = read_singer_studies(singing.runs)[0].scores_an_octave_down
+    performed = str(sources["music"].group)
+    shares = {
+        TONES: _overall(scores["tones"]),
+        SEGMENTS: _overall(scores["segments"]),
+        LOW_VOICES: _overall(low),
+        MUSIC: {name: one.groups[performed].value for name, one in scores["music"].items()},
+    }
+    table = (100 * pd.DataFrame(shares)).assign(**{COST: bundled_costs().against_mel}).round(1)
+    advice = recommendation(scores["tones"], scores["segments"], shares[LOW_VOICES])
+    return advice, table.rename(index=LABELS).reset_index(names="Front-end")
+
+
+def recommendation(tones: Scores, segments: Scores, low_voices: dict[str, float]) -> str:
+    """Of those that clearly beat mel in tones, prefer one that is no worse in segments."""
+    better = [name for name in tones if _clear_change(tones, name) < 0]
+    if not better:
+        return "Stay with mel: no other front-end clearly makes fewer tone errors."
+    unharmed = [name for name in better if _clear_change(segments, name) <= 0]
+    best = LABELS[max(unharmed or better, key=low_voices.__getitem__)]
+    if unharmed:
+        return f"Use {best}: it makes fewer tone errors than mel, at no clear cost in segments."
+    return f"Use {best} where tones or low voices matter most, and mel for vowels and consonants."
+
+
+def _overall(scores: Scores) -> dict[str, float]:
+    return {name: one.overall.value for name, one in scores.items()}
+
+
+def _clear_change(scores: Scores, name: str) -> float:
+    change = scores[name].overall_change
+    return change.value if change and excludes_zero(change) else 0
