@@ -24,7 +24,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import app_server, chromium, upload
 
 REPEATS = 5
-CULTURES_TABS = ("Trained models", "The paper's claims", "Without training")
+CULTURES_TABS = ("Trained models", "The paper's claims", "Which front-end?", "Without training")
 # Notes when the script last stopped, and when the browser last ended a long piece of work.
 WATCH = """() => {
   const app = document.querySelector('[data-testid=stApp]');
@@ -100,7 +100,7 @@ def main() -> None:
             timed(page, page.get_by_role("link", name=name).first.click)
 
         print("| Action | Seconds until the page is drawn |\n|---|--:|")
-        report(page, "Upload 30 s: seven front-ends and the model", send)
+        report(page, "Upload 30 s: eight front-ends and the model", send)
         report(page, "Front-ends: Matched", click_text("Matched"))
         report(page, "Front-ends: another tab", click("tab", "Notes", "Voices", "Filters"))
         report(page, "Front-ends: the band", type_in("Band from (Hz)", "85", "80"))
@@ -119,8 +119,9 @@ def main() -> None:
         report(page, "Trade-offs: the tolerance", partial(press, "Tolerance"))
         page.keyboard.press("Escape")
         go("Cultures")
-        report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
         report(page, "Cultures: another tab", click("tab", *CULTURES_TABS))
+        press(page, "Without training", "tab")
+        report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
         go("Train")
         report(page, "Train: a mitigation", choose("Mitigation", "Group DRO", "None"))
         report(page, "Train: another recipe", choose("Recipe", "reduce-gap", "quick"))

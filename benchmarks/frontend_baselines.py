@@ -1,7 +1,12 @@
 """The front-ends as they are usually written, which ours are measured against."""
 
+import importlib
 import math
+import subprocess
+import sys
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 
 import librosa
 import torch
@@ -18,6 +23,21 @@ from fairtone.frontends.sincnet import MIN_LOW_HZ, MIN_WIDTH_HZ
 HALF_TAPS = 200
 
 Features = Callable[[Tensor], Tensor]
+
+
+def earlier_frontends(commit: str, folder: Path) -> ModuleType:
+    """Import `fairtone.frontends` as it was at a commit, from a copy that it makes in a folder."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", *arguments], text=True, cwd=Path(__file__).parent)
+
+    tree, package = f"{commit}:core/fairtone/frontends", folder / "earlier_frontends"
+    package.mkdir()
+    for name in git("ls-tree", "--full-tree", "--name-only", tree).split():
+        code = git("show", f"{tree}/{name}").replace("fairtone.frontends", package.name)
+        (package / name).write_text(code, encoding="utf-8")
+    sys.path.append(str(folder))
+    return importlib.import_module(package.name)
 
 
 def torchaudio_mel(like: Frontend, device: torch.device, fft_samples: int) -> Features:

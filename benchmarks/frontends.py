@@ -8,6 +8,7 @@ It needs Linux or macOS, to measure memory.
 import argparse
 import os
 import platform
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +26,7 @@ from fairtone.studies.probes.costs import Costs, write_costs
 HOUR_S = 3600
 # How many times faster than direct convolution: forward, then forward and backward.
 SPEED_UPS = {"leaf": (20, 10), "sincnet": (10, 5)}
+SPEED_UPS_SINCE_RELEASE = {"mel": 1, "cqt": 1.3, "leaf": 1.5, "sincnet": 2.2, "dual": 1}
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,21 @@ def speed_rows(time_s: dict[str, float]) -> Iterator[Row]:
         yield faster(name, "with backward", f"{name} training", f"{direct} training", training)
 
 
+def earlier_rows(commit: str, device: torch.device) -> Iterator[Row]:
+    """Time each front-end in turns with its earlier self. A new one is set against the CQT."""
+    with tempfile.TemporaryDirectory() as folder:
+        earlier, audio = baselines.earlier_frontends(commit, Path(folder)), costs.batch(device)
+        for name in LABELS:
+            rival = name if name in earlier.LABELS else "cqt"
+            banks = {"now": create(name), "then": earlier.create(rival)}
+            jobs = {key: partial(costs.forward, b.to(device), audio) for key, b in banks.items()}
+            time_s = timing.best_times_s(jobs, device)
+            ratio, target = time_s["then"] / time_s["now"], SPEED_UPS_SINCE_RELEASE.get(name)
+            measure = f"forward, against {LABELS[rival]} at {commit}"
+            aim = (f"≥ {target:g}×", ratio >= target) if target else ()
+            yield Row(name, measure, f"{ratio:.2f}× as fast", *aim)
+
+
 def memory_rows(device: torch.device) -> Iterator[Row]:
     for name in SPEED_UPS:
         ours_mb = costs.training_step_mb(name, device, direct=False)
@@ -133,12 +150,16 @@ def store_costs(folder: Path, time_s: dict[str, float]) -> None:
     write_costs(folder, found)
 
 
-def report(device: torch.device, hardware: str, store: Path | None = None) -> bool:
+def report(
+    device: torch.device, hardware: str, against: str | None, store: Path | None = None
+) -> bool:
     """Print one device's table, and return whether every target holds."""
     time_s = times_s(device)
     if store:
         store_costs(store, time_s)
     sections = [speed_rows(time_s), memory_rows(device), hour_rows(device)]
+    if against:
+        sections.insert(1, earlier_rows(against, device))
     if corpora := os.environ.get("FAIRTONE_CORPORA"):
         sections.append(accuracy_rows(Path(corpora), device))
     else:
@@ -157,14 +178,16 @@ def report(device: torch.device, hardware: str, store: Path | None = None) -> bo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--store", type=Path, help="folder for the costs that the app shows")
-    store, threads = parser.parse_args().store, torch.get_num_threads()
+    parser.add_argument("--against", metavar="COMMIT", help="also time that commit's front-ends")
+    given, threads = parser.parse_args(), torch.get_num_threads()
+    store, against = given.store, given.against
     if store and threads > 1:
         parser.error("Stored costs are of one thread. Set OMP_NUM_THREADS=1.")
     capability = torch.backends.cpu.get_cpu_capability()
     hardware = f"{platform.machine()} {capability}, threads: {threads}"
-    holds = report(torch.device("cpu"), hardware, store)
+    holds = report(torch.device("cpu"), hardware, against, store)
     if torch.cuda.is_available():
-        holds &= report(torch.device("cuda"), torch.cuda.get_device_name())
+        holds &= report(torch.device("cuda"), torch.cuda.get_device_name(), against)
     else:
         print("There is no GPU here, so the GPU path is not measured.")
     raise SystemExit(0 if holds else 1)

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.report.cultures.findings import chance_warning
-from pages import labelled, run_audit, words
+from pages import labelled, run_audit, show_view, words
 
 
 @pytest.fixture
@@ -74,8 +74,13 @@ def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
     assert "**COnP**: F1 of notes" in finding.help
 
 
-def test_cultures_names_the_low_voice_beside_its_first_figure(page):
+def test_cultures_opens_on_advice_and_names_the_low_voice_beside_its_figure(page):
     go(page, "cultures")
+    assert page.main.markdown[0].value.startswith(("Use ", "Stay with mel"))
+    assert page.dataframe[0].value.shape == (8, 6) and page.dataframe[0].value.notna().all(
+        axis=None
+    )
+    show_view(page, "cultures", "Tones")
     assert "The lowest voice is liu" in words(page.main.markdown[:2])
 
 

@@ -38,7 +38,7 @@ def open_page(tmp_path_factory):
 
 
 def test_a_narrow_window_shows_every_page_and_whole_controls(open_page):
-    page = open_page("cultures")
+    page = open_page("cultures?cultures_tab=Without+training")
     page.set_viewport_size({"width": 900, "height": 1000})
     page.wait_for_timeout(500)
     expect(page.get_by_role("link", name="Train")).to_be_in_viewport(ratio=1)

@@ -6,7 +6,8 @@ import pytest
 
 from fairtone.report.cultures import allocation, findings, languages, tables
 from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
-from fairtone.report.cultures.verdicts import verdict
+from fairtone.report.cultures.trained_claims import trained_claims
+from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.allocation import learned_filters
@@ -119,7 +120,7 @@ def test_stored_music_is_compared_within_collections_only():
     assert not study.has_comparable_groups and not trained_gaps([study])
     assert own_study().has_comparable_groups
     assert tables.overview_table([study]).shape == (2, 3)
-    claims = {row.claim: row for row in trained_claims.music_and_scene_claims([study])}
+    claims = {row.claim: row for row in trained_claims([study])["Music and scenes"]}
     assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
-    assert claims["CQT raises F1 for non-Western music"].verdict == "One seed"
+    assert claims["CQT raises F1 for non-Western music"].verdict.endswith(", with one seed")
     assert claims["Mel's F1 is higher for Western music"].verdict == NOT_MEASURED

@@ -88,9 +88,12 @@ def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     assert box(page, "Result").value == "Yours: mine"
 
     reloaded = open_page("cultures", page.session_state["fairtone_browser"])
-    box(reloaded, "Result").select("Yours: mine").run()
+    show_tab(reloaded, "Tones")
+    box(reloaded, "Result").select("Yours: mine")
+    show_tab(reloaded, "Tones")
     assert "register" in box(reloaded, "Group by").options
-    assert "Yours: mine" not in box(open_page("cultures"), "Result").options
+    show_tab(stranger := open_page("cultures"), "Tones")
+    assert "Yours: mine" not in box(stranger, "Result").options
     assert box(page.switch_page("views/train/train.py").run(), "Corpus").value == library.DEMO_NAME
 
 

@@ -1,4 +1,4 @@
-"""``fairtone compare``: recordings through the seven front-ends."""
+"""``fairtone compare``: recordings through the front-ends."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,7 +23,7 @@ def compare(
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare how seven front-ends resolve each recording's pitch."""
+    """Compare how eight front-ends resolve each recording's pitch."""
     from fairtone.frontends import LABELS
     from fairtone.models.transcription.transcriber import load_transcriber
     from fairtone.studies.frontends.banks import Band, BankOptions, build_bank
