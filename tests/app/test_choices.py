@@ -77,9 +77,8 @@ def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
 def test_cultures_opens_on_advice_and_names_the_low_voice_beside_its_figure(page):
     go(page, "cultures")
     assert page.main.markdown[0].value.startswith(("Use ", "Stay with mel"))
-    assert page.dataframe[0].value.shape == (8, 6) and page.dataframe[0].value.notna().all(
-        axis=None
-    )
+    assert page.dataframe[0].value.shape == (8, 6)
+    assert page.dataframe[0].value.notna().all(axis=None)
     show_view(page, "cultures", "Tones")
     assert "The lowest voice is liu" in words(page.main.markdown[:2])
 
