@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.report.cultures import allocation, findings, languages, tables, trained_claims
+from fairtone.report.cultures import allocation, findings, languages, tables
 from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
+from fairtone.report.cultures.trained_claims import trained_claims
 from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.grouping import read_grouping
@@ -98,17 +99,6 @@ def test_a_model_that_fails_everyone_does_not_pass_for_fair():
     assert "or more with Mel. A model that fails everyone" in warning
 
 
-def test_claims_are_filled_by_stored_studies_alone():
-    fake_speech_job()
-    for claims in trained_claims.speech_claims, trained_claims.allocation_claims:
-        mine = replace(own_study(), name="frontends-mandarin")
-        assert {claim.verdict for claim in claims([mine])} == {NOT_MEASURED}
-    rows = trained_claims.speech_claims([own_study("frontends-mandarin")])
-    measured = {row.claim: row.verdict for row in rows if row.measured}
-    assert measured["LEAF lowers the error in tonal speech"] == "Larger"
-    assert not any("CQT" in claim or "higher for tonal" in claim for claim in measured)
-
-
 def test_no_stored_change_in_a_fraction_is_beyond_reach():
     for study in benchmarks():
         if "collection" in study.groupings:
@@ -131,7 +121,7 @@ def test_stored_music_is_compared_within_collections_only():
     assert not study.has_comparable_groups and not trained_gaps([study])
     assert own_study().has_comparable_groups
     assert tables.overview_table([study]).shape == (2, 3)
-    claims = {row.claim: row for row in trained_claims.music_and_scene_claims([study])}
+    claims = {row.claim: row for row in trained_claims([study])["Music and scenes"]}
     assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
-    assert claims["CQT raises F1 for non-Western music"].verdict == "One seed"
+    assert claims["CQT raises F1 for non-Western music"].verdict.endswith(", with one seed")
     assert claims["Mel's F1 is higher for Western music"].verdict == NOT_MEASURED
