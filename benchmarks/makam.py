@@ -166,7 +166,8 @@ def store(frontend: str, seed: int, results: pd.DataFrame) -> None:
     write_record(run.folder / RUN_FILE, FORMAT_VERSION, record)
     recipe["frontend"] = {"name": frontend, "matched": False}
     (run.folder / RECIPE_FILE).write_text(tomli_w.dumps(recipe), encoding="utf-8")
-    run.write_table("results", results)
+    packing = {"method": "gzip", "mtime": 0}
+    results.to_csv(run.folder / "results.csv.gz", index=False, compression=packing)
 
 
 def table(clips: pd.DataFrame) -> pd.DataFrame:

@@ -33,6 +33,8 @@ def main() -> None:
     words = score_benchmark(digits, "accent")
     print_systems(digits, overall(words), by_group(words))
     print_systems(music, *collections(score_benchmark(music, "collection")))
+    vowels = score_benchmark(stored["frontends-vowels"], "group")
+    print_systems(vowels.benchmark, overall(vowels), by_group(vowels), gaps(vowels))
     print_systems(stored["sounds"], overall(score_benchmark(stored["sounds"])))
     print_learned_filters(studies)
     print_recogniser(stored["whisper-tiny"])
@@ -54,6 +56,14 @@ def by_group(found: BenchmarkScores) -> Columns:
     return {
         group: {name: percent(s.groups[group].value) for name, s in found.systems.items()}
         for group in found.group_sizes
+    }
+
+
+def gaps(found: BenchmarkScores) -> Columns:
+    systems = found.systems.items()
+    return {
+        "Gap": {name: percent(one.gap) for name, one in systems},
+        "Against mel's": {name: points(one.gap_change) for name, one in systems if one.change},
     }
 
 

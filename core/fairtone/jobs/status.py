@@ -38,7 +38,7 @@ class RunStatus:
     def share_done(self) -> float:
         if self.state == "done":
             return 1
-        return float(self.progress.get("step", 0) / self.progress.get("steps", 1))
+        return float(self.progress.get("step", 0) / (self.progress.get("steps") or 1))
 
 
 @dataclass(frozen=True)
