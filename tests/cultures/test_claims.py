@@ -85,3 +85,9 @@ def test_a_city_of_hard_scenes_is_not_blamed_for_them(monkeypatch):
     found = at_equal_scenes(rows, "city")
     assert found.unadjusted["b"] - found.unadjusted["a"] == pytest.approx(0.2)
     assert found.groups["a"].value - found.groups["b"].value == pytest.approx(0.05)
+
+
+def test_no_stored_study_of_speech_passes_on_the_corpus_labels():
+    for study in benchmarks():
+        if study.task == "text":
+            assert not {"text", "label", "initial", "final", "tone"} & set(study.clips), study.name

@@ -11,7 +11,8 @@ from fairtone.report.cultures import OVERVIEW_KEY, frontend_overview
 def show_choice() -> None:
     advice, table = _overview()
     say(advice)
-    show_table(table, "front_ends.csv", height="content")
+    figures = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
+    show_table(table, "front_ends.csv", height="content", column_config=figures)
     st.caption(f"{OVERVIEW_KEY} The other tabs give the intervals.")
 
 
