@@ -66,7 +66,6 @@ def measure(folder: Path) -> None:
         sung = melodies if pitch == PERFORMED else [np.round(cents, -2) for cents in melodies]
         for (name, seed), counts in count_words(sung, TONICS_HZ[register]):
             columns = {
-                "audio": [f"clip {row + 1}, {register}, {pitch}" for row in recordings.index],
                 "speaker": [f"artist {artist + 1}" for artist in artists],
                 "rendering": f"{register}, {pitch}",
                 "register": register,
@@ -76,7 +75,8 @@ def measure(folder: Path) -> None:
             }
             tables.setdefault((name, seed), []).append(pd.DataFrame(columns))
     for (name, seed), parts in tables.items():
-        store(name, seed, pd.concat(parts).assign(corpus=CORPUS, split="test"))
+        results = pd.concat(parts, ignore_index=True).assign(corpus=CORPUS, split="test")
+        store(name, seed, results.assign(audio=[f"clip {row + 1}" for row in results.index]))
 
 
 def above_tonic(midi_cents: np.ndarray, tonic_hz: float) -> np.ndarray:

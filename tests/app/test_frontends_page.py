@@ -49,7 +49,7 @@ def pictures(page):
 
 def test_it_opens_on_a_low_and_a_high_voice_through_every_front_end(page):
     assert "coarser for Synthetic baritone than for Synthetic soprano" in text(page.markdown)
-    assert len(set(pictures(page))) == 14
+    assert len(set(pictures(page))) == 16
     assert len(page.get("audio")) == 2
     assert not page.dataframe, "hidden tabs must not run"
 
@@ -73,7 +73,7 @@ def test_options_reach_the_pictures_and_the_numbers(page):
     page.number_input(key="frontends_low_hz").set_value(30)
     page.number_input(key="frontends_high_hz").set_value(8000)
     table = show(page, "Allocation").dataframe[0].value
-    assert table["In 30–8000 Hz"].tolist() == [20] * 7
+    assert table["In 30–8000 Hz"].tolist() == [20] * 8
 
 
 def test_an_impossible_option_gives_its_message_and_leaves_the_other_front_ends(page):
@@ -133,7 +133,7 @@ def test_a_recording_is_transcribed_through_each_front_end(page):
     assert not page.error
     assert "Against the notes of fairtone-notes" in text(page.markdown)
     table = page.dataframe[0].value.set_index("Front-end")
-    assert len(table) == len(layouts(page)[0]["annotations"]) == 7
+    assert len(table) == len(layouts(page)[0]["annotations"]) == 8
     assert table["COnP (%)"].max() > 60
 
 
@@ -146,7 +146,7 @@ def test_the_stored_study_shows_every_singer_and_front_end(page):
     show(page, "Gender gap")
     assert not page.error
     assert "from 3 female and 6 male singers" in text(page.markdown)
-    assert [len(table.value) for table in page.dataframe] == [7, 7]
+    assert [len(table.value) for table in page.dataframe] == [8, 8]
 
 
 def test_front_ends_are_ranked_on_the_reference_that_was_added_on_transcribe():
@@ -162,7 +162,7 @@ def test_front_ends_are_ranked_on_the_reference_that_was_added_on_transcribe():
     show(page, "Notes")
     assert "but 2 notes cannot set it apart from" in text(page.markdown[:1])
     assert "Against your reference notes" in text(page.markdown)
-    assert (len(page.dataframe[0].value), len(page.error)) == (7, 0)
+    assert (len(page.dataframe[0].value), len(page.error)) == (8, 0)
 
 
 def test_long_names_that_differ_in_the_middle_get_different_titles(page):

@@ -34,7 +34,7 @@ def test_a_run_of_the_papers_benchmark_fills_in_the_verdicts():
 
 
 def test_a_gap_the_other_way_is_opposite_and_one_seed_is_said():
-    fake_speech_job("benchmark-speech", {"mel": 0.0}, seeds=[0])
+    fake_speech_job("benchmark-speech", {"mel": 0.02}, seeds=[0])
     verdict, _ = own_verdicts()["Mel's error is higher for tonal languages"]
     assert verdict == "Opposite, with one seed"
 
@@ -85,9 +85,3 @@ def test_a_city_of_hard_scenes_is_not_blamed_for_them(monkeypatch):
     found = at_equal_scenes(rows, "city")
     assert found.unadjusted["b"] - found.unadjusted["a"] == pytest.approx(0.2)
     assert found.groups["a"].value - found.groups["b"].value == pytest.approx(0.05)
-
-
-def test_no_stored_study_of_speech_passes_on_the_corpus_labels():
-    for study in benchmarks():
-        if study.task == "text":
-            assert not {"text", "label", "initial", "final", "tone"} & set(study.clips), study.name

@@ -18,10 +18,10 @@ def test_mel_matches_the_integral_of_the_papers_equation():
     assert found.corollary == pytest.approx(expected, rel=0.002)
 
 
-def test_at_one_percent_the_theorem_cannot_rank_the_seven():
+def test_at_one_percent_the_theorem_cannot_rank_the_front_ends():
     found = measure_deficits({name: create(name) for name in LABELS}, COROLLARY_BAND)
     assert [one["even density"].theorem for one in found.by_frontend.values()] == pytest.approx(
-        [1] * 7
+        [1] * 8
     )
     assert "cannot rank them" in deficit_finding(found)
     finer = deficit(create("cqt", bins_per_octave=72), even_density(COROLLARY_BAND))
