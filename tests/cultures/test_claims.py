@@ -33,10 +33,12 @@ def test_a_run_of_the_papers_benchmark_fills_in_the_verdicts():
     assert found["Mel's F1 is higher for Western music"][1] == "needs a run of benchmark-music"
 
 
-def test_a_gap_the_other_way_is_opposite_and_one_seed_is_said():
+def test_a_gap_the_other_way_is_negative_and_one_seed_is_said():
     fake_speech_job("benchmark-speech", {"mel": 0.02}, seeds=[0])
-    verdict, _ = own_verdicts()["Mel's error is higher for tonal languages"]
-    assert verdict == "Opposite, with one seed"
+    row = trained_claims(benchmarks())["Speech recognition"][0]
+    assert row.on.startswith("your benchmark-speech")
+    assert float(row.measured.split()[0]) == pytest.approx(-8, abs=4)
+    assert row.verdict.endswith(", with one seed")
 
 
 def test_a_job_that_is_named_like_a_stored_study_fills_in_nothing():
