@@ -78,9 +78,9 @@ def main() -> None:
 
         def choose(label: str, *options: str) -> Callable[[int], None]:
             def act(number: int) -> None:
-                page.get_by_role("combobox", name=label).first.click()
-                name = re.compile(rf"^{options[number % len(options)]}\b")
-                option = page.get_by_role("option", name=name).first
+                text = options[number % len(options)]
+                page.get_by_role("combobox", name=label).first.fill(text)
+                option = page.get_by_role("option", name=re.compile(rf"^{text}\b")).first
                 option.hover()
                 page.evaluate("marks = {}")
                 option.click()
@@ -99,10 +99,10 @@ def main() -> None:
         def go(name: str) -> None:
             timed(page, page.get_by_role("link", name=name).first.click)
 
-        print("| Action | Seconds until the page is drawn |\n|---|--:|")
+        print("| Action | Median (s) | Slowest (s) |\n|---|--:|--:|")
         report(page, "Upload 30 s: eight front-ends and the model", send)
         report(page, "Front-ends: Matched", click_text("Matched"))
-        report(page, "Front-ends: another tab", click("tab", "Notes", "Filters", "Voices"))
+        report(page, "Front-ends: another tab", click("tab", "Notes", "Filters", "Voices"), 11)
         report(page, "Front-ends: the band", type_in("Band from (Hz)", "85", "80"))
         timed(page, partial(click("tab", "Voices"), 0))
         go("Transcribe")
@@ -115,12 +115,12 @@ def main() -> None:
         report(page, "Audit: another tab", click("tab", "2. Why", "3. Fix", "1. Whom"))
         go("Trade-offs")
         studies = "Stored: singing-methods", "Stored: vowels-methods"
-        report(page, "Trade-offs: another study", choose("Study", *studies))
+        report(page, "Trade-offs: another study", choose("Study", *studies), 7)
         page.get_by_role("button", name="Change the rule").click()
         report(page, "Trade-offs: the tolerance", partial(press, "Tolerance"))
         page.keyboard.press("Escape")
         go("Cultures")
-        report(page, "Cultures: another tab", click("tab", *CULTURES_TABS))
+        report(page, "Cultures: another tab", click("tab", *CULTURES_TABS), 13)
         timed(page, partial(click("tab", "Without training"), 0))
         report(page, "Cultures: the filter banks", click_text("Matched: 40", "As the paper sets"))
         go("Train")
@@ -131,7 +131,7 @@ def main() -> None:
 
 def report(page: Page, label: str, act: Callable[[int], None], repeats: int = REPEATS) -> None:
     times_s = [timed(page, partial(act, number)) for number in range(repeats)]
-    print(f"| {label} | {statistics.median(times_s):.2f} |", flush=True)
+    print(f"| {label} | {statistics.median(times_s):.2f} | {max(times_s):.2f} |", flush=True)
 
 
 def timed(page: Page, act: Callable[[], None]) -> float:

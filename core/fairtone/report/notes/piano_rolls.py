@@ -2,7 +2,6 @@
 
 import numpy as np
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from fairtone.io.audio import Audio
 from fairtone.io.notes import Notes
@@ -38,6 +37,8 @@ _VERDICT_MARKERS: dict[str, dict] = {
 _REFERENCE_COLOR = "#7d8590"
 _MISSED_COLOR = "#E5254B"
 _EMPTY_RANGE_MIDI = (48, 72)
+# The share of a row of panels that is left for ticks and titles.
+_ROW_GAP = 0.26
 
 
 def piano_roll(
@@ -72,30 +73,43 @@ def stacked_rolls(
 ) -> go.Figure:
     """Draw several transcriptions of one recording, each under its title, two abreast."""
     rows = (len(notes) + 1) // 2
-    figure = make_subplots(
-        rows,
-        2,
-        shared_xaxes="all",
-        shared_yaxes="all",
-        subplot_titles=list(notes),
-        horizontal_spacing=0.05,
-        vertical_spacing=0.28 / rows,
-    )
-    shown_midi, in_legend = [], set()
-    for panel, own in enumerate(notes.values()):
+    traces, shown_midi, in_legend = [], [], set()
+    for panel, own in enumerate(notes.values(), start=1):
         for bars in _note_bars(own, reference, window_s):
-            bars.update(legendgroup=bars.name, showlegend=bars.name not in in_legend)
-            figure.add_trace(bars, panel // 2 + 1, panel % 2 + 1)
+            bars.legendgroup, bars.showlegend = bars.name, bars.name not in in_legend
+            bars.xaxis, bars.yaxis = f"x{panel}", f"y{panel}"
+            traces.append(bars)
             shown_midi += list(bars.y)
             in_legend.add(bars.name)
     low, high = (min(shown_midi) - 2, max(shown_midi) + 2) if shown_midi else _EMPTY_RANGE_MIDI
     ticks = {key: values[::2] for key, values in note_ticks(low, high).items()}
-    figure.update_annotations(font_size=14)
-    figure.update_xaxes(range=window_s, showgrid=False, zeroline=False, showticklabels=True)
-    for panel in range(max(0, len(notes) - 2), len(notes)):
-        figure.update_xaxes(title="Time (s)", row=panel // 2 + 1, col=panel % 2 + 1)
-    figure.update_yaxes(ticks, range=[low, high]).update_yaxes(title="Pitch (note)", col=1)
-    figure.update_layout(barmode="overlay", showlegend=True, hovermode="closest")
+    # Plotly's make_subplots would take longer than all the rest.
+    layout: dict = {"barmode": "overlay", "showlegend": True, "hovermode": "closest"}
+    titles = []
+    for panel, title in enumerate(notes, start=1):
+        row, column = divmod(panel - 1, 2)
+        left, top = 0.525 * column, 1 - row / (rows - _ROW_GAP)
+        layout[f"xaxis{panel}"] = {
+            "domain": [left, left + 0.475],
+            "anchor": f"y{panel}",
+            "matches": "x" if panel > 1 else None,
+            "range": window_s,
+            "showgrid": False,
+            "zeroline": False,
+            "title": "Time (s)" if panel > len(notes) - 2 else None,
+        }
+        layout[f"yaxis{panel}"] = ticks | {
+            "domain": [max(0, top - (1 - _ROW_GAP) / (rows - _ROW_GAP)), top],
+            "anchor": f"x{panel}",
+            "matches": "y" if panel > 1 else None,
+            "range": [low, high],
+            "showticklabels": not column,
+            "title": None if column else "Pitch (note)",
+        }
+        place = {"x": left + 0.2375, "y": top, "xref": "paper", "yref": "paper"}
+        look = {"xanchor": "center", "yanchor": "bottom", "showarrow": False, "font_size": 14}
+        titles.append({"text": title} | place | look)
+    figure = go.Figure(traces, layout | {"annotations": titles})
     return finish(figure, 100 + 220 * rows).update_layout(margin_t=60, legend_y=1 + 0.12 / rows)
 
 
