@@ -106,7 +106,7 @@ def test_what_cannot_work_is_refused_before_training(train, trained, scenes, syl
 def test_the_papers_recipes_train(name, scenes, syllables):
     manifest = syllables if name == "benchmark-speech" else scenes
     plan = read_plan(name, [manifest], ["epochs=1", "batch_size=16", "compute.device=cpu"])
-    assert [planned.recipe.frontend.name for planned in plan] == list(LABELS)
+    assert [planned.recipe.frontend.name for planned in plan] == [n for n in LABELS if n != "dual"]
     run = create_run(name, recipe_toml(plan[0].recipe))
     train_run(run)
     assert run.record["measures"]["parameters"]["backend"] == 5_162_944

@@ -216,7 +216,7 @@ def test_a_training_excerpt_gets_the_features_that_scoring_gives_it(kind, tmp_pa
     )
     # A low note that glides, so that every frame differs.
     samples = torch.tensor(np.sin(2 * np.pi * (98 + 5 * time_s) * time_s)).float()
-    samples += 0.05 * torch.randn(len(samples))
+    samples += 0.05 * torch.randn(len(samples), generator=torch.Generator().manual_seed(0))
     with torch.no_grad():
         network.encode([samples])
         encoded = network.encode_excerpts([samples[10 * 320 :][: (9 + 2 * margin) * 320]], [320])

@@ -16,8 +16,8 @@ from fairtone.models.transcription.configs import GRID
 _ENERGY_FLOOR = 1e-6
 # At a learning rate of 0.006, a step moves a filter by about 0.1% of its frequency.
 _RELATIVE_RATE = 0.2
-# After a second, PCEN has mostly forgotten the level at which it started.
-_PCEN_MEMORY_FRAMES = 50
+# After three seconds, PCEN has forgotten all but 0.1% of the level at which it started.
+_PCEN_MEMORY_FRAMES = 150
 
 
 def parametrize_as_ratios(frontend: Frontend) -> None:
