@@ -55,8 +55,9 @@ def test_an_upload_and_its_split_are_private_until_shared(browser, tmp_path):
     upload_demo(ann, tmp_path)
     labelled(ann.button, "Split").click().run()
     assert corpora_of(browser(ANN)) == ["choir", "choir, split"]
-    for view in "corpora", "audit", "cultures", "train":
+    for view in "corpora", "audit", "train":
         assert corpora_of(browser(BOB, view)) == []
+    assert corpora_of(show_view(browser(BOB, "cultures"), "cultures", "Tones")) == []
     assert labelled(browser(BOB, "train").multiselect, "Further").options == [library.DEMO_NAME]
 
     labelled(ann.selectbox, "Corpus").select("choir").run()

@@ -42,4 +42,4 @@ def test_the_gpu_check_refuses_to_pass_with_no_gpu_and_runs_on_the_cpu_if_told(
     )
     code, out, _ = fairtone_command("check-gpu", "--device", "cpu", "--json")
     found = json.loads(out)
-    assert (code, found["problems"], len(found["forward_ms"])) == (0, [], 7)
+    assert (code, found["problems"], len(found["forward_ms"])) == (0, [], 8)
