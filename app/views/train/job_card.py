@@ -1,5 +1,6 @@
 """One job: its progress, curves, scores and log, with cancel, resume and delete."""
 
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import choose_model
 from components.common import plain, say, show_error, show_figure, show_table, warn
-from components.navigation import go_to
+from components.navigation import offer_page
 from fairtone.io import Run, bundled
 from fairtone.jobs import Job, RunStatus, Status, control, final_scores, varied_text
 from fairtone.report.training import activity, curves_figures, curves_finding
@@ -97,9 +98,9 @@ def _show_scores(job: Job, status: Status) -> None:
         st.markdown(plain(f"{names} ready, {where}."))
         if len(runs) > 1:
             _offer_tradeoffs(job)
-        elif is_notes and st.button("Try it on Transcribe", icon=":material/music_note:"):
-            choose_model(runs[0].id)
-            go_to("transcribe")
+        elif is_notes:
+            choose = partial(choose_model, runs[0].id)
+            offer_page("Try it on Transcribe", "transcribe", ":material/music_note:", choose)
         if not is_notes and not runs[0].is_repair:
             _offer_cultures(job)
     table = _scores(tuple(str(run.folder) for run in runs))
