@@ -150,9 +150,10 @@ def test_a_job_opens_on_its_own_study(page, monkeypatch):
     state = {}
     with monkeypatch.context() as patch:
         patch.setattr(opening.st, "session_state", state)
-        patch.setattr(opening, "go_to", lambda path: None)
-        patch.setattr(opening.st, "button", lambda *label, **options: True)
+        # The click's callback alone must do, since a timed rerun can come before the button.
+        patch.setattr(opening.st, "button", lambda label, icon, on_click: on_click())
         opening.offer_cultures("speech")
+    assert state.pop("wanted_page") == "cultures"
     for key, value in state.items():
         page.session_state[key] = value
     assert box(page.run(), "Study").value.startswith("Yours: speech")
