@@ -125,3 +125,8 @@ def test_stored_music_is_compared_within_collections_only():
     assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
     assert claims["CQT raises F1 for non-Western music"].verdict.endswith(", with one seed")
     assert claims["Mel's F1 is higher for Western music"].verdict == NOT_MEASURED
+
+
+def test_of_the_stored_studies_only_the_music_has_groups_that_cannot_be_compared():
+    stored = [study for study in benchmarks() if study.is_bundled]
+    assert [s.name for s in stored if not s.has_comparable_groups] == ["frontends-music"]

@@ -127,7 +127,7 @@ class Benchmark:
     @property
     def has_comparable_groups(self) -> bool:
         """False for the stored music, whose collections differ in much more than tradition."""
-        return not (self.is_bundled and self.task == CLASSES)
+        return not (self.is_bundled and COLLECTION in self.clips)
 
     @property
     def tonality_by_language(self) -> dict[str, str]:
