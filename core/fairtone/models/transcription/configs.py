@@ -54,6 +54,8 @@ class HarmonicConfig(BaseNetworkConfig):
     pitch_channels: int = Field(16, gt=0)
     timbre_channels: int = Field(48, ge=2)
     recurrent_units: int = Field(96, gt=0)
+    tracker_channels: int = Field(0, ge=0, multiple_of=4)
+    """The width of the stage that tells the voice from backing. With 0 there is none."""
     dropout: float = Field(0.15, ge=0, lt=1)
 
 

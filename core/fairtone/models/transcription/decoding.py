@@ -1,6 +1,6 @@
 """Decoding a network's frames into notes. Thresholds can change without rerunning the network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d
@@ -19,6 +19,7 @@ _ONSET_REACH_FRAMES = 4
 _DIP_FRAMES = 5
 _PEAK_REACH_FRAMES = 3
 _CROWDED_FRAMES = 12
+_LONGEST_JOIN_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,15 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
             confidence = np.cbrt(frames.onset[start] * frames.active[body].mean() * certainty)
             rows.append((onset * GRID.hop_s, offset * GRID.hop_s, pitch_midi, confidence))
     return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+
+
+def held_while_voiced(notes: Notes, track: PitchTrack) -> Notes:
+    """Hold each note until the next one starts, if the voice does not stop between the two."""
+    unvoiced_s = track.time_s[np.isnan(track.pitch_midi)]
+    next_s = np.append(notes.onset_s[1:], notes.offset_s[-1:])
+    is_legato = unvoiced_s.searchsorted(notes.offset_s) == unvoiced_s.searchsorted(next_s)
+    is_legato &= next_s - notes.offset_s < _LONGEST_JOIN_S
+    return replace(notes, offset_s=np.where(is_legato, next_s, notes.offset_s))
 
 
 def _decode_by_majority(frames: Frames, note_midi: np.ndarray, thresholds: Thresholds) -> Notes:

@@ -16,6 +16,7 @@ WINDOWS_SAMPLES = (1024, 512)
 _OVERVIEW_WINDOW_SAMPLES = 2048
 # The floor is 80 dB below a recording that is scaled to unit level.
 _MAGNITUDE_FLOOR = 1e-4
+_STEADY_FRAMES = 13
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,20 @@ class Spectra(nn.Module):
         long_log = (long @ self.long_bank + _MAGNITUDE_FLOOR).log10()
         short_log = (short @ self.short_bank + _MAGNITUDE_FLOOR).log10()
         return torch.stack([long_log, short_log, 4 * comb], dim=1)
+
+
+def with_movement(spectra: Tensor) -> Tensor:
+    """Add a fourth map: how far the first rises above the highest level that lasts 260 ms.
+
+    A voice wavers and most instruments do not, so this is mostly the voice's harmonics.
+    """
+    steady, reach = spectra[:, :1], _STEADY_FRAMES // 2
+    for extreme in (torch.minimum, torch.maximum):
+        steady, span = nn.functional.pad(steady, (0, 0, reach, reach), mode="replicate"), 1
+        # Doubling the span takes a few passes, where pooling takes one for each frame of it.
+        while step := min(span, _STEADY_FRAMES - span):
+            steady, span = extreme(steady[:, :, step:], steady[:, :, :-step]), span + step
+    return torch.cat([spectra, 2 * (spectra[:, :1] - steady).clamp(max=1)], dim=1)
 
 
 def overview_db(samples: np.ndarray, max_frames: int) -> tuple[np.ndarray, FrameGrid]:

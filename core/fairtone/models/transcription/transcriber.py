@@ -11,6 +11,7 @@ import safetensors
 import safetensors.torch
 import torch
 from pydantic import TypeAdapter
+from torch import Tensor
 
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio, load_audio, resampled
@@ -206,27 +207,43 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
 
 
 def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> Transcriber:
-    """Load an uncached copy of a model, to train it. ``config`` may change its dropout."""
+    """Load an uncached copy of a model, to train it.
+
+    ``config`` may change its dropout, or give it a tracker.
+    """
     folder = find_model(model)
     if is_repaired(folder):
         raise InputError(f"{model} is a repaired model. Train from the model that it repairs.")
     record = read_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION)
     weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
     try:
-        config = config or TypeAdapter(NetworkConfig).validate_python(record["network"])
+        stored: NetworkConfig = TypeAdapter(NetworkConfig).validate_python(record["network"])
+        config = config or stored
         if config.encoder == "ssl" and not record["architecture"]:
             raise KeyError("architecture")
         # Building the network draws random weights, which must not move the caller's seed.
         with torch.random.fork_rng(devices=[]):
             network = build_network(config, record.get("architecture"))
         network.set_heads(TypeAdapter(Heads).validate_python(record.get("heads", {})))
-        network.load_state_dict(safetensors.torch.load(weights))
+        state = safetensors.torch.load(weights)
+        if getattr(config, "tracker_channels", 0) > getattr(stored, "tracker_channels", 0):
+            state = _widened(state, network.state_dict())
+        network.load_state_dict(state)
         return Transcriber(network, Thresholds(**record["thresholds"]))
     except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{folder}: {WEIGHTS_FILE} is damaged, or does not fit {CONFIG_FILE}. "
             "Copy the model's folder again."
         ) from error
+
+
+def _widened(trained: dict[str, Tensor], larger: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Put trained weights into a larger network's, whose new inputs then count for nothing."""
+    for name, weights in trained.items():
+        if weights.dim() > 1:
+            larger[name].zero_()
+        larger[name][tuple(map(slice, weights.shape))] = weights
+    return larger
 
 
 @lru_cache(maxsize=8)

@@ -35,6 +35,14 @@ def degrade(samples: Tensor, rng: np.random.Generator) -> Tensor:
     return degraded * 10 ** (rng.triangular(-18, 0, 6) / 20)
 
 
+def equalise(samples: Tensor, rng: np.random.Generator) -> Tensor:
+    """Apply a random microphone response, and keep the power."""
+    size = fft_size(len(samples))
+    response = _response(_microphone_db(rng), size, samples.device)
+    filtered = irfft(rfft(samples, size) * response, size)[: len(samples)]
+    return filtered * (samples.std() / (filtered.std() + 1e-9))
+
+
 def drop_fundamental(samples: Tensor, median_f0_hz: float) -> Tensor:
     """Remove the fundamental, by cutting everything below 1.5 times the median pitch."""
     size = fft_size(len(samples))

@@ -1,5 +1,6 @@
 """Sampling batches of excerpts, each with a random transposition, tempo and acoustics."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -17,10 +18,12 @@ from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
     degrade,
     drop_fundamental,
+    equalise,
     morph_timbre,
     noise,
     roughen,
 )
+from fairtone.training.notes.backing import Backing, BackingSampler
 from fairtone.training.notes.clip_sets import ClipSet
 from fairtone.training.notes.closing import closing_curve
 from fairtone.training.notes.recipe import NotesRecipe
@@ -35,6 +38,7 @@ _NOISE_ONLY_SHARE = 0.015
 _UNDEGRADED_SHARE = 0.2
 _ROUGH_SHARE = 0.2
 _NO_FUNDAMENTAL_SHARE = 0.1
+_EQUALISED_BACKING_SHARE = 0.4
 
 
 class TrainingExcerpt(NamedTuple):
@@ -49,6 +53,7 @@ class TrainingExcerpt(NamedTuple):
     seed: int | None
     closing: Any = None
     change: Change | None = None
+    backing: Backing | None = None
 
 
 class NotesBatch(NamedTuple):
@@ -82,6 +87,7 @@ class ExcerptSampler:
         ]
         weights = np.concatenate([share * count / count.sum() for share, count in counts])
         self.weights = weights / weights.sum()
+        self._backing = BackingSampler(clip_sets)
         self.pseudo_labels: dict[int, Any] = {}
         """The model's own onsets, offsets and pitches for unlabelled clips, by clip index."""
         self.extra_semitones: np.ndarray | None = None
@@ -116,6 +122,9 @@ class ExcerptSampler:
     def example(self, clip: int) -> Example:
         clip_set, row = self.places[clip]
         example = clip_set.examples[row]
+        if clip_set.is_backing:
+            ends_s = np.arange(-1, len(example.samples) / SAMPLE_RATE_HZ + 1, GRID.hop_s)
+            return Example(example.samples, *_no_singing(ends_s))
         if (notes := example.notes) is None:
             own = self.pseudo_labels.get(clip)
             return example if own is None else replace(example, notes=Notes(*np.asarray(own)))
@@ -147,10 +156,10 @@ class ExcerptSampler:
         sample_count = (frames - 1) * hop_samples
         time_s = FrameGrid(SAMPLE_RATE_HZ, hop_samples).times_s(frames)
 
+        backing = None
         if is_noise := augmentation.acoustics and rng.random() < _NOISE_ONLY_SHARE:
-            no_pitch = PitchTrack(time_s, np.full(frames, np.nan))
             silence = Segment(np.zeros(sample_count, np.float32))
-            warped = Warped(silence, Notes(*np.zeros((3, 0))), no_pitch, (0, time_s[-1]))
+            warped = Warped(silence, *_no_singing(time_s), (0, time_s[-1]))
         else:
             example = self.example(clip)
             margin_s = self._margin_frames * hop_samples * speed / SAMPLE_RATE_HZ
@@ -159,6 +168,10 @@ class ExcerptSampler:
             ornament_rng = rng if rng.random() < clip_set.sampling.ornament_chance else None
             start_s = rng.uniform(-0.3, latest_s + 0.3) - margin_s
             warped = warp(example, start_s, sample_count, semitones, ornament_rng)
+            if (chance := clip_set.sampling.backing_chance) and rng.random() < chance:
+                # Ornaments move the voice out of time with its own accompaniment.
+                voice = clip_set.voices[row] if clip_set.voices and not ornament_rng else None
+                backing = self._backing(voice, start_s, sample_count, semitones, rng)
 
         f0_hz = median_f0_hz = closing = None
         fine_s = np.linspace(0, time_s[-1], 4 * frames)
@@ -172,7 +185,7 @@ class ExcerptSampler:
         excerpt = TrainingExcerpt(
             warped.segment, gain, hop_samples, is_noise, f0_hz, median_f0_hz, seed, closing, change
         )
-        return excerpt, warped
+        return excerpt._replace(backing=backing), warped
 
 
 def render(excerpt: TrainingExcerpt) -> Tensor:
@@ -181,7 +194,7 @@ def render(excerpt: TrainingExcerpt) -> Tensor:
     if excerpt.change and excerpt.change != Change():
         samples = apply_changes(samples[None], [excerpt.change])[0]
     if excerpt.seed is None:
-        return samples
+        return _accompanied(samples, excerpt.backing)
     rng = np.random.default_rng(excerpt.seed)
     if excerpt.is_noise:
         return noise(len(samples), rng, samples.device)
@@ -192,4 +205,20 @@ def render(excerpt: TrainingExcerpt) -> Tensor:
             samples = roughen(samples, excerpt.f0_hz, rng)
         elif choice < _ROUGH_SHARE + _NO_FUNDAMENTAL_SHARE:
             samples = drop_fundamental(samples, excerpt.median_f0_hz)
+    samples = _accompanied(samples, excerpt.backing, rng)
     return degrade(samples, rng) if rng.random() > _UNDEGRADED_SHARE else samples
+
+
+def _accompanied(
+    voice: Tensor, backing: Backing | None, rng: np.random.Generator | None = None
+) -> Tensor:
+    if backing is None:
+        return voice
+    samples = render_segment(backing.segment)
+    if rng and rng.random() < _EQUALISED_BACKING_SHARE:
+        samples = equalise(samples, rng)
+    return (voice + backing.gain * samples) / math.hypot(1, backing.gain)
+
+
+def _no_singing(time_s: np.ndarray) -> tuple[Notes, PitchTrack]:
+    return Notes(*np.zeros((3, 0))), PitchTrack(time_s, np.full(len(time_s), np.nan))

@@ -25,6 +25,9 @@ class ClipSet:
     rows: pd.DataFrame
     levels: np.ndarray
     onsets_only: bool = False
+    is_backing: bool = False
+    voices: tuple[str, ...] = ()
+    """Each clip's recording of a voice: its own file, or the one that a backing track is for."""
 
 
 def train_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[ClipSet]:
@@ -39,7 +42,14 @@ def train_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[C
         if not clip_set.levels.all():
             name = clip_set.rows["audio"][clip_set.levels.argmin()]
             raise InputError(f"{part.corpus.manifest}: {name} is silent. Remove it or replace it.")
-        clip_sets.append(replace(clip_set, onsets_only=sampling.onsets_only))
+        clip_sets.append(
+            replace(
+                clip_set,
+                onsets_only=sampling.onsets_only,
+                is_backing=sampling.is_backing,
+                voices=_voices(part, clip_set.rows, "voice" if sampling.is_backing else "audio"),
+            )
+        )
         if sampling.low_voice_share:
             changes = {
                 "share": sampling.low_voice_share,
@@ -68,6 +78,11 @@ def valid_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[s
                 clip_set, levels=np.where(clip_set.levels > 0, clip_set.levels, 1)
             )
     return clip_sets
+
+
+def _voices(part: CachedCorpus, rows: pd.DataFrame, column: str) -> tuple[str, ...]:
+    folder = part.corpus.manifest.parent
+    return tuple(name and str((folder / name).resolve()) for name in rows.get(column, ()))
 
 
 def _generated_set(sampling: SamplingSettings, examples: Examples) -> ClipSet:

@@ -31,6 +31,8 @@ class SamplingSettings(Settings):
     ornament_chance: float = Field(0, ge=0, le=1)
     closing_chance: float = Field(0, ge=0, le=1)
     """How often an excerpt's notes are given diphthongs and closing consonants."""
+    backing_chance: float = Field(0, ge=0, le=1)
+    """How often an excerpt is mixed with a track from a corpus that ``is_backing``."""
     note_weight: float = Field(1, ge=0)
     self_label_from_step: int | None = Field(None, gt=0)
     """From this step, unlabelled clips get the model's own notes after each validation."""
@@ -48,6 +50,11 @@ class SamplingSettings(Settings):
 
 class CorpusSettings(SamplingSettings, CorpusEntry):
     onsets_only: bool = False
+    is_backing: bool = False
+    """Whether these are backing tracks with no voice, to hear alone and to mix with singing.
+
+    A ``voice`` column may name the recording that each accompanies, sample for sample.
+    """
     low_voice_share: float = Field(0, ge=0)
     """The sampling share of copies of the labelled clips that a vocoder moves to a low voice."""
     sung_clips: int = Field(0, ge=0)
@@ -148,7 +155,8 @@ class NotesRecipe(Recipe):
         if METHODS[self.method.name].has_adversary and not self.method.skips_unlabelled_clips:
             columns = {column_of(term, corpus.rows) for term in self.method.by}
             is_used |= corpus.rows.filter(items=columns).ne("").any(axis=1).to_numpy()
-        return is_used | (entry.self_label_from_step is not None or entry.sung_clips > 0)
+        gets_labels = entry.self_label_from_step or entry.sung_clips or entry.is_backing
+        return is_used | bool(gets_labels)
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
@@ -172,6 +180,12 @@ class NotesRecipe(Recipe):
                     f"{part.manifest} has no train clip with notes or f0. "
                     "Add labels, or have a model write them with 'fairtone corpus label'."
                 )
+        voices = [entry for entry, _ in parts] + ([self.synthetic] if self.synthetic else [])
+        if any(v.backing_chance for v in voices) and not any(e.is_backing for e, _ in parts):
+            raise InputError(
+                "'backing_chance' needs backing tracks. Add a corpus of them that has a train "
+                "split, with is_backing = true."
+            )
         rows = joined(part.rows[self.learns_from(entry, part)] for entry, part in parts)
         self.method.check_rows(rows)
 

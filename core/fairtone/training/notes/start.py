@@ -36,7 +36,8 @@ def inherited_network(model: str, start: NetworkConfig, asked: dict[str, object]
     """Return the model's network settings, updated with ``asked`` if its weights allow that."""
     own = start.model_dump(mode="json")
     for key, value in asked.items():
-        if key not in _FREE_KEYS and key in own and own[key] != value:
+        is_added = key == "tracker_channels" and not own.get(key)
+        if key not in _FREE_KEYS and not is_added and key in own and own[key] != value:
             raise InputError(
                 f"'network.{key}' is {value!r}, but the model '{model}' that the run starts from "
                 f"has {own[key]!r}. Remove that setting, as --set 'network={{}}' does, or start "

@@ -15,7 +15,7 @@ from fairtone.errors import InputError
 from fairtone.mitigation.erm import mean_losses
 from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
-from fairtone.models.transcription.decoding import Thresholds, decode
+from fairtone.models.transcription.decoding import Thresholds, decode, held_while_voiced
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
@@ -70,6 +70,8 @@ class NotesTrainer(Trainer[NotesRecipe]):
         self._schedule = Schedule(recipe, network, self.step_count, self.extra_state)
         self.optimizers |= self._schedule.optimizers | own_optimizers(self.method)
         self.extra_state["own_notes"] = {}
+        if recipe.init is not None:
+            self._self_label(1)
 
     def load_batch(self, step: int, batch_indices: range) -> NotesBatch:
         self.sampler.pseudo_labels = self.extra_state["own_notes"]
@@ -199,9 +201,10 @@ class NotesTrainer(Trainer[NotesRecipe]):
                 and clip_set.examples[row].notes is None
             ):
                 # Not the recipe's thresholds, so that those can be chosen after training.
-                notes = decode(
-                    self._transcriber.frames(audio_of(clip_set.examples[row])), Thresholds()
-                )
+                example = clip_set.examples[row]
+                notes = decode(self._transcriber.frames(audio_of(example)), Thresholds())
+                if example.track is not None:
+                    notes = held_while_voiced(notes, example.track)
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
                 self.extra_state["own_notes"][clip] = torch.from_numpy(columns)
 

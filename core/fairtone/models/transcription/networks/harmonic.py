@@ -15,14 +15,15 @@ from fairtone.models.transcription.networks.harmonic_losses import (
     gaussian_pitch_target,
     harmonic_losses,
 )
+from fairtone.models.transcription.networks.harmonic_partials import Partials
 from fairtone.models.transcription.networks.harmonic_pitch import PitchNetwork
 from fairtone.models.transcription.networks.harmonic_targets import HarmonicTargets, frame_targets
-from fairtone.models.transcription.spectra import PitchRange, Spectra
+from fairtone.models.transcription.spectra import PitchRange, Spectra, with_movement
 from fairtone.pitch import PitchTrack
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
-_TIMBRE_BINS = slice(18, None)
+_TIMBRE_BINS = slice(18, -1)
 
 
 class HarmonicNetwork(TranscriptionNetwork):
@@ -32,16 +33,18 @@ class HarmonicNetwork(TranscriptionNetwork):
         super().__init__(config)
         self.spectra = Spectra()
         pitch_range = PitchRange(config.low_midi, config.high_midi)
-        self.pitch = PitchNetwork(pitch_range, config.pitch_channels)
+        self.pitch = PitchNetwork(pitch_range, config.pitch_channels, config.tracker_channels)
+        self.partials = Partials(pitch_range) if config.tracker_channels else None
         width, units = config.timbre_channels, config.recurrent_units
         self.timbre = nn.Sequential(
-            _halve_bands(2, width // 2),
+            _halve_bands(4 if self.partials else 2, width // 2),
             _halve_bands(width // 2, width),
             _halve_bands(width, width),
             _halve_bands(width, width),
         )
         self.timbre_summary = nn.Sequential(nn.Linear(6 * width, 96), nn.ReLU())
         contour_width = 2 * len(_STEP_SPANS_FRAMES) + 2 + config.pitch_channels
+        contour_width += Partials.level_count if self.partials else 0
         self.contour = nn.Sequential(
             nn.BatchNorm1d(contour_width), nn.Conv1d(contour_width, 64, 5, padding=2), nn.ReLU()
         )
@@ -54,6 +57,7 @@ class HarmonicNetwork(TranscriptionNetwork):
         with torch.autocast(rows[0].device.type, enabled=False):
             pairs = zip(rows, hops, strict=True)
             spectra = torch.cat([self.spectra(row[None], hop) for row, hop in pairs])
+            spectra = with_movement(spectra) if self.partials else spectra
         pitch_logits, pitch_features = self.pitch(spectra)
         # Half precision cannot hold a pitch to the cent.
         pitch_logits = pitch_logits.float()
@@ -63,11 +67,14 @@ class HarmonicNetwork(TranscriptionNetwork):
             best, pitch_midi, certainty = self.pitch.peak(pitch_logits)
             strength = pitch_logits.take_along_dim(best, dim=-1)
             at_peak = pitch_features.take_along_dim(best[..., None], dim=2).squeeze(2)
-            contour = torch.cat(
-                [_pitch_steps(pitch_midi, certainty), certainty[..., None], strength, at_peak], -1
-            )
-            bands = nn.functional.avg_pool2d(spectra[:, :2, :, _TIMBRE_BINS], (1, 2)) + 2
-            bands = bands.contiguous(memory_format=torch.channels_last)
+            parts = [_pitch_steps(pitch_midi, certainty), certainty[..., None], strength, at_peak]
+            maps = [spectra[:, 0] + 2, spectra[:, 1] + 2]
+            if self.partials:
+                parts.append(self.partials.levels(spectra, best))
+                maps += [spectra[:, 3], self.partials.masked(spectra, best, certainty)]
+            contour = torch.cat(parts, dim=-1)
+            quarter_tones = torch.stack([one[..., _TIMBRE_BINS] for one in maps], dim=-1)
+            bands = quarter_tones.unflatten(2, (-1, 2)).mean(dim=3).permute(0, 3, 1, 2)
 
         timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
         features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)

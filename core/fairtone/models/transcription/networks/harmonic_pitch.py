@@ -9,6 +9,7 @@ import math
 import torch
 from torch import Tensor, nn
 
+from fairtone.models.transcription.networks.harmonic_tracker import VoiceTracker
 from fairtone.models.transcription.spectra import BINS_PER_SEMITONE, SPECTRUM_RANGE, PitchRange
 
 # For each feature map, these are the harmonics, and the ratios between them that rule out an error
@@ -18,6 +19,8 @@ _RATIOS = (
     (1 / 2, 1, 1.5, 2, 2.5, 3, 4, 5),
     (1 / 3, 1 / 2, 1, 2, 3),
 )
+# A network with a tracker has a fourth map, of what moves in the spectrum.
+_MOVING_RATIOS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _PADDING_BINS = 96
 _PEAK_HALF_WIDTH_BINS = 2
 _AROUND_FRAMES = 29
@@ -28,16 +31,19 @@ class PitchNetwork(nn.Module):
     bins_midi: Tensor
     nearness: Tensor
 
-    def __init__(self, pitch_range: PitchRange, channels: int) -> None:
+    def __init__(self, pitch_range: PitchRange, channels: int, tracker_channels: int) -> None:
         super().__init__()
         bins_midi = torch.tensor(pitch_range.bins_midi).float()
         self.register_buffer("bins_midi", bins_midi, persistent=False)
         apart = ((bins_midi[:, None] - bins_midi) / _AROUND_SEMITONES).square().clamp(max=40)
         self.register_buffer("nearness", (-0.5 * apart).softmax(dim=-1), persistent=False)
         lowest = (pitch_range.low_midi - SPECTRUM_RANGE.low_midi) * BINS_PER_SEMITONE
+        self.tracker = VoiceTracker(channels, tracker_channels) if tracker_channels else None
         self.taps = [
             (number, _PADDING_BINS + lowest + round(12 * BINS_PER_SEMITONE * math.log2(ratio)))
-            for number, ratios in enumerate(_RATIOS)
+            for number, ratios in enumerate(
+                (*_RATIOS, _MOVING_RATIOS) if self.tracker else _RATIOS
+            )
             for ratio in ratios
         ]
         self.mix = nn.Linear(len(self.taps), channels)
@@ -53,7 +59,10 @@ class PitchNetwork(nn.Module):
         count = len(self.bins_midi)
         stacked = torch.stack([maps[:, number, :, at : at + count] for number, at in self.taps])
         mixed = self.mix(stacked.flatten(1).T).relu_().view(*stacked.shape[1:], -1)
-        features = self.context(mixed.permute(0, 3, 1, 2)).relu_().permute(0, 2, 3, 1)
+        features = self.context(mixed.permute(0, 3, 1, 2)).relu_()
+        if self.tracker:
+            features = (features + self.tracker(features)).relu_()
+        features = features.permute(0, 2, 3, 1)
         return 4 * self.score(features).squeeze(-1), features
 
     def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:

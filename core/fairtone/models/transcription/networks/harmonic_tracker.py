@@ -1,0 +1,47 @@
+"""Telling the voice from instruments, by how each pitch behaves over about a second.
+
+This is a small U-Net over time and pitch. Like the pitch estimator that it corrects, it treats
+every register with the same weights.
+"""
+
+from torch import Tensor, nn
+from torch.nn.functional import interpolate
+
+_DILATIONS_IN_TIME = (1, 2, 4)
+
+
+class VoiceTracker(nn.Module):
+    """Maps the features of each pitch, (batch, channels, frames, pitches), to a correction."""
+
+    def __init__(self, channels: int, width: int) -> None:
+        super().__init__()
+        middle = 3 * width // 4
+        self.to_semitones = _block(channels, middle, stride=2)
+        self.to_tones = _block(middle, width, stride=2)
+        self.blocks = nn.ModuleList(_block(width, width, dilation=d) for d in _DILATIONS_IN_TIME)
+        self.rivals = nn.ModuleList(nn.Conv2d(width, width, 1) for _ in _DILATIONS_IN_TIME)
+        self.from_tones = nn.Conv2d(width, middle, 1)
+        self.from_semitones = nn.Conv2d(middle, channels, 1, bias=False)
+        # A tracker that is added to a trained model must start by changing nothing.
+        nn.init.zeros_(self.from_semitones.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        semitones = self.to_semitones(features)
+        tones = self.to_tones(semitones)
+        for block, rivals in zip(self.blocks, self.rivals, strict=True):
+            # One voice sings one pitch, so each pitch must know of the best one elsewhere.
+            tones = tones + block(tones + rivals(tones.amax(dim=-1, keepdim=True)))
+        semitones = (semitones + _doubled(self.from_tones(tones), semitones)).relu_()
+        return _doubled(self.from_semitones(semitones), features)
+
+
+def _block(channels_in: int, channels_out: int, stride: int = 1, dilation: int = 1) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(channels_in, channels_out, 3, stride, (dilation, 1), (dilation, 1), bias=False),
+        nn.BatchNorm2d(channels_out),
+        nn.ReLU(inplace=True),
+    )
+
+
+def _doubled(coarse: Tensor, like: Tensor) -> Tensor:
+    return interpolate(coarse, scale_factor=2.0)[..., : like.shape[-2], : like.shape[-1]]
