@@ -6,6 +6,7 @@ With no folder of corpora it prints the table from those.
 
 import argparse
 import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,9 +22,10 @@ from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import bundled_results, for_bundling, write_result
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
-from fairtone.models.folders import DEFAULT_MODEL
+from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
 from fairtone.stats.gaps import GroupScore
 from markdown_tables import print_markdown
+from mixes import write_accompanied
 from peers import PEERS
 
 # Each corpus, the metrics that its labels support, and the column that divides it.
@@ -32,6 +34,8 @@ CORPORA = {
     "marg": (("COnP", "COn"), "gender"),
     "singreal": (("COnP", "COn"), None),
     "mir1k": (("RPA",), "gender"),
+    "marg-accompanied": (("COnP",), "gender"),
+    "mir1k-accompanied": (("RPA",), "gender"),
 }
 SOURCES = {
     "ssvd": "A subset of SSVD v2.0 (HUST), as 16 kHz Opus. Onsets and offsets are its authors'. "
@@ -42,8 +46,13 @@ SOURCES = {
     "Opus. Its pitches are whole semitones and its offsets come from aligned MIDI, so read COn.",
     "mir1k": "A subset of MIR-1K's voice channel (Hsu and Jang 2010), as 16 kHz Opus. It has "
     "pitch tracks and no notes.",
+    "marg-accompanied": "MARG (Seoul National University), mixed at 0 dB with unrelated backing "
+    "tracks from MIR-1K (Hsu and Jang 2010). Both are 16 kHz Opus. Its pitches are whole "
+    "semitones, which limits COnP, and it has no offsets.",
+    "mir1k-accompanied": "A subset of MIR-1K (Hsu and Jang 2010), each voice mixed at 0 dB with "
+    "its own accompaniment. Both are 16 kHz Opus. It has pitch tracks and no notes.",
 }
-SYSTEMS = [*PEERS, DEFAULT_MODEL]
+SYSTEMS = [*PEERS, SOLO_MODEL, DEFAULT_MODEL]
 TRANSPOSED_CORPUS = "marg"
 
 
@@ -59,7 +68,7 @@ def main() -> None:
     else:
         audits = sorted(
             (one for one in bundled_results() if one.origin.system_name in SYSTEMS),
-            key=lambda one: (one.origin.system_name == DEFAULT_MODEL, one.title.lower()),
+            key=lambda one: SYSTEMS.index(one.origin.system_name),
         )
     rows = defaultdict[tuple[str, str, str], dict[str, str]](dict)
     for name, (metrics, by) in CORPORA.items():
@@ -75,10 +84,9 @@ def measured(
     corpora: Path, systems: list[str], split: str, store: Path | None
 ) -> Iterator[Result]:
     models = {name: PEERS[name]() if name in PEERS else name for name in systems}
-    for name in CORPORA:
-        corpus = read_manifest(corpora / name)
+    for name, corpus in with_split(corpora, split):
         experiment = with_transposition if store and name == TRANSPOSED_CORPUS else None
-        for system, model in models.items() if split in corpus.splits else ():
+        for system, model in models.items():
             print(f"Scoring {system} on {name}.", file=sys.stderr)
             yield (
                 audit := run_audit(
@@ -87,6 +95,17 @@ def measured(
             )
             if store and audit.scored_metrics:
                 write(audit, corpus.split(split), store)
+
+
+def with_split(corpora: Path, split: str) -> Iterator[tuple[str, Corpus]]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name in CORPORA:
+            solo = name.removesuffix("-accompanied")
+            if split not in (corpus := read_manifest(corpora / solo)).splits:
+                continue
+            if name != solo:
+                corpus = write_accompanied(corpora, solo, split, Path(folder) / name)
+            yield name, corpus
 
 
 def scores(audit: Result, metric: str, by: str | None) -> Iterator[tuple[str, GroupScore]]:

@@ -24,6 +24,7 @@ from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
 from fairtone.training.scoring import audio_of
 from markdown_tables import print_markdown
+from mixes import BACKING, examples_of, over_backing
 
 ONSETS, CROWDINGS = (0.3, 0.4, 0.5, 0.6), (0.0, 0.3, 0.6)
 RAVDESS_NOTES = 7
@@ -36,9 +37,14 @@ def held_out(corpora: Path) -> dict[str, list[Example]]:
     for example in ssvd.split("valid").examples:
         for variant, copy in [("", example), *harder_copies(example, rng)]:
             sets[f"SSVD{variant}"].append(copy)
+    backing = examples_of(corpora, BACKING, "valid")
+    for name in ("SSVD", "SSVD lowered"):
+        sets[f"{name} over backing"] = list(over_backing(sets[name], backing))
+    sung_words = [*ravdess.split("train").examples, *ravdess.split("valid").examples]
     return sets | {
         "Synthetic": list(synthetic_examples(SYNTHETIC_CLIPS, "valid")),
-        "RAVDESS count": [*ravdess.split("train").examples, *ravdess.split("valid").examples],
+        "RAVDESS count": sung_words,
+        "RAVDESS count over backing": list(over_backing(sung_words, backing)),
     }
 
 

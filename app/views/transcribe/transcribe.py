@@ -15,7 +15,13 @@ from components.recordings import (
 from fairtone.io import notes_csv, notes_midi, pitch_track_csv
 from fairtone.models import load_transcriber
 from fairtone.report.audit import METRIC_MEANINGS
-from fairtone.report.notes import errors_finding, note_table, notes_finding, offsets_warning
+from fairtone.report.notes import (
+    content_warning,
+    errors_finding,
+    note_table,
+    notes_finding,
+    offsets_warning,
+)
 from fairtone.tasks import note_scores
 from views.transcribe.transposition_test import offer_transposition_test
 
@@ -57,7 +63,8 @@ notes, track = transcription.notes(thresholds), transcription.pitch_track
 
 with finding:
     st.markdown(f"**{plain(recording.name)}**: {notes_finding(notes, recording.audio.duration_s)}")
-    warn([range_warning_of(recording, model)])
+    doubt = content_warning(transcription.content, len(notes))
+    warn([doubt or range_warning_of(recording, model)])
 if reference is not None:
     with controls.container(horizontal=True, gap="medium", width="content"):
         for metric, score in reversed(note_scores(reference, notes).items()):

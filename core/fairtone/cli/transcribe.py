@@ -20,7 +20,7 @@ class Format(StrEnum):
 
 def transcribe(
     audio: Annotated[
-        list[Path], typer.Argument(metavar="AUDIO...", help="Recordings of one voice each.")
+        list[Path], typer.Argument(metavar="AUDIO...", help="Recordings of one singer each.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for <stem>.csv or <stem>.mid.")],
     model: Model = DEFAULT_MODEL,
@@ -40,6 +40,7 @@ def transcribe(
     from fairtone.io.notes.files import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import TRACK_NAME, notes_midi
     from fairtone.models.transcription.transcriber import load_transcriber
+    from fairtone.report.notes.content import content_warning
     from fairtone.report.notes.pitch_range import range_warning
 
     is_midi = file_format is Format.midi
@@ -65,7 +66,8 @@ def transcribe(
             failures += 1
             tell(f"Error: {error}")
         else:
-            if warning := range_warning(recording, transcriber.network.config):
+            doubt = content_warning(transcription.content, len(notes))
+            if warning := doubt or range_warning(recording, transcriber.network.config):
                 tell(f"{path}: {warning}")
             elif not len(notes):
                 tell(f"No singing was found in {path}.")

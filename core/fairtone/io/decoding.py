@@ -12,6 +12,7 @@ from fairtone.grid import SAMPLE_RATE_HZ
 
 # Encoder padding makes honest headers a little longer than their audio.
 _SLACK_S = 0.25
+_BLOCK_SAMPLES = 1 << 16
 _OGG_HEADER_BYTES = 27
 _OGG_LONGEST_PAGE_BYTES = 65_307
 # Programs that stream a WAV cannot know its length, and write a huge one: mostly 2 or 4 GB.
@@ -26,6 +27,7 @@ class Sound:
     def __init__(self, container: av.container.InputContainer) -> None:
         self._container, self._stream = container, container.streams.audio[0]
         self._first_byte: int | None = None
+        self._tick_s = float(self._stream.time_base or 0)
         self._reached_s = self._decoded_s = self._failed_s = 0.0
 
     def frames(self) -> Iterator[av.AudioFrame]:
@@ -83,19 +85,29 @@ class Sound:
         return (self._container.duration or 0) / av.time_base
 
     def _seconds(self, ticks: int | None) -> float:
-        return float((ticks or 0) * (self._stream.time_base or 0))
+        return (ticks or 0) * self._tick_s
 
 
 def resampled_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
     """Yield float32 blocks at 16 kHz, each of shape (samples, channels)."""
     # Files that were joined end to end may change their rate or their channels midway.
     for _, alike in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
-        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=1 << 16)
-        for frame in chain(alike, [None]):
-            if frame is not None:
-                frame.pts = None
+        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=_BLOCK_SAMPLES)
+        for frame in chain(_joined(alike), [None]):
             for block in resampler.resample(frame):
                 yield block.to_ndarray().reshape(block.samples, -1)
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Join a codec's short frames, since a call to the resampler costs as much as its work."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None
+        queue.write(frame)
+        if queue.samples >= _BLOCK_SAMPLES and (joined := queue.read()):
+            yield joined
+    if rest := queue.read():
+        yield rest
 
 
 # FFmpeg takes the length of WAV and Ogg from the bytes that remain, and so never notices a cut.

@@ -1,9 +1,14 @@
 """The device that models run on. Torch loads only when one is asked for."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
 
 from fairtone.errors import InputError
 
+Item = TypeVar("Item")
 DEVICE_VARIABLE = "FAIRTONE_DEVICE"
 """``--device`` sets it, so that it also holds in the jobs that a command or the app starts."""
 
@@ -31,3 +36,30 @@ def scoring_device() -> str:
             f"auto, {', '.join(devices)}."
         )
     return asked
+
+
+def on_cores(work: Callable[[Item], None], items: Sequence[Item], most: int) -> None:
+    """Give each of torch's CPU threads an item of its own, which beats sharing small tensors."""
+    import torch
+
+    threads = torch.get_num_threads()
+    if min(threads, most, len(items)) < 2:
+        for item in items:
+            work(item)
+        return
+    try:
+        list(_workers(os.getpid(), min(threads, most)).map(work, items))
+    finally:
+        # A worker's setting also became the default for new threads.
+        torch.set_num_threads(threads)
+
+
+@cache
+def _workers(process_id: int, count: int) -> ThreadPoolExecutor:
+    import torch
+
+    def use_one_thread() -> None:
+        torch.get_num_threads()  # A thread's first call would undo a setting made before it.
+        torch.set_num_threads(1)
+
+    return ThreadPoolExecutor(count, initializer=use_one_thread)

@@ -10,6 +10,9 @@ from fairtone.io.folders import bundled, home
 from fairtone.io.runs import finished_runs, runs_folder
 
 DEFAULT_MODEL = "fairtone-notes"
+SOLO_MODEL = "fairtone-notes-solo"
+"""The weights that the releases before accompanied singing shipped as the default model."""
+CONTENT_FILE = "content.safetensors"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")

@@ -17,14 +17,14 @@ from fairtone.io.audio import Audio
 from fairtone.io.records import read_record, write_record
 from fairtone.models.adapter.adapter import Adapted, Adapter
 from fairtone.models.base import Model
-from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
+from fairtone.models.folders import CONFIG_FILE, CONTENT_FILE, WEIGHTS_FILE
 from fairtone.models.training_record import TRAINING_RECORD_FILE
 from fairtone.tasks.base import StringTask
 from fairtone.tasks.registry import TASKS
 
 FORMAT_VERSION = 1
 BASE_FOLDER = "base"
-_NETWORK_FILES = (CONFIG_FILE, WEIGHTS_FILE, TRAINING_RECORD_FILE)
+_NETWORK_FILES = (CONFIG_FILE, WEIGHTS_FILE, CONTENT_FILE, TRAINING_RECORD_FILE)
 
 
 class RepairedModel(Model):

@@ -34,7 +34,8 @@ class Thresholds:
 class Frames:
     """The network's outputs on GRID, each (frames,). All but the pitches run from 0 to 1.
 
-    Only a head that names notes has ``note_midi``: a whole semitone, or NaN for no pitch.
+    Only a head that names notes has ``note_midi``: a whole semitone, or NaN for no pitch. Only a
+    model with a `ContentClassifier` has ``content_logits``, (kinds, frames).
     """
 
     onset: np.ndarray
@@ -43,6 +44,7 @@ class Frames:
     pitch_midi: np.ndarray
     pitch_certainty: np.ndarray
     note_midi: np.ndarray | None = None
+    content_logits: np.ndarray | None = None
 
     @property
     def time_s(self) -> np.ndarray:

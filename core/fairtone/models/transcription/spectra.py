@@ -17,6 +17,7 @@ _OVERVIEW_WINDOW_SAMPLES = 2048
 # The floor is 80 dB below a recording that is scaled to unit level.
 _MAGNITUDE_FLOOR = 1e-4
 _STEADY_FRAMES = 13
+_BLOCK_BANDS = 32
 
 
 @dataclass(frozen=True)
@@ -44,34 +45,46 @@ def recording_level(samples: np.ndarray) -> float:
     return float(amplitude @ amplitude / amplitude.sum()) if amplitude.any() else 0.0
 
 
+class _Bank(nn.Module):
+    """Filters, (FFT bins, bands). Each block of bands skips the FFT bins that it does not use."""
+
+    filters: Tensor
+
+    def __init__(self, filters: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("filters", torch.tensor(filters).float(), persistent=False)
+        self._blocks = []
+        for first in range(0, filters.shape[1], _BLOCK_BANDS):
+            bands = slice(first, first + _BLOCK_BANDS)
+            used = np.flatnonzero(filters[:, bands].any(axis=1))
+            self._blocks.append((slice(int(used[0]), int(used[-1]) + 1), bands))
+
+    def forward(self, spectra: Tensor) -> Tensor:
+        parts = [spectra[..., bins] @ self.filters[bins, bands] for bins, bands in self._blocks]
+        return torch.cat(parts, dim=-1)
+
+
 class Spectra(nn.Module):
     """Maps samples, (batch, samples), to three feature maps, (batch, 3, frames, bins).
 
     The maps are the log magnitude through each window, and the response of a harmonic comb.
     """
 
-    long_bank: Tensor
-    short_bank: Tensor
-    combs: Tensor
-
     def __init__(self) -> None:
         super().__init__()
         long_hz, short_hz = (np.fft.rfftfreq(n, 1 / SAMPLE_RATE_HZ) for n in WINDOWS_SAMPLES)
         center_hz = midi_to_hz(SPECTRUM_RANGE.bins_midi)
-        for name, matrix in (
-            ("long_bank", _triangles(long_hz, center_hz)),
-            ("short_bank", _triangles(short_hz, center_hz)),
-            ("combs", _combs(long_hz, center_hz)),
-        ):
-            self.register_buffer(name, torch.tensor(matrix).float(), persistent=False)
+        self.long_bank = _Bank(_triangles(long_hz, center_hz))
+        self.short_bank = _Bank(_triangles(short_hz, center_hz))
+        self.combs = _Bank(_combs(long_hz, center_hz))
 
     def forward(self, samples: Tensor, hop_samples: int = GRID.hop_samples) -> Tensor:
         """Compute the maps. Training varies ``hop_samples`` to change tempo without pitch."""
         long, short = (_magnitudes(samples, size, hop_samples) for size in WINDOWS_SAMPLES)
         root = long.sqrt()
-        comb = root @ self.combs / (root.norm(dim=-1, keepdim=True) + _MAGNITUDE_FLOOR**0.5)
-        long_log = (long @ self.long_bank + _MAGNITUDE_FLOOR).log10()
-        short_log = (short @ self.short_bank + _MAGNITUDE_FLOOR).log10()
+        comb = self.combs(root) / (root.norm(dim=-1, keepdim=True) + _MAGNITUDE_FLOOR**0.5)
+        long_log = (self.long_bank(long) + _MAGNITUDE_FLOOR).log10()
+        short_log = (self.short_bank(short) + _MAGNITUDE_FLOOR).log10()
         return torch.stack([long_log, short_log, 4 * comb], dim=1)
 
 

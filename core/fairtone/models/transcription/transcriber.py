@@ -1,7 +1,8 @@
 """A trained model: running it on audio of any length, and keeping it in a folder."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,9 +19,10 @@ from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import Source, read_bytes, write_file
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
-from fairtone.models.devices import scoring_device
+from fairtone.models.devices import on_cores, scoring_device
 from fairtone.models.folders import (
     CONFIG_FILE,
+    CONTENT_FILE,
     DEFAULT_MODEL,
     WEIGHTS_FILE,
     find_model,
@@ -29,6 +31,13 @@ from fairtone.models.folders import (
 )
 from fairtone.models.heads import Heads
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
+from fairtone.models.transcription.content import (
+    Content,
+    ContentClassifier,
+    content_features,
+    content_of,
+    read_classifier,
+)
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
@@ -41,6 +50,7 @@ if TYPE_CHECKING:
 
 # This is quieter than the least significant bit of a 24-bit recording.
 _SILENT_LEVEL = 1e-7
+_COMMON_FIELDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +71,12 @@ class Transcription:
         track = self.restore(Melody(track=self.frames.pitch_track)).track
         assert track
         return track
+
+    @property
+    def content(self) -> Content | None:
+        """What the recording holds, or None if it is silent or the model cannot tell."""
+        logits = self.frames.content_logits
+        return None if logits is None else content_of(logits)
 
 
 class _Chunk(NamedTuple):
@@ -83,6 +99,7 @@ class Transcriber:
         self.network = network
         self.thresholds = thresholds
         self.adapter: Adapter | None = None
+        self.content_classifier: ContentClassifier | None = None
 
     def __call__(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Notes:
         return self.transcription(audio, attributes).notes(self.thresholds)
@@ -113,18 +130,20 @@ class Transcriber:
             count, level = GRID.frame_count(len(samples)), recording_level(samples)
             outputs.append(parts := list[np.ndarray]())
             if level < _SILENT_LEVEL:
-                parts.append(np.zeros((5, count), np.float32))
+                parts.append(np.zeros((_COMMON_FIELDS, count), np.float32))
                 continue
             for heard, kept in self._chunks(count):
                 chunk = samples[heard.start * hop : heard.stop * hop]
                 chunks.append(_Chunk(chunk, level, kept, parts, len(parts)))
                 parts.append(np.zeros(0))
         group = network.heads.number(attributes or {})
-        most = 1 if network.head.weight.is_cpu else network.gpu_chunks
-        chunks.sort(key=lambda chunk: len(chunk.samples))
-        for first in range(0, len(chunks), most):
-            self._run(chunks[first : first + most], group)
-        return [Frames(*np.concatenate(parts, axis=1)) for parts in outputs]
+        chunks.sort(key=lambda chunk: -len(chunk.samples))
+        if network.head.weight.is_cpu:
+            on_cores(lambda chunk: self._run([chunk], group), chunks, network.cpu_chunks)
+        else:
+            for first in range(0, len(chunks), network.gpu_chunks):
+                self._run(chunks[first : first + network.gpu_chunks], group)
+        return [self._frames(np.concatenate(parts, axis=1)) for parts in outputs]
 
     def save(self, folder: Path) -> None:
         network = self.network
@@ -139,9 +158,18 @@ class Transcriber:
         }
         write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, config)
 
+    def _frames(self, fields: np.ndarray) -> Frames:
+        if self.content_classifier and len(fields) > _COMMON_FIELDS:
+            return replace(
+                Frames(*fields[:_COMMON_FIELDS]), content_logits=fields[_COMMON_FIELDS:]
+            )
+        return Frames(*fields)
+
     def _chunks(self, count: int) -> Iterator[tuple[slice, slice]]:
         """Yield the frames that each chunk hears, and which of those it is there to compute."""
         size, context = self.network.chunk_frames, self.network.context_frames
+        if self.network.has_even_chunks and count > size // 2:
+            size = math.ceil(count / (2 * math.ceil(count / size / 3)))
         for start in range(0, count, size):
             end = min(start + size, count)
             first = start - context
@@ -158,7 +186,11 @@ class Transcriber:
             [torch.from_numpy(x - x.mean()).float().to(device) for x in scaled]
         )
         logits = network.logits(encoded.features, torch.full((len(chunks),), group, device=device))
-        fields = network.frames(encoded, logits).cpu().numpy()
+        outputs = network.frames(encoded, logits)
+        if self.content_classifier:
+            content_logits = self.content_classifier(content_features(encoded))
+            outputs = torch.cat([outputs, content_logits.movedim(-1, 0)])
+        fields = outputs.cpu().numpy()
         for number, chunk in enumerate(chunks):
             chunk.parts[chunk.place] = fields[:, number, chunk.kept]
 
@@ -169,7 +201,7 @@ def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
 
 
 def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Notes:
-    """Transcribe a recording of one unaccompanied singer into notes.
+    """Transcribe a recording of one singer, with or without accompaniment, into notes.
 
     The recording may have any length, sample rate and level. The model is loaded on first use,
     and then kept in memory.
@@ -260,4 +292,6 @@ def _read(folder: Path, _modified_ns: int, device: str) -> Transcriber:
     transcriber = read_transcriber(base)
     transcriber.adapter = adapter
     transcriber.network.to(device)
+    if (path := find_model(base) / CONTENT_FILE).exists():
+        transcriber.content_classifier = read_classifier(path, transcriber.network).to(device)
     return transcriber

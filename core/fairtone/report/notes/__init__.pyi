@@ -1,3 +1,4 @@
+from .content import content_warning as content_warning
 from .findings import (
     best_frontend_finding as best_frontend_finding,
     errors_finding as errors_finding,

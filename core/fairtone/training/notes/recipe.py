@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
+from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
 from fairtone.models.transcription.configs import HarmonicConfig, NetworkConfig
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.training.methods import METHODS
@@ -21,6 +22,7 @@ from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
 
 MAX_SEMITONES = 24
+_SOLO_KEYS = set(HarmonicConfig.model_fields) - {"tracker_channels"}
 
 
 class SamplingSettings(Settings):
@@ -124,6 +126,9 @@ class NotesRecipe(Recipe):
         """Fill in the network and thresholds of ``init``. If it is missing, `check` says so."""
         start, model = None, values.get("init")
         network, thresholds = values.get("network", {}), values.get("thresholds", {})
+        if model == DEFAULT_MODEL and isinstance(network, dict) and set(network) == _SOLO_KEYS:
+            # An earlier release wrote this run's recipe, when that name meant these weights.
+            values = values | {"init": (model := SOLO_MODEL)}
         if isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict):
             with suppress(InputError):
                 start = read_init_config(model)

@@ -33,6 +33,10 @@ class TranscriptionNetwork(nn.Module, ABC):
     context_frames: ClassVar[int] = 50
     gpu_chunks: ClassVar[int] = 16
     """How many chunks a GPU is given at once."""
+    cpu_chunks: ClassVar[int] = 1
+    """How many chunks a CPU may work on at once, each on one core."""
+    has_even_chunks: bool = False
+    """Whether to cut an even number of equal chunks, which keeps two cores equally busy."""
     needs_full_chunks: ClassVar[bool] = False
     """Whether every frame depends on the whole chunk, so that the last must not be a short one."""
 

@@ -1,6 +1,7 @@
 """The bundled network: a pitch estimator, then a recurrent model of where notes lie."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
 from fairtone.models.transcription.configs import HarmonicConfig
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
+from fairtone.models.transcription.networks.convolution import ConvBlock
 from fairtone.models.transcription.networks.harmonic_losses import (
     gaussian_pitch_target,
     harmonic_losses,
@@ -23,24 +25,26 @@ from fairtone.pitch import PitchTrack
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
-_TIMBRE_BINS = slice(18, -1)
+_TIMBRE_BINS = slice(18, None)
 
 
 class HarmonicNetwork(TranscriptionNetwork):
     """The head predicts onset, activity and voicing, and a separate estimator predicts pitch."""
 
+    cpu_chunks = 8
+
     def __init__(self, config: HarmonicConfig) -> None:
         super().__init__(config)
+        # Networks without a tracker keep the chunks that their stored results were measured with.
+        self.has_even_chunks = config.tracker_channels > 0
         self.spectra = Spectra()
         pitch_range = PitchRange(config.low_midi, config.high_midi)
         self.pitch = PitchNetwork(pitch_range, config.pitch_channels, config.tracker_channels)
         self.partials = Partials(pitch_range) if config.tracker_channels else None
         width, units = config.timbre_channels, config.recurrent_units
+        widths = (4 if self.partials else 2, width // 2, width, width, width)
         self.timbre = nn.Sequential(
-            _halve_bands(4 if self.partials else 2, width // 2),
-            _halve_bands(width // 2, width),
-            _halve_bands(width, width),
-            _halve_bands(width, width),
+            *(ConvBlock(*pair, stride=(1, 2)) for pair in pairwise(widths))
         )
         self.timbre_summary = nn.Sequential(nn.Linear(6 * width, 96), nn.ReLU())
         contour_width = 2 * len(_STEP_SPANS_FRAMES) + 2 + config.pitch_channels
@@ -73,8 +77,8 @@ class HarmonicNetwork(TranscriptionNetwork):
                 parts.append(self.partials.levels(spectra, best))
                 maps += [spectra[:, 3], self.partials.masked(spectra, best, certainty)]
             contour = torch.cat(parts, dim=-1)
-            quarter_tones = torch.stack([one[..., _TIMBRE_BINS] for one in maps], dim=-1)
-            bands = quarter_tones.unflatten(2, (-1, 2)).mean(dim=3).permute(0, 3, 1, 2)
+            bands = nn.functional.avg_pool2d(torch.stack(maps, 1)[..., _TIMBRE_BINS], (1, 2))
+            bands = bands.contiguous(memory_format=torch.channels_last)
 
         timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
         features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)
@@ -108,14 +112,6 @@ class HarmonicNetwork(TranscriptionNetwork):
 
     def frames(self, encoded: Encoded, logits: Tensor) -> Tensor:
         return torch.stack([*logits.movedim(-1, 0).contiguous().sigmoid(), *encoded.extras[1:]])
-
-
-def _halve_bands(channels_in: int, channels_out: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(channels_in, channels_out, 3, stride=(1, 2), padding=1, bias=False),
-        nn.BatchNorm2d(channels_out),
-        nn.ReLU(inplace=True),
-    )
 
 
 def _pitch_steps(pitch_midi: Tensor, certainty: Tensor) -> Tensor:

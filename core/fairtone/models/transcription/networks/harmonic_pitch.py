@@ -22,6 +22,8 @@ _RATIOS = (
 # A network with a tracker has a fourth map, of what moves in the spectrum.
 _MOVING_RATIOS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _PADDING_BINS = 96
+# The taps of this many frames fit in a CPU's cache.
+_CACHED_FRAMES = 128
 _PEAK_HALF_WIDTH_BINS = 2
 _AROUND_FRAMES = 29
 _AROUND_SEMITONES = 2.5
@@ -39,11 +41,10 @@ class PitchNetwork(nn.Module):
         self.register_buffer("nearness", (-0.5 * apart).softmax(dim=-1), persistent=False)
         lowest = (pitch_range.low_midi - SPECTRUM_RANGE.low_midi) * BINS_PER_SEMITONE
         self.tracker = VoiceTracker(channels, tracker_channels) if tracker_channels else None
+        ratios_by_map = (*_RATIOS, _MOVING_RATIOS) if self.tracker else _RATIOS
         self.taps = [
             (number, _PADDING_BINS + lowest + round(12 * BINS_PER_SEMITONE * math.log2(ratio)))
-            for number, ratios in enumerate(
-                (*_RATIOS, _MOVING_RATIOS) if self.tracker else _RATIOS
-            )
+            for number, ratios in enumerate(ratios_by_map)
             for ratio in ratios
         ]
         self.mix = nn.Linear(len(self.taps), channels)
@@ -56,14 +57,18 @@ class PitchNetwork(nn.Module):
         below_peak = magnitudes - magnitudes.amax(dim=-1, keepdim=True)
         maps = torch.cat([(below_peak + 3).relu() / 1.5, spectra[:, 2:]], dim=1)
         maps = nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS))
-        count = len(self.bins_midi)
-        stacked = torch.stack([maps[:, number, :, at : at + count] for number, at in self.taps])
-        mixed = self.mix(stacked.flatten(1).T).relu_().view(*stacked.shape[1:], -1)
+        pieces = maps.split(_CACHED_FRAMES, dim=2) if maps.is_cpu and not self.training else [maps]
+        mixed = torch.cat([self._mixed(piece) for piece in pieces], dim=1)
         features = self.context(mixed.permute(0, 3, 1, 2)).relu_()
         if self.tracker:
             features = (features + self.tracker(features)).relu_()
         features = features.permute(0, 2, 3, 1)
         return 4 * self.score(features).squeeze(-1), features
+
+    def _mixed(self, maps: Tensor) -> Tensor:
+        count = len(self.bins_midi)
+        stacked = torch.stack([maps[:, number, :, at : at + count] for number, at in self.taps])
+        return self.mix(stacked.flatten(1).T).relu_().view(*stacked.shape[1:], -1)
 
     def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the likeliest bin, the fractional MIDI pitch there, and its probability.

@@ -7,6 +7,8 @@ every register with the same weights.
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
+from fairtone.models.transcription.networks.convolution import ConvBlock
+
 _DILATIONS_IN_TIME = (1, 2, 4)
 
 
@@ -16,9 +18,11 @@ class VoiceTracker(nn.Module):
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
         middle = 3 * width // 4
-        self.to_semitones = _block(channels, middle, stride=2)
-        self.to_tones = _block(middle, width, stride=2)
-        self.blocks = nn.ModuleList(_block(width, width, dilation=d) for d in _DILATIONS_IN_TIME)
+        self.to_semitones = ConvBlock(channels, middle, stride=(2, 2))
+        self.to_tones = ConvBlock(middle, width, stride=(2, 2))
+        self.blocks = nn.ModuleList(
+            ConvBlock(width, width, frame_dilation=d) for d in _DILATIONS_IN_TIME
+        )
         self.rivals = nn.ModuleList(nn.Conv2d(width, width, 1) for _ in _DILATIONS_IN_TIME)
         self.from_tones = nn.Conv2d(width, middle, 1)
         self.from_semitones = nn.Conv2d(middle, channels, 1, bias=False)
@@ -30,17 +34,10 @@ class VoiceTracker(nn.Module):
         tones = self.to_tones(semitones)
         for block, rivals in zip(self.blocks, self.rivals, strict=True):
             # One voice sings one pitch, so each pitch must know of the best one elsewhere.
-            tones = tones + block(tones + rivals(tones.amax(dim=-1, keepdim=True)))
+            best = tones.permute(0, 2, 3, 1).amax(dim=2, keepdim=True).permute(0, 3, 1, 2)
+            tones = tones + block(tones + rivals(best))
         semitones = (semitones + _doubled(self.from_tones(tones), semitones)).relu_()
         return _doubled(self.from_semitones(semitones), features)
-
-
-def _block(channels_in: int, channels_out: int, stride: int = 1, dilation: int = 1) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(channels_in, channels_out, 3, stride, (dilation, 1), (dilation, 1), bias=False),
-        nn.BatchNorm2d(channels_out),
-        nn.ReLU(inplace=True),
-    )
 
 
 def _doubled(coarse: Tensor, like: Tensor) -> Tensor:

@@ -1,0 +1,81 @@
+"""What a recording holds: one singer, or something that a transcriber is not made for.
+
+A small classifier reads the features of a finished network. It fits those weights alone, so it has
+a file of its own, which training neither reads nor writes.
+"""
+
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from fairtone.errors import InputError
+from fairtone.io.files import read_bytes
+from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
+
+WINDOW_FRAMES = 200
+_HIDDEN_UNITS = 48
+_RIVALS = 2
+_RIVAL_DISTANCE_BINS = 3
+_SURE_OF_VOICE = 0.8
+# A wrong warning is worse than none, so most of the voice must point to it.
+_WARNING_SHARE = 0.65
+
+
+class Content(StrEnum):
+    ONE_SINGER = "one singer"
+    SPEECH = "speech"
+    SEVERAL_SINGERS = "several singers"
+    NO_SINGER = "no singer"
+
+
+class ContentClassifier(nn.Sequential):
+    """Maps `content_features` to logits of each `Content`, to be averaged over a window."""
+
+    def __init__(self, feature_size: int) -> None:
+        super().__init__(
+            nn.Linear(feature_size + _RIVALS + 3, _HIDDEN_UNITS),
+            nn.ReLU(),
+            nn.Linear(_HIDDEN_UNITS, len(Content)),
+        )
+
+
+def read_classifier(path: Path, network: TranscriptionNetwork) -> ContentClassifier:
+    # Building it draws random weights, which must not move the caller's seed.
+    with torch.random.fork_rng(devices=[]):
+        classifier = ContentClassifier(network.feature_size)
+    try:
+        classifier.load_state_dict(safetensors.torch.load(read_bytes(path, str(path))))
+    except (safetensors.SafetensorError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
+    return classifier
+
+
+def content_features(encoded: Encoded) -> Tensor:
+    """Return the network's features, and the signs of a second voice: rival pitches and leaps."""
+    pitch_logits, pitch_midi, certainty = encoded.extras
+    rest = pitch_logits - pitch_logits.mean(dim=-1, keepdim=True)
+    bins, heights = torch.arange(rest.shape[-1], device=rest.device), []
+    for _ in range(1 + _RIVALS):
+        height, place = rest.max(dim=-1, keepdim=True)
+        heights.append(height / 4)
+        rest = rest.masked_fill((bins - place).abs() <= _RIVAL_DISTANCE_BINS, 0)
+    leap = pitch_midi.diff(prepend=pitch_midi[:, :1]).abs().clamp(max=3) * certainty
+    return torch.cat([encoded.features, *heights, certainty[..., None], leap[..., None]], dim=-1)
+
+
+def content_of(logits: np.ndarray) -> Content:
+    """Judge a recording by its frames' logits, (kinds, frames). Pauses have no say."""
+    windows = np.array_split(logits, max(1, round(logits.shape[1] / WINDOW_FRAMES)), axis=1)
+    chances = dict(zip(Content, softmax([w.mean(axis=1) for w in windows], axis=1).T, strict=True))
+    voice = 1 - chances[Content.NO_SINGER]
+    if voice.max() < _SURE_OF_VOICE and voice.mean() < 1 - _WARNING_SHARE:
+        return Content.NO_SINGER
+    for kind in (Content.SPEECH, Content.SEVERAL_SINGERS):
+        if chances[kind].sum() > _WARNING_SHARE * voice.sum():
+            return kind
+    return Content.ONE_SINGER
