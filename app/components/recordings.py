@@ -150,7 +150,8 @@ def _offer() -> dict[str, Recording]:
         accept_multiple_files=True,
         key=upload_key,
         on_change=take_uploads,
-        help="One singer, with or without backing. WAV, FLAC, MP3, M4A, Ogg or WebM. They are kept on this "
+        help="One singer, with or without backing. WAV, FLAC, MP3, M4A, Ogg or WebM. "
+        "They are kept on this "
         f"machine for this browser, up to {limits.MAX_HELD_S / 3600:g} hours and "
         f"{limits.MAX_HELD_BYTES / 1e9:g} GB, until you remove them.",
     )

@@ -2,7 +2,8 @@
 
 The fast form takes one FFT of a long block. Keeping every hop-th sample of a filter's output folds
 its spectrum into ``hop`` rows that add up, so filtering and decimating together are a small matrix
-product for each column, and only the rows near a filter's centre take part.
+product for each column, and only the rows near a filter's centre take part. The shortest kernels
+span many rows and few samples, so they are applied to the samples themselves.
 """
 
 import math
@@ -90,9 +91,11 @@ class Cqt(Frontend):
         self._columns = fast_size(max(64, 2 * _BLOCK_KERNELS * self._margin_frames))
         self._rows: list[tuple[int, int]] = []
         reach_hz = self._center_hz * (1 + _SKIRT_CYCLES / cycles)
+        long_bands = max(1, int(np.sum(self._lengths >= self.grid.hop_samples)))
         low_bands = max(1, int(np.sum(reach_hz * self.grid.hop_s <= _LOW_GROUP_ROWS)))
-        for first, end in pairwise([0, *range(low_bands, bands, _GROUP_BANDS), bands]):
+        for first, end in pairwise([0, *range(low_bands, long_bands, _GROUP_BANDS), long_bands]):
             self._add_group(range(first, end))
+        self._add_short_kernels(range(long_bands, bands))
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -133,6 +136,12 @@ class Cqt(Frontend):
         self._register_constant(f"_spectra_{len(self._rows)}", table.numpy())
         self._rows.append((first, end))
 
+    def _add_short_kernels(self, bands: range) -> None:
+        """Store them over one hop, (2 × bands, samples): all real parts, then all imaginary."""
+        size = self.grid.hop_samples
+        kernels = self._kernels(bands, size).roll(size // 2, dims=1)
+        self._register_constant("_short_kernels", torch.cat([kernels.real, kernels.imag]).numpy())
+
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         hop, columns, margin = self.grid.hop_samples, self._columns, self._margin_frames
         blocks = Blocks(columns - 2 * margin, columns * hop, margin * hop, _PIECE_FRAMES)
@@ -142,6 +151,8 @@ class Cqt(Frontend):
             torch.view_as_complex(self.get_buffer(f"_spectra_{group}").to(dtype))
             for group in range(len(self._rows))
         ]
+
+        short = self.get_buffer("_short_kernels").to(dtype)
 
         def transform(segment: Tensor) -> Tensor:
             pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
@@ -156,6 +167,10 @@ class Cqt(Frontend):
                 squares = torch.view_as_real(outputs).square_()[:, :, margin : columns - margin]
                 energies = squares[..., 0] + squares[..., 1]
                 groups.append(energies.unflatten(0, (clips, count)).transpose(1, 2))
+            around = segment.narrow(1, margin * hop - hop // 2, count * blocks.frames * hop)
+            squares = (short @ around.unflatten(1, (-1, hop)).mT).square_()
+            energies = torch.add(*squares.tensor_split(2, dim=1))
+            groups.append(energies.unflatten(2, (count, blocks.frames)))
             return torch.cat(groups, dim=1).flatten(2)
 
         return blocks, transform
