@@ -22,7 +22,7 @@ tables: .venv/app-installed
 
 pretrained: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))
-	$(BIN)/fairtone train fairtone-notes-full --set corpora_folder="$(CORPORA)"
+	$(BIN)/fairtone train fairtone-notes-accompanied --set corpora_folder="$(CORPORA)"
 
 results: .venv/peers-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make results CORPORA=DIR))

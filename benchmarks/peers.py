@@ -4,6 +4,8 @@ import contextlib
 import io
 import logging
 import tempfile
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -47,6 +49,25 @@ def basic_pitch() -> FunctionModel:
         return Melody(_notes([event[:3] for event in events]))
 
     return FunctionModel(estimate, "basic-pitch", _PIANO_MIDI)
+
+
+def file_readers() -> dict[str, Callable[[Path], object]]:
+    """Return each peer as its users call it on a file, for timing."""
+    import swift_f0
+
+    logging.disable(logging.WARNING)
+    from basic_pitch import ICASSP_2022_MODEL_PATH, inference
+
+    detector, model = swift_f0.SwiftF0(spin=False), inference.Model(ICASSP_2022_MODEL_PATH)
+
+    def quiet_basic_pitch(path: Path) -> object:
+        with contextlib.redirect_stdout(io.StringIO()):
+            return inference.predict(path, model)
+
+    return {
+        "SwiftF0": lambda path: swift_f0.segment_notes(detector.detect_file(path)),
+        "basic-pitch": quiet_basic_pitch,
+    }
 
 
 def _notes(rows: list) -> Notes:

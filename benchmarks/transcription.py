@@ -1,24 +1,31 @@
-"""Time the bundled model beside its peers, then on six minutes and an hour of audio.
+"""Time the bundled model on six minutes and an hour, as a command, and beside its peers.
 
 .venv/bin/python benchmarks/transcription.py CORPORA      # on an idle machine
 """
 
 import argparse
 import resource
+import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import soundfile
 
 import fairtone
 from fairtone.corpus.manifest import read_manifest
-from fairtone.io.audio import Audio
-from peers import PEERS
+from fairtone.io.audio import Audio, encode_audio
+from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
+from markdown_tables import print_markdown
+from peers import file_readers
 
 ROUNDS = 3
 
@@ -30,23 +37,41 @@ def main() -> None:
     clips = [fairtone.load_audio(clip.audio) for clip in corpus.clips]
     # A child starts with its parent's peak memory, so these go before the peers are loaded.
     compare_lengths(clips)
-    compare_throughput(clips)
+    time_command(corpus.clips[0].audio)
+    compare_throughput([clip.audio for clip in corpus.clips], clips)
 
 
-def compare_throughput(clips: list[Audio]) -> None:
-    systems = {"Fairtone": fairtone.transcribe} | {n: make() for n, make in PEERS.items()}
-    seconds = dict.fromkeys(systems, np.inf)
-    for _ in range(ROUNDS):
-        for name, transcribe in systems.items():
+def compare_throughput(opus: list[Path], clips: list[Audio]) -> None:
+    """Time each system from a file to notes, with its own way of reading the file."""
+    systems = {m: partial(fairtone.transcribe, model=m) for m in (DEFAULT_MODEL, SOLO_MODEL)}
+    systems |= file_readers()
+    with tempfile.TemporaryDirectory() as folder:
+        wav = [Path(folder) / f"{number}.wav" for number in range(len(clips))]
+        for path, clip in zip(wav, clips, strict=True):
+            path.write_bytes(encode_audio(clip))
+        files = {"WAV": wav, "Opus": opus}
+        seconds = pd.DataFrame(np.inf, list(systems), list(files))
+        for _, kind, name in product(range(ROUNDS), files, systems):
             started = time.perf_counter()
-            for clip in clips:
-                transcribe(clip)
-            seconds[name] = min(seconds[name], time.perf_counter() - started)
-    audio_s = sum(clip.duration_s for clip in clips)
-    print(f"Samples to notes, {audio_s / 60:.0f} minutes in {len(clips)} clips:")
-    for name, taken_s in seconds.items():
-        ratio = taken_s / seconds["Fairtone"]
-        print(f"  {name:12} {audio_s / taken_s:5.0f} × real time, {ratio:.1f} × Fairtone's time")
+            for path in files[kind]:
+                systems[name](path)
+            seconds.loc[name, kind] = min(seconds.loc[name, kind], time.perf_counter() - started)
+    speeds = (sum(clip.duration_s for clip in clips) / seconds).round().astype(int)
+    ratios = (seconds.loc["SwiftF0"] / seconds).round(1)
+    table = speeds.add_suffix(", times real time").join(ratios.add_suffix(", against SwiftF0"))
+    print_markdown(table.rename_axis("System").reset_index())
+
+
+def time_command(path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, arguments in {
+            "Importing torch": ["-c", "import torch"],
+            "The command, on one clip": ["-m", "fairtone", "transcribe", path, "--out", folder],
+        }.items():
+            run = partial(
+                subprocess.run, [sys.executable, *arguments], capture_output=True, check=True
+            )
+            print(f"{name}: {min(timeit.repeat(run, number=1, repeat=ROUNDS)):.1f} s")
 
 
 def compare_lengths(clips: list[Audio]) -> None:

@@ -85,7 +85,7 @@ def test_midi_with_tempo_changes_is_read_as_another_library_reads_it(rng):
     assert_same_notes(read_notes(buffer.getvalue()), expected, 1e-9, 0)
 
 
-def far_hearing_network(chunk_frames, context_frames):
+def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
     """Its frames are differences of samples that lie as far off as its context allows."""
 
     def encode(rows):
@@ -101,6 +101,8 @@ def far_hearing_network(chunk_frames, context_frames):
         chunk_frames=chunk_frames,
         context_frames=context_frames,
         needs_full_chunks=False,
+        has_even_chunks=has_even_chunks,
+        cpu_chunks=2,
         heads=Heads(),
         head=torch.nn.Linear(1, 1),
         encode=encode,
@@ -111,13 +113,16 @@ def far_hearing_network(chunk_frames, context_frames):
     return network
 
 
-def test_where_chunks_are_cut_changes_no_frame(rng):
+@pytest.mark.parametrize("is_even", [False, True])
+def test_where_chunks_are_cut_changes_no_frame(rng, is_even):
     chunk_frames, context_frames = map(int, rng.integers(1, 12, 2))
     for extra_samples in (-1, 0, 1, int(rng.integers(2, 3000))):
         count = int(rng.integers(2, 5)) * chunk_frames * GRID.hop_samples + extra_samples
         audio = fairtone.Audio(rng.normal(size=count).astype(np.float32), 16_000)
         whole, chunked = (
-            Transcriber(far_hearing_network(size, context_frames), Thresholds()).frames(audio)
+            Transcriber(far_hearing_network(size, context_frames, is_even), Thresholds()).frames(
+                audio
+            )
             for size in (10**6, chunk_frames)
         )
         assert len(chunked.onset) == GRID.frame_count(count)

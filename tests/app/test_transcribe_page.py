@@ -7,6 +7,7 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from fairtone import Audio
+from fairtone.corpus.manifest import read_manifest
 from fairtone.io.audio import encode_audio
 from fairtone.io.folders import bundled
 from fairtone.io.notes import Notes
@@ -92,3 +93,10 @@ def test_a_piano_roll_of_ten_minutes_is_small():
     audio = Audio(np.tile(melody(TUNE, 3).samples, 200), RATE_HZ)
     track = PitchTrack(time_s, 50 + time_s % 12)
     assert len(piano_roll(audio, notes, (0, 600), track=track, reference=notes).to_json()) < 5e6
+
+
+def test_speech_gets_a_warning_and_the_demo_none(page, corpora):
+    assert not page.warning
+    spoken = read_manifest(corpora / "speechocean").split("valid").clips[:3]
+    upload(page, Audio(np.concatenate([clip.load_audio().samples for clip in spoken]), RATE_HZ))
+    assert "This sounds like speech" in page.warning[0].value

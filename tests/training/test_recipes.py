@@ -26,12 +26,21 @@ def test_a_bundled_recipe_is_valid_and_survives_being_resolved(name):
         assert make_recipe(tomllib.loads(recipe_toml(run.recipe)), name) == run.recipe
 
 
-def test_the_bundled_model_comes_from_the_bundled_recipe():
+@pytest.mark.parametrize(
+    ("model", "recipe"),
+    [
+        ("fairtone-notes", "fairtone-notes-accompanied"),
+        ("fairtone-notes-solo", "fairtone-notes-full"),
+    ],
+)
+def test_a_bundled_model_comes_from_a_bundled_recipe(model, recipe):
     def settings(path):
-        return read_plan(path)[0].recipe.model_dump(exclude={"corpora_folder"})
+        return read_plan(path)[0].recipe.model_dump(
+            exclude={"corpora_folder", "compute", "description"}
+        )
 
-    shipped = bundled("pretrained") / "fairtone-notes" / "recipe.toml"
-    assert settings(shipped) == settings("fairtone-notes-full")
+    shipped = bundled("pretrained") / model / "recipe.toml"
+    assert settings(shipped) == settings(recipe)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import torch
 from scipy import signal
 
 import fairtone
@@ -67,7 +69,7 @@ def test_no_octave_error_through_a_telephone(pitch_midi):
 def test_silence_gives_no_notes_and_no_nan(sample_count, offset):
     silence = Audio(np.full(sample_count, offset, dtype=np.float32), RATE_HZ)
     frames = load_transcriber().frames(silence)
-    assert np.isfinite([values for values in vars(frames).values() if values is not None]).all()
+    assert all(np.isfinite(values).all() for values in vars(frames).values() if values is not None)
     assert len(fairtone.transcribe(silence)) == len(frames.pitch_track.voiced_midi) == 0
 
 
@@ -125,3 +127,17 @@ for samples in (tone[:480_000], tone):
 """
     short_kb, long_kb = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
     assert long_kb - short_kb < 150_000
+
+
+def test_several_cores_give_the_same_notes_and_keep_their_number():
+    sung, before = Audio(np.tile(melody(TUNE, 3).samples, 8), RATE_HZ), torch.get_num_threads()
+    try:
+        notes = []
+        for threads in 1, 2:
+            torch.set_num_threads(threads)
+            notes.append(fairtone.transcribe(sung).to_dataframe())
+        with ThreadPoolExecutor(1) as fresh:
+            assert torch.get_num_threads() == fresh.submit(torch.get_num_threads).result() == 2
+    finally:
+        torch.set_num_threads(before)
+    np.testing.assert_allclose(*notes, atol=1e-4)

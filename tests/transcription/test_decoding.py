@@ -3,7 +3,7 @@ import pytest
 
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import GRID
-from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.decoding import Frames, Thresholds, decode, held_while_voiced
 from fairtone.models.transcription.networks.harmonic_targets import frame_targets
 from fairtone.pitch import PitchTrack
 
@@ -73,3 +73,10 @@ def test_a_weak_onset_yields_to_a_stronger_one_nearby(gap_frames, strength, crow
     notes = decode(frames, Thresholds(crowding=crowding))
     assert len(notes) == count
     assert notes.onset_s[0] == pytest.approx(0.4)
+
+
+def test_a_note_is_held_to_the_next_only_through_a_short_unbroken_voice():
+    notes = Notes(*np.array([(0, 0.45, 60), (0.5, 0.9, 62), (1, 1.4, 64), (2, 2.5, 60)]).T)
+    time_s = np.arange(0, 3, 0.01)
+    track = PitchTrack(time_s, np.where(abs(time_s - 0.95) < 0.02, np.nan, 60))
+    assert held_while_voiced(notes, track).offset_s.tolist() == [0.5, 0.9, 1.4, 2.5]

@@ -32,7 +32,7 @@ def test_a_model_is_found_by_name_or_folder_and_leaves_the_seed_alone(copy):
         load_transcriber("mien")
 
 
-@pytest.mark.parametrize("name", ["model.safetensors", "config.json"])
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "content.safetensors"])
 def test_a_damaged_model_is_refused(copy, name):
     load_transcriber(copy)
     (copy / name).write_bytes((copy / name).read_bytes()[:100])

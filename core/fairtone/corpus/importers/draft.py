@@ -20,7 +20,7 @@ from fairtone.io.notes.files import notes_csv
 from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (
-    "The transcribers need one unaccompanied voice, so separate the vocals first. With Demucs: "
+    "Transcribers do best on the voice alone, so separate the vocals first. With Demucs: "
     "'pip install demucs', then 'demucs --two-stems vocals -o FOLDER SONG'."
 )
 _FIRST_COLUMNS = ("audio", "split", "speaker", "notes", "f0", "text", "label")
