@@ -85,9 +85,10 @@ def measured(
 ) -> Iterator[Result]:
     models = {name: PEERS[name]() if name in PEERS else name for name in systems}
     for name, corpus in with_split(corpora, split):
-        experiment = with_transposition if store and name == TRANSPOSED_CORPUS else None
         for system, model in models.items():
             print(f"Scoring {system} on {name}.", file=sys.stderr)
+            is_transposed = store and name == TRANSPOSED_CORPUS and system != SOLO_MODEL
+            experiment = with_transposition if is_transposed else None
             yield (
                 audit := run_audit(
                     [model], corpus, Options(), split, "notes", experiment=experiment

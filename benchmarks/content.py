@@ -14,7 +14,8 @@ import pandas as pd
 import safetensors.torch
 import torch
 
-from fairtone.corpus.cache import Example
+from fairtone.corpus.cache import Example, cached_corpus
+from fairtone.corpus.manifest import read_manifest
 from fairtone.models.folders import CONTENT_FILE, DEFAULT_MODEL, find_model
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.content import (
@@ -27,7 +28,7 @@ from fairtone.models.transcription.spectra import recording_level
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.evaluation import evenly
-from fairtone.training.notes.generated import synthetic_examples
+from fairtone.training.notes.generated import sung_examples, synthetic_examples
 from fairtone.training.notes.resampling import render_segment
 from fairtone.training.notes.warping import warp
 from fairtone.training.scoring import audio_of
@@ -35,6 +36,7 @@ from markdown_tables import print_markdown
 from mixes import BACKING, examples_of, mixed, over_backing
 
 SINGING = ("ssvd", "ssvd", "mir1k", "mir1k", "qbsh", "pjs")
+MADE_SINGING = ("synthetic", "sung syllables")
 SPEECH = ("speechocean", "common_voice")
 BACKINGS = (BACKING, "rendered_backing")
 WINDOWS = {
@@ -54,6 +56,9 @@ class Windows:
         names = {*SINGING, *SPEECH, *BACKINGS, "esc10"}
         self.clips = {name: examples_of(corpora, name, "train") for name in names}
         self.clips["synthetic"] = list(synthetic_examples(900, "train"))
+        # Speech that a vocoder makes sing leaves the way of holding a pitch as the only cue.
+        syllables = cached_corpus(read_manifest(corpora / "mandarin_syllables")).split("train")
+        self.clips["sung syllables"] = list(sung_examples(syllables, 500))
         self.rng = np.random.default_rng(0)
 
     def cut(self, *names: str) -> np.ndarray:
@@ -72,7 +77,11 @@ class Windows:
             gains = 10 ** (-rng.uniform(0, 6, rng.choice([2, 2, 3, 4])) / 20)
             samples = np.sum([gain * self.cut(*SINGING) for gain in gains], axis=0)
         else:
-            samples = self.cut(*(SPEECH if kind is Content.SPEECH else (*SINGING, "synthetic")))
+            samples = self.cut(*(SPEECH if kind is Content.SPEECH else (*SINGING, *MADE_SINGING)))
+        if rng.random() < 0.4:
+            # The spoken clips are short, and silence around a voice must not be taken for speech.
+            lead, tail = rng.integers(0, WINDOW_SAMPLES // 4, 2)
+            samples = np.pad(samples[lead : WINDOW_SAMPLES - tail], (lead, tail))
         if kind is not Content.NO_SINGER and rng.random() < 0.4:
             samples = samples + 10 ** (-rng.uniform(-3, 12) / 20) * self.cut(*BACKINGS)
         window = torch.tensor(samples / (recording_level(samples) or 1), dtype=torch.float32)

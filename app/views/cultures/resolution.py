@@ -95,4 +95,6 @@ def _sung_corpora() -> dict[str, StoredCorpus]:
         )
         for result in bundled_results()
         if (origin := result.origin) and result.breakdown
+        # The mixes with backing have the same singers.
+        if not origin.corpus_name.endswith("-accompanied")
     }
