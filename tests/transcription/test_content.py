@@ -52,7 +52,7 @@ def test_how_often_the_verdict_is_right_on_real_recordings(corpora):
         (ONE, valid_clips(corpora, "qbsh"), 0.9),
         (ONE, mixed(singers, backing[::-1]), 0.9),
         (SPEECH, valid_clips(corpora, "speechocean"), 0.85),
-        (SEVERAL, mixed(singers, singers[::-1]), 0.6),
+        (SEVERAL, mixed(singers, singers[10:] + singers[:10]), 0.6),
         (NONE, backing, 0.9),
     ):
         verdicts = [load_transcriber().transcription(audio).content for audio in recordings]

@@ -64,7 +64,7 @@ notes, track = transcription.notes(thresholds), transcription.pitch_track
 with finding:
     st.markdown(f"**{plain(recording.name)}**: {notes_finding(notes, recording.audio.duration_s)}")
     doubt = content_warning(transcription.content, len(notes))
-    warn([doubt or range_warning_of(recording, model)])
+    warn([range_warning_of(recording, model), doubt])
 if reference is not None:
     with controls.container(horizontal=True, gap="medium", width="content"):
         for metric, score in reversed(note_scores(reference, notes).items()):

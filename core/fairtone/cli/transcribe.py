@@ -66,10 +66,11 @@ def transcribe(
             failures += 1
             tell(f"Error: {error}")
         else:
-            doubt = content_warning(transcription.content, len(notes))
-            if warning := doubt or range_warning(recording, transcriber.network.config):
-                tell(f"{path}: {warning}")
-            elif not len(notes):
+            if outside := range_warning(recording, transcriber.network.config):
+                tell(f"{path}: {outside}")
+            if doubt := content_warning(transcription.content, len(notes)):
+                tell(f"{path}: {doubt}")
+            if not (len(notes) or outside):
                 tell(f"No singing was found in {path}.")
     if failures:
         raise typer.Exit(2)
