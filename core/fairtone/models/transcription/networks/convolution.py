@@ -1,5 +1,7 @@
 """The convolutional block of the harmonic network."""
 
+from typing import cast
+
 from torch import Tensor, nn
 
 
@@ -20,9 +22,11 @@ class ConvBlock(nn.Sequential):
         )
 
     def forward(self, maps: Tensor) -> Tensor:
-        conv, norm = self
+        conv, norm = cast("tuple[nn.Conv2d, nn.BatchNorm2d]", tuple(self))
         if self.training:
             return norm(conv(maps)).relu_()
+        assert norm.running_mean is not None
+        assert norm.running_var is not None
         # Fixed statistics can be folded into the weights, which saves a pass over the maps.
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
         weights, bias = (
