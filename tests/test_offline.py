@@ -49,6 +49,8 @@ def hub_at(tmp_path, monkeypatch):
         address = f"http://127.0.0.1:{port}"
         monkeypatch.setattr(constants, "ENDPOINT", address)
         monkeypatch.setattr(hf_api.api, "endpoint", address)
+        # transformers keeps a client of its own, which an earlier test may have made.
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import lru_cache
 from typing import TypeVar
 
 from fairtone.errors import InputError
@@ -54,7 +54,7 @@ def on_cores(work: Callable[[Item], None], items: Sequence[Item], most: int) -> 
         torch.set_num_threads(threads)
 
 
-@cache
+@lru_cache(maxsize=1)
 def _workers(process_id: int, count: int) -> ThreadPoolExecutor:
     import torch
 
