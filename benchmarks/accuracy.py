@@ -89,11 +89,8 @@ def measured(
             print(f"Scoring {system} on {name}.", file=sys.stderr)
             is_transposed = store and name == TRANSPOSED_CORPUS and system != SOLO_MODEL
             experiment = with_transposition if is_transposed else None
-            yield (
-                audit := run_audit(
-                    [model], corpus, Options(), split, "notes", experiment=experiment
-                )
-            )
+            audit = run_audit([model], corpus, Options(), split, "notes", experiment=experiment)
+            yield audit
             if store and audit.scored_metrics:
                 write(audit, corpus.split(split), store)
 

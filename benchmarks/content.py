@@ -6,7 +6,6 @@ Several singers are always a mix of solo recordings, since no corpus has a real 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +122,7 @@ def held_out(corpora: Path, split: str, most: int) -> Iterator[tuple[Content, st
     # The manifest lists each singer's clips together, so these are another singer's.
     others = [np.resize(e.samples, 30 * GRID.sample_rate_hz) for e in singers]
     others = others[len(others) // 2 :] + others[: len(others) // 2]
-    duets = [replace(mixed(*pair), track=None) for pair in zip(singers, others, strict=True)]
+    duets = [mixed(*pair) for pair in zip(singers, others, strict=True)]
     yield Content.SEVERAL_SINGERS, "two of mir1k, mixed", duets
     yield Content.NO_SINGER, BACKING, backing
     other = "esc10" if is_test else "rendered_backing"
