@@ -98,7 +98,7 @@ def all_reduce_rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         torch.multiprocessing.spawn(_time_all_reduce, (Path(folder),), nprocs=2)
         times_s = np.loadtxt(Path(folder, "times"))
-    job = "Summing the bundled model's gradients over 2 processes"
+    job = "Summing the gradients of `fairtone-notes-solo` over 2 processes"
     yield job, "`Accelerator.reduce` on each tensor", *times_s
 
 
@@ -113,7 +113,7 @@ def _time_all_reduce(rank: int, folder: Path) -> None:
     )
     device = Device(Compute(device="cpu", processes=2))
     assert device.processes == 2
-    parameters = list(read_transcriber("fairtone-notes").network.parameters())
+    parameters = list(read_transcriber("fairtone-notes-solo").network.parameters())
     for parameter in parameters:
         parameter.grad = torch.zeros_like(parameter)
     times_s = best_times_s(
