@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
 from fairtone.jobs.job import all_jobs
-from job_helpers import cancel_all
+from fairtone.jobs.status import job_status
+from job_helpers import cancel_all, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
 
@@ -54,7 +55,11 @@ def test_a_gap_leads_to_a_sweep_whose_runs_can_be_clicked_and_audited(page):
     expect(main).to_contain_text("Synthetic voices.")
     wait_until_idle(page)
     expect(page.locator(".js-plotly-plot").first).to_contain_text("NCAL 2")
-    assert len([job for job in all_jobs() if job.id.startswith("reduce-gap")]) == 1
+    [job] = (job for job in all_jobs() if job.id.startswith("reduce-gap"))
+    # With no run ending, the cancellation alone must make the page draw itself again.
+    workers(job)[0].suspend()
+    expect(main).to_contain_text(f"{len(job_status(job).models)} of {len(job.runs)} runs finished")
+    wait_until_idle(page)
     cancel_all()
     expect(main).to_contain_text("The sweep was cancelled.")
     expect(main).to_contain_text("synthetic notes of the valid split of Demo (synthetic), split")

@@ -41,8 +41,8 @@ _WRAPPING = """<style>
 
 
 def show_method_tradeoff() -> None:
-    choices = comparable_studies()
     watch_jobs()
+    choices = comparable_studies()
     if not choices:
         inform(
             "No sweep has finished yet. On the Audit page, audit a model on your corpus and press "

@@ -64,12 +64,17 @@ def cached_sweep(runs: tuple[Run, ...]) -> Sweep:
 
 
 def watch_jobs() -> None:
-    _watch(len(finished_runs()))
+    """Draw the page again when a run or a job ends. Call it before the studies are read."""
+    _watch(_ended())
+
+
+def _ended() -> tuple[int, set[str]]:
+    return len(finished_runs()), {job.id for job in all_statuses() if not job.is_active}
 
 
 @st.fragment(run_every=_POLL_S)
-def _watch(shown_runs: int) -> None:
-    if len(finished_runs()) != shown_runs:
+def _watch(shown: tuple[int, set[str]]) -> None:
+    if _ended() != shown:
         st.rerun()
     sweeps = [job for job in all_statuses() if len(job.runs) > 1]
     for job in sweeps:
