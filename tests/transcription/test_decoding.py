@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
+from scipy.signal import find_peaks
 
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import GRID
-from fairtone.models.transcription.decoding import Frames, Thresholds, decode, held_while_voiced
+from fairtone.models.transcription.decoding import (
+    Frames,
+    Thresholds,
+    decode,
+    held_while_voiced,
+    onset_peaks,
+)
 from fairtone.models.transcription.networks.harmonic_targets import frame_targets
 from fairtone.pitch import PitchTrack
 
@@ -80,3 +87,12 @@ def test_a_note_is_held_to_the_next_only_through_a_short_unbroken_voice():
     time_s = np.arange(0, 3, 0.01)
     track = PitchTrack(time_s, np.where(abs(time_s - 0.95) < 0.02, np.nan, 60))
     assert held_while_voiced(notes, track).offset_s.tolist() == [0.5, 0.9, 1.4, 2.5]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_onset_peaks_are_those_that_scipy_finds(seed):
+    rng = np.random.default_rng(seed)
+    onset = np.repeat(rng.random(400), rng.choice([1, 1, 1, 2, 3, 6], 400))
+    expected = find_peaks(np.pad(onset, 1), height=0.4, distance=4)[0] - 1
+    assert len(expected) > 50
+    assert onset_peaks(onset, 0.4) == set(expected)

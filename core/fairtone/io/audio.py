@@ -25,8 +25,16 @@ _EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
 # The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
 _CANCELLED_SHARE = 0.1
 
-# A file may not name further files or addresses to open, as a playlist does.
-_OPENING: dict[str, Any] = {"metadata_errors": "ignore", "options": {"protocol_whitelist": "none"}}
+_OPENING: dict[str, Any] = {
+    "metadata_errors": "ignore",
+    "options": {
+        # A file may not name further files or addresses to open, as a playlist does.
+        "protocol_whitelist": "none",
+        # WAV is read in a third of the time in large packets, if only the first is probed.
+        "max_size": "65536",
+        "max_probe_packets": "1",
+    },
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +84,7 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
 
     if not len(samples):
         raise InputError(f"{name} is empty: it holds no samples. Record or export it again.")
-    if not np.isfinite(samples).all():
+    if not _is_finite(samples):
         raise InputError(f"{name} holds NaN or infinite samples. Export it again.")
     if skipped_s:
         warn(f"{name} has a part that cannot be decoded. About {skipped_s:.2f} s was skipped.")
@@ -86,7 +94,7 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
 def resampled(audio: Audio) -> Audio:
     """Bring audio that a program built itself to 16 kHz, as `load_audio` does for a file."""
     samples = np.asarray(audio.samples, dtype=np.float32)
-    if samples.ndim != 1 or not np.isfinite(samples).all():
+    if samples.ndim != 1 or not _is_finite(samples):
         raise InputError("Audio needs finite samples of one channel, with the shape (samples,).")
     if audio.sample_rate_hz == SAMPLE_RATE_HZ or not len(samples):
         return Audio(samples, SAMPLE_RATE_HZ)
@@ -108,6 +116,11 @@ def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
     buffer = io.BytesIO()
     soundfile.write(buffer, audio.samples / peak, audio.sample_rate_hz, format=file_format)
     return buffer.getvalue()
+
+
+def _is_finite(samples: np.ndarray) -> bool:
+    """A NaN shows in both extremes, which spares an array of flags as long as the recording."""
+    return bool(np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all())
 
 
 class _Mix:

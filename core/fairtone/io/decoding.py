@@ -32,19 +32,21 @@ class Sound:
 
     def frames(self) -> Iterator[av.AudioFrame]:
         """Yield what can be decoded, and pass over the rest, as players do."""
+        start = self._stream.start_time or 0
         for packet in self._container.demux(self._stream):
             if self._first_byte is None:
                 self._first_byte = packet.pos
-            if packet.pts is not None:
-                end = packet.pts + (packet.duration or 0) - (self._stream.start_time or 0)
-                self._reached_s = max(self._reached_s, self._seconds(end))
+            if (pts := packet.pts) is not None:
+                end_s = (pts + (packet.duration or 0) - start) * self._tick_s
+                self._reached_s = max(self._reached_s, end_s)
             try:
                 frames = self._stream.decode(packet)
             except av.FFmpegError:
                 self._failed_s += self._seconds(packet.duration)
                 continue
-            self._decoded_s += sum(frame.samples / frame.sample_rate for frame in frames)
-            yield from frames
+            for frame in frames:
+                self._decoded_s += frame.samples / frame.sample_rate
+                yield frame
 
     @property
     def skipped_s(self) -> float:

@@ -1,7 +1,7 @@
 """The device that models run on. Torch loads only when one is asked for."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import TypeVar
@@ -9,6 +9,7 @@ from typing import TypeVar
 from fairtone.errors import InputError
 
 Item = TypeVar("Item")
+Output = TypeVar("Output")
 DEVICE_VARIABLE = "FAIRTONE_DEVICE"
 """``--device`` sets it, so that it also holds in the jobs that a command or the app starts."""
 
@@ -38,17 +39,16 @@ def scoring_device() -> str:
     return asked
 
 
-def on_cores(work: Callable[[Item], None], items: Sequence[Item], most: int) -> None:
+def on_cores(work: Callable[[Item], Output], items: Sequence[Item], most: int) -> Iterator[Output]:
     """Give each of torch's CPU threads an item of its own, which beats sharing small tensors."""
     import torch
 
     threads = torch.get_num_threads()
     if min(threads, most, len(items)) < 2:
-        for item in items:
-            work(item)
+        yield from map(work, items)
         return
     try:
-        list(_workers(os.getpid(), min(threads, most)).map(work, items))
+        yield from _workers(os.getpid(), min(threads, most)).map(work, items)
     finally:
         # A worker's setting also became the default for new threads.
         torch.set_num_threads(threads)

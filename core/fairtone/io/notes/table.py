@@ -3,12 +3,15 @@
 from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.io.files import write_file
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # How long a note with no labelled offset is taken to last, for drawing and playing only.
 _ASSUMED_LENGTH_S = 0.5
@@ -55,8 +58,10 @@ class Notes:
     def transposed(self, semitones: float) -> "Notes":
         return replace(self, pitch_midi=self.pitch_midi + semitones)
 
-    def to_dataframe(self) -> pd.DataFrame:
+    def to_dataframe(self) -> "pd.DataFrame":
         """Return a table with one row a note."""
+        import pandas as pd
+
         return pd.DataFrame(self._columns())
 
     def save(self, path: str | PathLike[str]) -> None:

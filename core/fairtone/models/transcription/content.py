@@ -59,11 +59,12 @@ def content_features(encoded: Encoded) -> Tensor:
     """Return the network's features, and the signs of a second voice: rival pitches and leaps."""
     pitch_logits, pitch_midi, certainty = encoded.extras
     rest = pitch_logits - pitch_logits.mean(dim=-1, keepdim=True)
-    bins, heights = torch.arange(rest.shape[-1], device=rest.device), []
+    near = torch.arange(-_RIVAL_DISTANCE_BINS, _RIVAL_DISTANCE_BINS + 1, device=rest.device)
+    heights = []
     for _ in range(1 + _RIVALS):
         height, place = rest.max(dim=-1, keepdim=True)
         heights.append(height / 4)
-        rest = rest.masked_fill((bins - place).abs() <= _RIVAL_DISTANCE_BINS, 0)
+        rest.scatter_(-1, (place + near).clamp(0, rest.shape[-1] - 1), 0)
     leap = pitch_midi.diff(prepend=pitch_midi[:, :1]).abs().clamp(max=3) * certainty
     return torch.cat([encoded.features, *heights, certainty[..., None], leap[..., None]], dim=-1)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d
-from scipy.signal import find_peaks
 
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.configs import GRID
@@ -107,13 +106,29 @@ def _decode_by_majority(frames: Frames, note_midi: np.ndarray, thresholds: Thres
     return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
 
 
+def onset_peaks(onset: np.ndarray, threshold: float) -> set[int]:
+    """Return the frames of the peaks that reach the threshold, and have no higher one nearby.
+
+    SciPy's ``find_peaks`` does the same, but importing it takes 50 MB and half a second.
+    """
+    slope = np.diff(np.pad(onset, 1))
+    changes = np.flatnonzero(slope)
+    is_peak = (slope[changes[:-1]] > 0) & (slope[changes[1:]] < 0)
+    # A peak that saturates is flat, and lies at its middle.
+    peaks = (changes[:-1] + changes[1:] - 1)[is_peak] // 2
+    peaks = peaks[onset[peaks] >= threshold]
+    kept = set[int]()
+    for peak in peaks[onset[peaks].argsort()[::-1]].tolist():
+        if kept.isdisjoint(range(peak + 1 - _MIN_ONSET_GAP_FRAMES, peak + _MIN_ONSET_GAP_FRAMES)):
+            kept.add(peak)
+    return kept
+
+
 def _start_frames(frames: Frames, thresholds: Thresholds) -> list[int]:
-    padded = np.pad(frames.onset, 1)
-    peaks = find_peaks(padded, height=thresholds.onset, distance=_MIN_ONSET_GAP_FRAMES)[0] - 1
     is_active = np.pad(frames.active > thresholds.active, _DIP_FRAMES)
     edges = np.flatnonzero(np.diff(binary_closing(is_active, np.ones(_DIP_FRAMES))))
     edges -= _DIP_FRAMES - 1
-    starts = set(peaks.tolist())
+    starts = onset_peaks(frames.onset, thresholds.onset)
     for rise, fall in edges.reshape(-1, 2).tolist():
         early, late = max(0, rise - _ONSET_REACH_FRAMES), rise + _MIN_FRAMES_WITHOUT_ONSET
         if fall >= late and starts.isdisjoint(range(early, late)):

@@ -27,7 +27,7 @@ _QUIET_LEVEL_SHARE = 0.2
 # Any periodic sound above the piano's top note is the whistle of an 's'.
 _HIGHEST_MIDI = 108.5
 _MIN_FRAMES = 3
-_FRAMES_AT_ONCE = 256
+_FRAMES_AT_ONCE = 64
 
 
 @dataclass(frozen=True)

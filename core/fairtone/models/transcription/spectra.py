@@ -118,7 +118,8 @@ def _magnitudes(samples: Tensor, size: int, hop_samples: int) -> Tensor:
     spectra = torch.stft(
         samples, size, hop_samples, window=window, pad_mode="constant", return_complex=True
     ).mT
-    return (spectra.real.square() + spectra.imag.square()).sqrt()
+    squares = torch.view_as_real(spectra).square()
+    return (squares[..., 0] + squares[..., 1]).sqrt()
 
 
 def _triangles(fft_hz: np.ndarray, center_hz: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -138,11 +139,13 @@ class Transcriber:
                 parts.append(np.zeros(0))
         group = network.heads.number(attributes or {})
         chunks.sort(key=lambda chunk: -len(chunk.samples))
-        if network.head.weight.is_cpu:
-            on_cores(lambda chunk: self._run([chunk], group), chunks, network.cpu_chunks)
-        else:
-            for first in range(0, len(chunks), network.gpu_chunks):
-                self._run(chunks[first : first + network.gpu_chunks], group)
+        is_cpu = network.head.weight.is_cpu
+        size, most = (1, network.cpu_chunks) if is_cpu else (network.gpu_chunks, 1)
+        batches = [chunks[first : first + size] for first in range(0, len(chunks), size)]
+        results = on_cores(lambda some: self._run(some, group), batches, most)
+        for fields, chunk in zip(chain.from_iterable(results), chunks, strict=True):
+            # A worker's own array would keep the large free blocks around it from being reused.
+            chunk.parts[chunk.place] = fields[:, chunk.kept].copy()
         return [self._frames(np.concatenate(parts, axis=1)) for parts in outputs]
 
     def save(self, folder: Path) -> None:
@@ -179,7 +182,8 @@ class Transcriber:
             yield slice(first, end + context), slice(start - first, end - first)
 
     @torch.inference_mode()
-    def _run(self, chunks: list[_Chunk], group: int) -> None:
+    def _run(self, chunks: list[_Chunk], group: int) -> np.ndarray:
+        """Return the fields of `Frames`, (chunks, fields, frames)."""
         network, device = self.network, self.network.head.weight.device
         scaled = (chunk.samples / chunk.level for chunk in chunks)
         encoded = network.encode(
@@ -190,9 +194,7 @@ class Transcriber:
         if self.content_classifier:
             content_logits = self.content_classifier(content_features(encoded))
             outputs = torch.cat([outputs, content_logits.movedim(-1, 0)])
-        fields = outputs.cpu().numpy()
-        for number, chunk in enumerate(chunks):
-            chunk.parts[chunk.place] = fields[:, number, chunk.kept]
+        return outputs.transpose(0, 1).cpu().numpy()
 
 
 def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:

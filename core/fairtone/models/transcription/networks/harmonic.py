@@ -25,7 +25,7 @@ from fairtone.pitch import PitchTrack
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
-_TIMBRE_BINS = slice(18, None)
+_LOWEST_TIMBRE_BIN = 18
 
 
 class HarmonicNetwork(TranscriptionNetwork):
@@ -77,8 +77,7 @@ class HarmonicNetwork(TranscriptionNetwork):
                 parts.append(self.partials.levels(spectra, best))
                 maps += [spectra[:, 3], self.partials.masked(spectra, best, certainty)]
             contour = torch.cat(parts, dim=-1)
-            bands = nn.functional.avg_pool2d(torch.stack(maps, 1)[..., _TIMBRE_BINS], (1, 2))
-            bands = bands.contiguous(memory_format=torch.channels_last)
+            bands = torch.stack([_semitones(one) for one in maps], dim=-1).permute(0, 3, 1, 2)
 
         timbre = self.timbre_summary(self.timbre(bands).permute(0, 2, 3, 1).flatten(2))
         features = torch.cat([timbre, self.contour(contour.mT).mT], dim=-1)
@@ -112,6 +111,10 @@ class HarmonicNetwork(TranscriptionNetwork):
 
     def frames(self, encoded: Encoded, logits: Tensor) -> Tensor:
         return torch.stack([*logits.movedim(-1, 0).contiguous().sigmoid(), *encoded.extras[1:]])
+
+
+def _semitones(bins: Tensor) -> Tensor:
+    return (bins[..., _LOWEST_TIMBRE_BIN:-1:2] + bins[..., _LOWEST_TIMBRE_BIN + 1 :: 2]) / 2
 
 
 def _pitch_steps(pitch_midi: Tensor, certainty: Tensor) -> Tensor:

@@ -22,7 +22,6 @@ _RATIOS = (
 # A network with a tracker has a fourth map, of what moves in the spectrum.
 _MOVING_RATIOS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _PADDING_BINS = 96
-# The taps of this many frames fit in a CPU's cache.
 _CACHED_FRAMES = 128
 _PEAK_HALF_WIDTH_BINS = 2
 _AROUND_FRAMES = 29
@@ -32,6 +31,7 @@ _AROUND_SEMITONES = 2.5
 class PitchNetwork(nn.Module):
     bins_midi: Tensor
     nearness: Tensor
+    taps: Tensor
 
     def __init__(self, pitch_range: PitchRange, channels: int, tracker_channels: int) -> None:
         super().__init__()
@@ -42,12 +42,13 @@ class PitchNetwork(nn.Module):
         lowest = (pitch_range.low_midi - SPECTRUM_RANGE.low_midi) * BINS_PER_SEMITONE
         self.tracker = VoiceTracker(channels, tracker_channels) if tracker_channels else None
         ratios_by_map = (*_RATIOS, _MOVING_RATIOS) if self.tracker else _RATIOS
-        self.taps = [
+        taps = [
             (number, _PADDING_BINS + lowest + round(12 * BINS_PER_SEMITONE * math.log2(ratio)))
             for number, ratios in enumerate(ratios_by_map)
             for ratio in ratios
         ]
-        self.mix = nn.Linear(len(self.taps), channels)
+        self.register_buffer("taps", torch.tensor(taps), persistent=False)
+        self.mix = nn.Linear(len(taps), channels)
         self.context = nn.Conv2d(channels, channels, 3, padding=1)
         self.score = nn.Linear(channels, 1)
 
@@ -56,19 +57,35 @@ class PitchNetwork(nn.Module):
         magnitudes = spectra[:, :2]
         below_peak = magnitudes - magnitudes.amax(dim=-1, keepdim=True)
         maps = torch.cat([(below_peak + 3).relu() / 1.5, spectra[:, 2:]], dim=1)
-        maps = nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS))
-        pieces = maps.split(_CACHED_FRAMES, dim=2) if maps.is_cpu and not self.training else [maps]
-        mixed = torch.cat([self._mixed(piece) for piece in pieces], dim=1)
-        features = self.context(mixed.permute(0, 3, 1, 2)).relu_()
+        is_cut = maps.is_cpu and not self.training
+        features = self._features_in_pieces(maps) if is_cut else self._features(maps)
         if self.tracker:
-            features = (features + self.tracker(features)).relu_()
+            features = self.tracker(features)
         features = features.permute(0, 2, 3, 1)
         return 4 * self.score(features).squeeze(-1), features
 
-    def _mixed(self, maps: Tensor) -> Tensor:
-        count = len(self.bins_midi)
-        stacked = torch.stack([maps[:, number, :, at : at + count] for number, at in self.taps])
-        return self.mix(stacked.flatten(1).T).relu_().view(*stacked.shape[1:], -1)
+    def _features(self, maps: Tensor) -> Tensor:
+        """Mix each candidate's taps, then its neighbours: (batch, channels, frames, pitches)."""
+        maps = nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS))
+        batch, _, frames, bins = maps.shape
+        # In each frame a tap is one run of bins, so a single gather of rows collects them all.
+        runs = maps.flatten().unfold(0, len(self.bins_midi), 1)
+        row_starts = torch.arange(0, maps.numel(), bins, device=maps.device).view(maps.shape[:3])
+        starts = row_starts.transpose(0, 1)[self.taps[:, 0]] + self.taps[:, 1, None, None]
+        taps = runs.index_select(0, starts.flatten()).view(len(self.taps), -1)
+        mixed = self.mix(taps.T).relu_().view(batch, frames, len(self.bins_midi), -1)
+        return self.context(mixed.permute(0, 3, 1, 2)).relu_()
+
+    def _features_in_pieces(self, maps: Tensor) -> Tensor:
+        """Return `_features`, computed for as many frames at a time as fit in a CPU's cache."""
+        batch, _, frames, _ = maps.shape
+        shape = batch, frames, len(self.bins_midi), self.mix.out_features
+        features = maps.new_empty(shape).permute(0, 3, 1, 2)
+        for start in range(0, frames, _CACHED_FRAMES):
+            first, end = max(start - 1, 0), start + _CACHED_FRAMES
+            piece = self._features(maps[:, :, first : end + 1])
+            features[:, :, start:end] = piece[:, :, start - first : end - first]
+        return features
 
     def peak(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the likeliest bin, the fractional MIDI pitch there, and its probability.
@@ -81,7 +98,9 @@ class PitchNetwork(nn.Module):
         for _ in range(2):
             around = nn.functional.avg_pool1d(around, _AROUND_FRAMES, 1, _AROUND_FRAMES // 2)
         best = (logits + 2 * (around.mT + 1e-4).log()).argmax(dim=-1, keepdim=True)
-        distance = (torch.arange(logits.shape[-1], device=logits.device) - best).abs()
-        is_far = distance > _PEAK_HALF_WIDTH_BINS
-        pitch_midi = logits.masked_fill(is_far, -math.inf).softmax(dim=-1) @ self.bins_midi
-        return best, pitch_midi, probabilities.masked_fill(is_far, 0).sum(dim=-1)
+        reach = _PEAK_HALF_WIDTH_BINS
+        wanted = best + torch.arange(-reach, reach + 1, device=best.device)
+        near = wanted.clamp(0, logits.shape[-1] - 1)
+        shares = logits.gather(-1, near).where(near == wanted, -math.inf).softmax(dim=-1)
+        certainty = (probabilities.gather(-1, near) * (near == wanted)).sum(dim=-1)
+        return best, (shares * self.bins_midi[near]).sum(dim=-1), certainty

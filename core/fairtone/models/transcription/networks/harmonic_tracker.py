@@ -4,8 +4,9 @@ This is a small U-Net over time and pitch. Like the pitch estimator that it corr
 every register with the same weights.
 """
 
+from itertools import product
+
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
 
 from fairtone.models.transcription.networks.convolution import ConvBlock
 
@@ -13,7 +14,10 @@ _DILATIONS_IN_TIME = (1, 2, 4)
 
 
 class VoiceTracker(nn.Module):
-    """Maps the features of each pitch, (batch, channels, frames, pitches), to a correction."""
+    """Corrects the features of each pitch, (batch, channels, frames, pitches).
+
+    Unless they need a gradient, they are changed in place.
+    """
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()
@@ -36,9 +40,14 @@ class VoiceTracker(nn.Module):
             # One voice sings one pitch, so each pitch must know of the best one elsewhere.
             best = tones.permute(0, 2, 3, 1).amax(dim=2, keepdim=True).permute(0, 3, 1, 2)
             tones = tones + block(tones + rivals(best))
-        semitones = (semitones + _doubled(self.from_tones(tones), semitones)).relu_()
-        return _doubled(self.from_semitones(semitones), features)
+        semitones = _corrected(semitones, self.from_tones(tones))
+        return _corrected(features, self.from_semitones(semitones))
 
 
-def _doubled(coarse: Tensor, like: Tensor) -> Tensor:
-    return interpolate(coarse, scale_factor=2.0)[..., : like.shape[-2], : like.shape[-1]]
+def _corrected(fine: Tensor, coarse: Tensor) -> Tensor:
+    """Add each coarse cell to the four fine ones that it covers, which beats upsampling."""
+    fine = fine.clone() if fine.requires_grad else fine
+    for frame, pitch in product((0, 1), repeat=2):
+        cells = fine[..., frame::2, pitch::2]
+        cells += coarse[..., : cells.shape[-2], : cells.shape[-1]]
+    return fine.relu_()
