@@ -37,6 +37,7 @@ STYLES = {
 }
 _STEPS = np.array([0, 1, 2, 3, 4, 5, 7, 12])
 _STEP_SHARES = np.array([0.2, 0.2, 0.33, 0.1, 0.06, 0.05, 0.04, 0.02])
+_LEAPING_STEP_SHARES = np.array([0.05, 0.1, 0.1, 0.05, 0.05, 0.1, 0.15, 0.4])
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,23 @@ class Syllable:
 
 
 def compose(
-    voice: VoiceType, style: str, duration_s: float, rng: np.random.Generator
+    voice: VoiceType,
+    style: str,
+    duration_s: float,
+    rng: np.random.Generator,
+    *,
+    leaps: bool = False,
 ) -> list[Syllable]:
     """Return a random, slightly out-of-tune melody within the voice's range."""
     consonants, vowels = (list(letters) for letters in STYLES[style])
     beat_s = rng.uniform(0.3, 0.7)
     pitch = int(rng.integers(voice.low_midi, voice.high_midi + 1))
     tuning = rng.uniform(-0.5, 0.5)
+    step_shares = _LEAPING_STEP_SHARES if leaps else _STEP_SHARES
     syllables = []
     now_s, vowel, after_rest = rng.uniform(0.2, 0.6), str(rng.choice(vowels)), True
     while now_s < duration_s - 0.7:
-        step = int(rng.choice(_STEPS, p=_STEP_SHARES) * rng.choice([-1, 1]))
+        step = int(rng.choice(_STEPS, p=step_shares) * rng.choice([-1, 1]))
         pitch += step if voice.low_midi <= pitch + step <= voice.high_midi else -step
         consonant = str(rng.choice(consonants))
         if consonant == "-" and step == 0 and not after_rest:

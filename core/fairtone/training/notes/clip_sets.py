@@ -58,7 +58,9 @@ def train_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[C
             low = _generated_set(sampling.model_copy(update=changes), low_voice_examples(part))
             clip_sets.append(replace(low, onsets_only=sampling.onsets_only))
     if recipe.synthetic:
-        examples = synthetic_examples(recipe.synthetic.clips, "train")
+        examples = synthetic_examples(
+            recipe.synthetic.clips, "train", recipe.synthetic.leaping_tones
+        )
         clip_sets.append(_generated_set(recipe.synthetic, examples))
     return clip_sets
 

@@ -20,20 +20,21 @@ _NEEDS = "and 'sung_clips' needs one spoken syllable a clip. Remove that setting
 _VOICES = list(VOICE_TYPES.values())
 
 
-def synthetic_examples(count: int, split: str) -> Examples:
+def synthetic_examples(count: int, split: str, leaping_tones: int = 0) -> Examples:
     """Synthesise a new singer for each clip, taking the voice types in turn."""
 
     def make() -> Iterator[Example]:
         rng = np.random.default_rng(list(split.encode()))
-        for number in range(count):
-            voice = _VOICES[number % len(_VOICES)]
-            is_tone = rng.random() < _TONE_SHARE
+        for number in range(count + leaping_tones):
+            voice, leaps = _VOICES[number % len(_VOICES)], number >= count
+            is_tone = leaps or rng.random() < _TONE_SHARE
             singer = random_tone(rng) if is_tone else random_singer(voice, rng)
             style = "vowel" if is_tone else str(rng.choice(list(STYLES)))
-            sung = sing(compose(voice, style, _CLIP_S, rng), singer, _CLIP_S, rng)
+            sung = sing(compose(voice, style, _CLIP_S, rng, leaps=leaps), singer, _CLIP_S, rng)
             yield Example(sung.audio.samples, sung.notes, sung.track)
 
-    return cached_examples(f"synthetic-{split}-{count}", make)
+    more = f"-{leaping_tones}" if leaping_tones else ""
+    return cached_examples(f"synthetic-{split}-{count}{more}", make)
 
 
 def sung_examples(train: CachedCorpus, count: int) -> Examples:

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator, model_validator
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
+from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL, find_model
 from fairtone.models.transcription.configs import HarmonicConfig, NetworkConfig
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.training.methods import METHODS
@@ -70,6 +70,8 @@ class CorpusSettings(SamplingSettings, CorpusEntry):
 class SyntheticSettings(SamplingSettings):
     clips: int = Field(gt=0)
     valid_clips: int = Field(42, ge=0)
+    leaping_tones: int = Field(0, ge=0)
+    """How many more clips to make of plain tones, with many wide leaps."""
 
 
 class Augmentation(Settings):
@@ -114,6 +116,8 @@ class NotesRecipe(Recipe):
     validation: Validation = Validation()
     corpora: tuple[CorpusSettings, ...] = ()
     synthetic: SyntheticSettings | None = None
+    labelling_model: str | None = None
+    """The model whose notes self-labelled clips get, in place of the one that is trained."""
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
@@ -165,6 +169,8 @@ class NotesRecipe(Recipe):
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
+        if self.labelling_model is not None:
+            find_model(self.labelling_model)
         if self.init is not None:
             inherited_network(
                 self.init, read_init_config(self.init).network, self.network.model_dump()

@@ -18,7 +18,11 @@ from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, decode, held_while_voiced
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
-from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
+from fairtone.models.transcription.transcriber import (
+    Transcriber,
+    load_transcriber,
+    read_transcriber,
+)
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.device import Device
 from fairtone.training.methods import PITCH_BALANCING
@@ -195,6 +199,8 @@ class NotesTrainer(Trainer[NotesRecipe]):
 
     def _self_label(self, step: int) -> None:
         """Label clean clips with the model, so that it learns to hear degraded ones alike."""
+        other = self.recipe.labelling_model
+        labeller = load_transcriber(other) if other else self._transcriber
         for clip, (clip_set, row) in enumerate(self.sampler.places):
             if (
                 clip_set.sampling.is_self_labelled_at(step)
@@ -202,7 +208,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             ):
                 # Not the recipe's thresholds, so that those can be chosen after training.
                 example = clip_set.examples[row]
-                notes = decode(self._transcriber.frames(audio_of(example)), Thresholds())
+                notes = decode(labeller.frames(audio_of(example)), Thresholds())
                 if example.track is not None:
                     notes = held_while_voiced(notes, example.track)
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
