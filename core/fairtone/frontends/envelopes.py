@@ -22,6 +22,8 @@ POOL_WIDTH = 0.4
 
 # A 25 ms pooling window lies within three hops.
 _POOL_HOPS = 3
+# Pooling a run of hops at once makes a matrix product that is wide enough to be quick.
+_RUN_HOPS = 4
 _PIECE_FRAMES = 4096
 _GROUP_BINS = 4096
 
@@ -62,8 +64,9 @@ class _Group:
     """Filters whose spectral slices have the same length, so that one FFT call serves them all."""
 
     first_bins: list[int]
+    is_real: bool
     gains: Tensor  # (filters, 1, 2 × bins): each gain twice, for the real and imaginary parts
-    windows: Tensor  # (filters, 3, 2 × samples per hop), likewise
+    windows: Tensor  # (filters, frames that a run reaches, samples in a run), likewise if complex
 
 
 def sliced_form(
@@ -89,13 +92,13 @@ def sliced_form(
         pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
         spectrum = spectrum_between(pieces, lowest, highest)[: math.prod(pieces.shape[:2])]
         spectra = torch.view_as_real(spectrum).flatten(1)
-        shares = torch.cat([_pool_each_hop(group, spectra, lowest) for group in groups])
-        shares = shares.unflatten(2, (*pieces.shape[:2], BLOCK_HOPS))
-        before, within, after = (
-            share[..., margin - 1 + i : margin - 1 + i + blocks.frames]
-            for i, share in enumerate(shares.unbind(1))
-        )
-        return (before + within + after).index_select(0, restore).flatten(2).transpose(0, 1)
+        shares = torch.cat([_pool_each_run(group, spectra, lowest) for group in groups])
+        # What passes from one block to the next here lands in their margins.
+        shares[:, 1, 1:] += shares[:, -1, :-1]
+        shares[:, -2, :-1] += shares[:, 0, 1:]
+        energies = torch.stack(shares[:, 1:-1].index_select(0, restore).unbind(1), dim=-1)
+        energies = energies.view(-1, *pieces.shape[:2], BLOCK_HOPS)[..., margin:-margin]
+        return energies.transpose(0, 1).flatten(2)
 
     return blocks, transform
 
@@ -104,26 +107,29 @@ def _groups(
     gains: Gains, slices: Slices, widths: Tensor, half_samples: int, hop: int
 ) -> list[_Group]:
     groups = []
-    for rate, index, bins, first_bins in slices.by_rate:
-        size = rate * BLOCK_HOPS
-        slice_gains = gains(index, bins) / (BLOCK_HOPS * hop)
+    for rate, is_real, index, bins, first_bins in slices.by_rate:
+        # A real output has the power of the negative frequencies too.
+        slice_gains = gains(index, bins) / (BLOCK_HOPS * hop * (math.sqrt(2) if is_real else 1))
         time = arange_like(0, _POOL_HOPS * rate, widths) * (hop / rate) - hop - hop // 2
         windows = pool_windows(widths[index], half_samples, time, hop / rate)
-        windows = repeat_for_complex(windows).unflatten(1, (_POOL_HOPS, -1))
+        windows = functional.pad(windows, [(_RUN_HOPS - 1) * rate] * 2)
+        windows = windows.unfold(1, _RUN_HOPS * rate, rate).flip(1)
+        windows = windows.contiguous() if is_real else repeat_for_complex(windows)
         # Small groups stay in a CPU's cache.
-        count = max(1, _GROUP_BINS // size) if widths.is_cpu else len(first_bins)
+        count = max(1, _GROUP_BINS // bins.shape[1]) if widths.is_cpu else len(first_bins)
         for first, group_gains, group_windows in zip(
             range(0, len(first_bins), count),
             repeat_for_complex(slice_gains)[:, None].split(count),
             windows.split(count),
             strict=True,
         ):
-            groups.append(_Group(first_bins[first : first + count], group_gains, group_windows))
+            starts = first_bins[first : first + count]
+            groups.append(_Group(starts, is_real, group_gains, group_windows))
     return groups
 
 
-def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
-    """Return each hop's contribution to its three nearest frames, (filters, 3, blocks × hops)."""
+def _pool_each_run(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
+    """Return what each run adds to its own frames and one on each side, (filters, 6, runs)."""
     size = group.gains.shape[-1]
     parts = [spectra.narrow(1, 2 * (at - lowest_bin), size) for at in group.first_bins]
     if torch.is_grad_enabled():
@@ -134,7 +140,10 @@ def _pool_each_hop(group: _Group, spectra: Tensor, lowest_bin: int) -> Tensor:
         for part, gains, place in zip(parts, group.gains, slices, strict=True):
             torch.mul(part, gains, out=place)
     filtered = torch.view_as_complex(slices.unflatten(2, (-1, 2)))
-    outputs = torch.view_as_real(torch.fft.ifft(filtered, norm="forward"))
+    if group.is_real:
+        outputs = torch.fft.irfft(filtered, norm="forward")
+    else:
+        outputs = torch.view_as_real(torch.fft.ifft(filtered, norm="forward"))
     squares = outputs.square() if outputs.requires_grad else outputs.square_()
     return group.windows @ squares.reshape(len(slices), -1, group.windows.shape[-1]).mT
 

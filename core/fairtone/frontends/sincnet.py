@@ -28,14 +28,16 @@ from fairtone.frontends.envelopes import (
 )
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL
-from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slices_around
+from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slice_rates, slices_around
 
 MIN_LOW_HZ = 50.0
 MIN_WIDTH_HZ = 50.0
 
 # The slice holds the filter to this far beyond each cut-off, then fades into the leak.
 _SKIRT_HZ = 100.0
-_FADE_HZ = 200.0
+# The fade is wider for low filters, which lie beside a voice's strongest harmonics.
+_FADE_AT_HZ, _FADE_HZ = (300.0, 1000.0), (300.0, 80.0)
+_LEAK_HOPS = 3
 _LEAK_PIECE_FRAMES = 512
 
 
@@ -68,7 +70,7 @@ class SincNet(Frontend):
     @property
     def reach_samples(self) -> int:
         # This covers the kernel, the pooling window and the ringing that the fade causes.
-        return 2 * self._half_window_samples + round(2 * self.grid.sample_rate_hz / _FADE_HZ)
+        return 2 * self._half_window_samples + round(2 * self.grid.sample_rate_hz / min(_FADE_HZ))
 
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         half = self._half_window_samples
@@ -99,11 +101,12 @@ class SincNet(Frontend):
             low_hz + MIN_WIDTH_HZ + self.extra_width_hz.abs(), 0, nyquist_hz
         )
 
-    def _fade_angle(self, frequency_hz: Tensor, filters: Tensor | slice) -> Tensor:
+    def _fade_angle(self, frequency_hz: Tensor, slices: Slices, filters: Tensor | slice) -> Tensor:
         """Return 0 near the pass band, rising to pi / 2. The slice is weighted by its cosine."""
+        assert slices.fade_hz is not None
         low_hz, high_hz = (cutoff.detach()[filters, None] for cutoff in self._cutoffs_hz())
-        outside_hz = torch.maximum(low_hz - frequency_hz, frequency_hz - high_hz)
-        return ((outside_hz - _SKIRT_HZ) / _FADE_HZ).clamp(0, 1) * (math.pi / 2)
+        outside_hz = torch.maximum(low_hz - frequency_hz, frequency_hz - high_hz) - _SKIRT_HZ
+        return (outside_hz / slices.fade_hz[filters, None]).clamp(0, 1) * (math.pi / 2)
 
     def _slices(self) -> Slices:
         """Return a slice around each pass band.
@@ -112,33 +115,38 @@ class SincNet(Frontend):
         reaches either is centred there instead, and gives the filter's real output.
         """
         low_hz, high_hz = map(to_numpy, self._cutoffs_hz())
-        low_hz, high_hz = low_hz - _SKIRT_HZ - _FADE_HZ, high_hz + _SKIRT_HZ + _FADE_HZ
-        rate_hz = self.grid.sample_rate_hz
-        reaches_zero, reaches_nyquist = low_hz < 0, high_hz > rate_hz / 2
-        low_hz = np.where(reaches_zero, -high_hz, low_hz)
-        high_hz = np.where(reaches_nyquist, rate_hz - low_hz, high_hz)
+        fade_hz, nyquist_hz = (
+            np.interp(low_hz, _FADE_AT_HZ, _FADE_HZ),
+            self.grid.sample_rate_hz / 2,
+        )
+        middle_hz, reach_hz = (low_hz + high_hz) / 2, (high_hz - low_hz) / 2 + _SKIRT_HZ + fade_hz
+        edge_hz = np.where(middle_hz < nyquist_hz / 2, 0, nyquist_hz)
+        is_real = np.abs(middle_hz - edge_hz) < self._rounded_reach_hz(reach_hz)
+        center_hz = np.where(is_real, edge_hz, middle_hz)
+        reach_hz += np.abs(middle_hz - center_hz)
+        # A wider fade is more exact, so it also takes what the slice's FFT size leaves spare.
+        fade_hz += (self._rounded_reach_hz(reach_hz) - reach_hz).clip(min=0)
         device = device_of(self)
-        slices = slices_around((low_hz + high_hz) / 2, high_hz - low_hz, self.grid, device)
-        is_mirrored = torch.as_tensor(reaches_zero | reaches_nyquist, device=device)
-        return slices._replace(is_mirrored=is_mirrored)
+        slices = slices_around(center_hz, 2 * reach_hz, self.grid, device, is_real)
+        return slices._replace(fade_hz=torch.tensor(fade_hz, dtype=torch.float32, device=device))
+
+    def _rounded_reach_hz(self, reach_hz: np.ndarray) -> np.ndarray:
+        return slice_rates(2 * reach_hz, self.grid) / self.grid.hop_s / 2
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        kernels = self._kernels(dtype)
-        half, size = self._half_window_samples, BLOCK_HOPS * self.grid.hop_samples
+        kernels, hop = self._kernels(dtype), self.grid.hop_samples
+        half, size = self._half_window_samples, BLOCK_HOPS * hop
         # A symmetric kernel's spectrum is twice the real part of that of its right half.
         right = torch.cat([kernels[:, half : half + 1] / 2, kernels[:, half + 1 :]], dim=1)
         spectra = torch.fft.rfft(right, size).real
-
         slices = self._kept_slices(self, self._slices)
-        assert slices.is_mirrored is not None
-        mirrored = slices.is_mirrored[:, None]
 
         def gains(filters: Tensor, bins: Tensor) -> Tensor:
-            folded = ((bins + size // 2) % size - size // 2).abs()
-            kept = self._fade_angle(folded * (self.grid.sample_rate_hz / size), filters).cos()
+            kept = self._fade_angle(
+                bins * (self.grid.sample_rate_hz / size), slices, filters
+            ).cos()
             # Positive frequencies alone carry half of a real signal's power, hence the sqrt(2).
-            sides = torch.where(mirrored[filters], 1.0, math.sqrt(2) * (bins == folded))
-            return 2 * spectra[filters[:, None], folded] * kept * sides
+            return 2 * math.sqrt(2) * spectra[filters[:, None], bins.clamp(0, size // 2)] * kept
 
         blocks, sliced = sliced_form(
             gains,
@@ -148,48 +156,62 @@ class SincNet(Frontend):
             self.reach_samples,
             self.grid,
         )
-        leaked = self._leak(kernels)
+        leaked = self._leak(kernels, slices)
+        start = blocks.lead_samples - hop - _LEAK_HOPS * hop // 2
 
         def transform(segment: Tensor) -> Tensor:
             energies = sliced(segment)
-            reach = (energies.shape[-1] - 1) * self.grid.hop_samples + 4 * half
-            return energies + leaked(segment.narrow(1, blocks.lead_samples - 2 * half, reach))
+            length = (energies.shape[-1] + _LEAK_HOPS + 1) * hop
+            return energies + leaked(segment.narrow(1, start, length))
 
         return blocks, transform
 
-    def _leak(self, kernels: Tensor) -> Transform:
+    def _leak(self, kernels: Tensor, slices: Slices) -> Transform:
         """Return the map from audio to the energy that each filter lets in outside its slice.
 
         For a kernel that ends at ±T, H(w) is there C(w) exp(-iwT) plus its conjugate, with a
         smooth C. So the pooled energy is the sum over bins of |C|² (|E|² + |L|²) +
         2 Re(C² E conj(L)), where E and L are the short-time spectra of x(t - T) and x(t + T).
+
+        2T is 2.5 hops. Spectra 3 hops apart stand in for E and L, so that one STFT gives both.
+        Their Gaussian windows then lie a little apart, which only scales and turns E conj(L). The
+        powers are blended with those of the two frames between, to put them back at ±T.
         """
         half, hop = self._half_window_samples, self.grid.hop_samples
-        size = 2 * half
+        # Two hops hold 97% of the pooling window.
+        size, apart = 2 * hop, _LEAK_HOPS * hop - 2 * half
         time = arange_like(-half, half + 1, kernels)
         # This ramp and its mirror image add up to 1, and it keeps only the step at +T.
-        late = kernels * (1 + torch.sin(math.pi * time / size))
-        ends = torch.fft.rfft(torch.cat([late[:, -1:] + late[:, :1], late[:, 1:-1]], dim=1))
-        bin_hz = arange_like(0, half + 1, kernels) * (self.grid.sample_rate_hz / size)
-        ends = ends * self._fade_angle(bin_hz, slice(None)).sin()
+        late = kernels * (1 + torch.sin(math.pi * time / (2 * half)))
+        ends = torch.fft.rfft(late.flip(1), 2 * size)[:, ::2].conj()
+        cycles = arange_like(0, hop + 1, kernels) / size
+        bin_hz = cycles * self.grid.sample_rate_hz
+        ends = ends * self._fade_angle(bin_hz, slices, slice(None)).sin()
         # The gain is Parseval's for one-sided spectra, divided by 4 since `ends` is twice C.
-        gain = functional.pad(kernels.new_full((half - 1,), 2.0), (1, 1), value=1.0) / (4 * size)
+        gain = functional.pad(torch.full_like(cycles[2:], 2.0), (1, 1), value=1.0) / (4 * size)
+        time = arange_like(-hop, hop, kernels)
+        window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time)[0].sqrt()
+        correction = (2j * math.pi * apart * cycles).exp() / (window[apart:] @ window[:-apart])
+        # This gives the four frames the same spread in time as the two at ±T.
+        outer_share = ((2 * half / hop) ** 2 - 1) / (_LEAK_HOPS**2 - 1)
         power_weights = (gain * (ends.real.square() + ends.imag.square())).T
-        cross_weights = torch.view_as_real(2 * gain * ends.square()).flatten(1).T
-        window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time[:-1]).sqrt()
+        cross_weights = torch.view_as_real(2 * gain * correction * ends.square()).flatten(1).T
+
+        def energies(frames: Tensor) -> Tensor:
+            spectra = torch.fft.rfft(frames * window)
+            cross = spectra[:, :-_LEAK_HOPS].conj() * spectra[:, _LEAK_HOPS:]
+            squares = torch.view_as_real(spectra).square()
+            power = (squares[..., 0] + squares[..., 1]) @ power_weights
+            inner, outer = power[:, 1:-2] + power[:, 2:-1], power[:, :-3] + power[:, 3:]
+            both = inner.lerp_(outer, outer_share)
+            return both + torch.view_as_real(cross).flatten(2) @ cross_weights
 
         def transform(segment: Tensor) -> Tensor:
-            frames = segment.unfold(1, 2 * size, hop).unflatten(2, (2, size)).movedim(2, 0)
+            frames = segment.unfold(1, size, hop)
             count = max(1, _LEAK_PIECE_FRAMES // len(segment)) if segment.is_cpu else hop * size
-            pieces = []
-            for piece in frames.split(count, dim=2):
-                early, late = torch.fft.rfft(piece * window)
-                cross = torch.view_as_real(early.conj() * late).flatten(2)
-                early, late = torch.view_as_real(early), torch.view_as_real(late)
-                squares = early.square().addcmul_(late, late)
-                power = squares[..., 0] + squares[..., 1]
-                pieces.append(power @ power_weights + cross @ cross_weights)
-            # Rounding in the cross term can make the sum slightly negative.
+            starts = range(0, frames.shape[1] - _LEAK_HOPS, count)
+            pieces = [energies(frames[:, at : at + count + _LEAK_HOPS]) for at in starts]
+            # The cross term can make the sum slightly negative.
             return torch.cat(pieces, dim=1).clamp(min=0).mT
 
         return transform

@@ -23,6 +23,7 @@ _TRAINING_CALLS_PER_UPDATE = 8
 
 class SlicesAtRate(NamedTuple):
     samples_per_hop: int
+    is_real: bool
     filters: Tensor
     bins: Tensor
     first_bins: list[int]
@@ -32,25 +33,38 @@ class Slices(NamedTuple):
     by_rate: list[SlicesAtRate]
     restore: Tensor
     """The order that takes the filters from `by_rate` back to their own."""
-    is_mirrored: Tensor | None = None
-    """For SincNet: which slices hold their filter's mirror image too."""
+    fade_hz: Tensor | None = None
+    """For SincNet: the width over which each slice fades out at its ends."""
+
+
+def slice_rates(span_hz: np.ndarray, grid: FrameGrid) -> np.ndarray:
+    """Return how many samples a hop each slice needs, rounded up to where FFTs are quick."""
+    # Parameters that training has turned to NaN give NaN features, as in any other module.
+    wanted = np.fmax(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
+    return np.array([min(fast_size(samples), grid.hop_samples) for samples in wanted])
 
 
 def slices_around(
-    center_hz: np.ndarray, span_hz: np.ndarray, grid: FrameGrid, device: torch.device
+    center_hz: np.ndarray,
+    span_hz: np.ndarray,
+    grid: FrameGrid,
+    device: torch.device,
+    is_real: np.ndarray | bool = False,
 ) -> Slices:
-    # Parameters that training has turned to NaN give NaN features, as in any other module.
-    center_hz, span_hz = np.nan_to_num(center_hz), np.nan_to_num(span_hz)
-    wanted = np.maximum(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
-    rates = np.array([min(fast_size(samples), grid.hop_samples) for samples in wanted])
-    by_rate = []
-    for rate in np.unique(rates).tolist():
-        size, filters = rate * BLOCK_HOPS, np.flatnonzero(rates == rate)
-        first_bins = np.round(center_hz[filters] * grid.hop_s * BLOCK_HOPS).astype(int) - size // 2
+    """A slice that ``is_real`` is centred on 0 Hz or Nyquist, so only half of it is read."""
+    center_bins = np.round(np.nan_to_num(center_hz) * grid.hop_s * BLOCK_HOPS).astype(int)
+    rates, by_rate = slice_rates(span_hz, grid), []
+    kinds = 2 * rates + is_real
+    for kind in np.unique(kinds).tolist():
+        (rate, real), filters = divmod(kind, 2), np.flatnonzero(kinds == kind)
+        size = rate * BLOCK_HOPS
+        first_bins = center_bins[filters] - size // 2
+        if real:
+            first_bins, size = first_bins.clip(min=0), size // 2 + 1
         index = torch.as_tensor(filters, device=device)
         bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
-        by_rate.append(SlicesAtRate(rate, index, bins, first_bins.tolist()))
-    return Slices(by_rate, torch.as_tensor(rates.argsort(kind="stable").argsort(), device=device))
+        by_rate.append(SlicesAtRate(rate, bool(real), index, bins, first_bins.tolist()))
+    return Slices(by_rate, torch.as_tensor(kinds.argsort(kind="stable").argsort(), device=device))
 
 
 class KeptSlices:
