@@ -59,7 +59,8 @@ class Blocks:
             start = first * stride - self.lead_samples
             end = last * stride - self.lead_samples + self.samples
             padding = (max(0, -start), max(0, end - sample_count))
-            segment = functional.pad(clips[:, max(0, start) : end], padding)
+            before, after = (clips.new_zeros(len(clips), count) for count in padding)
+            segment = torch.cat([before, clips[:, max(0, start) : end], after], dim=1)
             return transform(segment)[..., : frame_count - first * self.frames]
 
         is_too_long = torch.is_grad_enabled() and batch * frame_count > _MAX_KEPT_FRAMES

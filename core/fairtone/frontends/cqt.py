@@ -1,9 +1,9 @@
 """The constant-Q transform (Brown 1991), with the kernels of nnAudio's ``CQT1992v2``.
 
-The fast form takes one FFT of a long block. Keeping every hop-th sample of a filter's output folds
-its spectrum into ``hop`` rows that add up, so filtering and decimating together are a small matrix
-product for each column, and only the rows near a filter's centre take part. The shortest kernels
-span many rows and few samples, so they are applied to the samples themselves.
+The fast form lowers the sample rate, and takes one FFT of a long block. Keeping one sample a hop
+of a filter's output folds its spectrum into rows that add up, so filtering and decimating are one
+small matrix product for each column, and only the rows near a filter's centre take part. The
+shortest kernels span many rows and few samples, so they are applied to the samples themselves.
 """
 
 import math
@@ -17,18 +17,22 @@ from torch import Tensor
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of
 from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
+from fairtone.frontends.decimation import Decimator
 from fairtone.frontends.options import MAX_BANDS, Options, check_number
 from fairtone.frontends.scales import hann_power
 
 C1_HZ = 440 * 2 ** (-45 / 12)
 _OCTAVES = 7
 _MAX_KERNEL_S = 4.0
-# A Hann window's side lobes are 82 dB down at this many cycles per window from its centre.
-# Going no further keeps semitone filters, of 16.8 cycles, above 0 Hz, which saves a copy.
-_SKIRT_CYCLES = 16
+# A Hann window's side lobes are 75 dB down at this many cycles per window from its centre.
+_SKIRT_CYCLES = 12
+# Lowering the sample rate leaves this many cycles untouched, and the skirt below the new Nyquist.
+_FLAT_CYCLES = 3
+# Kernels under this many hops long are applied directly.
+_SHORT_HOPS = 1.6
 _GROUP_BANDS = 12
 # The lowest filters span so few rows that one product for all of them is quickest.
-_LOW_GROUP_ROWS = 10
+_LOW_GROUP_ROWS = 7
 _BLOCK_KERNELS = 6
 _PIECE_FRAMES = 4096
 
@@ -91,7 +95,9 @@ class Cqt(Frontend):
         self._columns = fast_size(max(64, 2 * _BLOCK_KERNELS * self._margin_frames))
         self._rows: list[tuple[int, int]] = []
         reach_hz = self._center_hz * (1 + _SKIRT_CYCLES / cycles)
-        long_bands = max(1, int(np.sum(self._lengths >= self.grid.hop_samples)))
+        long_bands = max(1, int(np.sum(self._lengths >= _SHORT_HOPS * self.grid.hop_samples)))
+        flat_hz = self._center_hz[long_bands - 1] * (1 + _FLAT_CYCLES / cycles)
+        self._decimator = Decimator(max(flat_hz, 2 / 3 * reach_hz[long_bands - 1]), self.grid)
         low_bands = max(1, int(np.sum(reach_hz * self.grid.hop_s <= _LOW_GROUP_ROWS)))
         for first, end in pairwise([0, *range(low_bands, long_bands, _GROUP_BANDS), long_bands]):
             self._add_group(range(first, end))
@@ -137,14 +143,17 @@ class Cqt(Frontend):
         self._rows.append((first, end))
 
     def _add_short_kernels(self, bands: range) -> None:
-        """Store them over one hop, (2 × bands, samples): all real parts, then all imaginary."""
-        size = self.grid.hop_samples
-        kernels = self._kernels(bands, size).roll(size // 2, dims=1)
-        self._register_constant("_short_kernels", torch.cat([kernels.real, kernels.imag]).numpy())
+        """Store them over three hops, (2 × bands, samples), real and imaginary parts in turn."""
+        hop = self.grid.hop_samples
+        kernels = torch.view_as_real(self._kernels(bands, 3 * hop).roll(hop + hop // 2, dims=1))
+        self._register_constant("_short_kernels", kernels.mT.flatten(0, 1).numpy())
+        self._wide_rows = 2 * int(np.sum(self._lengths[bands] >= hop))
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         hop, columns, margin = self.grid.hop_samples, self._columns, self._margin_frames
-        blocks = Blocks(columns - 2 * margin, columns * hop, margin * hop, _PIECE_FRAMES)
+        reach, low_hop = self._decimator.reach_samples, hop // self._decimator.step
+        lead = margin * hop + reach
+        blocks = Blocks(columns - 2 * margin, columns * hop + 2 * reach, lead, _PIECE_FRAMES)
         lowest = min(first for first, _ in self._rows)
         highest = max(end for _, end in self._rows)
         tables = [
@@ -152,10 +161,8 @@ class Cqt(Frontend):
             for group in range(len(self._rows))
         ]
 
-        short = self.get_buffer("_short_kernels").to(dtype)
-
         def transform(segment: Tensor) -> Tensor:
-            pieces = segment.unfold(1, blocks.samples, blocks.frames * hop)
+            pieces = self._decimator(segment).unfold(1, columns * low_hop, blocks.frames * low_hop)
             clips, count, _ = pieces.shape
             spectra = spectrum_between(pieces, lowest * columns, highest * columns)
             folded = spectra.unflatten(1, (-1, columns)).mT.contiguous().transpose(0, 1)
@@ -167,13 +174,26 @@ class Cqt(Frontend):
                 squares = torch.view_as_real(outputs).square_()[:, :, margin : columns - margin]
                 energies = squares[..., 0] + squares[..., 1]
                 groups.append(energies.unflatten(0, (clips, count)).transpose(1, 2))
-            around = segment.narrow(1, margin * hop - hop // 2, count * blocks.frames * hop)
-            squares = (short @ around.unflatten(1, (-1, hop)).mT).square_()
-            energies = torch.add(*squares.tensor_split(2, dim=1))
+            energies = self._short_energies(segment, lead, count * blocks.frames)
             groups.append(energies.unflatten(2, (count, blocks.frames)))
             return torch.cat(groups, dim=1).flatten(2)
 
         return blocks, transform
+
+    def _short_energies(self, segment: Tensor, first_center: int, frames: int) -> Tensor:
+        """Apply the short kernels to the hop around each frame, and their ends to either side."""
+        kernels, hop = self.get_buffer("_short_kernels").to(segment.dtype), self.grid.hop_samples
+        end = math.ceil((_SHORT_HOPS - 1) * hop / 2)
+
+        def product(rows: Tensor, first: int, size: int) -> Tensor:
+            samples = segment[:, first_center - hop - hop // 2 + first :].unfold(1, size, hop)
+            return rows[:, first : first + size] @ samples[:, :frames].mT
+
+        outputs = product(kernels, hop, hop)
+        for first in (hop - end, 2 * hop):
+            outputs[:, : self._wide_rows] += product(kernels[: self._wide_rows], first, end)
+        squares = outputs.square_()
+        return squares[:, ::2] + squares[:, 1::2]
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         from nnAudio.features import CQT1992v2

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.blocks import Blocks, Transform
+from fairtone.frontends.decimation import Decimator
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL, FrequencyScale
 from fairtone.frontends.triangular import TriangularBank
@@ -24,11 +24,6 @@ _CROSSOVER_HZ = 550.0
 _MELS_PER_OCTAVE = 500.0
 _DEFAULT_BANDS = 56
 _DEFAULT_FMIN_HZ = 58.0
-# The low-pass filter spans this many of its outputs. It is flat to 0.31 of their rate, and 90 dB
-# down from 0.69.
-_FILTER_OUTPUTS = 16
-_FLAT_SHARE = 0.31
-_KAISER_BETA = 9.0
 
 _CROSSOVER_MEL = MEL.from_hz(np.array(_CROSSOVER_HZ))
 _SCALE = FrequencyScale(
@@ -54,40 +49,20 @@ class _LongWindow(_ShortWindow):
     """Its fast form first lowers the sample rate, as far as its highest band allows."""
 
     _window_s = 0.080
-    _low_pass: Tensor
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
-        step, rate_hz = 1, self.grid.sample_rate_hz
-        while self.grid.hop_samples % (2 * step) == 0 and self._points_hz[
-            -1
-        ] < _FLAT_SHARE * rate_hz / (2 * step):
-            step *= 2
-        self._step, self._half_taps = step, step * _FILTER_OUTPUTS // 2
-        time = np.arange(-self._half_taps, self._half_taps + 1)
-        taps = np.sinc(time / step) * np.kaiser(len(time), _KAISER_BETA)
-        # Each column gives one output. Unlike a convolution, a product keeps float32 on a GPU.
-        padded = np.pad(taps, (0, 2 * self._half_taps - 1))
-        columns = [np.roll(padded, step * output) for output in range(_FILTER_OUTPUTS)]
-        # Outputs read two runs of samples. The weights for the first and the second lie abreast.
-        self._register_constant("_low_pass", np.hstack(np.split(np.stack(columns, axis=1), 2)))
+        self._decimator = Decimator(self._points_hz[-1], self.grid)
 
     @property
     def reach_samples(self) -> int:
-        return self._half_window_samples + self._half_taps
+        return self._half_window_samples + self._decimator.reach_samples
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        step, taps, size = self._step, 2 * self._half_taps, self._fft_samples
-        low_pass, spectra = self._low_pass.to(dtype), self._short_time_energies(dtype, step)
-
-        def transform(segment: Tensor) -> Tensor:
-            count = (segment.shape[1] - taps) // step
-            padded = functional.pad(segment, (0, -segment.shape[1] % taps))
-            first, second = (padded.unflatten(1, (-1, taps)) @ low_pass).chunk(2, dim=2)
-            return spectra((first[:, :-1] + second[:, 1:]).flatten(1)[:, :count])
-
-        blocks = replace(self._blocks, samples=size + taps, lead_samples=(size + taps) // 2)
-        return blocks, transform
+        size = self._fft_samples + 2 * self._decimator.reach_samples
+        energies = self._short_time_energies(dtype, self._decimator.step)
+        blocks = replace(self._blocks, samples=size, lead_samples=size // 2)
+        return blocks, lambda segment: energies(self._decimator(segment))
 
 
 class Dual(Frontend):

@@ -5,7 +5,7 @@ The output is squared and pooled with LEAF's Gaussian window.
 A Hamming window ends in a step, so each filter also passes the whole spectrum, 50 to 80 dB down.
 In quiet bands that leak is most of the energy and nearly all of the gradient. The fast form
 therefore adds two parts whose power responses sum to the filter's: a slice around the pass band,
-and the leak, which comes from the kernel's two ends and so from two short-time spectra.
+and the leak, which comes from the kernel's two ends and so from short-time spectra.
 """
 
 import math

@@ -53,7 +53,13 @@ class TriangularBank(Frontend):
         self._register_constant(
             "_window", np.pad(window, (self._fft_samples - window_samples) // 2)
         )
-        self._register_constant("_weights", self._gain * self._triangles)
+        # Giving the squared real and imaginary parts the same weights saves a pass to add them.
+        self._register_constant("_weights", self._gain * self._triangles.repeat(2, axis=1))
+        self._groups = []
+        for first in range(0, bands, _GROUP_BANDS):
+            group = slice(first, first + _GROUP_BANDS)
+            used = np.flatnonzero(self._triangles[group].any(axis=0))
+            self._groups.append((group, slice(2 * int(used[0]), 2 * int(used[-1]) + 2)))
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -87,16 +93,8 @@ class TriangularBank(Frontend):
 
     def _short_time_energies(self, dtype: torch.dtype, step: int = 1) -> Transform:
         """The map takes every ``step``-th sample of low-passed audio, multiplied by ``step``."""
-        window, size = self._window[::step].to(dtype), self._fft_samples // step
-        groups = []
-        for first in range(0, self.bands, _GROUP_BANDS):
-            bands = slice(first, first + _GROUP_BANDS)
-            used = np.flatnonzero(self._triangles[bands].any(axis=0))
-            low, high = int(used[0]), int(used[-1]) + 1
-            # Giving the squared real and imaginary parts the same weights saves a pass to add
-            # them.
-            weights = self._weights[bands, low:high].to(dtype).repeat_interleave(2, dim=1)
-            groups.append((slice(2 * low, 2 * high), weights))
+        window, size = self._window[::step].to(dtype).contiguous(), self._fft_samples // step
+        groups = [(bins, self._weights[bands, bins].to(dtype)) for bands, bins in self._groups]
 
         def transform(segment: Tensor) -> Tensor:
             frames = segment.unfold(1, size, self.grid.hop_samples // step) * window
@@ -120,4 +118,4 @@ class TriangularBank(Frontend):
 
     def _plain_weights(self) -> Tensor:
         """Return the filter bank of the plain form, (bands, FFT bins)."""
-        return self._weights
+        return self._weights[:, ::2]

@@ -134,8 +134,8 @@ class Transcriber:
                 parts.append(np.zeros((_COMMON_FIELDS, count), np.float32))
                 continue
             for heard, kept in self._chunks(count):
-                chunk = samples[heard.start * hop : heard.stop * hop]
-                chunks.append(_Chunk(chunk, level, kept, parts, len(parts)))
+                excerpt = samples[heard.start * hop : heard.stop * hop]
+                chunks.append(_Chunk(excerpt, level, kept, parts, len(parts)))
                 parts.append(np.zeros(0))
         group = network.heads.number(attributes or {})
         chunks.sort(key=lambda chunk: -len(chunk.samples))
