@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from fairtone.errors import InputError, suggest
@@ -21,14 +22,19 @@ HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 def model_folders(task: str = "notes") -> dict[str, Path]:
     """Return a task's models by name: the bundled ones, the user's own, then finished runs."""
     folders: dict[str, Path] = {}
+    for name, folder in _named_folders(task):
+        folders.setdefault(name, folder)
+    return folders
+
+
+def _named_folders(task: str) -> Iterator[tuple[str, Path]]:
     for root in (bundled("pretrained"), home() / "models"):
         configs = root.glob(f"[!.]*/{CONFIG_FILE}")
         for config in sorted(configs, key=lambda path: (path.parent.name != DEFAULT_MODEL, path)):
             if model_task(config.parent) == task:
-                folders.setdefault(config.parent.name, config.parent)
+                yield config.parent.name, config.parent
     for run in reversed(finished_runs(task)):
-        folders.setdefault(run.id, run.folder)
-    return folders
+        yield run.id, run.folder
 
 
 def model_task(folder: Path) -> str:
@@ -55,14 +61,16 @@ def names_checkpoint(model: str, task: str) -> bool:
 
 def find_model(model: str | Path, task: str = "notes") -> Path:
     """Resolve a model's name, or the path of its folder."""
-    folders = model_folders(task)
-    if isinstance(model, str) and model in folders:
-        return folders[model]
+    # Every transcription comes through here, so runs are read only if no other model has the name.
+    for name, folder in _named_folders(task):
+        if name == model:
+            return folder
     for folder in (Path(model), runs_folder() / model):
         if os.path.isfile(folder / CONFIG_FILE):  # noqa: PTH113 - pathlib's raises on a long name
             if (found := model_task(folder)) != task:
                 raise InputError(f"'{model}' is a model for the task '{found}', not '{task}'.")
             return folder.resolve()
+    folders = model_folders(task)
     raise InputError(
         f"'{model}' is neither a model's name nor a folder with a {CONFIG_FILE}. "
         + (suggest(str(model), folders) if folders else f"No '{task}' model has been trained.")

@@ -1,6 +1,7 @@
 """Decoding a network's frames into notes. Thresholds can change without rerunning the network."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import binary_closing, maximum_filter1d
@@ -70,11 +71,9 @@ def decode(frames: Frames, thresholds: Thresholds) -> Notes:
     for start, onset, limit in zip(starts, onsets, [*onsets[1:], last], strict=False):
         offset = min(_end_position(frames.active, start, int(limit) + 1, thresholds.active), limit)
         if (offset - onset) * GRID.hop_s >= _MIN_NOTE_S:
-            body = slice(start, int(offset) + 1)
-            pitch_midi, certainty = _note_pitch(frames, body)
-            confidence = np.cbrt(frames.onset[start] * frames.active[body].mean() * certainty)
-            rows.append((onset * GRID.hop_s, offset * GRID.hop_s, pitch_midi, confidence))
-    return Notes(*np.array(rows, dtype=float).reshape(-1, 4).T)
+            rows.append((onset * GRID.hop_s, offset * GRID.hop_s, start, int(offset) + 1 - start))
+    onset_s, offset_s, *spans = np.array(rows, dtype=float).reshape(-1, 4).T
+    return Notes(onset_s, offset_s, *_pitch_and_confidence(frames, *np.array(spans, int)))
 
 
 def held_while_voiced(notes: Notes, track: PitchTrack) -> Notes:
@@ -170,13 +169,18 @@ def _end_position(active: np.ndarray, start: int, limit: int, threshold: float) 
     return start + inside + float(margin[inside] / (margin[inside] - margin[inside + 1] + 1e-9))
 
 
-def _note_pitch(frames: Frames, body: slice) -> tuple[float, float]:
-    """Return the mean pitch near the median, favouring the note's middle, and its certainty."""
-    pitch_midi, certainty = frames.pitch_midi[body], frames.pitch_certainty[body]
-    middle = np.sin(np.pi * (np.arange(len(certainty)) + 0.5) / len(certainty))
-    weights = certainty * frames.voiced[body] * middle + 1e-9
-    # NumPy's weighted quantile and average take ten times as long on so few values.
-    order = pitch_midi.argsort()
-    median = pitch_midi[order[np.searchsorted(weights[order].cumsum(), weights.sum() / 2)]]
-    near = weights * (np.abs(pitch_midi - median) < 1)
-    return float(near @ pitch_midi / near.sum()), float(weights @ certainty / weights.sum())
+def _pitch_and_confidence(frames: Frames, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return each note's mean pitch near its median, favouring its middle, and its confidence."""
+    note, firsts = np.repeat(np.arange(len(starts)), lengths), lengths.cumsum() - lengths
+    place = np.arange(len(note)) - firsts[note]
+    frame, total = starts[note] + place, partial(np.bincount, note)
+    pitch_midi, certainty = frames.pitch_midi[frame], frames.pitch_certainty[frame]
+    middle = np.sin(np.pi * (place + 0.5) / lengths[note])
+    weights = certainty * frames.voiced[frame] * middle + 1e-9
+    shares, order = weights / total(weights)[note], np.lexsort((pitch_midi, note))
+    # Each note's shares add up to 1, so the median of note i is where their sum reaches i + 1/2.
+    median = pitch_midi[order[shares[order].cumsum().searchsorted(np.arange(len(starts)) + 0.5)]]
+    near = shares * (np.abs(pitch_midi - median[note]) < 1)
+    activity = total(frames.active[frame]) / lengths
+    confidence = np.cbrt(frames.onset[starts] * activity * total(shares * certainty))
+    return np.stack([total(near * pitch_midi) / total(near), confidence])

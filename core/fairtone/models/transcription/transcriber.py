@@ -124,7 +124,8 @@ class Transcriber:
         On a GPU, chunks of one length go through together. None is padded, so the frames do not
         depend on the batch.
         """
-        network, hop = self.network.eval(), GRID.hop_samples
+        network = self.network.eval() if self.network.training else self.network
+        hop = GRID.hop_samples
         outputs, chunks = [], []
         for audio in batch:
             samples = resampled(audio).samples

@@ -22,6 +22,7 @@ _RATIOS = (
 # A network with a tracker has a fourth map, of what moves in the spectrum.
 _MOVING_RATIOS = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
 _PADDING_BINS = 96
+# The taps of this many frames fit in a CPU's cache.
 _CACHED_FRAMES = 128
 _PEAK_HALF_WIDTH_BINS = 2
 _AROUND_FRAMES = 29
@@ -57,8 +58,7 @@ class PitchNetwork(nn.Module):
         magnitudes = spectra[:, :2]
         below_peak = magnitudes - magnitudes.amax(dim=-1, keepdim=True)
         maps = torch.cat([(below_peak + 3).relu() / 1.5, spectra[:, 2:]], dim=1)
-        is_cut = maps.is_cpu and not self.training
-        features = self._features_in_pieces(maps) if is_cut else self._features(maps)
+        features = self._features(nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS)))
         if self.tracker:
             features = self.tracker(features)
         features = features.permute(0, 2, 3, 1)
@@ -66,24 +66,25 @@ class PitchNetwork(nn.Module):
 
     def _features(self, maps: Tensor) -> Tensor:
         """Mix each candidate's taps, then its neighbours: (batch, channels, frames, pitches)."""
-        maps = nn.functional.pad(maps, (_PADDING_BINS, _PADDING_BINS))
-        batch, _, frames, bins = maps.shape
+        (batch, _, frames, bins), pitches = maps.shape, len(self.bins_midi)
         # In each frame a tap is one run of bins, so a single gather of rows collects them all.
-        runs = maps.flatten().unfold(0, len(self.bins_midi), 1)
+        runs = maps.flatten().unfold(0, pitches, 1)
         row_starts = torch.arange(0, maps.numel(), bins, device=maps.device).view(maps.shape[:3])
         starts = row_starts.transpose(0, 1)[self.taps[:, 0]] + self.taps[:, 1, None, None]
-        taps = runs.index_select(0, starts.flatten()).view(len(self.taps), -1)
-        mixed = self.mix(taps.T).relu_().view(batch, frames, len(self.bins_midi), -1)
-        return self.context(mixed.permute(0, 3, 1, 2)).relu_()
 
-    def _features_in_pieces(self, maps: Tensor) -> Tensor:
-        """Return `_features`, computed for as many frames at a time as fit in a CPU's cache."""
-        batch, _, frames, _ = maps.shape
-        shape = batch, frames, len(self.bins_midi), self.mix.out_features
-        features = maps.new_empty(shape).permute(0, 3, 1, 2)
+        def mixed(piece: Tensor) -> Tensor:
+            taps = runs.index_select(0, piece.flatten()).view(len(self.taps), -1)
+            channels = self.mix(taps.T).relu_().view(*piece.shape[1:], pitches, -1)
+            return self.context(channels.permute(0, 3, 1, 2)).relu_()
+
+        if torch.is_grad_enabled() or not maps.is_cpu:
+            return mixed(starts)
+        features = maps.new_empty(batch, frames, pitches, self.mix.out_features).permute(
+            0, 3, 1, 2
+        )
         for start in range(0, frames, _CACHED_FRAMES):
             first, end = max(start - 1, 0), start + _CACHED_FRAMES
-            piece = self._features(maps[:, :, first : end + 1])
+            piece = mixed(starts[..., first : end + 1])
             features[:, :, start:end] = piece[:, :, start - first : end - first]
         return features
 
