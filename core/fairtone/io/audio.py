@@ -4,11 +4,10 @@ import io
 import os
 import threading
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -185,18 +184,20 @@ def _decode_until(
 ) -> tuple[np.ndarray, float]:
     import av
 
-    from fairtone.io.decoding import Sound, resampled_blocks
+    from fairtone.io.decoding import Sound, joined, read_ahead, resampled_blocks
 
     file.seek(0)
     # It grows in place, where joining blocks would hold the recording twice.
     samples, duration_s = bytearray(), 0.0
     try:
-        with av.open(file, "r", **_OPENING) as container:
+        with av.open(file, "r", **_OPENING) as container, ThreadPoolExecutor(1) as reader:
             if not container.streams.audio:
                 raise InputError(f"{name} holds no sound. Choose a recording.")
             sound = Sound(container)
             _check_length(sound.declared_s, name)
-            for block in takewhile(lambda _: not stop.is_set(), resampled_blocks(sound.frames())):
+            for block in resampled_blocks(read_ahead(joined(sound.frames()), reader)):
+                if stop.is_set():
+                    raise CancelledError
                 samples += mix(block).tobytes()
                 _check_length(duration_s := len(samples) / block.itemsize / SAMPLE_RATE_HZ, name)
             if sound.is_cut_short(file):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from itertools import chain, groupby
 from typing import BinaryIO
 
@@ -92,24 +93,37 @@ class Sound:
 
 def resampled_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
     """Yield float32 blocks at 16 kHz, each of shape (samples, channels)."""
-    # Files that were joined end to end may change their rate or their channels midway.
-    for _, alike in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+    for _, alike in groupby(frames, _format_of):
         resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=_BLOCK_SAMPLES)
-        for frame in chain(_joined(alike), [None]):
+        for frame in chain(alike, [None]):
             for block in resampler.resample(frame):
                 yield block.to_ndarray().reshape(block.samples, -1)
 
 
-def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+def joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     """Join a codec's short frames, since a call to the resampler costs as much as its work."""
-    queue = av.AudioFifo()
-    for frame in frames:
-        frame.pts = None
-        queue.write(frame)
-        if queue.samples >= _BLOCK_SAMPLES and (joined := queue.read()):
-            yield joined
-    if rest := queue.read():
-        yield rest
+    for _, alike in groupby(frames, _format_of):
+        queue = av.AudioFifo()
+        for frame in alike:
+            frame.pts = None
+            queue.write(frame)
+            if queue.samples >= _BLOCK_SAMPLES and (block := queue.read()):
+                yield block
+        if rest := queue.read():
+            yield rest
+
+
+def read_ahead(frames: Iterator[av.AudioFrame], reader: Executor) -> Iterator[av.AudioFrame]:
+    """Decode the next frame on another core while the caller resamples this one."""
+    coming = reader.submit(next, frames, None)
+    while frame := coming.result():
+        coming = reader.submit(next, frames, None)
+        yield frame
+
+
+def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
+    """Files that were joined end to end may change their rate or their channels midway."""
+    return frame.sample_rate, frame.layout.name, frame.format.name
 
 
 # FFmpeg takes the length of WAV and Ogg from the bytes that remain, and so never notices a cut.
