@@ -175,3 +175,14 @@ def test_naming_a_pitch_and_measuring_gaps_load_no_signal_library():
         "print({'librosa', 'nnAudio', 'numba', 'torch', 'torchaudio'} & set(sys.modules))"
     )
     assert output_of(sys.executable, "-c", code) == "set()"
+
+
+def test_the_transcribe_command_loads_neither_pandas_nor_scipys_signal_tools(tmp_path):
+    """Each would take a twentieth of the memory that an hour of audio may have."""
+    clip = ROOT / "assets" / "demo" / "audio" / "synthetic_alto1_1.flac"
+    code = (
+        "import sys; from fairtone.cli import app\ntry: app()\n"
+        "finally: print({'pandas', 'scipy.signal'} & set(sys.modules))"
+    )
+    output = output_of(sys.executable, "-c", code, "transcribe", clip, "--out", tmp_path)
+    assert output.splitlines() == [str(tmp_path / f"{clip.stem}.csv"), "set()"]

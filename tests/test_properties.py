@@ -12,8 +12,9 @@ import torch
 
 import fairtone
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import notes_csv, read_notes
+from fairtone.io.notes.files import read_notes
 from fairtone.io.notes.midi import notes_midi
+from fairtone.io.notes.writing import notes_csv
 from fairtone.models.transcription.configs import GRID, CompactConfig
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
@@ -97,7 +98,8 @@ def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
         )
         return Encoded(late - early)
 
-    network = SimpleNamespace(
+    return SimpleNamespace(
+        training=False,
         chunk_frames=chunk_frames,
         context_frames=context_frames,
         needs_full_chunks=False,
@@ -109,8 +111,6 @@ def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
         logits=lambda features, groups: features,
         frames=lambda encoded, logits: logits.expand(5, 1, -1),
     )
-    network.eval = lambda: network
-    return network
 
 
 @pytest.mark.parametrize("is_even", [False, True])

@@ -29,6 +29,8 @@ def test_a_released_run_goes_on_from_the_weights_that_it_started_from():
     recipe = {"init": DEFAULT_MODEL, "steps": 1}
     stored = make_recipe(recipe | {"network": RELEASED_NETWORK}, "a run")
     assert (stored.init, stored.network.tracker_channels) == (SOLO_MODEL, 0)
+    written = make_recipe(recipe | {"network": {"recurrent_units": 96}}, "a released recipe")
+    assert written.init == SOLO_MODEL
     new = make_recipe(recipe, "a recipe")
     assert new.init == make_recipe(new.model_dump(mode="json"), "its run").init == DEFAULT_MODEL
 

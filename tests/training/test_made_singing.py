@@ -18,6 +18,7 @@ from fairtone.io.notes import Notes
 from fairtone.training.device import Device
 from fairtone.training.notes.acoustics import morph_timbre
 from fairtone.training.notes.closing import closing_curve
+from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.task import NotesTrainer
 from fairtone.training.running import cache_corpora
 from fairtone.training.trainer import Splits
@@ -142,3 +143,12 @@ def test_an_unfit_corpus_is_refused(sung, tmp_path, samples, setting, message):
     corpora = [{"manifest": str(sung)}, {"manifest": spoken_corpus(tmp_path, samples), **setting}]
     with pytest.raises(InputError, match=message):
         task_of(sung, corpora=corpora)
+
+
+def test_leaping_tones_follow_the_synthetic_singers_and_change_none_of_them():
+    singers, more = synthetic_examples(2, "train"), list(synthetic_examples(2, "train", 4))
+    for singer, same in zip(singers, more[:2], strict=True):
+        np.testing.assert_array_equal(singer.samples, same.samples)
+    steps = np.concatenate([np.abs(np.diff(tone.notes.pitch_midi)) for tone in more[2:]])
+    assert len(more) == 6
+    assert np.mean(steps > 11) > 0.25

@@ -95,6 +95,20 @@ def test_clips_without_notes_get_targets_only_once_self_labelling_starts(manifes
     assert not np.isnan(task.load_batch(3, range(8)).targets).any()
 
 
+def test_a_labelling_model_gives_the_notes_in_place_of_the_one_that_is_trained(manifest):
+    unlabelled = planted.changed(manifest, "unlabelled", lambda rows: rows.drop(columns="notes"))
+    labelling = {"self_label_from_step": 1}
+
+    def labels(init, **values):
+        return planted.task(unlabelled, labelling, init=init, **values).extra_state["own_notes"]
+
+    given = labels("compact-mel-ssvd", labelling_model="fairtone-notes-solo")
+    torch.testing.assert_close(given, labels("fairtone-notes-solo"))
+    assert not torch.equal(given[0], labels("compact-mel-ssvd")[0])
+    with pytest.raises(InputError, match="'nobody' is neither a model's name"):
+        labels("compact-mel-ssvd", labelling_model="nobody")
+
+
 def test_the_papers_schedule_probes_first_and_slows_on_a_plateau(manifest, monkeypatch):
     optimizer = {"head": "adadelta", "head_rate": 1.0, "schedule": "plateau", "probing_share": 0.2}
     task = planted.task(

@@ -12,13 +12,18 @@ from components.common import (
     show_small_print,
     show_table,
 )
-from fairtone.auditing import bundled_results
 from fairtone.corpus import PitchHistogram
 from fairtone.frontends import LABELS
 from fairtone.report.frontends import findings, tables
 from fairtone.report.probes import MAX_GROUPS, deficit_figure, deficits
 from fairtone.studies.frontends import Band, BankOptions, build_bank
-from fairtone.studies.probes import COROLLARY_BAND, PITCH_SURVEY, StoredCorpus, measure_deficits
+from fairtone.studies.probes import (
+    COROLLARY_BAND,
+    PITCH_SURVEY,
+    StoredCorpus,
+    measure_deficits,
+    sung_corpora,
+)
 from views.cultures import probe_corpora
 from views.cultures.probe_corpora import pick_probed, probed_corpora
 
@@ -89,12 +94,4 @@ def show_resolution(matched: bool, published: bool) -> None:
 
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _sung_corpora() -> dict[str, StoredCorpus]:
-    return {
-        f"Stored: {origin.corpus_name} (singing)": StoredCorpus(
-            origin.source, "", origin.histograms, []
-        )
-        for result in bundled_results()
-        if (origin := result.origin) and result.breakdown
-        # The mixes with backing have the same singers.
-        if not origin.corpus_name.endswith("-accompanied")
-    }
+    return {f"Stored: {name} (singing)": corpus for name, corpus in sung_corpora().items()}

@@ -37,9 +37,9 @@ def transcribe(
 ) -> None:
     """Write the notes of each recording, and print the files' paths."""
     from fairtone.io.audio import load_audio
-    from fairtone.io.notes.files import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import TRACK_NAME, notes_midi
-    from fairtone.models.transcription.transcriber import load_transcriber
+    from fairtone.io.notes.writing import notes_csv, pitch_track_csv
+    from fairtone.models.transcription.transcriber import Transcription, load_transcriber
     from fairtone.report.notes.content import content_warning
     from fairtone.report.notes.pitch_range import range_warning
 
@@ -50,10 +50,15 @@ def transcribe(
         raise InputError(f"--out takes a folder, and {out} looks like a file. Try --out .")
     targets = _targets(audio, out, ".mid" if is_midi else ".csv")
     transcriber, failures = load_transcriber(model), 0
+
+    def listen(path: Path) -> tuple[Transcription, str | None]:
+        """The samples are freed on return, so that two recordings are never held at once."""
+        recording, config = load_audio(path), transcriber.network.config
+        return transcriber.transcription(recording), range_warning(recording, config)
+
     for path, target in with_progress(targets, "Transcribing"):
         try:
-            recording = load_audio(path)
-            transcription = transcriber.transcription(recording)
+            transcription, outside = listen(path)
             notes = transcription.notes(transcriber.thresholds)
             if is_midi:
                 _write(target, notes_midi(notes, pitch_bend=pitch_bend), TRACK_NAME.encode())
@@ -66,7 +71,7 @@ def transcribe(
             failures += 1
             tell(f"Error: {error}")
         else:
-            if outside := range_warning(recording, transcriber.network.config):
+            if outside:
                 tell(f"{path}: {outside}")
             if doubt := content_warning(transcription.content, len(notes)):
                 tell(f"{path}: {doubt}")

@@ -13,7 +13,8 @@ from fairtone.interventions.catalogue import intervention_text
 from fairtone.interventions.transposition import TRANSPOSITION_TEST
 from fairtone.io.audio import encode_audio, load_audio
 from fairtone.io.files import new_folder, write_file
-from fairtone.io.notes.files import notes_csv, pitch_track_csv, read_notes, read_pitch_track
+from fairtone.io.notes.files import read_notes, read_pitch_track
+from fairtone.io.notes.writing import notes_csv, pitch_track_csv
 from fairtone.tasks.melody import Melody
 
 CONDITION_COLUMN = "condition"

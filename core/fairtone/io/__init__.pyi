@@ -3,13 +3,10 @@ from .browser_files import BrowserFiles as BrowserFiles, KeptFile as KeptFile
 from .files import remove_folder as remove_folder
 from .folders import bundled as bundled
 from .notes import Notes as Notes
-from .notes.files import (
-    notes_csv as notes_csv,
-    pitch_track_csv as pitch_track_csv,
-    read_notes as read_notes,
-)
+from .notes.files import read_notes as read_notes
 from .notes.midi import notes_midi as notes_midi
 from .notes.playback import play_notes as play_notes
+from .notes.writing import notes_csv as notes_csv, pitch_track_csv as pitch_track_csv
 from .progress import Reporter as Reporter
 from .runs import (
     AUDIT as AUDIT,

@@ -16,7 +16,7 @@ from fairtone.errors import InputError
 from fairtone.io.audio import encode_audio, has_sound, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import notes_csv
+from fairtone.io.notes.writing import notes_csv
 from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (

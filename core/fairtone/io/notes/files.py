@@ -1,11 +1,10 @@
-"""Notes files and pitch files."""
+"""Reading notes files and pitch files."""
 
 import codecs
 import io
 from pathlib import Path, PurePath
 
 import numpy as np
-import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.io.files import Source, reading, source_name
@@ -85,10 +84,6 @@ def _either(table: Table, usual: str, other: str) -> str:
     )
 
 
-def notes_csv(notes: Notes) -> bytes:
-    return notes.to_dataframe().to_csv(index=False, float_format="%.3f").encode()
-
-
 def read_pitch_track(source: Source, *, name: str | None = None) -> PitchTrack:
     """Read a pitch file. Nothing is sung where it has 0, or no number as pYIN writes it."""
     table = read_table(source, ("time_s", "f0_hz"), name=name)
@@ -107,9 +102,3 @@ def read_pitch_track(source: Source, *, name: str | None = None) -> PitchTrack:
         raise table.error(is_odd, "f0_hz", "is no pitch. Give Hz, and 0 where nothing is sung")
     order = np.argsort(time_s, kind="stable")
     return PitchTrack(time_s[order], hz_to_midi(np.where(f0_hz > 0, f0_hz, np.nan))[order])
-
-
-def pitch_track_csv(track: PitchTrack) -> bytes:
-    f0_hz = np.nan_to_num(midi_to_hz(track.pitch_midi))
-    table = pd.DataFrame({"time_s": track.time_s, "f0_hz": f0_hz})
-    return table.to_csv(index=False, float_format="%.3f").encode()

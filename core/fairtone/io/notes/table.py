@@ -66,9 +66,9 @@ class Notes:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a ``.csv`` or ``.mid`` file."""
-        from fairtone.io.notes import files, midi
+        from fairtone.io.notes import midi, writing
 
-        writers = {".csv": files.notes_csv, ".mid": midi.notes_midi, ".midi": midi.notes_midi}
+        writers = {".csv": writing.notes_csv, ".mid": midi.notes_midi, ".midi": midi.notes_midi}
         if (suffix := Path(path).suffix.lower()) not in writers:
             raise InputError(f"{path}: notes are saved as .csv or .mid. Change the extension.")
         write_file(Path(path), writers[suffix](self))

@@ -14,6 +14,7 @@ from .stored import (
     StoredCorpus as StoredCorpus,
     StoredProbes as StoredProbes,
     bundled_probes as bundled_probes,
+    sung_corpora as sung_corpora,
 )
 from .syllables import run_abx as run_abx
 from .voices import survey_pitch as survey_pitch, voiced_seconds as voiced_seconds

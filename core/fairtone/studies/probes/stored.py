@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairtone.auditing.store import bundled_results
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.io.files import write_file
 from fairtone.io.folders import bundled
@@ -147,3 +148,14 @@ def _abx_file(corpus: str, task: AbxTask, matched: bool) -> str:
 
 def _file_name(stem: str, matched: bool) -> str:
     return f"{stem}-matched.csv" if matched else f"{stem}.csv"
+
+
+def sung_corpora() -> dict[str, StoredCorpus]:
+    """Return the pitch histograms of the bundled audits of singing, by corpus."""
+    return {
+        origin.corpus_name: StoredCorpus(origin.source, "", origin.histograms, [])
+        for result in bundled_results()
+        if (origin := result.origin) and result.breakdown
+        # The mixes with backing have the same singers.
+        if not origin.corpus_name.endswith("-accompanied")
+    }

@@ -22,7 +22,7 @@ from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
 
 MAX_SEMITONES = 24
-_SOLO_KEYS = set(HarmonicConfig.model_fields) - {"tracker_channels"}
+_SOLO_WIDTHS = {"timbre_channels": 48, "recurrent_units": 96}
 
 
 class SamplingSettings(Settings):
@@ -105,6 +105,11 @@ class Validation(Settings):
     """The score that selects the best model. The default is COnP, or RPA without notes."""
 
 
+def _describes_solo(network: dict[str, Any]) -> bool:
+    has_its_width = any(network.get(key) == width for key, width in _SOLO_WIDTHS.items())
+    return has_its_width and "tracker_channels" not in network
+
+
 class NotesRecipe(Recipe):
     task: Literal["notes"] = "notes"
     frames: int = Field(150, ge=10)
@@ -130,8 +135,8 @@ class NotesRecipe(Recipe):
         """Fill in the network and thresholds of ``init``. If it is missing, `check` says so."""
         start, model = None, values.get("init")
         network, thresholds = values.get("network", {}), values.get("thresholds", {})
-        if model == DEFAULT_MODEL and isinstance(network, dict) and set(network) == _SOLO_KEYS:
-            # An earlier release wrote this run's recipe, when that name meant these weights.
+        if model == DEFAULT_MODEL and isinstance(network, dict) and _describes_solo(network):
+            # This recipe is from an earlier release, when that name meant these weights.
             values = values | {"init": (model := SOLO_MODEL)}
         if isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict):
             with suppress(InputError):
