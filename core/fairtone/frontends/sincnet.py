@@ -13,7 +13,6 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of, to_numpy
@@ -23,11 +22,11 @@ from fairtone.frontends.envelopes import (
     POOL_WIDTH,
     arange_like,
     direct_form,
-    pool_windows,
     sliced_form,
 )
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL
+from fairtone.frontends.sincnet_leak import leak_transform
 from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slice_rates, slices_around
 
 MIN_LOW_HZ = 50.0
@@ -37,8 +36,6 @@ MIN_WIDTH_HZ = 50.0
 _SKIRT_HZ = 100.0
 # The fade is wider for low filters, which lie beside a voice's strongest harmonics.
 _FADE_AT_HZ, _FADE_HZ = (300.0, 1000.0), (300.0, 80.0)
-_LEAK_HOPS = 3
-_LEAK_PIECE_FRAMES = 512
 
 
 class SincNet(Frontend):
@@ -115,10 +112,8 @@ class SincNet(Frontend):
         reaches either is centred there instead, and gives the filter's real output.
         """
         low_hz, high_hz = map(to_numpy, self._cutoffs_hz())
-        fade_hz, nyquist_hz = (
-            np.interp(low_hz, _FADE_AT_HZ, _FADE_HZ),
-            self.grid.sample_rate_hz / 2,
-        )
+        nyquist_hz = self.grid.sample_rate_hz / 2
+        fade_hz = np.interp(low_hz, _FADE_AT_HZ, _FADE_HZ)
         middle_hz, reach_hz = (low_hz + high_hz) / 2, (high_hz - low_hz) / 2 + _SKIRT_HZ + fade_hz
         edge_hz = np.where(middle_hz < nyquist_hz / 2, 0, nyquist_hz)
         is_real = np.abs(middle_hz - edge_hz) < self._rounded_reach_hz(reach_hz)
@@ -134,17 +129,16 @@ class SincNet(Frontend):
         return slice_rates(2 * reach_hz, self.grid) / self.grid.hop_s / 2
 
     def _fast_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
-        kernels, hop = self._kernels(dtype), self.grid.hop_samples
-        half, size = self._half_window_samples, BLOCK_HOPS * hop
+        kernels = self._kernels(dtype)
+        half, size = self._half_window_samples, BLOCK_HOPS * self.grid.hop_samples
         # A symmetric kernel's spectrum is twice the real part of that of its right half.
         right = torch.cat([kernels[:, half : half + 1] / 2, kernels[:, half + 1 :]], dim=1)
         spectra = torch.fft.rfft(right, size).real
         slices = self._kept_slices(self, self._slices)
 
         def gains(filters: Tensor, bins: Tensor) -> Tensor:
-            kept = self._fade_angle(
-                bins * (self.grid.sample_rate_hz / size), slices, filters
-            ).cos()
+            bin_hz = bins * (self.grid.sample_rate_hz / size)
+            kept = self._fade_angle(bin_hz, slices, filters).cos()
             # Positive frequencies alone carry half of a real signal's power, hence the sqrt(2).
             return 2 * math.sqrt(2) * spectra[filters[:, None], bins.clamp(0, size // 2)] * kept
 
@@ -156,65 +150,10 @@ class SincNet(Frontend):
             self.reach_samples,
             self.grid,
         )
-        leaked = self._leak(kernels, slices)
-        start = blocks.lead_samples - hop - _LEAK_HOPS * hop // 2
-
-        def transform(segment: Tensor) -> Tensor:
-            energies = sliced(segment)
-            length = (energies.shape[-1] + _LEAK_HOPS + 1) * hop
-            return energies + leaked(segment.narrow(1, start, length))
-
-        return blocks, transform
-
-    def _leak(self, kernels: Tensor, slices: Slices) -> Transform:
-        """Return the map from audio to the energy that each filter lets in outside its slice.
-
-        For a kernel that ends at ±T, H(w) is there C(w) exp(-iwT) plus its conjugate, with a
-        smooth C. So the pooled energy is the sum over bins of |C|² (|E|² + |L|²) +
-        2 Re(C² E conj(L)), where E and L are the short-time spectra of x(t - T) and x(t + T).
-
-        2T is 2.5 hops. Spectra 3 hops apart stand in for E and L, so that one STFT gives both.
-        Their Gaussian windows then lie a little apart, which only scales and turns E conj(L). The
-        powers are blended with those of the two frames between, to put them back at ±T.
-        """
-        half, hop = self._half_window_samples, self.grid.hop_samples
-        # Two hops hold 97% of the pooling window.
-        size, apart = 2 * hop, _LEAK_HOPS * hop - 2 * half
-        time = arange_like(-half, half + 1, kernels)
-        # This ramp and its mirror image add up to 1, and it keeps only the step at +T.
-        late = kernels * (1 + torch.sin(math.pi * time / (2 * half)))
-        ends = torch.fft.rfft(late.flip(1), 2 * size)[:, ::2].conj()
-        cycles = arange_like(0, hop + 1, kernels) / size
-        bin_hz = cycles * self.grid.sample_rate_hz
-        ends = ends * self._fade_angle(bin_hz, slices, slice(None)).sin()
-        # The gain is Parseval's for one-sided spectra, divided by 4 since `ends` is twice C.
-        gain = functional.pad(torch.full_like(cycles[2:], 2.0), (1, 1), value=1.0) / (4 * size)
-        time = arange_like(-hop, hop, kernels)
-        window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time)[0].sqrt()
-        correction = (2j * math.pi * apart * cycles).exp() / (window[apart:] @ window[:-apart])
-        # This gives the four frames the same spread in time as the two at ±T.
-        outer_share = ((2 * half / hop) ** 2 - 1) / (_LEAK_HOPS**2 - 1)
-        power_weights = (gain * (ends.real.square() + ends.imag.square())).T
-        cross_weights = torch.view_as_real(2 * gain * correction * ends.square()).flatten(1).T
-
-        def energies(frames: Tensor) -> Tensor:
-            spectra = torch.fft.rfft(frames * window)
-            cross = spectra[:, :-_LEAK_HOPS].conj() * spectra[:, _LEAK_HOPS:]
-            squares = torch.view_as_real(spectra).square()
-            power = (squares[..., 0] + squares[..., 1]) @ power_weights
-            inner, outer = power[:, 1:-2] + power[:, 2:-1], power[:, :-3] + power[:, 3:]
-            both = inner.lerp_(outer, outer_share)
-            return both + torch.view_as_real(cross).flatten(2) @ cross_weights
-
-        def transform(segment: Tensor) -> Tensor:
-            frames = segment.unfold(1, size, hop)
-            count = max(1, _LEAK_PIECE_FRAMES // len(segment)) if segment.is_cpu else hop * size
-            starts = range(0, frames.shape[1] - _LEAK_HOPS, count)
-            pieces = [energies(frames[:, at : at + count + _LEAK_HOPS]) for at in starts]
-            # The cross term can make the sum slightly negative.
-            return torch.cat(pieces, dim=1).clamp(min=0).mT
-
-        return transform
+        leaked = leak_transform(
+            kernels, lambda hz: self._fade_angle(hz, slices, slice(None)).sin(), blocks, self.grid
+        )
+        return blocks, lambda segment: sliced(segment) + leaked(segment)
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         kernels = self._kernels(dtype)
