@@ -5,7 +5,15 @@ import torch
 from torch.nn import functional
 
 from fairtone.frontends import create
-from frontends.signals import LEARNABLE, NAMES, assert_same_frontend, noise, voice
+from frontends.signals import (
+    LEARNABLE,
+    NAMES,
+    assert_same_frontend,
+    errors_db,
+    noise,
+    tones,
+    voice,
+)
 
 # Far above the usual rates, so that a few steps move the filters a long way.
 LEARNING_RATES = {
@@ -38,6 +46,15 @@ def assert_forms_agree(name, fast, clips, **options):
 @pytest.mark.parametrize("name", NAMES)
 def test_forms_agree(name, clips):
     assert_forms_agree(name, create(name), clips)
+
+
+@pytest.mark.parametrize("name", ["cqt", "sincnet"])
+def test_forms_are_within_a_decibel_on_pure_tones(name):
+    """Away from a tone, all of a band's energy comes through its filter's side lobes."""
+    audio = tones(torch.logspace(1.85, 3.87, 20).numpy(), duration_s=0.5)
+    with torch.no_grad():
+        fast, plain = (create(name, reference=r).energies(audio) for r in (False, True))
+    assert max(errors_db(*pair).quantile(0.99) for pair in zip(fast, plain, strict=True)) < 1
 
 
 @pytest.mark.parametrize("compression", ["log", "pcen"])

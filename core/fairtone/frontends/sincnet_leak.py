@@ -21,6 +21,8 @@ from fairtone.frontends.envelopes import POOL_WIDTH, arange_like, pool_windows
 from fairtone.grid import FrameGrid
 
 _HOPS_APART = 3
+# The window fills this much of the FFT. A longer one would wrap around in E conj(L).
+_WINDOW_SHARE = 0.8
 _PIECE_FRAMES = 512
 
 
@@ -29,7 +31,6 @@ def leak_transform(
 ) -> Transform:
     """``weights_at`` maps Hz to the share of each filter's amplitude to count, (bands, bins)."""
     half, hop = kernels.shape[1] // 2, grid.hop_samples
-    # Two hops hold 97% of the pooling window.
     size, apart = 2 * hop, _HOPS_APART * hop - 2 * half
     time = arange_like(-half, half + 1, kernels)
     # This ramp and its mirror image add up to 1, and it keeps only the step at +T.
@@ -40,7 +41,8 @@ def leak_transform(
     # The gain is Parseval's for one-sided spectra, divided by 4 since `ends` is twice C.
     gain = functional.pad(torch.full_like(cycles[2:], 2.0), (1, 1), value=1.0) / (4 * size)
     time = arange_like(-hop, hop, kernels)
-    window = pool_windows(kernels.new_full((1,), POOL_WIDTH), half, time)[0].sqrt()
+    reach = round(_WINDOW_SHARE * hop)
+    window = pool_windows(kernels.new_full((1,), POOL_WIDTH * half / reach), reach, time)[0].sqrt()
     correction = (2j * math.pi * apart * cycles).exp() / (window[apart:] @ window[:-apart])
     # This gives the four frames the same spread in time as the two at ±T.
     outer_share = ((2 * half / hop) ** 2 - 1) / (_HOPS_APART**2 - 1)
