@@ -18,8 +18,7 @@ LOW_VOICES, MUSIC, COST = "Low voices (%) ↑", "Music (%) ↑", "Cost (× mel) 
 OVERVIEW_KEY = (
     "The arrows point to better. Tones and segments are of Mandarin syllables. Low voices is the "
     "share of notes right (COnP) when singers are moved down an octave. Music is naming the makam "
-    "of melodies in a synthetic voice. All models are small. Dual is Fairtone's own front-end, "
-    "and only in its test did the lowered singers keep their formants."
+    "of melodies in a synthetic voice. All models are small. Dual is Fairtone's own front-end."
 )
 
 

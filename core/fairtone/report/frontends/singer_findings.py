@@ -12,7 +12,7 @@ from fairtone.studies.scores import Scores
 
 KEY = (
     "Brackets are 95% intervals over singers and seeds, not corrected for the number of "
-    "front-ends. The gap is men's score minus women's. Moving a recording moves its formants too."
+    "front-ends. The gap is men's score minus women's. A moved recording keeps its formants."
 )
 
 Figures = Mapping[str, Estimate]
