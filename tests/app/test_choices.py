@@ -80,7 +80,7 @@ def test_cultures_opens_on_advice_and_names_the_low_voice_beside_its_figure(page
     assert page.dataframe[0].value.shape == (8, 6)
     assert page.dataframe[0].value.notna().all(axis=None)
     show_view(page, "cultures", "Tones")
-    assert "The lowest voice is liu" in words(page.main.markdown[:2])
+    assert "Median pitch is lowest for liu" in words(page.main.markdown[:2])
 
 
 def test_a_classifier_that_guesses_is_named():

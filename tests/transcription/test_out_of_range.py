@@ -38,7 +38,7 @@ def test_the_warning_follows_the_models_own_range():
     assert range_warning(soprano, HarmonicConfig()) is None
     assert range_warning(soprano, SslConfig()) == (
         "The pitch leaves the model's range of C2 to B5 from 0.5 to 1.0 s (near D6), and in 1 "
-        "more place. Notes there may be missing or in another octave."
+        "more place. If that is the voice, its notes there may be missing or in another octave."
     )
 
 

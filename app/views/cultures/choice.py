@@ -13,7 +13,10 @@ def show_choice() -> None:
     say(advice)
     figures = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
     show_table(table, "front_ends.csv", height="content", column_config=figures)
-    st.caption(f"{OVERVIEW_KEY} The other tabs give the intervals.")
+    st.caption(
+        f"{OVERVIEW_KEY} Intervals are under Trained models, and for low voices under Gender gap "
+        "on the Front-ends page."
+    )
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the stored studies…")

@@ -16,9 +16,11 @@ from fairtone.studies.scores import Scores
 TONES, SEGMENTS = "Tone errors (%) ↓", "Segment errors (%) ↓"
 LOW_VOICES, MUSIC, COST = "Low voices (%) ↑", "Music (%) ↑", "Cost (× mel) ↓"
 OVERVIEW_KEY = (
-    "The arrows point to better. Tones and segments are of Mandarin syllables. Low voices is the "
-    "share of notes right (COnP) when singers are moved down an octave. Music is naming the makam "
-    "of melodies in a synthetic voice. All models are small. Dual is Fairtone's own front-end."
+    "The arrows point to better. Tones and segments (vowels and consonants) are of Mandarin "
+    "syllables. Low voices is the share of notes right (COnP) when singers are moved down an "
+    "octave. Music is naming the makam of melodies in a synthetic voice, with their microtones "
+    "kept. All models are small. Dual is Fairtone's own front-end: a long window for the low "
+    "bands, and mel's short one for the rest."
 )
 
 
@@ -51,7 +53,10 @@ def recommendation(tones: Scores, segments: Scores, low_voices: dict[str, float]
     unharmed = [name for name in better if _clear_change(segments, name) <= 0]
     best = LABELS[max(unharmed or better, key=low_voices.__getitem__)]
     if unharmed:
-        return f"Use {best}: it makes fewer tone errors than mel, at no clear cost in segments."
+        return (
+            f"Use {best}: of those that make fewer tone errors than mel at no clear cost in "
+            "segments, it serves low voices best."
+        )
     return f"Use {best} where tones or low voices matter most, and mel for vowels and consonants."
 
 

@@ -65,5 +65,7 @@ def _filter_rows(claim: PaperClaim, benchmark: Benchmark, on: str) -> Iterator[C
     for found in learned_filters([benchmark], claim.frontend):
         shares, printed = 100 * found.shares_after, claim.published
         size = "Smaller" if shares.max() < printed else "Larger" if shares.min() > printed else ""
+        if found.shares_after.max() <= found.share_before:
+            size = "No effect shown"
         ours = f"from {100 * found.share_before:.1f} to {share_after_training(found)}"
         yield Claim(claim.text, f"{printed:g}", ours, on, size or "Agrees")

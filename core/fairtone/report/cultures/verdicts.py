@@ -13,12 +13,13 @@ KEY = (
 )
 VERDICTS = {
     "Agrees": "our interval holds the published figure and not zero; with no interval, within 2%",
-    "Smaller, Larger": "ours has the published sign, and another size",
+    "Smaller, Larger": "our figure has the published sign, and is smaller or larger",
     "Opposite": "ours has the other sign, and its interval leaves out zero",
     "No effect shown": "our interval holds zero, and not the published figure",
     "Cannot tell": "our interval holds both",
     "Ranks none, Ranks them": "the paper's bound is, or is not, the same for every front-end",
     "No interval": "there is too little to test the claim on",
+    "No test of mel": "there is one front-end here, so a gap cannot be laid to it",
     "With one seed": "the interval leaves out the luck of training",
 }
 

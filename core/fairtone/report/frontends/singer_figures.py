@@ -10,8 +10,9 @@ from fairtone.frontends import LABELS
 from fairtone.report.style import GREY, finish, group_colors, literal
 
 SINGERS_KEY = (
-    "Each line is one singer, as the mean over clips and seeds. Crosses are the control: moved "
-    "that far and back. The last panel has a line for each front-end: hover to name it."
+    "Each line is one singer, as the mean over clips and seeds. Crosses are each gender's "
+    "control: moved that far and back. The last panel has a line for each front-end: hover to "
+    "name it."
 )
 _COLUMNS = 4
 

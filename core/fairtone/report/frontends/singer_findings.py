@@ -12,7 +12,8 @@ from fairtone.studies.scores import Scores
 
 KEY = (
     "Brackets are 95% intervals over singers and seeds, not corrected for the number of "
-    "front-ends. The gap is men's score minus women's. A moved recording keeps its formants."
+    "front-ends. The gap is men's score minus women's. A moved recording keeps its formants. "
+    "Only some of each singer's clips were moved, so changes do not start from the overall score."
 )
 
 Figures = Mapping[str, Estimate]

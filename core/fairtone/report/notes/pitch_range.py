@@ -16,5 +16,6 @@ def range_warning(audio: Audio, config: BaseNetworkConfig) -> str | None:
     return (
         f"The pitch leaves the model's range of {note_name(config.low_midi)} to "
         f"{note_name(config.high_midi)} from {first.start_s:.1f} to {first.end_s:.1f} s (near "
-        f"{note_name(first.pitch_midi)}){others}. Notes there may be missing or in another octave."
+        f"{note_name(first.pitch_midi)}){others}. If that is the voice, its notes there may be "
+        "missing or in another octave."
     )

@@ -37,9 +37,7 @@ def voices_finding(histogram: PitchHistogram | None) -> str:
         return ""
     (low_hz, low), *others = medians
     span = " to ".join(dict.fromkeys(f"{others[end][0]:.0f}" for end in (0, -1)))
-    return (
-        f"The lowest voice is {low}, with a median pitch near {low_hz:.0f} Hz against {span} Hz."
-    )
+    return f"Median pitch is lowest for {low}, near {low_hz:.0f} Hz against {span} Hz."
 
 
 def deficit_table(deficits: Deficits) -> pd.DataFrame:

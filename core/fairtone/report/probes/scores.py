@@ -9,6 +9,7 @@ from fairtone.frontends import LABELS
 from fairtone.report.estimates import estimate_json, percent, points
 from fairtone.studies.probes.intervals import SNR_DB, IntervalTest
 from fairtone.studies.scores import MEL, Scores, SystemScores
+from fairtone.wording import listed
 
 MEASURE_NOTE = (
     "ABX measures distances between features, and chance is 50%. LEAF and SincNet are untrained "
@@ -37,7 +38,9 @@ def ranking(scores: Scores) -> str:
         return f"{LABELS[best]} scores {score:.1%}."
     if len({round(other.overall.value, 9) for other in scores.values()}) == 1:
         return f"every front-end scores {score:.1%}."
-    text = f"{LABELS[best]} scores highest, {score:.1%}"
+    tied = [n for n in scores if n != best and f"{scores[n].overall.value:.1%}" == f"{score:.1%}"]
+    level = f" (level with {listed([LABELS[name] for name in tied])})" if tied else ""
+    text = f"{LABELS[best]} scores highest{level}, {score:.1%}"
     if lead is None:
         return f"{text}."
     doubt = "" if lead.is_significant else ", which could be chance"
