@@ -11,6 +11,7 @@ from fairtone.io.folders import bundled
 from fairtone.report.cultures.overview import recommendation
 from fairtone.report.cultures.trained_claims import trained_claims
 from fairtone.report.cultures.verdicts import NOT_MEASURED
+from fairtone.report.probes.scores import ranking
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.claims import claim_list
 from fairtone.studies.recognition.catalogue import benchmarks
@@ -75,6 +76,13 @@ def test_the_advice_follows_the_errors(tones, segments, advice):
 
     low_voices = {"mel": 0.3, "cqt": 0.8, "dual": 0.7}
     assert recommendation(scores(*tones), scores(*segments), low_voices).startswith(advice)
+
+
+def test_front_ends_that_tie_for_the_lead_are_all_named():
+    clips = read_grouping(pd.DataFrame({"voice": ["one"] * 4}), "voice")
+    shares = {"mel": 0.5, "cqt": 0.9, "dual": 0.9001}
+    scores = score_runs({name: {0: np.full(4, share)} for name, share in shares.items()}, clips)
+    assert ranking(scores).startswith("Dual scores highest (level with CQT), 90.0%")
 
 
 def test_a_city_of_hard_scenes_is_not_blamed_for_them(monkeypatch):

@@ -103,21 +103,29 @@ class Transcriber:
         self.content_classifier: ContentClassifier | None = None
 
     def __call__(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Notes:
-        return self.transcription(audio, attributes).notes(self.thresholds)
+        return self.transcription(audio, attributes, with_content=False).notes(self.thresholds)
 
     def transcription(
-        self, audio: Audio, attributes: Mapping[str, str] | None = None
+        self,
+        audio: Audio,
+        attributes: Mapping[str, str] | None = None,
+        *,
+        with_content: bool = True,
     ) -> Transcription:
         if not self.adapter:
-            return Transcription(self.frames(audio, attributes))
+            return Transcription(self.frames_of_batch([audio], attributes, with_content)[0])
         adapted = self.adapter(audio)
-        return Transcription(self.frames(adapted.audio, attributes), adapted.restore)
+        [frames] = self.frames_of_batch([adapted.audio], attributes, with_content)
+        return Transcription(frames, adapted.restore)
 
     def frames(self, audio: Audio, attributes: Mapping[str, str] | None = None) -> Frames:
         return self.frames_of_batch([audio], attributes)[0]
 
     def frames_of_batch(
-        self, batch: Sequence[Audio], attributes: Mapping[str, str] | None = None
+        self,
+        batch: Sequence[Audio],
+        attributes: Mapping[str, str] | None = None,
+        with_content: bool = False,
     ) -> list[Frames]:
         """Return each recording's frames.
 
@@ -140,14 +148,15 @@ class Transcriber:
                 parts.append(np.zeros(0))
         group = network.heads.number(attributes or {})
         chunks.sort(key=lambda chunk: -len(chunk.samples))
+        classifier = self.content_classifier if with_content else None
         is_cpu = network.head.weight.is_cpu
         size, most = (1, network.cpu_chunks) if is_cpu else (network.gpu_chunks, 1)
         batches = [chunks[first : first + size] for first in range(0, len(chunks), size)]
-        results = on_cores(lambda some: self._run(some, group), batches, most)
+        results = on_cores(lambda some: self._run(some, group, classifier), batches, most)
         for fields, chunk in zip(chain.from_iterable(results), chunks, strict=True):
             # A worker's own array would keep the large free blocks around it from being reused.
             chunk.parts[chunk.place] = fields[:, chunk.kept].copy()
-        return [self._frames(np.concatenate(parts, axis=1)) for parts in outputs]
+        return [_frames(np.concatenate(parts, axis=1), bool(classifier)) for parts in outputs]
 
     def save(self, folder: Path) -> None:
         network = self.network
@@ -161,13 +170,6 @@ class Transcriber:
             "architecture": network.architecture,
         }
         write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, config)
-
-    def _frames(self, fields: np.ndarray) -> Frames:
-        if self.content_classifier and len(fields) > _COMMON_FIELDS:
-            return replace(
-                Frames(*fields[:_COMMON_FIELDS]), content_logits=fields[_COMMON_FIELDS:]
-            )
-        return Frames(*fields)
 
     def _chunks(self, count: int) -> Iterator[tuple[slice, slice]]:
         """Yield the frames that each chunk hears, and which of those it is there to compute."""
@@ -183,7 +185,9 @@ class Transcriber:
             yield slice(first, end + context), slice(start - first, end - first)
 
     @torch.inference_mode()
-    def _run(self, chunks: list[_Chunk], group: int) -> np.ndarray:
+    def _run(
+        self, chunks: list[_Chunk], group: int, classifier: ContentClassifier | None
+    ) -> np.ndarray:
         """Return the fields of `Frames`, (chunks, fields, frames)."""
         network, device = self.network, self.network.head.weight.device
         scaled = (chunk.samples / chunk.level for chunk in chunks)
@@ -192,10 +196,16 @@ class Transcriber:
         )
         logits = network.logits(encoded.features, torch.full((len(chunks),), group, device=device))
         outputs = network.frames(encoded, logits)
-        if self.content_classifier:
-            content_logits = self.content_classifier(content_features(encoded))
+        if classifier:
+            content_logits = classifier(content_features(encoded))
             outputs = torch.cat([outputs, content_logits.movedim(-1, 0)])
         return outputs.transpose(0, 1).cpu().numpy()
+
+
+def _frames(fields: np.ndarray, has_content: bool) -> Frames:
+    if has_content and len(fields) > _COMMON_FIELDS:
+        return replace(Frames(*fields[:_COMMON_FIELDS]), content_logits=fields[_COMMON_FIELDS:])
+    return Frames(*fields)
 
 
 def load_transcriber(model: str | Path = DEFAULT_MODEL) -> Transcriber:
