@@ -4,6 +4,7 @@ Processes share a batch. Each loss is a process's part of the mean over the whol
 gradients are summed, so the result does not depend on how many there are.
 """
 
+import atexit
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import timedelta
@@ -51,6 +52,9 @@ class Device(OneProcess):
         self.name = available_devices()[kind]
         self.processes: int = self._accelerator.num_processes
         self.is_main: bool = self._accelerator.is_main_process
+        if kind == "cpu" and self.processes > 1:
+            # Gloo's threads abort the process if they are still running when Python shuts down.
+            atexit.register(self._accelerator.state.destroy_process_group)
         self.precision: str = compute.precision
         if self.precision == "auto":
             self.precision = "bf16" if _has_fast_bf16(kind) else "fp32"
