@@ -1,3 +1,4 @@
+import re
 import tomllib
 from dataclasses import astuple
 
@@ -33,14 +34,19 @@ def test_a_bundled_recipe_is_valid_and_survives_being_resolved(name):
         ("fairtone-notes-solo", "fairtone-notes-full"),
     ],
 )
-def test_a_bundled_model_comes_from_a_bundled_recipe(model, recipe):
-    def settings(path):
-        return read_plan(path)[0].recipe.model_dump(
+def test_a_bundled_model_comes_from_a_bundled_recipe_with_its_cards_settings(model, recipe):
+    folder = bundled("pretrained") / model
+    given = re.findall(r"--set (\S+)", (folder / "README.md").read_text(encoding="utf-8"))
+
+    def settings(path, *changes):
+        # The model stands in for the narrowed one that it was trained from, which does not ship.
+        changes = [change.replace("NARROWED", model) for change in changes]
+        return read_plan(path, (), changes)[0].recipe.model_dump(
             exclude={"corpora_folder", "compute", "description"}
         )
 
-    shipped = bundled("pretrained") / model / "recipe.toml"
-    assert settings(shipped) == settings(recipe)
+    start = [change for change in given if change.startswith("init=")]
+    assert settings(folder / "recipe.toml", *start) == settings(recipe, *given)
 
 
 @pytest.mark.parametrize(

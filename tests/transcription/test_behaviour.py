@@ -44,8 +44,8 @@ def test_a_legato_semitone_splits(pitch_midi):
     assert_notes(fairtone.transcribe(melody(steps, 3)), steps)
 
 
-# The default model takes a brief, steady leap for an instrument, as its card says.
-@pytest.mark.parametrize(("model", "vibrato_cents"), [(SOLO_MODEL, 0), (DEFAULT_MODEL, 50)])
+@pytest.mark.parametrize("model", [SOLO_MODEL, DEFAULT_MODEL])
+@pytest.mark.parametrize("vibrato_cents", [0, 50])
 def test_an_octave_leap_is_not_smoothed_away(model, vibrato_cents):
     leap = [(0.3, 1.3, 50), (1.3, 1.55, 62), (1.55, 2.6, 50)]
     assert_notes(fairtone.transcribe(melody(leap, 3, vibrato_cents=vibrato_cents), model), leap)
