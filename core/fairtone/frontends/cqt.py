@@ -30,9 +30,9 @@ _SKIRT_CYCLES = 12
 _FLAT_CYCLES = 3
 # Kernels under this many hops long are applied directly.
 _SHORT_HOPS = 1.6
-_GROUP_BANDS = 12
-# The lowest filters span so few rows that one product for all of them is quickest.
-_LOW_GROUP_ROWS = 7
+_GROUP_BANDS = 20
+# The lowest filters span so few rows that it is quickest to add those up one by one.
+_FEW_ROWS = 2
 _BLOCK_KERNELS = 6
 _PIECE_FRAMES = 4096
 
@@ -98,8 +98,9 @@ class Cqt(Frontend):
         long_bands = max(1, int(np.sum(self._lengths >= _SHORT_HOPS * self.grid.hop_samples)))
         flat_hz = self._center_hz[long_bands - 1] * (1 + _FLAT_CYCLES / cycles)
         self._decimator = Decimator(max(flat_hz, 2 / 3 * reach_hz[long_bands - 1]), self.grid)
-        low_bands = max(1, int(np.sum(reach_hz * self.grid.hop_s <= _LOW_GROUP_ROWS)))
-        for first, end in pairwise([0, *range(low_bands, long_bands, _GROUP_BANDS), long_bands]):
+        low_bands = int(np.sum(reach_hz * self.grid.hop_s <= _FEW_ROWS))
+        edges = {0, *range(low_bands, long_bands, _GROUP_BANDS), long_bands}
+        for first, end in pairwise(sorted(edges)):
             self._add_group(range(first, end))
         self._add_short_kernels(range(long_bands, bands))
 
@@ -136,9 +137,10 @@ class Cqt(Frontend):
         end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
         spectra = torch.fft.fft(self._kernels(bands, hop * self._columns), norm="forward")
         rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj()
+        axes = (1, 0, 2) if end - first <= _FEW_ROWS else (2, 1, 0)
         # The table holds real pairs, because casting a module to a real type drops imaginary
         # parts.
-        table = torch.view_as_real(rows.permute(2, 1, 0).resolve_conj())
+        table = torch.view_as_real(rows.permute(*axes).resolve_conj())
         self._register_constant(f"_spectra_{len(self._rows)}", table.numpy())
         self._rows.append((first, end))
 
@@ -165,12 +167,17 @@ class Cqt(Frontend):
             pieces = self._decimator(segment).unfold(1, columns * low_hop, blocks.frames * low_hop)
             clips, count, _ = pieces.shape
             spectra = spectrum_between(pieces, lowest * columns, highest * columns)
-            folded = spectra.unflatten(1, (-1, columns)).mT.contiguous().transpose(0, 1)
+            rows = spectra.unflatten(1, (-1, columns))
+            folded = rows.mT.contiguous().transpose(0, 1)
             groups = []
             for (first, end), table in zip(self._rows, tables, strict=True):
-                product = folded[..., first - lowest : end - lowest] @ table
-                product = product[:, : clips * count]
-                outputs = torch.fft.ifft(product.permute(1, 2, 0), norm="forward")
+                if end - first <= _FEW_ROWS:
+                    product = rows[:, first - lowest, None] * table[0]
+                    for row in range(1, end - first):
+                        product.addcmul_(rows[:, first - lowest + row, None], table[row])
+                else:
+                    product = (folded[..., first - lowest : end - lowest] @ table).permute(1, 2, 0)
+                outputs = torch.fft.ifft(product[: clips * count], norm="forward")
                 squares = torch.view_as_real(outputs).square_()[:, :, margin : columns - margin]
                 energies = squares[..., 0] + squares[..., 1]
                 groups.append(energies.unflatten(0, (clips, count)).transpose(1, 2))
