@@ -10,10 +10,8 @@ import sys
 import tempfile
 import time
 import timeit
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -68,34 +66,26 @@ def time_command(path: Path) -> None:
             "Importing torch": ["-c", "import torch"],
             "The command, on one clip": ["-m", "fairtone", "transcribe", path, "--out", folder],
         }.items():
-            run = partial(
-                subprocess.run, [sys.executable, *arguments], capture_output=True, check=True
-            )
+            run = partial(run_python, *arguments)
             print(f"{name}: {min(timeit.repeat(run, number=1, repeat=ROUNDS)):.1f} s")
 
 
 def compare_lengths(clips: list[Audio]) -> None:
     singing, rate_hz = np.concatenate([clip.samples for clip in clips]), clips[0].sample_rate_hz
-    seconds = {}
+    unit_bytes = 1 if sys.platform == "darwin" else 1024
     with tempfile.TemporaryDirectory() as folder:
         for minutes in (6, 60):
             path = Path(folder) / f"{minutes}.wav"
             soundfile.write(path, np.resize(singing, minutes * 60 * rate_hz), rate_hz)
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                seconds[minutes], peak_gb = fresh.submit(time_file, path, clips[0]).result()
-            print(
-                f"A file of {minutes} minutes: {seconds[minutes]:.1f} s, {peak_gb:.2f} GB at most"
-            )
-    print(f"The hour takes {seconds[60] / seconds[6]:.1f} times as long.")
+            started = time.perf_counter()
+            run_python("-m", "fairtone", "transcribe", path, "--out", folder)
+            seconds = time.perf_counter() - started
+            peak_gb = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit_bytes / 1e9
+            print(f"The command, on {minutes} minutes: {seconds:.1f} s, {peak_gb:.2f} GB at most")
 
 
-def time_file(path: Path, warm_up: Audio) -> tuple[float, float]:
-    fairtone.transcribe(warm_up)
-    started = time.perf_counter()
-    fairtone.transcribe(path)
-    unit_bytes = 1 if sys.platform == "darwin" else 1024
-    peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit_bytes
-    return time.perf_counter() - started, peak_bytes / 1e9
+def run_python(*arguments: str | Path) -> None:
+    subprocess.run([sys.executable, *arguments], capture_output=True, check=True)
 
 
 if __name__ == "__main__":

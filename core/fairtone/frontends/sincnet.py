@@ -35,7 +35,7 @@ MIN_WIDTH_HZ = 50.0
 # The slice holds the filter to this far beyond each cut-off, then fades into the leak.
 _SKIRT_HZ = 100.0
 # The fade is wider for low filters, which lie beside a voice's strongest harmonics.
-_FADE_AT_HZ, _FADE_HZ = (300.0, 1000.0), (300.0, 80.0)
+_FADE_AT_HZ, _FADE_HZ = (200.0, 800.0), (300.0, 60.0)
 
 
 class SincNet(Frontend):

@@ -52,11 +52,13 @@ def leak_transform(
     def energies(frames: Tensor) -> Tensor:
         spectra = torch.fft.rfft(frames * window)
         cross = spectra[:, :-_HOPS_APART].conj() * spectra[:, _HOPS_APART:]
-        squares = torch.view_as_real(spectra).square()
+        parts = torch.view_as_real(spectra)
+        squares = parts.square() if parts.requires_grad else parts.square_()
         power = (squares[..., 0] + squares[..., 1]) @ power_weights
         inner, outer = power[:, 1:-2] + power[:, 2:-1], power[:, :-3] + power[:, 3:]
         both = inner.lerp_(outer, outer_share)
-        return both + torch.view_as_real(cross).flatten(2) @ cross_weights
+        # The cross term can make the sum slightly negative.
+        return (torch.view_as_real(cross).flatten(2) @ cross_weights).add_(both).relu_().mT
 
     def transform(segment: Tensor) -> Tensor:
         frame_count = (segment.shape[1] - blocks.samples) // hop + blocks.frames
@@ -65,7 +67,6 @@ def leak_transform(
         count = max(1, _PIECE_FRAMES // len(segment)) if segment.is_cpu else hop * size
         starts = range(0, frame_count, count)
         pieces = [energies(frames[:, at : at + count + _HOPS_APART]) for at in starts]
-        # The cross term can make the sum slightly negative.
-        return torch.cat(pieces, dim=1).clamp(min=0).mT
+        return torch.cat(pieces, dim=2)
 
     return transform
