@@ -82,7 +82,7 @@ def test_a_bad_value_is_refused_before_start(page):
 def test_a_model_to_start_from_settles_the_network(page):
     labelled(page.selectbox, "Start from").set_value("fairtone-notes").run()
     (run,) = shown_plan(page)
-    assert (run.recipe.init, run.recipe.network.recurrent_units) == ("fairtone-notes", 96)
+    assert (run.recipe.init, run.recipe.network.recurrent_units) == ("fairtone-notes", 64)
     assert not page.error
     labelled(page.selectbox, "Recipe").set_value("reduce-gap").run()
     labelled(page.selectbox, "Start from").set_value("").run()

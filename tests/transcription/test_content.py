@@ -34,9 +34,9 @@ def test_a_model_without_the_classifier_and_a_silent_recording_get_no_verdict():
     assert load_transcriber().transcription(Audio(np.zeros(99), RATE_HZ)).content is None
 
 
-def valid_clips(corpora, name):
+def valid_clips(corpora, name, count=20):
     clips = read_manifest(corpora / name).split("valid").clips
-    return [clips[place].load_audio() for place in evenly(len(clips), 20)]
+    return [clips[place].load_audio() for place in evenly(len(clips), count)]
 
 
 def mixed(voices, others):
@@ -47,12 +47,14 @@ def mixed(voices, others):
 
 def test_how_often_the_verdict_is_right_on_real_recordings(corpora):
     singers, backing = (valid_clips(corpora, name) for name in ("mir1k", "mir1k_backing"))
+    # Duets are the hardest, and the share of only 20 is uncertain by a tenth.
+    everyone = valid_clips(corpora, "mir1k", 96)
     for truth, recordings, least_share in (
         (ONE, singers, 0.95),
         (ONE, valid_clips(corpora, "qbsh"), 0.9),
         (ONE, mixed(singers, backing[::-1]), 0.9),
         (SPEECH, valid_clips(corpora, "speechocean"), 0.85),
-        (SEVERAL, mixed(singers, singers[10:] + singers[:10]), 0.6),
+        (SEVERAL, mixed(everyone, everyone[48:] + everyone[:48]), 0.6),
         (NONE, backing, 0.9),
     ):
         verdicts = [load_transcriber().transcription(audio).content for audio in recordings]
