@@ -1,3 +1,4 @@
+import gc
 import io
 import signal
 import tracemalloc
@@ -10,6 +11,7 @@ import soundfile
 from fairtone import Audio, InputError, load_audio, transcribe
 from fairtone.errors import InputWarning
 from fairtone.io.audio import resampled
+from fairtone.io.folders import bundled
 from signals import TUNE, encoded, melody
 from user_files import live_webm
 
@@ -260,3 +262,9 @@ def test_audio_built_by_a_program_is_resampled_or_refused():
     assert_is_the_tone(resampled(Audio(tone(44_100).astype(float), 44_100)))
     with pytest.raises(InputError, match="one channel"):
         resampled(Audio(np.zeros((2, 100)), 16_000))
+
+
+def test_decoding_leaves_no_resampler_behind():
+    gc.collect()
+    load_audio(bundled("assets") / "demo" / "audio" / "synthetic_alto1_1.flac")
+    assert not [found for found in gc.get_objects() if type(found) is av.filter.Graph]

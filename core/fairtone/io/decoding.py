@@ -1,5 +1,6 @@
 """A recording's sound as FFmpeg decodes it, and whether any of it is missing."""
 
+import gc
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
@@ -98,6 +99,9 @@ def resampled_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
         for frame in chain(alike, [None]):
             for block in resampler.resample(frame):
                 yield block.to_ndarray().reshape(block.samples, -1)
+        # Its filters refer to each other, so their buffers would pile up from file to file.
+        del resampler
+        gc.collect(1)
 
 
 def joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
