@@ -137,6 +137,7 @@ class Cqt(Frontend):
         end = min(math.ceil(np.max(center_rows + skirt_rows)), first + hop)
         spectra = torch.fft.fft(self._kernels(bands, hop * self._columns), norm="forward")
         rows = spectra.unflatten(1, (hop, -1))[:, torch.arange(first, end) % hop].conj()
+        # Few rows are stored as (rows, bands, columns), and the others as a matrix a column.
         axes = (1, 0, 2) if end - first <= _FEW_ROWS else (2, 1, 0)
         # The table holds real pairs, because casting a module to a real type drops imaginary
         # parts.
