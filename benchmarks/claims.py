@@ -2,7 +2,9 @@
 
 import argparse
 
-from fairtone.report.cultures.claims import claim_tables
+import pandas as pd
+
+from fairtone.report.cultures import VERDICTS, claim_tables
 from fairtone.studies.probes.stored import bundled_probes
 from fairtone.studies.recognition.catalogue import benchmarks
 from manual import ROOT, rewrite
@@ -15,6 +17,8 @@ def main() -> None:
     if parser.parse_args().write:
         rewrite(ROOT / "docs" / "results" / "claims.md")
         return
+    key = pd.DataFrame(VERDICTS.items(), columns=["Verdict", "Meaning"])
+    print_markdown(key, has_figures=False)
     for title, table in claim_tables(bundled_probes(), benchmarks()).items():
         print(f"{title}\n")
         print_markdown(table, has_figures=False)

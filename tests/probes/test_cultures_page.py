@@ -4,6 +4,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.io.runs import finished_runs
+from fairtone.report.cultures import VERDICTS
 from fairtone.studies.recognition.catalogue import benchmarks
 from fake_benchmarks import fake_speech_job
 from pages import labelled, open_page, show_view
@@ -47,7 +48,7 @@ def test_it_opens_with_real_tones_and_keeps_published_figures_apart(page):
 
 def test_every_stored_result_opens(page):
     page.toggle(key="cultures_published").set_value(True)
-    for tab, label in ("Tones", "Result"), ("Resolution", "Result"), ("Scores", "Study"):
+    for tab, label in ("Tones", "Measured on"), ("Resolution", "Measured on"), ("Scores", "Study"):
         show_tab(page, tab)
         for title in [o for b in page.selectbox if b.label == label for o in b.options]:
             box(page, label).select(title)
@@ -65,6 +66,14 @@ def test_the_claims_are_those_of_the_manual(page):
     assert rows and not stale, "Run python benchmarks/manual.py"
 
 
+def test_every_verdict_is_explained(page):
+    show_tab(page, "Claims")
+    given = {verdict for table in page.dataframe for verdict in table.value["Verdict"]}
+    assert set(", ".join(given).lower().split(", ")) <= set(
+        ", ".join(VERDICTS).lower().split(", ")
+    )
+
+
 def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     show_tab(page, "Tones")
     labelled(page.button, "Run ABX").click()
@@ -76,7 +85,7 @@ def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     show_tab(page, "Tones")
     labelled(page.button, "Run ABX").click()
     assert "Synthetic voices" in show_tab(page, "Tones")
-    assert box(page, "Result").value == "Yours: mine"
+    assert box(page, "Measured on").value == "Yours: mine"
     box(page, "Group by").select("register")
     assert "groups and gaps are over speakers" in show_tab(page, "Tones")
     page.radio(key="cultures_setting").set_value("Matched: 40 bands each")
@@ -85,15 +94,15 @@ def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     box(page, "Corpus").select("mine").run()
     labelled(page.button, "Measure").click()
     assert "model-labelled" in show_tab(page, "Resolution")
-    assert box(page, "Result").value == "Yours: mine"
+    assert box(page, "Measured on").value == "Yours: mine"
 
     reloaded = open_page("cultures", page.session_state["fairtone_browser"])
     show_tab(reloaded, "Tones")
-    box(reloaded, "Result").select("Yours: mine")
+    box(reloaded, "Measured on").select("Yours: mine")
     show_tab(reloaded, "Tones")
     assert "register" in box(reloaded, "Group by").options
     show_tab(stranger := open_page("cultures"), "Tones")
-    assert "Yours: mine" not in box(stranger, "Result").options
+    assert "Yours: mine" not in box(stranger, "Measured on").options
     assert box(page.switch_page("views/train/train.py").run(), "Corpus").value == library.DEMO_NAME
 
 

@@ -13,7 +13,7 @@ _CHARACTER_PX = 7
 
 def show_claims() -> None:
     say(f"The paper's claims, beside our measurements and your runs of its benchmarks. {KEY}")
-    show_small_print([f"{verdict}: {meaning}." for verdict, meaning in VERDICTS.items()])
+    show_small_print([f"{verdict}: {meaning}" for verdict, meaning in VERDICTS.items()])
     for number, (title, table) in enumerate(_tables(tuple(all_studies())).items(), start=1):
         st.subheader(title, anchor=False)
         # A narrow window would hide the last column.

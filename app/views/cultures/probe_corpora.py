@@ -48,7 +48,7 @@ def pick_probed(titles: list[str], kind: str) -> str:
     key = f"cultures_{kind}_result"
     if (finished := take_finished(kind)) and _YOURS + finished.title in titles:
         st.session_state[key] = _YOURS + finished.title
-    return st.selectbox("Result", titles, key=key, bind="query-params")
+    return st.selectbox("Measured on", titles, key=key, bind="query-params")
 
 
 def _offer(kind: str, label: str, matched: bool) -> None:

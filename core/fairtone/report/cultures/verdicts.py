@@ -12,15 +12,21 @@ KEY = (
     "figures are of other data, so a verdict on direction says more than one on size."
 )
 VERDICTS = {
-    "Agrees": "our interval holds the published figure and not zero; with no interval, within 2%",
-    "Smaller, Larger": "our figure has the published sign, and is smaller or larger",
-    "Opposite": "ours has the other sign, and its interval leaves out zero",
-    "No effect shown": "our interval holds zero, and not the published figure",
-    "Cannot tell": "our interval holds both",
-    "Ranks none, Ranks them": "the paper's bound is, or is not, the same for every front-end",
-    "No interval": "there is too little to test the claim on",
-    "No test of mel": "there is one front-end here, so a gap cannot be laid to it",
-    "With one seed": "the interval leaves out the luck of training",
+    "Agrees": "Our interval holds the published figure and not zero. A figure with no interval "
+    "agrees if it is within 2%.",
+    "Smaller, Larger": "Our figure has the published sign, and is smaller or larger.",
+    "Opposite": "Our figure has the other sign, and its interval leaves out zero.",
+    "No effect shown": "Our interval holds zero, and not the published figure.",
+    "Cannot tell": "Our interval holds both zero and the published figure.",
+    "Fewer errors, More errors, They help, They hinder": "The paper gives no figure, and our "
+    "interval leaves out zero.",
+    "Ranks none, Ranks them": "The paper's bound is, or is not, the same for every front-end.",
+    "No interval": "There is too little data to test the claim on.",
+    "No test of mel": "The gap is that of someone else's model, with one front-end, so it may "
+    "come from the training data.",
+    "For comparison": "The corpus is not tonal, so it is a control and not a test of the claim.",
+    "With one seed": "The interval leaves out the variation from one training run to the next.",
+    NOT_MEASURED: "We have no such result, or no data that could give one.",
 }
 
 
