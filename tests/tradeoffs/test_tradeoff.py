@@ -5,7 +5,8 @@ from scipy import stats
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.report.tradeoffs.findings import groups_finding, headline
+from fairtone.report.tradeoffs.findings import groups_finding, headline, narrowing_finding
+from fairtone.report.tradeoffs.tables import points_table
 from fairtone.stats import systems
 from fairtone.studies.tradeoffs.analysis import analyse, find_evaluation
 from fairtone.studies.tradeoffs.published import published_points
@@ -128,6 +129,21 @@ def test_levelling_down_is_told_from_lifting(female, male, kind):
     assert result.effect == kind
     is_named = groups_finding(result).startswith("Levelling down")
     assert is_named == (kind == systems.LEVELS_DOWN)
+
+
+def test_a_change_in_the_gap_that_could_be_chance_says_so():
+    rng = np.random.default_rng(0)
+    runs = [point(0.9, 0.6, noise=0.02, rng=rng, speakers=8)]
+    for strength, male in (1.0, 0.62), (2.0, 0.85), (3.0, 0.3):
+        runs.append(point(0.9, male, "ncal2", strength, noise=0.03, rng=rng, speakers=8))
+    analysis = analyse(read_sweep(runs))
+    slight = analysis.reported.results["NCAL 2, λ = 1"].fairness_change
+    assert slight.low < 0 < slight.value
+    effects = ["", "lifts the worst (could be chance)", "lifts the worst", "widens"]
+    assert list(points_table(analysis)["Gap"]) == effects
+    assert "2 of the 3 other settings. At 1 of them, that could be chance." in narrowing_finding(
+        analysis.reported
+    )
 
 
 def test_the_front_holds_the_points_that_nothing_beats_and_overshooting_earns_nothing():

@@ -3,7 +3,7 @@
 import re
 
 from fairtone.report.estimates import percent, points
-from fairtone.stats.systems import LEVELS_DOWN, LIFTS
+from fairtone.stats.systems import LEVELS_DOWN, LIFTS, UNCHANGED
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 from fairtone.studies.tradeoffs.sweep import ERROR_RATES, Evaluation
@@ -88,6 +88,13 @@ def baseline_finding(tradeoff: Tradeoff) -> str:
     )
 
 
+def effect_on_gap(result: PointScores) -> str:
+    """Name what a point does to the gap, with the doubt that its interval leaves."""
+    if result.effect == UNCHANGED or result.clearly_changes_gap:
+        return result.effect
+    return f"{result.effect} (could be chance)"
+
+
 def narrowing_finding(tradeoff: Tradeoff) -> str:
     """Count the points that narrow the gap, and name the one that narrows it most."""
     _, *others = tradeoff.results.values()
@@ -98,10 +105,13 @@ def narrowing_finding(tradeoff: Tradeoff) -> str:
     text = f"The gap is narrower at {len(narrower)} of the {len(others)} other settings"
     if down := sum(other.effect == LEVELS_DOWN for other in narrower):
         text += f", at {'all' if down == len(narrower) > 1 else down} of them by levelling down"
+    if doubtful := sum(not other.clearly_changes_gap for other in narrower):
+        which = "That" if doubtful == len(narrower) else f"At {doubtful} of them, that"
+        text += f". {which} could be chance"
     # It is named because it may cost so much that a close-up leaves it out.
     narrowest = min(narrower, key=lambda other: abs(other.fairness.value))
     return (
-        f"{text}. It is narrowest with {narrowest.point.name}, where overall "
+        f"{text}. The gap is narrowest with {narrowest.point.name}, where overall "
         f"{tradeoff.evaluation.metric} changes by {points(narrowest.utility_change.value)} points."
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairtone.report.estimates import estimate_json, interval, points
-from fairtone.report.tradeoffs.findings import fairness_meaning, unit
+from fairtone.report.tradeoffs.findings import effect_on_gap, fairness_meaning, unit
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
@@ -32,7 +32,7 @@ def points_table(analysis: Analysis, lift: str | None = None) -> pd.DataFrame:
             "Change in U": "" if result.is_baseline else points(result.utility_change),
             "Change in F": "" if result.is_baseline else points(result.fairness_change),
             **{f"{group} (%)": 100 * one.value for group, one in result.scores.groups.items()},
-            "Gap": "" if result.is_baseline else result.effect,
+            "Gap": "" if result.is_baseline else effect_on_gap(result),
             "Pareto": "yes" if result.point in front else "",
         }
         if probe := analysis.probes.get(name):

@@ -80,6 +80,11 @@ class PointScores:
     def effect(self) -> str:
         return self.scores.change.effect if self.scores.change else UNCHANGED
 
+    @property
+    def clearly_changes_gap(self) -> bool:
+        """F can change clearly while the gap does not, if the groups swap places."""
+        return self.scores.change is not None and self.scores.change.gap.is_significant
+
 
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
