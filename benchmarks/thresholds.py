@@ -1,4 +1,7 @@
-"""Score a transcriber's onset thresholds on singing that is in no test split, best first.
+"""Score a transcriber's thresholds on singing that is in no test split, best first.
+
+The onset thresholds are scored by COn. The activity threshold ends a note, so it is scored by
+COnPOff, mostly on legato.
 
 No valid split has both notes and sung words. But each RAVDESS clip has seven syllables on seven
 notes, so there the count of notes is scored. The model must not have been trained on RAVDESS.
@@ -13,12 +16,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from endings import legato_sets
 from fairtone.corpus.cache import Example, cached_corpus
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.notes import Notes
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.decoding import decode
-from fairtone.models.transcription.transcriber import load_transcriber
+from fairtone.models.transcription.transcriber import Transcriber, load_transcriber
 from fairtone.tasks.note_metrics import note_scores
 from fairtone.training.notes.generated import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
@@ -26,7 +30,8 @@ from fairtone.training.scoring import audio_of
 from markdown_tables import print_markdown
 from mixes import BACKING, examples_of, over_backing
 
-ONSETS, CROWDINGS = (0.3, 0.4, 0.5, 0.6), (0.0, 0.3, 0.6)
+FOR_ONSETS = {"onset": (0.3, 0.4, 0.5, 0.6), "crowding": (0.0, 0.3, 0.6)}
+FOR_OFFSETS = {"active": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
 RAVDESS_NOTES = 7
 SYNTHETIC_CLIPS = 42
 
@@ -48,10 +53,37 @@ def held_out(corpora: Path) -> dict[str, list[Example]]:
     }
 
 
-def onset_f1(reference: Notes | None, found: Notes) -> float | None:
+def legato_and_solfege(corpora: Path) -> dict[str, list[Example]]:
+    sets = legato_sets(corpora, "valid") | {"SSVD": examples_of(corpora, "ssvd", "valid")}
+    backing = examples_of(corpora, BACKING, "valid")
+    return sets | {
+        f"{name} over backing": list(over_backing(sets[name], backing)) for name in sets
+    }
+
+
+def f1(reference: Notes | None, found: Notes, metric: str) -> float | None:
     if reference is None:
         return 2 * min(len(found), RAVDESS_NOTES) / (len(found) + RAVDESS_NOTES)
-    return note_scores(reference, found)["COn"]
+    return note_scores(reference, found)[metric]
+
+
+def ranked(
+    transcriber: Transcriber,
+    sets: dict[str, list[Example]],
+    candidates: dict[str, tuple[float, ...]],
+    metric: str,
+) -> pd.DataFrame:
+    rows = []
+    for name, examples in sets.items():
+        for example in examples:
+            frames = transcriber.frames(audio_of(example))
+            for values in product(*candidates.values()):
+                setting = dict(zip(candidates, values, strict=True))
+                found = decode(frames, replace(transcriber.thresholds, **setting))
+                rows.append({**setting, name: f1(example.notes, found, metric)})
+    table = 100 * pd.DataFrame(rows).groupby(list(candidates)).mean()
+    table["Mean"] = table.mean(axis=1)
+    return table.sort_values("Mean", ascending=False).round(2).reset_index()
 
 
 def main() -> None:
@@ -59,17 +91,9 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, help="folder of the corpora")
     parser.add_argument("--model", default=DEFAULT_MODEL)
     arguments = parser.parse_args()
-    transcriber, rows = load_transcriber(arguments.model), []
-    for name, examples in held_out(arguments.corpora).items():
-        for example in examples:
-            frames = transcriber.frames(audio_of(example))
-            for onset, crowding in product(ONSETS, CROWDINGS):
-                thresholds = replace(transcriber.thresholds, onset=onset, crowding=crowding)
-                f1 = onset_f1(example.notes, decode(frames, thresholds))
-                rows.append({"onset": onset, "crowding": crowding, name: f1})
-    table = 100 * pd.DataFrame(rows).groupby(["onset", "crowding"]).mean()
-    table["Mean"] = table.mean(axis=1)
-    print_markdown(table.sort_values("Mean", ascending=False).round(2).reset_index())
+    transcriber, corpora = load_transcriber(arguments.model), arguments.corpora
+    print_markdown(ranked(transcriber, held_out(corpora), FOR_ONSETS, "COn"))
+    print_markdown(ranked(transcriber, legato_and_solfege(corpora), FOR_OFFSETS, "COnPOff"))
 
 
 if __name__ == "__main__":
