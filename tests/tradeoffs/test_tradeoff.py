@@ -141,9 +141,8 @@ def test_a_change_in_the_gap_that_could_be_chance_says_so():
     assert slight.low < 0 < slight.value
     effects = ["", "lifts the worst (could be chance)", "lifts the worst", "widens"]
     assert list(points_table(analysis)["Gap"]) == effects
-    assert "2 of the 3 other settings. At 1 of them, that could be chance." in narrowing_finding(
-        analysis.reported
-    )
+    finding = narrowing_finding(analysis.reported)
+    assert "2 of the 3 other settings. The narrowing could be chance at 1 of the 2." in finding
 
 
 def test_the_front_holds_the_points_that_nothing_beats_and_overshooting_earns_nothing():

@@ -50,7 +50,8 @@ def _show_points(analysis: Analysis, view: View) -> None:
     tradeoff = analysis.reported
     if narrowing := narrowing_finding(tradeoff):
         say(narrowing)
-    st.caption(plain(f"{evaluation_title(tradeoff.evaluation)}. {points_key(tradeoff)}"))
+    measured = f"The metric is {evaluation_title(tradeoff.evaluation)}."
+    st.caption(plain(f"{measured} {points_key(tradeoff)}"))
     _show_rows(points_table(analysis, view.lift), "tradeoff-points.csv")
 
 

@@ -106,8 +106,8 @@ def narrowing_finding(tradeoff: Tradeoff) -> str:
     if down := sum(other.effect == LEVELS_DOWN for other in narrower):
         text += f", at {'all' if down == len(narrower) > 1 else down} of them by levelling down"
     if doubtful := sum(not other.clearly_changes_gap for other in narrower):
-        which = "That" if doubtful == len(narrower) else f"At {doubtful} of them, that"
-        text += f". {which} could be chance"
+        where = "" if doubtful == len(narrower) else f" at {doubtful} of the {len(narrower)}"
+        text += f". The narrowing could be chance{where}"
     # It is named because it may cost so much that a close-up leaves it out.
     narrowest = min(narrower, key=lambda other: abs(other.fairness.value))
     return (
