@@ -5,6 +5,7 @@ nothing, and prints the stored results.
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from fairtone.corpus.manifest import read_manifest
@@ -19,6 +20,7 @@ from fairtone.studies.scores import Scores
 from markdown_tables import print_markdown
 
 SETTINGS = (False, True)
+HELD_OUT = "mandarin_syllables_test"
 # Each corpus: its credit, its confounds, and the columns by which its pitch is counted.
 CORPORA = {
     "mandarin_syllables": (
@@ -55,8 +57,25 @@ def main() -> None:
 
 
 def measure(corpora: Path) -> StoredProbes:
+    measured = {name: measure_corpus(corpora / name) for name in CORPORA}
+    mandarin = measured["mandarin_syllables"]
+    held_out = read_manifest(corpora / "mandarin_syllables").split("test")
+    measured[HELD_OUT] = StoredCorpus(
+        f"The test split of {mandarin.source}",
+        f"{mandarin.confounds} Dual was not tuned on these.",
+        {},
+        [
+            run
+            for matched in SETTINGS
+            for run in run_abx(held_out, [AbxTask("tone")], list(LABELS), matched=matched)
+        ],
+    )
+    caveat = (
+        f"Dual was tuned on most of them, and {HELD_OUT} holds those that it was not tuned on."
+    )
+    measured["mandarin_syllables"] = replace(mandarin, confounds=f"{mandarin.confounds} {caveat}")
     return StoredProbes(
-        {name: measure_corpus(corpora / name) for name in CORPORA},
+        measured,
         [run_intervals(list(LABELS), matched=matched) for matched in SETTINGS],
         "python benchmarks/probes.py CORPORA --store assets/probes",
     )
@@ -82,7 +101,9 @@ def print_tables(stored: StoredProbes) -> None:
     print_markdown(overview_table(syllable_tests(mandarin)))
     print("Mandarin tones, by voice\n")
     tones = syllable_tests(mandarin)["Tones"]
-    print_markdown(group_table(tones).join(frontend_table(tones)["Gap against mel's"]))
+    held_out = group_table(syllable_tests(stored.corpora[HELD_OUT])["Tones"])["liu"]
+    table = group_table(tones).join(frontend_table(tones)["Gap against mel's"])
+    print_markdown(table.join(held_out.rename("liu, test split")))
     print("Cantonese\n")
     print_markdown(overview_table(syllable_tests(cantonese)))
 

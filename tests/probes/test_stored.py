@@ -35,11 +35,12 @@ def test_bundled_results_are_whole_and_hold_only_speakers_and_numbers():
         assert list(stored.interval_test(matched).trials)[3:] == list(LABELS)
         for name, tasks in (
             ("mandarin_syllables", ALL_TASKS),
+            ("mandarin_syllables_test", [AbxTask("tone")]),
             ("cantonese_syllables", ALL_TASKS[:3]),
         ):
             for task in tasks:
                 assert list(stored.corpora[name].run(task, matched).right) == list(LABELS)
-    for path in (bundled("assets") / "probes").glob("*_syllables-*.csv"):
+    for path in (bundled("assets") / "probes").glob("*_syllables*.csv"):
         for line in path.read_text().splitlines()[1:]:
             assert re.fullmatch(r"(liu|lo|wang|jyutnet)(,[\d.]+)+", line)
 

@@ -45,7 +45,7 @@ _GAP_KEY = "The gap lies between the best and the worst {}. In brackets are 95% 
 def show_abx(matched: bool, published: bool) -> None:
     corpora = {title: corpus for title, corpus in probed_corpora().items() if corpus.runs}
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    result_column, task_column, group_column = (row.container(width=px) for px in (250, 260, 150))
+    result_column, task_column, group_column = (row.container(width=px) for px in (290, 260, 150))
     with row.popover("Your corpus", icon=":material/play_arrow:"):
         probe_corpora.offer_abx(matched)
     with result_column:
