@@ -5,7 +5,6 @@ nothing, and prints the stored results.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from fairtone.corpus.manifest import read_manifest
@@ -20,14 +19,18 @@ from fairtone.studies.scores import Scores
 from markdown_tables import print_markdown
 
 SETTINGS = (False, True)
-HELD_OUT = "mandarin_syllables_test"
+MANDARIN_TEST = "mandarin_syllables_test"
+MANDARIN_CONFOUNDS = (
+    "There is one low voice (liu) and two high ones, each with its own microphone, so pitch, "
+    "speaker and recording cannot be told apart. The syllables are read one at a time."
+)
 # Each corpus: its credit, its confounds, and the columns by which its pitch is counted.
 CORPORA = {
     "mandarin_syllables": (
         "138 Mandarin syllables in 4 tones by 3 voices, as 16 kHz Opus. From gcin-voice (Edward "
         "Liu, GPL-3 or LGPL-3; Chu Lo, CC BY 3.0) and audio-cmn (Wang Chen, CC BY-SA 3.0).",
-        "There is one low voice (liu) and two high ones, each with its own microphone, so pitch, "
-        "speaker and recording cannot be told apart. The syllables are read one at a time.",
+        f"{MANDARIN_CONFOUNDS} Dual was tuned on most of them, and {MANDARIN_TEST} holds those "
+        "that it was not tuned on.",
         ["speaker"],
     ),
     "cantonese_syllables": (
@@ -57,25 +60,9 @@ def main() -> None:
 
 
 def measure(corpora: Path) -> StoredProbes:
-    measured = {name: measure_corpus(corpora / name) for name in CORPORA}
-    mandarin = measured["mandarin_syllables"]
-    held_out = read_manifest(corpora / "mandarin_syllables").split("test")
-    measured[HELD_OUT] = StoredCorpus(
-        f"The test split of {mandarin.source}",
-        f"{mandarin.confounds} Dual was not tuned on these.",
-        {},
-        [
-            run
-            for matched in SETTINGS
-            for run in run_abx(held_out, [AbxTask("tone")], list(LABELS), matched=matched)
-        ],
-    )
-    caveat = (
-        f"Dual was tuned on most of them, and {HELD_OUT} holds those that it was not tuned on."
-    )
-    measured["mandarin_syllables"] = replace(mandarin, confounds=f"{mandarin.confounds} {caveat}")
     return StoredProbes(
-        measured,
+        {name: measure_corpus(corpora / name) for name in CORPORA}
+        | {MANDARIN_TEST: measure_test_tones(corpora / "mandarin_syllables")},
         [run_intervals(list(LABELS), matched=matched) for matched in SETTINGS],
         "python benchmarks/probes.py CORPORA --store assets/probes",
     )
@@ -95,13 +82,23 @@ def measure_corpus(folder: Path) -> StoredCorpus:
     return StoredCorpus(source, confounds, pitch, runs)
 
 
+def measure_test_tones(folder: Path) -> StoredCorpus:
+    """Run tone ABX on the Mandarin test split, the only syllables that dual was not tuned on."""
+    corpus, runs = read_manifest(folder).split("test"), []
+    for matched in SETTINGS:
+        runs += run_abx(corpus, [AbxTask("tone")], list(LABELS), matched=matched)
+    source, *_ = CORPORA[folder.name]
+    confounds = f"{MANDARIN_CONFOUNDS} Dual was not tuned on these."
+    return StoredCorpus(f"The test split of {source}", confounds, {}, runs)
+
+
 def print_tables(stored: StoredProbes) -> None:
     mandarin, cantonese = (stored.corpora[f"{n}_syllables"] for n in ("mandarin", "cantonese"))
     print("Mandarin\n")
     print_markdown(overview_table(syllable_tests(mandarin)))
     print("Mandarin tones, by voice\n")
     tones = syllable_tests(mandarin)["Tones"]
-    held_out = group_table(syllable_tests(stored.corpora[HELD_OUT])["Tones"])["liu"]
+    held_out = group_table(syllable_tests(stored.corpora[MANDARIN_TEST])["Tones"])["liu"]
     table = group_table(tones).join(frontend_table(tones)["Gap against mel's"])
     print_markdown(table.join(held_out.rename("liu, test split")))
     print("Cantonese\n")

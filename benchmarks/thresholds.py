@@ -30,8 +30,8 @@ from fairtone.training.scoring import audio_of
 from markdown_tables import print_markdown
 from mixes import BACKING, examples_of, over_backing
 
-FOR_ONSETS = {"onset": (0.3, 0.4, 0.5, 0.6), "crowding": (0.0, 0.3, 0.6)}
-FOR_OFFSETS = {"active": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
+ONSET_CANDIDATES = {"onset": (0.3, 0.4, 0.5, 0.6), "crowding": (0.0, 0.3, 0.6)}
+OFFSET_CANDIDATES = {"active": (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
 RAVDESS_NOTES = 7
 SYNTHETIC_CLIPS = 42
 
@@ -67,7 +67,7 @@ def f1(reference: Notes | None, found: Notes, metric: str) -> float | None:
     return note_scores(reference, found)[metric]
 
 
-def ranked(
+def rank_thresholds(
     transcriber: Transcriber,
     sets: dict[str, list[Example]],
     candidates: dict[str, tuple[float, ...]],
@@ -92,8 +92,10 @@ def main() -> None:
     parser.add_argument("--model", default=DEFAULT_MODEL)
     arguments = parser.parse_args()
     transcriber, corpora = load_transcriber(arguments.model), arguments.corpora
-    print_markdown(ranked(transcriber, held_out(corpora), FOR_ONSETS, "COn"))
-    print_markdown(ranked(transcriber, legato_and_solfege(corpora), FOR_OFFSETS, "COnPOff"))
+    print_markdown(rank_thresholds(transcriber, held_out(corpora), ONSET_CANDIDATES, "COn"))
+    print_markdown(
+        rank_thresholds(transcriber, legato_and_solfege(corpora), OFFSET_CANDIDATES, "COnPOff")
+    )
 
 
 if __name__ == "__main__":
