@@ -128,7 +128,8 @@ def test_doubtful_numbers_are_refused(cells, options, message):
         (b"\xd0\xcf\x11\xe0rest", "is an old .xls workbook, or has a password"),
         (bytes(range(256)), "is not text"),
         (b"PAR1rest", "is not Parquet"),
-        (gzip.compress(b"a,b")[:-9], "truncated gzip"),
+        # The bytes name the test, so they must not hold the time: workers compare the names.
+        (gzip.compress(b"a,b", mtime=0)[:-9], "truncated gzip"),
         (b'{"a": 1}\n{"a": }\n', "line 2: this is not valid JSON"),
         (b'{"a": [1], "b": [1, 2]}', "is JSON, but no table"),
         (b'{"b": 1}\n', "has no 'a' column"),
