@@ -3,6 +3,7 @@ import pytest
 
 from fairtone import Audio, load_audio
 from fairtone.corpus.manifest import read_manifest
+from fairtone.interventions.psola import change_voice
 from fairtone.io.audio import encode_audio
 from fairtone.models.transcription.configs import HarmonicConfig, SslConfig
 from fairtone.models.transcription.out_of_range import out_of_range
@@ -33,6 +34,12 @@ def test_nor_are_silence_and_noise(sample_count):
         assert not out_of_range(Audio(samples, RATE_HZ), HarmonicConfig())
 
 
+def test_nor_is_the_period_that_a_chords_notes_have_in_common():
+    # A major triad on C3 repeats at about C1.
+    chord = sum(voice(np.full(RATE_HZ, pitch_midi)) for pitch_midi in (48, 51.86, 55.02))
+    assert not out_of_range(Audio(chord, RATE_HZ), HarmonicConfig())
+
+
 def test_the_warning_follows_the_models_own_range():
     soprano = melody([(0.52, 1, 86), (1.5, 2, 72), (2.5, 3, 88)], 4)
     assert range_warning(soprano, HarmonicConfig()) is None
@@ -52,3 +59,21 @@ def test_the_command_warns_and_still_writes(fairtone_command, tmp_path):
 def test_real_singing_raises_no_false_alarm(corpora):
     for clip in read_manifest(corpora / "ssvd").split("valid").clips:
         assert not out_of_range(load_audio(clip.audio), HarmonicConfig()), clip.name
+
+
+def test_accompaniment_seldom_raises_one(corpora):
+    backing, alarms = read_manifest(corpora / "mir1k_backing").split("valid"), []
+    for clip, voice_path in zip(backing.clips, backing.rows["voice"], strict=True):
+        sung = load_audio(corpora / "mir1k_backing" / voice_path).samples
+        played = np.resize(clip.load_audio().samples, len(sung))
+        mix = Audio(sung / sung.std() + played / played.std(), RATE_HZ)
+        alarms.append(bool(out_of_range(mix, HarmonicConfig())))
+    assert np.mean(alarms) < 0.05
+
+
+def test_real_voices_that_are_lowered_below_the_range_are_found(corpora):
+    singers = read_manifest(corpora / "qbsh").split("valid")
+    low_voices = singers.subset((singers.rows["register"] == "low").to_numpy())
+    for clip in low_voices.clips[::6]:
+        lowered = change_voice(clip.load_audio(), semitones=-18)
+        assert out_of_range(lowered, SslConfig()), clip.name

@@ -13,7 +13,7 @@ from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.transcription.configs import BaseNetworkConfig
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.pitch import hz_to_midi
+from fairtone.pitch import hz_to_midi, midi_to_hz
 
 _GRID = FrameGrid(SAMPLE_RATE_HZ, 1024)
 _WINDOW_SAMPLES = 2048
@@ -27,6 +27,9 @@ _QUIET_LEVEL_SHARE = 0.2
 # Any periodic sound above the piano's top note is the whistle of an 's'.
 _HIGHEST_MIDI = 108.5
 _MIN_FRAMES = 3
+_COMPARED_HARMONICS = 20
+# Between a chord's usual 0.25 and a low voice's 0.6, in the train splits of MIR-1K and QBSH.
+_MIN_NEIGHBOUR_RATIO = 0.4
 _FRAMES_AT_ONCE = 64
 
 
@@ -39,15 +42,37 @@ class OutOfRange:
 
 def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
     """Return each stretch of about 0.2 s or more whose pitch is outside the model's range."""
-    pitch_midi = _clear_pitch(resampled(audio).samples)
+    samples = resampled(audio).samples
+    pitch_midi = _clear_pitch(samples)
+    is_low = pitch_midi < config.low_midi - 0.5
     is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
     found = []
-    for is_outside in (pitch_midi < config.low_midi - 0.5, is_high):
+    for is_outside in (is_low, is_high):
         for start, end in np.flatnonzero(np.diff(np.pad(is_outside, 1))).reshape(-1, 2).tolist():
-            if end - start >= _MIN_FRAMES:
-                held_midi = float(np.median(pitch_midi[start:end]))
-                found.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
+            if end - start < _MIN_FRAMES:
+                continue
+            if is_low[start] and _is_chord(samples, pitch_midi, range(start, end)):
+                continue
+            held_midi = float(np.median(pitch_midi[start:end]))
+            found.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
     return sorted(found, key=lambda stretch: stretch.start_s)
+
+
+def _is_chord(samples: np.ndarray, pitch_midi: np.ndarray, frames: range) -> bool:
+    """Tell a low voice from the long period that the notes of a chord have in common.
+
+    A voice has every harmonic of its period, each about as strong as the next. A chord has few.
+    """
+    ratios, half = [], _WINDOW_SAMPLES // 2
+    bins_hz = fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE_HZ)
+    for frame in frames:
+        center = frame * _GRID.hop_samples
+        piece = samples[max(center - half, 0) : center + half]
+        spectrum = np.abs(fft.rfft(piece * np.hanning(len(piece)), _FFT_SAMPLES))
+        harmonics_hz = midi_to_hz(pitch_midi[frame]) * np.arange(1, _COMPARED_HARMONICS + 1)
+        log_levels = np.log(np.interp(harmonics_hz, bins_hz, spectrum) + 1e-30)
+        ratios.append(np.exp(-np.median(np.abs(np.diff(log_levels)))))
+    return bool(np.median(ratios) < _MIN_NEIGHBOUR_RATIO)
 
 
 def _clear_pitch(samples: np.ndarray) -> np.ndarray:
