@@ -143,7 +143,7 @@ def _agreement_row(name: str, measure: str, found: accuracy.Agreement) -> Row:
 
 def store_costs(folder: Path, time_s: dict[str, float]) -> None:
     found = Costs(
-        {name: round(1000 * time_s[name], 1) for name in LABELS},
+        {name: round(1000 * time_s[name], 4) for name in LABELS},
         "Cost is a forward pass of the front-end alone over 8 × 5 s, on one idle CPU thread.",
         "OMP_NUM_THREADS=1 python benchmarks/frontends.py",
     )
