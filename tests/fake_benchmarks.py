@@ -29,15 +29,19 @@ def fake_run(job, task, frontend, seed, rows, answers, varied=None):
     )
 
 
-def fake_speech_job(job="speech", tonal_errors=None, seeds=(0, 1, 2)):
-    """Four languages of six speakers. A non-tonal clip is wrong one time in ten."""
-    rows = pd.DataFrame(
+def speech_rows():
+    """Four languages of six speakers."""
+    return pd.DataFrame(
         {"audio": f"{language}{clip}", "speaker": f"{language}{clip % 6}", "text": "a"}
         | {"language": language, "tonality": tonality}
         for language, tonality in LANGUAGES.items()
         for clip in range(120)
     )
-    rng = np.random.default_rng(0)
+
+
+def fake_speech_job(job="speech", tonal_errors=None, seeds=(0, 1, 2)):
+    """A non-tonal clip is wrong one time in ten."""
+    rows, rng = speech_rows(), np.random.default_rng(0)
     for frontend, tonal_error in (tonal_errors or {"mel": 0.5, "erb": 0.5, "leaf": 0.15}).items():
         for seed in seeds:
             is_wrong = rng.random(len(rows)) < np.where(rows.tonality == "tonal", tonal_error, 0.1)

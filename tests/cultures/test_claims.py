@@ -10,13 +10,13 @@ import pytest
 from fairtone.io.folders import bundled
 from fairtone.report.cultures.overview import recommendation
 from fairtone.report.cultures.trained_claims import trained_claims
-from fairtone.report.cultures.verdicts import NOT_MEASURED
+from fairtone.report.cultures.verdicts import NEEDS_TRAINING, NOT_MEASURED
 from fairtone.report.probes.scores import ranking
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.claims import claim_list
 from fairtone.studies.recognition.catalogue import benchmarks
 from fairtone.studies.scores import score_runs
-from fake_benchmarks import fake_speech_job
+from fake_benchmarks import fake_run, fake_speech_job, speech_rows
 
 
 def own_verdicts():
@@ -40,6 +40,25 @@ def test_a_gap_the_other_way_is_negative_and_one_seed_is_said():
     assert row.on.startswith("your benchmark-speech")
     assert float(row.measured.split()[0]) == pytest.approx(-8, abs=4)
     assert row.verdict.endswith(", with one seed")
+
+
+def test_a_recogniser_that_fails_everyone_tests_no_claim():
+    fake_speech_job("benchmark-speech", {"mel": 0.5, "leaf": 0.15}, seeds=[0])
+    rows = speech_rows()
+    fake_run("benchmark-speech", "text", "erb", 0, rows, [""] * len(rows))
+    found = own_verdicts()
+    assert found["ERB lowers the error in tonal speech"][0] == NEEDS_TRAINING
+    assert found["LEAF lowers the error in tonal speech"][0].endswith(", with one seed")
+
+
+def test_a_classifier_that_guesses_tests_no_claim():
+    rows = pd.DataFrame({"audio": list(map(str, range(80))), "label": list("ab" * 40)})
+    rows["tradition"] = np.repeat(["Western", "non-Western"], 40)
+    fake_run("benchmark-music", "classes", "mel", 0, rows, rows["label"].tolist())
+    fake_run("benchmark-music", "classes", "cqt", 0, rows, ["a"] * 80)
+    found = own_verdicts()
+    assert found["CQT raises F1 for Western music"][0] == NEEDS_TRAINING
+    assert found["Mel's F1 is higher for Western music"][0].endswith(", with one seed")
 
 
 def test_a_job_that_is_named_like_a_stored_study_fills_in_nothing():

@@ -113,6 +113,15 @@ def test_the_command(fairtone_command):
         assert (code, "Did you mean" in message) == (2, True)
 
 
+def test_the_command_warns_of_a_model_that_fails_everyone(fairtone_command):
+    rows = rows_of(4, accent=list("xxyy"))
+    fake_run("digits", "text", "mel", 0, rows, [""] * 4)
+    fake_run("digits", "text", "cqt", 0, rows, ["a"] * 4)
+    for flags in [], ["--json"]:
+        out = fairtone_command("benchmark", "digits", *flags)[1]
+        assert "or more with Mel. A model that fails everyone" in " ".join(out.split())
+
+
 def test_results_need_no_torch():
     code = "import sys, fairtone.report.cultures.tables; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -134,12 +134,25 @@ def notes(found: BenchmarkScores) -> Iterator[str]:
         yield "These runs have no test split, so the scores are on the valid one."
 
 
+def training_warnings(found: BenchmarkScores) -> list[str]:
+    """Warn of the models that need more training before their gaps mean anything."""
+    return list(
+        filter(None, [unlearned_warning(found), benchmark_chance_warning(found.benchmark)])
+    )
+
+
+def has_learned(found: BenchmarkScores, system: str) -> bool:
+    """A classifier has learned if it beats chance, and a recogniser unless it fails everyone."""
+    benchmark = found.benchmark
+    if benchmark.task != CLASSES:
+        return not _fails_everyone(found, system)
+    clips = benchmark.clips[benchmark.clips["System"] == system]
+    return beats_chance(clips, benchmark.runs[0].recipe.get("within"))
+
+
 def unlearned_warning(found: BenchmarkScores) -> str:
     """Name the models that fail everyone, whose lack of a gap must not pass for fairness."""
-    failing = [
-        label(n) for n, one in found.systems.items() if one.overall.value >= _UNLEARNED_ERROR
-    ]
-    if not (failing and found.lower_is_better):
+    if not (failing := [label(name) for name in found.systems if _fails_everyone(found, name)]):
         return ""
     return (
         f"{found.metric} is {_UNLEARNED_ERROR:.0%} or more with {', '.join(failing)}. A model "
@@ -170,6 +183,10 @@ def benchmark_chance_warning(benchmark: Benchmark) -> str:
         return ""
     results = {label(name): clips for name, clips in benchmark.clips.groupby("System")}
     return chance_warning(results, benchmark.runs[0].recipe.get("within"))
+
+
+def _fails_everyone(found: BenchmarkScores, system: str) -> bool:
+    return found.lower_is_better and found.systems[system].overall.value >= _UNLEARNED_ERROR
 
 
 def _significant(changes: dict[str, Change], subject: str, lower: str, higher: str) -> str:

@@ -4,8 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fairtone.report.cultures.allocation import share_after_training
-from fairtone.report.cultures.findings import title
-from fairtone.report.cultures.verdicts import NOT_MEASURED, Claim, change_claim, excludes_zero
+from fairtone.report.cultures.findings import has_learned, title
+from fairtone.report.cultures.verdicts import (
+    NEEDS_TRAINING,
+    NOT_MEASURED,
+    Claim,
+    change_claim,
+    excludes_zero,
+)
 from fairtone.report.estimates import points
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.cultures.allocation import learned_filters
@@ -44,10 +50,11 @@ def _rows(claim: PaperClaim, source: Source, benchmarks: Sequence[Benchmark]) ->
         elif (scores := source.scores(benchmark)) and (ours := claim.estimate(source, scores)):
             row = _row(claim, ours, f"{on}, {scores.metric}")
             if benchmark.is_trained:
-                seeds = min(
-                    s.seeds for n, s in scores.systems.items() if n in (MEL, claim.frontend)
-                )
+                compared = [name for name in scores.systems if name in (MEL, claim.frontend)]
+                seeds = min(scores.systems[name].seeds for name in compared)
                 verdict = row.verdict if seeds > 1 else f"{row.verdict}, with one seed"
+                if not all(has_learned(scores, name) for name in compared):
+                    verdict = NEEDS_TRAINING
                 row = replace(row, on=f"{row.on}, {counted(seeds, 'seed')}", verdict=verdict)
             yield row
 

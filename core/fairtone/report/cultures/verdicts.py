@@ -6,6 +6,7 @@ from fairtone.report.estimates import points
 from fairtone.stats.estimates import Estimate
 
 NOT_MEASURED = "Not measured"
+NEEDS_TRAINING = "Needs more training"
 KEY = (
     "A signed figure is a difference in points, from mel unless the claim says otherwise. In "
     "brackets are 95% intervals, not corrected for the number of comparisons. The published "
@@ -22,6 +23,8 @@ VERDICTS = {
     "interval leaves out zero.",
     "Ranks none, Ranks them": "The paper's bound is, or is not, the same for every front-end.",
     "No interval": "There is too little data to test the claim on.",
+    NEEDS_TRAINING: "One of the models gets nearly everything wrong, or does not clearly beat "
+    "chance, so it cannot test the claim.",
     "No test of mel": "The gap is that of someone else's model, with one front-end, so it may "
     "come from the training data.",
     "For comparison": "The corpus is not tonal, so it is a control and not a test of the claim.",
