@@ -43,12 +43,13 @@ def test_a_gap_the_other_way_is_negative_and_one_seed_is_said():
 
 
 def test_a_recogniser_that_fails_everyone_tests_no_claim():
-    fake_speech_job("benchmark-speech", {"mel": 0.5, "leaf": 0.15}, seeds=[0])
+    fake_speech_job("benchmark-speech", {"mel": 0.5, "erb": 0.15}, seeds=[0])
     rows = speech_rows()
-    fake_run("benchmark-speech", "text", "erb", 0, rows, [""] * len(rows))
+    fake_run("benchmark-speech", "text", "leaf", 0, rows, [""] * len(rows))
     found = own_verdicts()
-    assert found["ERB lowers the error in tonal speech"][0] == NEEDS_TRAINING
-    assert found["LEAF lowers the error in tonal speech"][0].endswith(", with one seed")
+    assert found["LEAF lowers the error in tonal speech"][0] == NEEDS_TRAINING
+    assert found["LEAF learns to put its filters in 80–500 Hz (%)"][0] == NEEDS_TRAINING
+    assert found["ERB lowers the error in tonal speech"][0].endswith(", with one seed")
 
 
 def test_a_classifier_that_guesses_tests_no_claim():

@@ -97,6 +97,7 @@ def test_a_model_that_fails_everyone_does_not_pass_for_fair():
     fake_run("digits", "text", "cqt", 0, rows, ["one"] * 4)
     warning = findings.unlearned_warning(score_benchmark(own_study(), "accent"))
     assert "or more with Mel. A model that fails everyone" in warning
+    assert {measure().warning for measure in trained_gaps([own_study()]).values()} == {warning}
 
 
 def test_no_stored_change_in_a_fraction_is_beyond_reach():

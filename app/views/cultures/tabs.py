@@ -117,7 +117,7 @@ def _show_study(studies: list[Benchmark]) -> None:
     is_grouped = len(found.group_sizes) > 1
     within_groups = is_grouped and not study.has_comparable_groups
     finding = findings.within_groups_finding(found) if within_groups else findings.finding(found)
-    warn(findings.training_warnings(found))
+    warn([findings.unlearned_warning(found)])
     with finding_above(finding, title="Synthetic" * study.is_synthetic):
         show_figure(figures.benchmark_figure(found), key="cultures_scores")
     st.caption("Figure 1: scores by front-end and group, with 95% intervals.")

@@ -8,6 +8,7 @@ from components.common import (
     show_figure,
     show_small_print,
     show_table,
+    warn,
 )
 from components.studies import front_end_studies, stored_probes
 from fairtone.frontends import LABELS
@@ -38,6 +39,7 @@ def show_cost_tradeoff() -> None:
         help="The paper's gaps are between languages, traditions or regions, on other data. "
         "Its costs are on an NVIDIA H100.",
     )
+    warn([gap.warning])
     if not (found := cost_points(gap.scores, costs.against_mel)):
         st.info("Mel has no gap here, so there is none to reduce.")
         return

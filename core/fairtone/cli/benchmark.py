@@ -86,7 +86,7 @@ def _print(result: "BenchmarkScores") -> None:
     from fairtone.report.cultures import findings, tables
 
     print(findings.title(result.benchmark), end="\n\n")
-    for warning in findings.training_warnings(result):
+    if warning := findings.unlearned_warning(result):
         print_finding(f"Warning: {warning}")
     print_finding(findings.finding(result))
     print_table(tables.system_table(result))

@@ -7,7 +7,13 @@ from functools import partial
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.findings import ONE_SEED, confounds, menu_title, notes
+from fairtone.report.cultures.findings import (
+    ONE_SEED,
+    confounds,
+    menu_title,
+    notes,
+    unlearned_warning,
+)
 from fairtone.report.estimates import percent, points
 from fairtone.studies.cultures.fairness_cost import CostPoint
 from fairtone.studies.probes.abx import AbxTask
@@ -27,6 +33,7 @@ class DescribedGap:
     confounds: str
     notes: Sequence[str]
     has_one_seed: bool = False
+    warning: str = ""
 
 
 def probe_gaps(stored: StoredProbes) -> dict[str, DescribedGap]:
@@ -99,7 +106,12 @@ def cost_table(found: list[CostPoint], metric: str) -> pd.DataFrame:
 def _trained_gap(benchmark: Benchmark, by: str, metric: str) -> DescribedGap:
     found = score_benchmark(benchmark, by, metric)
     return DescribedGap(
-        found.systems, metric, confounds(benchmark), list(notes(found)), found.fewest_seeds == 1
+        found.systems,
+        metric,
+        confounds(benchmark),
+        list(notes(found)),
+        has_one_seed=found.fewest_seeds == 1,
+        warning=unlearned_warning(found),
     )
 
 

@@ -1,7 +1,6 @@
 """A recognition benchmark in plain words: its title, findings, warnings and notes."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Container, Iterator
 
 import pandas as pd
 
@@ -134,25 +133,19 @@ def notes(found: BenchmarkScores) -> Iterator[str]:
         yield "These runs have no test split, so the scores are on the valid one."
 
 
-def training_warnings(found: BenchmarkScores) -> list[str]:
-    """Warn of the models that need more training before their gaps mean anything."""
-    return list(
-        filter(None, [unlearned_warning(found), benchmark_chance_warning(found.benchmark)])
-    )
+def unlearned_warning(found: BenchmarkScores, among: Container[str] | None = None) -> str:
+    """Name the models that fail everyone or guess, whose lack of a gap must not pass for fairness.
 
-
-def has_learned(found: BenchmarkScores, system: str) -> bool:
-    """A classifier has learned if it beats chance, and a recogniser unless it fails everyone."""
+    ``among`` limits the check to some of the systems. The text is empty if all have learned.
+    """
     benchmark = found.benchmark
-    if benchmark.task != CLASSES:
-        return not _fails_everyone(found, system)
-    clips = benchmark.clips[benchmark.clips["System"] == system]
-    return beats_chance(clips, benchmark.runs[0].recipe.get("within"))
-
-
-def unlearned_warning(found: BenchmarkScores) -> str:
-    """Name the models that fail everyone, whose lack of a gap must not pass for fairness."""
-    if not (failing := [label(name) for name in found.systems if _fails_everyone(found, name)]):
+    names = [name for name in found.systems if among is None or name in among]
+    if benchmark.task == CLASSES:
+        clips = benchmark.clips.groupby("System")
+        results = {label(name): clips.get_group(name) for name in names}
+        return chance_warning(results, benchmark.runs[0].recipe.get("within"))
+    failing = [label(n) for n in names if found.systems[n].overall.value >= _UNLEARNED_ERROR]
+    if not (failing and found.lower_is_better):
         return ""
     return (
         f"{found.metric} is {_UNLEARNED_ERROR:.0%} or more with {', '.join(failing)}. A model "
@@ -175,18 +168,6 @@ def chance_warning(results: dict[str, pd.DataFrame], within: str | None = None) 
         "model that guesses say nothing about fairness. Train it for longer, or test it on more "
         "clips."
     )
-
-
-@lru_cache(maxsize=32)
-def benchmark_chance_warning(benchmark: Benchmark) -> str:
-    if benchmark.task != CLASSES:
-        return ""
-    results = {label(name): clips for name, clips in benchmark.clips.groupby("System")}
-    return chance_warning(results, benchmark.runs[0].recipe.get("within"))
-
-
-def _fails_everyone(found: BenchmarkScores, system: str) -> bool:
-    return found.lower_is_better and found.systems[system].overall.value >= _UNLEARNED_ERROR
 
 
 def _significant(changes: dict[str, Change], subject: str, lower: str, higher: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.findings import label, marked_if_synthetic, notes, training_warnings
+from fairtone.report.cultures.findings import label, marked_if_synthetic, notes, unlearned_warning
 from fairtone.report.estimates import estimate_json, percent, points
 from fairtone.report.numbers import MISSING, format_p
 from fairtone.studies.cultures.fairness_cost import gap_reduction
@@ -109,7 +109,7 @@ def benchmark_json(found: BenchmarkScores) -> dict[str, Any]:
         "unit": found.unit,
         "units": found.group_sizes,
         "systems": {name: _system_json(one, found.by) for name, one in found.systems.items()},
-        "notes": [*training_warnings(found), *notes(found)],
+        "notes": list(filter(None, [unlearned_warning(found), *notes(found)])),
     }
 
 

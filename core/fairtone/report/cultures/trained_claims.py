@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fairtone.report.cultures.allocation import share_after_training
-from fairtone.report.cultures.findings import has_learned, title
+from fairtone.report.cultures.findings import title, unlearned_warning
 from fairtone.report.cultures.verdicts import (
     NEEDS_TRAINING,
     NOT_MEASURED,
@@ -18,6 +18,7 @@ from fairtone.studies.cultures.allocation import learned_filters
 from fairtone.studies.cultures.cities import RECORD, stored_places
 from fairtone.studies.cultures.claims import PaperClaim, Source, claim_list, lead_of
 from fairtone.studies.recognition.catalogue import Benchmark
+from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import MEL
 from fairtone.wording import counted
 
@@ -46,17 +47,29 @@ def _rows(claim: PaperClaim, source: Source, benchmarks: Sequence[Benchmark]) ->
     for benchmark in source.find(benchmarks):
         on = source.label or f"your {title(benchmark)}"
         if claim.measure == "filters":
-            yield from _filter_rows(claim, benchmark, on)
-        elif (scores := source.scores(benchmark)) and (ours := claim.estimate(source, scores)):
-            row = _row(claim, ours, f"{on}, {scores.metric}")
-            if benchmark.is_trained:
-                compared = [name for name in scores.systems if name in (MEL, claim.frontend)]
-                seeds = min(scores.systems[name].seeds for name in compared)
-                verdict = row.verdict if seeds > 1 else f"{row.verdict}, with one seed"
-                if not all(has_learned(scores, name) for name in compared):
-                    verdict = NEEDS_TRAINING
-                row = replace(row, on=f"{row.on}, {counted(seeds, 'seed')}", verdict=verdict)
-            yield row
+            rows = list(_filter_rows(claim, benchmark, on))
+        else:
+            rows = list(_score_rows(claim, source, benchmark, on))
+        if rows and _needs_training(benchmark, claim.frontend):
+            rows = [replace(row, verdict=NEEDS_TRAINING) for row in rows]
+        yield from rows
+
+
+def _needs_training(benchmark: Benchmark, frontend: str) -> bool:
+    scores = score_benchmark(benchmark, None, benchmark.lead_metric)
+    return benchmark.is_trained and bool(unlearned_warning(scores, among=(MEL, frontend)))
+
+
+def _score_rows(
+    claim: PaperClaim, source: Source, benchmark: Benchmark, on: str
+) -> Iterator[Claim]:
+    if (scores := source.scores(benchmark)) and (ours := claim.estimate(source, scores)):
+        row = _row(claim, ours, f"{on}, {scores.metric}")
+        if benchmark.is_trained:
+            seeds = min(s.seeds for n, s in scores.systems.items() if n in (MEL, claim.frontend))
+            verdict = row.verdict if seeds > 1 else f"{row.verdict}, with one seed"
+            row = replace(row, on=f"{row.on}, {counted(seeds, 'seed')}", verdict=verdict)
+        yield row
 
 
 def _row(claim: PaperClaim, ours: Estimate | None, on: str) -> Claim:
