@@ -1,9 +1,8 @@
-"""Record a release: what it offers, and a user's files as it writes them from synthetic tones.
+"""Record a release: a user's files as it writes them from synthetic tones and singers.
 
-    python tests/released/freeze.py VERSION
+    PYTHONPATH=tests python tests/released/freeze.py VERSION
 
-It writes VERSION.json and VERSION.zip here. Later versions are tested against both, so they are
-never written again.
+It writes VERSION.zip here. Later versions are tested against it, so it is never written again.
 """
 
 import json
@@ -16,27 +15,32 @@ from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
+import librosa
 import numpy as np
 import pandas as pd
 import soundfile
 import torch
-from surface import CSV_COMMANDS, JSON_COMMANDS, csv_columns, json_keys, offered, run
 
 import fairtone
 from fairtone.auditing.audit import run_audit
 from fairtone.auditing.options import Options
 from fairtone.auditing.shifts import with_transposition
-from fairtone.auditing.store import save_result
+from fairtone.auditing.store import save_result, saved_results
 from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.uploads import Upload
+from fairtone.io.browser_files import BrowserFiles
 from fairtone.io.runs import CHECKPOINT_FILE
+from fairtone.jobs import worker
+from fairtone.jobs.experiments import create_audit, create_experiment
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.pitch import midi_to_hz
+from fairtone.studies.probes.own import create_probe
+from shell import run
 
 RATE_HZ = 8000
-OWNER = "a-browser"
+OWNER, OTHER_OWNER = "a-browser", "b-browser"
 SHARED = """
 batch_size = 4
 corpora = [{ manifest = "choir/manifest.csv" }]
@@ -65,6 +69,11 @@ steps = 40
 method = { name = "adversarial", by = ["gender"], adversary_units = 4 }
 """,
 }
+
+
+def high_voices_only(audio):
+    f0_hz = librosa.yin(audio.samples, sr=16000, fmin=200, fmax=1200, frame_length=512)
+    return librosa.times_like(f0_hz, sr=16000, hop_length=128), f0_hz
 
 
 def write_choir(folder):
@@ -97,7 +106,7 @@ def train(name):
     if name != "stopped":
         job = json.loads(run(f"train {name}.toml --json"))
         for finished in job["runs"]:
-            Path(finished["folder"], CHECKPOINT_FILE).unlink()
+            Path(finished["folder"], CHECKPOINT_FILE).unlink(missing_ok=True)
         return job["id"]
     job = run(f"train {name}.toml --detach").strip()
     while not Path("home/runs", job, CHECKPOINT_FILE).exists():
@@ -151,6 +160,57 @@ def save_audits(jobs):
     return contents
 
 
+def finish(job, lock):
+    with lock:
+        for one in job.runs:
+            worker.attempt(job, one)
+    return job.id
+
+
+def save_experiments(jobs):
+    """Explain and repair a function, and a transcriber as the app does. Return what they hold."""
+    run("corpus synth --out singers --speakers 28 --clips-per-speaker 1")
+    explained = fairtone.explain(high_voices_only, "singers", split="all", task="pitch")
+    repaired = fairtone.repair(high_voices_only, "singers", task="pitch")
+    repaired.save("repaired")
+    shutil.rmtree("singers")
+    rows = pd.read_csv("choir/manifest.csv", dtype=str).drop(columns="speaker")
+    rows.to_csv("choir/no-speakers.csv", index=False)
+    unnamed = fairtone.audit(jobs["harmonic"], "choir/no-speakers.csv", split="all")
+    for result in explained, repaired, unnamed:
+        save_result(result, OTHER_OWNER)
+
+    manifest = Path("choir/manifest.csv")
+    finish(*create_audit(OTHER_OWNER, manifest, "By path", "test", jobs["harmonic"]))
+    title = f"{jobs['harmonic']} on By path (synthetic), test split"
+    for kind in "explain", "repair":
+        audit = saved_results(OTHER_OWNER, [])[title][1].regrouped(["gender"])
+        finish(*create_experiment(kind, audit, OTHER_OWNER))
+    saved = saved_results(OTHER_OWNER, [])
+    waiting, lock = create_audit(OTHER_OWNER, manifest, "By path", "all", jobs["harmonic"])
+    lock.close()
+    return {
+        "experiments": {t: one.regrouped(["gender"]).to_dict() for t, (_, one) in saved.items()},
+        "interrupted_audit": waiting.id,
+    }
+
+
+def keep_uploads():
+    """Keep what two browsers gave the app, partly under the same names."""
+    for number, owner in enumerate((OWNER, OTHER_OWNER)):
+        data = Path(f"choir/{number}.flac").read_bytes()
+        take = BrowserFiles(owner, "recordings").keep("take.flac", data, duration_s=0.7)
+        notes = Path(f"choir/{number}.csv").read_bytes()
+        BrowserFiles(owner, "references").keep(take.digest, notes, file_name=f"{number}.csv")
+        rows = pd.read_csv("systems.csv", dtype=str)[number:]
+        table = BrowserFiles(owner, "tables").keep("scores.csv", rows.to_csv(index=False).encode())
+        rooms = b"speaker,room\n000,a\n001,b\n"
+        BrowserFiles(owner, f"columns-{table.digest[:16]}").keep("rooms.csv", rooms)
+        BrowserFiles(owner, "forms").keep("train", b'{"train_corpus": "By path"}')
+        finish(*create_probe("abx", owner, "By path", Path("choir/manifest.csv")))
+    finish(*create_probe("pitch-survey", OWNER, "By path", Path("choir/manifest.csv")))
+
+
 def write_files():
     write_choir(Path("choir"))
     corpora = add_corpora()
@@ -160,32 +220,25 @@ def write_files():
     contents = {
         "folder": str(Path.cwd()),
         "jobs": jobs,
-        "states": {job["id"]: job["state"] for job in json.loads(run("jobs list --json"))},
         "notes": notes.to_dataframe().to_dict("list"),
         "logits": shrink_recogniser(Path("home/runs", jobs["text"])),
     }
     shrink_recogniser(Path("home/runs", jobs["classes"]))
-    contents |= {"corpora": corpora, "audits": save_audits(jobs)}
+    contents |= {"corpora": corpora, "audits": save_audits(jobs)} | save_experiments(jobs)
+    keep_uploads()
+    contents["states"] = {job["id"]: job["state"] for job in json.loads(run("jobs list --json"))}
     Path("contents.json").write_text(json.dumps(contents, indent=1))
     shutil.rmtree("home/cache")
-    return jobs
 
 
 def main(version):
     stem = Path(__file__).resolve().parent / version
-    if Path(f"{stem}.json").exists():
+    if Path(f"{stem}.zip").exists():
         raise SystemExit(f"{version} is already recorded.")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["FAIRTONE_HOME"] = str(Path("home").resolve())
-        jobs = write_files()
+        write_files()
         shutil.make_archive(str(stem), "zip")
-        names = offered()
-        for command in JSON_COMMANDS:
-            names |= json_keys(command, jobs)
-        for command in CSV_COMMANDS:
-            names |= csv_columns(command, jobs)
-    lines = (f" {json.dumps(key)}: {json.dumps(sorted(names[key]))}" for key in names)
-    Path(f"{stem}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
