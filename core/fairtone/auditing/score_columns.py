@@ -1,6 +1,7 @@
 """From the columns that a user names to the metrics that they give."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -25,13 +26,15 @@ class ScoreColumns:
     """Scores, a pair of texts, or a pair of classes. With a pair, ``score`` picks its metrics."""
 
     score: tuple[str, ...] = ()
-    lower_is_better: bool = False
+    lower_is_better: bool | None = None
     unit: str | None = None
     reference: str | None = None
     hypothesis: str | None = None
     raw_text: bool = False
+    normaliser: str | Callable[[str], str] | None = None
     label: str | None = None
     prediction: str | None = None
+    class_case: str | None = None
 
     def __post_init__(self) -> None:
         for roles in ("reference", "hypothesis"), ("label", "prediction"):
@@ -79,7 +82,7 @@ class ScoreColumns:
             return {
                 name: mean_of(
                     read_scores(table, name),
-                    lower_is_better=self.lower_is_better,
+                    lower_is_better=bool(self.lower_is_better),
                     unit=unit_in_name(name) if self.unit is None else self.unit,
                 )
                 for name in self.score
