@@ -40,6 +40,16 @@ class Task(ABC):
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
         """Return the metrics of a table that has the columns of `score`."""
 
+    def options(self) -> dict[str, Any]:
+        """Return the options as JSON values, with a function by its name.
+
+        A task that is rebuilt from them gives the `metrics` of a table that was scored before.
+        """
+        return {
+            key: getattr(value, "__name__", type(value).__name__) if callable(value) else value
+            for key, value in vars(self).items()
+        }
+
     def lead_metric(self, metrics: Mapping[str, Metric]) -> str:
         """Return the metric that findings and gates speak of."""
         return next(iter(metrics))

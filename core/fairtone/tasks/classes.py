@@ -66,6 +66,9 @@ class ClassesTask(StringTask):
     estimate_column = "predicted"
     expected_output = "a string: the clip's class, spelled as in the corpus"
 
+    class_case: str | None = None
+    """Whether to ``keep`` or ``ignore`` the case of classes such as Cm7 and CM7."""
+
     def score(
         self, references: list[str], estimates: list[str], rows: pd.DataFrame
     ) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Speech recognition: word and character error rates."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -25,6 +25,8 @@ class TextTask(StringTask):
 
     raw_text: bool = False
     """Whether to score the texts as they are, with their case and punctuation."""
+    normaliser: str | Callable[[str], str] | None = None
+    """``whisper`` or a function, which then takes the place of Fairtone's own rules."""
 
     def score(
         self, references: list[str], estimates: list[str], rows: pd.DataFrame
