@@ -37,6 +37,8 @@ Experiment: TypeAlias = Callable[[Result, Model, LabelledCorpus, Journal | None,
 
 _SCORING_NAMES = {
     "raw_text": "Raw text is for transcripts",
+    "normaliser": "A normaliser is for transcripts",
+    "class_case": "The case of classes is for classifiers",
     "onset_tolerance_s": "An onset tolerance is for notes",
     "pitch_tolerance_cents": "A pitch tolerance is for notes",
     "any_octave": "Scoring in any octave is for notes",
@@ -57,6 +59,8 @@ def audit(
     pitch_tolerance: float | None = None,
     any_octave: bool = False,
     raw_text: bool = False,
+    normaliser: Any = None,
+    class_case: str | None = None,
     min_speakers: int = 1,
     only: str | Sequence[str] | None = None,
     reference_group: str | None = None,
@@ -134,6 +138,8 @@ def audit(
         task,
         scoring={
             "raw_text": raw_text,
+            "normaliser": normaliser,
+            "class_case": class_case,
             "onset_tolerance_s": onset_tolerance,
             "pitch_tolerance_cents": pitch_tolerance,
             "any_octave": any_octave,

@@ -56,6 +56,8 @@ def repair(
     metadata: Any = None,
     extract: Any = None,
     raw_text: bool = False,
+    normaliser: Any = None,
+    class_case: str | None = None,
     min_speakers: int = 1,
     only: str | Sequence[str] | None = None,
     missing: str | Sequence[str] | None = None,
@@ -114,7 +116,7 @@ def repair(
         tolerance=tolerance,
         clips_per_group=clips_per_group,
         seed=seed,
-        scoring={"raw_text": raw_text},
+        scoring={"raw_text": raw_text, "normaliser": normaliser, "class_case": class_case},
         skip_unreadable=skip_unreadable,
         reporter=Reporter(),
     )

@@ -58,6 +58,8 @@ def audit(
         bool, typer.Option("--any-octave", help="Score each clip's notes in their best octave.")
     ] = False,
     raw_text: results.RawText = False,
+    normaliser: results.Normaliser = None,
+    class_case: results.ClassCase = None,
     min_speakers: results.MinSpeakers = 1,
     only: results.Only = None,
     reference_group: results.ReferenceGroup = None,
@@ -143,6 +145,8 @@ def audit(
             task,
             scoring={
                 "raw_text": raw_text,
+                "normaliser": results.named_normaliser(normaliser),
+                "class_case": class_case,
                 "onset_tolerance_s": onset_tolerance,
                 "pitch_tolerance_cents": pitch_tolerance,
                 "any_octave": any_octave,

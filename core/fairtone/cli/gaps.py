@@ -24,8 +24,12 @@ def gaps(
         _column("Column of scores. With --reference or --label, the one metric to keep."),
     ] = None,
     lower_is_better: Annotated[
-        bool, typer.Option("--lower-is-better", help="The scores measure errors.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--lower-is-better/--higher-is-better",
+            help="Whether the scores measure errors. By default their name says, as wer does.",
+        ),
+    ] = None,
     unit: Annotated[
         str | None,
         typer.Option(metavar="U", help="The scores' unit, such as s, if their name lacks it."),
@@ -33,6 +37,8 @@ def gaps(
     reference: Annotated[str | None, _column("Column of true text, for WER and CER.")] = None,
     hypothesis: Annotated[str | None, _column("Column of the system's text.")] = None,
     raw_text: results.RawText = False,
+    normaliser: results.Normaliser = None,
+    class_case: results.ClassCase = None,
     label: Annotated[
         str | None, _column("Column of true classes, for accuracy and macro-F1.")
     ] = None,
@@ -86,6 +92,8 @@ def gaps(
         reference=reference,
         hypothesis=hypothesis,
         raw_text=raw_text,
+        normaliser=results.named_normaliser(normaliser),
+        class_case=class_case,
         label=label,
         prediction=prediction,
     )

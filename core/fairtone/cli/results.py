@@ -1,7 +1,7 @@
 """What the commands that give a `Result` share: their options, and the output."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -68,6 +68,14 @@ Extract = Annotated[
 RawText = Annotated[
     bool, typer.Option("--raw-text", help="Score texts with their letter case and punctuation.")
 ]
+Normaliser = Annotated[
+    str | None,
+    typer.Option(metavar="N", help="whisper or FILE.py:FUNCTION, in place of Fairtone's own."),
+]
+ClassCase = Annotated[
+    str | None,
+    typer.Option(metavar="keep|ignore", help="For classes that differ only in letter case."),
+]
 MaxGap = Annotated[
     float | None,
     typer.Option(metavar="X", help="Exit with 1 if the gap is larger; 0.05 is 5 points."),
@@ -79,6 +87,12 @@ MinRatio = Annotated[
         help="Exit with 1 if the lowest group score over the highest is smaller, such as 0.8.",
     ),
 ]
+
+
+def named_normaliser(name: str | None) -> Any:
+    from fairtone.models.functions import function_from_file, names_function
+
+    return function_from_file(name) if name and names_function(name) else name
 
 
 def show_result(result: "Result", report: Path | None, csv: Path | None, *, as_json: bool) -> None:

@@ -35,7 +35,7 @@ def names_function(text: str) -> bool:
     return text.endswith(".py") or text.rpartition(":")[0].endswith(".py")
 
 
-def function_from_file(text: str) -> Model:
+def function_from_file(text: str) -> Callable:
     """Run ``FILE.py`` and return its ``FUNCTION``. Only the command line may call this."""
     if text.endswith(".py"):
         raise InputError(f"Name a function in {text} as well: --model {text}:FUNCTION.")
@@ -57,10 +57,12 @@ def function_from_file(text: str) -> Model:
     if not callable(names.get(name)):
         functions = [key for key, value in names.items() if callable(value) and key[0] != "_"]
         raise InputError(f"{path} has no function '{name}'. {suggest(name, functions)}")
-    found = names[name]
-    return found if isinstance(found, Model) else FunctionModel(found, f"{path.name}:{name}")
+    return names[name]
 
 
 def named_model(name: str | None) -> Callable[[Audio], object] | str:
     """Open ``FILE.py:FUNCTION``. Only what was typed on the command line may come here."""
-    return function_from_file(name) if name and names_function(name) else name or DEFAULT_MODEL
+    if not (name and names_function(name)):
+        return name or DEFAULT_MODEL
+    function = function_from_file(name)
+    return function if isinstance(function, Model) else FunctionModel(function, Path(name).name)
