@@ -2,9 +2,9 @@ import streamlit as st
 
 from components.common import show_errors
 from components.navigation import follow_links
-from components.privacy import remember_browser
 from components.work import show_work
 from fairtone.io import bundled
+from fairtone.upgrade import upgrade_home
 
 # A Material icon here would be fetched from a public font host.
 st.set_page_config(
@@ -18,7 +18,6 @@ st.html(
     .stMainBlockContainer { padding: 4rem 3rem }
     .stMainBlockContainer h1 { font-size: 2rem; padding: 0.25rem 0 0.75rem }
     .stMainBlockContainer h3 { font-size: 1.4rem }
-    :has(> .st-key-unseen) { display: none }
     @media (max-width: 1300px) {
         .stMainBlockContainer { padding-inline: 1.5rem }
         [data-testid=stTopNavLink] span:has([data-testid=stIconMaterial]) { display: none }
@@ -35,7 +34,6 @@ st.html(
     }
     </style>"""
 )
-remember_browser()
 pages = [
     st.Page(f"views/{name}/{name}.py", title=title, icon=f":material/{icon}:")
     for name, title, icon in (
@@ -51,5 +49,6 @@ pages = [
 page = st.navigation(pages, position="top")
 follow_links()
 with show_errors():
+    upgrade_home()
     show_work()
     page.run()

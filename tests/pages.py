@@ -40,10 +40,8 @@ _VIEWS = {
 }
 
 
-def open_page(name, cookie=None):
+def open_page(name):
     page = AppTest.from_file(bundled("app") / "main.py", default_timeout=120)
-    if cookie:
-        page.session_state["fairtone_browser"] = cookie
     assert not page.switch_page(f"views/{name}/{name}.py").run().exception
     return page
 

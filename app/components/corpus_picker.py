@@ -5,8 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from components.common import show_errors, warn
-from components.privacy import visible_corpora
-from fairtone.corpus import Corpus, Entry, files_stamp, read_manifest
+from fairtone.corpus import Corpus, Entry, files_stamp, list_corpora, read_manifest
 
 _CHOSEN = "chosen_corpus"
 
@@ -21,7 +20,7 @@ def pick_corpus(key: str, *, is_shared: bool = True) -> tuple[str, Corpus] | Non
 def pick_entry(page_key: str, *, is_shared: bool = True) -> Entry:
     """A corpus that is picked for one side task is not ``is_shared`` with the other pages."""
     key = f"{page_key}_corpus"
-    entries = {entry.name: entry for entry in visible_corpora()}
+    entries = {entry.name: entry for entry in list_corpora()}
     if not is_shared:
         return entries[st.selectbox("Corpus", list(entries), key=key, persist_state="session")]
     chosen = st.session_state.get(_CHOSEN, st.query_params.get(key))

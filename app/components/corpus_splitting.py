@@ -76,14 +76,13 @@ def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
 
 
 def add_split(entry: Entry, corpus: Corpus, made: splits.Splits) -> Entry:
-    """The copy of a private corpus is as private."""
     if not (made.names == "train").any():
         raise InputError(
             "Given splits are kept, so nothing would be in train. To set them aside, press Make "
             "splits on the Corpora page, and tick Split anew."
         )
     write = partial(splits.write_splits, corpus, made)
-    copy, written = library.add_written(f"{entry.name}, split", write, owner=entry.owner)
+    copy, written = library.add_written(f"{entry.name}, split", write)
     announce(copy, written)
     return copy
 

@@ -1,4 +1,4 @@
-"""Choosing recordings. An upload is there on every page, for that browser alone, until removed."""
+"""Choosing recordings. An upload is there on every page, until removed."""
 
 import hashlib
 from dataclasses import dataclass
@@ -9,11 +9,10 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from components.common import plain, show_error, warn
-from components.privacy import owner
 from fairtone import limits
 from fairtone.corpus import demo_clips
 from fairtone.errors import InputError, collecting_warnings
-from fairtone.io import Audio, BrowserFiles, Notes, load_audio, read_notes
+from fairtone.io import Audio, KeptFiles, Notes, load_audio, read_notes
 from fairtone.models import DEFAULT_MODEL, Transcription, load_transcriber, model_stamp
 from fairtone.report.notes import range_warning
 from fairtone.studies.frontends import is_silent
@@ -39,7 +38,7 @@ class Recording:
     @property
     def reference(self) -> Notes | None:
         """The reference that was uploaded for it, or else a synthetic voice's own notes."""
-        kept = _files("references").by_name().get(self.digest)
+        kept = KeptFiles("references").by_name().get(self.digest)
         return _notes(kept.path, kept.about["file_name"]) if kept else self.synthetic_notes
 
 
@@ -65,7 +64,7 @@ def pick_recording() -> Recording:
 
 def pick_reference(recording: Recording) -> Notes | None:
     """Offer to upload reference notes. They stay with their own recording, on every page."""
-    references = _files("references")
+    references = KeptFiles("references")
     if kept := references.by_name().get(recording.digest):
         label = f"Remove reference {plain(kept.about['file_name'])}"
         st.button(label, on_click=kept.remove, icon=":material/close:")
@@ -116,14 +115,10 @@ def _notes(path: Path, name: str) -> Notes:
     return read_notes(path.read_bytes(), name=name)
 
 
-def _files(kind: str) -> BrowserFiles:
-    return BrowserFiles(owner(), kind)
-
-
 def _own() -> dict[str, Recording]:
     """The session holds each one that it has listed, so that it is decoded once."""
     held = st.session_state.get("recordings_held", {})
-    kept = _files("recordings").by_name().values()
+    kept = KeptFiles("recordings").by_name().values()
     held = {f.path: held.get(f.path) or Recording(f.name, f.digest, f.path) for f in kept}
     st.session_state.recordings_held = held
     return {recording.name: recording for recording in held.values()}
@@ -151,8 +146,7 @@ def _offer() -> dict[str, Recording]:
         key=upload_key,
         on_change=take_uploads,
         help="One singer, with or without backing. WAV, FLAC, MP3, M4A, Ogg or WebM. "
-        "They are kept on this "
-        f"machine for this browser, up to {limits.MAX_HELD_S / 3600:g} hours and "
+        f"They are kept on this machine, up to {limits.MAX_HELD_S / 3600:g} hours and "
         f"{limits.MAX_HELD_BYTES / 1e9:g} GB, until you remove them.",
     )
     if problems := state.get("recordings_problems"):
@@ -183,7 +177,7 @@ def _take(files: list[tuple[str, bytes]]) -> None:
 
 def _keep(name: str, data: bytes) -> str:
     """Store a recording under a stem that no other has, since its downloads are named after it."""
-    files, digest, path = _files("recordings"), hashlib.sha256(data).hexdigest(), PurePath(name)
+    files, digest, path = KeptFiles("recordings"), hashlib.sha256(data).hexdigest(), PurePath(name)
     taken = {PurePath(one.name).stem.casefold(): one for one in (_own() | _demo()).values()}
     stems = (path.stem if number == 1 else f"{path.stem} ({number})" for number in count(1))
     stem = next(
@@ -207,7 +201,7 @@ def _keep(name: str, data: bytes) -> str:
 def _offer_to_forget() -> None:
     def forget() -> None:
         for kind in "recordings", "references":
-            _files(kind).remove_all()
+            KeptFiles(kind).remove_all()
         state = st.session_state
         state.recordings_removals += 1
         state.recordings_problems, state.recordings_skips = [], []

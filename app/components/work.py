@@ -9,10 +9,9 @@ from typing import BinaryIO, NamedTuple
 import streamlit as st
 
 from components.common import plain, show_error, show_errors
-from components.privacy import owner
 from fairtone.errors import InputError
 from fairtone.io import AUDIT, EXPLAIN, REPAIR, TRANSPOSE
-from fairtone.jobs import Job, Status, control, job_status, work_of
+from fairtone.jobs import Job, Status, control, followed_work, job_status
 from fairtone.report.training import activity
 from fairtone.studies.probes import ABX, PITCH_SURVEY
 
@@ -56,7 +55,7 @@ def start_work(request: object, create: Callable[[], tuple[Job, BinaryIO]]) -> N
 def is_going(kind: str, subject: str) -> bool:
     wanted = {"experiment": kind, "subject": subject}.items()
     return any(
-        wanted <= job.record.items() and job_status(job).is_active for job in work_of(owner())
+        wanted <= job.record.items() and job_status(job).is_active for job in followed_work()
     )
 
 
@@ -72,7 +71,7 @@ def show_work() -> None:
     watched = st.session_state.setdefault(_WATCHED, set())
     # One container holds any number of jobs, so the page below keeps its place.
     with st.container(key="work"):
-        for job in work_of(owner()):
+        for job in followed_work():
             status = job_status(job)
             if status.is_active:
                 watched.add(job.id)
@@ -121,7 +120,7 @@ def _collect(job: Job, status: Status, *, is_watched: bool) -> None:
         )
         st.session_state.pop(_STARTED, None)
     if not status.models:
-        # Another window of this browser may be removing it too.
+        # Another window may be removing it too.
         with suppress(InputError, OSError):
             control.delete(job)
 

@@ -10,9 +10,9 @@ from fairtone.errors import InputError
 from fairtone.io.files import Source, read_bytes
 
 MAX_RECORDING_S = 4 * 3600
-# All the recordings that the app holds for one browser.
+# All the recordings that the app holds.
 MAX_HELD_S = 8 * 3600
-# All the files that it keeps on disk for one browser, apart from corpora and audits.
+# All the files that it keeps on disk, apart from corpora and audits.
 MAX_HELD_BYTES = 4 * 10**9
 MAX_TABLE_BYTES = 10**9
 MAX_TABLE_ROWS = 5_000_000

@@ -77,11 +77,8 @@ def test_an_upload_goes_through_the_front_ends_and_comes_back_as_midi(open_page,
     expect(page.get_by_test_id("stMain")).to_contain_text("1 of 1 reference notes")
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
-    stranger = open_page("transcribe")
-    expect(stranger.get_by_test_id("stMain")).to_contain_text("Synthetic baritone")
 
-
-def test_an_uploaded_corpus_outlasts_a_reload_and_no_other_browser_has_it(open_page, tmp_path):
+def test_an_uploaded_corpus_outlasts_a_reload_and_is_in_every_browser(open_page, tmp_path):
     def corpora(page):
         wait_until_idle(page)
         page.get_by_role("combobox", name="Corpus").click()
@@ -94,11 +91,11 @@ def test_an_uploaded_corpus_outlasts_a_reload_and_no_other_browser_has_it(open_p
     archive = shutil.make_archive(tmp_path / "*choir*", "zip", bundled("assets") / "demo")
     upload(page, "Zip file", archive)
     page.get_by_role("button", name="Add zip").click()
-    expect(page.get_by_test_id("stMain")).to_contain_text("Only the browser that uploaded")
+    expect(page.get_by_test_id("stToast")).to_contain_text("Added *choir*")
     page.reload()
     expect(page.locator(".js-plotly-plot")).to_be_visible()
     assert corpora(page) == ["Demo (synthetic)", "*choir*"]
-    assert corpora(open_page("corpora")) == ["Demo (synthetic)"]
+    assert corpora(open_page("corpora")) == ["Demo (synthetic)", "*choir*"]
 
 
 def test_a_recording_from_the_microphone_outlasts_a_reload(open_page):

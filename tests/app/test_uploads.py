@@ -1,4 +1,4 @@
-"""Uploads belong to one browser, and are bounded."""
+"""Uploads replace no other, and are bounded."""
 
 import numpy as np
 import pytest
@@ -28,29 +28,25 @@ def sing(page, name, duration_s):
     page.file_uploader[0].upload(name, encode_audio(audio)).run()
 
 
-def test_two_browsers_keep_their_own_recordings_and_references(browser):
-    ann, bob = browser(RECORDINGS), browser(RECORDINGS)
-    sing(ann, "take.wav", 3)
-    ann.file_uploader[1].upload("take.txt", b"0 1 57\n1 2 59\n2 3 60\n").run()
-    assert "take.wav" not in bob.run().selectbox[0].options
-    sing(bob, "take.wav", 2)
-    assert bob.text[0].value == "2 s, 0 notes"
-    sing(bob, "same as ann's.wav", 3)
-    assert bob.text[0].value == "3 s, 0 notes"
-    assert ann.run().text[0].value == "3 s, 3 notes"
-    assert "same as ann's.wav" not in ann.selectbox[0].options
+def test_recordings_of_one_name_keep_their_own_references(browser):
+    first, second = browser(RECORDINGS), browser(RECORDINGS)
+    sing(first, "take.wav", 3)
+    first.file_uploader[1].upload("take.txt", b"0 1 57\n1 2 59\n2 3 60\n").run()
+    sing(second, "take.wav", 2)
+    assert second.text[0].value == "2 s, 0 notes"
+    assert second.selectbox[0].options[:2] == ["take.wav", "take (2).wav"]
+    assert second.selectbox[0].select("take.wav").run().text[0].value == "3 s, 3 notes"
 
 
-def test_two_browsers_keep_their_own_workbooks_of_one_name(browser):
-    pages = {"007": open_page("audit"), "alto": open_page("audit")}
-    for group, page in pages.items():
+def test_a_workbook_that_is_uploaded_again_gives_its_new_figures():
+    for group in "007", "alto":
+        page = open_page("audit")
         data = workbook(Scores=[["gender", "f1"], [group, 0.25], ["other", 0.75]])
         page.sidebar.file_uploader[0].upload("results.xlsx", data).run()
-    for group, page in pages.items():
         assert f"f1 is lowest for {group}: 25.0%" in words(page.run().main.markdown)
 
 
-def test_a_browser_holds_a_bounded_length_of_recordings(browser, monkeypatch):
+def test_the_app_holds_a_bounded_length_of_recordings(browser, monkeypatch):
     monkeypatch.setattr(limits, "MAX_HELD_S", 5)
     page = browser(RECORDINGS)
     for name, duration_s in (("a.wav", 3), ("a.wav", 3), ("b.wav", 2)):

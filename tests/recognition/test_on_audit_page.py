@@ -22,6 +22,6 @@ def test_the_audit_page_audits_and_compares_classifiers(trained, scenes, home, w
     show_view(page, "audit", "Systems")
     assert "The gap stays at 100.0" in words(page.main.markdown)
 
-    reloaded = open_page("audit", page.session_state["fairtone_browser"])
+    reloaded = open_page("audit")
     titles = reloaded.selectbox(key="audit_shown").options
     assert [title.split()[0] for title in titles[:3]] == ["second", "first", "Stored:"]

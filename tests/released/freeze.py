@@ -30,7 +30,7 @@ from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.uploads import Upload
-from fairtone.io.browser_files import BrowserFiles
+from fairtone.io.kept_files import KeptFiles
 from fairtone.io.runs import CHECKPOINT_FILE
 from fairtone.jobs import worker
 from fairtone.jobs.experiments import create_audit, create_experiment
@@ -40,7 +40,6 @@ from fairtone.studies.probes.own import create_probe
 from shell import run
 
 RATE_HZ = 8000
-OWNER, OTHER_OWNER = "a-browser", "b-browser"
 SHARED = """
 batch_size = 4
 corpora = [{ manifest = "choir/manifest.csv" }]
@@ -136,14 +135,11 @@ def add_corpora():
         {"audio": Upload(f"{n}.flac", Path(f"choir/{n}.flac").read_bytes())} for n in range(12)
     ]
     people = pd.DataFrame({"speaker": [f"s{n // 2}" for n in range(12)], "room": list("ab") * 6})
-    entries.append(add_recordings(uploads, people, "Recorded", owner=OWNER))
+    entries.append(add_recordings(uploads, people, "Recorded"))
     recorded = entries[-1].open()
     write = partial(splits.write_splits, recorded, splits.assign_splits(recorded))
-    entries.append(add_written("Recorded (split)", write, owner=OWNER)[0])
-    return {
-        entry.name: {"owner": entry.owner, "rows": entry.open().rows.to_dict("list")}
-        for entry in entries
-    }
+    entries.append(add_written("Recorded (split)", write)[0])
+    return {entry.name: {"rows": entry.open().rows.to_dict("list")} for entry in entries}
 
 
 def save_audits(jobs):
@@ -152,7 +148,7 @@ def save_audits(jobs):
     for model in jobs["harmonic"], Path("choir"), jobs["text"], jobs["classes"]:
         experiment = with_transposition if model == jobs["harmonic"] else None
         audit = run_audit([model], choir, Options(by=("gender",)), experiment=experiment)
-        save_result(audit, OWNER)
+        save_result(audit)
         contents[audit.title] = audit.to_dict()
         if audit.task.name == "notes":
             onsets_s = {name: e.notes.onset_s.tolist() for name, e in audit.estimates.items()}
@@ -169,6 +165,7 @@ def finish(job, lock):
 
 def save_experiments(jobs):
     """Explain and repair a function, and a transcriber as the app does. Return what they hold."""
+    earlier = saved_results([])
     run("corpus synth --out singers --speakers 28 --clips-per-speaker 1")
     explained = fairtone.explain(high_voices_only, "singers", split="all", task="pitch")
     repaired = fairtone.repair(high_voices_only, "singers", task="pitch")
@@ -178,16 +175,16 @@ def save_experiments(jobs):
     rows.to_csv("choir/no-speakers.csv", index=False)
     unnamed = fairtone.audit(jobs["harmonic"], "choir/no-speakers.csv", split="all")
     for result in explained, repaired, unnamed:
-        save_result(result, OTHER_OWNER)
+        save_result(result)
 
     manifest = Path("choir/manifest.csv")
-    finish(*create_audit(OTHER_OWNER, manifest, "By path", "test", jobs["harmonic"]))
+    finish(*create_audit(manifest, "By path", "test", jobs["harmonic"]))
     title = f"{jobs['harmonic']} on By path (synthetic), test split"
     for kind in "explain", "repair":
-        audit = saved_results(OTHER_OWNER, [])[title][1].regrouped(["gender"])
-        finish(*create_experiment(kind, audit, OTHER_OWNER))
-    saved = saved_results(OTHER_OWNER, [])
-    waiting, lock = create_audit(OTHER_OWNER, manifest, "By path", "all", jobs["harmonic"])
+        audit = saved_results([])[title][1].regrouped(["gender"])
+        finish(*create_experiment(kind, audit))
+    saved = {title: one for title, one in saved_results([]).items() if title not in earlier}
+    waiting, lock = create_audit(manifest, "By path", "all", jobs["harmonic"])
     lock.close()
     return {
         "experiments": {t: one.regrouped(["gender"]).to_dict() for t, (_, one) in saved.items()},
@@ -196,19 +193,15 @@ def save_experiments(jobs):
 
 
 def keep_uploads():
-    """Keep what two browsers gave the app, partly under the same names."""
-    for number, owner in enumerate((OWNER, OTHER_OWNER)):
-        data = Path(f"choir/{number}.flac").read_bytes()
-        take = BrowserFiles(owner, "recordings").keep("take.flac", data, duration_s=0.7)
-        notes = Path(f"choir/{number}.csv").read_bytes()
-        BrowserFiles(owner, "references").keep(take.digest, notes, file_name=f"{number}.csv")
-        rows = pd.read_csv("systems.csv", dtype=str)[number:]
-        table = BrowserFiles(owner, "tables").keep("scores.csv", rows.to_csv(index=False).encode())
-        rooms = b"speaker,room\n000,a\n001,b\n"
-        BrowserFiles(owner, f"columns-{table.digest[:16]}").keep("rooms.csv", rooms)
-        BrowserFiles(owner, "forms").keep("train", b'{"train_corpus": "By path"}')
-        finish(*create_probe("abx", owner, "By path", Path("choir/manifest.csv")))
-    finish(*create_probe("pitch-survey", OWNER, "By path", Path("choir/manifest.csv")))
+    """Keep one of each thing that the app is given."""
+    recording, notes = Path("choir/0.flac").read_bytes(), Path("choir/0.csv").read_bytes()
+    take = KeptFiles("recordings").keep("take.flac", recording, duration_s=0.7)
+    KeptFiles("references").keep(take.digest, notes, file_name="0.csv")
+    table = KeptFiles("tables").keep("scores.csv", Path("systems.csv").read_bytes())
+    KeptFiles(f"columns-{table.digest[:16]}").keep("rooms.csv", b"speaker,room\n000,a\n001,b\n")
+    KeptFiles("forms").keep("train", b'{"train_corpus": "By path"}')
+    for kind in "abx", "pitch-survey":
+        finish(*create_probe(kind, "By path", Path("choir/manifest.csv")))
 
 
 def write_files():

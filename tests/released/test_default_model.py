@@ -1,14 +1,17 @@
 """The default model's weights have changed. What an earlier release made with them still holds."""
 
-import shutil
+import json
 
-import fairtone
+import pytest
+
 from fairtone.auditing.reopening import audited_corpus, audited_model
+from fairtone.auditing.store import saved_results
 from fairtone.io.files import file_digest
-from fairtone.io.folders import bundled
-from fairtone.models import folders
+from fairtone.jobs import create_experiment
 from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL, find_model
 from fairtone.training.plan import make_recipe
+from fairtone.upgrade import upgrade_home
+from shell import run
 
 RELEASED_NETWORK = {
     "low_midi": 30,
@@ -35,9 +38,23 @@ def test_a_released_run_goes_on_from_the_weights_that_it_started_from():
     assert new.init == make_recipe(new.model_dump(mode="json"), "its run").init == DEFAULT_MODEL
 
 
-def test_an_earlier_audit_reopens_with_the_weights_that_it_scored(tmp_path, monkeypatch):
-    shutil.copytree(find_model(SOLO_MODEL), tmp_path / "pretrained" / DEFAULT_MODEL)
-    with monkeypatch.context() as earlier:
-        earlier.setattr(folders, "bundled", lambda name: tmp_path / name)
-        audit = fairtone.audit(DEFAULT_MODEL, bundled("assets") / "demo")
+@pytest.mark.parametrize("version", ["4f7e20a"])
+def test_an_earlier_audit_goes_on_with_the_weights_that_it_scored(frozen, home):
+    """The release's own record of an audit, with the default model's name in it."""
+    path = min(home.glob("audits/*/notes-*/audit.json"))
+    record = json.loads(path.read_bytes())
+    assert record["format_version"] == 1 and "model_fingerprint" not in record
+    path.write_text(json.dumps(record | {"model": DEFAULT_MODEL, "system_name": DEFAULT_MODEL}))
+    (path.parent / "shifts.csv").write_text((path.parent / "shifts.csv").read_text().split()[0])
+    upgrade_home()
+    title = f"{DEFAULT_MODEL} on choir (synthetic), test split"
+    audit = saved_results([])[title][1].regrouped(["gender"])
+    assert audited_model(audit, audited_corpus(audit)).name == SOLO_MODEL
+
+    job, lock = create_experiment("transpose", audit)
+    lock.close()
+    run(f"jobs resume {job.id} --wait")
+    assert job.runs[0].recipe["init"] == SOLO_MODEL
+    audit = saved_results([])[title][1]
+    assert len(audit.details["shifts"])
     assert audited_model(audit, audited_corpus(audit)).name == SOLO_MODEL

@@ -15,25 +15,25 @@ from fairtone.io.runs import Run, finished_runs
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.models.training_record import read_training_record
 from fairtone.training.plan import make_recipe
+from fairtone.upgrade import upgrade_home
 from shell import run
 
 
 def test_corpora_open(frozen):
-    choir = {"owner": None, "rows": pd.read_csv("choir/manifest.csv", dtype=str).to_dict("list")}
+    choir = {"rows": pd.read_csv("choir/manifest.csv", dtype=str).to_dict("list")}
+    stored = frozen.get("corpora", {"By path": choir, "Uploaded": choir})
     entries = list_corpora()[1:]
-    opened = {
-        entry.name: {"owner": entry.owner, "rows": entry.open().rows.to_dict("list")}
-        for entry in entries
-    }
-    assert opened == frozen.get("corpora", {"By path": choir, "Uploaded": choir})
+    opened = {entry.name: entry.open().rows.to_dict("list") for entry in entries}
+    assert opened == {name: corpus["rows"] for name, corpus in stored.items()}
     for entry in entries:
         run(f"corpus check {entry.manifest}")
 
 
 @pytest.mark.parametrize("version", ["4f7e20a", "13c4727"])
 def test_saved_audits_open_whole(frozen):
-    audits = {audit.title: audit for audit in map(read_result, saved_folders("a-browser"))}
-    assert audits.keys() == frozen["audits"].keys()
+    upgrade_home()
+    audits = {audit.title: audit for audit in map(read_result, saved_folders())}
+    assert audits.keys() == {*frozen["audits"], *frozen.get("experiments", [])}
     for title, then in frozen["audits"].items():
         audit = audits[title].regrouped(["gender"])
         now = audit.to_dict()

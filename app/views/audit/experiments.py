@@ -6,7 +6,6 @@ from pathlib import Path
 import streamlit as st
 
 from components.common import inform
-from components.privacy import owner
 from components.work import is_going, start_work
 from fairtone.auditing import CORPUS_GONE, Result
 from fairtone.io import TRANSPOSE
@@ -36,4 +35,4 @@ def offer_experiment(kind: str, result: Result, label: str, key: str) -> None:
     if st.button(
         label, type="primary", key=key, disabled=is_going(kind, result.title) or lacks_groups
     ):
-        start_work((kind, result.title), partial(create_experiment, kind, result, owner()))
+        start_work((kind, result.title), partial(create_experiment, kind, result))

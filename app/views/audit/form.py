@@ -8,7 +8,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from components.choices import model_key, pick_model
 from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
-from components.privacy import owner
 from components.work import start_work
 from fairtone.auditing import default_split
 from fairtone.corpus import Corpus, library
@@ -54,7 +53,6 @@ def offer_new_audit() -> None:
         files = [(upload.name, upload.getvalue()) for upload in uploads]
         create = partial(
             create_audit,
-            owner(),
             corpus.manifest,
             name,
             split,

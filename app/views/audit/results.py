@@ -1,4 +1,4 @@
-"""The audits on offer: this browser's, those of training runs, and the bundled ones."""
+"""The audits on offer: the saved ones, those of training runs, and the bundled ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +34,7 @@ def corpus_of(result: Result) -> Corpus:
 
 
 def audits_by_title() -> dict[str, Result]:
-    """A browser's own come first, so that it opens on its newest."""
+    """The saved ones come first, so that it opens on its newest."""
     return {**saved.audits(), **st.session_state.get(RUNS_KEY, {}), **_stored()}
 
 

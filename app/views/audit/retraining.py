@@ -6,9 +6,8 @@ import streamlit as st
 
 from components.common import plain, show_errors, warn
 from components.corpus_splitting import add_split, show_news
-from components.privacy import visible_corpora
 from fairtone.auditing import Origin
-from fairtone.corpus import Corpus, Entry, splits
+from fairtone.corpus import Corpus, Entry, list_corpora, splits
 from fairtone.errors import InputError
 from fairtone.report.tradeoffs import readiness
 from fairtone.training import read_init_config
@@ -64,7 +63,7 @@ def _prepare(origin: Origin, model: str, by: Sequence[str]) -> None:
 
 
 def _entry_of(origin: Origin) -> Entry:
-    for entry in visible_corpora():
+    for entry in list_corpora():
         if str(entry.manifest) == origin.manifest:
             return entry
     raise InputError(f"{origin.corpus_name} has been removed. Add it again on the Corpora page.")

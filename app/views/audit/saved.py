@@ -1,11 +1,10 @@
-"""This browser's audits, which are kept on disk until they are removed."""
+"""The user's audits, which are kept on disk until they are removed."""
 
 from pathlib import Path
 
 import streamlit as st
 
 from components.common import plain, show_errors, warn
-from components.privacy import viewer
 from fairtone.auditing import (
     MOST_LISTED,
     Result,
@@ -22,7 +21,7 @@ def audits() -> dict[str, Result]:
 
 
 def offer_removal(title: str) -> None:
-    """Say who sees the shown audit, if it is one of these, and which are not on offer."""
+    """Offer to remove the shown audit, if it is one of these, and say which are not on offer."""
     problems: list[str] = []
     saved = _read(problems)
     if title in saved:
@@ -34,14 +33,14 @@ def offer_removal(title: str) -> None:
                     with show_errors():
                         remove_folder(folder)
                         st.rerun()
-            st.caption("This audit is kept on this machine, and only this browser sees it.")
-    if (older := len(saved_folders(viewer())) - MOST_LISTED) > 0:
+            st.caption("This audit is kept on this machine until you remove it.")
+    if (older := len(saved_folders()) - MOST_LISTED) > 0:
         st.caption(f"{older:,} older audits are kept. They appear as newer ones are removed.")
     warn([f"A saved audit is left out. {problem}" for problem in problems])
 
 
 def _read(problems: list[str]) -> dict[str, tuple[Path, Result]]:
-    return saved_results(viewer(), problems, _loaded)
+    return saved_results(problems, _loaded)
 
 
 @st.cache_resource(max_entries=2 * MOST_LISTED, show_spinner=False)

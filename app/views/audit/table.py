@@ -8,7 +8,6 @@ from streamlit.delta_generator import DeltaGenerator
 from components.common import finding_above, inform, offer_download, plain, show_errors, warn
 from components.glossary import explain
 from components.page_parts import show_parts
-from components.privacy import owner
 from fairtone.auditing import (
     EXAMPLE_NAME,
     Guesses,
@@ -21,7 +20,7 @@ from fairtone.auditing import (
     with_more_columns,
 )
 from fairtone.corpus import MoreColumns
-from fairtone.io import BrowserFiles, KeptFile, Table, read_table
+from fairtone.io import KeptFile, KeptFiles, Table, read_table
 from fairtone.report import Plot
 from fairtone.report.audit import findings_parts, headline, remarks
 from views.audit.downloads import offer_result_downloads
@@ -40,12 +39,12 @@ such as `gender`, and one of: a **score**; a **reference** and a **hypothesis** 
 
 
 def keep_table(name: str, data: bytes) -> str:
-    """Keep an uploaded table for this browser, and return its title among the results."""
-    return _TITLE.format(BrowserFiles(owner(), "tables").keep(name, data).name)
+    """Keep an uploaded table, and return its title among the results."""
+    return _TITLE.format(KeptFiles("tables").keep(name, data).name)
 
 
 def tables_by_title() -> dict[str, KeptFile]:
-    kept = BrowserFiles(owner(), "tables").by_name()
+    kept = KeptFiles("tables").by_name()
     return {_TITLE.format(name): file for name, file in reversed(kept.items())}
 
 
@@ -96,8 +95,8 @@ def show_table_audit(file: KeptFile | None, controls: DeltaGenerator) -> None:
         offer_result_downloads(result, "synthetic-gaps" if file is None else "gaps", metric)
 
 
-def _columns_beside(file: KeptFile) -> BrowserFiles:
-    return BrowserFiles(owner(), f"columns-{file.digest[:16]}")
+def _columns_beside(file: KeptFile) -> KeptFiles:
+    return KeptFiles(f"columns-{file.digest[:16]}")
 
 
 def _remove(file: KeptFile) -> None:

@@ -7,7 +7,6 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
 from components.corpus_splitting import announce
-from components.privacy import owner, visible_corpora
 from components.progress import progress_bar
 from fairtone.corpus import (
     FILE_COLUMNS,
@@ -19,7 +18,6 @@ from fairtone.corpus import (
     library,
     match_uploads,
 )
-from fairtone.errors import InputError
 from fairtone.io import column_key
 from fairtone.wording import counted
 from views.corpora.importing import download_button, import_form
@@ -39,11 +37,7 @@ def add_corpus_panel() -> None:
     if added := st.session_state.pop(_ADDED, None):
         st.toast(f"Added {plain(added)}.", icon=":material/check:")
     with st.expander("Add a corpus", icon=":material/add:", key=_key("panel")):
-        st.caption(
-            "A corpus is kept on this machine until you remove it. One that you upload, as a zip "
-            "or as recordings, is private to this browser until you share it. Everyone who opens "
-            "this app sees the other kinds."
-        )
+        st.caption("A corpus is kept on this machine until you remove it.")
         by_path, by_zip, by_files, by_import, by_download = st.tabs(
             ["Manifest path", "Zip", "Recordings", "Import a data set", "Download"]
         )
@@ -59,11 +53,6 @@ def add_corpus_panel() -> None:
         with by_download, show_errors():
             if downloaded := download_button():
                 _finish(*downloaded)
-        if len(library.list_corpora()) > len(visible_corpora()):
-            st.caption(
-                "Is an upload missing? It is hidden in another browser, at another address, or "
-                "once cookies are cleared. `fairtone app --show-private` shows it again."
-            )
 
 
 def _key(name: str) -> str:
@@ -91,10 +80,7 @@ def _add_by_path() -> None:
         name = narrow.text_input("Name", placeholder="The folder's name", key=_key("path_name"))
         is_asked = st.form_submit_button("Add manifest", type="primary")
     if is_asked:
-        entry = library.add_manifest(path, name)
-        if entry not in visible_corpora():
-            raise InputError("That manifest is private to another browser, which can share it.")
-        _finish(entry)
+        _finish(library.add_manifest(path, name))
 
 
 def _add_by_zip() -> None:
@@ -105,7 +91,7 @@ def _add_by_zip() -> None:
     name = st.text_input("Name", placeholder="The zip's name", key=_key("zip_name"))
     if st.button("Add zip", type="primary"):
         with st.spinner("Unpacking…"):
-            entry = library.add_zip(upload.getvalue(), name, file_name=upload.name, owner=owner())
+            entry = library.add_zip(upload.getvalue(), name, file_name=upload.name)
         _finish(entry)
 
 
@@ -135,7 +121,7 @@ def _add_recordings() -> None:
     table = _edit_table(matched, groups)
     st.caption("Type, or paste from a spreadsheet. An empty cell is unknown.")
     if st.button(f"Add {counted(len(matched.clips), 'recording')}", type="primary"):
-        _finish(library.add_recordings(matched.clips, table, name, owner=owner()))
+        _finish(library.add_recordings(matched.clips, table, name))
 
 
 def _match(uploads: list[UploadedFile]) -> Matched:

@@ -18,7 +18,7 @@ from fairtone.report import (
 )
 from fairtone.wording import counted
 from views.corpora.adding import add_corpus_panel
-from views.corpora.upkeep import offer_sharing, show_upkeep
+from views.corpora.upkeep import show_upkeep
 
 
 def show_corpus(corpus: Corpus, findings: Findings, places: list[DeltaGenerator]) -> None:
@@ -112,8 +112,6 @@ corpus_place, *control_places = st.columns([2, 1.5, 1, 1])
 with corpus_place:
     chosen = pick_entry("corpora")
 show_news(chosen.name)
-if chosen.owner:
-    offer_sharing(chosen)
 opened = open_entry(chosen)
 found = findings_for(opened) if opened else Findings()
 if opened:

@@ -1,4 +1,4 @@
-"""Splitting a corpus, checking its files, sharing it, and removing it from the library."""
+"""Splitting a corpus, checking its files, and removing it from the library."""
 
 import pandas as pd
 import streamlit as st
@@ -7,7 +7,7 @@ from components.common import listed, plain, show_errors, show_table
 from components.corpus_files import Findings
 from components.corpus_splitting import split_button
 from components.progress import progress_bar
-from fairtone.corpus import Check, Corpus, Entry, check_corpus, remove_corpus, share_corpus
+from fairtone.corpus import Check, Corpus, Entry, check_corpus, remove_corpus
 
 
 def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None:
@@ -24,22 +24,6 @@ def show_upkeep(entry: Entry, corpus: Corpus | None, findings: Findings) -> None
         findings.check = check_corpus(entry.manifest, progress_bar("Checking clip"))
     if findings.check:
         _show_check(findings.check)
-
-
-def offer_sharing(entry: Entry) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            ":blue-badge[Private] Only the browser that uploaded this corpus sees it. It stays "
-            "on this machine until you remove it.",
-            width="content",
-        )
-        explanation = "Everyone who opens this app can then see, play and remove it."
-        if st.button(
-            "Share with every browser", type="tertiary", icon=":material/group:", help=explanation
-        ):
-            with show_errors():
-                share_corpus(entry)
-                st.rerun()
 
 
 def _offer_removal(entry: Entry) -> None:

@@ -1,4 +1,4 @@
-"""The stored probes, and those of this browser's own corpora."""
+"""The stored probes, and those of the user's own corpora."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,14 +7,12 @@ from pathlib import Path
 import streamlit as st
 
 from components.corpus_picker import pick_corpus
-from components.privacy import owner
 from components.studies import stored_probes
 from components.work import is_going, start_work, take_finished
 from fairtone.io import remove_folder
 from fairtone.report.cultures import OWN_CONFOUNDS
 from fairtone.studies.probes import (
     ABX,
-    MOST_KEPT,
     PITCH_SURVEY,
     StoredCorpus,
     create_probe,
@@ -27,7 +25,7 @@ _YOURS = "Yours: "
 
 def probed_corpora() -> dict[str, StoredCorpus]:
     stored = {f"Stored: {name}": corpus for name, corpus in stored_probes().corpora.items()}
-    return stored | {_YOURS + name: _read(folder) for name, folder in own_probes(owner()).items()}
+    return stored | {_YOURS + name: _read(folder) for name, folder in own_probes().items()}
 
 
 def offer_abx(matched: bool) -> None:
@@ -48,18 +46,8 @@ def pick_probed(titles: list[str], kind: str) -> str:
     key = f"cultures_{kind}_result"
     if (finished := take_finished(kind)) and _YOURS + finished.title in titles:
         st.session_state[key] = _YOURS + finished.title
-    return st.selectbox("Measured on", titles, key=key, bind="query-params")
-
-
-def _offer(kind: str, label: str, matched: bool) -> None:
-    if not (chosen := pick_corpus(f"cultures_own_{kind}", is_shared=False)):
-        return
-    name, corpus = chosen
-    if st.button(label, type="primary", disabled=is_going(kind, name)):
-        create = partial(create_probe, kind, owner(), name, corpus.manifest, matched=matched)
-        start_work((kind, name, matched), create)
-    st.caption(f"The results of {MOST_KEPT} corpora are kept for this browser.")
-    if folder := own_probes(owner()).get(name):
+    title = st.selectbox("Measured on", titles, key=key, bind="query-params")
+    if title.startswith(_YOURS) and (folder := own_probes().get(title.removeprefix(_YOURS))):
         st.button(
             "Remove its results",
             on_click=remove_folder,
@@ -67,8 +55,18 @@ def _offer(kind: str, label: str, matched: bool) -> None:
             type="tertiary",
             icon=":material/delete:",
         )
+    return title
 
 
-@st.cache_resource(max_entries=2 * MOST_KEPT, show_spinner=False)
+def _offer(kind: str, label: str, matched: bool) -> None:
+    if not (chosen := pick_corpus(f"cultures_own_{kind}", is_shared=False)):
+        return
+    name, corpus = chosen
+    if st.button(label, type="primary", disabled=is_going(kind, name)):
+        create = partial(create_probe, kind, name, corpus.manifest, matched=matched)
+        start_work((kind, name, matched), create)
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
 def _read(folder: Path) -> StoredCorpus:
     return replace(read_own_probe(folder), confounds=OWN_CONFOUNDS)

@@ -12,9 +12,8 @@ from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
 from components.navigation import go_to
 from components.page_parts import choice_columns
-from components.privacy import visible_corpora
 from components.work import start_job
-from fairtone.corpus import files_stamp, library
+from fairtone.corpus import files_stamp, library, list_corpora
 from fairtone.jobs import Request, as_arguments, create_job, start_from
 from fairtone.models import is_repaired, model_folders
 from fairtone.report.training import brief, describe_device
@@ -105,11 +104,6 @@ def offer_start(request: Request) -> None:
         briefing = brief(plan)
         st.markdown(plain(briefing.summary))
         warn(briefing.warnings)
-    if any(entry.owner and str(entry.manifest) in request.corpora for entry in visible_corpora()):
-        st.caption(
-            "The corpus stays private. Everyone who opens this app sees the job, its model, and "
-            "its scores with the names of the corpus, clips and groups."
-        )
     row = st.container(horizontal=True, vertical_alignment="center")
     is_asked = row.button("Start", type="primary", icon=":material/play_arrow:", disabled=not plan)
     if not plan:
@@ -178,7 +172,7 @@ def _pick_corpora(
     form: Form, recipe: Recipe, entry: library.Entry, more: list[str]
 ) -> tuple[list[str], str]:
     """Return the manifests to train on, or else the folder that holds the recipe's own."""
-    others = {other.name: other for other in visible_corpora()}
+    others = {other.name: other for other in list_corpora()}
     names = st.multiselect(
         "Further corpora", others, [name for name in more if name in others], **form.widget("more")
     )

@@ -30,7 +30,7 @@ def show_jobs() -> None:
 
 
 def _training_jobs() -> list[Status]:
-    """Audits and probes are followed above every page, for their own browser alone."""
+    """Audits and probes are followed above every page instead."""
     return [status for status in all_statuses() if status.makes_models]
 
 

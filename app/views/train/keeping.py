@@ -1,22 +1,21 @@
-"""Keeping the Train page's form for a browser. A sweep has too many settings for an address."""
+"""Keeping the Train page's form on disk. A sweep has too many settings for an address."""
 
 import json
 
 import streamlit as st
 
 from components.corpus_picker import suggest_corpus
-from components.privacy import owner
-from fairtone.io import BrowserFiles
+from fairtone.io import KeptFiles
 
 _NAME, _RESTORED, _CORPUS = "train", "train_restored", "train_corpus"
 
 
 def restore_form() -> None:
-    """Fill a new session's form as this browser last left it."""
+    """Fill a new session's form as it was last left."""
     if st.session_state.get(_RESTORED):
         return
     st.session_state[_RESTORED] = True
-    if kept := BrowserFiles(owner(), "forms").by_name().get(_NAME):
+    if kept := KeptFiles("forms").by_name().get(_NAME):
         values = json.loads(kept.read())
         suggest_corpus(st.query_params.get(_CORPUS, values.pop(_CORPUS)))
         for key, value in values.items():
@@ -28,6 +27,4 @@ def keep_form(*keys: str, prefix: str) -> None:
     kept = [
         key for key in map(str, state) if key in (*keys, _CORPUS) or key.startswith(f"{prefix}_")
     ]
-    BrowserFiles(owner(), "forms").keep(
-        _NAME, json.dumps({key: state[key] for key in sorted(kept)}).encode()
-    )
+    KeptFiles("forms").keep(_NAME, json.dumps({key: state[key] for key in sorted(kept)}).encode())

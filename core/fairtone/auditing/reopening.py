@@ -15,7 +15,7 @@ from fairtone.io.audio import Audio
 from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.base import Model
-from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL, model_stamp
+from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model
 from fairtone.tasks.melody import Label, Melody
 
@@ -49,10 +49,6 @@ def audited_model(result: Result, corpus: Corpus) -> Model:
         is_same = model.fingerprint() == origin.model_fingerprint
     else:
         is_same = model_stamp(origin.model)[1] == origin.model_modified_ns
-    if not is_same and model.name == DEFAULT_MODEL:
-        # An earlier release may have made the audit, when that name meant these weights.
-        model = load_model(SOLO_MODEL, corpus)
-        is_same = model.fingerprint() == origin.model_fingerprint
     if not is_same:
         raise InputError(f"The files of {origin.model} have changed since this audit. {_AGAIN}")
     return model

@@ -1,12 +1,11 @@
 """The one store of audits: a folder with ``audit.json`` beside the result's tables as CSV.
 
 Those that ship with Fairtone are in ``assets/results``. Those that the app saves are under
-``audits/OWNER/`` in the home folder, where a newer state of an audit is a new folder.
+``audits/`` in the home folder, where a newer state of an audit is a new folder.
 """
 
-import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, fields, replace
 from itertools import count
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from fairtone import upgrade
 from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import result_of_run, scored_splits
@@ -38,7 +38,6 @@ RECOGNISERS_FOLDER = "recognisers"
 CASES_FOLDER = "cases"
 """In ``assets``: audits with an explanation or a repair."""
 _RECORD = "audit.json"
-_TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
 
 
 def write_result(folder: Path, result: Result, float_format: str | None = None) -> None:
@@ -72,10 +71,8 @@ def read_result(folder: Path) -> Result:
         for name, numeric in record["numeric_columns"].items():
             table = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
             tables[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
-        # In format 1, an audit of notes names no task, and any other has a title for its origin.
-        if "title" in record:
-            record |= _origin_of_title(record)
-        task = type(TASKS[record.get("task", NOTES)])(**record.get("task_options", {}))
+        record = upgrade.audit_record(record)
+        task = type(TASKS[record["task"]])(**record.get("task_options", {}))
         estimates = _estimates(tables.pop("estimates", None), record.get("answered", []))
         result = Result.of_audit(
             tables.pop("clips"), task, _origin(record), details=tables, estimates=estimates
@@ -131,33 +128,34 @@ def bundled_cases() -> list[Result]:
     return [result.regrouped(result.experiments_by) for result in results]
 
 
-def saved_folders(owner: str | None) -> list[Path]:
-    """Return an owner's audits, or with None everyone's, from the newest."""
-    folders = (home() / "audits").glob(f"{owner or '*'}/[!.]*-*/")
+def saved_folders() -> list[Path]:
+    """Return the saved audits, from the newest."""
+    folders = (home() / "audits").glob("audit-*/")
     return sorted(folders, key=lambda folder: folder.name.rpartition("-")[2], reverse=True)
 
 
-def save_result(result: Result, owner: str) -> None:
-    with new_folder(home() / "audits" / owner / f"audit-{time.time_ns()}") as staging:
+def save_result(result: Result) -> None:
+    with new_folder(home() / "audits" / f"audit-{time.time_ns()}") as staging:
         write_result(staging, result)
 
 
 def saved_results(
-    owner: str | None, problems: list[str], read: Callable[[Path], Result] = read_result
+    problems: list[str], read: Callable[[Path], Result] = read_result
 ) -> dict[str, tuple[Path, Result]]:
     """Return the newest audits by title, with their folders. Damaged ones go to ``problems``."""
     found: dict[str, tuple[Path, Result]] = {}
-    for folder in saved_folders(owner)[:MOST_LISTED]:
+    for folder in saved_folders()[:MOST_LISTED]:
         with noting(problems):
             result = read(folder)
             found.setdefault(result.title, (folder, result))
     return found
 
 
-def keep_result(result: Result, owner: str, saved: Mapping[str, tuple[Path, Result]]) -> str:
+def keep_result(result: Result) -> str:
     """Save an audit and return its title. Other scores under one title are both kept."""
     origin = first = result.origin
     assert first and origin
+    saved = saved_results([])
     for number in count(2):
         folder, earlier = saved.get(origin.title, (None, result))
         if _has_same_scores(earlier, result):
@@ -167,7 +165,7 @@ def keep_result(result: Result, owner: str, saved: Mapping[str, tuple[Path, Resu
     if earlier.origin and not origin.repair:
         origin = replace(origin, repair=earlier.origin.repair)
     details = {**earlier.details, **result.details}
-    save_result(replace(result, origin=origin, details=details), owner)
+    save_result(replace(result, origin=origin, details=details))
     if folder:
         remove_folder(folder)
     return origin.title
@@ -184,14 +182,6 @@ def _origin(record: dict[str, Any]) -> Origin:
     repair = RepairRecord(**given["repair"]) if given.get("repair") else None
     remarks = tuple(record["remarks"])
     return replace(Origin(**given), histograms=histograms, remarks=remarks, repair=repair)
-
-
-def _origin_of_title(record: dict[str, Any]) -> dict[str, Any]:
-    match = _TITLE.fullmatch(record["title"])
-    corpus_name, split = filter(None, match.groups()) if match else ("a corpus", "all")
-    is_synthetic = "synthetic" in corpus_name
-    origin = {"corpus_name": corpus_name, "split": split, "is_synthetic": is_synthetic}
-    return origin | {"system_name": record["model"]}
 
 
 def _estimates(table: pd.DataFrame | None, names: list[str]) -> dict[str, Label]:

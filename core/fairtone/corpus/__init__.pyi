@@ -2,12 +2,7 @@ from .bins import bin_choices as bin_choices, with_bins as with_bins
 from .check import Check as Check, check_corpus as check_corpus
 from .demo import demo_clips as demo_clips
 from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus
-from .library import (
-    SHOW_PRIVATE_VARIABLE as SHOW_PRIVATE_VARIABLE,
-    Entry as Entry,
-    remove_corpus as remove_corpus,
-    share_corpus as share_corpus,
-)
+from .library import Entry as Entry, list_corpora as list_corpora, remove_corpus as remove_corpus
 from .manifest import (
     FILE_COLUMNS as FILE_COLUMNS,
     SPLITS as SPLITS,

@@ -2,7 +2,6 @@
 
 Each has a folder of its own under ``corpora/`` in Fairtone's home, with a record and, if it was
 uploaded, its files. There is no shared index, so one damaged corpus cannot hide the others.
-A record with an ``owner`` is private: the app shows it to that browser alone.
 """
 
 import re
@@ -41,7 +40,6 @@ from fairtone.io.tables import column_key
 
 FORMAT_VERSION = 1
 DEMO_NAME = "Demo (synthetic)"
-SHOW_PRIVATE_VARIABLE = "FAIRTONE_SHOW_PRIVATE"
 _RECORD_FILE = "corpus.json"
 _FILES_FOLDER = "files"
 
@@ -54,15 +52,10 @@ class Entry:
     manifest: Path
     folder: Path | None = None
     problem: str | None = None
-    owner: str | None = None
 
     @property
     def is_copy(self) -> bool:
         return self.folder is not None and self.manifest.is_relative_to(self.folder)
-
-    def is_visible_to(self, viewer: str | None) -> bool:
-        """Return whether this browser may see the corpus. A ``viewer`` of None may see all."""
-        return viewer is None or self.owner in (None, viewer)
 
     def open(self) -> Corpus:
         self.check()
@@ -108,9 +101,7 @@ def add_manifest(path: str | Path, name: str = "") -> Entry:
     return _read_entry(folder / _RECORD_FILE)
 
 
-def add_zip(
-    source: Source, name: str = "", *, file_name: str | None = None, owner: str | None = None
-) -> Entry:
+def add_zip(source: Source, name: str = "", *, file_name: str | None = None) -> Entry:
     """Unpack a zip that holds one manifest, at any depth, with the files that it names."""
     file_name = source_name(source, file_name)
     folder = _free_folder()
@@ -121,7 +112,7 @@ def add_zip(
             check_contained(manifest, files)
             read_manifest(manifest)
         name = name.strip() or Path(file_name).stem
-        _write_entry(staging, name, manifest.relative_to(staging), owner)
+        _write_entry(staging, name, manifest.relative_to(staging))
     return _read_entry(folder / _RECORD_FILE)
 
 
@@ -129,8 +120,6 @@ def add_recordings(
     clips: Sequence[dict[str, Upload]],
     table: pd.DataFrame,
     name: str = "",
-    *,
-    owner: str | None = None,
 ) -> Entry:
     """Store `match_uploads`'s clips. ``table`` has a row for each: its speaker and groups."""
     if not clips:
@@ -155,28 +144,18 @@ def add_recordings(
         with _shown_as(files, "The table"):
             read_manifest(files)
         name = name.strip() or "My recordings"
-        _write_entry(staging, name, Path(_FILES_FOLDER, MANIFEST_FILE), owner)
+        _write_entry(staging, name, Path(_FILES_FOLDER, MANIFEST_FILE))
     return _read_entry(folder / _RECORD_FILE)
 
 
-def add_written(
-    name: str, write: Callable[[Path], Written], *, owner: str | None = None
-) -> tuple[Entry, Written]:
+def add_written(name: str, write: Callable[[Path], Written]) -> tuple[Entry, Written]:
     """Add what ``write`` puts in a new folder: an import, a download or new splits."""
     folder = _free_folder()
     with new_folder(folder) as staging:
         written = write(staging / _FILES_FOLDER)
-        _write_entry(staging, name, written.manifest.relative_to(staging), owner)
+        _write_entry(staging, name, written.manifest.relative_to(staging))
     entry = _read_entry(folder / _RECORD_FILE)
     return entry, replace(written, manifest=entry.manifest)
-
-
-def share_corpus(entry: Entry) -> None:
-    """Show a private corpus to every browser."""
-    assert entry.folder
-    record = read_record(entry.folder / _RECORD_FILE, FORMAT_VERSION)
-    record.pop("owner", None)
-    write_record(entry.folder / _RECORD_FILE, FORMAT_VERSION, record)
 
 
 def remove_corpus(name: str) -> None:
@@ -187,9 +166,7 @@ def remove_corpus(name: str) -> None:
     if entry.folder is None:
         raise InputError("The demo is part of Fairtone, and cannot be removed.")
     if user := next(_users_of(entry.folder), None):
-        is_known = user.owner in (None, entry.owner)
-        who = f"'{user.name}'" if is_known else "Another browser's corpus"
-        raise InputError(f"{who} uses the files of '{name}'. Remove that one first.")
+        raise InputError(f"'{user.name}' uses the files of '{name}'. Remove that one first.")
     remove_folder(entry.folder)
 
 
@@ -208,11 +185,9 @@ def _free_folder() -> Path:
     return home().resolve() / "corpora" / secrets.token_hex(6)
 
 
-def _write_entry(folder: Path, name: str, manifest: Path, owner: str | None = None) -> None:
+def _write_entry(folder: Path, name: str, manifest: Path) -> None:
     taken = {entry.name.casefold() for entry in list_corpora()}
     record = {"name": _unique(" ".join(name.split()), taken), "manifest": manifest.as_posix()}
-    if owner:
-        record["owner"] = owner
     write_record(folder / _RECORD_FILE, FORMAT_VERSION, record)
 
 
@@ -220,8 +195,8 @@ def _read_entry(path: Path) -> Entry:
     folder = path.parent.parent.resolve() / path.parent.name
     try:
         match read_record(path, FORMAT_VERSION):
-            case {"name": str(name), "manifest": str(manifest), **rest}:
-                return Entry(name, folder / manifest, folder, owner=rest.get("owner"))
+            case {"name": str(name), "manifest": str(manifest)}:
+                return Entry(name, folder / manifest, folder)
         problem = f"{path} is damaged. Remove this corpus and add it again."
     except InputError as error:
         problem = str(error)

@@ -1,7 +1,7 @@
 from .audio import Audio as Audio, encode_audio as encode_audio, load_audio as load_audio
-from .browser_files import BrowserFiles as BrowserFiles, KeptFile as KeptFile
 from .files import remove_folder as remove_folder
 from .folders import bundled as bundled
+from .kept_files import KeptFile as KeptFile, KeptFiles as KeptFiles
 from .notes import Notes as Notes
 from .notes.files import read_notes as read_notes
 from .notes.midi import notes_midi as notes_midi

@@ -23,4 +23,4 @@ from .status import (
     job_status as job_status,
     varied_text as varied_text,
 )
-from .work import work_of as work_of
+from .work import followed_work as followed_work

@@ -1,4 +1,4 @@
-"""A browser's audits as jobs: a new one, and the experiments on a saved one.
+"""The app's audits as jobs: a new one, and the experiments on a saved one.
 
 All leave their findings with the saved audits. A repair's run is also a model and has scores, like
 a run that trains one.
@@ -30,7 +30,6 @@ from fairtone.models.stored_outputs import outputs_in_folder, uploaded_outputs
 
 
 def create_audit(
-    owner: str,
     manifest: Path,
     corpus_name: str,
     split: str,
@@ -54,12 +53,10 @@ def create_audit(
     command = shlex.join(["fairtone", AUDIT, str(manifest), "--split", split, *source])
     subject = f"{system} on {corpus_name}"
     files: dict[str, str | bytes] = {f"uploads/{at}": data for at, (_, data) in enumerate(uploads)}
-    return create_work(
-        AUDIT, _audit, command, [settings], owner=owner, subject=subject, files=files
-    )
+    return create_work(AUDIT, _audit, command, [settings], subject=subject, files=files)
 
 
-def create_experiment(kind: str, audit: Result, owner: str) -> tuple[Job, BinaryIO]:
+def create_experiment(kind: str, audit: Result) -> tuple[Job, BinaryIO]:
     """Create the job that explains, repairs or transposes a saved audit, under its grouping."""
     origin, by = audit.origin, list(audit.options.by)
     assert origin and origin.manifest and origin.model and audit.task
@@ -76,9 +73,7 @@ def create_experiment(kind: str, audit: Result, owner: str) -> tuple[Job, Binary
             origin.split,
         ]
     command = shlex.join(["fairtone", *words])
-    return create_work(
-        kind, _experiment, command, [{}], owner=owner, subject=audit.title, recipe=recipe
-    )
+    return create_work(kind, _experiment, command, [{}], subject=audit.title, recipe=recipe)
 
 
 def _audit(run: Run, reporter: Reporter) -> str:
@@ -101,12 +96,12 @@ def _audit(run: Run, reporter: Reporter) -> str:
         name=record["corpus_name"],
         reporter=reporter,
     )
-    return keep_result(result, record["owner"], saved_results(record["owner"], []))
+    return keep_result(result)
 
 
 def _experiment(run: Run, reporter: Reporter) -> str:
-    kind, owner, title = (run.record[key] for key in ("experiment", "owner", "subject"))
-    if (saved := saved_results(owner, []).get(title)) is None:
+    kind, title = run.record["experiment"], run.record["subject"]
+    if (saved := saved_results([]).get(title)) is None:
         raise InputError(f"The audit of {title} has been removed. Run it again.")
     audit = saved[1].regrouped(run.recipe["method"]["by"])
     if kind == REPAIR:
@@ -114,7 +109,7 @@ def _experiment(run: Run, reporter: Reporter) -> str:
     else:
         experiment = with_explanation if kind == EXPLAIN else with_transposition
         result = with_experiment(audit, audited_corpus(audit), experiment, reporter)
-    return keep_result(result, owner, saved_results(owner, []))
+    return keep_result(result)
 
 
 def _repair(run: Run, audit: Result, reporter: Reporter) -> Result:

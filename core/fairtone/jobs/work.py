@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import tomli_w
 
+from fairtone import upgrade
 from fairtone.errors import InputError
 from fairtone.io.progress import Reporter
 from fairtone.io.runs import Run, now
@@ -35,7 +36,6 @@ def create_work(
     command: str,
     settings: Sequence[dict[str, Any]],
     *,
-    owner: str | None = None,
     subject: str = "",
     recipe: dict[str, Any] | None = None,
     place: dict[str, Any] | None = None,
@@ -43,24 +43,25 @@ def create_work(
 ) -> tuple[Job, BinaryIO]:
     """Create a job with a run for each of ``settings``. ``subject`` names what it works on."""
     locks.check_system()
-    about = {"experiment": kind, "owner": owner, "subject": subject}
+    about = {"experiment": kind, "subject": subject}
     toml = tomli_w.dumps({"name": kind, "task": kind, "seed": 0} | (recipe or {}))
     function = f"{work.__module__}:{work.__name__}"
     runs = [(toml, {"varied": {}, "function": function, **about, **own}) for own in settings]
     return register_job(runs, command, (place or _AT_ONCE) | about, files)
 
 
-def work_of(owner: str) -> list[Job]:
-    """Return a browser's jobs that train nothing, from the oldest."""
+def followed_work() -> list[Job]:
+    """Return the jobs that the app follows, which are those with a subject, from the oldest."""
     found = []
     for job in all_jobs():
         with suppress(InputError):
-            if (record := job.record).get("owner") == owner:
+            if (record := job.record).get("subject"):
                 found.append((record["created_at"], job))
     return [job for _, job in sorted(found, key=lambda entry: entry[0])]
 
 
 def run_work(run: Run) -> None:
+    upgrade.upgrade_home()
     if not (function := run.record.get("function", "")).startswith("fairtone."):
         raise InputError("This job cannot go on in this version of Fairtone. Start it again.")
     title = resolve_name(function)(run, _reporter(run))

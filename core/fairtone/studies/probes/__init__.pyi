@@ -4,7 +4,6 @@ from .deficit import COROLLARY_BAND as COROLLARY_BAND, measure_deficits as measu
 from .intervals import INTERVALS_CENTS as INTERVALS_CENTS
 from .own import (
     ABX as ABX,
-    MOST_KEPT as MOST_KEPT,
     PITCH_SURVEY as PITCH_SURVEY,
     create_probe as create_probe,
     own_probes as own_probes,

@@ -1,4 +1,4 @@
-"""The probes of a browser's own corpora. Each runs as a job, and its result is kept on disk."""
+"""The probes of the user's own corpora. Each runs as a job, and its result is kept on disk."""
 
 import shlex
 import time
@@ -27,25 +27,24 @@ from fairtone.studies.probes.stored import (
 )
 
 ABX, PITCH_SURVEY = "abx", "pitch-survey"
-MOST_KEPT = 16
 _CORPUS, _RECORD = "corpus", "corpus.json"
 
 
 def create_probe(
-    kind: str, owner: str, name: str, manifest: Path, *, matched: bool = False
+    kind: str, name: str, manifest: Path, *, matched: bool = False
 ) -> tuple[Job, BinaryIO]:
     words = (
         ["abx", "--on", "tone", *["--matched"] * matched] if kind == ABX else ["probe", "deficit"]
     )
     command = shlex.join(["fairtone", *words, str(manifest)])
     settings = {"manifest": str(manifest.absolute()), "matched": matched}
-    return create_work(kind, _probe, command, [settings], owner=owner, subject=name)
+    return create_work(kind, _probe, command, [settings], subject=name)
 
 
-def own_probes(owner: str) -> dict[str, Path]:
+def own_probes() -> dict[str, Path]:
     """Return the folder of each probed corpus by its name, from the oldest."""
     found = {}
-    for folder in sorted(_folder(owner).glob("[!.]*/")):
+    for folder in sorted(_folder().glob("[!.]*/")):
         with suppress(InputError):
             found[read_record(folder / _RECORD, FORMAT_VERSION)["name"]] = folder
     return found
@@ -61,35 +60,34 @@ def _probe(run: Run, reporter: Reporter) -> str:
     from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
 
     record = run.record
-    owner, name, matched = record["owner"], record["subject"], record["matched"]
+    name, matched = record["subject"], record["matched"]
     corpus = read_manifest(record["manifest"])
     stamp = sum(path.stat().st_mtime_ns for path in (corpus.manifest, *corpus.files))
     if record["experiment"] == ABX:
         runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched, progress=reporter.track)
-        earlier = _earlier(owner, name, stamp)
+        earlier = _earlier(name, stamp)
         probed = replace(earlier, runs=runs + [r for r in earlier.runs if r.matched != matched])
     else:
         survey = survey_pitch(corpus, reporter.track)
         pitch = {by: voiced_seconds(corpus, [by], survey) for by in corpus.groupings}
         pitch["nothing"] = voiced_seconds(corpus, [], survey)
-        probed = replace(_earlier(owner, name, stamp), pitch=pitch)
-    kept = own_probes(owner)
-    with new_folder(_folder(owner) / str(time.time_ns())) as staging:
+        probed = replace(_earlier(name, stamp), pitch=pitch)
+    replaced = own_probes().get(name)
+    with new_folder(_folder() / str(time.time_ns())) as staging:
         write_probes(staging, StoredProbes({_CORPUS: probed}, [], ""), is_private=True)
         write_record(staging / _RECORD, FORMAT_VERSION, {"name": name, "stamp": stamp})
-    replaced = [kept.pop(name)] if name in kept else []
-    for folder in replaced + list(kept.values())[: 1 - MOST_KEPT]:
-        remove_folder(folder)
+    if replaced:
+        remove_folder(replaced)
     return name
 
 
-def _earlier(owner: str, name: str, stamp: int) -> StoredCorpus:
+def _earlier(name: str, stamp: int) -> StoredCorpus:
     """Return what was measured on these same files, which a new measurement adds to."""
-    folder = own_probes(owner).get(name)
+    folder = own_probes().get(name)
     if folder and read_record(folder / _RECORD, FORMAT_VERSION)["stamp"] == stamp:
         return read_own_probe(folder)
     return StoredCorpus("", "", {}, [])
 
 
-def _folder(owner: str) -> Path:
-    return home() / "browsers" / owner / "probes"
+def _folder() -> Path:
+    return home() / "probes"

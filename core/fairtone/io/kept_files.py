@@ -1,10 +1,11 @@
-"""What one browser has given the app, kept on disk so that no reload or restart loses it.
+"""Files that were given to the app, kept on disk so that no reload or restart loses it.
 
 Each file lies beside a record of its own, so that two windows cannot undo each other's changes.
 """
 
 import hashlib
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,20 +35,20 @@ class KeptFile:
         self.path.unlink(missing_ok=True)
 
 
-class BrowserFiles:
-    """The files of one ``kind``, such as recordings. A name is kept once."""
+class KeptFiles:
+    """The files of one ``kind``, such as recordings. A name stands for its newest file."""
 
-    def __init__(self, owner: str, kind: str) -> None:
-        self.folder = home() / "browsers" / owner / kind
+    def __init__(self, kind: str) -> None:
+        self.folder = home() / "kept" / kind
 
-    def by_name(self) -> dict[str, KeptFile]:
-        """Return them from the oldest. A damaged record does not hide the others."""
-        found = {}
+    def __iter__(self) -> Iterator[KeptFile]:
+        """Yield them from the oldest. A damaged record does not hide the others."""
         for path in sorted(self.folder.glob("[!.]*.json")):
             with suppress(InputError, TypeError):
-                file = KeptFile(path.with_suffix(".bin"), **read_record(path, FORMAT_VERSION))
-                found[file.name] = file
-        return found
+                yield KeptFile(path.with_suffix(".bin"), **read_record(path, FORMAT_VERSION))
+
+    def by_name(self) -> dict[str, KeptFile]:
+        return {file.name: file for file in self}
 
     def keep(self, name: str, data: bytes, **about: Any) -> KeptFile:
         earlier, digest = self.by_name().get(name), hashlib.sha256(data).hexdigest()
@@ -57,7 +58,7 @@ class BrowserFiles:
         limits.check_size(
             len(data) + sum(path.stat().st_size for path in others),
             limits.MAX_HELD_BYTES,
-            f"With {name}, the files kept for this browser would take",
+            f"With {name}, the files that the app keeps would take",
             "Remove some recordings or tables first.",
         )
         write_file(path := self.folder / f"{time.time_ns()}.bin", data)
@@ -68,5 +69,5 @@ class BrowserFiles:
         return KeptFile(path, name, digest, about)
 
     def remove_all(self) -> None:
-        for file in self.by_name().values():
+        for file in self:
             file.remove()

@@ -1,0 +1,183 @@
+"""Reading what earlier releases stored. Nothing else knows of them."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, count
+from pathlib import Path, PurePath
+from typing import Any
+
+from filelock import FileLock
+
+from fairtone.errors import InputError
+from fairtone.io.files import write_file
+from fairtone.io.folders import home
+
+Record = dict[str, Any]
+
+_SOLO_FINGERPRINT = "17fae84d3f1bb53a-6287223e984e5446"
+_TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
+
+
+def audit_record(record: Record) -> Record:
+    """Return what ``audit.json`` holds, with the keys that today's has."""
+    # In format 1, an audit of notes names no task, and any other has a title for its origin.
+    record = {"task": "notes"} | record
+    if "title" in record:
+        match = _TITLE.fullmatch(record["title"])
+        corpus_name, split = filter(None, match.groups()) if match else ("a corpus", "all")
+        origin = {"system_name": record["model"], "corpus_name": corpus_name, "split": split}
+        record = origin | {"is_synthetic": "synthetic" in corpus_name} | record
+    # Format 1 has the time of the model's files in place of a fingerprint. While it was written,
+    # the default model had the weights that are now called solo.
+    if record.get("model") == "fairtone-notes" and record.get("model_modified_ns") is not None:
+        record["model"] = "fairtone-notes-solo"
+        record["model_fingerprint"] = _SOLO_FINGERPRINT
+        record["model_modified_ns"] = None
+    return record
+
+
+def upgrade_home() -> None:
+    """Give the one user what 4f7e20a and 13c4727 kept in a folder for each browser.
+
+    A thing whose name is taken gets a number, where it lies, and one rename then moves it. So each
+    step can be repeated after an interruption. The ``owner`` of a corpus or a job is just ignored.
+    """
+    root = home()
+    if not (root / "browsers").exists() and not _audit_owners(root):
+        return
+    try:
+        with FileLock(root / ".upgrade.lock"):
+            for browser in sorted(root.glob("browsers/*/")):
+                _part_references(browser, root / "kept" / "references")
+                for folder in sorted(browser.glob("*/")):
+                    if folder.name == "probes":
+                        _move_probes(folder, root / "probes")
+                    else:
+                        _move_kept_files(folder, root / "kept" / folder.name)
+                    _remove_if_empty(folder)
+                _remove_if_empty(browser)
+            _remove_if_empty(root / "browsers")
+            for owner in _audit_owners(root):
+                _move_audits(owner, root)
+                _remove_if_empty(owner)
+    except OSError as error:
+        raise InputError(
+            f"What an earlier Fairtone stored in {root} cannot be moved: {error.strerror}. "
+            "Nothing is lost. Make that folder writable, and try again."
+        ) from error
+
+
+def _part_references(browser: Path, target: Path) -> None:
+    """Keep a recording apart from its copy in another browser, if their reference notes differ.
+
+    A reference is named after its recording's digest, so both are given another.
+    """
+    taken = {record["name"]: record["digest"] for _, record in _records(target, "*.json")}
+    for path, reference in _records(browser, "references/*.json"):
+        if taken.get(reference["name"]) in (None, reference["digest"]):
+            continue
+        digest = hashlib.sha256(f"{reference['name']} {browser.name}".encode()).hexdigest()
+        for recording_path, recording in _records(browser, "recordings/*.json"):
+            if recording["digest"] in (reference["name"], digest):
+                _update(recording_path, digest=digest)
+                _update(path, name=digest)
+
+
+def _move_kept_files(folder: Path, target: Path) -> None:
+    # The app looks these two up by name. Both stay under it, and the newer is used.
+    is_name_fixed = folder.name in ("forms", "references")
+    target.mkdir(parents=True, exist_ok=True)
+    for path, record in _records(folder, "*.json"):
+        kept = {other["name"]: other["digest"] for _, other in _records(target, "*.json")}
+        data, moved = path.with_suffix(".bin"), target / f"{path.stem}-{folder.parent.name}.json"
+        if kept.get(record["name"]) == record["digest"]:
+            data.unlink(missing_ok=True)
+            path.unlink()
+            continue
+        name = PurePath(record["name"])
+        # A recording's downloads are named after its stem, so no two have the same.
+        stems = {PurePath(other).stem.casefold() for other in kept}
+        if not is_name_fixed and name.stem.casefold() in stems:
+            stem = next(stem for stem in _numbered(name.stem) if stem.casefold() not in stems)
+            _update(path, name=stem + name.suffix)
+        with suppress(FileNotFoundError):
+            data.rename(moved.with_suffix(".bin"))
+        path.rename(moved)
+
+
+def _move_probes(folder: Path, target: Path) -> None:
+    target.mkdir(exist_ok=True)
+    for path, record in _records(folder, "*/corpus.json"):
+        taken = {other["name"] for _, other in _records(target, "*/corpus.json")}
+        _update(path, name=next(name for name in _numbered(record["name"]) if name not in taken))
+        path.parent.rename(target / f"{path.parent.name}-{folder.parent.name}")
+
+
+def _audit_owners(root: Path) -> list[Path]:
+    return sorted(path for path in root.glob("audits/[!.]*/") if not path.match("audit-*"))
+
+
+def _move_audits(owner: Path, root: Path) -> None:
+    taken = set()
+    for _, record in _records(root / "audits", "audit-*/audit.json"):
+        with suppress(KeyError):
+            taken.add(_title(audit_record(record)))
+    for path in sorted(owner.glob("[!.]*-*/audit.json")):
+        # A damaged audit moves as it is, and the page reports it.
+        with suppress(KeyError):
+            for _, record in _records(path.parent, path.name):
+                taken.add(_number_audit(path, audit_record(record), taken, root))
+        saved_ns = path.parent.name.rpartition("-")[2]
+        path.parent.rename(root / "audits" / f"audit-{owner.name}-{saved_ns}")
+
+
+def _number_audit(path: Path, record: Record, taken: set[str], root: Path) -> str:
+    """Return a title that is free, and give it to the audit and to its owner's jobs on it."""
+    old_title, owner = _title(record), path.parents[1].name
+    if old_title not in taken:
+        return old_title
+    key = "title" if "title" in record else "system_name"
+    for name in _numbered(record[key]):
+        if (title := _title(record | {key: name})) not in taken:
+            break
+    for job_path, job in [*_records(root, "runs/*/run.json"), *_records(root, "jobs/*/job.json")]:
+        if job.get("owner") == owner and job.get("subject") == old_title:
+            _update(job_path, owner=None, subject=title)
+    _update(path, **{key: name})
+    return title
+
+
+def _title(audit: Record) -> str:
+    """Return the title under which those releases list an audit, and their jobs name it."""
+    if "title" in audit:
+        return str(audit["title"])
+    corpus, split = audit["corpus_name"], audit["split"]
+    if audit["is_synthetic"] and "synthetic" not in corpus:
+        corpus += " (synthetic)"
+    clips = {"all": "all clips", "held-out": "held-out speakers"}.get(split, f"{split} split")
+    return f"{audit['system_name']} on {corpus}, {clips}"
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return chain([name], (f"{name} ({number})" for number in count(2)))
+
+
+def _records(folder: Path, pattern: str) -> Iterator[tuple[Path, Record]]:
+    """Yield each with its path. One that is damaged or half written is left where it is."""
+    for path in sorted(folder.glob(pattern)):
+        if not path.parent.name.startswith("."):
+            with suppress(ValueError):
+                yield path, dict(json.loads(path.read_bytes()))
+
+
+def _update(path: Path, **fields: object) -> None:
+    """Change some fields of a record, which keeps its format."""
+    write_file(path, json.dumps(json.loads(path.read_bytes()) | fields, indent=1))
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
