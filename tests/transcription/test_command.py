@@ -20,7 +20,7 @@ def take(tmp_path):
     [((), "take.1.csv"), (("--format", "midi", "--pitch-bend"), "take.1.mid")],
 )
 def test_files_hold_what_the_python_call_returns(fairtone_command, take, tmp_path, options, name):
-    for _ in range(2):  # The second run replaces the first's file.
+    for _ in range(2):  # The second run finds the same notes there.
         code, out, _ = fairtone_command("transcribe", take, "--out", tmp_path / "out", *options)
         assert (code, out) == (0, f"{tmp_path / 'out' / name}\n")
     expected = fairtone.transcribe(take).to_dataframe().drop(columns="confidence")
@@ -55,4 +55,34 @@ def test_reference_notes_are_never_overwritten(fairtone_command, take, tmp_path)
     take.with_suffix(".csv").write_text(labels)
     code, _, err = fairtone_command("transcribe", take, "--out", tmp_path)
     assert (code, take.with_suffix(".csv").read_text()) == (2, labels)
-    assert "which this command did not write" in err
+    assert "--overwrite" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [((), "take.1.csv"), ((), "take.1.f0.csv"), (("--format", "midi"), "take.1.mid")],
+)
+def test_a_corrected_file_is_replaced_only_on_request(
+    fairtone_command, take, tmp_path, options, name
+):
+    (other := tmp_path / "other.wav").write_bytes(take.read_bytes())
+    out = tmp_path / "out"
+    command = ("transcribe", take, other, "--out", out, "--pitch-track", *options)
+    assert fairtone_command(*command)[0] == 0
+    written = {path.name: path.read_bytes() for path in out.iterdir()}
+    for path in out.iterdir():
+        path.unlink()
+    corrected = written[name][:-3] + b"00\n" + b"0"
+    (out / name).write_bytes(corrected)
+
+    assert fairtone_command(*command)[0] == 2
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == written | {name: corrected}
+    assert fairtone_command(*command, "--overwrite")[0] == 0
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == written
+
+
+def test_notes_never_replace_another_recordings_pitch_track(fairtone_command, take, tmp_path):
+    (twin := tmp_path / "take.1.f0.wav").write_bytes(take.read_bytes())
+    options = ("--out", tmp_path / "out", "--pitch-track", "--overwrite")
+    assert fairtone_command("transcribe", take, twin, *options)[0] == 2
+    assert not (tmp_path / "out").exists()

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from fairtone.cli.options import Device, Model
-from fairtone.errors import InputError
-from fairtone.io.files import check_output, write_file
+from fairtone.errors import InputError, noting
+from fairtone.io.files import check_output, reading, write_file
 from fairtone.io.progress import tell, with_progress
 from fairtone.models.folders import DEFAULT_MODEL
 
@@ -33,11 +33,15 @@ def transcribe(
     pitch_track: Annotated[
         bool, typer.Option("--pitch-track", help="Also write the pitch, as <stem>.f0.csv.")
     ] = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace files that differ, such as corrected ones."),
+    ] = False,
     device: Device = None,
 ) -> None:
     """Write the notes of each recording, and print the files' paths."""
     from fairtone.io.audio import load_audio
-    from fairtone.io.notes.midi import TRACK_NAME, notes_midi
+    from fairtone.io.notes.midi import notes_midi
     from fairtone.io.notes.writing import notes_csv, pitch_track_csv
     from fairtone.models.transcription.transcriber import Transcription, load_transcriber
     from fairtone.report.notes.content import content_warning
@@ -48,53 +52,69 @@ def transcribe(
         raise InputError("--pitch-bend needs --format midi. CSV always keeps the cents.")
     if out.suffix.lower() in (".csv", ".mid", ".midi") and not out.is_dir():
         raise InputError(f"--out takes a folder, and {out} looks like a file. Try --out .")
-    targets = _targets(audio, out, ".mid" if is_midi else ".csv")
-    transcriber, failures = load_transcriber(model), 0
+    suffixes = [".mid" if is_midi else ".csv"]
+    if pitch_track:
+        suffixes.append(".f0.csv")
+    targets = _targets(audio, out, suffixes)
+    transcriber, has_failed = load_transcriber(model), False
 
     def listen(path: Path) -> tuple[Transcription, str | None]:
         """The samples are freed on return, so that two recordings are never held at once."""
         recording, config = load_audio(path), transcriber.network.config
         return transcriber.transcription(recording), range_warning(recording, config)
 
-    for path, target in with_progress(targets, "Transcribing"):
-        try:
+    for path, files in with_progress(list(targets.items()), "Transcribing"):
+        problems: list[str] = []
+        with noting(problems):
             transcription, outside = listen(path)
             notes = transcription.notes(transcriber.thresholds)
-            if is_midi:
-                _write(target, notes_midi(notes, pitch_bend=pitch_bend), TRACK_NAME.encode())
-            else:
-                _write(target, notes_csv(notes), b"pitch_midi,confidence")
+            contents = [notes_midi(notes, pitch_bend=pitch_bend) if is_midi else notes_csv(notes)]
             if pitch_track:
-                track = pitch_track_csv(transcription.pitch_track)
-                _write(target.with_suffix(".f0.csv"), track, b"time_s,f0_hz")
-        except InputError as error:
-            failures += 1
-            tell(f"Error: {error}")
-        else:
+                contents.append(pitch_track_csv(transcription.pitch_track))
+            for file, content in zip(files, contents, strict=True):
+                with noting(problems):
+                    _write(file, content, overwrite=overwrite)
             if outside:
                 tell(f"{path}: {outside}")
             if doubt := content_warning(transcription.content, len(notes)):
                 tell(f"{path}: {doubt}")
             if not (len(notes) or outside):
                 tell(f"No singing was found in {path}.")
-    if failures:
+        for problem in problems:
+            has_failed = True
+            tell(f"Error: {problem}")
+    if has_failed:
         raise typer.Exit(2)
 
 
-def _targets(recordings: list[Path], out: Path, suffix: str) -> list[tuple[Path, Path]]:
-    by_stem: dict[str, Path] = {}
+def _targets(recordings: list[Path], out: Path, suffixes: list[str]) -> dict[Path, list[Path]]:
+    """Return the files to write for each recording. No two recordings may share one."""
+    targets: dict[Path, list[Path]] = {}
+    sources: dict[str, Path] = {}
     for path in recordings:
-        # Letter case does not keep two files apart on macOS or Windows.
-        first = by_stem.setdefault(path.stem.casefold(), path)
-        if first.resolve() != path.resolve():
-            raise InputError(
-                f"{first} and {path} would both be written to {out / (path.stem + suffix)}. "
-                "Rename one, or transcribe them into different folders."
-            )
-    return [(path, out / (path.stem + suffix)) for path in by_stem.values()]
+        files = [out / (path.stem + suffix) for suffix in suffixes]
+        for file in files:
+            # Letter case does not keep two files apart on macOS or Windows.
+            first = sources.setdefault(file.name.casefold(), path)
+            if first.resolve() != path.resolve():
+                raise InputError(
+                    f"{first} and {path} would both be written to {file}. "
+                    "Rename one, or transcribe them into different folders."
+                )
+        targets.setdefault(first, files)
+    return targets
 
 
-def _write(path: Path, content: bytes, mark: bytes) -> None:
-    check_output(path, mark)
-    write_file(path, content)
+def _write(path: Path, content: bytes, *, overwrite: bool) -> None:
+    # Any file starts with the empty mark, so this refuses only what cannot be written.
+    check_output(path, b"")
+    with reading(str(path)):
+        existing = path.read_bytes() if path.exists() else b""
+    if existing and existing != content and not overwrite:
+        raise InputError(
+            f"{path} exists and differs from this transcription, so it is kept: it may hold "
+            "corrections. Give another --out, or --overwrite to replace it."
+        )
+    if existing != content:
+        write_file(path, content)
     print(path)
