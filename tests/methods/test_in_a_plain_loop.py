@@ -183,3 +183,17 @@ def test_its_ranges_come_from_the_train_and_valid_speakers_alone():
     ranges = mitigation.Augmentation.from_corpus(pd.DataFrame(rows), "voice").ranges
     assert ranges["semitones"] == pytest.approx((0, 7), abs=0.2)
     assert ranges["formant_ratio"] == pytest.approx((1, 1.2), abs=0.07)
+
+
+def test_the_augmentation_reports_the_shift_that_it_applied():
+    torch.manual_seed(0)
+    audio = vowel(200, 1)
+    augmentation = mitigation.Augmentation(semitones=(-12, 12), chance=1)
+    changed = augmentation(torch.from_numpy(audio.samples).repeat(24, 1))
+    pitches_midi = [measure(Audio(row.numpy(), 16_000)).pitch_midi for row in changed]
+    applied = np.array(pitches_midi) - measure(audio).pitch_midi
+    reported = [change.semitones for change in augmentation.changes]
+    assert applied == pytest.approx(reported, abs=0.03)
+    assert np.ptp(reported) > 12
+    with pytest.raises(InputError, match="floats"):
+        augmentation(torch.ones(1, 100, dtype=torch.int16))

@@ -22,7 +22,7 @@ from fairtone.interventions.level import Level
 from fairtone.interventions.noise import Noise
 from fairtone.interventions.pitch import Pitch
 from fairtone.io.audio import Audio
-from fairtone.mitigation.voice import transpose, warp_formants
+from fairtone.mitigation.voice import reachable_semitones, transpose, warp_formants
 
 PROPERTIES = ("formants", "pitch", "level", "noise")
 _CLIPS_PER_GROUP = 100
@@ -147,8 +147,13 @@ class Augmentation(nn.Module):
     def forward(self, audio: Tensor, lengths: Tensor | None = None) -> Tensor:
         if audio.ndim != 2:
             raise InputError(f"'audio' has the shape {tuple(audio.shape)}. Give (batch, samples).")
+        if not audio.is_floating_point():
+            raise InputError(f"'audio' is {audio.dtype}. Give floats from -1 to 1.")
         rng = np.random.default_rng(int(torch.randint(2**62, (), device="cpu")))
-        self.changes = [self.draw(rng) if self.training else Change() for _ in audio]
+        drawn = [self.draw(rng) if self.training else Change() for _ in audio]
+        self.changes = [
+            change._replace(semitones=reachable_semitones(change.semitones)) for change in drawn
+        ]
         if not (rows := [row for row, change in enumerate(self.changes) if change != Change()]):
             return audio
         changes, changed = [self.changes[row] for row in rows], audio.clone()
@@ -180,7 +185,7 @@ def apply_changes(
     places = torch.arange(audio.shape[1], device=audio.device)
     is_real = places < (audio.shape[1] if lengths is None else lengths[:, None])
     with torch.autocast(audio.device.type, enabled=False):
-        changed = audio.float()
+        changed = audio.float() * is_real
         if any(change.semitones for change in changes):
             pairs = zip(changed, changes, strict=True)
             changed = torch.stack([transpose(row, change.semitones) for row, change in pairs])

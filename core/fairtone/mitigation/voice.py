@@ -3,6 +3,9 @@
 The voice changer of the interventions is more exact, but runs on the CPU, period by period.
 """
 
+import math
+from fractions import Fraction
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,8 +17,8 @@ _SHORTEST_PERIOD, _LONGEST_PERIOD = 28, 240
 _LIFTER_SHARE = 0.7
 _FLOOR_DB, _MAX_GAIN_DB = -70, 30
 _NEPERS_PER_DB = 0.1151
-# Ratios of pitch are rounded to this denominator, which keeps the resampler's kernel small.
-_RATIO_STEPS = 48
+# The denominator of a ratio of pitches sets the size of the resampler's kernel.
+_LARGEST_DENOMINATOR = 48
 
 
 def warp_formants(audio: Tensor, ratios: Tensor) -> Tensor:
@@ -40,17 +43,26 @@ def warp_formants(audio: Tensor, ratios: Tensor) -> Tensor:
     return _istft((spectrum * gain).mT, 2 * _HOP_SAMPLES, audio.shape[-1])
 
 
+def reachable_semitones(semitones: float) -> float:
+    """Return the shift that `transpose` makes when it is asked for this one."""
+    return 12 * math.log2(_pitch_ratio(semitones))
+
+
+def _pitch_ratio(semitones: float) -> Fraction:
+    return Fraction(2 ** (semitones / 12)).limit_denominator(_LARGEST_DENOMINATOR)
+
+
 def transpose(samples: Tensor, semitones: float) -> Tensor:
     """Move pitch and formants together, and keep the timing, with a phase vocoder."""
     from torchaudio.functional import phase_vocoder, resample
 
-    steps = round(_RATIO_STEPS * 2 ** (semitones / 12))
-    if steps == _RATIO_STEPS:
+    ratio = _pitch_ratio(semitones)
+    if ratio == 1:
         return samples
-    spectrum, ratio = _stft(samples, _HOP_SAMPLES), steps / _RATIO_STEPS
+    spectrum = _stft(samples, _HOP_SAMPLES)
     advance = torch.linspace(0, torch.pi * _HOP_SAMPLES, len(spectrum), device=samples.device)
-    slowed = _istft(phase_vocoder(spectrum, 1 / ratio, advance[:, None]), _HOP_SAMPLES)
-    moved = resample(slowed, steps, _RATIO_STEPS)
+    slowed = _istft(phase_vocoder(spectrum, 1 / float(ratio), advance[:, None]), _HOP_SAMPLES)
+    moved = resample(slowed, ratio.numerator, ratio.denominator)
     moved = functional.pad(moved, (0, len(samples) - len(moved)))
     return moved * (samples.norm() / (moved.norm() + 1e-12))
 
