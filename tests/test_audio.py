@@ -268,3 +268,26 @@ def test_decoding_leaves_no_resampler_behind():
     gc.collect()
     load_audio(bundled("assets") / "demo" / "audio" / "synthetic_alto1_1.flac")
     assert not [found for found in gc.get_objects() if type(found) is av.filter.Graph]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "full_scale", "zero"),
+    [
+        ("int8", 128, 0),
+        ("uint8", 128, 128),
+        ("int16", 2**15, 0),
+        (">i2", 2**15, 0),
+        ("int32", 2**31, 0),
+    ],
+)
+def test_integer_samples_are_scaled(dtype, full_scale, zero):
+    expected = np.array([-1, -0.5, 0, 0.25])
+    samples = Audio((expected * full_scale + zero).astype(dtype), 16_000).samples
+    assert samples.dtype == np.float32
+    np.testing.assert_array_equal(samples, expected)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64", "uint16", "float32"])
+def test_samples_of_unknown_scale_are_refused(dtype):
+    with pytest.raises(InputError, match="full scale"):
+        resampled(Audio(np.array([0, 12_345, 30_001]).astype(dtype), 16_000))

@@ -86,7 +86,7 @@ def test_unvoiced_frames_have_no_pitch(unvoiced):
         (read_pitch_track, TRACK, "has no rows"),
         (read_pitch_track, TRACK + "0,\n1,\n", "the f0_hz column is empty"),
         (read_pitch_track, TRACK + "-1,220\n", "time_s '-1' is negative"),
-        (read_pitch_track, TRACK + "0,-220\n", "f0_hz '-220' is no pitch"),
+        (read_pitch_track, TRACK + "0,-22000\n", "f0_hz '-22000' is no pitch"),
         (read_pitch_track, TRACK + "0,0.93\n", "f0_hz '0.93' is no pitch"),
     ],
 )

@@ -60,7 +60,8 @@ def test_the_reference_follows_the_audio_and_an_estimate_comes_back(change):
         assert heard.pitch_midi == pytest.approx(pitch_midi, abs=0.1)
     restored = change.restore_estimate(moved)
     np.testing.assert_allclose(restored.notes.to_dataframe(), TUNE)
-    np.testing.assert_allclose(astuple(restored.track), astuple(reference.track))
+    np.testing.assert_allclose(restored.track.time_s, reference.track.time_s)
+    np.testing.assert_allclose(restored.track.pitch_midi, reference.track.pitch_midi)
     assert change.move_reference("a word") == change.restore_estimate("a word") == "a word"
 
 
@@ -111,3 +112,20 @@ def test_the_command_writes_each_change_with_its_control(tmp_path, fairtone_comm
     assert read_notes(out / rows["notes"]["tempo=2"]).offset_s.tolist() == [0.4, 0.75, 1.2]
     assert load_audio(out / rows["audio"]["tempo=2"]).duration_s == 1.3
     assert fairtone_command("corpus", "intervene", out, "--out", out / "b", *changes)[0] == 2
+
+
+@pytest.mark.parametrize("text", [*EXAMPLES.values(), "level=20", "level=-90", "noise=-10"])
+def test_the_command_writes_the_change_neither_clipped_nor_rescaled(
+    tmp_path, fairtone_command, text
+):
+    loud = Audio(SUNG.samples / np.abs(SUNG.samples).max(), RATE_HZ)
+    (tmp_path / "a.wav").write_bytes(encode_audio(loud))
+    (tmp_path / "manifest.csv").write_text("audio\na.wav\n")
+    out = tmp_path / "out"
+    assert (
+        fairtone_command("corpus", "intervene", tmp_path, "--out", out, "--change", text)[0] == 0
+    )
+    rows = pd.read_csv(out / "manifest.csv", index_col="condition")
+    expected = parse_intervention(text)(load_audio(tmp_path / "a.wav")).samples
+    written = load_audio(out / rows["audio"][text]).samples
+    np.testing.assert_allclose(written, expected, atol=1e-5 * expected.std())

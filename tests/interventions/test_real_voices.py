@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from fairtone.interventions.analysis.measurements import Measurements, measure
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.interventions.catalogue import INTERVENTIONS, parse_intervention
 from fairtone.interventions.formants import Formants
 from fairtone.io.notes.files import read_pitch_track
 from fairtone.pitch import midi_to_hz
+from fairtone.pitch_tracking import track_pitch
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 

@@ -4,20 +4,25 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, Corpus, Progress
-from fairtone.errors import InputError
+from fairtone.errors import InputError, warn
 from fairtone.interventions.base import Intervention, PropertyChange, Unchanged
 from fairtone.interventions.catalogue import intervention_text
 from fairtone.interventions.transposition import TRANSPOSITION_TEST
-from fairtone.io.audio import encode_audio, load_audio
+from fairtone.io.audio import encode_exactly
 from fairtone.io.files import new_folder, write_file
-from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.io.notes.writing import notes_csv, pitch_track_csv
 from fairtone.tasks.melody import Melody
+from fairtone.tasks.pitch import reference_track
 
 CONDITION_COLUMN = "condition"
+_PAST_FULL_SCALE = (
+    "Some copies pass full scale, so they are WAV files of floats. Read those as floats: a "
+    "program that converts them to 16 bits clips them."
+)
 
 
 class _Copy(NamedTuple):
@@ -70,15 +75,16 @@ def _write_copies(corpus: Corpus, copies: list[_Copy], folder: Path, progress: P
     rows = []
     with new_folder(folder) as staging:
         for number, clip in enumerate(progress(corpus.clips)):
-            audio = load_audio(clip.audio)
-            reference = Melody(
-                read_notes(clip.notes) if clip.notes else None,
-                read_pitch_track(clip.f0) if clip.f0 else None,
-            )
+            audio = clip.load_audio()
+            reference = Melody(clip.load_notes(), reference_track(clip))
             for copy in copies:
                 # The number keeps apart recordings that share a name.
                 stem = f"{number + 1}_{PurePosixPath(clip.name).stem}_{copy.suffix}"
-                files = {f"audio/{stem}.flac": encode_audio(copy.change(audio), "FLAC")}
+                changed = copy.change(audio)
+                if np.abs(changed.samples).max() > 1:
+                    warn(_PAST_FULL_SCALE)
+                suffix, content = encode_exactly(changed)
+                files = {f"audio/{stem}{suffix}": content}
                 moved = copy.change.move_reference(reference)
                 assert isinstance(moved, Melody)
                 if moved.notes is not None:

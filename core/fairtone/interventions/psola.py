@@ -12,9 +12,9 @@ import numpy as np
 from scipy import signal
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.frames import GRID, frame_power
 from fairtone.interventions.analysis.pulses import glottal_pulses
 from fairtone.io.audio import Audio
+from fairtone.pitch_tracking import GRID, frame_power
 
 _OVERSAMPLING = 4
 _BLOCK_SAMPLES = 1 << 15

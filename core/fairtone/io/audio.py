@@ -21,6 +21,11 @@ from fairtone.io.files import Source, read_bytes, source_name
 # PyAV and soundfile load on first use, so that a cached corpus trains on a machine without them.
 
 _EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
+_SCALE = "Divide them by their full scale, such as 32768, to give floats from -1 to 1."
+# Whole numbers above this are integer samples that were cast to floats and never scaled.
+_LOUDEST_WHOLE_SAMPLE = 16
+# Below this peak, rounding to 24 bits adds noise that is under 90 dB down.
+_QUIETEST_FLAC_PEAK = 2**-8
 # The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
 _CANCELLED_SHARE = 0.1
 
@@ -38,10 +43,19 @@ _OPENING: dict[str, Any] = {
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """Mono float32 samples, shape (samples,), with the rate that they were taken at."""
+    """Mono float32 samples, shape (samples,), with the rate that they were taken at.
+
+    Full scale is 1. Samples of the types int8, uint8, int16 and int32 are scaled to that.
+    """
 
     samples: np.ndarray = field(repr=False)
     sample_rate_hz: int
+
+    def __post_init__(self) -> None:
+        samples = np.asarray(self.samples)
+        if samples.dtype.kind != "f":
+            samples = _scaled(samples)
+        object.__setattr__(self, "samples", samples)
 
     @property
     def duration_s(self) -> float:
@@ -50,6 +64,20 @@ class Audio:
     def excerpt(self, start_s: float, end_s: float) -> "Audio":
         start, end = (round(time_s * self.sample_rate_hz) for time_s in (start_s, end_s))
         return Audio(self.samples[start:end], self.sample_rate_hz)
+
+
+def _scaled(samples: np.ndarray) -> np.ndarray:
+    """Return integer samples as floats, if their type tells what full scale is."""
+    if samples.dtype.name not in ("int8", "uint8", "int16", "int32"):
+        raise InputError(f"Audio cannot tell the full scale of {samples.dtype} samples. {_SCALE}")
+    full_scale = 2 ** (8 * samples.itemsize - 1)
+    floats = samples.astype(np.float32) / np.float32(full_scale)
+    if samples.dtype.name == "uint8":
+        return floats - 1
+    # A reader that widens 16 or 24 bits to full scale leaves the lowest byte empty.
+    if samples.itemsize == 4 and (samples % 256).any() and np.abs(floats).max() <= 1 / 256:
+        raise InputError(f"These int32 samples could be 16, 24 or 32-bit audio. {_SCALE}")
+    return floats
 
 
 def load_audio(source: Source, *, name: str | None = None) -> Audio:
@@ -95,6 +123,10 @@ def resampled(audio: Audio) -> Audio:
     samples = np.asarray(audio.samples, dtype=np.float32)
     if samples.ndim != 1 or not _is_finite(samples):
         raise InputError("Audio needs finite samples of one channel, with the shape (samples,).")
+    if samples.max(initial=0) > _LOUDEST_WHOLE_SAMPLE and not (samples % 1).any():
+        raise InputError(
+            f"The audio's samples are whole numbers up to {samples.max():g}. {_SCALE}"
+        )
     if audio.sample_rate_hz == SAMPLE_RATE_HZ or not len(samples):
         return Audio(samples, SAMPLE_RATE_HZ)
     import av
@@ -108,13 +140,23 @@ def resampled(audio: Audio) -> Audio:
 
 
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
-    """Encode to a format that soundfile knows, turning the level down if it would clip."""
+    """Encode in 16 bits, for listening. The level is turned down if it would clip."""
     import soundfile
 
     peak = max(1.0, float(np.abs(audio.samples).max(initial=0.0)))
     buffer = io.BytesIO()
     soundfile.write(buffer, audio.samples / peak, audio.sample_rate_hz, format=file_format)
     return buffer.getvalue()
+
+
+def encode_exactly(audio: Audio) -> tuple[str, bytes]:
+    """Return a file's suffix and content that keep the level: FLAC where it can, or float WAV."""
+    import soundfile
+
+    peak, buffer = np.abs(audio.samples).max(initial=0.0), io.BytesIO()
+    suffix, subtype = ("flac", "PCM_24") if _QUIETEST_FLAC_PEAK <= peak <= 1 else ("wav", "FLOAT")
+    soundfile.write(buffer, audio.samples, audio.sample_rate_hz, subtype, format=suffix)
+    return f".{suffix}", buffer.getvalue()
 
 
 def _is_finite(samples: np.ndarray) -> bool:

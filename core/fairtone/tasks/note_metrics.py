@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtone.io.notes import Notes
-from fairtone.pitch import PitchTrack, midi_to_hz
+from fairtone.pitch import PitchTrack, hop_of, midi_to_hz
 
 METRICS = ("COnPOff", "COnP", "COn")
 PITCH_METRIC = "RPA"
 # An onset further off than this is taken for another note, not an early or a late one.
 NEAR_S = 0.15
 _RPA_TOLERANCE_SEMITONES = 0.5
+# Times that were computed in float32 miss their frame by less than this.
+_SAME_TIME_S = 1e-5
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,19 @@ def pitch_accuracy(reference: PitchTrack, estimate: PitchTrack) -> float | None:
 
 
 def is_right_pitch(reference: PitchTrack, estimate: PitchTrack) -> np.ndarray:
-    time_s = reference.time_s[~np.isnan(reference.pitch_midi)]
-    heard_midi = estimate.at(time_s)
-    # Beside an unvoiced frame there is nothing to interpolate, so the nearest frame counts.
-    frames = np.interp(time_s, estimate.time_s, np.arange(len(estimate.time_s)), np.nan, np.nan)
-    is_edge = np.isnan(heard_midi) & ~np.isnan(frames)
-    heard_midi[is_edge] = estimate.pitch_midi[frames[is_edge].round().astype(int)]
-    return np.abs(heard_midi - reference.voiced_midi) < _RPA_TOLERANCE_SEMITONES
+    """Judge each voiced frame of the reference. As in mir_eval, a guess counts as a pitch."""
+    time_s, estimate = reference.voiced_time_s + _SAME_TIME_S, estimate.with_guesses()
+    hop_s = hop_of(estimate.time_s)
+    # Before an unvoiced frame there is nothing to interpolate, so the latest frame is held.
+    latest = np.searchsorted(estimate.time_s, time_s, "right") - 1
+    if estimate.time_s[0] < hop_s - _SAME_TIME_S:
+        # No frame was left out before the first, so that one reaches back to the start.
+        latest = latest.clip(min=0)
+    is_covered = (latest >= 0) & (time_s <= estimate.time_s[-1] + max(hop_s, 2 * _SAME_TIME_S))
+    held_midi = np.where(is_covered, estimate.pitch_midi[latest], np.nan)
+    estimate_midi = estimate.at(reference.voiced_time_s)
+    estimate_midi = np.where(np.isnan(estimate_midi), held_midi, estimate_midi)
+    return np.abs(estimate_midi - reference.voiced_midi) < _RPA_TOLERANCE_SEMITONES
 
 
 def matches(

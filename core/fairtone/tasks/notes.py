@@ -23,7 +23,7 @@ from fairtone.tasks.note_metrics import (
     note_scores,
 )
 from fairtone.tasks.offsets import offsets_table
-from fairtone.tasks.pitch import PitchTask, stacked
+from fairtone.tasks.pitch import PitchTask, reference_track, stacked
 
 OUT_OF_RANGE = "out of range"
 _NOTE_COLUMNS = ["onset_s", "offset_s", "pitch_midi"]
@@ -66,7 +66,7 @@ class NotesTask(Task):
         return Melody(in_best_octave(sung.notes, heard.notes, self.tolerances), heard.track)
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        notes, track = clip.load_notes(), clip.load_track()
+        notes, track = clip.load_notes(), reference_track(clip)
         if notes is not None:
             notes.check_fits(clip.duration_s(), str(clip.notes))
         return None if notes is None and track is None else Melody(notes, track)

@@ -29,7 +29,7 @@ def offsets_table(
         if sung.notes is not None and heard.notes is not None:
             rows.append((name, *_note_offsets(sung.notes, heard.notes)))
         elif sung.track and heard.track:
-            rows.append((name, *_track_offsets(sung.track, heard.track)))
+            rows.append((name, *_track_offsets(sung.track, heard.track.with_guesses())))
     table = pd.DataFrame(rows, columns=["audio", "semitones", "time_s"])
     return table.astype({"semitones": float, "time_s": float}).round(4)
 
@@ -52,7 +52,7 @@ def _note_offsets(sung: Notes, heard: Notes) -> tuple[float, float]:
 
 
 def _track_offsets(sung: PitchTrack, heard: PitchTrack) -> tuple[float, float]:
-    time_s = sung.time_s[~np.isnan(sung.pitch_midi)]
+    time_s = sung.voiced_time_s
     fits = []
     for lag_s in _TRACK_LAGS_S:
         apart = heard.at(time_s + lag_s) - sung.voiced_midi

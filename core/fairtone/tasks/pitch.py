@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
-from fairtone.pitch import PitchTrack, hz_to_midi
+from fairtone.errors import InputError
+from fairtone.io.notes.files import check_in_hz
+from fairtone.pitch import PitchTrack
 from fairtone.stats.metric import Metric, mean_of
 from fairtone.tasks.base import PITCH, Task, describe
 from fairtone.tasks.melody import Melody
@@ -24,7 +26,7 @@ class PitchTask(Task):
     expected_output = "a pair (times_s, f0_hz) of arrays of one length, with 0 Hz where unvoiced"
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        return Melody(track=track) if (track := clip.load_track()) else None
+        return Melody(track=track) if (track := reference_track(clip)) else None
 
     def read_estimate(self, output: Any) -> Melody:
         if isinstance(output, Melody):
@@ -37,17 +39,17 @@ class PitchTask(Task):
             raise ValueError(f"arrays with the shapes {time_s.shape} and {f0_hz.shape}")
         if not (np.isfinite(time_s).all() and np.all(np.diff(time_s) > 0)):
             raise ValueError("times that do not rise")
-        # Trackers mark unvoiced frames with 0, NaN or a negative frequency.
-        is_voiced = np.isfinite(f0_hz) & (f0_hz > 0)
-        return Melody(track=PitchTrack(time_s, hz_to_midi(np.where(is_voiced, f0_hz, np.nan))))
+        return Melody(track=PitchTrack.from_hz(time_s, f0_hz))
 
     def score(
         self, references: list[Melody], estimates: list[Melody], rows: pd.DataFrame
     ) -> pd.DataFrame:
-        scores = [
-            pitch_accuracy(sung.track, heard.track) if sung.track and heard.track else None
-            for sung, heard in zip(references, estimates, strict=True)
+        pairs = [
+            (reference.track, estimate.track) if reference.track and estimate.track else None
+            for reference, estimate in zip(references, estimates, strict=True)
         ]
+        _refuse_midi_numbers([pair for pair in pairs if pair])
+        scores = [pitch_accuracy(*pair) if pair else None for pair in pairs]
         return pd.DataFrame({PITCH_METRIC: scores}, rows.index, dtype=float)
 
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
@@ -63,6 +65,29 @@ class PitchTask(Task):
             if (sung := references[name].track) and heard.track
         }
         return {"pitches": stacked(tables), "offsets": offsets_table(references, estimates)}
+
+
+def reference_track(clip: Clip) -> PitchTrack | None:
+    if track := clip.load_track():
+        check_in_hz(track, clip.load_audio, str(clip.f0))
+    return track
+
+
+def _refuse_midi_numbers(pairs: list[tuple[PitchTrack, PitchTrack]]) -> None:
+    """Stop if the estimates are mostly right once their frequencies are read as MIDI numbers."""
+    is_right = []
+    for reference, estimate in pairs:
+        numbers = np.abs(estimate.f0_hz)
+        if numbers.max(initial=0) > 127:
+            return
+        as_midi = PitchTrack(estimate.time_s, np.where(numbers > 0, numbers, np.nan))
+        errors = as_midi.at(reference.voiced_time_s) - reference.voiced_midi
+        is_right += (np.abs(errors[~np.isnan(errors)]) < 0.5).tolist()
+    if is_right and np.mean(is_right) > 0.5:
+        raise InputError(
+            "The model's f0_hz holds MIDI numbers (semitones), and not Hz. Return "
+            "440 * 2 ** ((m - 69) / 12) for each number m, and 0 where nothing is sung."
+        )
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

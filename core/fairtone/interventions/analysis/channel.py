@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft, ndimage, signal
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.frames import (
+from fairtone.pitch_tracking import (
     TINY_POWER,
     frame_power,
     frames,

@@ -8,10 +8,9 @@ import pandas as pd
 from scipy import signal
 
 from fairtone.interventions.analysis import channel
-from fairtone.interventions.analysis.frames import GRID, frame_power, is_sounding
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.interventions.analysis.vocal_tract import tract_length_cm
 from fairtone.io.audio import Audio
+from fairtone.pitch_tracking import GRID, frame_power, is_sounding, track_pitch
 
 _FEWEST_VOICED_FRAMES = 5
 # Noise has a few frames that seem periodic by chance.

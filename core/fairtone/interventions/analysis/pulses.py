@@ -3,11 +3,9 @@
 import numpy as np
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.frames import GRID
-from fairtone.interventions.analysis.memory import remembered
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.io.audio import Audio
 from fairtone.pitch import midi_to_hz
+from fairtone.pitch_tracking import GRID, remembered, track_pitch
 
 # How far a period may differ from the tracked one.
 _TOLERANCE = 0.15

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import fft
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.frames import TINY_POWER, frames, spread
+from fairtone.pitch_tracking import TINY_POWER, frames, spread
 
 _SOUND_SPEED_CM_PER_S = 35_000
 # From a tract of 22 cm to one of 10 cm.

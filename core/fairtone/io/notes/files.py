@@ -2,11 +2,13 @@
 
 import codecs
 import io
+from collections.abc import Callable
 from pathlib import Path, PurePath
 
 import numpy as np
 
 from fairtone.errors import InputError
+from fairtone.io.audio import Audio
 from fairtone.io.files import Source, reading, source_name
 from fairtone.io.notes.headerless import with_units
 from fairtone.io.notes.midi import MIDI_START, read_midi
@@ -20,6 +22,11 @@ NOTES_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *MIDI_SUFFIXES)
 _BASIC_PITCH_COLUMNS = {"start_time_s": "onset_s", "end_time_s": "offset_s"}
 _BLANK_BYTES = 1024
 _NEGATIVE_TIME = "is negative. Give seconds from the start of the recording"
+# As Hz, lower numbers never reach a bass's E2.
+_LOWEST_VOICE_HZ = 82
+_COMPARED_S = 20
+# A tracker that follows the accompaniment still finds this share of the labelled pitches.
+_LEAST_FOUND_SHARE = 0.1
 
 
 def read_notes(source: Source, *, name: str | None = None, allow_empty: bool = False) -> Notes:
@@ -85,7 +92,7 @@ def _either(table: Table, usual: str, other: str) -> str:
 
 
 def read_pitch_track(source: Source, *, name: str | None = None) -> PitchTrack:
-    """Read a pitch file. Nothing is sung where it has 0, or no number as pYIN writes it."""
+    """Read a pitch file. Nothing is sung where it has 0 or less, no number, or no row."""
     table = read_table(source, ("time_s", "f0_hz"), name=name)
     time_s = table.numbers("time_s")
     f0_hz = np.nan_to_num(table.numbers("f0_hz", allow_empty=True))
@@ -98,7 +105,38 @@ def read_pitch_track(source: Source, *, name: str | None = None) -> PitchTrack:
     if (time_s < 0).any():
         raise table.error(time_s < 0, "time_s", _NEGATIVE_TIME)
     lowest_hz, highest_hz = midi_to_hz([1, 127])
-    if (is_odd := (f0_hz != 0) & ((f0_hz < lowest_hz) | (f0_hz > highest_hz))).any():
+    size_hz = np.abs(f0_hz)
+    # Some programs write -1 for an unvoiced frame, which is no guess at its pitch.
+    f0_hz = np.where((f0_hz < 0) & (size_hz < lowest_hz), 0, f0_hz)
+    if (is_odd := (f0_hz != 0) & ((size_hz < lowest_hz) | (size_hz > highest_hz))).any():
         raise table.error(is_odd, "f0_hz", "is no pitch. Give Hz, and 0 where nothing is sung")
     order = np.argsort(time_s, kind="stable")
-    return PitchTrack(time_s[order], hz_to_midi(np.where(f0_hz > 0, f0_hz, np.nan))[order])
+    return PitchTrack.from_hz(time_s[order], f0_hz[order])
+
+
+def check_in_hz(track: PitchTrack, load_recording: Callable[[], Audio], name: str) -> None:
+    """Refuse a pitch file that holds MIDI numbers. The recording tells them from a deep voice."""
+    numbers = midi_to_hz(track.voiced_midi)
+    if not len(numbers) or numbers.max() > 127:
+        return
+    # It loads SciPy, which reading other files should not cost.
+    from fairtone.pitch_tracking import track_pitch
+
+    time_s, start_s = track.voiced_time_s, track.voiced_time_s[0]
+    excerpt = load_recording().excerpt(start_s, start_s + _COMPARED_S)
+    is_compared = time_s <= start_s + _COMPARED_S
+    measured_midi = track_pitch(excerpt).at(time_s[is_compared] - start_s)
+    share_as_midi = np.mean(np.abs(measured_midi - numbers[is_compared]) < 0.5)
+    # Below its range, the tracker finds a higher octave.
+    octaves_as_hz = (measured_midi - track.voiced_midi[is_compared]) / 12
+    share_as_hz = np.mean(np.abs(octaves_as_hz - octaves_as_hz.round()) < 1 / 24)
+    if max(share_as_midi, share_as_hz) >= _LEAST_FOUND_SHARE:
+        is_midi = share_as_midi > share_as_hz / 2
+    else:
+        is_midi = numbers.max() < _LOWEST_VOICE_HZ
+    if is_midi:
+        raise InputError(
+            f"{name}: f0_hz holds MIDI numbers (semitones), it seems, and not Hz: the recording "
+            f"has no pitch near {np.median(numbers):.0f} Hz. Convert each number m to Hz, as "
+            "440 * 2 ** ((m - 69) / 12), and keep 0 where nothing is sung."
+        )

@@ -5,7 +5,7 @@ import io
 import numpy as np
 
 from fairtone.io.notes.table import Notes
-from fairtone.pitch import PitchTrack, midi_to_hz
+from fairtone.pitch import PitchTrack
 
 
 def notes_csv(notes: Notes) -> bytes:
@@ -13,7 +13,7 @@ def notes_csv(notes: Notes) -> bytes:
 
 
 def pitch_track_csv(track: PitchTrack) -> bytes:
-    return _csv({"time_s": track.time_s, "f0_hz": np.nan_to_num(midi_to_hz(track.pitch_midi))})
+    return _csv({"time_s": track.time_s, "f0_hz": track.f0_hz})
 
 
 def _csv(columns: dict[str, np.ndarray]) -> bytes:

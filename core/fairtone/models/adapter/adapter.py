@@ -16,7 +16,6 @@ from fairtone.interventions.voice import SEMITONES_RANGE, Voice
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.adapter.corrections import Corrections, joined
 from fairtone.models.adapter.stretches import stretches
-from fairtone.pitch import PitchTrack
 from fairtone.tasks.melody import Melody
 
 _CHANGES: dict[str, type[PropertyChange]] = {
@@ -81,8 +80,8 @@ class Adapted:
             )
             notes = joined(notes, (to_join_s < _NEAR_A_JOIN_S).any(axis=1))
         if track:
-            pitch_midi = track.pitch_midi - self._semitones_at(track.time_s)
-            track = PitchTrack(self._original_s(track.time_s), pitch_midi)
+            track = track.transposed(-self._semitones_at(track.time_s))
+            track = replace(track, time_s=self._original_s(track.time_s))
         return self.corrections(Melody(notes, track))
 
     def _original_s(self, time_s: np.ndarray) -> np.ndarray:

@@ -6,9 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.frames import GRID, frame_power
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
 from fairtone.io.audio import Audio
+from fairtone.pitch_tracking import GRID, frame_power, track_pitch
 
 # A stretch is analysed and changed at once, so its length bounds the memory that is needed.
 _LONGEST_SAMPLES = 40 * SAMPLE_RATE_HZ
