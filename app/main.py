@@ -1,20 +1,27 @@
-import streamlit as st
+"""The app. `streamlit run` imports this file for its server, which runs it for each page view."""
 
+import streamlit as st
+from starlette.middleware import Middleware
+
+from components.access import Guard, announce
 from components.common import show_errors
 from components.navigation import follow_links
 from components.work import show_work
-from fairtone.io import bundled
+from fairtone.io import bundled, make_home
 from fairtone.upgrade import upgrade_home
 
-# A Material icon here would be fetched from a public font host.
-st.set_page_config(
-    page_title="Fairtone", page_icon=str(bundled("assets") / "icon.svg"), layout="wide"
+_PAGES = (
+    ("frontends", "Front-ends", "graphic_eq"),
+    ("transcribe", "Transcribe", "music_note"),
+    ("corpora", "Corpora", "library_music"),
+    ("audit", "Audit", "balance"),
+    ("tradeoffs", "Trade-offs", "swap_vert"),
+    ("cultures", "Cultures", "public"),
+    ("train", "Train", "model_training"),
 )
-st.logo(str(bundled("assets") / "logo.svg"), size="large")
 # Streamlit's default margins push each page's first figure below the fold. In a narrow window,
 # the icons and the room kept for the menu would hide four pages behind "more".
-st.html(
-    """<style>
+_STYLE = """<style>
     .stMainBlockContainer { padding: 4rem 3rem }
     .stMainBlockContainer h1 { font-size: 2rem; padding: 0.25rem 0 0.75rem }
     .stMainBlockContainer h3 { font-size: 1.4rem }
@@ -32,23 +39,33 @@ st.html(
     @media (max-width: 640px) {
         .js-plotly-plot .modebar-container { display: none }
     }
-    </style>"""
-)
-pages = [
-    st.Page(f"views/{name}/{name}.py", title=title, icon=f":material/{icon}:")
-    for name, title, icon in (
-        ("frontends", "Front-ends", "graphic_eq"),
-        ("transcribe", "Transcribe", "music_note"),
-        ("corpora", "Corpora", "library_music"),
-        ("audit", "Audit", "balance"),
-        ("tradeoffs", "Trade-offs", "swap_vert"),
-        ("cultures", "Cultures", "public"),
-        ("train", "Train", "model_training"),
+</style>"""
+
+
+def show_page() -> None:
+    # A Material icon here would be fetched from a public font host.
+    st.set_page_config(
+        page_title="Fairtone", page_icon=str(bundled("assets") / "icon.svg"), layout="wide"
     )
-]
-page = st.navigation(pages, position="top")
-follow_links()
-with show_errors():
-    upgrade_home()
-    show_work()
-    page.run()
+    st.logo(str(bundled("assets") / "logo.svg"), size="large")
+    st.html(_STYLE)
+    # An address that is bookmarked or passed on must not hold the token.
+    st.query_params.pop("token", None)
+    pages = [
+        st.Page(f"views/{name}/{name}.py", title=title, icon=f":material/{icon}:")
+        for name, title, icon in _PAGES
+    ]
+    page = st.navigation(pages, position="top")
+    follow_links()
+    with show_errors():
+        make_home()
+        upgrade_home()
+        show_work()
+        page.run()
+
+
+if __name__ == "__main__":
+    show_page()
+else:
+    # Streamlit finds this assignment in the source. Without it, the app is served with no guard.
+    app = st.App(__file__, middleware=[Middleware(Guard)], lifespan=announce)

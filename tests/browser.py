@@ -18,27 +18,29 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 
 
 @contextmanager
-def app_server(home, launcher=_STREAMLIT):
-    """Start the app from another folder than the checkout, and yield its address."""
+def app_process(home, launcher=_STREAMLIT, **settings):
+    """Start the app from another folder than the checkout. Yield it, its port and its token."""
     with socket.socket() as probe:
         probe.bind(("localhost", 0))
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", *launcher, str(port)]
-    settings = {"FAIRTONE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    settings = {"FAIRTONE_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | settings
     with subprocess.Popen(
-        command,
-        cwd=home,
-        env=os.environ | settings | {"PYTHONUNBUFFERED": "1"},
-        stdout=subprocess.PIPE,
-        text=True,
+        command, cwd=home, env=os.environ | settings, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            # Streamlit prints a plain "URL" only when it listens on one address.
-            line = next(line.strip() for line in server.stdout if "URL:" in line)
-            assert line == f"URL: http://localhost:{port}"
-            yield line.removeprefix("URL: ")
+            line = next(line.strip() for line in server.stdout if "?token=" in line)
+            address, token = line.split("?token=")
+            assert address == f"http://localhost:{port}/"
+            yield server, port, token
         finally:
             server.kill()
+
+
+@contextmanager
+def app_server(home, launcher=_STREAMLIT):
+    with app_process(home, launcher) as (_, port, _):
+        yield f"http://localhost:{port}"
 
 
 @contextmanager

@@ -19,9 +19,19 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTON
 
 
 @pytest.fixture(scope="module")
-def open_page(tmp_path_factory):
+def served_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_uploads(served_home):
+    shutil.rmtree(served_home / "kept", ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def open_page(served_home):
     fake_microphone = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
-    with app_server(tmp_path_factory.mktemp("home")) as url, chromium(*fake_microphone) as browser:
+    with app_server(served_home) as url, chromium(*fake_microphone) as browser:
 
         def open_page(path=""):
             for earlier in browser.contexts:

@@ -73,8 +73,8 @@ def test_the_pages_offer_what_each_browser_had(frozen):
     assert open_page("train").selectbox(key="train_corpus").value == "By path"
 
     page = show_view(open_page("cultures"), "cultures", "Tones")
-    labelled(page.selectbox, "Measured on").select("Yours: By path (2)")
-    labelled(show_view(page, "cultures", "Tones").button, "Remove its results").click()
+    assert "Yours: By path (2)" in labelled(page.selectbox, "Measured on").options
+    labelled(page.button, r"Remove the results of By path \(2").click()
     show_view(page, "cultures", "Tones")
     assert list(own_probes()) == ["By path"]
 

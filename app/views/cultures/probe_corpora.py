@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from components.common import plain
 from components.corpus_picker import pick_corpus
 from components.studies import stored_probes
 from components.work import is_going, start_work, take_finished
@@ -46,16 +47,7 @@ def pick_probed(titles: list[str], kind: str) -> str:
     key = f"cultures_{kind}_result"
     if (finished := take_finished(kind)) and _YOURS + finished.title in titles:
         st.session_state[key] = _YOURS + finished.title
-    title = st.selectbox("Measured on", titles, key=key, bind="query-params")
-    if title.startswith(_YOURS) and (folder := own_probes().get(title.removeprefix(_YOURS))):
-        st.button(
-            "Remove its results",
-            on_click=remove_folder,
-            args=(folder,),
-            type="tertiary",
-            icon=":material/delete:",
-        )
-    return title
+    return st.selectbox("Measured on", titles, key=key, bind="query-params")
 
 
 def _offer(kind: str, label: str, matched: bool) -> None:
@@ -65,6 +57,15 @@ def _offer(kind: str, label: str, matched: bool) -> None:
     if st.button(label, type="primary", disabled=is_going(kind, name)):
         create = partial(create_probe, kind, name, corpus.manifest, matched=matched)
         start_work((kind, name, matched), create)
+    for probed, folder in own_probes().items():
+        st.button(
+            f"Remove the results of {plain(probed)}",
+            key=f"cultures_remove_{folder.name}",
+            on_click=remove_folder,
+            args=(folder,),
+            type="tertiary",
+            icon=":material/delete:",
+        )
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

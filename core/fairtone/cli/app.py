@@ -1,5 +1,7 @@
 """``fairtone app``: the Streamlit app, from any folder."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -14,11 +16,13 @@ def open_app(
     ] = None,
     device: Device = None,
 ) -> None:
-    """Open the app in a browser. Only this machine can reach it."""
+    """Open the app in a browser. Any account but yours needs the token that it prints."""
     from streamlit.web import cli
 
     # The settings beside the app say the same, but a user's own could overrule them.
     options = ["--server.address=localhost", "--browser.gatherUsageStats=false"]
     if port:
         options.append(f"--server.port={port}")
+    # The server shuts down on Ctrl-C and then raises it again, which would count as a failure.
+    signal.signal(signal.SIGINT, lambda *_: sys.exit())
     cli.main(["run", str(bundled("app") / "main.py"), *options])

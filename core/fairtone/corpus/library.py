@@ -34,7 +34,7 @@ from fairtone.io.files import (
     source_name,
     write_file,
 )
-from fairtone.io.folders import bundled, home
+from fairtone.io.folders import bundled, home, make_home
 from fairtone.io.records import read_record, write_record
 from fairtone.io.tables import column_key
 
@@ -182,7 +182,7 @@ def _users_of(folder: Path) -> Iterator[Entry]:
 
 
 def _free_folder() -> Path:
-    return home().resolve() / "corpora" / secrets.token_hex(6)
+    return make_home().resolve() / "corpora" / secrets.token_hex(6)
 
 
 def _write_entry(folder: Path, name: str, manifest: Path) -> None:

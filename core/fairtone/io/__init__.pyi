@@ -1,6 +1,6 @@
 from .audio import Audio as Audio, encode_audio as encode_audio, load_audio as load_audio
 from .files import remove_folder as remove_folder
-from .folders import bundled as bundled
+from .folders import bundled as bundled, make_home as make_home
 from .kept_files import KeptFile as KeptFile, KeptFiles as KeptFiles
 from .notes import Notes as Notes
 from .notes.files import read_notes as read_notes

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairtone.io.files import new_folder, write_file
+from fairtone.io.folders import make_home
 from fairtone.io.records import write_record
 from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import locks
@@ -30,6 +31,7 @@ def register_job(
 
     The job is returned locked, so it never looks interrupted.
     """
+    make_home()
     first = tomllib.loads(runs[0][0])
     job = Job(jobs_folder() / _new_id(first["name"]))
     names = [f"{job.id}-{n}" for n in range(1, len(runs) + 1)] if len(runs) > 1 else [job.id]
