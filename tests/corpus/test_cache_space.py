@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from fairtone import InputError
-from fairtone.corpus.cache import Example, cached_examples
-from fairtone.corpus.cache_space import cache_folder, size_bytes, trim
+from fairtone.corpus.cache import Example, cache_folder, cached_examples, size_bytes, trim
 
 
 @pytest.fixture(autouse=True)

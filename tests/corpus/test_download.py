@@ -12,7 +12,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from corpus.layouts import SOUND, VOCADITO, lay_out, notes
-from fairtone.corpus import download, library, survey
+from fairtone.corpus import download, library, statistics
 from fairtone.corpus.check import check_corpus
 from fairtone.errors import InputError
 from fairtone.io.folders import bundled
@@ -107,7 +107,7 @@ def test_the_page_imports_then_makes_a_balanced_test_set(page, tmp_path):
 
 @pytest.mark.parametrize("limit", ["_MAX_QUICK_CLIPS", "_MAX_QUICK_DECODED_BYTES"])
 def test_a_large_import_is_read_only_when_asked(page, tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(survey, limit, 2)
+    monkeypatch.setattr(statistics, limit, 2)
     source = lay_out(tmp_path / "big", {f"rast/{number}.mp3": SOUND for number in range(3)})
     labelled(page.selectbox, "Layout").select("folders").run()
     labelled(page.text_input, "Folder").set_value(str(source))

@@ -4,8 +4,14 @@ import numpy as np
 import pytest
 
 from fairtone.corpus.manifest import read_manifest
-from fairtone.corpus.statistics import PitchHistogram, group_totals, pitch_histogram
-from fairtone.corpus.survey import clip_pitch, survey_corpus, with_estimates
+from fairtone.corpus.statistics import (
+    PitchHistogram,
+    clip_pitch,
+    group_totals,
+    pitch_histogram,
+    survey_corpus,
+    with_estimates,
+)
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 from fairtone.report.pitch_figures import distribution_figure

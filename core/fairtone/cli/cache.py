@@ -31,7 +31,7 @@ def fill(recipe: Recipe, corpora: Corpora = None, settings: Settings = None) -> 
 @cache_app.command()
 def show() -> None:
     """Print the cache's folder, and say how large it is."""
-    from fairtone.corpus.cache_space import cache_folder, limit_bytes, size_bytes
+    from fairtone.corpus.cache import cache_folder, limit_bytes, size_bytes
 
     held_mb, limit_mb = size_bytes(cache_folder()) / 1e6, limit_bytes() / 1e6
     tell(f"The cache holds {held_mb:,.1f} MB, and its limit is {limit_mb:,.0f} MB.")
@@ -41,7 +41,7 @@ def show() -> None:
 @cache_app.command()
 def clear() -> None:
     """Empty the cache. Nothing is lost: the next run decodes what it needs again."""
-    from fairtone.corpus.cache_space import cache_folder, size_bytes, trim
+    from fairtone.corpus.cache import cache_folder, size_bytes, trim
 
     if active := [status.id for status in all_statuses() if status.is_active]:
         raise InputError(f"Job {active[0]} needs the cache. Wait for it, or cancel it first.")

@@ -12,10 +12,11 @@ from .manifest import (
     read_manifest as read_manifest,
 )
 from .more_columns import MoreColumns as MoreColumns
-from .statistics import PitchHistogram as PitchHistogram, pitch_histogram as pitch_histogram
-from .survey import (
+from .statistics import (
+    PitchHistogram as PitchHistogram,
     Survey as Survey,
     is_slow_to_survey as is_slow_to_survey,
+    pitch_histogram as pitch_histogram,
     survey_corpus as survey_corpus,
     with_estimates as with_estimates,
 )

@@ -1,9 +1,12 @@
 """Corpora decoded once into memory-mapped files, so that memory does not grow with them.
 
-The cache is keyed by the files' contents, so it stays valid when copied to another machine.
+The cache is keyed by the files' contents, so it stays valid when copied to another machine. It
+keeps within a size limit by dropping the entries that were unused longest.
 """
 
 import hashlib
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -13,22 +16,27 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from fairtone.corpus import cache_space
-from fairtone.corpus.cache_space import ARRAYS_FOLDER, LOCK_FILE, cache_folder
+from fairtone import limits
 from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.corpus.naming import corpus_name
-from fairtone.errors import noting, refuse_if_any
+from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.io.audio import load_audio
 from fairtone.io.files import file_digest, new_folder, remove_partial_files
+from fairtone.io.folders import home
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import PitchTrack
+
+if sys.platform != "win32":
+    import fcntl
 
 # The version is part of every cache key, so a new format is decoded again and needs no migration.
 FORMAT_VERSION = 1
 _FIELDS = {"samples": "<f4", "notes": "<f8", "track": "<f8"}
+_ARRAYS_FOLDER = "arrays"
+_SAMPLES_FILE = f"{_ARRAYS_FOLDER}/samples.bin"
 _INDEX_FILE = "index.npy"
+_LOCK_FILE = "lock"
+_LIMIT_VARIABLE = "FAIRTONE_CACHE_GB"
 _ABSENT = (-1, -1)
 
 
@@ -111,16 +119,16 @@ def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:
 def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples:
     """Open the examples cached under ``key``, calling ``make`` first if there are none."""
     entry = cache_folder() / f"{key}-v{FORMAT_VERSION}"
-    folder, limit_bytes = entry / ARRAYS_FOLDER, cache_space.limit_bytes()
+    folder, limit = entry / _ARRAYS_FOLDER, limit_bytes()
     with suppress(FileNotFoundError):
         return _opened(folder)
-    with FileLock(entry / LOCK_FILE):
+    with FileLock(entry / _LOCK_FILE):
         if not folder.exists():
             remove_partial_files(entry)
             with new_folder(folder) as staging:
                 _write(staging, make())
         examples = _opened(folder)
-    cache_space.trim(limit_bytes)
+    trim(limit)
     return examples
 
 
@@ -141,11 +149,11 @@ def _decoded(clips: Iterable[Clip]) -> Iterator[Example]:
 
 
 def _example(clip: Clip) -> Example:
-    samples = load_audio(clip.audio).samples
-    notes = read_notes(clip.notes) if clip.notes else None
+    samples = clip.load_audio().samples
+    notes = clip.load_notes()
     if notes is not None:
         notes.check_fits(len(samples) / SAMPLE_RATE_HZ, str(clip.notes))
-    return Example(samples, notes, read_pitch_track(clip.f0) if clip.f0 else None)
+    return Example(samples, notes, clip.load_track())
 
 
 def _write(folder: Path, examples: Iterable[Example]) -> None:
@@ -172,10 +180,70 @@ def _write(folder: Path, examples: Iterable[Example]) -> None:
 
 def _mapped(path: Path, dtype: str) -> np.ndarray:
     with path.open("rb") as file:
-        cache_space.mark_in_use(file)
+        # The lock keeps `trim` away while the file is mapped. It fails on a read-only disk, where
+        # nobody can trim.
+        with suppress(OSError):
+            if sys.platform != "win32":
+                fcntl.flock(file, fcntl.LOCK_SH)
+            os.utime(path)
         # An empty file cannot be mapped.
         return np.asarray(np.memmap(file, dtype, "r")) if file.read(1) else np.zeros(0, dtype)
 
 
 def _hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def cache_folder() -> Path:
+    return home() / "cache" / "audio"
+
+
+def limit_bytes() -> float:
+    if not (typed := os.environ.get(_LIMIT_VARIABLE)):
+        return limits.MAX_CACHE_BYTES
+    with suppress(ValueError):
+        if float(typed) >= 0:
+            return float(typed) * 1e9
+    raise InputError(f"{_LIMIT_VARIABLE} is '{typed}'. Set it to a number of GB, such as 200.")
+
+
+def size_bytes(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            # Another process may be writing or trimming.
+            with suppress(FileNotFoundError):
+                total += Path(parent, name).stat().st_size
+    return total
+
+
+def trim(to_bytes: float) -> None:
+    """Remove the least recently used entries that are not open, until the rest fit the size."""
+    sizes = {entry: size_bytes(entry) for entry in cache_folder().glob("*/")}
+    total = sum(sizes.values())
+    for entry in sorted(filter(sizes.get, sizes), key=_last_used_ns):
+        if total <= to_bytes:
+            return
+        # A lock that is taken raises an OSError. So does moving a mapped file on Windows.
+        with suppress(OSError), FileLock(entry / _LOCK_FILE, timeout=0):
+            _remove(entry)
+            total -= sizes[entry]
+
+
+def _last_used_ns(entry: Path) -> int:
+    try:
+        return (entry / _SAMPLES_FILE).stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
+
+
+def _remove(entry: Path) -> None:
+    """Delete an entry's arrays. Its folder stays, as others may be waiting for its lock."""
+    remove_partial_files(entry)
+    with suppress(FileNotFoundError), (entry / _SAMPLES_FILE).open("r+b") as samples:
+        if sys.platform == "win32":
+            samples.close()
+        else:
+            fcntl.flock(samples, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        (entry / _ARRAYS_FOLDER).rename(entry / f".{_ARRAYS_FOLDER}.partial")
+    remove_partial_files(entry)

@@ -9,12 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from fairtone.corpus.manifest import Clip, Corpus, Progress, inspect_manifest
-from fairtone.corpus.split_warnings import speakers_in_several_splits
-from fairtone.corpus.survey import Survey, labelled_pitch
+from fairtone.corpus.splits import leak_warnings
+from fairtone.corpus.statistics import Survey, labelled_pitch
 from fairtone.errors import collecting_warnings, noting, refuse_if_any
-from fairtone.io.audio import load_audio
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.pitch import note_name
 from fairtone.wording import counted
 
@@ -44,11 +42,11 @@ class Check:
 def check_corpus(manifest: str | Path, progress: Progress = iter) -> Check:
     """Decode each recording and read each label. Only an unreadable manifest raises."""
     corpus, errors = inspect_manifest(manifest)
-    check = Check(corpus, errors, [*corpus.remarks, *speakers_in_several_splits(corpus)])
+    check = Check(corpus, errors, [*corpus.remarks, *leak_warnings(corpus, lists_all=True)])
     first_with_sound: dict[bytes, Clip] = {}
     for clip in progress(corpus.clips):
         with collecting_warnings(check.warnings):
-            audio = _read(load_audio, clip.audio, errors)
+            audio = _read(clip.load_audio, errors)
         if audio is not None:
             check.survey.durations_s[clip.name] = audio.duration_s
             digest = hashlib.sha256(audio.samples.tobytes()).digest()
@@ -67,23 +65,20 @@ def check_readable(clips: Sequence[Clip], progress: Progress = iter) -> None:
     """Before slow work, refuse with every file of these clips that cannot be read."""
     problems: list[str] = []
     for clip in progress(clips):
-        _read(load_audio, clip.audio, problems)
-        _read(read_notes, clip.notes, problems)
-        _read(read_pitch_track, clip.f0, problems)
+        for load in (clip.load_audio, clip.load_notes, clip.load_track):
+            _read(load, problems)
     refuse_if_any(problems)
 
 
-def _read(
-    reader: Callable[[Path], Content], path: Path | None, problems: list[str]
-) -> Content | None:
+def _read(load: Callable[[], Content], problems: list[str]) -> Content | None:
     with noting(problems):
-        return reader(path) if path else None
+        return load()
     return None
 
 
 def _check_labels(clip: Clip, check: Check) -> None:
-    notes = _read(read_notes, clip.notes, check.errors)
-    track = _read(read_pitch_track, clip.f0, check.errors)
+    notes = _read(clip.load_notes, check.errors)
+    track = _read(clip.load_track, check.errors)
     check.survey.pitches[clip.name] = labelled_pitch(clip, notes, track)
     ends_s = {}
     if notes is not None:

@@ -1,26 +1,26 @@
 """Train, valid and test splits that keep speakers apart and groups in proportion."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus import balanced
-from fairtone.corpus.allocation import Mover, allocate
+from fairtone.corpus.allocation import allocate, draw_test_clips, recruit_test_speakers
 from fairtone.corpus.bins import with_bins
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS, Corpus
-from fairtone.corpus.split_warnings import cells, doubts
 from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
 from fairtone.errors import InputError
 from fairtone.io.files import new_folder
-from fairtone.wording import counted
+from fairtone.wording import counted, some_of
 
 VALID_SHARE = 0.1
 TEST_SHARE = 0.2
 # With fewer, holding one out for valid would cost half of the training voices, or all.
 _MIN_TRAIN_SPEAKERS = 3
+_MAX_LEAKS_LISTED = 3
+_MAX_LEAKS_NAMED = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,7 @@ def assign_splits(
 
     shares = pd.Series([1 - valid_share - test_share, valid_share, test_share], SPLITS)
     missing = [split for split in SPLITS[1:] if shares[split] and split not in corpus.splits]
+    # Train gives up speakers only if the clips with no split are too few to fill what is missing.
     is_carved = (names == "train") & ((names == "").mean() < shares[missing].sum())
     allowed = pd.DataFrame({split: (names == "") & (shares[split] > 0) for split in SPLITS})
     allowed.loc[is_carved, ["train", *missing]] = True
@@ -87,16 +88,18 @@ def assign_splits(
     if test_per_group is not None:
         clips = _balancing_table(corpus, columns if by else []).assign(unit=units)
         is_free = (names == "") | allowed["test"]
-        is_test = balanced.recruit(clips, names == "test", is_free, test_per_group, rng)
-        names[is_test], allowed.loc[is_test], allowed["test"] = "test", False, False
+        is_test = recruit_test_speakers(clips, names == "test", is_free, test_per_group, rng)
+        names[is_test] = "test"
+        allowed.loc[is_test] = False
+        allowed["test"] = False
     if allowed.any(axis=None):
-        names = _place(rows[strata], units, names, allowed, shares.to_numpy(), rng)
+        names = allocate(rows[strata], units, names, allowed, shares, rng)
         _check_filled(corpus, names, units[allowed.any(axis=1)].nunique(), shares, together)
     if test_per_group is not None:
-        chosen, uneven = balanced.draw(clips, is_test, test_per_group, rng)
+        chosen, uneven = draw_test_clips(clips, is_test, test_per_group, rng)
         names[is_test & ~rows.index.isin(chosen)] = ""
         warnings += uneven
-    warnings += doubts(corpus, names, columns, together)
+    warnings += _warnings(corpus, names, columns, together)
     return Splits(names, warnings)
 
 
@@ -108,10 +111,10 @@ def write_splits(corpus: Corpus, splits: Splits, folder: Path) -> Written:
         write_manifest(rows, staging)
     sizes = []
     for split in SPLITS:
-        own = rows[rows["split"] == split]
-        speakers = set(own.get("speaker", ())) - {""}
+        clips = rows[rows["split"] == split]
+        speakers = set(clips.get("speaker", ())) - {""}
         of_speakers = f" of {counted(len(speakers), 'speaker')}" if speakers else ""
-        sizes.append(f"{counted(len(own), 'clip')}{of_speakers} in {split}")
+        sizes.append(f"{counted(len(clips), 'clip')}{of_speakers} in {split}")
     return Written(folder / MANIFEST_FILE, f"Wrote {', '.join(sizes)}.", splits.warnings)
 
 
@@ -157,40 +160,6 @@ def _balancing_table(corpus: Corpus, columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"group": groups, "label": corpus.rows.get("label", "")})
 
 
-def _place(
-    groups: pd.DataFrame,
-    units: pd.Series,
-    names: pd.Series,
-    allowed: pd.DataFrame,
-    shares: np.ndarray,
-    rng: np.random.Generator,
-) -> pd.Series:
-    # A clip counts in the whole, in its group of each column, and in their combination.
-    codes = [np.zeros(len(groups), dtype=int), *(pd.factorize(groups[c])[0] for c in groups)]
-    if groups.shape[1] > 1:
-        codes.append(groups.groupby(list(groups)).ngroup().to_numpy())
-    starts = np.cumsum([0, *(code.max() + 1 for code in codes)])
-    places = np.column_stack(codes) + starts[:-1]
-
-    may_go = allowed.to_numpy()
-    is_moving = may_go.any(axis=1)
-    fixed = np.array(
-        [
-            np.bincount(places[(names == split) & ~is_moving].ravel(), minlength=starts[-1])
-            for split in SPLITS
-        ]
-    )
-    moving = np.flatnonzero(is_moving)
-    members = [moving[own] for own in units[is_moving].groupby(units).indices.values()]
-    movers = [
-        Mover(*np.unique(places[own], return_counts=True), may_go[own[0]]) for own in members
-    ]
-    placed = names.to_numpy(dtype=object, copy=True)
-    for own, split in zip(members, allocate(movers, fixed, shares, rng), strict=True):
-        placed[own] = SPLITS[split]
-    return pd.Series(placed, dtype=object)
-
-
 def _check_filled(
     corpus: Corpus, names: pd.Series, movable: int, shares: pd.Series, apart: list[str]
 ) -> None:
@@ -203,3 +172,67 @@ def _check_filled(
             f"{corpus.manifest} has too few {noun}s: with {counted(movable, noun)} to place, "
             f"{' and '.join(empty)} would be empty. {fix}, or give valid or test a share of 0."
         )
+
+
+def leak_warnings(corpus: Corpus, *, lists_all: bool = False) -> list[str]:
+    """Warn of each speaker who is in several splits, or of many at once."""
+    leaked = _splits_of_leaked(cells(corpus, "speaker"), cells(corpus, "split"))
+    if lists_all or len(leaked) <= _MAX_LEAKS_LISTED:
+        return [
+            f"{corpus.manifest}: speaker '{speaker}' is in {' and '.join(splits)}, so scores "
+            "overstate how a model does on new voices. Keep each speaker in one split."
+            for speaker, splits in leaked.items()
+        ]
+    speakers = ", ".join(list(leaked)[:_MAX_LEAKS_NAMED])
+    if len(leaked) > _MAX_LEAKS_NAMED:
+        speakers += ", and more that 'fairtone corpus check' names"
+    return [
+        f"{corpus.manifest}: {len(leaked):,} speakers are in several splits, so scores overstate "
+        f"how a model does on new voices. They are {speakers}."
+    ]
+
+
+def cells(corpus: Corpus, column: str) -> pd.Series:
+    """Return a column, or empty cells if the corpus lacks it."""
+    return corpus.rows.get(column, pd.Series("", corpus.rows.index)).astype(object)
+
+
+def _warnings(corpus: Corpus, names: pd.Series, by: list[str], apart: list[str]) -> Iterator[str]:
+    """Yield warnings about new split ``names``, made with the columns ``by`` and ``apart``."""
+    given, speakers = cells(corpus, "split"), cells(corpus, "speaker")
+    yield from leak_warnings(corpus)
+    leaked_before = _splits_of_leaked(speakers, given)
+    if newly := sorted(_splits_of_leaked(speakers, names).keys() - leaked_before.keys()):
+        yield (
+            f"These speakers are now in several splits: {some_of(newly)}. Scores there overstate "
+            "how a model does on new voices."
+        )
+    is_changed = (names != given) & (names != "")
+    if apart == ["speaker"] and (nameless := int((is_changed & (speakers == "")).sum())):
+        who = "No speakers are named" if (speakers == "").all() else "Some clips have no speaker"
+        yield (
+            f"{who}, so {counted(nameless, 'clip')} had to be taken as independent. If one person "
+            "is in several, scores overstate how a model does on new voices. Name the speakers."
+        )
+    for split, moved in names[is_changed & (given == "train")].value_counts().items():
+        yield f"There was no {split} split, so it took {counted(moved, 'clip')} from train."
+    if unused := int((names == "").sum()):
+        yield (
+            f"The balanced test set leaves out {counted(unused, 'clip')} of test speakers. In "
+            "train or valid they would leak those speakers."
+        )
+    if not (names == "train").any():
+        yield "Given splits are kept, so nothing is in train. To set them aside, use --anew."
+    for column in by:
+        values = corpus.rows[column]
+        for split in SPLITS:
+            present = set(values[names == split])
+            if present and (absent := sorted(set(values) - present - {""})):
+                yield f"The {split} split has no clip whose {column} is {some_of(absent)}."
+
+
+def _splits_of_leaked(speakers: pd.Series, splits: pd.Series) -> dict[str, list[str]]:
+    pairs = pd.DataFrame({"speaker": speakers, "split": splits}).drop_duplicates()
+    known = pairs[(pairs != "").all(axis=1)]
+    repeated = known[known["speaker"].duplicated(keep=False)]
+    return {speaker: list(part) for speaker, part in repeated.groupby("speaker")["split"]}

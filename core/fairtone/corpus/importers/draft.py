@@ -1,5 +1,6 @@
-"""What an importer has found, and writing it as a corpus."""
+"""What an importer has found, the attributes that a user adds, and writing it as a corpus."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -9,14 +10,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.importers.sources import find_files
-from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS
+from fairtone.corpus.importers.sources import find_files, read_json
+from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
 from fairtone.io.audio import encode_audio, has_sound, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes
 from fairtone.io.notes.writing import notes_csv
+from fairtone.io.tables import column_key, read_table, tidy
 from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (
@@ -26,13 +28,14 @@ SEPARATE_VOCALS = (
 _FIRST_COLUMNS = ("audio", "split", "speaker", "notes", "f0", "text", "label")
 # Notes files keep milliseconds.
 _MIN_NOTE_S = 0.002
+_RENAMED = {"singer": "speaker"}
 
 Excerpt = tuple[float, float]
 """A start and an end in seconds. The end is infinite for the rest of the recording."""
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class DraftClip:
     """``id`` is what the data set calls the clip. ``labels`` holds converted files, by column."""
 
     id: str
@@ -41,14 +44,14 @@ class Found:
     excerpt_s: Excerpt | None = None
 
 
-Progress = Callable[[Sequence[Found]], Iterable[Found]]
+Progress = Callable[[Sequence[DraftClip]], Iterable[DraftClip]]
 
 
 @dataclass(eq=False)
 class Draft:
     expected: str
     """A sentence that says what the layout needs."""
-    clips: dict[tuple[Path, Excerpt | None], Found] = field(default_factory=dict)
+    clips: dict[tuple[Path, Excerpt | None], DraftClip] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     """Recordings that the data set lists, and the source lacks."""
     warnings: list[str] = field(default_factory=list)
@@ -68,7 +71,7 @@ class Draft:
             return
         cells = {key: cell for key, cell in columns.items() if not isinstance(cell, bytes)}
         labels = {key: cell for key, cell in columns.items() if isinstance(cell, bytes) and cell}
-        self.clips[audio, excerpt_s] = Found(id, {"audio": audio, **cells}, labels, excerpt_s)
+        self.clips[audio, excerpt_s] = DraftClip(id, {"audio": audio, **cells}, labels, excerpt_s)
 
     def flag(self, id: str, remark: str) -> None:
         """Note a clip for one warning about all that share the remark."""
@@ -145,9 +148,58 @@ class Draft:
         ]
         cells = [clip.cells for clip in self.clips.values()]
         summary = f"Imported {counted(len(cells), 'clip')}"
-        if speakers := {own.get("speaker", "") for own in cells} - {""}:
+        if speakers := {row.get("speaker", "") for row in cells} - {""}:
             summary += f" of {counted(len(speakers), 'speaker')}"
-        splits = [own.get("split") for own in cells]
+        splits = [row.get("split") for row in cells]
         sizes = [f"{splits.count(split):,} in {split}" for split in SPLITS if split in splits]
         summary += f": {', '.join(sizes)}." if sizes else ", with no splits."
         return Written(folder / MANIFEST_FILE, summary, [*warnings, *self.warnings])
+
+
+def add_attributes(draft: Draft, path: Path) -> None:
+    """Give each clip the cells listed under its id, or else under its speaker."""
+    is_json = path.suffix.lower() == ".json"
+    listed = _json_attributes(path) if is_json else _table_attributes(path, draft)
+    if taken := {key for cells in listed.values() for key in cells} & set(FILE_COLUMNS):
+        raise InputError(f"{path}: '{min(taken)}' names a manifest's files. Call it otherwise.")
+    unlisted = []
+    for clip in draft.clips.values():
+        speaker = str(clip.cells.get("speaker", ""))
+        cells = listed.get(_id_key(clip.id), listed.get(_id_key(speaker)))
+        if cells is None:
+            unlisted.append(clip.id)
+            draft.flag(clip.id, f"Not in {path.name}, so their attributes are unknown")
+        else:
+            clip.cells.update(
+                {_RENAMED.get(key, key): cell for key, cell in cells.items() if cell}
+            )
+    if len(unlisted) == len(draft.clips):
+        raise InputError(
+            f"{path} lists none of these clips or their speakers. Their ids are "
+            f"{some_of(unlisted)}; its ids are {some_of(list(listed)) or 'missing'}."
+        )
+
+
+def _id_key(id: str) -> str:
+    """Make 002 and 2.0 one id, as a spreadsheet does."""
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", tidy(id))
+
+
+def _json_attributes(path: Path) -> dict[str, dict[str, str]]:
+    """Read ``{id: gender}`` or ``{id: {column: value}}``."""
+    listed = {}
+    for id, entry in read_json(path, dict[str, str | dict[str, str | int | None] | None]).items():
+        cells = entry.items() if isinstance(entry, dict) else [("gender", entry)]
+        listed[_id_key(id)] = {column_key(k): str(cell) for k, cell in cells if cell is not None}
+    return listed
+
+
+def _table_attributes(path: Path, draft: Draft) -> dict[str, dict[str, str]]:
+    table = read_table(path, ["id"])
+    ids = table.cells["id"].map(_id_key)
+    if (is_empty := (ids == "").to_numpy()).any():
+        raise table.error(is_empty, "id", "is empty. Name a clip or a speaker, or remove the row")
+    if (is_repeat := ids.duplicated().to_numpy()).any():
+        raise table.error(is_repeat, "id", "is listed twice. Remove one of its rows")
+    draft.warnings += table.remarks
+    return dict(table.cells.drop(columns="id").set_axis(ids).to_dict("index"))

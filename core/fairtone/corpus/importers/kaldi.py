@@ -41,7 +41,8 @@ def read(source: Path, draft: Draft) -> None:
                     name[4:]: values.get(speaker if name.startswith("spk") else id, "")
                     for name, values in attributes.items()
                 }
-                cells["gender"] = _GENDERS.get(gender := cells.get("gender", ""), gender)
+                gender = cells.get("gender", "")
+                cells["gender"] = _GENDERS.get(gender, gender)
                 cells |= {"split": split_named_in(folder.name), "speaker": speaker, "id": id}
                 draft.add(
                     id, audio, excerpt_s, **usual_columns(cells | {"text": texts.get(id, "")})

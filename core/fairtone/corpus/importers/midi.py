@@ -21,6 +21,6 @@ def read(source: Path, draft: Draft) -> None:
             draft.add(id, audio, notes=score)
         else:
             draft.add(id, audio, notes=draft.notes(id, None, score))
-    heard = {audio.with_suffix("") for audio in recordings}
-    draft.missing += [stem.name for stem in scores if stem not in heard]
+    recorded = {audio.with_suffix("") for audio in recordings}
+    draft.missing += [stem.name for stem in scores if stem not in recorded]
     draft.warnings.append(f"Do these recordings have accompaniment? {SEPARATE_VOCALS}")

@@ -25,14 +25,15 @@ def read(source: Path, draft: Draft) -> None:
 
     mixtures = 0
     for number, notes in sorted(songs.items()):
-        id, own = str(number), recordings[number]
-        if (kind := next((stem for stem in (*_VOCALS, "mixture") if stem in own), None)) is None:
+        id, stems = str(number), recordings[number]
+        kind = next((stem for stem in (*_VOCALS, "mixture") if stem in stems), None)
+        if kind is None:
             draft.missing.append(f"{id}/Mixture.mp3")
             continue
         mixtures += kind == "mixture"
         draft.add(
             id,
-            own[kind],
+            stems[kind],
             split="train" if number <= _LAST_TRAIN_ID else "test",
             notes=draft.notes(id, np.array(notes), f"{listing}, song {id}"),
             accompanied="yes" if kind == "mixture" else "no",

@@ -46,6 +46,6 @@ def read(source: Path, draft: Draft) -> None:
             audio,
             speaker=leads[0].name if leads else "",
             label=ragas.pop() if len(ragas) == 1 else "",
-            collection=next((name for name, own in collections.items() if own is not None), ""),
+            collection=next((name for name, tags in collections.items() if tags is not None), ""),
             tradition="non-Western",
         )

@@ -35,6 +35,10 @@ def read(source: Path, draft: Draft, annotator: str = "A1") -> None:
         )
 
 
+def read_second_annotator(source: Path, draft: Draft) -> None:
+    read(source, draft, "A2")
+
+
 def _notes(path: Path) -> np.ndarray:
     onset_s, pitch_hz, duration_s = read_numbers(path, ["onset_s", "pitch_hz", "duration_s"]).T
     return np.column_stack([onset_s, onset_s + duration_s, _midi(pitch_hz)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.corpus.naming import corpus_name
-from fairtone.corpus.split_warnings import leak_warnings
+from fairtone.corpus.splits import leak_warnings
 from fairtone.io.folders import home
 from fairtone.models.devices import available_devices
 from fairtone.training.compute import Compute

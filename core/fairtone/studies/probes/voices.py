@@ -4,8 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.corpus.statistics import PitchHistogram, pitch_histogram
-from fairtone.corpus.survey import ClipPitch, Survey, clip_pitch, labelled_pitch
+from fairtone.corpus.statistics import (
+    ClipPitch,
+    PitchHistogram,
+    Survey,
+    clip_pitch,
+    labelled_pitch,
+    pitch_histogram,
+)
 from fairtone.io.audio import load_audio
 from fairtone.io.notes.files import read_notes, read_pitch_track
 from fairtone.models.transcription.transcriber import load_transcriber
