@@ -17,24 +17,25 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 tables: .venv/app-installed
-	$(BIN)/python benchmarks/manual.py
-	$(BIN)/python benchmarks/reference.py
+	$(BIN)/python -m experiments.claims.write --store > /dev/null
+	$(BIN)/python -m experiments.manual.tables
+	$(BIN)/python -m experiments.manual.reference
 
 pretrained: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make pretrained CORPORA=DIR))
-	$(BIN)/fairtone train fairtone-notes-accompanied --set corpora_folder="$(CORPORA)"
+	$(BIN)/fairtone train experiments/fairtone_notes/fairtone-notes-accompanied.toml --set corpora_folder="$(CORPORA)"
 
 results: .venv/peers-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make results CORPORA=DIR))
-	$(BIN)/python benchmarks/accuracy.py "$(CORPORA)" --store assets/results
+	$(BIN)/python -m experiments.audits.measure "$(CORPORA)" --store assets/results
 
 cases: .venv/peers-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make cases CORPORA=DIR))
-	$(BIN)/python benchmarks/explanations.py "$(CORPORA)"
+	$(BIN)/python -m experiments.cases.measure "$(CORPORA)"
 
 probes: .venv/app-installed
 	$(if $(CORPORA),,$(error Give the folder of corpora: make probes CORPORA=DIR))
-	$(BIN)/python benchmarks/probes.py "$(CORPORA)" --store assets/probes
+	$(BIN)/python -m experiments.probes.measure "$(CORPORA)" --store assets/probes
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

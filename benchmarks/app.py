@@ -114,7 +114,7 @@ def main() -> None:
         go("Audit")
         report(page, "Audit: another tab", click("tab", "2. Why", "3. Fix", "1. Whom"))
         go("Trade-offs")
-        studies = "Stored: singing-methods", "Stored: vowels-methods"
+        studies = "Stored: Singing, by method", "Stored: Children's vowels, by method"
         report(page, "Trade-offs: another study", choose("Study", *studies), 7)
         page.get_by_role("button", name="Change the rule").click()
         report(page, "Trade-offs: the tolerance", partial(press, "Tolerance"))

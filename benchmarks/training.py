@@ -21,7 +21,14 @@ from fairtone.corpus.manifest import read_manifest
 from fairtone.io.runs import Run, create_run
 from fairtone.training.plan import read_plan, recipe_toml
 
-SPEED_RECIPES = ("quick", "fairtone-notes", "compact-mel-ssvd", "frontends-mandarin")
+EXPERIMENTS = Path(__file__).resolve().parents[1] / "experiments"
+NOTES_RECIPE = str(EXPERIMENTS / "fairtone_notes_solo" / "fairtone-notes.toml")
+SPEED_RECIPES = (
+    "quick",
+    NOTES_RECIPE,
+    str(EXPERIMENTS / "compact_mel_ssvd" / "compact-mel-ssvd.toml"),
+    str(EXPERIMENTS / "frontends_mandarin" / "frontends-mandarin.toml"),
+)
 TRAIN = (
     "import pathlib, sys; from fairtone.io.runs import Run; "
     "from fairtone.training.running import train_run; train_run(Run(pathlib.Path(sys.argv[1])))"
@@ -55,7 +62,7 @@ def speed(recipe: str, corpora: Path, steps: int) -> dict[str, object]:
         settings += ["synthetic.clips=28", "synthetic.valid_clips=0"]
     record = train(Path(recipe).stem, recipe, [], settings)[0].record
     return {
-        "recipe": recipe,
+        "recipe": Path(recipe).stem,
         "device": "{name}, {precision}, {threads} threads".format(**record["device"]),
         "audio s a second": record["speed"]["audio_s_per_s"],
         "waiting %": 100 * record["speed"]["waiting_share"],
@@ -75,7 +82,7 @@ def memory(hours: int, corpora: Path, scratch: Path, steps: int) -> dict[str, ob
         total_s += clip.duration_s()
     pd.DataFrame(rows).to_csv(folder / "manifest.csv", index=False)
     settings = [f"steps={steps}", "synthetic.clips=1", "synthetic.valid_clips=0"]
-    peak_bytes = train(folder.name, "fairtone-notes", [folder], settings)[1]
+    peak_bytes = train(folder.name, NOTES_RECIPE, [folder], settings)[1]
     return {"hours": total_s / 3600, "clips": len(rows), "peak anonymous MB": peak_bytes / 1e6}
 
 

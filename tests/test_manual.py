@@ -1,24 +1,25 @@
 """The manual says what the product does: its examples run, and its tables and links are fresh."""
 
 import re
-import runpy
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import typer
 
+from experiments.manual import reference
+from experiments.manual.tables import pages_with_tables, rebuilt
 from fairtone import cli
 from fairtone.io.folders import bundled
 from fairtone.jobs.creation import Request
+from fairtone.training.plan import bundled_recipes
 
 ROOT = Path(__file__).resolve().parents[1]
-# Not on the path, where the scripts would hide the folders of tests that have their names.
-_SCRIPT = runpy.run_path(str(ROOT / "benchmarks" / "manual.py"))
-pages_with_tables, rebuilt = _SCRIPT["pages_with_tables"], _SCRIPT["rebuilt"]
 
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("pretrained/*/*.md")])
+FOLDERS = "docs", "pretrained", "experiments"
+PAGES = sorted([ROOT / "README.md", *(p for f in FOLDERS for p in ROOT.glob(f"{f}/**/*.md"))])
 FENCE = re.compile(r"^```.*?^```$", re.MULTILINE | re.DOTALL)
 EXAMPLE = re.compile(r"^<!-- tested -->\n```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
@@ -75,17 +76,16 @@ def test_every_command_that_is_shown_exists_with_its_flags(page):
 
 @pytest.mark.parametrize("page", pages_with_tables(), ids=name_of)
 def test_tables_are_what_their_scripts_print_from_the_stored_results(page):
-    assert text_of(page) == rebuilt(text_of(page)), "Run python benchmarks/manual.py"
+    assert text_of(page) == rebuilt(text_of(page)), "Run make tables"
 
 
 def test_the_python_reference_is_what_the_docstrings_say():
-    reference = runpy.run_path(str(ROOT / "benchmarks" / "reference.py"))
-    assert text_of(reference["PAGE"]) == reference["page"](), "Run make tables"
+    assert text_of(reference.PAGE) == reference.page(), "Run make tables"
 
 
 def test_a_figure_that_was_edited_by_hand_is_put_right(monkeypatch):
     monkeypatch.setitem(rebuilt.__globals__, "printed_tables", lambda _: ["| F1 |\n| 80 |\n"])
-    page = "| by hand |\n\n<!-- from benchmarks/a.py -->\n| F1 |\n| 99 |\n\nText.\n"
+    page = "| by hand |\n\n<!-- from experiments.a -->\n| F1 |\n| 99 |\n\nText.\n"
     assert rebuilt(page) == page.replace("99", "80")
     with pytest.raises(ValueError, match="prints 1 tables, and the page marks 2"):
         rebuilt(page * 2)
@@ -101,6 +101,21 @@ def test_links_lead_somewhere(page):
     assert not broken
 
 
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_script_and_recipe_that_is_shown_exists(page):
+    text = text_of(page)
+    modules = re.findall(r"python -m (experiments[\w.]+)", text)
+    paths = [f"{module.replace('.', '/')}.py" for module in modules]
+    paths += re.findall(r"(?:python|train) ((?:benchmarks|experiments)/[\w./-]+)", text)
+    assert not [path for path in paths if not (ROOT / path).exists()]
+    assert set(re.findall(r"fairtone train ([a-z][\w-]+)[ `\n]", text)) <= set(bundled_recipes())
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("experiments/**/*.py")), ids=name_of)
+def test_every_script_of_the_experiments_imports(script):
+    assert import_module(name_of(script.with_suffix("")).replace("/", ".")).__doc__
+
+
 def test_the_readme_or_the_results_page_lists_every_page():
     indexes = ROOT / "README.md", ROOT / "docs" / "results.md"
     assert set(ROOT.glob("docs/**/*.md")) <= {p for page in indexes for p, _ in links_of(page)}
@@ -108,7 +123,9 @@ def test_the_readme_or_the_results_page_lists_every_page():
 
 def test_pages_that_the_code_names_exist():
     sources = [
-        p for folder in ("core", "app", "benchmarks") for p in ROOT.glob(f"{folder}/**/*.py")
+        p
+        for folder in ("core", "app", "benchmarks", "experiments")
+        for p in ROOT.glob(f"{folder}/**/*.py")
     ]
     sources += ROOT.glob("assets/recipes/*.toml")
     named = {

@@ -111,7 +111,9 @@ def test_every_point_averages_the_same_seeds(sweep):
 
 def test_the_headline_says_which_of_several_unmitigated_points_it_is_about():
     page = rerun(
-        open_page("tradeoffs").selectbox(key="tradeoff_study").select("Stored: frontends-singing")
+        open_page("tradeoffs")
+        .selectbox(key="tradeoff_study")
+        .select("Stored: Singing, by front-end")
     )
     assert "The unmitigated point is ERM (Mel)." in words(page.caption)
     rerun(labelled(page.selectbox, "Unmitigated point").select("ERM (CQT)"))
@@ -129,7 +131,7 @@ def test_a_sweep_is_shown_while_its_runs_come_in():
 
 
 @pytest.mark.parametrize(
-    "study", [study.name for study in studies() if study.is_bundled and study.compares_methods]
+    "study", [study.title for study in studies() if study.is_bundled and study.compares_methods]
 )
 def test_every_stored_study_opens_with_a_figure(study):
     page = rerun(open_page("tradeoffs").selectbox(key="tradeoff_study").select(f"Stored: {study}"))

@@ -96,8 +96,15 @@ def test_every_bundled_recipe_opens_as_it_is(page):
         assert len(shown_plan(page)) == len(read_plan(name)), name
 
 
+def test_a_form_that_was_left_on_a_recipe_that_is_gone_opens(page):
+    page.session_state["train_filled"] = 1, "sounds", [], {}
+    page.session_state["train_recipe_1"] = "sounds"
+    assert not page.run().exception
+    assert labelled(page.selectbox, "Recipe").value == "quick"
+
+
 def test_a_recipe_s_own_sweep_can_be_narrowed(page):
-    labelled(page.selectbox, "Recipe").set_value("frontends-music").run()
+    labelled(page.selectbox, "Recipe").set_value("benchmark-music").run()
     labelled(page.multiselect, "Settings to vary").set_value(["frontend.name"]).run()
     labelled(page.multiselect, "frontend.name").set_value(["erb", "cqt"]).run()
     runs = [(run.recipe.frontend.name, run.recipe.seed) for run in shown_plan(page)]

@@ -6,9 +6,6 @@ import pytest
 
 from fairtone.report.cultures import allocation, findings, languages, tables
 from fairtone.report.cultures.fairness_cost import cost_finding, trained_gaps
-from fairtone.report.cultures.trained_claims import trained_claims
-from fairtone.report.cultures.verdicts import NOT_MEASURED, verdict
-from fairtone.stats.estimates import Estimate
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.cultures.allocation import learned_filters
 from fairtone.studies.cultures.fairness_cost import cost_points
@@ -31,22 +28,6 @@ def test_the_printed_table_gives_the_papers_own_headline_reductions():
     found = speech.gap_reduction("leaf"), music.gap_reduction("cqt"), speech.gap_reduction("erb")
     assert found == pytest.approx((0.34, 0.52, 0.31), abs=0.005)
     assert languages.published_language_table()["Change (%)"][0] == -23.6
-
-
-@pytest.mark.parametrize(
-    ("found", "expected"),
-    [
-        ((5, 3, 7), "Agrees"),
-        ((2, 1, 3), "Smaller"),
-        ((8, 7, 9), "Larger"),
-        ((-2, -3, -1), "Opposite"),
-        ((1, -1, 3), "No effect shown"),
-        ((3, -1, 7), "Cannot tell"),
-        ((3,), "No interval"),
-    ],
-)
-def test_verdicts(found, expected):
-    assert verdict(5, Estimate(*found)) == verdict(-5, -Estimate(*found)) == expected
 
 
 def test_a_gap_closed_by_lowering_the_best_group_is_no_gain():
@@ -122,10 +103,8 @@ def test_stored_music_is_compared_within_collections_only():
     assert not study.has_comparable_groups and not trained_gaps([study])
     assert own_study().has_comparable_groups
     assert tables.overview_table([study]).shape == (2, 3)
-    claims = {row.claim: row for row in trained_claims([study])["Music and scenes"]}
-    assert claims["CQT raises F1 for non-Western music"].measured.startswith("+26.7")
-    assert claims["CQT raises F1 for non-Western music"].verdict.endswith(", with one seed")
-    assert claims["Mel's F1 is higher for Western music"].verdict == NOT_MEASURED
+    change = score_benchmark(study, "collection").systems["cqt"].change
+    assert change.groups["Turkish makam"].value == pytest.approx(0.267, abs=0.001)
 
 
 def test_of_the_stored_studies_only_the_music_has_groups_that_cannot_be_compared():

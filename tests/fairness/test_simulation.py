@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 BENCHMARK, KINDS, SYSTEMS = (
-    runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / f"intervals{part}.py"))
+    runpy.run_path(str(Path(__file__).parents[2] / f"experiments/simulations/intervals{part}.py"))
     for part in ("", "_kinds", "_systems")
 )
 Design, simulate = BENCHMARK["Design"], BENCHMARK["simulate"]

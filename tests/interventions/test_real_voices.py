@@ -15,14 +15,12 @@ from fairtone.io.notes.files import read_pitch_track
 from fairtone.pitch import midi_to_hz
 from fairtone.pitch_tracking import track_pitch
 
-BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+SCRIPT = Path(__file__).parents[2] / "experiments" / "interventions" / "check.py"
 
 
 @pytest.fixture(scope="module")
 def benchmark():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(BENCHMARKS)
-        return runpy.run_path(str(BENCHMARKS / "interventions.py"))
+    return runpy.run_path(str(SCRIPT))
 
 
 @pytest.fixture(scope="module")

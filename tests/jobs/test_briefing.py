@@ -80,7 +80,7 @@ def test_a_corpus_of_another_kind_names_a_recipe_that_suits_it(corpus):
     with pytest.raises(InputError, match="suit a speech recipe"):
         briefing_of(corpus(split="train", notes="", text="one"))
     with pytest.raises(InputError, match="suit a singing recipe"):
-        Request("sounds", [str(DEMO)]).plan()
+        Request("classifier", [str(DEMO)]).plan()
 
 
 def test_a_corpus_s_name_in_the_app_leads_to_its_manifest(corpus):

@@ -4,7 +4,7 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.io.runs import finished_runs
-from fairtone.report.cultures import VERDICTS
+from fairtone.studies.cultures import verdict_key
 from fairtone.studies.recognition.catalogue import benchmarks
 from fake_benchmarks import fake_speech_job
 from pages import labelled, open_page, show_view
@@ -63,14 +63,14 @@ def test_the_claims_are_those_of_the_manual(page):
     show_tab(page, "Claims")
     rows = [row for table in page.dataframe for row in table.value.to_numpy()]
     stale = [row for row in rows if f"| {' | '.join(row)} |" not in manual]
-    assert rows and not stale, "Run python benchmarks/manual.py"
+    assert rows and not stale, "Run make tables"
 
 
 def test_every_verdict_is_explained(page):
     show_tab(page, "Claims")
     given = {verdict for table in page.dataframe for verdict in table.value["Verdict"]}
     assert set(", ".join(given).lower().split(", ")) <= set(
-        ", ".join(VERDICTS).lower().split(", ")
+        ", ".join(verdict_key()["Verdict"]).lower().split(", ")
     )
 
 

@@ -1,6 +1,7 @@
 import re
 import tomllib
 from dataclasses import astuple
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,9 @@ from fairtone.io.folders import bundled
 from fairtone.training.plan import bundled_recipes, check_plan, make_recipe, read_plan, recipe_toml
 
 DEMO = bundled("assets") / "demo" / "manifest.csv"
+EXPERIMENTS = {
+    path.stem: path for path in sorted(Path(__file__).parents[2].glob("experiments/*/*.toml"))
+}
 
 
 @pytest.fixture
@@ -20,9 +24,9 @@ def plan(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("name", bundled_recipes())
-def test_a_bundled_recipe_is_valid_and_survives_being_resolved(name):
-    for run in read_plan(name):
+@pytest.mark.parametrize("name", [*bundled_recipes(), *EXPERIMENTS])
+def test_every_recipe_is_valid_and_survives_being_resolved(name):
+    for run in read_plan(EXPERIMENTS.get(name, name)):
         assert run.recipe.description
         assert make_recipe(tomllib.loads(recipe_toml(run.recipe)), name) == run.recipe
 
@@ -34,7 +38,7 @@ def test_a_bundled_recipe_is_valid_and_survives_being_resolved(name):
         ("fairtone-notes-solo", "fairtone-notes-full"),
     ],
 )
-def test_a_bundled_model_comes_from_a_bundled_recipe_with_its_cards_settings(model, recipe):
+def test_a_bundled_model_comes_from_its_recipe_with_its_cards_settings(model, recipe):
     folder = bundled("pretrained") / model
     given = re.findall(r"--set (\S+)", (folder / "README.md").read_text(encoding="utf-8"))
 
@@ -46,7 +50,7 @@ def test_a_bundled_model_comes_from_a_bundled_recipe_with_its_cards_settings(mod
         )
 
     start = [change for change in given if change.startswith("init=")]
-    assert settings(folder / "recipe.toml", *start) == settings(recipe, *given)
+    assert settings(folder / "recipe.toml", *start) == settings(EXPERIMENTS[recipe], *given)
 
 
 @pytest.mark.parametrize(

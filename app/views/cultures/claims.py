@@ -1,20 +1,23 @@
-"""The Claims tab of the Cultures page. Some claims are about the banks, so this loads torch."""
+"""The Claims tab of the Cultures page."""
 
-import pandas as pd
 import streamlit as st
 
 from components.common import say, show_small_print, show_table
-from components.studies import all_studies, stored_probes
-from fairtone.report.cultures import KEY, VERDICTS, claim_tables
-from fairtone.studies.recognition import Benchmark
+from fairtone.studies.cultures import claim_tables, verdict_key
 
 _CHARACTER_PX = 7
+_KEY = (
+    "The paper's claims, beside our measurements. A signed figure is a difference in points, from "
+    "mel unless the claim says otherwise. In brackets are 95% intervals, not corrected for the "
+    "number of comparisons. The published figures are of other data, so a verdict on direction "
+    "says more than one on size. Your own runs of its benchmarks are under Trained models."
+)
 
 
 def show_claims() -> None:
-    say(f"The paper's claims, beside our measurements and your runs of its benchmarks. {KEY}")
-    show_small_print([f"{verdict}: {meaning}" for verdict, meaning in VERDICTS.items()])
-    for number, (title, table) in enumerate(_tables(tuple(all_studies())).items(), start=1):
+    say(_KEY)
+    show_small_print([f"{verdict}: {meaning}" for verdict, meaning in verdict_key().to_numpy()])
+    for number, (title, table) in enumerate(claim_tables().items(), start=1):
         st.subheader(title, anchor=False)
         # A narrow window would hide the last column.
         order = list(dict.fromkeys(["Verdict", *table]))
@@ -22,8 +25,3 @@ def show_claims() -> None:
         width_px = _CHARACTER_PX * int(table["Claim"].str.len().max())
         options = {"column_order": order, "column_config": {"Claim": {"width": width_px}}}
         show_table(table, f"claims_{number}.csv", height="content", **options)
-
-
-@st.cache_resource(max_entries=1, hash_funcs={Benchmark: id}, show_spinner="Comparing the claims…")
-def _tables(studies: tuple[Benchmark, ...]) -> dict[str, pd.DataFrame]:
-    return claim_tables(stored_probes(), studies)

@@ -3,6 +3,7 @@ import streamlit as st
 from components.page_parts import show_tabs, show_views
 from views.cultures import probe_tabs, tabs as culture_tabs
 from views.cultures.choice import show_choice
+from views.cultures.claims import show_claims
 from views.cultures.opening import MODELS_TAB, MODELS_VIEW_KEY, TAB_KEY
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
@@ -20,17 +21,11 @@ def is_matched() -> bool:
     return setting == MATCHED
 
 
-# These two tabs build the banks, and so load torch, which the others open without.
+# This tab builds the banks, and so loads torch, which the others open without.
 def show_resolution(published: bool) -> None:
     from views.cultures import resolution as probe_resolution
 
     probe_resolution.show_resolution(is_matched(), published)
-
-
-def show_claims() -> None:
-    from views.cultures import claims as culture_claims
-
-    culture_claims.show_claims()
 
 
 st.title("Cultures", anchor=False)

@@ -30,7 +30,7 @@ from fairtone.studies.recognition import (
 from fairtone.tasks import TEXT
 from views.cultures.opening import STUDY_KEY
 
-_HOW_TO_TRAIN = "On the Train page, run a frontends recipe on a corpus of yours."
+_HOW_TO_TRAIN = "On the Train page, run the recipe frontends-digits on a corpus of yours."
 _NOTHING = "nothing"
 
 

@@ -101,7 +101,7 @@ def _progress_text(job: Status) -> str:
 
 
 def _title(study: Study) -> str:
-    return f"Stored: {study.name}" if study.is_bundled else study.name
+    return f"Stored: {study.title}" if study.is_bundled else study.name
 
 
 def _corpora(study: Study) -> set[tuple[str, str]]:

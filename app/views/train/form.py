@@ -47,6 +47,8 @@ def fill_in_form() -> Request | None:
     number, filled_recipe, more, filled = st.session_state.get(_FILLED, (0, _FIRST_RECIPE, [], {}))
     places = choice_columns((1, 1, 1))
     titles = _recipe_titles()
+    if filled_recipe not in titles:
+        filled_recipe, more, filled = _FIRST_RECIPE, [], {}
     name = places[0].selectbox(
         "Recipe",
         titles,

@@ -59,15 +59,17 @@ class Run:
         path = self.folder / _PROGRESS_FILE
         return read_record(path, FORMAT_VERSION) if path.exists() else {}
 
+    @property
+    def has_results(self) -> bool:
+        is_listed = "results" in self.record.get("numeric_columns", {})
+        return is_listed and (self.folder / "results.csv").exists()
+
     def table(self, name: str) -> "pd.DataFrame | None":
         """Read ``curves``, ``results`` or one of a task's own tables, if the run has it."""
         import pandas as pd
 
-        # Bundled studies have theirs compressed.
-        paths = (self.folder / f"{name}{suffix}" for suffix in (".csv", ".csv.gz"))
-        path = next(filter(Path.exists, paths), None)
-        numeric = self.record.get("numeric_columns", {})
-        if path is None or name not in numeric:
+        path, numeric = self.folder / f"{name}.csv", self.record.get("numeric_columns", {})
+        if not path.exists() or name not in numeric:
             return None
         table = pd.read_csv(path, dtype=str, keep_default_na=False)
         return table.assign(**{key: pd.to_numeric(table[key]) for key in numeric[name]})

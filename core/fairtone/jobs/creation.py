@@ -19,8 +19,8 @@ from fairtone.training.recipe import Recipe
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
 _RECIPE_HINTS = {
     "notes": "notes or pitch tracks, which suit a singing recipe such as quick",
-    "text": "transcripts, which suit a speech recipe such as frontends-digits",
-    "classes": "labels, which suit a classifier recipe such as sounds",
+    "text": "transcripts, which suit a speech recipe such as recogniser",
+    "classes": "labels, which suit a recipe such as classifier",
 }
 
 

@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
+from fairtone.studies.stored import RECORD_FILE, read_stored
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,8 @@ class Study:
     name: str
     runs: tuple[Run, ...]
     is_bundled: bool
+    title: str = ""
+    """A bundled study's, in plain words."""
 
     @property
     def compares_methods(self) -> bool:
@@ -24,6 +29,19 @@ class Study:
 def studies(task: str | None = None) -> list[Study]:
     """Return the bundled studies, then the user's jobs that have a finished run."""
     return [study for study in _all_studies(task) if not study.runs[0].is_repair]
+
+
+def read_scores(runs: Sequence[Run], table: str = "results") -> pd.DataFrame:
+    """Return one table for all runs, bundled or the user's, with a row for each run and clip.
+
+    ``Run`` is the run's place in ``runs``. It and ``Seed`` have capitals, which no attribute has.
+    """
+    tables = [
+        rows.assign(Run=number, Seed=run.record["seed"])
+        for number, run in enumerate(runs)
+        if (rows := run.table(table)) is not None
+    ]
+    return pd.concat(tables, ignore_index=True)
 
 
 def repairs_beside(runs: Sequence[Run]) -> tuple[Run, ...]:
@@ -41,10 +59,12 @@ def repairs_beside(runs: Sequence[Run]) -> tuple[Run, ...]:
 
 
 def _all_studies(task: str | None) -> list[Study]:
-    folders = sorted((bundled("assets") / "studies").glob("[!.]*/"))
-    found = [Study(folder.name, tuple(finished_runs(task, folder)), True) for folder in folders]
+    found = []
+    for path in sorted((bundled("assets") / "studies").glob(f"*/{RECORD_FILE}")):
+        title, stored = read_stored(path.parent)
+        if task in (None, stored[0].record["task"]):
+            found.append(Study(path.parent.name, stored, True, title))
     by_job = defaultdict(list)
     for run in finished_runs(task):
         by_job[run.record.get("job", run.id)].append(run)
-    found += [Study(job, tuple(runs), False) for job, runs in by_job.items()]
-    return [study for study in found if study.runs]
+    return found + [Study(job, tuple(runs), False) for job, runs in by_job.items()]

@@ -1,4 +1,3 @@
-from .claims import claim_tables as claim_tables
 from .fairness_cost import (
     DescribedGap as DescribedGap,
     cost_finding as cost_finding,
@@ -9,4 +8,3 @@ from .fairness_cost import (
 from .figures import cost_figure as cost_figure
 from .findings import OWN_CONFOUNDS as OWN_CONFOUNDS, menu_title as menu_title
 from .overview import OVERVIEW_KEY as OVERVIEW_KEY, frontend_overview as frontend_overview
-from .verdicts import KEY as KEY, VERDICTS as VERDICTS

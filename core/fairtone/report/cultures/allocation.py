@@ -16,7 +16,7 @@ from fairtone.studies.cultures.allocation import (
 
 def study_label(filters: LearnedFilters) -> str:
     kind = f"synthetic {filters.training}" if filters.benchmark.is_synthetic else filters.training
-    return f"{filters.benchmark.name} ({kind})"
+    return f"{filters.benchmark.title or filters.benchmark.name} ({kind})"
 
 
 def share_after_training(filters: LearnedFilters) -> str:

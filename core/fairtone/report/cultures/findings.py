@@ -37,7 +37,8 @@ def marked_if_synthetic(text: str, benchmark: Benchmark) -> str:
 
 
 def title(benchmark: Benchmark) -> str:
-    return marked_if_synthetic(f"{benchmark.name} on {benchmark.corpus}", benchmark)
+    text = benchmark.title or f"{benchmark.name} on {benchmark.corpus}"
+    return marked_if_synthetic(text, benchmark)
 
 
 def menu_title(benchmark: Benchmark) -> str:

@@ -44,7 +44,7 @@ def language_table(benchmarks: Sequence[Benchmark], other: str, published: bool)
             language = group if by else _only_language(benchmark)
             row = {
                 "Language": language,
-                "Study": marked_if_synthetic(benchmark.name, benchmark),
+                "Study": marked_if_synthetic(benchmark.title or benchmark.name, benchmark),
                 "Metric": found.metric,
                 "Seeds": min(before.seeds, after.seeds),
                 "Mel (%)": percent(before.groups[group]),

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.verdicts import excludes_zero
+from fairtone.stats.estimates import Estimate
 from fairtone.studies.catalogue import studies
-from fairtone.studies.cultures.claims import claim_list
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
 from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.recognition.catalogue import Benchmark
+from fairtone.studies.recognition.results import score_benchmark
 from fairtone.studies.scores import Scores
+from fairtone.tasks.error_rates import SEGMENT_ERROR, TONE_ERROR
 
 TONES, SEGMENTS = "Tone errors (%) ↓", "Segment errors (%) ↓"
 LOW_VOICES, MUSIC, COST = "Low voices (%) ↑", "Music (%) ↑", "Cost (× mel) ↓"
@@ -26,22 +27,20 @@ OVERVIEW_KEY = (
 
 def frontend_overview(benchmarks: Sequence[Benchmark]) -> tuple[str, pd.DataFrame]:
     """Return the recommendation, and a row of figures for each front-end."""
-    sources, scores = claim_list().overview, {}
-    for column, source in sources.items():
-        found = source.scores(source.find(benchmarks)[0])
-        assert found is not None
-        scores[column] = found.systems
+    stored = {one.name: one for one in benchmarks if one.is_bundled}
+    tones = score_benchmark(stored["frontends-mandarin"], None, TONE_ERROR).systems
+    segments = score_benchmark(stored["frontends-mandarin"], None, SEGMENT_ERROR).systems
+    music = score_benchmark(stored["frontends-makam"], "pitch").systems
     [singing] = (study for study in studies() if study.is_bundled and study.name == STUDY)
     low = read_singer_studies(singing.runs)[0].scores_an_octave_down
-    performed = str(sources["music"].group)
     shares = {
-        TONES: _overall(scores["tones"]),
-        SEGMENTS: _overall(scores["segments"]),
+        TONES: _overall(tones),
+        SEGMENTS: _overall(segments),
         LOW_VOICES: _overall(low),
-        MUSIC: {name: one.groups[performed].value for name, one in scores["music"].items()},
+        MUSIC: {name: one.groups["as performed"].value for name, one in music.items()},
     }
     table = (100 * pd.DataFrame(shares)).assign(**{COST: bundled_costs().against_mel}).round(1)
-    advice = recommendation(scores["tones"], scores["segments"], shares[LOW_VOICES])
+    advice = recommendation(tones, segments, shares[LOW_VOICES])
     return advice, table.rename(index=LABELS).reset_index(names="Front-end")
 
 
@@ -58,6 +57,11 @@ def recommendation(tones: Scores, segments: Scores, low_voices: dict[str, float]
             "segments, it serves low voices best."
         )
     return f"Use {best} where tones or low voices matter most, and mel for vowels and consonants."
+
+
+def excludes_zero(change: Estimate) -> bool:
+    """This follows the interval, which is not corrected for other comparisons as p may be."""
+    return change.low is not None and change.high is not None and change.low * change.high > 0
 
 
 def _overall(scores: Scores) -> dict[str, float]:

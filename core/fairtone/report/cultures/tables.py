@@ -78,7 +78,8 @@ def overview_table(benchmarks: Sequence[Benchmark]) -> pd.DataFrame:
         by = COLLECTION if COLLECTION in benchmark.groupings else None
         found = score_benchmark(benchmark, by, benchmark.lead_metric)
         for group in found.group_sizes:
-            name = f"{benchmark.name}, {group}" if by else benchmark.name
+            study = benchmark.title or benchmark.name
+            name = f"{study}, {group}" if by else study
             columns[f"{marked_if_synthetic(name, benchmark)}: {found.metric} (%)"] = {
                 LABELS[system]: percent(one.groups[group]) for system, one in found.systems.items()
             }

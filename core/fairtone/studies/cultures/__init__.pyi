@@ -5,4 +5,4 @@ from .allocation import (
     learned_filters as learned_filters,
 )
 from .fairness_cost import cost_points as cost_points
-from .published import paper as paper
+from .published import claim_tables as claim_tables, paper as paper, verdict_key as verdict_key

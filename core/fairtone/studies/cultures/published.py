@@ -1,13 +1,17 @@
-"""The mel-bias paper's figures as printed, in percent. They are of other data than ours."""
+"""The mel-bias paper's figures as printed, in percent, and its claims beside our measurements."""
 
 from dataclasses import dataclass
 from functools import cache
+
+import pandas as pd
 
 from fairtone.io.folders import bundled
 from fairtone.io.records import read_record
 from fairtone.studies.scores import MEL
 
 FORMAT_VERSION = 1
+CLAIMS_FILE = bundled("assets") / "claims" / "claims.csv"
+"""``experiments/claims`` writes it."""
 
 
 @dataclass(frozen=True)
@@ -44,3 +48,15 @@ def paper() -> Paper:
     record = read_record(bundled("assets") / "published" / "paper2.json", FORMAT_VERSION)
     domains = {name: Domain(**domain) for name, domain in record.pop("domains").items()}
     return Paper(domains=domains, **record)
+
+
+def claim_tables() -> dict[str, pd.DataFrame]:
+    """Return a table for each section. A claim that several rows test is written only once."""
+    claims = pd.read_csv(CLAIMS_FILE, dtype=str, keep_default_na=False)
+    claims.loc[claims.duplicated(["Claim", "Published"]), ["Claim", "Published"]] = ""
+    sections = claims.groupby("Section", sort=False)
+    return {title: rows.drop(columns="Section").reset_index(drop=True) for title, rows in sections}
+
+
+def verdict_key() -> pd.DataFrame:
+    return pd.read_csv(CLAIMS_FILE.with_name("verdicts.csv"))

@@ -14,6 +14,7 @@ from fairtone.stats.estimates import Change
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import mean_of
 from fairtone.stats.systems import compare_pair
+from fairtone.studies.catalogue import read_scores
 from fairtone.studies.scores import Scores, score_systems, ungrouped
 from fairtone.tasks.note_metrics import PITCH_METRIC
 
@@ -58,14 +59,14 @@ class SingerStudy:
     @property
     def gaps_by_seed(self) -> pd.Series:
         """Men's score minus women's, by front-end and seed."""
-        keys = [_is_man(self.results), "frontend", "seed"]
+        keys = [_is_man(self.results), "frontend", "Seed"]
         means = self.results.groupby(keys)["score"].mean()
         return means[True] - means[False]
 
     def changes(self, semitones: int, *, round_trip: bool = False) -> dict[str, Change]:
         """Return how each front-end's score changes when the same clips are transposed."""
         both = pd.concat([self._copies(0), self._copies(semitones, round_trip)])
-        grouping = ungrouped(read_grouping(both, "gender", seed="seed"))
+        grouping = ungrouped(read_grouping(both, "gender", seed="Seed"))
         metric, is_moved = mean_of(both["score"].to_numpy()), both["semitones"] != 0
         changes = {}
         for name in both["frontend"].unique():
@@ -96,12 +97,13 @@ def read_singer_studies(runs: Sequence[Run]) -> list[SingerStudy]:
 
 def _joined(runs: Sequence[Run], name: str) -> pd.DataFrame:
     """Join one table of every run, with the front-ends in their usual order."""
-    tables = [
-        table.assign(frontend=run.recipe["network"]["frontend"], seed=run.record["seed"])
-        for run in sorted(runs, key=lambda r: list(LABELS).index(r.recipe["network"]["frontend"]))
-        if (table := run.table(name)) is not None
-    ]
-    return pd.concat(tables, ignore_index=True)
+    runs = sorted(runs, key=lambda run: list(LABELS).index(_frontend(run)))
+    rows = read_scores(runs, name)
+    return rows.assign(frontend=rows["Run"].map(dict(enumerate(map(_frontend, runs)))))
+
+
+def _frontend(run: Run) -> str:
+    return run.recipe["network"]["frontend"]
 
 
 def _is_man(rows: pd.DataFrame) -> np.ndarray:
@@ -112,5 +114,5 @@ def _score(rows: pd.DataFrame) -> Scores:
     rows = rows.assign(gender=np.where(_is_man(rows), "male", "female"))
     frontends, metric = rows["frontend"].to_numpy(), mean_of(rows["score"].to_numpy())
     return score_systems(
-        metric, read_grouping(rows, "gender", seed="seed"), frontends, frontends[0]
+        metric, read_grouping(rows, "gender", seed="Seed"), frontends, frontends[0]
     )

@@ -1,7 +1,7 @@
 """Front-ends, or an existing recogniser, scored on one corpus: the bundled and the user's own."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
 from fairtone.stats.metric import Metric
-from fairtone.studies.catalogue import studies
+from fairtone.studies.catalogue import Study, read_scores, studies
 from fairtone.tasks.base import CLASSES, TEXT
 from fairtone.tasks.registry import TASKS
 
@@ -32,6 +32,8 @@ class Benchmark:
     name: str
     runs: tuple[Run, ...]
     is_bundled: bool
+    title: str = ""
+    """A bundled study's, in plain words."""
 
     @cached_property
     def _record(self) -> dict[str, Any]:
@@ -94,13 +96,9 @@ class Benchmark:
 
     @cached_property
     def clips(self) -> pd.DataFrame:
-        """A row for each run and clip. ``System`` and ``Seed`` have capitals, to avoid a clash."""
-        tables = [
-            table.assign(System=_system(run), Seed=run.record["seed"])
-            for run in self.runs
-            if (table := run.table("results")) is not None
-        ]
-        clips = pd.concat(tables, ignore_index=True)
+        """A row for each run and clip, with its ``System`` and ``Seed``."""
+        clips = read_scores(self.runs)
+        clips["System"] = clips["Run"].map(dict(enumerate(map(_system, self.runs))))
         if (clips["split"] == "test").any():
             clips = clips[clips["split"] == "test"].reset_index(drop=True)
         return clips
@@ -165,7 +163,7 @@ def benchmarks() -> list[Benchmark]:
         for task in (TEXT, CLASSES)
         for study in studies(task)
         if not study.compares_methods and "encoder" not in _parameters(study.runs[0])
-        for benchmark in split_by_setting(study.name, study.runs, study.is_bundled)
+        for benchmark in split_by_setting(study)
     ]
     audits = finished_runs(root=bundled("assets") / RECOGNISERS_FOLDER)
     found += [Benchmark(run.id, (run,), True) for run in audits]
@@ -181,18 +179,18 @@ def find_benchmarks(name: str) -> list[Benchmark]:
     raise InputError(f"No study or job named '{name}' has recognition scores. {choices}")
 
 
-def split_by_setting(name: str, runs: Sequence[Run], is_bundled: bool) -> Iterator[Benchmark]:
+def split_by_setting(study: Study) -> Iterator[Benchmark]:
     by_setting = defaultdict(list)
-    for run in runs:
-        record = run.record
-        if "results" in record.get("numeric_columns", {}):
-            varied = record.get("varied", {}).items()
-            own = [
+    for run in study.runs:
+        if run.has_results:
+            varied = run.record.get("varied", {}).items()
+            others = [
                 f"{key}={value}" for key, value in varied if key not in ("seed", "frontend.name")
             ]
-            by_setting[", ".join(own)].append(run)
+            by_setting[", ".join(others)].append(run)
     for setting, alike in by_setting.items():
-        yield Benchmark(f"{name} ({setting})" if setting else name, tuple(alike), is_bundled)
+        name = f"{study.name} ({setting})" if setting else study.name
+        yield Benchmark(name, tuple(alike), study.is_bundled, study.title)
 
 
 def _parameters(run: Run) -> dict[str, int]:

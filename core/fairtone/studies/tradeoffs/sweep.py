@@ -14,7 +14,7 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
 from fairtone.stats.grouping import Grouping, read_grouping
 from fairtone.stats.metric import RatioOfSums
-from fairtone.studies.catalogue import repairs_beside, studies
+from fairtone.studies.catalogue import read_scores, repairs_beside, studies
 from fairtone.studies.tradeoffs.points import SweepPoint, find_points
 from fairtone.tasks.base import NOTES
 from fairtone.tasks.classes import ACCURACY
@@ -176,22 +176,21 @@ def study_runs(names: Sequence[str]) -> list[Run]:
 
 def read_sweep(runs: Sequence[Run]) -> Sweep:
     """Read finished runs of one task, from one study or several."""
-    tables = {run: table for run in runs if (table := run.table("results")) is not None}
-    if not tables:
+    if not (scored := [run for run in runs if run.has_results]):
         raise InputError(
             "These runs scored no clips. Train with a corpus that has a valid or a test split."
         )
-    if len(tasks := {run.record["task"] for run in tables}) > 1:
+    if len(tasks := {run.record["task"] for run in scored}) > 1:
         raise InputError(f"These runs are of several tasks: {listed(sorted(tasks))}. Choose one.")
-    points = find_points(list(tables))
+    points = find_points(scored)
     ordered = [run for point in points for run in point.runs]
-    rows = pd.concat([tables[run] for run in ordered], keys=range(len(ordered)))
+    rows = read_scores(ordered)
     clip_numbers = rows.groupby(_CLIP, sort=False).ngroup().to_numpy()
     first_rows = np.unique(clip_numbers, return_index=True)[1]
     scores, lengths = {}, {}
     for metric, values, weights in _row_scores(rows, tasks.pop()):
         scores[metric] = np.full((len(ordered), len(first_rows)), np.nan)
-        scores[metric][rows.index.get_level_values(0), clip_numbers] = values
+        scores[metric][rows["Run"], clip_numbers] = values
         if weights is not None:
             lengths[metric] = weights[first_rows]
     clips = rows.iloc[first_rows].select_dtypes(exclude="number").fillna("").reset_index(drop=True)

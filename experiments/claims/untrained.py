@@ -1,0 +1,104 @@
+"""The claims that can be tested with no training: resolution, ABX, intervals and cost."""
+
+from collections.abc import Iterator
+
+from experiments.claims.verdicts import Claim, change_claim
+from fairtone.frontends import LABELS, create
+from fairtone.report.cultures.fairness_cost import probe_gaps
+from fairtone.report.probes.abx import CONTRAST_LABELS
+from fairtone.studies.cultures.fairness_cost import cost_points
+from fairtone.studies.cultures.published import paper
+from fairtone.studies.frontends.banks import Band
+from fairtone.studies.frontends.resolution import PUBLISHED_MEL, paper_bank, resolution_at
+from fairtone.studies.probes.abx import AbxTask
+from fairtone.studies.probes.costs import bundled_costs
+from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, group_densities
+from fairtone.studies.probes.stored import StoredProbes
+from fairtone.studies.scores import MEL
+
+SYLLABLES = {"mandarin_syllables": "Mandarin", "cantonese_syllables": "Cantonese"}
+
+
+def resolution_claims(stored: StoredProbes) -> Iterator[Claim]:
+    mel, bank = paper_bank(), "40 mel filters"
+    for row in PUBLISHED_MEL[0], PUBLISHED_MEL[-1]:
+        ours, printed = resolution_at(mel, row.frequency_hz).deficit or 0, row.deficit or 0
+        claim = f"Mel's filters are far apart at {row.frequency_hz:g} Hz (JNDs)"
+        yield Claim(claim, f"{printed:.0f}", f"{ours:.0f}", bank, _size(printed, ours))
+    printed, ours = paper().share_in_band[MEL], 100 * mel.allocation(Band()).share
+    claim = "Mel has few filters in 80–500 Hz (%)"
+    yield Claim(claim, f"{printed:g}", f"{ours:.1f}", f"{bank}, by centre", _size(printed, ours))
+
+    density = even_density(COROLLARY_BAND)
+    bounds = {f"{deficit(create(name), density).theorem:.0%}" for name in LABELS}
+    yield Claim(
+        "Theorem 1 predicts which banks lose tones",
+        "no figure",
+        f"covers {' or '.join(sorted(bounds))} of the pitch",
+        "every bank, at a step of 1%",
+        "Ranks none" if len(bounds) == 1 else "Ranks them",
+    )
+    pitch, on = (
+        stored.corpora["common_voice"].pitch,
+        "Common Voice, mostly men; model-labelled pitch",
+    )
+    share = group_densities(pitch["tonality"], COROLLARY_BAND)["tonal"].share
+    claim = "Tonal speech has its pitch in 200–500 Hz"
+    yield Claim(claim, "no figure", f"{share:.0%} of it", on, "No interval")
+    for by, groups in ("tonality", ("tonal", "non-tonal")), ("gender", ("male", "female")):
+        densities = group_densities(pitch[by], Band())
+        found = (f"{g} {deficit(mel.frontend, densities[g]).corollary:.1f}" for g in groups)
+        claim = "Mel's deficit falls on tonal languages (Corollary 1, over 80–500 Hz)"
+        yield Claim(claim, "no figure", ", ".join(found), on, "No interval")
+
+
+def abx_claims(stored: StoredProbes) -> Iterator[Claim]:
+    corpora = {label: stored.corpora[name] for name, label in SYLLABLES.items()}
+    first = next(iter(corpora))
+    for on, printed in paper().abx.items():
+        runs = {label: corpus.run(AbxTask(on), False) for label, corpus in corpora.items()}
+        if on == "tone":
+            runs[f"{first}, matched"] = corpora[first].run(AbxTask(on), True)
+        scores = {name: run.over_syllables([]) for name, run in runs.items() if run}
+        for frontend in ("erb", "leaf"):
+            effect = "raises" if on == "tone" else "keeps"
+            claim = f"{LABELS[frontend]} {effect} ABX for {CONTRAST_LABELS[on].lower()}"
+            gain = printed[frontend] - printed[MEL]
+            for corpus, found in scores.items():
+                where = f"{corpus}, untrained" if frontend == "leaf" else corpus
+                yield change_claim(claim, gain, found[frontend].overall_change, where)
+
+
+def interval_claims(stored: StoredProbes) -> Iterator[Claim]:
+    tests = {matched: stored.interval_test(matched).scores for matched in (False, True)}
+    for interval, printed in paper().intervals.items():
+        for matched, scores in tests.items():
+            yield change_claim(
+                f"CQT tells a {interval.lower()} better",
+                printed["cqt"] - printed[MEL],
+                scores[interval]["cqt"].overall_change,
+                "synthetic tones, matched" if matched else "synthetic tones",
+            )
+
+
+def cost_claims(stored: StoredProbes) -> Iterator[Claim]:
+    costs = bundled_costs().against_mel
+    for name, printed in paper().cost_against_mel.items():
+        if name != MEL:
+            claim, ours = f"{LABELS[name]} costs little more than mel (× mel)", costs[name]
+            yield Claim(claim, f"{printed:.2f}", f"{ours:.2f}", "a CPU", _size(printed, ours))
+    title, gap = next(iter(probe_gaps(stored).items()))
+    for point in cost_points(gap.scores, costs):
+        if point.frontend in ("erb", "leaf"):
+            yield change_claim(
+                f"{LABELS[point.frontend]} closes part of the speech gap (% of it)",
+                100 * paper().domains["speech"].gap_reduction(point.frontend),
+                point.reduction,
+                f"another gap: {title[0].lower()}{title[1:]}",
+            )
+
+
+def _size(published: float, ours: float) -> str:
+    if abs(ours - published) <= 0.02 * published:
+        return "Agrees"
+    return "Larger" if ours > published else "Smaller"

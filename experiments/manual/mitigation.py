@@ -1,0 +1,65 @@
+"""Print the tables of docs/results/mitigation.md, from the stored studies."""
+
+import pandas as pd
+
+from benchmarks.markdown_tables import print_markdown
+from fairtone.report.estimates import percent, points
+from fairtone.report.tradeoffs.findings import short_name
+from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
+from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
+
+
+def main() -> None:
+    print_markdown(groups_table(analysis("vowels-methods", "group")))
+    singing = [
+        analysis("singing-methods", *on)
+        for on in (("gender", "marg:COnP"), ("gender", "mir1k:RPA"), ("register", "qbsh:RPA"))
+    ]
+    print_markdown(worst_group_table(singing))
+    for by in "age_group", "gender":
+        print_markdown(groups_table(analysis("speech-methods", by)))
+
+
+def analysis(study: str, by: str, on: str = "") -> Analysis:
+    sweep = read_sweep(study_runs([study]))
+    return analyse(sweep, [by], find_evaluation(sweep.evaluations("test", [by]), on))
+
+
+def groups_table(found: Analysis) -> pd.DataFrame:
+    """Give the baseline's scores, and below them every other point's changes."""
+    tradeoff, rows = found.reported, []
+    for name, result in tradeoff.results.items():
+        changes = {"All": result.utility_change, **result.group_changes}
+        cells = {group: points(change) for group, change in changes.items()}
+        if result.is_baseline:
+            scores = {"All": result.utility, **result.scores.groups}
+            cells = {group: percent(score.value) for group, score in scores.items()}
+        rows.append({f"{tradeoff.evaluation.metric.capitalize()} (%)": name} | cells)
+    return pd.DataFrame(rows)
+
+
+def worst_group_table(analyses: list[Analysis]) -> pd.DataFrame:
+    first = analyses[0].reported
+    table = pd.DataFrame(
+        {"Method": [short_name(first, name) for name in first.results]}, list(first.results)
+    )
+    for tradeoff in (found.reported for found in analyses):
+        worst, on = tradeoff.worst_group, tradeoff.evaluation
+        table[f"{on.corpus}, {on.metric}: {worst}"] = {
+            name: percent(one.scores.groups[worst].value)
+            if one.is_baseline
+            else points(one.group_changes[worst])
+            for name, one in tradeoff.results.items()
+        }
+    table["marg, COnP: female"] = {
+        name: percent(one.scores.groups["female"].value)
+        if one.is_baseline
+        else points(one.group_changes["female"].value)
+        for name, one in first.results.items()
+    }
+    table["Probe (%)"] = {name: percent(probe.score) for name, probe in analyses[0].probes.items()}
+    return table.fillna("")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""Print the manual's tables of the stored speech, music and sound studies.
+
+`fairtone benchmark STUDY` gives each study in full.
+"""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.markdown_tables import print_markdown
+from fairtone.frontends import LABELS
+from fairtone.report.cultures.findings import title
+from fairtone.report.estimates import percent, points
+from fairtone.report.numbers import format_p
+from fairtone.studies.cultures.allocation import LEARNED, learned_filters
+from fairtone.studies.recognition.catalogue import Benchmark, benchmarks
+from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
+from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
+
+Columns = dict[str, dict[str, str]]
+"""By title, and then by system."""
+
+
+def main() -> None:
+    stored = {one.name: one for one in benchmarks() if one.is_bundled}
+    studies = [stored[f"frontends-{n}"] for n in ("mandarin", "cantonese", "digits", "music")]
+    mandarin, cantonese, digits, music = studies
+
+    tones = score_benchmark(mandarin, "speaker", TONE_ERROR)
+    segments = overall(score_benchmark(mandarin, None, SEGMENT_ERROR))
+    print_systems(mandarin, overall(tones), by_group(tones), segments)
+    errors = (score_benchmark(cantonese, None, metric) for metric in (TONE_ERROR, SEGMENT_ERROR))
+    print_systems(cantonese, *map(overall, errors))
+    words = score_benchmark(digits, "accent")
+    print_systems(digits, overall(words), by_group(words))
+    print_systems(music, *collections(score_benchmark(music, "collection")))
+    vowels = score_benchmark(stored["frontends-vowels"], "group")
+    print_systems(vowels.benchmark, overall(vowels), by_group(vowels), gaps(vowels))
+    print_systems(stored["sounds"], overall(score_benchmark(stored["sounds"])))
+    print_learned_filters(studies)
+    print_recogniser(stored["whisper-tiny"])
+
+
+def overall(found: BenchmarkScores) -> Columns:
+    """A star marks a difference whose corrected p is below 0.05."""
+    changes = {
+        name: f"{points(change)}*" if change.is_significant else points(change)
+        for name, one in found.systems.items()
+        if (change := one.overall_change)
+    }
+    scores = {name: percent(one.overall) for name, one in found.systems.items()}
+    heading = found.metric[0].upper() + found.metric[1:]
+    return {heading: scores} | ({"Against mel": changes} if changes else {})
+
+
+def by_group(found: BenchmarkScores) -> Columns:
+    return {
+        group: {name: percent(s.groups[group].value) for name, s in found.systems.items()}
+        for group in found.group_sizes
+    }
+
+
+def gaps(found: BenchmarkScores) -> Columns:
+    systems = found.systems.items()
+    return {
+        "Gap": {name: percent(one.gap) for name, one in systems},
+        "Against mel's": {name: points(one.gap_change) for name, one in systems if one.change},
+    }
+
+
+def collections(found: BenchmarkScores) -> list[Columns]:
+    systems = found.systems.items()
+    return [
+        {
+            group: {name: percent(one.groups[group]) for name, one in systems},
+            "Against mel": {
+                name: points(one.change.groups[group]) for name, one in systems if one.change
+            },
+        }
+        for group in found.group_sizes
+    ]
+
+
+def print_systems(study: Benchmark, *parts: Columns) -> None:
+    print(f"{title(study)}\n")
+    table = pd.concat(map(pd.DataFrame, parts), axis=1).rename(index=LABELS)
+    print_markdown(table.reset_index(names="Front-end", allow_duplicates=True))
+
+
+def print_learned_filters(studies: list[Benchmark]) -> None:
+    rows = [
+        {
+            "Study": one.benchmark.name,
+            "Front-end": LABELS[name],
+            "In range at first": round(one.share_before * one.start_hz.shape[1]),
+            "After, by seed": ", ".join(
+                f"{n:.0f}" for n in one.shares_after * one.end_hz.shape[1]
+            ),
+            "Median move (Hz)": f"{np.median(np.abs(one.end_hz - one.start_hz)):.0f}",
+        }
+        for name in LEARNED
+        for one in learned_filters(studies, name)
+    ]
+    print("Learned filters\n")
+    print_markdown(pd.DataFrame(rows))
+
+
+def print_recogniser(audit: Benchmark) -> None:
+    [system], tonality = audit.systems, audit.tonality_by_language
+    cer, wer = (score_benchmark(audit, "language", m).systems[system].groups for m in (CER, "WER"))
+    rows = [
+        (f"{name} (tonal)", percent(cer[name]), "")
+        if tonality[name] == "tonal"
+        else (name, percent(cer[name]), percent(wer[name]))
+        for name in sorted(cer, key=lambda name: cer[name].value)
+    ]
+    print(f"{title(audit)}\n")
+    print_markdown(pd.DataFrame(rows, columns=["Language", CER, "WER"]))
+    pooled = {m: score_benchmark(audit, "tonality", m).systems[system] for m in (MIXED, CER)}
+    table = pd.DataFrame(
+        {
+            "With the language as the unit": metric,
+            "Tonal": percent(one.groups["tonal"]),
+            "Non-tonal": percent(one.groups["non-tonal"]),
+            "Gap": percent(one.gap),
+            "p": format_p(one.gap.p_value),
+        }
+        for metric, one in pooled.items()
+    )
+    print_markdown(table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""Run ABX on real syllables and the interval test, and print their tables for the manual.
+
+With --store it writes the results that the app shows. With no folder of corpora it measures
+nothing, and prints the stored results.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.markdown_tables import print_markdown
+from fairtone.corpus.manifest import read_manifest
+from fairtone.frontends import LABELS
+from fairtone.report.probes.scores import frontend_table, group_table, overview_table
+from fairtone.studies.probes.abx import ALL_TASKS, AbxTask
+from fairtone.studies.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
+from fairtone.studies.probes.syllables import run_abx
+from fairtone.studies.probes.tones import run_intervals
+from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
+from fairtone.studies.scores import Scores
+
+SETTINGS = (False, True)
+MANDARIN_TEST = "mandarin_syllables_test"
+MANDARIN_CONFOUNDS = (
+    "There is one low voice (liu) and two high ones, each with its own microphone, so pitch, "
+    "speaker and recording cannot be told apart. The syllables are read one at a time."
+)
+# Each corpus: its credit, its confounds, and the columns by which its pitch is counted.
+CORPORA = {
+    "mandarin_syllables": (
+        "138 Mandarin syllables in 4 tones by 3 voices, as 16 kHz Opus. From gcin-voice (Edward "
+        "Liu, GPL-3 or LGPL-3; Chu Lo, CC BY 3.0) and audio-cmn (Wang Chen, CC BY-SA 3.0).",
+        f"{MANDARIN_CONFOUNDS} Dual was tuned on most of them, and {MANDARIN_TEST} holds those "
+        "that it was not tuned on.",
+        ["speaker"],
+    ),
+    "cantonese_syllables": (
+        "149 Cantonese syllables in 6 tones by one man, as 16 kHz Opus. From 粵音資料集叢 "
+        "(jyutnet), CC BY-SA 4.0.",
+        "There is one voice, so no gap between voices. Voice, microphone and syllables all differ "
+        "from the Mandarin set's, so a difference between the two is no language gap.",
+        ["speaker"],
+    ),
+    "common_voice": (
+        "The test split of a subset of Mozilla Common Voice 6.1 (CC0), as 16 kHz Opus.",
+        "Languages differ in their shares of women and men, and that moves their pitch.",
+        ["tonality", "language", "gender"],
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, nargs="?", help="folder of the corpora")
+    parser.add_argument("--store", type=Path, help="folder for the results that the app shows")
+    arguments = parser.parse_args()
+    stored = measure(arguments.corpora) if arguments.corpora else bundled_probes()
+    if arguments.store:
+        write_probes(arguments.store, stored)
+    print_tables(stored)
+
+
+def measure(corpora: Path) -> StoredProbes:
+    return StoredProbes(
+        {name: measure_corpus(corpora / name) for name in CORPORA}
+        | {MANDARIN_TEST: measure_test_tones(corpora / "mandarin_syllables")},
+        [run_intervals(list(LABELS), matched=matched) for matched in SETTINGS],
+        "python -m experiments.probes.measure CORPORA --store assets/probes",
+    )
+
+
+def measure_corpus(folder: Path) -> StoredCorpus:
+    corpus = read_manifest(folder)
+    source, confounds, groupings = CORPORA[folder.name]
+    runs = []
+    if "tone" in corpus.attributes:
+        for matched in SETTINGS:
+            runs += run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched)
+    else:
+        corpus = corpus.split("test")
+    survey = survey_pitch(corpus)
+    pitch = {by: voiced_seconds(corpus, [by], survey) for by in groupings}
+    return StoredCorpus(source, confounds, pitch, runs)
+
+
+def measure_test_tones(folder: Path) -> StoredCorpus:
+    """Run tone ABX on the Mandarin test split, the only syllables that dual was not tuned on."""
+    corpus, runs = read_manifest(folder).split("test"), []
+    for matched in SETTINGS:
+        runs += run_abx(corpus, [AbxTask("tone")], list(LABELS), matched=matched)
+    source, *_ = CORPORA[folder.name]
+    confounds = f"{MANDARIN_CONFOUNDS} Dual was not tuned on these."
+    return StoredCorpus(f"The test split of {source}", confounds, {}, runs)
+
+
+def print_tables(stored: StoredProbes) -> None:
+    mandarin, cantonese = (stored.corpora[f"{n}_syllables"] for n in ("mandarin", "cantonese"))
+    print("Mandarin\n")
+    print_markdown(overview_table(syllable_tests(mandarin)))
+    print("Mandarin tones, by voice\n")
+    tones = syllable_tests(mandarin)["Tones"]
+    held_out = group_table(syllable_tests(stored.corpora[MANDARIN_TEST])["Tones"])["liu"]
+    table = group_table(tones).join(frontend_table(tones)["Gap against mel's"])
+    print_markdown(table.join(held_out.rename("liu, test split")))
+    print("Cantonese\n")
+    print_markdown(overview_table(syllable_tests(cantonese)))
+
+    print("Intervals, on synthetic tones\n")
+    own, matched = (stored.interval_test(setting).scores for setting in SETTINGS)
+    table = overview_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
+    lowest = group_table(own["Quarter tone"]).iloc[:, 1]
+    print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest}))
+
+
+def syllable_tests(corpus: StoredCorpus) -> dict[str, Scores]:
+    runs = {
+        "Tones": corpus.run(AbxTask("tone"), matched=False),
+        "Vowels": corpus.run(AbxTask("final"), matched=False),
+        "Consonants": corpus.run(AbxTask("initial"), matched=False),
+        "Tones, matched": corpus.run(AbxTask("tone"), matched=True),
+        "Tones across speakers": corpus.run(AbxTask("tone", across=True), matched=False),
+    }
+    return {title: run.over_syllables() for title, run in runs.items() if run}
+
+
+if __name__ == "__main__":
+    main()

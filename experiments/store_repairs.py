@@ -1,0 +1,61 @@
+"""Repair a job's unmitigated models, and add their test scores to the job's stored study.
+
+A model for which no adapter is found counts as it is.
+"""
+
+import argparse
+import os
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from unittest.mock import patch
+
+import tomli_w
+
+from experiments.cases.measure import fitted
+from experiments.store_study import shareable, store
+from fairtone.auditing.audit import run_audit
+from fairtone.auditing.options import Options
+from fairtone.auditing.runs import write_repair_scores
+from fairtone.corpus.manifest import read_manifest
+from fairtone.io.runs import REPAIR, create_run, now
+from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job")
+    parser.add_argument("corpus", help="the corpus to fit on, in the job's folder of corpora")
+    parser.add_argument("by", help="the column of groups")
+    parser.add_argument("clips_per_group", type=int)
+    store_repairs(**vars(parser.parse_args()))
+
+
+def store_repairs(job: str, corpus: str, by: str, clips_per_group: int) -> None:
+    runs = read_sweep(study_runs([job])).baselines[0].runs
+    recipe = runs[0].recipe
+    corpora = Path(recipe["corpora_folder"])
+    tested = [{"manifest": e["manifest"]} for e in recipe["corpora"] if "test" in e["splits"]]
+    for run in runs:
+        fit, model = fitted(run.id, corpora / corpus, by, clips_per_group)
+        print(f"Seed {(seed := run.record['seed'])}: {fit.adapter or 'no adapter was found'}")
+        results = [
+            run_audit(
+                [model], read_manifest(corpora / e["manifest"]), Options(), experiment=fit.test
+            )
+            for e in tested
+        ]
+        own = {"name": "repair", "task": recipe["task"], "seed": seed, "corpora": tested}
+        own |= {"method": {"name": REPAIR, "by": [by]}, "corpora_folder": str(corpora)}
+        command = f"python -m experiments.store_repairs JOB {corpus} {by} {clips_per_group}"
+        with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, FAIRTONE_HOME=home):
+            repair = create_run(
+                f"repair-{seed}", tomli_w.dumps(own), experiment=REPAIR, command=command
+            )
+            write_repair_scores(repair, results, always=True)
+            repair.update(finished_at=now(), repair=asdict(results[0].repair.record))
+            store(recipe["name"], {repair.id: shareable(repair, [], None)})
+
+
+if __name__ == "__main__":
+    main()
