@@ -25,7 +25,6 @@ TINY_POWER = 1e-20
 LOWEST_HZ, HIGHEST_HZ = 45, 1600
 
 _POWER_WINDOW = np.hanning(641).astype(np.float32)
-_SOUNDING_RANGE_DB = 20
 _WINDOW = np.hanning(768).astype(np.float32)
 _FFT_SIZE = 1152
 _SHORTEST_LAG, _LONGEST_LAG = SAMPLE_RATE_HZ // HIGHEST_HZ, SAMPLE_RATE_HZ // LOWEST_HZ
@@ -75,17 +74,6 @@ def frame_power(samples: np.ndarray) -> np.ndarray:
     windows = frames(samples, len(_POWER_WINDOW))
     weights = _POWER_WINDOW / _POWER_WINDOW.sum()
     return np.einsum("ij,ij,j->i", windows, windows, weights).astype(float) + TINY_POWER
-
-
-def is_sounding(power: np.ndarray) -> np.ndarray:
-    """Mark the frames within 20 dB of the recording's loud ones, which leaves out pauses."""
-    loud = np.quantile(power[power >= power.mean() * 0.999], 0.75)
-    return power > loud * 10 ** (-_SOUNDING_RANGE_DB / 10)
-
-
-def spread(numbers: np.ndarray, most: int) -> np.ndarray:
-    """Keep at most ``most`` evenly spaced entries, so that a long recording costs no more."""
-    return numbers[:: max(1, -(-len(numbers) // most))]
 
 
 @remembered

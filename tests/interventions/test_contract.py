@@ -1,14 +1,14 @@
 """What every intervention must do, on synthetic tones."""
 
-from dataclasses import astuple
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from fairtone import Audio, InputError, load_audio
-from fairtone.interventions.analysis.measurements import measure
-from fairtone.interventions.catalogue import INTERVENTIONS, intervention_text, parse_intervention
+from fairtone.interventions import Chain, intervention_from_dict, measure
+from fairtone.interventions.catalogue import INTERVENTIONS, parse_intervention
 from fairtone.io.audio import encode_audio
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes
@@ -30,7 +30,26 @@ SUNG = melody(TUNE, 2.6)
 
 @pytest.fixture(params=INTERVENTIONS)
 def change(request):
-    return parse_intervention(EXAMPLES[request.param])
+    if request.param in EXAMPLES:
+        return parse_intervention(EXAMPLES[request.param])
+    # One with no example halves its property.
+    measured = measure(SUNG)
+    halved = {name: value / 2 for name, value in measured.items()}
+    return INTERVENTIONS[request.param].between(measured, halved).rounded(3)
+
+
+def test_it_can_be_stored_as_json(change):
+    for stored in (change, type(change)(), change.control, Chain((change, change))):
+        text = json.dumps(stored.to_dict(), allow_nan=False)
+        assert intervention_from_dict(json.loads(text)) == stored
+
+
+def test_it_moves_its_own_property_by_more_than_is_negligible(change):
+    before, after = measure(SUNG), measure(change(SUNG))
+    for moved in change.moves:
+        assert abs(after[moved.name] - before[moved.name]) > moved.negligible
+        assert moved.text(after[moved.name]) != moved.text(before[moved.name])
+    assert change.words != type(change)().words
 
 
 def test_it_is_repeatable_and_leaves_its_input_alone(change):
@@ -40,7 +59,7 @@ def test_it_is_repeatable_and_leaves_its_input_alone(change):
     assert np.array_equal(first, second)
     assert not np.array_equal(first, before)
     assert np.array_equal(SUNG.samples, before)
-    assert parse_intervention(intervention_text(change)) == change
+    assert parse_intervention(change.label) == change
 
 
 def test_the_control_is_the_same_processing_and_changes_nothing(change):
@@ -57,7 +76,7 @@ def test_the_reference_follows_the_audio_and_an_estimate_comes_back(change):
     moved, changed = change.move_reference(reference), change(SUNG)
     for onset_s, offset_s, pitch_midi in moved.notes.to_dataframe().to_numpy():
         heard = measure(changed.excerpt(onset_s, offset_s))
-        assert heard.pitch_midi == pytest.approx(pitch_midi, abs=0.1)
+        assert heard["pitch_midi"] == pytest.approx(pitch_midi, abs=0.1)
     restored = change.restore_estimate(moved)
     np.testing.assert_allclose(restored.notes.to_dataframe(), TUNE)
     np.testing.assert_allclose(restored.track.time_s, reference.track.time_s)
@@ -75,11 +94,11 @@ def test_short_silence_stays_silent(change, count):
 def test_what_has_no_voice_has_no_pitch_and_silence_has_nothing():
     hiss = np.random.default_rng(0).normal(0, 0.1, RATE_HZ).astype(np.float32)
     measured = measure(Audio(hiss, RATE_HZ))
-    assert np.isnan([measured.pitch_midi, measured.tract_length_cm]).all()
-    assert (measured.level_db, measured.snr_db) == pytest.approx((-20, 0), abs=2.5)
-    assert np.isnan(astuple(measure(Audio(0 * hiss, RATE_HZ)))).all()
+    assert np.isnan([measured["pitch_midi"], measured["tract_length_cm"]]).all()
+    assert (measured["level_db"], measured["snr_db"]) == pytest.approx((-20, 0), abs=2.5)
+    assert np.isnan(list(measure(Audio(0 * hiss, RATE_HZ)).values())).all()
     for count in (1, 200):
-        assert np.isnan(measure(Audio(hiss[:count], RATE_HZ)).pitch_midi)
+        assert np.isnan(measure(Audio(hiss[:count], RATE_HZ))["pitch_midi"])
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.interventions.analysis.measurements import Measurements, measure
-from fairtone.interventions.catalogue import INTERVENTIONS, parse_intervention
+from fairtone.interventions.catalogue import INTERVENTIONS, measure, parse_intervention
 from fairtone.interventions.formants import Formants
+from fairtone.interventions.measuring import median
 from fairtone.io.notes.files import read_pitch_track
 from fairtone.pitch import midi_to_hz
 from fairtone.pitch_tracking import track_pitch
@@ -67,9 +67,9 @@ def test_a_channel_change_keeps_the_voice(benchmark, sounds, text, field, target
     change = parse_intervention(text)
     for audio in sounds["speechocean"] + sounds["mir1k"]:
         before, after = measure(audio), measure(change(audio))
-        wanted = target(getattr(before, field))
-        assert getattr(after, field) == pytest.approx(wanted, abs=tolerance)
-        assert after.pitch_midi == pytest.approx(before.pitch_midi, abs=0.5)
+        wanted = target(before[field])
+        assert after[field] == pytest.approx(wanted, abs=tolerance)
+        assert after["pitch_midi"] == pytest.approx(before["pitch_midi"], abs=0.5)
         assert abs(benchmark["onset_delay_ms"](audio, change(audio))) < 3
 
 
@@ -78,8 +78,8 @@ def test_a_channel_change_keeps_the_voice(benchmark, sounds, text, field, target
 )
 def test_a_change_is_recovered_from_the_measurements(sounds, text):
     change, clips = parse_intervention(text), sounds["hillenbrand"]
-    before = Measurements.median([measure(audio) for audio in clips])
-    after = Measurements.median([measure(change(audio)) for audio in clips])
+    before = median([measure(audio) for audio in clips])
+    after = median([measure(change(audio)) for audio in clips])
     found = INTERVENTIONS[text.partition("=")[0]].between(before, after)
     assert vars(found) == pytest.approx(vars(change), rel=0.12)
 

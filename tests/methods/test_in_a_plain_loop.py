@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from fairtone import Audio, InputError, mitigation
-from fairtone.interventions.analysis.measurements import measure
+from fairtone.interventions import measure
 
 NAMES = ["erm", "group_dro", "adversarial", "ncal1", "ncal2"]
 
@@ -167,9 +167,9 @@ def test_the_augmentation_moves_what_it_is_asked_to_and_keeps_padding(ratio, sem
     padded, count = torch.from_numpy(np.pad(audio.samples, (0, 900)))[None], len(audio.samples)
     [changed] = augmentation(padded, torch.tensor([count]))
     before, after = measure(audio), measure(Audio(changed[:count].numpy(), 16_000))
-    assert after.pitch_midi - before.pitch_midi == pytest.approx(semitones, abs=0.3)
-    assert before.tract_length_cm / after.tract_length_cm == pytest.approx(ratio, rel=0.05)
-    assert after.level_db - before.level_db == pytest.approx(-6, abs=1.5)
+    assert after["pitch_midi"] - before["pitch_midi"] == pytest.approx(semitones, abs=0.3)
+    assert before["tract_length_cm"] / after["tract_length_cm"] == pytest.approx(ratio, rel=0.05)
+    assert after["level_db"] - before["level_db"] == pytest.approx(-6, abs=1.5)
     assert not changed[count:].any()
     assert augmentation.eval()(padded) is padded
 
@@ -190,8 +190,8 @@ def test_the_augmentation_reports_the_shift_that_it_applied():
     audio = vowel(200, 1)
     augmentation = mitigation.Augmentation(semitones=(-12, 12), chance=1)
     changed = augmentation(torch.from_numpy(audio.samples).repeat(24, 1))
-    pitches_midi = [measure(Audio(row.numpy(), 16_000)).pitch_midi for row in changed]
-    applied = np.array(pitches_midi) - measure(audio).pitch_midi
+    pitches_midi = [measure(Audio(row.numpy(), 16_000))["pitch_midi"] for row in changed]
+    applied = np.array(pitches_midi) - measure(audio)["pitch_midi"]
     reported = [change.semitones for change in augmentation.changes]
     assert applied == pytest.approx(reported, abs=0.03)
     assert np.ptp(reported) > 12

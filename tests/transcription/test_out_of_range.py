@@ -3,7 +3,7 @@ import pytest
 
 from fairtone import Audio, load_audio
 from fairtone.corpus.manifest import read_manifest
-from fairtone.interventions.psola import change_voice
+from fairtone.interventions.pitch import Pitch
 from fairtone.io.audio import encode_audio
 from fairtone.models.transcription.configs import HarmonicConfig, SslConfig
 from fairtone.models.transcription.out_of_range import out_of_range
@@ -75,5 +75,5 @@ def test_real_voices_that_are_lowered_below_the_range_are_found(corpora):
     singers = read_manifest(corpora / "qbsh").split("valid")
     low_voices = singers.subset((singers.rows["register"] == "low").to_numpy())
     for clip in low_voices.clips[::6]:
-        lowered = change_voice(clip.load_audio(), semitones=-18)
+        lowered = Pitch(-18)(clip.load_audio())
         assert out_of_range(lowered, SslConfig()), clip.name

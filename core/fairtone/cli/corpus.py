@@ -1,5 +1,6 @@
 """``fairtone corpus``: import, check, split, label, change or synthesise a corpus."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,8 +19,8 @@ from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from fairtone.corpus.check import Check
-    from fairtone.corpus.manifest import Corpus
     from fairtone.corpus.writing import Written
+    from fairtone.interventions.base import Intervention
 
 OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
 
@@ -180,10 +181,10 @@ def transpose(
     split: Split = "all",
 ) -> None:
     """Write each clip moved from -12 to +12 semitones, and print the new manifest's path."""
-    from fairtone.interventions.changed_corpus import write_transposed_corpus
+    from fairtone.interventions.transposition import TRANSPOSITION_TEST
 
-    corpus = _checked_corpus(manifest, split)
-    print(write_transposed_corpus(corpus, out, partial(with_progress, description="Transposing")))
+    shifts = sorted(TRANSPOSITION_TEST, key=lambda shift: shift.semitones)
+    _write_changed(manifest, split, shifts, out)
 
 
 @corpus_app.command()
@@ -194,30 +195,35 @@ def intervene(
         list[str],
         typer.Option(
             metavar="NAME=VALUE",
-            help="pitch=SEMITONES, formants=RATIO, voice=SEMITONES,RATIO, tempo=SPEED, level=DB, "
-            "noise=SNR_DB or bandwidth=HZ. Repeat it for a copy with each.",
+            help="Such as pitch=SEMITONES, formants=RATIO, voice=SEMITONES,RATIO, tempo=SPEED, "
+            "level=DB, noise=SNR_DB or bandwidth=HZ. Repeat it for a copy with each.",
         ),
     ],
     split: Split = "all",
 ) -> None:
     """Write each clip changed and as its control, and print the new manifest's path."""
     from fairtone.interventions.catalogue import parse_intervention
-    from fairtone.interventions.changed_corpus import write_intervened_corpus
 
-    changes = list(map(parse_intervention, change))
-    progress = partial(with_progress, description="Changing")
-    print(write_intervened_corpus(_checked_corpus(manifest, split), changes, out, progress))
+    conditions: dict[str, Intervention] = {}
+    for parsed in map(parse_intervention, change):
+        conditions[parsed.control.label] = parsed.control
+        conditions[parsed.label] = parsed
+    _write_changed(manifest, split, list(conditions.values()), out)
 
 
-def _checked_corpus(manifest: Path, split: str) -> "Corpus":
+def _write_changed(
+    manifest: Path, split: str, conditions: "Sequence[Intervention]", out: Path
+) -> None:
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
+    from fairtone.interventions.changed_corpus import write_changed_corpus
 
     corpus = read_manifest(manifest).split(split.lower())
     for remark in corpus.remarks:
         tell(remark)
     check_readable(corpus.clips, partial(with_progress, description="Checking"))
-    return corpus
+    progress = partial(with_progress, description="Changing")
+    print(write_changed_corpus(corpus, conditions, out, progress))
 
 
 def _report(written: "Written") -> None:

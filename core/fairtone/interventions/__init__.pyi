@@ -1,2 +1,14 @@
-from .base import Intervention as Intervention, Unchanged as Unchanged
-from .catalogue import parse_condition as parse_condition
+from .base import (
+    Chain as Chain,
+    Intervention as Intervention,
+    PropertyChange as PropertyChange,
+    Unchanged as Unchanged,
+)
+from .catalogue import (
+    INTERVENTIONS as INTERVENTIONS,
+    PROPERTIES as PROPERTIES,
+    intervention_from_dict as intervention_from_dict,
+    measure as measure,
+    parse_condition as parse_condition,
+)
+from .measuring import Measurements as Measurements, towards as towards

@@ -1,55 +1,80 @@
 """The interventions by name. Each one listed here is tried by `explain`."""
 
-from dataclasses import astuple, fields
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from fairtone.errors import InputError, suggest
 from fairtone.interventions.bandwidth import Bandwidth
 from fairtone.interventions.base import Chain, Intervention, PropertyChange, Unchanged
 from fairtone.interventions.formants import Formants
 from fairtone.interventions.level import Level
+from fairtone.interventions.measuring import Analysis, Measurements
 from fairtone.interventions.noise import Noise
 from fairtone.interventions.pitch import Pitch
+from fairtone.interventions.psola import Resynthesis
 from fairtone.interventions.tempo import Tempo
 from fairtone.interventions.voice import Voice
+from fairtone.io.audio import Audio
 
-INTERVENTIONS: dict[str, type[PropertyChange]] = {
-    "pitch": Pitch,
-    "formants": Formants,
-    "voice": Voice,
-    "tempo": Tempo,
-    "level": Level,
-    "noise": Noise,
-    "bandwidth": Bandwidth,
-}
+_KINDS: tuple[type[PropertyChange], ...] = (
+    Pitch,
+    Formants,
+    Voice,
+    Tempo,
+    Level,
+    Noise,
+    Bandwidth,
+)
+INTERVENTIONS = {kind.name: kind for kind in _KINDS}
+PROPERTIES = {moved.name: moved for kind in _KINDS for moved in kind.moves}
+_CONTROLS = {control.name: control for control in (Unchanged(), Resynthesis())}
+
+
+def measure(audio: Audio, names: Iterable[str] = PROPERTIES) -> Measurements:
+    """Measure a recording of one voice at 16 kHz: all its properties, or those that are named."""
+    analysis = Analysis(audio)
+    return {name: analysis.value(PROPERTIES[name]) for name in names}
+
+
+def intervention_from_dict(record: Mapping[str, Any]) -> Intervention:
+    """Read what `Intervention.to_dict` gave."""
+    settings = dict(record)
+    name = settings.pop("name")
+    if name == Chain.name:
+        return Chain(tuple(map(intervention_from_dict, settings["changes"])))
+    if name in _CONTROLS:
+        return _CONTROLS[name]
+    return _kind(name)(**settings)
+
+
+def _kind(name: str) -> type[PropertyChange]:
+    if name not in INTERVENTIONS:
+        raise InputError(f"There is no intervention '{name}'. {suggest(name, INTERVENTIONS)}")
+    return INTERVENTIONS[name]
 
 
 def parse_intervention(text: str) -> PropertyChange:
     """Read a name with its settings in order, such as ``pitch=12`` or ``voice=-10,0.83``."""
     name, _, values = text.partition("=")
-    name = name.strip().lower()
-    if name not in INTERVENTIONS:
-        raise InputError(f"There is no intervention '{name}'. {suggest(name, INTERVENTIONS)}")
-    kind = INTERVENTIONS[name]
-    settings = [field.name.upper() for field in fields(kind)]  # type: ignore[arg-type]
+    kind = _kind(name.strip().lower())
+    settings = [field.name.upper() for field in kind.settings()]
     try:
         numbers = [float(value) for value in values.split(",")]
     except ValueError:
         numbers = []
     if len(numbers) != len(settings):
-        raise InputError(f"Cannot read '{text}'. Write {name}={','.join(settings)}, with numbers.")
+        raise InputError(
+            f"Cannot read '{text}'. Write {kind.name}={','.join(settings)}, with numbers."
+        )
     return kind(*numbers)
 
 
 def parse_condition(text: str) -> Intervention:
     """Read ``original``, ``control``, or changes that are joined by `` + ``."""
-    if text in ("original", "control"):
-        return Unchanged() if text == "original" else Voice()
+    if text in _CONTROLS:
+        return _CONTROLS[text]
     return Chain(tuple(map(parse_intervention, text.split(" + "))))
 
 
 def intervention_text(change: PropertyChange, digits: int = 6) -> str:
-    """Write a change as `parse_intervention` reads it."""
-    name = next(name for name, kind in INTERVENTIONS.items() if isinstance(change, kind))
-    settings = astuple(change)  # type: ignore[call-overload]
-    rounded = (float(f"{value:.{digits}g}") for value in settings)
-    return f"{name}={','.join(f'{value:zg}' for value in rounded)}"
+    return change.rounded(digits).label

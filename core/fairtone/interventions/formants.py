@@ -1,36 +1,97 @@
-"""Changing the formants, as a shorter or longer vocal tract would, while the pitch stays."""
+"""The length of the vocal tract: estimating it from the formants, and changing those.
+
+A tube that is closed at one end resonates at (n - 1/2) * spacing, where the spacing is the speed
+of sound over twice its length (Reby and McComb 2003). Vowels move the formants too, so one clip's
+estimate is rough, and a speaker's median over several vowels is much better.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
-from fairtone.interventions.analysis.measurements import Measurements
-from fairtone.interventions.base import Intervention, PropertyChange
-from fairtone.interventions.psola import change_voice
-from fairtone.interventions.voice import FORMANT_RATIO_RANGE, Voice, formant_ratio_between
-from fairtone.io.audio import Audio
+import numpy as np
+from scipy import fft
+
+from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.interventions.bandwidth import BANDWIDTH
+from fairtone.interventions.base import PropertyChange, setting
+from fairtone.interventions.measuring import Analysis, Measurements, Property, spread
+from fairtone.interventions.psola import Resynthesis
+from fairtone.pitch_tracking import TINY_POWER, frames
+
+_SOUND_SPEED_CM_PER_S = 35_000
+# From a tract of 22 cm to one of 10 cm.
+_SPACINGS_HZ = np.geomspace(800, 1800, 9)
+_WINDOW = np.hanning(400)
+_FFT_SIZE = 1024
+_MOST_FRAMES = 60
+# Below these bandwidths a short tract's fourth formant, and then its third, is cut off.
+_FOUR_FORMANTS_HZ, _THREE_FORMANTS_HZ = 5500, 3300
+# As a share of the fitted band. A pole this wide is no formant, however much wider it gets.
+_WIDEST_FORMANT = 0.25
+
+
+def _tract_length_cm(analysis: Analysis) -> float:
+    """Return the length, or NaN with no voice or too narrow a band.
+
+    Linear prediction finds formants only if it is told how many lie in the band that it fits. So
+    each frame is fitted up to several ceilings, and the fit with the sharpest resonances counts.
+    """
+    voiced, bandwidth_hz = np.flatnonzero(analysis.is_voiced), analysis.value(BANDWIDTH)
+    if not len(voiced) or bandwidth_hz < _THREE_FORMANTS_HZ:
+        return np.nan
+    count = 4 if bandwidth_hz >= _FOUR_FORMANTS_HZ else 3
+    windows = frames(analysis.audio.samples, len(_WINDOW) + 1)[spread(voiced[::2], _MOST_FRAMES)]
+    # The difference flattens the slope of the glottal source.
+    power = np.abs(fft.rfft(np.diff(windows) * _WINDOW, _FFT_SIZE)) ** 2 + TINY_POWER
+    ceilings_hz = count * _SPACINGS_HZ[count * _SPACINGS_HZ <= bandwidth_hz]
+    spacings_hz, widths = np.stack([_fit(power, hz, count) for hz in ceilings_hz], axis=1)
+    best_hz = np.take_along_axis(spacings_hz, widths.argmin(axis=0)[None], axis=0)
+    spacing_hz = np.median(best_hz)
+    return float(_SOUND_SPEED_CM_PER_S / (2 * spacing_hz)) if spacing_hz > 0 else np.nan
+
+
+def _fit(power: np.ndarray, ceiling_hz: float, count: int) -> np.ndarray:
+    """Fit formants below a ceiling. Return each frame's spacing and mean relative bandwidth."""
+    order = 2 * count
+    band = power[:, : round(ceiling_hz / SAMPLE_RATE_HZ * _FFT_SIZE) + 1]
+    correlation = fft.dct(band, type=1)[:, : order + 1]
+    correlation[:, 0] *= 1 + 1e-6
+    lags = np.abs(np.subtract.outer(np.arange(order), np.arange(order)))
+    companion = np.tile(np.eye(order, k=-1), (len(power), 1, 1))
+    companion[:, 0] = np.linalg.solve(correlation[:, lags], correlation[:, 1:, None])[..., 0]
+    poles: np.ndarray = np.linalg.eigvals(companion)
+    rising = np.argsort(np.where(poles.imag == 0, 0, np.angle(poles)), axis=1)
+    poles = np.take_along_axis(poles, rising, axis=1)[:, count:]
+
+    formants_hz = np.abs(np.angle(poles)) / np.pi * ceiling_hz
+    widths = np.where(poles.imag > 0, -2 / np.pi * np.log(np.abs(poles) + TINY_POWER), np.inf)
+    multiples = np.arange(count) + 0.5
+    spacing_hz = formants_hz @ multiples / (multiples @ multiples)
+    return np.stack([spacing_hz, np.minimum(widths, _WIDEST_FORMANT).mean(axis=1)])
+
+
+TRACT_LENGTH = Property(
+    "tract_length_cm",
+    "Vocal tract",
+    "cm",
+    _tract_length_cm,
+    negligible=0.15,
+    text="{:.1f} cm".format,
+)
 
 
 @dataclass(frozen=True)
-class Formants(PropertyChange):
-    """Multiplies every formant's frequency by ``formant_ratio``.
+class Formants(Resynthesis, PropertyChange):
+    """Multiplies every formant's frequency by ``formant_ratio``, while the pitch stays.
 
     The whole spectral envelope moves, so a ratio under 1 also narrows the bandwidth by as much.
     """
 
-    formant_ratio: float = 1.0
+    formant_ratio: float = setting(1.0, (0.5, 2), "formants × {:.2f}")
 
-    properties = ("tract_length_cm",)
-
-    def __post_init__(self) -> None:
-        self._check_range("formant_ratio", *FORMANT_RATIO_RANGE)
+    name = "formants"
+    moves = (TRACT_LENGTH,)
 
     @classmethod
     def between(cls, source: Measurements, target: Measurements) -> Self:
-        return cls(formant_ratio_between(source, target))
-
-    def __call__(self, audio: Audio) -> Audio:
-        return change_voice(audio, formant_ratio=self.formant_ratio)
-
-    @property
-    def control(self) -> Intervention:
-        return Voice()
+        return cls.nearest(source[TRACT_LENGTH.name] / target[TRACT_LENGTH.name])

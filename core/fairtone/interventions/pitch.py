@@ -1,40 +1,39 @@
-"""Changing the pitch, while formants and timing stay."""
+"""The pitch of a voice: its median, and changing it while formants and timing stay."""
 
 from dataclasses import dataclass
 from typing import Self
 
-from fairtone.interventions.analysis.measurements import Measurements
-from fairtone.interventions.base import Intervention, PropertyChange
-from fairtone.interventions.psola import change_voice
-from fairtone.interventions.voice import SEMITONES_RANGE, Voice, semitones_between, transposed
-from fairtone.io.audio import Audio
-from fairtone.tasks.melody import Label
+import numpy as np
+
+from fairtone.interventions.base import PropertyChange, setting
+from fairtone.interventions.measuring import Analysis, Measurements, Property
+from fairtone.interventions.psola import Resynthesis
+from fairtone.pitch import midi_to_hz, note_name
+
+
+def _median_pitch_midi(analysis: Analysis) -> float:
+    voiced_midi = analysis.pitch_midi[analysis.is_voiced]
+    return float(np.median(voiced_midi)) if len(voiced_midi) else np.nan
+
+
+def _note_and_hz(pitch_midi: float) -> str:
+    return f"{note_name(pitch_midi)} ({midi_to_hz(pitch_midi):.0f} Hz)"
+
+
+PITCH = Property(
+    "pitch_midi", "Pitch", "note", _median_pitch_midi, negligible=0.25, text=_note_and_hz
+)
 
 
 @dataclass(frozen=True)
-class Pitch(PropertyChange):
+class Pitch(Resynthesis, PropertyChange):
     """Moves the pitch up by ``semitones``, and a melody's reference with it."""
 
-    semitones: float = 0.0
+    semitones: float = setting(0.0, (-24, 24), "pitch {:+.3g} semitones")
 
-    properties = ("pitch_midi",)
-
-    def __post_init__(self) -> None:
-        self._check_range("semitones", *SEMITONES_RANGE)
+    name = "pitch"
+    moves = (PITCH,)
 
     @classmethod
     def between(cls, source: Measurements, target: Measurements) -> Self:
-        return cls(semitones_between(source, target))
-
-    def __call__(self, audio: Audio) -> Audio:
-        return change_voice(audio, semitones=self.semitones)
-
-    def move_reference(self, reference: Label) -> Label:
-        return transposed(reference, self.semitones)
-
-    def restore_estimate(self, estimate: Label) -> Label:
-        return transposed(estimate, -self.semitones)
-
-    @property
-    def control(self) -> Intervention:
-        return Voice()
+        return cls.nearest(target[PITCH.name] - source[PITCH.name])

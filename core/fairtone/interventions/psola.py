@@ -6,15 +6,18 @@ It is meant for one voice: an accompaniment is cut at the voice's pulses, and co
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import signal
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.pulses import glottal_pulses
+from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio
-from fairtone.pitch_tracking import GRID, frame_power
+from fairtone.pitch import midi_to_hz
+from fairtone.pitch_tracking import GRID, frame_power, remembered, track_pitch
+from fairtone.tasks.melody import Label, Melody
 
 _OVERSAMPLING = 4
 _BLOCK_SAMPLES = 1 << 15
@@ -22,6 +25,9 @@ _BLOCK_SAMPLES = 1 << 15
 _UNVOICED_SPACING_SAMPLES = (40, 100)
 _MAX_GAIN = 4.0
 _FILTER_REACH_SAMPLES = 24
+# How far a period may differ from the tracked one.
+_TOLERANCE = 0.15
+_MARGIN_SAMPLES = 1024
 
 
 class _Grains(NamedTuple):
@@ -32,35 +38,93 @@ class _Grains(NamedTuple):
     reach: np.ndarray
 
 
-def change_voice(
-    audio: Audio, *, semitones: float = 0.0, formant_ratio: float = 1.0, speed: float = 1.0
-) -> Audio:
-    """Change a voice's pitch, formants and tempo, each without the others, and keep its level.
+@dataclass(frozen=True)
+class Resynthesis(Intervention):
+    """A pass through the voice changer, which keeps the level. Alone, it is the control.
 
-    Parameters
-    ----------
-    audio
-        A recording of one voice at 16 kHz.
-    semitones
-        How far the pitch moves up.
-    formant_ratio
-        What the formant frequencies are multiplied by.
-    speed
-        What the duration is divided by.
-
-    Returns
-    -------
-    Audio
-        The changed recording. What happened at time ``t`` now happens at ``t / speed``.
+    A subclass makes settings of these three, each of which changes without the other two.
     """
-    length = max(round(len(audio.samples) / speed), min(len(audio.samples), 1))
-    stretches = glottal_pulses(audio)
-    grains = _lay_out(stretches, length, 2 ** (semitones / 12), formant_ratio, speed)
-    samples = np.zeros(length, dtype=np.float32)
-    for block in _blocks(length):
-        samples[block] = _overlap_add(audio.samples, grains, block, formant_ratio)
-    _restore_level(samples, audio.samples, speed)
-    return Audio(samples, SAMPLE_RATE_HZ)
+
+    name = "control"
+    semitones = 0.0
+    formant_ratio = 1.0
+    speed = 1.0
+
+    def __call__(self, audio: Audio) -> Audio:
+        source, pitch_ratio = audio.samples, 2 ** (self.semitones / 12)
+        length = max(round(len(source) / self.speed), min(len(source), 1))
+        stretches = _glottal_pulses(audio)
+        grains = _lay_out(stretches, length, pitch_ratio, self.formant_ratio, self.speed)
+        samples = np.zeros(length, dtype=np.float32)
+        for block in _blocks(length):
+            samples[block] = _overlap_add(source, grains, block, self.formant_ratio)
+        _restore_level(samples, source, self.speed)
+        return Audio(samples, SAMPLE_RATE_HZ)
+
+    def move_reference(self, reference: Label) -> Label:
+        if not isinstance(reference, Melody):
+            return reference
+        return reference.transposed(self.semitones).stretched(1 / self.speed)
+
+    def restore_estimate(self, estimate: Label) -> Label:
+        if not isinstance(estimate, Melody):
+            return estimate
+        return estimate.transposed(-self.semitones).stretched(self.speed)
+
+    @property
+    def control(self) -> Intervention:
+        return Resynthesis()
+
+
+@remembered
+def _glottal_pulses(audio: Audio) -> list[np.ndarray]:
+    """Mark each period at the same point, in every voiced stretch of two periods or more.
+
+    Each stretch's pulses are rising, fractional sample numbers.
+    """
+    track, padded = track_pitch(audio), np.pad(audio.samples, _MARGIN_SAMPLES)
+    periods = (SAMPLE_RATE_HZ / midi_to_hz(track.pitch_midi)).tolist()
+    edges = np.flatnonzero(np.diff(~np.isnan(track.pitch_midi), prepend=False, append=False))
+    stretches = []
+    for first, after in edges.reshape(-1, 2).tolist():
+        start = max(0, round((first - 0.5) * GRID.hop_samples))
+        end = min(len(audio.samples), round((after - 0.5) * GRID.hop_samples))
+        if end <= start:
+            continue
+        anchor = start + int(np.abs(audio.samples[start:end]).argmax())
+        earlier, later = (
+            _follow(padded, periods[first:after], first, anchor, limit) for limit in (start, end)
+        )
+        if earlier or later:
+            stretches.append(np.array([*reversed(earlier), anchor, *later], dtype=float))
+    return stretches
+
+
+def _follow(
+    padded: np.ndarray, periods: list[float], first_frame: int, pulse: float, limit: int
+) -> list[float]:
+    """Step from a pulse towards ``limit``, each time to where the waveform repeats best."""
+    direction = 1 if limit > pulse else -1
+    pulses: list[float] = []
+    while True:
+        frame = round(pulse / GRID.hop_samples) - first_frame
+        period = periods[min(max(frame, 0), len(periods) - 1)]
+        half, slack = round(period / 2), round(period * _TOLERANCE) + 1
+        here = round(pulse) + _MARGIN_SAMPLES
+        step = direction * round(period)
+        cycle = padded[here - half : here + half + 1]
+        candidates = padded[here + step - slack - half : here + step + slack + half + 1]
+        energy = np.correlate(candidates * candidates, np.ones_like(cycle))
+        fit = np.correlate(candidates, cycle) / np.sqrt(energy + 1e-20)
+        best = int(fit.argmax())
+        if 0 < best < 2 * slack:
+            before, peak, after = fit[best - 1 : best + 2].tolist()
+            pulse += step + best - slack + 0.5 * (before - after) / (before - 2 * peak + after)
+        else:
+            pulse += direction * period
+        if direction * (limit - pulse) <= 0:
+            return pulses
+        pulses.append(pulse)
 
 
 def _blocks(length: int) -> Iterator[np.ndarray]:

@@ -16,10 +16,9 @@ from fairtone.corpus.groups import read_groups
 from fairtone.corpus.in_memory import corpus_of_dataframe
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError, suggest
-from fairtone.interventions.analysis.measurements import Measurements, measure
+from fairtone.interventions.catalogue import INTERVENTIONS, measure
 from fairtone.interventions.formants import Formants
-from fairtone.interventions.level import Level
-from fairtone.interventions.noise import Noise
+from fairtone.interventions.measuring import Measurements, median, towards
 from fairtone.interventions.pitch import Pitch
 from fairtone.io.audio import Audio
 from fairtone.mitigation.voice import reachable_semitones, transpose, warp_formants
@@ -124,23 +123,23 @@ class Augmentation(nn.Module):
     ) -> Self:
         for name in set(properties) - set(PROPERTIES):
             raise InputError(f"There is no property '{name}'. {suggest(name, PROPERTIES)}")
-        targets = [start.towards(group, strength) for group in groups]
+        targets = [towards(start, group, strength) for group in groups]
 
-        def span(name: str, neutral: float, setting: Callable[[Measurements], float]) -> Range:
-            values = [neutral]
+        def span(name: str) -> Range:
+            kind = INTERVENTIONS[name]
+            changes = [kind()]
             for target in targets if name in properties else ():
                 # A property that cannot be measured, such as the pitch of traffic, is not varied.
                 with suppress(InputError):
-                    values.append(setting(target))
-            return min(values), max(values)
+                    changes.append(kind.between(start, target))
+            settings = [value for change in changes for value in vars(change).values()]
+            return min(settings), max(settings)
 
-        noisiest_db, _ = span("noise", math.inf, lambda to: Noise.between(start, to).snr_db)
+        noisiest_db, _ = span("noise")
         return cls(
-            formant_ratio=span(
-                "formants", 1, lambda to: Formants.between(start, to).formant_ratio
-            ),
-            semitones=span("pitch", 0, lambda to: Pitch.between(start, to).semitones),
-            gain_db=span("level", 0, lambda to: Level.between(start, to).gain_db),
+            formant_ratio=span("formants"),
+            semitones=span("pitch"),
+            gain_db=span("level"),
             snr_db=(noisiest_db, _FAINTEST_SNR_DB) if noisiest_db < _FAINTEST_SNR_DB else None,
         )
 
@@ -154,7 +153,8 @@ class Augmentation(nn.Module):
         self.changes = [
             change._replace(semitones=reachable_semitones(change.semitones)) for change in drawn
         ]
-        if not (rows := [row for row, change in enumerate(self.changes) if change != Change()]):
+        rows = [row for row, change in enumerate(self.changes) if change != Change()]
+        if not rows:
             return audio
         changes, changed = [self.changes[row] for row in rows], audio.clone()
         changed[rows] = apply_changes(
@@ -193,10 +193,8 @@ def apply_changes(
             changed = warp_formants(changed, ratios / 2 ** (semitones / 12))
         if any(change.snr_db < math.inf for change in changes):
             power = changed.square().sum(dim=1) / is_real.sum(dim=-1).clamp(min=1)
-            changed = (
-                changed
-                + torch.randn_like(changed) * (power / 10 ** (snrs_db / 10)).sqrt()[:, None]
-            )
+            noise_power = power / 10 ** (snrs_db / 10)
+            changed = changed + torch.randn_like(changed) * noise_power.sqrt()[:, None]
         return (changed * 10 ** (gains_db[:, None] / 20) * is_real).to(audio.dtype)
 
 
@@ -205,11 +203,10 @@ def group_medians(
 ) -> tuple[Measurements, list[Measurements]]:
     """Measure some clips, and return the median of the train clips and that of each group."""
 
-    def median(is_member: np.ndarray) -> Measurements:
+    def typical(is_member: np.ndarray) -> Measurements:
         # Evenly spaced clips could all be of the same vowel or sentence.
-        members = np.random.default_rng(0).permutation(np.flatnonzero(is_member))[
-            :_CLIPS_PER_GROUP
-        ]
-        return Measurements.median([measure(audio_of(number)) for number in members])
+        members = np.random.default_rng(0).permutation(np.flatnonzero(is_member))
+        return median([measure(audio_of(number)) for number in members[:_CLIPS_PER_GROUP]])
 
-    return median(is_train), [median(groups == group) for group in np.unique(groups[groups >= 0])]
+    codes = np.unique(groups[groups >= 0])
+    return typical(is_train), [typical(groups == code) for code in codes]

@@ -3,10 +3,9 @@
 from typing import Any
 
 from fairtone.errors import InputError, suggest
-from fairtone.mitigation.adversarial import Adversarial
+from fairtone.mitigation.adversarial import Adversarial, Ncal1, Ncal2
 from fairtone.mitigation.erm import Method
 from fairtone.mitigation.group_dro import GroupDro
-from fairtone.mitigation.ncal import Ncal1, Ncal2
 
 METHOD_CLASSES: dict[str, type[Method]] = {
     "erm": Method,

@@ -1,1 +1,1 @@
-"""Measuring one recording, with no label: its pitch, vocal tract, tempo and channel."""
+"""Other names for `interventions.measure` and `pitch_tracking`."""

@@ -7,22 +7,16 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.interventions.analysis.measurements import Measurements, measure
 from fairtone.interventions.base import Chain, PropertyChange
-from fairtone.interventions.formants import Formants
-from fairtone.interventions.level import Level
-from fairtone.interventions.tempo import Tempo
-from fairtone.interventions.voice import SEMITONES_RANGE, Voice
+from fairtone.interventions.catalogue import INTERVENTIONS, measure
+from fairtone.interventions.measuring import Measurements
+from fairtone.interventions.pitch import Pitch
+from fairtone.interventions.voice import Voice
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.adapter.corrections import Corrections, joined
 from fairtone.models.adapter.stretches import stretches
 from fairtone.tasks.melody import Melody
 
-_CHANGES: dict[str, type[PropertyChange]] = {
-    "tract_length_cm": Formants,
-    "syllables_per_s": Tempo,
-    "level_db": Level,
-}
 _NEAR_A_JOIN_S = 0.05
 
 
@@ -42,15 +36,16 @@ class Rule:
         return (np.less if self.side == "below" else np.greater)(values, self.limit)
 
     def change(self, measured: Measurements) -> PropertyChange | None:
-        if not self.applies_to(getattr(measured, self.measured)):
+        value = measured[self.measured]
+        if not self.applies_to(value):
             return None
         if self.measured != "pitch_midi":
-            target = replace(measured, **{self.measured: self.target})
-            return _CHANGES[self.measured].between(measured, target)
+            [kind] = (k for k in INTERVENTIONS.values() if k.properties == (self.measured,))
+            return kind.between(measured, {self.measured: self.target})
         # Whole semitones keep a melody in tune, for a model that names only those.
-        semitones = float(np.clip(round(self.target - measured.pitch_midi), *SEMITONES_RANGE))
-        octaves = np.clip(self.formant_exponent * semitones / 12, -1, 1)
-        return Voice(semitones, float(2**octaves)) if semitones else None
+        semitones = Pitch.nearest(round(self.target - value)).semitones
+        formant_ratio = 2 ** (self.formant_exponent * semitones / 12)
+        return Voice.nearest(semitones, formant_ratio) if semitones else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +107,8 @@ class Adapter:
         if not self.rules:
             return Adapted(audio, self.corrections)
         parts = [Audio(audio.samples[part], SAMPLE_RATE_HZ) for part in stretches(audio)]
-        needs_tract = any(rule.measured == "tract_length_cm" for rule in self.rules)
-        changes = [self._changes(measure(part, with_spectrum=needs_tract)) for part in parts]
+        names = [rule.measured for rule in self.rules]
+        changes = [self._changes(measure(part, names)) for part in parts]
         if not any(own.changes for own in changes):
             return Adapted(audio, self.corrections)
         # One growing buffer, so that there is never more than one copy of the recording.

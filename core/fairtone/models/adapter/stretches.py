@@ -25,17 +25,14 @@ def stretches(audio: Audio) -> list[slice]:
     samples = audio.samples
     if audio.duration_s < _SHORTEST_TO_CUT_S:
         return [slice(0, len(samples))]
-    pitch_midi = np.concatenate(
-        [
-            track_pitch(Audio(samples[part], SAMPLE_RATE_HZ)).pitch_midi[
-                : (part.stop - part.start) // GRID.hop_samples
-            ]
-            for part in _bounded(samples, 0, len(samples))
-        ]
-    )
+    pitches_midi = []
+    for part in _bounded(samples, 0, len(samples)):
+        track = track_pitch(Audio(samples[part], SAMPLE_RATE_HZ))
+        # Its last frame is the next part's first.
+        pitches_midi.append(track.pitch_midi[:-1])
     cuts = [
         _quietest(samples, *(GRID.hop_samples * frame for frame in pause))
-        for pause in _changes_of_register(pitch_midi)
+        for pause in _changes_of_register(np.concatenate(pitches_midi))
     ]
     ends = sorted({0, *cuts, len(samples)})
     return [part for start, end in pairwise(ends) for part in _bounded(samples, start, end)]
@@ -53,9 +50,8 @@ def _changes_of_register(pitch_midi: np.ndarray) -> Iterator[tuple[int, int]]:
         distance = np.abs(_REGISTERS_MIDI - np.median(pitch_midi[start:end]))
         outside = np.maximum(distance - _REGISTER_REACH_SEMITONES, 0)
         # The small term settles ties in favour of the nearer register.
-        totals = np.minimum(totals, switched) + (end - start) * GRID.hop_s * (
-            outside + distance / 20
-        )
+        cost_per_s = outside + distance / 20
+        totals = np.minimum(totals, switched) + (end - start) * GRID.hop_s * cost_per_s
     register = totals.argmin()
     for number in range(len(runs) - 1, 0, -1):
         has_switched, earlier = came_from[number]
