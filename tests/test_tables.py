@@ -192,11 +192,32 @@ def test_the_header_is_found_when_no_column_is_required(data):
         ("a,1\nb,2\ncount,2\nmean,1.5\nmin,1\n25%,1.25\n", "a b"),
         ("average,1\ngood,2\naverage,3\n", "average good average"),
         ("Ann,1\nMin,2\nMax,3\n", "Ann Min Max"),
+        ("cat,1\nmean,0\nsum,1\ndog,1\n", "cat mean sum dog"),
+        ("mean,0.2\ncat,0.5\ndog,0.7\nsum,0.9\n", "mean cat dog sum"),
+        ("cat,1\ntotal,\ndog,0\n", "cat total dog"),
+        ("cat,0.5\ndog,0.7\nsum,0.1\nSum,1.2\n", "cat dog sum"),
+        ("a,0.5\nb,0.75\nMean,0.62\n", "a b"),
+        ("Total,3\na,1\nb,2\n", "a b"),
+        ("a,0.5\nb,0.7\noverall,0.55\n", "a b"),
         ("train,1\ndev,2\nstandard,3\n", "train dev standard"),
     ],
 )
 def test_summaries_are_left_out_and_groups_with_their_names_are_not(rows, kept):
     assert read_table(f"g,x\n{rows}".encode(), []).cells["g"].tolist() == kept.split()
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        ("cat,cat,1,1\nmean,,2,0\ndog,dog,3,1\n", "cat mean dog"),
+        ("1,1,1,1\n3,3,3,1\n2,2,2,1\nmean,5,2,0\n", "1 3 2 mean"),
+        ("a,x,1,0.2\nb,x,2,0.4\nmean,,,0.3\nc,y,3,0.6\nd,y,4,0.8\nmean,,,0.7\n", "a b c d"),
+        ("a,x,1,0.2\nb,x,2,0.4\nmean,,,0.37\n", "a b"),
+    ],
+)
+def test_a_word_is_a_summary_only_if_its_other_cells_say_so(rows, kept):
+    table = read_table(f"word,output,speaker,x\n{rows}".encode(), [])
+    assert table.cells["word"].tolist() == kept.split()
 
 
 @pytest.mark.parametrize(

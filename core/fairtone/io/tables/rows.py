@@ -24,8 +24,18 @@ _SURE_LABEL = re.compile(
     rf"({_BETWEEN_WORDS}({_SUMMARY}|{_DOUBTFUL_SUMMARY})){{0,3}}{_BETWEEN_WORDS}",
     re.I,
 )
+# Also words that people say, so such a row must show in its other cells that it sums up.
+_STATISTICS_OF_WORD = {
+    **dict.fromkeys(("total", "totals", "overall"), ("sum", "mean")),
+    **dict.fromkeys(("mean", "average"), ("mean",)),
+    "sum": ("sum",),
+    "median": ("median",),
+    "variance": ("var",),
+    "deviation": ("std",),
+}
 _DOUBTFUL_LABEL = re.compile(rf"({_DOUBTFUL_SUMMARY})[.:]?", re.I)
 _NUMBER_LIKE = re.compile(r"[\d\s.,%+±()-]*(e[+-]?\d+)?|nan?", re.I)
+_NUMBER = r"-?\d+(?:[.,](\d+))?"
 _UNIT = re.compile(r"[(\[]?(s|sec|seconds|hz|midi|semitones|years|%|[-–—]*)[)\]]?", re.I)
 _CODE_FENCE = re.compile(r"```\w*")
 # basic-pitch goes on with a cell for each frame's bend.
@@ -84,10 +94,51 @@ def _summaries(table: pd.DataFrame, labelled: dict[int, str]) -> list[int]:
     # A label that fills several whole rows names a group, such as "average" speakers.
     uses = Counter(label for row, label in labelled.items() if not has_gaps[row])
     rows = rows[[has_gaps[row] or uses[label] == 1 for row, label in labelled.items()]]
-    return [
-        row
-        for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
-        if any(_SURE_LABEL.fullmatch(labelled[row]) for row in run)
-        or (len(table) - 1 in run and all(has_gaps[row] for row in run))
-        for row in run.tolist()
-    ]
+    if not len(rows):
+        return []
+    data = table.drop(table.index[list(labelled)])
+    usually_filled = (data != "").mean() > 0.5
+    summaries, part_start = [], 0
+    for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
+        part, part_start = table.iloc[part_start : run[0]], run[-1] + 1
+        word_of = {row: labelled[row].lower().rstrip(".") for row in run.tolist()}
+        terms = [row for row, word in word_of.items() if word not in _STATISTICS_OF_WORD]
+        if any(_SURE_LABEL.fullmatch(labelled[row]) for row in terms):
+            summaries += run.tolist()
+            continue
+        words, is_last = [], len(table) - 1 in run
+        for row in word_of.keys() - terms:
+            cells, word = table.iloc[row], word_of[row]
+            is_total = (is_last or 0 in run) and _is_total(cells, data, word)
+            may_be_subtotal = (cells.eq("") & usually_filled).any()
+            if is_total or (may_be_subtotal and _adds_up(cells, part, word)):
+                words.append(row)
+        if words or (is_last and all(has_gaps[row] for row in run)):
+            summaries += sorted(words + terms)
+    return summaries
+
+
+def _is_total(cells: pd.Series, data: pd.DataFrame, word: str) -> bool:
+    """Judge a table's first or last row, whose figures may be weighted and so not add up."""
+    is_left_blank = (cells == "") & (data != "").all()
+    has_text = ~data.head(1).map(lambda cell: bool(_NUMBER_LIKE.fullmatch(cell))).all()
+    return word == "overall" or (is_left_blank & has_text).any() or _adds_up(cells, data, word)
+
+
+def _adds_up(cells: pd.Series, data: pd.DataFrame, word: str) -> bool:
+    """Whether a row's numbers are the statistic that its word names, to their last decimal."""
+    agreements = []
+    for key, cell in cells.items():
+        if not (number := re.match(_NUMBER, cell)):
+            continue
+        value, decimals = float(number[0].replace(",", ".")), len(number[1] or "")
+        texts = data[key].str.extract(f"^({_NUMBER})")[0]
+        column = texts.str.replace(",", ".").astype(float).dropna()
+        statistics = column.agg(list(_STATISTICS_OF_WORD[word]))
+        tolerance = 0.6 * 10.0**-decimals if decimals else 0
+        agrees = len(column) > 1 and ((statistics - value).abs() <= tolerance).any()
+        # An id may happen to be the mean of the others, but is then one of them too.
+        if agrees and not column.eq(value).any():
+            return True
+        agreements.append(agrees)
+    return bool(agreements) and all(agreements)
