@@ -10,7 +10,6 @@ import fairtone
 from fairtone.errors import InputError
 from fairtone.report.audit.caveats import caveats
 from fairtone.report.audit.findings import finding
-from fairtone.tasks.classes import class_metrics
 
 TEXT = {"reference": "said", "hypothesis": "heard"}
 CLASSES = {"label": "said", "prediction": "heard"}
@@ -24,8 +23,9 @@ def audit(rows, roles, **options):
 def test_lower_is_better_mirrors_the_ranking_and_keeps_the_evidence():
     errors = [0.1, 0.12, 0.08, 0.2, 0.24, 0.16]
     table = pd.DataFrame({"gender": list("fffmmm"), "speaker": range(6), "wer": errors})
-    result = fairtone.gaps(table, "gender", "wer", lower_is_better=True)
-    found, plain = result.metrics["wer"], fairtone.gaps(table, "gender", "wer").metrics["wer"]
+    result = fairtone.gaps(table, "gender", "wer")
+    found = result.metrics["wer"]
+    plain = fairtone.gaps(table, "gender", "wer", lower_is_better=False).metrics["wer"]
     assert (found.worst_group, plain.worst_group) == ("m", "f")
     assert (found.worst_score, found.gap, found.ratio) == pytest.approx((0.2, 0.1, 0.5))
     assert found.evidence.gap_p_value == pytest.approx(plain.p_value)
@@ -112,7 +112,8 @@ def test_class_scores_agree_with_scikit_learn():
 def test_macro_f1_scores_without_speaker_is_what_scoring_the_others_gives():
     said, heard = np.array(list("aabbbccd")), np.array(list("abbbxcad"))
     speakers = np.array([0, 1, 0, 1, 2, 2, 1, 2])
-    tally = class_metrics(list(said), list(heard))["macro-F1"].jackknife(np.arange(8), speakers)
+    metric = audit(list(zip("a" * 8, said, heard, strict=True)), CLASSES).scoring["macro-F1"]
+    tally = metric.jackknife(np.arange(8), speakers)
     for speaker, score in enumerate(tally.scores_without):
         truth, guess = said[speakers != speaker], heard[speakers != speaker]
         assert score == pytest.approx(

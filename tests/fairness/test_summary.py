@@ -41,10 +41,10 @@ def test_caveats_say_what_the_speakers_can_show():
     assert 63 <= int(note.split("about ")[1].split()[0]) <= 67
 
 
-def test_caveats_warn_of_independent_clips_and_of_error_rates():
+def test_caveats_warn_of_independent_clips_and_not_of_a_plain_direction():
     notes = " ".join(caveats(audit([0.1, 0.2], [0.3, 0.4], "WER", with_speakers=False), "WER"))
     assert "clips were taken as independent" in notes
-    assert "If WER measures errors" in notes
+    assert "measures errors" not in notes
 
 
 def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():

@@ -9,7 +9,6 @@ import pandas as pd
 from fairtone.auditing.why import with_groups, with_nulls
 from fairtone.tasks.base import CLASSES
 from fairtone.tasks.classes import merged_classes
-from fairtone.tasks.error_rates import EDIT_KINDS
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
@@ -37,7 +36,7 @@ class Errors:
     """The errors of a recogniser or a classifier."""
 
     rates: pd.DataFrame
-    """For text, each group's substitutions, deletions and insertions for each reference token."""
+    """For text, each group's errors of each kind, such as deletions, for each reference token."""
     confusions: pd.DataFrame
     """``group``, ``reference``, ``estimate`` and ``count``, from the commonest.
 
@@ -54,13 +53,15 @@ class Errors:
 def errors_by_group(result: "Result") -> Errors | None:
     if result.task and result.task.name == CLASSES:
         clips = result.clips
-        labels, predictions = merged_classes(list(clips["label"]), list(clips["predicted"]))
+        labels, predictions = merged_classes(clips)
         pairs = clips[["audio"]].assign(reference=labels, estimate=predictions)
         return Errors(pd.DataFrame(), _counted(with_groups(result, pairs)))
     if "edits" not in result.details:
         return None
-    totals = with_groups(result, result.details["edits"]).groupby("group")
-    rates = totals[list(EDIT_KINDS)].sum().div(totals["tokens"].sum(), axis=0)
+    edits = result.details["edits"]
+    kinds = list(edits.columns.drop(["audio", "tokens"]))
+    totals = with_groups(result, edits).groupby("group")
+    rates = totals[kinds].sum().div(totals["tokens"].sum(), axis=0)
     confusions = _counted(with_groups(result, result.details["substitutions"]))
     commonest = confusions.groupby("group").head(LISTED_CONFUSIONS)
     return Errors(rates.replace(np.inf, np.nan), commonest)

@@ -2,23 +2,39 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from fairtone.corpus.groups import read_scores, read_texts
 from fairtone.errors import InputError
 from fairtone.io.tables import column_key
 from fairtone.stats.metric import Metric, mean_of
-from fairtone.tasks.classes import class_metrics
-from fairtone.tasks.error_rates import WER, error_counts, error_rates
+from fairtone.tasks.base import StringTask
+from fairtone.tasks.classes import ClassesTask
+from fairtone.tasks.error_rates import COUNT_COLUMNS, error_rates
+from fairtone.tasks.text import TextTask
 
 _UNITS = {"s": "s", "sec": "s", "secs": "s", "seconds": "s", "ms": "ms", "hz": "Hz", "db": "dB"}
 _UNITS |= {"cents": "cents", "semitones": "semitones"}
 _NOT_A_FRACTION = re.compile(
     r"\b(latency|delay|duration|time|mae|r?mse|loss|distance|(onset|offset|timing) err(or)?)\b"
 )
-_MEASURES_ERRORS = re.compile(r"\b(wer|cer|eer|mae|r?mse|err|errors?|loss|latency|delay)\b")
+_MEASURES_ERRORS = re.compile(
+    r"\b((test|val|valid|dev|eval|avg|mean|cp|min)?(wer|cer|eer|der|dcf|loss)s?|mer|wil|per$"
+    r"|fpr|fnr|frr|mae|mape|r?mse|nll|ppl|perplexity|mcd|rtf|latency|delay"
+    r"|err|(word|char)?errors?|\w*errorrate)\b"
+)
+_GAIN = r"(improve\w*|reduc\w*|gain|drop|decrease)"
+_NEGATED_BEFORE = re.compile(
+    rf"\b(no|non|not|without|zero|neg|negative|inv|inverse|minus|{_GAIN}( in| of)?)"
+    r"( word| char| character| log| mean| root| squared| absolute)* $"
+)
+_NEGATED_AFTER = re.compile(rf"( rate| rel| relative| abs| absolute)* (free|{_GAIN})\b")
+_MEASURES_QUALITY = re.compile(
+    r"\b(acc|accuracy|correct|f 1|precision|recall|auc|mos|pesq|stoi|sdr|bleu)\b(?! loss| err)"
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,12 @@ class ScoreColumns:
             )
         if self.raw_text and self.reference is None:
             raise InputError("Raw text is for a reference and a hypothesis. Name those columns.")
+        if self.normaliser is not None and self.reference is None:
+            raise InputError(
+                "A normaliser is for a reference and a hypothesis. Name those columns."
+            )
+        if self.class_case is not None and self.label is None:
+            raise InputError("The case of classes is for a label and a prediction. Name those.")
         if self.unit is not None and not self.numeric_columns:
             raise InputError("A unit is for a column of scores. Leave it out.")
 
@@ -77,24 +99,18 @@ class ScoreColumns:
     def numeric_columns(self) -> tuple[str, ...]:
         return self.score if self.reference is None and self.label is None else ()
 
-    def read(self, table: pd.DataFrame) -> dict[str, Metric]:
-        if self.numeric_columns:
-            return {
-                name: mean_of(
-                    read_scores(table, name),
-                    lower_is_better=bool(self.lower_is_better),
-                    unit=unit_in_name(name) if self.unit is None else self.unit,
-                )
-                for name in self.score
-            }
-        truths, outputs = (read_texts(table, name) for name in self.columns)
+    @property
+    def task(self) -> StringTask | None:
+        """What scores the pair of columns, as it does in an audit."""
         if self.label is not None:
-            metrics = class_metrics(truths, outputs)
-        else:
-            # Aligning characters takes most of the time.
-            words_only = [name.upper() for name in self.score] == [WER]
-            counts = error_counts(truths, outputs, raw_text=self.raw_text, words_only=words_only)
-            metrics = error_rates(counts, raw_text=self.raw_text)
+            return ClassesTask(self.class_case)
+        return None if self.reference is None else TextTask(self.raw_text, self.normaliser)
+
+    def read(self, table: pd.DataFrame) -> dict[str, Metric]:
+        if (task := self.task) is None:
+            return {name: self._read_column(table, name) for name in self.score}
+        references, estimates = (read_texts(table, name) for name in self.columns)
+        metrics = task.metrics(task.score(references, estimates, table))
         name_of = {column_key(name): name for name in metrics}
         for name in self.score:
             if column_key(name) not in name_of:
@@ -103,6 +119,17 @@ class ScoreColumns:
                     "Name one of them as the score, or name none."
                 )
         return {n: metrics[n] for n in [name_of[column_key(n)] for n in self.score] or metrics}
+
+    def _read_column(self, table: pd.DataFrame, name: str) -> Metric:
+        scores = read_scores(table, name)
+        metric = _pooled_rate(table, name, scores) or mean_of(
+            scores,
+            lower_is_better=sounds_like_errors(name),
+            unit=unit_in_name(name) if self.unit is None else self.unit,
+        )
+        if self.lower_is_better is None:
+            return metric
+        return replace(metric, lower_is_better=self.lower_is_better)
 
 
 def unit_in_name(column: str) -> str | None:
@@ -114,7 +141,26 @@ def unit_in_name(column: str) -> str | None:
 
 
 def sounds_like_errors(column: str) -> bool:
-    return bool(_MEASURES_ERRORS.search(_words(column)))
+    """Whether a name makes it plain that lower is better, as valWER does and error_free not."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", column)
+    words = _words(re.sub(r"^\s*(1|100)\s*[-−]", "minus ", spaced))
+    errors = _MEASURES_ERRORS.search(words)
+    if not errors or _MEASURES_QUALITY.search(words):
+        return False
+    before, after = words[: errors.start()], words[errors.end() :]
+    return not (_NEGATED_BEFORE.search(before) or _NEGATED_AFTER.match(after))
+
+
+def _pooled_rate(table: pd.DataFrame, name: str, scores: np.ndarray) -> Metric | None:
+    """Pool a column of an audit's error rates as the audit did, from the counts beside it."""
+    if not set(COUNT_COLUMNS[:6]) <= set(table):
+        return None
+    counts = pd.DataFrame({key: read_scores(table, key) for key in COUNT_COLUMNS if key in table})
+    rates = {column_key(key): rate for key, rate in error_rates(counts, {}).items()}
+    if (rate := rates.get(column_key(name))) is None:
+        return None
+    # A clip whose score was emptied has none, whatever its counts.
+    return replace(rate, is_scored=rate.is_scored & ~(np.isnan(scores) & (rate.weights > 0)))
 
 
 def _words(column: str) -> str:

@@ -209,7 +209,8 @@ def inspect_table(
     problems += table.problems(is_repeat, "audio", "is listed twice. Remove one of its rows")
     for column in rows:
         if column not in (*FILE_COLUMNS, "text"):
-            rows[column] = merge_spellings(rows[column], keep_case=column == "speaker")
+            # Cm7 and CM7 may be two classes, which is for the task to settle.
+            rows[column] = merge_spellings(rows[column], keep_case=column in ("speaker", "label"))
     if "split" in rows:
         typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
         rows["split"] = typed.replace(_SPLIT_SPELLINGS)

@@ -1,7 +1,7 @@
 """What every task says: what its labels are, how a clip is scored, and how clips add up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -25,6 +25,9 @@ class Task(ABC):
     @abstractmethod
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Label | None:
         """Return a clip's reference, given its row of the manifest, or None if it has none."""
+
+    def check_references(self, references: Iterable[Any]) -> None:  # noqa: B027
+        """Refuse references that cannot be scored together. `score` does so too, but later."""
 
     @abstractmethod
     def read_estimate(self, output: object) -> Label:

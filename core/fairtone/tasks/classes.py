@@ -1,19 +1,33 @@
 """Classification: accuracy and macro-F1, from a label and a prediction for each clip."""
 
+import math
+import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from fairtone.io.tables import merge_spellings
+from fairtone.corpus.groups import case_variants
+from fairtone.errors import InputError
+from fairtone.io.tables import commonest_spellings, merge_spellings
 from fairtone.stats.estimates import ALPHA
 from fairtone.stats.metric import Jackknife, Metric, Scale, mean_of, share
-from fairtone.tasks.base import CLASSES, StringTask, column_or_blank
+from fairtone.tasks.base import CLASSES, StringTask, column_or_blank, describe
+from fairtone.wording import some_of
 
 ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
+KEEP, IGNORE = "keep", "ignore"
+# A column, so that a table of scores gives the same metrics wherever it is read.
+_KEEPS_CASE = "keeps_case"
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+# 007 is a name, and not the class 7.
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_SCORE = re.compile(r"[+-]?([0-9]*[.,])?[0-9]+([eE][+-]?[0-9]+)? ?%?")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -64,23 +78,59 @@ class ClassesTask(StringTask):
     name = CLASSES
     label_columns = ("label",)
     estimate_column = "predicted"
-    expected_output = "a string: the clip's class, spelled as in the corpus"
+    expected_output = "the clip's class, as a string spelled as in the corpus or as an integer"
 
     class_case: str | None = None
     """Whether to ``keep`` or ``ignore`` the case of classes such as Cm7 and CM7."""
 
+    def read_estimate(self, output: object) -> str:
+        value: Any = output
+        # A scalar of numpy or torch, or an array that holds one value.
+        if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1:
+            value = value.item()
+        if isinstance(value, float) and not value.is_integer():
+            raise ValueError(f"{value:g}, which is a score and no class")
+        if isinstance(value, float):
+            value = int(value)
+        if not isinstance(value, str | int):
+            raise ValueError(describe(output))
+        return str(value)
+
+    def check_references(self, references: Iterable[str]) -> None:
+        if self.class_case not in (None, KEEP, IGNORE):
+            raise InputError(
+                f"The case of classes is '{KEEP}' or '{IGNORE}', not {self.class_case!r}."
+            )
+        if self.class_case is not None:
+            return
+        classes = commonest_spellings(
+            Counter(_with_one_spelling(list(references))), keep_case=True
+        )
+        if alike := case_variants(classes.values()):
+            raise InputError(
+                f"These classes differ only in letter case: {some_of(alike)}. If they are "
+                f"different classes, give --class-case {KEEP} (class_case='{KEEP}' in Python or "
+                f"a recipe). If they are spellings of one, give --class-case {IGNORE}."
+            )
+
     def score(
         self, references: list[str], estimates: list[str], rows: pd.DataFrame
     ) -> pd.DataFrame:
-        return pd.DataFrame({"label": references, self.estimate_column: estimates}, rows.index)
+        self.check_references(references)
+        names = _with_one_spelling([*references, *estimates])
+        labels, predictions = names[: len(references)], names[len(references) :]
+        _refuse_scores(set(labels), set(predictions) - {""})
+        table = pd.DataFrame({"label": labels, self.estimate_column: predictions}, rows.index)
+        return table.assign(**{_KEEPS_CASE: 1}) if self.class_case == KEEP else table
 
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
-        return class_metrics(clips["label"].tolist(), clips[self.estimate_column].tolist())
+        return _class_metrics(clips)
 
 
-def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric]:
+def _class_metrics(clips: pd.DataFrame) -> dict[str, Metric]:
     """Return the metrics. A clip with no label has no score; one with no prediction is wrong."""
-    names = pd.Series(np.concatenate(merged_classes(labels, predictions)), dtype=object)
+    labels = clips["label"].tolist()
+    names = pd.Series(np.concatenate(merged_classes(clips)), dtype=object)
     codes, classes = pd.factorize(names)
     label, prediction = codes.reshape(2, -1)
     has_label, has_prediction = (names != "").to_numpy().reshape(2, -1)
@@ -105,10 +155,11 @@ def class_metrics(labels: list[str], predictions: list[str]) -> dict[str, Metric
     }
 
 
-def merged_classes(labels: list[str], predictions: list[str]) -> np.ndarray:
-    """Return both as rows, with one spelling for classes that differ in case or spacing."""
-    names = merge_spellings(pd.Series(labels + predictions, dtype=object))
-    return names.to_numpy(object).reshape(2, -1)
+def merged_classes(clips: pd.DataFrame) -> np.ndarray:
+    """Return the labels and the predictions as rows, with one spelling for each class."""
+    names = pd.Series([*clips["label"].tolist(), *clips["predicted"].tolist()], dtype=object)
+    keep_case = _KEEPS_CASE in clips and clips[_KEEPS_CASE].eq(1).any()
+    return merge_spellings(names, keep_case=keep_case).to_numpy(object).reshape(2, -1)
 
 
 def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
@@ -120,8 +171,45 @@ def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
 def beats_chance(clips: pd.DataFrame, within: str | None = None) -> bool:
     """Test a classifier's accuracy against `majority_share`. ``clips`` may repeat over seeds."""
     count = clips["audio"].nunique()
-    right = round(count * (clips["label"] == clips["predicted"]).mean())
+    right = round(count * np.equal(*merged_classes(clips)).mean())
     return bdtrc(right - 1, count, majority_share(clips, within)) <= ALPHA
+
+
+def _with_one_spelling(names: list[str]) -> list[str]:
+    """Spell True, 1 and 1.0, and any other number or truth value, as it was first spelt."""
+    first_of: dict[object, str] = {}
+    spelling_of = {}
+    for name in dict.fromkeys(names):
+        value = _as_number(name)
+        key = Decimal(value) if _NUMBER.fullmatch(value) else name
+        spelling_of[name] = first_of.setdefault(key, name)
+    return [spelling_of[name] for name in names]
+
+
+def _refuse_scores(classes: set[str], predictions: set[str]) -> None:
+    numbers = sorted(name for name in predictions - classes if _SCORE.fullmatch(name.strip()))
+    fractions = list(filter(_is_fraction, numbers))
+    numeric = [name for name in classes if _SCORE.fullmatch(_as_number(name))]
+    # Among names, a stray number is a wrong answer. Ratings may have half points.
+    are_whole = bool(numeric) and not any(map(_is_fraction, numeric))
+    if fractions and (are_whole or 2 * len(fractions) > len(predictions)):
+        raise InputError(
+            f"The predictions are continuous scores, such as {fractions[0]}, and not classes. "
+            "Turn them into classes first, with a threshold or by taking the likeliest class."
+        )
+    if numbers and len(numbers) == len(predictions) and any(classes) and not numeric:
+        raise InputError(
+            f"The predictions are numbers, such as {numbers[0]}, and the classes are names, such "
+            f"as '{max(classes)}'. Give each prediction as its class's name."
+        )
+
+
+def _as_number(name: str) -> str:
+    return _TRUTH_VALUES.get(name.strip().lower(), name.strip())
+
+
+def _is_fraction(number: str) -> bool:
+    return not re.fullmatch(r"[+-]?[0-9]+([.,]0+)?", _as_number(number))
 
 
 def _f1(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

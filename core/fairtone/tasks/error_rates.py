@@ -1,83 +1,84 @@
 """Word and character error rates, from a reference and a hypothesis for each clip."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.distance import Levenshtein
 
-from fairtone.stats.metric import Metric, RatioOfSums, Scale
-from fairtone.tasks.spelling import comparable_pair
+from fairtone.stats.metric import RatioOfSums, Scale
+from fairtone.tasks.normalisers import Pair
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
+WITHOUT_NUMERALS = "without numerals"
 EDIT_KINDS = ("substitutions", "deletions", "insertions")
-
-# Thai, Lao, Tibetan, Myanmar, Khmer, Japanese kana and Han put no spaces between words.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-    "\U00020000-\U000323af]"
+COUNT_COLUMNS = (
+    *("by_character", "is_silent", "word_errors", "words", "character_errors", "characters"),
+    *("tone_errors", "tones", "letter_errors", "letters"),
+    *("numeral_word_errors", "numeral_character_errors"),
 )
+"""What `error_counts` may give. It always gives the first six."""
+
 # As in pinyin and Jyutping: ni3 hao3.
 _NUMBERED_SYLLABLES = re.compile(r"([^\W\d]+[0-9] ?)+")
 _TONE_NUMBER = re.compile("[0-9]")
 _LETTER = re.compile("[^0-9 ]")
-# jiwer keeps every alignment until a call returns.
-_BATCH_CLIPS = 2000
 
 
-def error_counts(
-    references: Sequence[str],
-    hypotheses: Sequence[str],
-    is_tonal: Sequence[bool] | None = None,
-    *,
-    raw_text: bool = False,
-    words_only: bool = False,
-) -> pd.DataFrame:
+def error_counts(pairs: Sequence[Pair], is_tonal: Sequence[bool]) -> pd.DataFrame:
     """Return each clip's errors and lengths, which give every rate and hold no text.
 
-    A clip's lead rate counts characters if its script has no spaces, or if it ``is_tonal``.
-    Whatever was recognised against an empty reference counts as insertions.
+    A clip's lead rate counts characters if its script has no spaces, or if it ``is_tonal`` and
+    not mixed. Whatever was recognised against an empty reference counts as insertions.
     """
-    said, heard = [], []
-    for reference, hypothesis in map(
-        _as_typed if raw_text else comparable_pair, references, hypotheses
-    ):
-        said.append(reference)
-        heard.append(hypothesis)
-    has_text = np.array([bool(text) for text in said])
-    is_unspaced = np.array([_is_unspaced(a or b) for a, b in zip(said, heard, strict=True)])
-    for row in () if raw_text else np.flatnonzero(is_unspaced).tolist():
-        said[row], heard[row] = said[row].replace(" ", ""), heard[row].replace(" ", "")
-    by_character = is_unspaced if is_tonal is None else is_unspaced | np.array(is_tonal)
-    is_silent = has_text & np.array([not text for text in heard])
-    counts = {"by_character": by_character, "is_silent": is_silent}
-    counts["word_errors"], counts["words"] = _count_errors(said, heard, ~is_unspaced, str.split)
-    if not words_only or by_character.any():
-        every = np.ones(len(said), dtype=bool)
-        counts["character_errors"], counts["characters"] = _count_errors(said, heard, every, list)
-        if has_text.any() and all(_NUMBERED_SYLLABLES.fullmatch(text) for text in said if text):
-            for unit, pattern in ("tone", _TONE_NUMBER), ("letter", _LETTER):
-                found = _count_errors(said, heard, every, pattern.findall)
-                counts[f"{unit}_errors"], counts[f"{unit}s"] = found
-    return pd.DataFrame(counts).astype(int)
+    counts = pd.DataFrame(
+        [_counts(pair, tonal) for pair, tonal in zip(pairs, is_tonal, strict=True)],
+        columns=COUNT_COLUMNS[:6],
+        dtype=int,
+    )
+    references = [pair.reference for pair in pairs if pair.reference]
+    if references and all(map(_NUMBERED_SYLLABLES.fullmatch, references)):
+        for unit, pattern in ("tone", _TONE_NUMBER), ("letter", _LETTER):
+            counts[[f"{unit}_errors", f"{unit}s"]] = [
+                _errors(pattern.findall(pair.reference), pattern.findall(pair.hypothesis))
+                for pair in pairs
+            ]
+    excused = {row: pair for row, pair in enumerate(pairs) if pair.excused}
+    if any(pair.excused != pair.hypothesis for pair in excused.values()):
+        for unit, count in ("word", _word_errors), ("character", _character_errors):
+            left = {row: count(p, p.excused or "")[0] for row, p in excused.items()}
+            numeral_errors = (counts[f"{unit}_errors"] - pd.Series(left)).clip(lower=0)
+            counts[f"numeral_{unit}_errors"] = numeral_errors.fillna(0).astype(int)
+    return counts
 
 
-def error_rates(counts: pd.DataFrame, *, raw_text: bool = False) -> dict[str, Metric]:
-    """Return the metrics of `error_counts`, led by the one that suits the references' scripts."""
-    is_empty = counts.get("characters", counts["words"]).eq(0).to_numpy()
+def error_rates(counts: pd.DataFrame, scoring: Mapping[str, Any]) -> dict[str, RatioOfSums]:
+    """Return the metrics of `error_counts`, led by the one that suits the references' scripts.
+
+    ``scoring`` has the caveats that say how the texts were normalised.
+    """
+
+    def column(name: str) -> np.ndarray:
+        return counts[name].fillna(0).to_numpy(float) if name in counts else np.zeros(len(counts))
+
+    is_empty = counts["characters"].eq(0).to_numpy()
+    by_character, has_text = column("by_character") == 1, column("characters") > 0
+
+    def in_lead_units(name: str) -> np.ndarray:
+        return np.where(by_character, *(column(name.format(u)) for u in ("character", "word")))
+
+    numeral_errors = in_lead_units("numeral_{}_errors")
     caveats = {
-        "raw_text" if raw_text else "normalised_text": True,
-        "empty_hypotheses": int(counts["is_silent"].sum()),
+        **scoring,
+        "empty_hypotheses": int(column("is_silent").sum()),
         "empty_references": int(is_empty.sum()),
+        "unread_numerals": int(np.count_nonzero(numeral_errors)),
     }
 
-    def pair(errors: str, lengths: str) -> np.ndarray:
-        return counts[[errors, lengths]].fillna(0).to_numpy(float).T
-
-    def rate(pair: np.ndarray, **more_caveats: int) -> Metric:
-        errors, lengths = pair
+    def rate(errors: np.ndarray, lengths: np.ndarray, **more_caveats: int) -> RatioOfSums:
         return RatioOfSums(
             totals=errors,
             weights=lengths,
@@ -87,96 +88,73 @@ def error_rates(counts: pd.DataFrame, *, raw_text: bool = False) -> dict[str, Me
             caveats=more_caveats | caveats,
         )
 
-    words = pair("word_errors", "words")
-    if "characters" not in counts:
-        return {WER: rate(words)}
-    characters = pair("character_errors", "characters")
-    by_character, has_text = counts["by_character"].eq(1).to_numpy(), characters[1] > 0
-    unspaced = int(np.sum(has_text & (words[1] == 0)))
-    rates = {WER: rate(words, unspaced_clips=unspaced), CER: rate(characters)}
-    if "tones" in counts and counts["tones"].any():
-        rates[TONE_ERROR] = rate(pair("tone_errors", "tones"))
-        rates[SEGMENT_ERROR] = rate(pair("letter_errors", "letters"))
-    if not by_character[has_text].any():
-        return rates
-    rates = {CER: rates[CER], **rates}
-    if by_character[has_text].all():
-        return rates
-    mixed = np.where(by_character, characters, words)
-    return {MIXED: rate(mixed, clips_by_character=int(by_character.sum())), **rates}
+    unspaced = int(np.sum(has_text & (column("words") == 0)))
+    rates = {
+        WER: rate(column("word_errors"), column("words"), unspaced_clips=unspaced),
+        CER: rate(column("character_errors"), column("characters")),
+    }
+    if column("tones").any():
+        rates[TONE_ERROR] = rate(column("tone_errors"), column("tones"))
+        rates[SEGMENT_ERROR] = rate(column("letter_errors"), column("letters"))
+    errors, lengths = in_lead_units("{}_errors"), in_lead_units("{}s")
+    if by_character[has_text].any():
+        rates = {CER: rates[CER], **rates}
+        if not by_character[has_text].all():
+            mixed = rate(errors, lengths, clips_by_character=int(by_character.sum()))
+            rates = {MIXED: mixed, **rates}
+    if numeral_errors.any():
+        name, lead = next(iter(rates.items()))
+        rates[f"{name} {WITHOUT_NUMERALS}"] = rate(lead.totals - numeral_errors, lead.weights)
+    return rates
 
 
-def edit_tables(
-    references: Mapping[str, str], hypotheses: Mapping[str, str], *, raw_text: bool = False
-) -> dict[str, pd.DataFrame]:
+def edit_tables(pairs: Mapping[str, Pair]) -> dict[str, pd.DataFrame]:
     """Return each clip's ``edits`` by kind, and its ``substitutions`` one by one.
 
-    The tokens are words, or characters in a script without spaces.
+    The tokens are words, or characters in a script without spaces. Where some numerals have no
+    known readings, their errors are a further kind.
     """
     import jiwer
 
-    prepare = _as_typed if raw_text else comparable_pair
     edits, substitutions = [], []
-    for name, hypothesis in hypotheses.items():
-        said, heard = prepare(references[name], hypothesis)
-        if _is_unspaced(said or heard):
-            said, heard = " ".join(said), " ".join(heard)
-        found = jiwer.process_words(" ".join(said.split()), " ".join(heard.split()))
-        (tokens,), (given,) = found.references, found.hypotheses
-        edits.append((name, len(tokens), *(getattr(found, kind) for kind in EDIT_KINDS)))
-        for chunk in found.alignments[0]:
+    for name, pair in pairs.items():
+        reference, hypothesis, excused = (
+            " ".join(text).split() if pair.is_unspaced else text.split()
+            for text in (pair.reference, pair.hypothesis, pair.excused or pair.hypothesis)
+        )
+        aligned = jiwer.process_words(" ".join(reference), " ".join(excused))
+        kinds = [getattr(aligned, kind) for kind in EDIT_KINDS]
+        numerals = max(0, Levenshtein.distance(reference, hypothesis) - sum(kinds))
+        edits.append((name, len(reference), *kinds, numerals))
+        for chunk in aligned.alignments[0]:
             if chunk.type == "substitute":
-                wanted = tokens[chunk.ref_start_idx : chunk.ref_end_idx]
-                pairs = zip(wanted, given[chunk.hyp_start_idx : chunk.hyp_end_idx], strict=True)
-                substitutions += [(name, *pair) for pair in pairs]
+                expected = reference[chunk.ref_start_idx : chunk.ref_end_idx]
+                given = excused[chunk.hyp_start_idx : chunk.hyp_end_idx]
+                substitutions += [(name, *words) for words in zip(expected, given, strict=True)]
+    table = pd.DataFrame(edits, columns=["audio", "tokens", *EDIT_KINDS, "numerals"])
     return {
-        "edits": pd.DataFrame(edits, columns=["audio", "tokens", *EDIT_KINDS]),
+        "edits": table if table["numerals"].any() else table.drop(columns="numerals"),
         "substitutions": pd.DataFrame(substitutions, columns=["audio", "reference", "estimate"]),
     }
 
 
-def _as_typed(reference: str, hypothesis: str) -> tuple[str, str]:
-    return reference.strip(), hypothesis.strip()
-
-
-def _is_unspaced(text: str) -> bool:
-    """Whether characters of a script without spaces outnumber the words of any other."""
-    if text.isascii():
-        return False
-    rest, characters = _UNSPACED.subn(" ", text)
-    return characters > 0 and characters >= len(rest.split())
-
-
-def _count_errors(
-    references: list[str],
-    hypotheses: list[str],
-    is_counted: np.ndarray,
-    split: Callable[[str], list[str]],
-) -> np.ndarray:
-    """Return (2, clips): each clip's errors and its reference's length, or 0 and 0."""
-
-    import jiwer
-
-    def tokens(texts: list[str]) -> list[list[str]]:
-        return list(map(split, texts))
-
-    counts = np.zeros((2, len(references)))
-    rows = np.flatnonzero(is_counted).tolist()
-    counts[1, rows] = [len(split(references[row])) for row in rows]
-    empty = [row for row in rows if not counts[1, row]]
-    counts[0, empty] = [len(split(hypotheses[row])) for row in empty]
-    wrong = [row for row in rows if counts[1, row] and references[row] != hypotheses[row]]
-    for start in range(0, len(wrong), _BATCH_CLIPS):
-        batch = wrong[start : start + _BATCH_CLIPS]
-        said, heard = ([texts[row] for row in batch] for texts in (references, hypotheses))
-        aligned = jiwer.process_words(said, heard, tokens, tokens)  # type: ignore[arg-type]
-        counts[0, batch] = list(map(_errors, aligned.alignments))
-    return counts
-
-
-def _errors(alignment: list[Any]) -> int:
-    return sum(
-        max(chunk.ref_end_idx - chunk.ref_start_idx, chunk.hyp_end_idx - chunk.hyp_start_idx)
-        for chunk in alignment
-        if chunk.type != "equal"
+def _counts(pair: Pair, is_tonal: bool) -> tuple[int, ...]:
+    return (
+        pair.is_unspaced or (is_tonal and not pair.is_mixed),
+        bool(pair.reference) and not pair.hypothesis,
+        *_word_errors(pair, pair.hypothesis),
+        *_character_errors(pair, pair.hypothesis),
     )
+
+
+def _word_errors(pair: Pair, hypothesis: str) -> tuple[int, int]:
+    return (0, 0) if pair.is_unspaced else _errors(pair.reference.split(), hypothesis.split())
+
+
+def _character_errors(pair: Pair, hypothesis: str) -> tuple[int, int]:
+    return _errors(pair.written(pair.reference), pair.written(hypothesis))
+
+
+def _errors(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[int, int]:
+    """Return the edit distance, by the library that jiwer aligns with, and the length."""
+    return Levenshtein.distance(reference, hypothesis), len(reference)

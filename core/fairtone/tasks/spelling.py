@@ -7,9 +7,48 @@ from typing import Any
 
 from fairtone.io.tables import tidy
 
-_APOSTROPHES = "'’‘ʼ`"
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
-_KANA = re.compile("[\u3040-\u30ff]")
+HAN = "\u3005\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+KANA = "\u3040-\u30ff"
+_HAN, _KANA = re.compile(f"[{HAN}]"), re.compile(f"[{KANA}]")
+
+# Round brackets also hold words that were spoken, so only these are events there.
+_EVENTS = "laugh|applause|music|noise|cough|sigh|breath|silence|inaudible|unintelligible"
+_EVENT_TAG = re.compile(
+    r"\[[^][]{1,40}\]|\{[^{}]{1,40}\}|<(?! )[^<>]{1,40}(?<! )>|\+\+\w+\+\+"
+    rf"|\( ?({_EVENTS})(s|ter|ing)? ?\)"
+)
+_APOSTROPHE = re.compile("[’‘ʼʻ`´＇׳]")
+# The spaces in it 's, don 't and do n't.
+_SPACED_ENDING = re.compile(
+    r"(?<=\w)(?: ' ?|' )(?=(?:s|d|m|re|ve|ll)\b(?!'))|(?<=n)(?: ' ?|' )(?=t\b)|(?<=\w) (?=n't\b)"
+)
+# And in l' eau, dell' acqua and o 'clock.
+_SPACED_ELISION = re.compile(
+    r"(?<![\w'])([cdjlmnst]|\w*qu|(?:d[ae]|ne|su|que|a)ll|un|quest|o(?=[ ']+clock))"
+    r"(?: ' ?|' )(?=[aeiouyhàâéèêîôœ]|clock)"
+)
+_OPENING_QUOTE = re.compile(r"(?:^|\w\w\W* )'\w")
+
+# Letters that keyboards and fonts encode in two ways, which Unicode does not equate.
+_SAME_LETTERS = str.maketrans(
+    {
+        "\u064a": "\u06cc",  # Arabic and Persian yeh
+        "\u0643": "\u06a9",  # Arabic and Persian kaf
+        "\u06c0": "\u0647\u0654",  # Persian heh with yeh
+        "\u0640": "",  # The stroke that stretches an Arabic word
+        "ş": "ș",
+        "ţ": "ț",
+        "ð": "đ",
+        "ǝ": "ə",
+    }
+)
+# Malayalam's chillus and Bengali's khanda ta were typed as a consonant, a virama and a joiner.
+_JOINED_LETTERS = dict(zip("ണനരലളകত", "ൺൻർൽൾൿৎ", strict=True))
+_JOINED_LETTER = re.compile(f"([{''.join(_JOINED_LETTERS)}])[\u0d4d\u09cd]\u200d")
+# The marks within 3.5 and 1,000 pass through `normalise` as characters of private use.
+_NUMBER_MARKS = {".": "\ue000", "．": "\ue000", "٫": "\ue000", ",": "\ue001", "٬": "\ue001"}
+_NUMBER_MARK = re.compile(rf"[{''.join(_NUMBER_MARKS)}](?<=\d.)(?=\d)")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 _GREEK_ACCENTS = re.compile("(?<=[α-ω])[\u0300-\u036f]+")
 
@@ -49,7 +88,7 @@ class _Punctuation(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         category = unicodedata.category(character)
-        if character in _APOSTROPHES or category == "Cf":
+        if character == "'" or category == "Cf":
             character = ""
         elif category.startswith("P"):
             character = " "
@@ -61,12 +100,17 @@ _PUNCTUATION = _Punctuation()
 
 
 def normalise(text: str) -> str:
-    """Apply NFKC and lower case, drop apostrophes, and turn other punctuation into spaces.
+    """Apply NFKC and lower case, drop event tags and apostrophes, and make punctuation spaces.
 
     Combining marks stay, since they are the vowels and tones of Thai, Gurmukhi and Vietnamese.
     """
     # Lower case gives the Turkish İ, and the Lithuanian Ì, an i with a second dot.
-    text = _words(unicodedata.normalize("NFKC", tidy(text)).lower().replace("i\u0307", "i"))
+    text = _EVENT_TAG.sub(" ", _composed(text).lower().replace("i\u0307", "i"))
+    if " '" in text or "' " in text or " n't" in text:
+        text = _SPACED_ENDING.sub("", text)
+        if not _OPENING_QUOTE.search(text):
+            text = _SPACED_ELISION.sub(r"\1", text)
+    text = _words(text)
     if text.isascii():
         return text
     for pattern, replacement in _RESPELLINGS:
@@ -76,9 +120,13 @@ def normalise(text: str) -> str:
 
 def comparable(text: str) -> str:
     """Normalise, and also merge spellings that are both correct, which suits scoring alone."""
-    text = normalise(text)
+    if not text.isascii():
+        text = _JOINED_LETTER.sub(lambda typed: _JOINED_LETTERS[typed[1]], text)
+    text = normalise(_NUMBER_MARK.sub(lambda mark: _NUMBER_MARKS[mark[0]], text))
+    text = text.replace("\ue000", ".").replace("\ue001", ",")
     if text.isascii():
         return text
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_SAME_LETTERS))
     if _HAN.search(text) and not _KANA.search(text):
         text = _simplifier().convert(text)
     apart = _VIETNAMESE_TONE.sub(r"\1\3\2", unicodedata.normalize("NFD", text))
@@ -91,10 +139,13 @@ def comparable_pair(reference: str, hypothesis: str) -> tuple[str, str]:
     IRMAK may be ırmak or irmak, MASSE Maße or Masse, and Greek capitals drop their accents. Such
     words stay apart where both texts have them in small letters.
     """
-    said, heard = comparable(reference), comparable(hypothesis)
-    if said == heard or (said + heard).isascii():
-        return said, heard
-    typed = _words(unicodedata.normalize("NFKC", tidy(f"{reference} {hypothesis}"))).split()
+    if re.search("[\u06cc\u06a9]", reference + hypothesis):
+        # Alef maksura is a letter of its own in Arabic, and a way to type the Persian yeh.
+        reference, hypothesis = (t.replace("\u0649", "\u06cc") for t in (reference, hypothesis))
+    expected, given = comparable(reference), comparable(hypothesis)
+    if expected == given or (expected + given).isascii():
+        return expected, given
+    typed = _words(_composed(f"{reference} {hypothesis}")).split()
     open_words = {
         _caseless(comparable(word))
         for word in typed
@@ -106,7 +157,11 @@ def comparable_pair(reference: str, hypothesis: str) -> tuple[str, str]:
         key = _caseless(word)
         return spellings.setdefault(key, word) if key in open_words else word
 
-    return " ".join(map(respelt, said.split())), " ".join(map(respelt, heard.split()))
+    return " ".join(map(respelt, expected.split())), " ".join(map(respelt, given.split()))
+
+
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFKC", _APOSTROPHE.sub("'", tidy(text)))
 
 
 def _words(text: str) -> str:

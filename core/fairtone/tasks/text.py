@@ -1,19 +1,37 @@
 """Speech recognition: word and character error rates."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from fairtone.corpus.manifest import Clip
+from fairtone.errors import InputError
 from fairtone.stats.metric import Metric
-from fairtone.tasks.base import TEXT, StringTask, column_or_blank
+from fairtone.tasks.base import TEXT, StringTask
 from fairtone.tasks.error_rates import CER, WER, edit_tables, error_counts, error_rates
+from fairtone.tasks.languages import LANGUAGE_COLUMNS, clip_languages, column_texts, language_code
+from fairtone.tasks.normalisers import (
+    WHISPER,
+    Normaliser,
+    Pair,
+    comparable_pairs,
+    normalised_pair,
+    typed_pair,
+)
 from fairtone.tasks.spelling import normalise
 
 ITEM = "item"
-# For a manifest with no 'tonality' column. These are the benchmark's five.
-_TONAL_LANGUAGES = ("mandarin", "cantonese", "vietnamese", "thai", "punjabi")
+# For a table with no 'tonality' column. These are the benchmark's five.
+_TONAL_LANGUAGES = ("zh", "yue", "vi", "th", "pa")
+_TONE_NUMBER = re.compile(r"\d(?<=[^\W\d]\d)")
+
+
+class Transcript(str):
+    """A reference that knows the code of its language, in which its numerals are read."""
+
+    language = ""
 
 
 @dataclass(frozen=True)
@@ -25,32 +43,78 @@ class TextTask(StringTask):
 
     raw_text: bool = False
     """Whether to score the texts as they are, with their case and punctuation."""
-    normaliser: str | Callable[[str], str] | None = None
+    normaliser: Normaliser | None = None
     """``whisper`` or a function, which then takes the place of Fairtone's own rules."""
+
+    def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Transcript | None:
+        reference = Transcript(cells.get("text", ""))
+        reference.language = language_code(
+            next((cells[key] for key in LANGUAGE_COLUMNS if key in cells), "")
+        )
+        return reference or None
+
+    def check_references(self, references: Iterable[str]) -> None:
+        self._check_normaliser()
 
     def score(
         self, references: list[str], estimates: list[str], rows: pd.DataFrame
     ) -> pd.DataFrame:
-        table = error_counts(
-            references, estimates, is_tonal(rows).tolist(), raw_text=self.raw_text
-        )
+        pairs = self._pairs(references, estimates, clip_languages(rows))
+        table = error_counts(pairs, is_tonal(rows).tolist())
+        rates = error_rates(table, {})
         # Clips of one sentence, or of one syllable in several tones, tend to fail together.
-        toneless = [normalise(re.sub(r"(?<=[^\W\d])\d", "", text)) for text in references]
-        table[ITEM] = pd.factorize(pd.Series(toneless))[0]
-        for metric, unit in (WER, "word"), (CER, "character"):
-            table[metric] = table[f"{unit}_errors"] / table[f"{unit}s"].where(lambda n: n > 0)
+        toneless = {text: normalise(_TONE_NUMBER.sub("", text)) for text in set(references)}
+        table[ITEM] = pd.factorize(pd.Series([toneless[text] for text in references]))[0]
+        for name in dict.fromkeys([WER, CER, *rates]):
+            lengths = pd.Series(rates[name].weights)
+            table[name] = rates[name].totals / lengths.where(lengths > 0)
         table[self.estimate_column] = estimates
         return table.set_axis(rows.index)
 
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
-        return error_rates(clips, raw_text=self.raw_text)
+        if self.normaliser is not None:
+            return dict(error_rates(clips, {"normaliser": self.options()["normaliser"]}))
+        return dict(error_rates(clips, {"raw_text" if self.raw_text else "normalised_text": True}))
 
     def details(
         self, references: Mapping[str, str], estimates: Mapping[str, str], range_midi: object
     ) -> dict[str, pd.DataFrame]:
-        return edit_tables(references, estimates, raw_text=self.raw_text)
+        texts = [references[name] for name in estimates]
+        languages = [text.language if isinstance(text, Transcript) else "" for text in texts]
+        pairs = self._pairs(texts, list(estimates.values()), languages)
+        return edit_tables(dict(zip(estimates, pairs, strict=True)))
+
+    def _pairs(
+        self, references: Sequence[str], hypotheses: Sequence[str], languages: Sequence[str]
+    ) -> list[Pair]:
+        self._check_normaliser()
+        if self.raw_text:
+            return list(map(typed_pair, references, hypotheses))
+        if self.normaliser is None:
+            return list(comparable_pairs(references, hypotheses, languages))
+        clips = zip(references, hypotheses, languages, strict=True)
+        return [normalised_pair(*clip, self.normaliser) for clip in clips]
+
+    def _check_normaliser(self) -> None:
+        """A stored audit has only its function's name, which gives metrics but cannot score."""
+        if self.normaliser is None:
+            return
+        if self.raw_text:
+            raise InputError("Raw text is not normalised. Leave out it or the normaliser.")
+        if not callable(self.normaliser) and self.normaliser != WHISPER:
+            raise InputError(
+                f"There is no normaliser {self.normaliser!r}. Give '{WHISPER}', or a function "
+                "from text to text (in the shell, FILE.py:FUNCTION)."
+            )
 
 
 def is_tonal(rows: pd.DataFrame) -> pd.Series:
-    tonality, language = (column_or_blank(rows, n).str.lower() for n in ("tonality", "language"))
-    return (tonality == "tonal") | ((tonality == "") & language.isin(_TONAL_LANGUAGES))
+    clips = zip(column_texts(rows, "tonality"), clip_languages(rows), strict=True)
+    return pd.Series(
+        [
+            tonality.strip().lower() == "tonal" if tonality else language in _TONAL_LANGUAGES
+            for tonality, language in clips
+        ],
+        rows.index,
+        dtype=bool,
+    )

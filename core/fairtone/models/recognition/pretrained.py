@@ -15,6 +15,7 @@ from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.devices import scoring_device
 from fairtone.models.hub import Checkpoint, quiet
+from fairtone.tasks.languages import language_code
 from fairtone.wording import counted, listed
 
 _PIECE_S = 30
@@ -25,6 +26,7 @@ _TOKENS_PER_S, _SPARE_TOKENS = 24, 8
 _LOOP_COMPRESSION = 2.4
 _PROMPT_TOKENS = 4
 _BATCH_PIECES = 8
+_WHISPER_CODES = {"jv": "jw", "nb": "no", "fil": "tl"}
 # Shorter audio does not fill the first convolutions of a CTC model.
 MIN_SAMPLES = 1600
 
@@ -130,6 +132,9 @@ class Pretrained:
     def _load_adapter(self, language: str) -> None:
         """MMS has an adapter and a vocabulary for each language, and starts with English."""
         code, known = language.strip().lower(), self._tokenizer.vocab
+        if code not in known and (wanted := language_code(language)):
+            alike = [name for name in known if language_code(name) == wanted]
+            code = alike[0] if len(alike) == 1 else code
         if not isinstance(known.get(code), dict):
             given = f"'{language}' is none of them" if language else "a clip has none"
             raise InputError(
@@ -162,9 +167,9 @@ def _is_loop(text: str) -> bool:
 
 
 def _code_of(language: str) -> str:
-    """Take an English name, or a code such as de or zh-CN."""
-    name = language.lower().replace("_", "-")
-    return "yue" if name == "zh-hk" else TO_LANGUAGE_CODE.get(name, name.partition("-")[0])
+    """Return Whisper's code for a language's name or for any of its codes."""
+    code = TO_LANGUAGE_CODE.get(language.lower()) or language_code(language)
+    return _WHISPER_CODES.get(code, code)
 
 
 def _model_type(checkpoint: Checkpoint) -> str:

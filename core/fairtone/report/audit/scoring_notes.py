@@ -15,10 +15,19 @@ METRIC_MEANINGS = {
 
 _NOTES: dict[str, Callable[[Any], str]] = {
     "normalised_text": lambda _: (
-        "Texts were normalised before scoring: letter case and punctuation do not count. "
-        "To score them as they are, ask for raw text (--raw-text)."
+        "Texts were normalised before scoring: letter case, punctuation, event tags and the "
+        "spelling of numbers do not count. To score them as they are, ask for raw text "
+        "(--raw-text)."
     ),
     "raw_text": lambda _: "Texts were scored as they are, so letter case and punctuation count.",
+    "normaliser": lambda name: (
+        f"Texts were normalised by '{name}' before scoring, and not by Fairtone's own rules."
+    ),
+    "unread_numerals": lambda clips: (
+        f"In {counted(clips, 'clip')} a numeral stands opposite words, and its readings are not "
+        "known in that language. Such errors may be spelling alone, so the rate is also given "
+        "without numerals. If the table has no 'language' column, add one."
+    ),
     "empty_hypotheses": lambda clips: (
         f"The hypothesis is empty for {counted(clips, 'clip')}. "
         "Everything in such a clip counts as missed."

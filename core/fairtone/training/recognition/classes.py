@@ -11,7 +11,7 @@ from fairtone.io.tables import column_key, merge_spellings
 from fairtone.models.recognition.config import ModelConfig
 from fairtone.models.recognition.recogniser import Recogniser
 from fairtone.tasks.base import column_or_blank
-from fairtone.tasks.classes import MACRO_F1
+from fairtone.tasks.classes import KEEP, MACRO_F1
 from fairtone.training.recognition.recipe import ClassesRecipe
 from fairtone.training.recognition.task import RecognitionTrainer
 
@@ -20,7 +20,7 @@ class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
     lead_score = MACRO_F1
 
     def _config(self, rows: pd.DataFrame, start: Recogniser | None) -> ModelConfig:
-        recipe, labels = self.recipe, merge_spellings(rows["label"])
+        recipe, labels = self.recipe, self._classes(rows)
         within = recipe.within and column_key(recipe.within)
         contexts = labels.groupby(column_or_blank(rows, within).to_numpy())
         return ModelConfig(
@@ -41,8 +41,11 @@ class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
         allowed = {name: self.recogniser.allowed_classes(name) for name in set(contexts)}
         return [
             np.array([codes[label], *allowed[context]], np.int64)
-            for label, context in zip(merge_spellings(rows["label"]), contexts, strict=True)
+            for label, context in zip(self._classes(rows), contexts, strict=True)
         ]
+
+    def _classes(self, rows: pd.DataFrame) -> pd.Series:
+        return merge_spellings(rows["label"], keep_case=self.recipe.class_case == KEEP)
 
     def _losses(self, logits: Tensor, steps: Tensor, batch: Any) -> Tensor:
         allowed = logits[:, 0].masked_fill(batch.targets[:, 1:] == 0, -np.inf)

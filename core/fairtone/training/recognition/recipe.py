@@ -11,6 +11,8 @@ from fairtone.errors import InputError, suggest
 from fairtone.models.folders import find_model, names_checkpoint
 from fairtone.models.hub import Checkpoint
 from fairtone.models.recognition.config import Preset, read_config
+from fairtone.tasks.base import Task
+from fairtone.tasks.classes import ClassesTask
 from fairtone.tasks.registry import TASKS
 from fairtone.training.methods import PITCH_BALANCING
 from fairtone.training.methods.attributes import joined
@@ -50,6 +52,9 @@ class RecognitionRecipe(Recipe):
     frontend_learning_rate: float = Field(1e-3, ge=0)
     """For LEAF and SincNet, whose frequencies both move in radians a sample. 0 holds them."""
     dropout: float = Field(0.1, ge=0, lt=1)
+
+    def scoring_task(self) -> Task:
+        return TASKS[self.task]
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
@@ -125,9 +130,16 @@ class ClassesRecipe(RecognitionRecipe):
     """Training draws this much of a clip, and scoring averages over such excerpts."""
     within: str | None = None
     """A column such as ``collection``. A clip then gets one of its collection's classes."""
+    class_case: Literal["keep", "ignore"] | None = None
+    """Whether classes that differ only in case, as Cm7 and CM7 do, are kept apart."""
+
+    def scoring_task(self) -> Task:
+        return ClassesTask(self.class_case)
 
     def check(self, corpora: Sequence[Corpus]) -> None:
         super().check(corpora)
+        for corpus in corpora:
+            self.scoring_task().check_references(corpus.rows.get("label", ()))
         if self.within is not None:
             for corpus in corpora:
                 corpus.column(self.within)

@@ -25,7 +25,6 @@ from fairtone.models.recognition.recogniser import (
     padded,
 )
 from fairtone.tasks.base import TEXT, column_or_blank
-from fairtone.tasks.registry import TASKS
 from fairtone.tasks.text import is_tonal
 from fairtone.training.device import Device
 from fairtone.training.methods.remedy import Remedy
@@ -52,7 +51,7 @@ class RecognitionTrainer(Trainer[RecipeT]):
         super().__init__(recipe, data, device)
         self._parts = list(data.train.values())
         rows = pd.concat([part.rows for part in self._parts], keys=range(len(self._parts)))
-        self._task = TASKS[recipe.task]
+        self._task = recipe.scoring_task()
         self._rows = rows[
             column_or_blank(rows, self._task.label_columns[0]).fillna("") != ""
         ].fillna("")
