@@ -26,9 +26,9 @@ from fairtone.io.audio import load_audio
 from fairtone.models.transcription.configs import HarmonicConfig
 from fairtone.models.transcription.out_of_range import out_of_range
 from fairtone.models.transcription.transcriber import read_transcriber
-from fairtone.training.compute import Compute
 from fairtone.training.device import Device
-from fairtone.training.notes.fourier import fft_size, irfft, rfft
+from fairtone.training.notes.acoustics import fft_size, irfft, rfft
+from fairtone.training.settings import Compute
 from markdown_tables import print_markdown
 
 MIN_SPEED_UP = 3

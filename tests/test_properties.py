@@ -19,7 +19,7 @@ from fairtone.models.transcription.configs import GRID, CompactConfig
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, Heads
-from fairtone.models.transcription.networks.harmonic_targets import frame_targets
+from fairtone.models.transcription.networks.harmonic import frame_targets
 from fairtone.models.transcription.transcriber import Transcriber
 
 

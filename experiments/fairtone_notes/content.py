@@ -28,11 +28,9 @@ from fairtone.models.transcription.content import (
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.training.notes.acoustics import degrade
-from fairtone.training.notes.evaluation import evenly
-from fairtone.training.notes.generated import sung_examples, synthetic_examples
-from fairtone.training.notes.resampling import render_segment
-from fairtone.training.notes.warping import warp
-from fairtone.training.scoring import audio_of
+from fairtone.training.notes.clip_sets import sung_examples, synthetic_examples
+from fairtone.training.notes.warping import render_segment, warp
+from fairtone.training.scoring import audio_of, evenly
 
 SINGING = ("ssvd", "ssvd", "mir1k", "mir1k", "qbsh", "pjs")
 MADE_SINGING = ("synthetic", "sung syllables")

@@ -24,8 +24,7 @@ from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
 from fairtone.models.transcription.decoding import held_while_voiced
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.tasks.note_metrics import note_scores
-from fairtone.training.notes.resampling import render_segment
-from fairtone.training.notes.warping import warp
+from fairtone.training.notes.warping import render_segment, warp
 from fairtone.training.scoring import audio_of
 
 CLIP_S = 8.0

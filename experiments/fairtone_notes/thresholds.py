@@ -26,7 +26,7 @@ from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import Transcriber, load_transcriber
 from fairtone.tasks.note_metrics import note_scores
-from fairtone.training.notes.generated import synthetic_examples
+from fairtone.training.notes.clip_sets import synthetic_examples
 from fairtone.training.notes.validation import harder_copies
 from fairtone.training.scoring import audio_of
 

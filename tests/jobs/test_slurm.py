@@ -17,7 +17,7 @@ from fairtone.io.folders import bundled
 from fairtone.jobs import control, slurm
 from fairtone.jobs.slurm_array import _parameters
 from fairtone.jobs.status import job_status
-from fairtone.training.compute import Slurm
+from fairtone.training.settings import Slurm
 from job_helpers import ended, is_gone, resume, start, wait_for, wait_for_checkpoints
 
 PATH = f"{os.environ.get('PATH', '')}:/usr/sbin:/sbin"

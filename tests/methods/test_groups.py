@@ -6,7 +6,7 @@ import torch
 import planted
 from fairtone import InputError
 from fairtone.models.heads import NO_GROUP
-from fairtone.training.methods.attributes import fit_attributes, fit_groups
+from fairtone.training.methods import Groups, fit_attributes
 from fairtone.training.notes.batches import NO_CLIP
 
 ROWS = pd.DataFrame(
@@ -35,8 +35,14 @@ def test_attributes_are_read_from_other_clips_as_the_train_clips_define_them():
     assert np.isnan(speaker.read(others)).all()
 
 
+def test_a_held_out_clip_falls_in_the_bin_whose_name_covers_it():
+    [age] = fit_attributes(pd.DataFrame({"age": ["11", "12", "27", "28"]}), ["age:2"])
+    assert age.classes == ["age under 20", "age 20 and over"]
+    np.testing.assert_equal(age.read(pd.DataFrame({"age": ["19.5", "21", "99"]})), [0, 1, 1])
+
+
 def test_groups_cross_the_attributes_and_cut_numbers_into_bins():
-    groups = fit_groups(ROWS, ["gender", "age"])
+    groups = Groups(ROWS, ["gender", "age"])
     found = groups.read(ROWS)
     assert list(found != NO_GROUP) == [False, True, False, False] + [True, True, False, False] * 2
     assert groups.cells[found[1]]["gender"] == "male"
@@ -54,7 +60,7 @@ def test_groups_cross_the_attributes_and_cut_numbers_into_bins():
 )
 def test_an_attribute_that_cannot_work_is_explained(by, message):
     with pytest.raises(InputError, match=message):
-        fit_groups(ROWS, by)
+        Groups(ROWS, by)
 
 
 def test_balanced_sampling_draws_the_groups_equally_and_keeps_the_unknown(manifest):

@@ -6,8 +6,7 @@ import torch
 from fairtone.corpus.cache import Example
 from fairtone.io.notes import Notes
 from fairtone.training.notes.acoustics import degrade, drop_fundamental, noise, roughen
-from fairtone.training.notes.resampling import render_segment, resampled_segment
-from fairtone.training.notes.warping import warp
+from fairtone.training.notes.warping import render_segment, resampled_segment, warp
 from signals import RATE_HZ, melody
 
 TIME_S = np.arange(RATE_HZ) / RATE_HZ

@@ -13,7 +13,7 @@ from fairtone.io.runs import create_run
 from fairtone.models.folders import model_folders
 from fairtone.studies.catalogue import studies
 from fairtone.training import loop
-from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
+from fairtone.training.loop import read_checkpoint, write_checkpoint
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recipe import Recipe
 from fairtone.training.running import cache_corpora, train_run

@@ -16,9 +16,8 @@ from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
 from fairtone.io.audio import encode_audio
 from fairtone.io.notes import Notes
 from fairtone.training.device import Device
-from fairtone.training.notes.acoustics import morph_timbre
-from fairtone.training.notes.closing import closing_curve
-from fairtone.training.notes.generated import synthetic_examples
+from fairtone.training.notes.acoustics import closing_curve, morph_timbre
+from fairtone.training.notes.clip_sets import synthetic_examples
 from fairtone.training.notes.task import NotesTrainer
 from fairtone.training.running import cache_corpora
 from fairtone.training.trainer import Splits

@@ -18,7 +18,7 @@ from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.training import loop
-from fairtone.training.checkpoints import write_checkpoint
+from fairtone.training.loop import write_checkpoint
 from fairtone.training.running import train_run
 from tiny_networks import tiny_network
 
@@ -74,8 +74,8 @@ def test_own_labels_rates_and_methods_survive_a_resume(manifest, monkeypatch, na
     def write_and_stop(path, state):
         write_checkpoint(path, state)
         if state["history"]["step"] == 4:
-            assert set(state["memory"]["own_notes"]) == {0, 1, 2}
-            assert state["memory"]["plateaus"] == 1
+            assert set(state["extra_state"]["pseudo_labels"]) == {0, 1, 2}
+            assert state["extra_state"]["plateaus"] == 1
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -100,7 +100,9 @@ def test_a_labelling_model_gives_the_notes_in_place_of_the_one_that_is_trained(m
     labelling = {"self_label_from_step": 1}
 
     def labels(init, **values):
-        return planted.task(unlabelled, labelling, init=init, **values).extra_state["own_notes"]
+        return planted.task(unlabelled, labelling, init=init, **values).extra_state[
+            "pseudo_labels"
+        ]
 
     given = labels("compact-mel-ssvd", labelling_model="fairtone-notes-solo")
     torch.testing.assert_close(given, labels("fairtone-notes-solo"))

@@ -8,7 +8,7 @@ from fairtone.io.audio import Audio, encode_audio
 from fairtone.models.folders import SOLO_MODEL
 from fairtone.models.transcription.content import WINDOW_FRAMES, Content, content_of
 from fairtone.models.transcription.transcriber import load_transcriber
-from fairtone.training.notes.evaluation import evenly
+from fairtone.training.scoring import evenly
 from signals import RATE_HZ, TUNE, melody
 
 ONE, SPEECH, SEVERAL, NONE = Content

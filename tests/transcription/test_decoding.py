@@ -11,7 +11,7 @@ from fairtone.models.transcription.decoding import (
     held_while_voiced,
     onset_peaks,
 )
-from fairtone.models.transcription.networks.harmonic_targets import frame_targets
+from fairtone.models.transcription.networks.harmonic import frame_targets
 from fairtone.pitch import PitchTrack
 
 

@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from itertools import chain
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -14,11 +13,14 @@ from torch import Tensor, nn
 from fairtone.errors import InputError
 from fairtone.frontends.blocks import Blocks, Transform
 from fairtone.frontends.compression import Log, Pcen
-from fairtone.frontends.kept_form import KeptForm
 from fairtone.frontends.options import Options
 from fairtone.grid import FrameGrid
 
 HOP_S = 0.010
+# A training step moves a filter by a few Hz at most, and a slice is hundreds of Hz wide.
+_TRAINING_CALLS_PER_SLICING = 8
+
+Value = TypeVar("Value")
 
 
 class Frontend(nn.Module, ABC):
@@ -39,7 +41,8 @@ class Frontend(nn.Module, ABC):
         self._half_window_samples = round(self._window_s * rate_hz / 2)
         self.bands = bands
         self._is_reference = options.reference
-        self._kept_form = KeptForm()
+        self._cache: tuple[object, Any] | None = None
+        self._training_calls = 0
         self.compression: nn.Module = Log()
         if (options.compression or default_compression) == "pcen":
             # Matched banks must share one compression, so none of them learns its own.
@@ -86,10 +89,14 @@ class Frontend(nn.Module, ABC):
         has_gradients = any(values.requires_grad for values in (audio, *self.parameters()))
         is_recorded = has_gradients and torch.is_grad_enabled()
         with _without_autocast(audio.device), torch.set_grad_enabled(is_recorded):
-            form: Callable = self._plain_form if self._is_reference else self._fast_form
+            form = self._plain_form if self._is_reference else self._fast_form
             if self._learnable and audio.is_cpu and not is_recorded:
-                form = partial(self._kept_form, self, form)
-            blocks, transform = form(audio.dtype)
+                # On a CPU, building the filters takes longer than filtering a few seconds. Values
+                # are compared, since an edit through ``.data`` leaves a tensor's version as it is.
+                values = [tensor.tolist() for tensor in chain(self.parameters(), self.buffers())]
+                blocks, transform = self._cached((audio.dtype, values), lambda: form(audio.dtype))
+            else:
+                blocks, transform = form(audio.dtype)
             return blocks.run(transform, audio, self.grid)
 
     def forward(self, audio: Tensor) -> Tensor:
@@ -99,6 +106,41 @@ class Frontend(nn.Module, ABC):
 
     def extra_repr(self) -> str:
         return f"bands={self.bands}, sample_rate_hz={self.grid.sample_rate_hz}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Let copies and pickles start with an empty cache, because a form holds closures."""
+        return super().__getstate__() | {"_cache": None}
+
+    def _load_from_state_dict(self, *arguments: Any, **options: Any) -> None:
+        self._cache = None
+        super()._load_from_state_dict(*arguments, **options)
+
+    def _cached(self, key: object, compute: Callable[[], Value]) -> Value:
+        cache = self._cache
+        if cache is None or cache[0] != key:
+            cache = self._cache = key, compute()
+        return cache[1]
+
+    def _cached_slices(self, compute: Callable[[], Value]) -> Value:
+        """Keep a GPU's slices of the spectrum until the filters change, or for a few steps.
+
+        They are computed on the host from the parameters, and reading those makes a GPU finish
+        all its queued work.
+        """
+        parameters = list(self.parameters())
+        if parameters[0].is_cpu:
+            return compute()
+        version: object
+        if torch.is_grad_enabled() and any(p.requires_grad for p in parameters):
+            self._training_calls += 1
+            version = self._training_calls // _TRAINING_CALLS_PER_SLICING
+        else:
+            version = (
+                self._training_calls,
+                [p._version for p in parameters if not p.is_inference()],
+            )
+        key = parameters[0].device, torch.is_inference_mode_enabled(), version
+        return self._cached(key, compute)
 
     def _register_constant(self, name: str, values: np.ndarray) -> None:
         """Register a constant buffer that follows ``.to(device)`` and is not in ``state_dict``."""

@@ -16,8 +16,7 @@ from torch import Tensor
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend, device_of
-from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
-from fairtone.frontends.decimation import Decimator
+from fairtone.frontends.blocks import Blocks, Decimator, Transform, fast_size, spectrum_between
 from fairtone.frontends.options import MAX_BANDS, Options, check_number
 from fairtone.frontends.scales import hann_power
 

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend
-from fairtone.frontends.blocks import Blocks, Transform
-from fairtone.frontends.decimation import Decimator
+from fairtone.frontends.blocks import Blocks, Decimator, Transform
 from fairtone.frontends.options import Options
 from fairtone.frontends.scales import MEL, FrequencyScale
 from fairtone.frontends.triangular import TriangularBank

@@ -8,15 +8,19 @@ same squared modulus. Pooling then runs at that low rate.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fairtone.frontends.blocks import Blocks, Transform, spectrum_between
-from fairtone.frontends.slices import BLOCK_HOPS, Slices
+from fairtone.frontends.blocks import Blocks, Transform, fast_size, spectrum_between
 from fairtone.grid import FrameGrid
 
+BLOCK_HOPS = 96
+# A pooling window needs a few samples in each hop.
+_MIN_SAMPLES_PER_HOP = 4
 # The pooling window's standard deviation over its half length, as LEAF starts it.
 POOL_WIDTH = 0.4
 
@@ -29,6 +33,52 @@ _GROUP_BINS = 4096
 
 # This maps filter indices, (filters,), and FFT bins, (filters, bins), to the real gains there.
 Gains = Callable[[Tensor, Tensor], Tensor]
+
+
+class SlicesAtRate(NamedTuple):
+    samples_per_hop: int
+    is_real: bool
+    filters: Tensor
+    bins: Tensor
+    first_bins: list[int]
+
+
+class Slices(NamedTuple):
+    by_rate: list[SlicesAtRate]
+    restore: Tensor
+    """The order that takes the filters from `by_rate` back to their own."""
+    fade_hz: Tensor | None = None
+    """For SincNet: the width over which each slice fades out at its ends."""
+
+
+def slice_rates(span_hz: np.ndarray, grid: FrameGrid) -> np.ndarray:
+    """Return how many samples a hop each slice needs, rounded up to where FFTs are quick."""
+    # Parameters that training has turned to NaN give NaN features, as in any other module.
+    wanted = np.fmax(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
+    return np.array([min(fast_size(samples), grid.hop_samples) for samples in wanted])
+
+
+def slices_around(
+    center_hz: np.ndarray,
+    span_hz: np.ndarray,
+    grid: FrameGrid,
+    device: torch.device,
+    is_real: np.ndarray | bool = False,
+) -> Slices:
+    """A slice that ``is_real`` is centred on 0 Hz or Nyquist, so only half of it is read."""
+    center_bins = np.round(np.nan_to_num(center_hz) * grid.hop_s * BLOCK_HOPS).astype(int)
+    rates, by_rate = slice_rates(span_hz, grid), []
+    kinds = 2 * rates + is_real
+    for kind in np.unique(kinds).tolist():
+        (rate, real), filters = divmod(kind, 2), np.flatnonzero(kinds == kind)
+        size = rate * BLOCK_HOPS
+        first_bins = center_bins[filters] - size // 2
+        if real:
+            first_bins, size = first_bins.clip(min=0), size // 2 + 1
+        index = torch.as_tensor(filters, device=device)
+        bins = torch.as_tensor(first_bins[:, None] + np.arange(size), device=device)
+        by_rate.append(SlicesAtRate(rate, bool(real), index, bins, first_bins.tolist()))
+    return Slices(by_rate, torch.as_tensor(kinds.argsort(kind="stable").argsort(), device=device))
 
 
 def pool_windows(widths: Tensor, half_samples: int, time: Tensor, step: float = 1.0) -> Tensor:

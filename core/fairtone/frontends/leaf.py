@@ -8,17 +8,19 @@ from torch import Tensor, nn
 
 from fairtone.frontends.base import Frontend, to_numpy
 from fairtone.frontends.blocks import Blocks, Transform
-from fairtone.frontends.clamping import clamp_learnable
+from fairtone.frontends.compression import clamp_learnable
 from fairtone.frontends.envelopes import (
+    BLOCK_HOPS,
     POOL_WIDTH,
+    Slices,
     arange_like,
     direct_form,
     gaussian,
     sliced_form,
+    slices_around,
 )
 from fairtone.frontends.options import MATCHED_FMIN_HZ, MATCHED_NYQUIST_SHARE, Options
 from fairtone.frontends.scales import MEL
-from fairtone.frontends.slices import BLOCK_HOPS, KeptSlices, Slices, slices_around
 
 # A Gaussian of sigma = w × this, in samples, is 1 / w cycles a sample wide at half its height.
 _SIGMA_PER_WIDTH = math.sqrt(2 * math.log(2)) / math.pi
@@ -47,7 +49,6 @@ class Leaf(Frontend):
         self.center_rad = nn.Parameter(torch.tensor(center_rad, dtype=torch.float32))
         self.sigma_samples = nn.Parameter(torch.tensor(sigma, dtype=torch.float32))
         self.pool_width = nn.Parameter(torch.full((bands,), POOL_WIDTH))
-        self._kept_slices = KeptSlices(self)
 
     @property
     def center_hz(self) -> np.ndarray:
@@ -89,15 +90,16 @@ class Leaf(Frontend):
             offset_rad = bins.to(dtype) * bin_rad - center[filters, None]
             return math.sqrt(2) * gaussian(offset_rad * sigma[filters, None])
 
-        def slices() -> Slices:
+        def compute_slices() -> Slices:
             # A slice must hold its filter, and keep the aliases of its square out of the pooling.
             filter_hz = self._to_hz(1 / sigma)
             pool_hz = self._to_hz(1 / (widths * self._half_window_samples))
             span_hz = _SLICE_SIGMAS * np.hypot(2 * filter_hz, pool_hz)
             return slices_around(self._to_hz(center), span_hz, self.grid, center.device)
 
-        half, kept = self._half_window_samples, self._kept_slices(self, slices)
-        return sliced_form(gains, kept, widths, half, self.reach_samples, self.grid)
+        half = self._half_window_samples
+        slices = self._cached_slices(compute_slices)
+        return sliced_form(gains, slices, widths, half, self.reach_samples, self.grid)
 
     def _plain_form(self, dtype: torch.dtype) -> tuple[Blocks, Transform]:
         _, sigma, widths = self._clamped(dtype)

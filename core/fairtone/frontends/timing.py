@@ -24,7 +24,7 @@ def best_times_s(jobs: Mapping[str, Job], device: torch.device) -> dict[str, flo
             end_s = min(sum(times_s[name]) + TURN_S, rounds * ROUND_SHARE_S)
             while sum(times_s[name]) < end_s:
                 times_s[name].append(time_s(job, device))
-    return {name: min(found_s) for name, found_s in times_s.items()}
+    return {name: min(turns_s) for name, turns_s in times_s.items()}
 
 
 def time_s(job: Job, device: torch.device) -> float:

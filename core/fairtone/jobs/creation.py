@@ -12,9 +12,9 @@ from fairtone.errors import InputError
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.job import Job
 from fairtone.jobs.registration import register_job
-from fairtone.training.compute import Compute
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
 from fairtone.training.recipe import Recipe
+from fairtone.training.settings import Compute
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")
 _RECIPE_HINTS = {

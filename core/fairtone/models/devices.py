@@ -15,7 +15,7 @@ DEVICE_VARIABLE = "FAIRTONE_DEVICE"
 
 
 def available_devices() -> dict[str, str]:
-    """Return a description of each kind of device here, the fastest first."""
+    """Return a description of each kind of device here."""
     import torch
 
     devices = {}
@@ -26,14 +26,17 @@ def available_devices() -> dict[str, str]:
     return devices | {"cpu": "CPU"}
 
 
-def scoring_device() -> str:
-    """Return the device that was asked for, or else a CUDA GPU if there is one."""
-    devices, asked = available_devices(), os.environ.get(DEVICE_VARIABLE) or "auto"
+def scoring_device(asked: str = "auto") -> str:
+    """Return the device that a recipe or the user asked for, or else a CUDA GPU, or the CPU."""
+    devices, setting = available_devices(), "compute.device"
+    if asked == "auto":
+        asked = os.environ.get(DEVICE_VARIABLE) or "auto"
+        setting = f"--device, or {DEVICE_VARIABLE},"
     if asked == "auto":
         return "cuda" if "cuda" in devices else "cpu"
     if asked not in devices:
         raise InputError(
-            f"This machine has no '{asked}' device. Give --device, or {DEVICE_VARIABLE}, one of "
+            f"This machine has no '{asked}' device. Set {setting} to one of "
             f"auto, {', '.join(devices)}."
         )
     return asked

@@ -24,18 +24,16 @@ class TrainingRecord:
 
 def write_training_record(
     model_folder: Path, recordings: Iterable[Path], inherited: TrainingRecord | None = None
-) -> None:
+) -> TrainingRecord:
     """``inherited`` is the record of the model that training started from."""
     sizes = {file_digest(path): path.stat().st_size for path in recordings}
-    earlier = inherited.sizes if inherited else {}
-    write_record(
-        model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION, {"bytes_by_sha256": earlier | sizes}
-    )
+    if inherited:
+        sizes = inherited.sizes | sizes
+    write_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION, {"bytes_by_sha256": sizes})
+    return TrainingRecord(sizes)
 
 
 def read_training_record(model_folder: Path) -> TrainingRecord | None:
-    if not (model_folder / TRAINING_RECORD_FILE).exists():
+    if not (path := model_folder / TRAINING_RECORD_FILE).exists():
         return None
-    return TrainingRecord(
-        read_record(model_folder / TRAINING_RECORD_FILE, FORMAT_VERSION)["bytes_by_sha256"]
-    )
+    return TrainingRecord(read_record(path, FORMAT_VERSION)["bytes_by_sha256"])

@@ -18,8 +18,8 @@ from torch import Tensor, nn
 
 from fairtone.errors import InputError
 from fairtone.mitigation.optimizers import OneProcess
-from fairtone.models.devices import available_devices
-from fairtone.training.compute import Compute
+from fairtone.models.devices import available_devices, scoring_device
+from fairtone.training.settings import Compute
 
 # Between the runs of a sweep, the others wait while the first process scores. That can take hours,
 # and the launcher ends them all if one dies.
@@ -31,15 +31,7 @@ class DivergedError(InputError):
 
 
 def chosen_device(compute: Compute) -> str:
-    devices = available_devices()
-    if compute.device == "auto":
-        return next(iter(devices))
-    if compute.device not in devices:
-        raise InputError(
-            f"This machine has no '{compute.device}' device. "
-            f"Set compute.device to 'auto' or '{next(iter(devices))}'."
-        )
-    return compute.device
+    return scoring_device(compute.device)
 
 
 class Device(OneProcess):

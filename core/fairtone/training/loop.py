@@ -1,23 +1,88 @@
 """The training loop of every task. It can stop at any time, and resume from a checkpoint."""
 
+import json
 import math
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import pandas as pd
+import safetensors
+import safetensors.torch
 import torch
+from torch import Tensor, nn
 
+from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.io.files import write_file
 from fairtone.io.runs import CHECKPOINT_FILE, Run
-from fairtone.training.checkpoints import read_checkpoint, write_checkpoint
-from fairtone.training.history import History
 from fairtone.training.trainer import Trainer, example_rng
+from fairtone.upgrade_training import checkpoint_state
 
 _CURVE_POINTS = 200
 _REPORT_EVERY_S = 1.0
 _PREFETCHED_BATCHES = 3
+FORMAT_VERSION = 2
+_OUTLINE = "outline"
+
+
+@dataclass
+class History:
+    """What a run has done so far: its curves, its speed and its best model."""
+
+    step: int = 0
+    points: list[tuple[int, str, str, float]] = field(default_factory=list)
+    """Rows of step, split, name and value. A train value is the mean loss since the last row."""
+    pending: dict[str, list[float]] = field(default_factory=dict)
+    audio_s: float = 0
+    training_s: float = 0
+    waiting_s: float = 0
+    """The part of ``training_s`` that was spent waiting for a batch."""
+    best_step: int | None = None
+    best_score: float = -math.inf
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        return pd.DataFrame(self.points, columns=["step", "split", "name", "value"])
+
+    @property
+    def speed(self) -> dict[str, Any]:
+        if not self.training_s:
+            return {}
+        return {
+            "training_s": round(self.training_s, 2),
+            "audio_s_per_s": round(self.audio_s / self.training_s, 2),
+            "waiting_share": round(self.waiting_s / self.training_s, 4),
+        }
+
+    def add_losses(self, losses: dict[str, float], *, ends_point: bool) -> None:
+        for name, loss in losses.items():
+            self.pending.setdefault(name, []).append(loss)
+        if ends_point:
+            self.add("train", {name: sum(v) / len(v) for name, v in self.pending.items()})
+            self.pending = {}
+
+    def add(self, split: str, values: dict[str, float]) -> None:
+        self.points += [(self.step, split, name, float(value)) for name, value in values.items()]
+
+    def latest(self) -> str:
+        """Describe the points of this step in a line for the log."""
+        return ", ".join(
+            f"{split} {name} {value:.3f}"
+            for step, split, name, value in self.points
+            if step == self.step
+        )
+
+    def keep_if_best(self, score: float, model: nn.Module) -> None:
+        if score > self.best_score:
+            self.best_step, self.best_score = self.step, float(score)
+            weights = model.state_dict().items()
+            self.best_weights = {name: value.to("cpu", copy=True) for name, value in weights}
 
 
 class Loop:
@@ -63,9 +128,8 @@ class Loop:
         totals = device.total(torch.stack([loss.float() for loss in losses.values()])).tolist()
 
         history.step = step
-        is_point = (
-            step == validation_step or step % math.ceil(trainer.step_count / _CURVE_POINTS) == 0
-        )
+        steps_per_point = math.ceil(trainer.step_count / _CURVE_POINTS)
+        is_point = step == validation_step or step % steps_per_point == 0
         history.add_losses(dict(zip(losses, totals, strict=True)), ends_point=is_point)
         history.audio_s += audio_s
         history.training_s += time.perf_counter() - started_s
@@ -103,7 +167,7 @@ class Loop:
             "model": trainer.model.state_dict(),
             "optimizers": {name: part.state_dict() for name, part in trainer.optimizers.items()},
             "schedulers": {name: part.state_dict() for name, part in trainer.schedulers.items()},
-            "memory": trainer.extra_state,
+            "extra_state": trainer.extra_state,
             "history": vars(self.history),
         }
         write_checkpoint(self._checkpoint, state)
@@ -115,7 +179,7 @@ class Loop:
             optimizer.load_state_dict(state["optimizers"][name])
         for name, scheduler in trainer.schedulers.items():
             scheduler.load_state_dict(state["schedulers"][name])
-        trainer.extra_state.update(state["memory"])
+        trainer.extra_state.update(state["extra_state"])
         self.history = History(**state["history"])
         if trainer.device.is_main:
             self.run.log(f"Resumed from the checkpoint of step {self.history.step}.")
@@ -125,13 +189,56 @@ def _prefetched(trainer: Trainer[Any], steps: range) -> Iterator[Any]:
     """Yield these steps' batches, loading the next few in a thread while the device works."""
     batch_indices = trainer.device.batch_indices(trainer.recipe.batch_size)
     with ThreadPoolExecutor(1) as executor:
-        coming = deque(
-            executor.submit(trainer.load_batch, step, batch_indices)
-            for step in steps[:_PREFETCHED_BATCHES]
-        )
+        coming = deque[Future]()
         for step in steps:
-            if step + _PREFETCHED_BATCHES in steps:
-                coming.append(
-                    executor.submit(trainer.load_batch, step + _PREFETCHED_BATCHES, batch_indices)
-                )
+            coming.append(executor.submit(trainer.load_batch, step, batch_indices))
+            if len(coming) > _PREFETCHED_BATCHES:
+                yield coming.popleft().result()
+        while coming:
             yield coming.popleft().result()
+
+
+def write_checkpoint(path: Path, state: dict[str, Any]) -> None:
+    """Write one safetensors file with no pickle, in which an outline in JSON names the tensors."""
+    tensors: dict[str, torch.Tensor] = {}
+
+    def encode(value: Any) -> Any:
+        if isinstance(value, torch.Tensor):
+            name = str(len(tensors))
+            tensors[name] = value.detach().to(
+                "cpu", memory_format=torch.contiguous_format, copy=True
+            )
+            return {"tensor": name}
+        # JSON would turn an optimizer's number keys into text, and its tuples into lists.
+        if isinstance(value, dict):
+            return {"dict": [[key, encode(item)] for key, item in value.items()]}
+        if isinstance(value, tuple):
+            return {"tuple": [encode(item) for item in value]}
+        return [encode(item) for item in value] if isinstance(value, list) else value
+
+    text = json.dumps(encode(state)).encode()
+    tensors[_OUTLINE] = torch.frombuffer(bytearray(text), dtype=torch.uint8)
+    content = safetensors.torch.save(tensors, {"format_version": str(FORMAT_VERSION)})
+    write_file(path, content, is_durable=True)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    def decode(value: Any) -> Any:
+        match value:
+            case {"tensor": name}:
+                return file.get_tensor(name).clone()
+            case {"dict": pairs}:
+                return {key: decode(item) for key, item in pairs}
+            case {"tuple": items}:
+                return tuple(map(decode, items))
+        return list(map(decode, value)) if isinstance(value, list) else value
+
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            version = int(file.metadata()["format_version"])
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} is from a newer Fairtone. Upgrade to resume it.")
+            outline = json.loads(file.get_tensor(_OUTLINE).numpy().tobytes())
+            return checkpoint_state(decode(outline), version)
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged. Remove it, and the run starts again.") from error

@@ -11,9 +11,8 @@ from pydantic import Field, NonNegativeInt, model_validator
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.errors import InputError, suggest
 from fairtone.models.folders import find_model
-from fairtone.training.compute import Compute
-from fairtone.training.methods.settings import MethodSettings
-from fairtone.training.settings import Settings
+from fairtone.training.methods import MethodSettings
+from fairtone.training.settings import Compute, Settings
 
 FORMAT_VERSION = 1
 _DEFAULT_VALIDATIONS = 5
@@ -114,12 +113,12 @@ class Recipe(Settings):
         """Raise InputError if the recipe cannot work with these corpora, one for each entry."""
         used: set[str] = set()
         for entry, corpus in zip(self.corpora, corpora, strict=True):
-            if not (found := set(entry.splits) & set(corpus.splits)):
+            if not (present := set(entry.splits) & set(corpus.splits)):
                 raise InputError(
                     f"{corpus.manifest} has no {' or '.join(entry.splits)} split. "
                     "Make splits with 'fairtone corpus split', or on the Corpora page."
                 )
-            used |= found
+            used |= present
         if self.needs_train_split and "train" not in used:
             raise InputError(f"'{self.name}' has no corpus with a train split. Add one.")
         if "train" not in used and any("train" in entry.splits for entry in self.corpora):

@@ -72,10 +72,11 @@ def cache_corpora(recipe: Recipe, run: Run | None = None) -> list[CachedCorpus]:
     recipe.check(corpora)
     cached, counts = [], Counter[str]()
     for corpus in corpora:
-        found = cached_corpus(corpus, progress)
-        counts[found.name] += 1
-        count = counts[found.name]
-        cached.append(replace(found, name=f"{found.name} {count}") if count > 1 else found)
+        part = cached_corpus(corpus, progress)
+        counts[part.name] += 1
+        if counts[part.name] > 1:
+            part = replace(part, name=f"{part.name} {counts[part.name]}")
+        cached.append(part)
     return cached
 
 
@@ -130,21 +131,22 @@ def _finish(run: Run, trainer: Trainer[Any], corpora: list[CachedCorpus]) -> Non
         start = read_training_record(find_model(recipe.init, recipe.task))
     trained = trainer.data.train.values() if trainer.step_count else ()
     recordings = [clip.audio for part in trained for clip in part.corpus.clips]
-    write_training_record(run.folder, recordings, start)
-    trained_on = read_training_record(run.folder)
+    trained_on = write_training_record(run.folder, recordings, start)
 
     tables, remarks = defaultdict(list), list(trainer.remarks)
     for split in ("valid", "test"):
         for part in _split(recipe, corpora, split).values():
-            if seen := trained_on and trained_on.count(clip.audio for clip in part.corpus.clips):
+            if seen := trained_on.count(clip.audio for clip in part.corpus.clips):
                 remarks.append(
                     f"The model was trained on {seen} of the {split} clips of {part.name}, "
                     "which flatters its scores."
                 )
             for name, table in trainer.evaluate(part).items():
-                # One kind of error is called 'split', as the column that is added here is.
-                own = table.rename(columns={"split": "own split"})
-                placed = _with_attributes(table, part) if name == "results" else own
+                if name == "results":
+                    placed = _with_attributes(table, part)
+                else:
+                    # One kind of error is called 'split', as the column that is added here is.
+                    placed = table.rename(columns={"split": "own split"})
                 tables[name].append(placed.assign(corpus=part.name, split=split))
     for name, parts in tables.items():
         if filled := [part for part in parts if len(part)]:

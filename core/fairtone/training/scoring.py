@@ -1,23 +1,37 @@
-"""Cached clips as the audit's scoring loop takes them."""
+"""Scoring a model in training, on cached clips, with the audit's loop."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from fairtone.auditing.loop import score_clips
 from fairtone.auditing.references import LabelledCorpus
-from fairtone.corpus.cache import Example
+from fairtone.auditing.shifts import shift_scores
+from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.corpus.in_memory import ClipInMemory
 from fairtone.corpus.manifest import Corpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
-from fairtone.tasks.base import StringTask, Task
+from fairtone.models.base import Model
+from fairtone.tasks.base import StringTask, Task, column_or_blank
 from fairtone.tasks.melody import Label, Melody
+from fairtone.training.notes.recipe import CorpusSettings
 
 
 def audio_of(example: Example) -> Audio:
     return Audio(np.array(example.samples), SAMPLE_RATE_HZ)
+
+
+def example_at(parts: Sequence[CachedCorpus], number: int) -> Example:
+    """Return a clip by its row among the rows of all the parts."""
+    for part in parts:
+        if number < len(part.examples):
+            return part.examples[number]
+        number -= len(part.examples)
+    raise IndexError(number)
 
 
 def labelled_examples(
@@ -37,3 +51,31 @@ def labelled_examples(
     durations_s = {clip.name: clip.duration_s() for clip in clips}
     corpus = Corpus(Path(), tuple(clips), rows)
     return LabelledCorpus(corpus, task, references, durations_s=durations_s)
+
+
+def evenly(count: int, limit: int | None) -> np.ndarray:
+    """Return at most ``limit`` of ``count`` places, spread from first to last."""
+    kept = count if limit is None else min(count, limit)
+    return ((np.arange(kept) + 0.5) * count / max(kept, 1)).astype(int)
+
+
+def audit_tables(
+    model: Model, labelled: LabelledCorpus, entry: CorpusSettings
+) -> dict[str, pd.DataFrame]:
+    task, corpus = labelled.task, labelled.corpus
+    scored = score_clips(model, labelled)
+    tables = {"results": scored.scores.assign(audio=list(scored.estimates))}
+    if entry.details:
+        tables |= task.details(scored.references, scored.estimates, model.range_midi)
+    if entry.shift_clips_per_speaker and corpus.splits == ["test"]:
+        metric = task.lead_metric(task.metrics(scored.scores))
+        rows = corpus.rows.loc[scored.scores[metric].dropna().index]
+        # Clips with no speaker count as one speaker's.
+        names = [
+            clips.iloc[place]
+            for _, clips in rows["audio"].groupby(column_or_blank(rows, "speaker"))
+            for place in evenly(len(clips), entry.shift_clips_per_speaker)
+        ]
+        some = replace(labelled, references={name: labelled.references[name] for name in names})
+        tables["shifts"] = shift_scores(model, some, metric)
+    return tables

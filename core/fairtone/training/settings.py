@@ -1,19 +1,48 @@
-"""The base class of a recipe's tables, and the messages for invalid settings."""
+"""The base class of a recipe's tables, its messages for invalid settings, and ``[compute]``."""
 
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from fairtone.errors import InputError, suggest
+
+# These go into a shell script, where a second line would be a command.
+Line = Annotated[str, Field(pattern=r"^[^\r\n]+$")]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+
+class Slurm(Settings):
+    partition: Line | None = None
+    account: Line | None = None
+    time_limit_min: int = Field(240, ge=3)
+    """A run that needs longer is requeued, and resumes from its checkpoint."""
+    cpus: int | None = Field(None, gt=0)
+    """The number of CPUs for each run. The default is one for each process."""
+    memory_gb: int | None = Field(None, gt=0)
+    parallel_runs: int = Field(256, gt=0)
+    options: tuple[Line, ...] = ()
+    """Further sbatch options, as in "qos=high"."""
+
+
+class Compute(Settings):
+    device: Literal["auto", "cuda", "mps", "cpu"] = "auto"
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    processes: int = Field(1, gt=0)
+    """The number of processes that share each batch. Each uses one GPU."""
+    threads: int | None = Field(None, gt=0)
+    checkpoint_every_s: float = Field(60, ge=0)
+    queue: bool = True
+    """Whether to wait until no other job has the device."""
+    launcher: Literal["local", "slurm"] = "local"
+    slurm: Slurm = Slurm()
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -61,8 +90,8 @@ def _explain(problem: Mapping[str, Any], keys: list[str]) -> str:
         return f"'{key}' cannot be {given!r}. {suggest(str(given), choices)}"
     if kind == "value_error":
         return f"In '{key}': {context['error']}" if key else str(context["error"])
-    wanted = problem["msg"].replace("Input", "It").replace("an object", "a table")
-    return f"'{key}' cannot be {json.dumps(given, ensure_ascii=False)}. {wanted}."
+    requirement = problem["msg"].replace("Input", "It").replace("an object", "a table")
+    return f"'{key}' cannot be {json.dumps(given, ensure_ascii=False)}. {requirement}."
 
 
 def _unknown(table: str, name: str, keys: list[str]) -> str:

@@ -9,9 +9,9 @@ from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.splits import leak_warnings
 from fairtone.io.folders import home
 from fairtone.models.devices import available_devices
-from fairtone.training.compute import Compute
 from fairtone.training.disk import disk_need_bytes
 from fairtone.training.plan import PlannedRun
+from fairtone.training.settings import Compute
 from fairtone.wording import counted
 
 # The highest learning rate that gets no warning, and the one to suggest.

@@ -7,16 +7,22 @@ The filters are gain curves, which are applied together in one FFT.
 from functools import lru_cache
 
 import numpy as np
+import scipy.fft
 import torch
+from scipy.special import expit
 from torch import Tensor
 from torch.fft import rfftfreq
 from torch.nn.functional import interpolate
 
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.training.notes.fourier import fft_size, irfft, rfft
+from fairtone.io.notes import Notes
 
 _KNOTS_HZ = np.geomspace(30, SAMPLE_RATE_HZ / 2, 33)
 _ROOM_SAMPLES = SAMPLE_RATE_HZ // 2
+_MIN_NOTE_S = 0.2
+_CLOSED_SHARE = 0.5
+# The mouth opens again for the next note if that comes this soon.
+_JOIN_S = 0.12
 
 
 def degrade(samples: Tensor, rng: np.random.Generator) -> Tensor:
@@ -37,9 +43,7 @@ def degrade(samples: Tensor, rng: np.random.Generator) -> Tensor:
 
 def equalise(samples: Tensor, rng: np.random.Generator) -> Tensor:
     """Apply a random microphone response, and keep the power."""
-    size = fft_size(len(samples))
-    response = _response(_microphone_db(rng), size, samples.device)
-    filtered = irfft(rfft(samples, size) * response, size)[: len(samples)]
+    filtered = _filtered(samples, _microphone_db(rng))[: len(samples)]
     return filtered * (samples.std() / (filtered.std() + 1e-9))
 
 
@@ -68,11 +72,9 @@ def morph_timbre(samples: Tensor, closing: Tensor, rng: np.random.Generator) -> 
         np.log2(_KNOTS_HZ), np.log2([250, 500, 900, 1500, 2300, 3500]), rng.standard_normal(6)
     )
     if rng.random() < 0.5:
-        level_db = level_db / 2 - rng.uniform(10, 30) / (
-            1 + (rng.uniform(350, 800) / _KNOTS_HZ) ** 4
-        )
-    size = fft_size(len(samples))
-    other = irfft(rfft(samples, size) * _response(level_db, size, samples.device), size)
+        cut_db, corner_hz = rng.uniform(10, 30), rng.uniform(350, 800)
+        level_db = level_db / 2 - cut_db / (1 + (corner_hz / _KNOTS_HZ) ** 4)
+    other = _filtered(samples, level_db)
     other = other[: len(samples)] * (samples.std() / (other.std() + 1e-9)).clamp(max=10)
     return samples.lerp(other * rng.uniform(0.4, 1.1), _stretched(closing, len(samples)))
 
@@ -122,6 +124,11 @@ def _bumps(rng: np.random.Generator) -> np.ndarray:
     return np.interp(np.linspace(0, 9, len(_KNOTS_HZ)), np.arange(10), rng.standard_normal(10))
 
 
+def _filtered(samples: Tensor, level_db: np.ndarray) -> Tensor:
+    size = fft_size(len(samples))
+    return irfft(rfft(samples, size) * _response(level_db, size, samples.device), size)
+
+
 def _response(level_db: np.ndarray, size: int, device: torch.device) -> Tensor:
     gains = torch.tensor((10 ** ((level_db - level_db.max()) / 20)).tolist(), device=device)
     below, fraction = _places_among_knots(size, device)
@@ -135,3 +142,37 @@ def _places_among_knots(size: int, device: torch.device) -> tuple[Tensor, Tensor
     below = np.minimum(places.astype(np.int32), len(_KNOTS_HZ) - 2)
     fraction = (places - below).astype(np.float32)
     return torch.tensor(below, device=device), torch.tensor(fraction, device=device)
+
+
+def closing_curve(notes: Notes, time_s: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Imitate diphthongs and final consonants: return the timbre's change, from 0 to 1."""
+    curve = np.zeros(len(time_s))
+    next_onsets_s = np.append(notes.onset_s[1:], np.inf)
+    for onset_s, offset_s, next_s in zip(
+        notes.onset_s, notes.offset_s, next_onsets_s, strict=True
+    ):
+        if offset_s - onset_s > _MIN_NOTE_S and rng.random() < _CLOSED_SHARE:
+            closing_s = onset_s + rng.uniform(0.3, 0.85) * (offset_s - onset_s)
+            opening_s = min(next_s, offset_s + _JOIN_S) - 0.01
+            closed = expit((time_s - closing_s) / rng.uniform(0.008, 0.04))
+            curve += np.maximum(closed - expit((time_s - opening_s) / 0.006), 0)
+    return np.minimum(curve, 1).astype(np.float32)
+
+
+def rfft(samples: Tensor, size: int) -> Tensor:
+    """On a CPU this uses SciPy, which caches its plans and so takes under half the time."""
+    if samples.is_cpu:
+        return torch.from_numpy(scipy.fft.rfft(samples.numpy(), size))
+    return torch.fft.rfft(samples, size)
+
+
+def irfft(spectrum: Tensor, size: int) -> Tensor:
+    if spectrum.is_cpu:
+        return torch.from_numpy(scipy.fft.irfft(spectrum.numpy(), size))
+    return torch.fft.irfft(spectrum, size)
+
+
+def fft_size(sample_count: int) -> int:
+    """Round up to one of four sizes an octave, since a GPU makes a plan for each new size."""
+    unit = 1 << max(0, sample_count.bit_length() - 3)
+    return -(-sample_count // unit) * unit

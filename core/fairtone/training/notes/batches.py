@@ -12,10 +12,12 @@ from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.notes import Notes
 from fairtone.mitigation.augmentation import Augmentation, Change, apply_changes
+from fairtone.models.heads import NO_GROUP
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.pitch import PitchTrack, midi_to_hz
 from fairtone.training.notes.acoustics import (
+    closing_curve,
     degrade,
     drop_fundamental,
     equalise,
@@ -23,14 +25,15 @@ from fairtone.training.notes.acoustics import (
     noise,
     roughen,
 )
-from fairtone.training.notes.backing import Backing, BackingSampler
 from fairtone.training.notes.clip_sets import ClipSet
-from fairtone.training.notes.closing import closing_curve
-from fairtone.training.notes.recipe import NotesRecipe
-from fairtone.training.notes.resampling import Segment, render_segment
-from fairtone.training.notes.warping import Warped, warp
+from fairtone.training.notes.recipe import MAX_SEMITONES, NotesRecipe
+from fairtone.training.notes.warping import Segment, Warped, render_segment, warp
 from fairtone.training.trainer import example_rng
 
+# The voice's level over the backing's: the least, the commonest and the most.
+_VOICE_OVER_BACKING_DB = (-7, 0, 16)
+# A song's own accompaniment is in the singer's key, but the model could learn the pair by heart.
+_OWN_BACKING_SHARE = 0.35
 NO_CLIP = -1
 _TEMPO_RANGE = (0.7, 1.6)
 _TRANSPOSED_SHARE = 0.8
@@ -39,6 +42,48 @@ _UNDEGRADED_SHARE = 0.2
 _ROUGH_SHARE = 0.2
 _NO_FUNDAMENTAL_SHARE = 0.1
 _EQUALISED_BACKING_SHARE = 0.4
+
+
+class Backing(NamedTuple):
+    """A piece of a backing track, and the gain that sets it against a voice of unit level."""
+
+    segment: Segment
+    gain: float
+
+
+class BackingSampler:
+    """Samples the sets of backing tracks in proportion to their shares."""
+
+    def __init__(self, clip_sets: Sequence[ClipSet]) -> None:
+        self._sets = [clip_set for clip_set in clip_sets if clip_set.is_backing]
+        self._shares = np.array([clip_set.sampling.share for clip_set in self._sets])
+        self._by_voice = {
+            voice: (clip_set, row)
+            for clip_set in self._sets
+            for row, voice in enumerate(clip_set.voices)
+        }
+
+    def __call__(
+        self,
+        voice: str | None,
+        start_s: float,
+        sample_count: int,
+        semitones: float,
+        rng: np.random.Generator,
+    ) -> Backing:
+        """Return backing for the excerpt that `warp` cut from this recording of a voice."""
+        if voice and voice in self._by_voice and rng.random() < _OWN_BACKING_SHARE:
+            clip_set, row = self._by_voice[voice]
+        else:
+            clip_set = self._sets[rng.choice(len(self._sets), p=self._shares / self._shares.sum())]
+            row = int(rng.integers(len(clip_set.examples)))
+            semitones = rng.uniform(*clip_set.sampling.transpose_semitones)
+            spare = len(clip_set.examples[row].samples) - sample_count * 2 ** (semitones / 12)
+            start_s = rng.uniform(0, max(spare, 0) / SAMPLE_RATE_HZ)
+        segment = warp(clip_set.examples[row], start_s, sample_count, semitones).segment
+        gain = 10 ** (-rng.triangular(*_VOICE_OVER_BACKING_DB) / 20)
+        level = float(clip_set.levels[row])
+        return Backing(segment._replace(samples=segment.samples / level), float(gain))
 
 
 class TrainingExcerpt(NamedTuple):
@@ -82,10 +127,7 @@ class ExcerptSampler:
         self.places = [
             (clip_set, row) for clip_set in clip_sets for row in range(len(clip_set.examples))
         ]
-        counts = [
-            (clip_set.sampling.share, clip_set.examples.sample_counts) for clip_set in clip_sets
-        ]
-        weights = np.concatenate([share * count / count.sum() for share, count in counts])
+        weights = np.concatenate([clip_set.weights for clip_set in clip_sets])
         self.weights = weights / weights.sum()
         self._backing = BackingSampler(clip_sets)
         self.pseudo_labels: dict[int, Any] = {}
@@ -125,22 +167,25 @@ class ExcerptSampler:
         if clip_set.is_backing:
             ends_s = np.arange(-1, len(example.samples) / SAMPLE_RATE_HZ + 1, GRID.hop_s)
             return Example(example.samples, *_no_singing(ends_s))
-        if (notes := example.notes) is None:
-            own = self.pseudo_labels.get(clip)
-            return example if own is None else replace(example, notes=Notes(*np.asarray(own)))
-        if clip_set.onsets_only:
+        notes = example.notes
+        if notes is None and clip in self.pseudo_labels:
+            notes = Notes(*np.asarray(self.pseudo_labels[clip]))
+        elif notes is not None and clip_set.onsets_only:
             notes = replace(notes, offset_s=np.full(len(notes), np.nan))
         return replace(example, notes=notes)
 
     def semitones(self, clip: int, rng: np.random.Generator) -> float:
         limits = self.places[clip][0].sampling.transpose_semitones
-        semitones = rng.uniform(*limits) * (rng.random() < _TRANSPOSED_SHARE)
+        semitones = rng.uniform(*limits)
+        if rng.random() >= _TRANSPOSED_SHARE:
+            semitones = 0.0
         if self.extra_semitones is not None:
             semitones += rng.choice(self.extra_semitones[clip])
         return semitones
 
     def _excerpt(self, clip: int, rng: np.random.Generator) -> tuple[TrainingExcerpt, Warped]:
-        (clip_set, row), frames = self.places[clip], self.recipe.frames + 2 * self._margin_frames
+        clip_set, row = self.places[clip]
+        frames = self.recipe.frames + 2 * self._margin_frames
         augmentation, hop_samples = self.recipe.augmentation, GRID.hop_samples
         semitones = self.semitones(clip, rng)
         change = self.augmentation.draw(rng) if self.augmentation else None
@@ -222,3 +267,33 @@ def _accompanied(
 
 def _no_singing(time_s: np.ndarray) -> tuple[Notes, PitchTrack]:
     return Notes(*np.zeros((3, 0))), PitchTrack(time_s, np.full(len(time_s), np.nan))
+
+
+def balancing_semitones(sampler: ExcerptSampler, clip_groups: np.ndarray) -> np.ndarray | None:
+    """Return what takes each clip to its own quantile of median pitch in each group.
+
+    With one of them drawn at random, every group sings the mixture of all groups' pitches. A clip
+    that has no group, or no pitch in its labels, is not transposed.
+    """
+    pitch_midi = np.array([_median_midi(sampler.example(n)) for n in range(len(clip_groups))])
+    groups = np.where(np.isnan(pitch_midi), NO_GROUP, clip_groups)
+    quantiles, curves = np.zeros(len(groups)), []
+    for group in sorted(set(groups) - {NO_GROUP}):
+        clips = np.flatnonzero(groups == group)
+        clips = clips[pitch_midi[clips].argsort()]
+        shares = sampler.weights[clips] / sampler.weights[clips].sum()
+        quantiles[clips] = shares.cumsum() - shares / 2
+        curves.append((quantiles[clips], pitch_midi[clips]))
+    if not curves:
+        return None
+    shifts = np.array([np.interp(quantiles, *curve) - pitch_midi for curve in curves]).T
+    shifts[groups == NO_GROUP] = 0
+    return shifts.clip(-MAX_SEMITONES, MAX_SEMITONES)
+
+
+def _median_midi(example: Example) -> float:
+    if example.track is not None and len(example.track.voiced_midi):
+        return float(np.median(example.track.voiced_midi))
+    if example.notes is not None and len(example.notes):
+        return float(np.median(example.notes.pitch_midi))
+    return np.nan

@@ -1,19 +1,29 @@
-"""The clips that a transcriber learns from: real ones, and synthetic singers."""
+"""The clips that a transcriber learns from: real ones, and singing that is synthesised once."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.cache import CachedCorpus, Examples
+from fairtone.corpus.cache import CachedCorpus, Example, Examples, cached_examples
+from fairtone.corpus.synthetic.melody import STYLES, compose
+from fairtone.corpus.synthetic.revoicing import as_low_voice
+from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer, random_tone
+from fairtone.corpus.synthetic.sung_syllables import sing_syllables, spoken_syllable
+from fairtone.corpus.synthetic.voice import sing
 from fairtone.errors import InputError
+from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.training.notes.evaluation import evenly
-from fairtone.training.notes.generated import low_voice_examples, sung_examples, synthetic_examples
 from fairtone.training.notes.recipe import NotesRecipe, SamplingSettings
+from fairtone.training.scoring import evenly
 
 _LOW_VOICE_SEMITONES = (-2, 4)
+_CLIP_S = 8.0
+_TONE_SHARE = 0.12
+_LONGEST_SYLLABLE_S = 2.5
+_NEEDS = "and 'sung_clips' needs one spoken syllable a clip. Remove that setting or the corpus."
+_VOICES = list(VOICE_TYPES.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +38,12 @@ class ClipSet:
     is_backing: bool = False
     voices: tuple[str, ...] = ()
     """Each clip's recording of a voice: its own file, or the one that a backing track is for."""
+
+    @property
+    def weights(self) -> np.ndarray:
+        """The set's share, divided among its clips by their lengths."""
+        counts = self.examples.sample_counts
+        return self.sampling.share * counts / counts.sum()
 
 
 def train_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> list[ClipSet]:
@@ -76,9 +92,8 @@ def valid_sets(recipe: NotesRecipe, parts: Mapping[int, CachedCorpus]) -> dict[s
         labelled = np.flatnonzero([e.notes is not None or e.track is not None for e in examples])
         if len(kept := labelled[evenly(len(labelled), recipe.validation.max_clips)]):
             clip_set = _clip_set(SamplingSettings(), examples, rows, kept)
-            clip_sets[name] = replace(
-                clip_set, levels=np.where(clip_set.levels > 0, clip_set.levels, 1)
-            )
+            clip_set.levels[clip_set.levels == 0] = 1
+            clip_sets[name] = clip_set
     return clip_sets
 
 
@@ -99,3 +114,62 @@ def _clip_set(
     cells = pd.DataFrame(index=kept) if rows is None else rows.iloc[kept]
     levels = np.array([recording_level(example.samples) for example in examples])
     return ClipSet(sampling, examples, cells.reset_index(drop=True), levels)
+
+
+def synthetic_examples(count: int, split: str, leaping_tones: int = 0) -> Examples:
+    """Synthesise a new singer for each clip, taking the voice types in turn."""
+
+    def make() -> Iterator[Example]:
+        rng = np.random.default_rng(list(split.encode()))
+        for number in range(count + leaping_tones):
+            voice, leaps = _VOICES[number % len(_VOICES)], number >= count
+            is_tone = leaps or rng.random() < _TONE_SHARE
+            singer = random_tone(rng) if is_tone else random_singer(voice, rng)
+            style = "vowel" if is_tone else str(rng.choice(list(STYLES)))
+            sung = sing(compose(voice, style, _CLIP_S, rng, leaps=leaps), singer, _CLIP_S, rng)
+            yield Example(sung.audio.samples, sung.notes, sung.track)
+
+    more = f"-{leaping_tones}" if leaping_tones else ""
+    return cached_examples(f"synthetic-{split}-{count}{more}", make)
+
+
+def sung_examples(train: CachedCorpus, count: int) -> Examples:
+    """Sing each clip to the syllables of one speaker, taking the voice types in turn."""
+
+    def make() -> Iterator[Example]:
+        if train.examples.sample_counts.max() > _LONGEST_SYLLABLE_S * SAMPLE_RATE_HZ:
+            raise InputError(
+                f"{train.corpus.manifest} has clips over {_LONGEST_SYLLABLE_S} s, {_NEEDS}"
+            )
+        rng, speakers = np.random.default_rng(0), dict[str, list]()
+        for clip, example in zip(train.rows.to_dict("records"), train.examples, strict=True):
+            if syllable := spoken_syllable(example.samples):
+                speakers.setdefault(clip.get("speaker", ""), []).append(syllable)
+        if not speakers:
+            raise InputError(
+                f"No vowel was found in the train clips of {train.corpus.manifest}, {_NEEDS}"
+            )
+        for number in range(count):
+            spoken = list(speakers.values())[rng.integers(len(speakers))]
+            sung = sing_syllables(spoken, _VOICES[number % len(_VOICES)], _CLIP_S, rng)
+            yield Example(sung.audio.samples, sung.notes, sung.track)
+
+    return cached_examples(f"sung-{train.fingerprint}-{count}", make)
+
+
+def low_voice_examples(train: CachedCorpus) -> Examples:
+    """Convert each clip that has notes to a low voice."""
+
+    def make() -> Iterator[Example]:
+        labelled = [(clip.samples, clip.notes) for clip in train.examples if clip.notes]
+        if not labelled:
+            raise InputError(
+                f"{train.corpus.manifest} has no train clip with notes, which 'low_voice_share' "
+                "needs. Remove that setting."
+            )
+        rng = np.random.default_rng(0)
+        for samples, notes in labelled:
+            audio, moved = as_low_voice(samples, notes, rng)
+            yield Example(audio.samples, moved)
+
+    return cached_examples(f"low-voices-{train.fingerprint}", make)

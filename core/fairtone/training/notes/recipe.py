@@ -1,28 +1,31 @@
 """The recipe of a transcriber."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationError, field_validator, model_validator
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL, find_model
-from fairtone.models.transcription.configs import HarmonicConfig, NetworkConfig
+from fairtone.io.records import read_record
+from fairtone.models.folders import CONFIG_FILE, find_model
+from fairtone.models.transcription.configs import (
+    MODEL_FORMAT_VERSION,
+    HarmonicConfig,
+    NetworkConfig,
+)
 from fairtone.models.transcription.decoding import Thresholds
-from fairtone.training.methods import METHODS
-from fairtone.training.methods.attributes import column_of, joined
-from fairtone.training.methods.settings import OptimizerName
-from fairtone.training.notes.start import inherited_network, read_init_config
+from fairtone.training.methods import METHODS, OptimizerName, column_of, joined
 from fairtone.training.recipe import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
+from fairtone.upgrade_training import recipe_values
 
 MAX_SEMITONES = 24
-_SOLO_WIDTHS = {"timbre_channels": 48, "recurrent_units": 96}
+# These settings may differ from the model's, since they only affect how it is trained.
+_FREE_KEYS = ("dropout", "freeze_cnn")
 
 
 class SamplingSettings(Settings):
@@ -99,15 +102,9 @@ class Validation(Settings):
     max_clips: int | None = Field(None, ge=0)
     """The most clips to score from each corpus."""
     harder_copies: bool = False
-    """Whether to also score a lowered and a degraded copy of each clip, at triple the cost.
-    """
+    """Whether to also score a lowered and a degraded copy of each clip, at 3 times the cost."""
     lead: Literal["COnP", "COnPOff", "COn", "RPA", "loss"] | None = None
     """The score that selects the best model. The default is COnP, or RPA without notes."""
-
-
-def _describes_solo(network: dict[str, Any]) -> bool:
-    has_its_width = any(network.get(key) == width for key, width in _SOLO_WIDTHS.items())
-    return has_its_width and "tracker_channels" not in network
 
 
 class NotesRecipe(Recipe):
@@ -125,28 +122,29 @@ class NotesRecipe(Recipe):
     """The model whose notes self-labelled clips get, in place of the one that is trained."""
 
     @classmethod
-    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
-        # A validator that runs first would leave strict mode refusing lists for tuples.
-        values = cls._with_start(json.loads(json_data))
-        return super().model_validate_json(json.dumps(values), **options)
-
-    @classmethod
-    def _with_start(cls, values: dict[str, Any]) -> dict[str, Any]:
+    def with_inherited(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
         """Fill in the network and thresholds of ``init``. If it is missing, `check` says so."""
-        start, model = None, values.get("init")
+        model = values.get("init")
         network, thresholds = values.get("network", {}), values.get("thresholds", {})
-        if model == DEFAULT_MODEL and isinstance(network, dict) and _describes_solo(network):
-            # This recipe is from an earlier release, when that name meant these weights.
-            values = values | {"init": (model := SOLO_MODEL)}
-        if isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict):
-            with suppress(InputError):
-                start = read_init_config(model)
-        if start is None:
+        if not (
+            isinstance(model, str) and isinstance(network, dict) and isinstance(thresholds, dict)
+        ):
             return values
-        return values | {
-            "network": inherited_network(str(model), start.network, network),
+        try:
+            start = read_init_config(model)
+        except InputError:
+            return values
+        return {
+            **values,
+            "network": _inherited_network(model, start.network, network),
             "thresholds": asdict(start.thresholds) | thresholds,
         }
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        # A validator that runs first would leave strict mode refusing lists for tuples.
+        values = cls.with_inherited(recipe_values(json.loads(json_data)))
+        return super().model_validate_json(json.dumps(values), **options)
 
     @model_validator(mode="after")
     def _fit_augmentation(self) -> Self:
@@ -177,18 +175,16 @@ class NotesRecipe(Recipe):
         if self.labelling_model is not None:
             find_model(self.labelling_model)
         if self.init is not None:
-            inherited_network(
-                self.init, read_init_config(self.init).network, self.network.model_dump()
-            )
+            read_init_config(self.init)
         self._check_train(self.parts(corpora, "train"))
         self._check_valid([part for _, part in self.parts(corpora, "valid")])
 
     def _check_train(self, parts: list[tuple[CorpusSettings, Corpus]]) -> None:
         has_labels = bool(self.synthetic) or any(
             len(part.unlabelled_clips) < len(part.clips)
-            or (self.init and m.self_label_from_step)
-            or m.sung_clips
-            for m, part in parts
+            or (self.init and entry.self_label_from_step)
+            or entry.sung_clips
+            for entry, part in parts
         )
         for entry, part in parts:
             if not (has_labels and self.learns_from(entry, part).any()):
@@ -196,8 +192,9 @@ class NotesRecipe(Recipe):
                     f"{part.manifest} has no train clip with notes or f0. "
                     "Add labels, or have a model write them with 'fairtone corpus label'."
                 )
-        voices = [entry for entry, _ in parts] + ([self.synthetic] if self.synthetic else [])
-        if any(v.backing_chance for v in voices) and not any(e.is_backing for e, _ in parts):
+        entries = [entry for entry, _ in parts]
+        is_mixed = any(voices and voices.backing_chance for voices in (*entries, self.synthetic))
+        if is_mixed and not any(entry.is_backing for entry in entries):
             raise InputError(
                 "'backing_chance' needs backing tracks. Add a corpus of them that has a train "
                 "split, with is_backing = true."
@@ -209,12 +206,10 @@ class NotesRecipe(Recipe):
         if not (self.keep == "best" or self.needs_valid_loss):
             return
         lead = self.validation.lead if self.keep == "best" else None
-        labels = {"RPA": ["f0"], None: ["notes", "f0"], "loss": ["notes", "f0"]}.get(
-            lead, ["notes"]
-        )
-        has_labels = any(
-            getattr(c, label) for part in parts for c in part.clips for label in labels
-        )
+        labels = ["notes", "f0"]
+        if lead not in (None, "loss"):
+            labels = ["f0"] if lead == "RPA" else ["notes"]
+        has_labels = any(any(part.rows.get(label, ())) for part in parts for label in labels)
         has_synthetic = self.synthetic is not None and self.synthetic.valid_clips > 0
         if self.validation.max_clips == 0 or not (has_labels or has_synthetic):
             raise InputError(
@@ -223,3 +218,35 @@ class NotesRecipe(Recipe):
                 "'validation.max_clips' above 0, or set keep to 'last' and 'optimizer.schedule' "
                 "to 'one_cycle'."
             )
+
+
+@dataclass(frozen=True)
+class InitConfig:
+    network: NetworkConfig
+    thresholds: Thresholds
+
+
+_INIT_CONFIG = TypeAdapter(InitConfig)
+
+
+def read_init_config(model: str) -> InitConfig:
+    """Read a model's config without its weights, and without torch."""
+    path = find_model(model) / CONFIG_FILE
+    try:
+        return _INIT_CONFIG.validate_python(read_record(path, MODEL_FORMAT_VERSION))
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
+
+
+def _inherited_network(model: str, start: NetworkConfig, asked: dict[str, object]) -> dict:
+    """Return the model's network settings, updated with ``asked`` if its weights allow that."""
+    stored = start.model_dump(mode="json")
+    for key, value in asked.items():
+        is_free = key in _FREE_KEYS or (key == "tracker_channels" and not stored.get(key))
+        if not is_free and stored.get(key, value) != value:
+            raise InputError(
+                f"'network.{key}' is {value!r}, but the model '{model}' that the run starts from "
+                f"has {stored[key]!r}. Remove that setting, as --set 'network={{}}' does, or "
+                "start from another model."
+            )
+    return stored | asked

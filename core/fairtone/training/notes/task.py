@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.errors import InputError
 from fairtone.mitigation.erm import mean_losses
+from fairtone.mitigation.optimizers import make_optimizer
 from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, decode, held_while_voiced
@@ -25,21 +26,20 @@ from fairtone.models.transcription.transcriber import (
 )
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.device import Device
-from fairtone.training.methods import PITCH_BALANCING
-from fairtone.training.methods.attributes import joined
-from fairtone.training.methods.probe import probe
-from fairtone.training.methods.remedy import Remedy, own_optimizers
-from fairtone.training.methods.settings import MethodSettings
-from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, render
+from fairtone.training.methods import PITCH_BALANCING, MethodSettings, joined
+from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, balancing_semitones, render
 from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
-from fairtone.training.notes.evaluation import audit_tables
-from fairtone.training.notes.optimization import Schedule
-from fairtone.training.notes.pitch_balancing import balancing_semitones
+from fairtone.training.notes.probe import probe
 from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
-from fairtone.training.scoring import audio_of, labelled_examples
-from fairtone.training.trainer import Splits, Trainer
+from fairtone.training.scoring import audio_of, audit_tables, labelled_examples
+from fairtone.training.trainer import Remedy, Splits, Trainer
 from fairtone.wording import counted
+
+_RISING_SHARE = 0.08
+_FIRST_RATE_SHARE = 0.04
+_PLATEAU_IMPROVEMENT = 0.0025
+_PLATEAU_FACTORS = {"encoder": 0.9, "head": 0.8}
 
 
 class NotesTrainer(Trainer[NotesRecipe]):
@@ -47,10 +47,8 @@ class NotesTrainer(Trainer[NotesRecipe]):
 
     def __init__(self, recipe: NotesRecipe, data: Splits, device: Device) -> None:
         super().__init__(recipe, data, device)
-        clip_sets, self._valid_sets = (
-            train_sets(recipe, data.train),
-            valid_sets(recipe, data.valid),
-        )
+        clip_sets = train_sets(recipe, data.train)
+        self._valid_sets = valid_sets(recipe, data.valid)
         if recipe.init is None:
             network = build_network(recipe.network)
         else:
@@ -72,13 +70,13 @@ class NotesTrainer(Trainer[NotesRecipe]):
         self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
         self.step_count = recipe.step_count(self._batches_in(clip_sets))
         self._schedule = Schedule(recipe, network, self.step_count, self.extra_state)
-        self.optimizers |= self._schedule.optimizers | own_optimizers(self.method)
-        self.extra_state["own_notes"] = {}
+        self.optimizers |= self._schedule.optimizers
+        self.extra_state["pseudo_labels"] = {}
         if recipe.init is not None:
             self._self_label(1)
 
     def load_batch(self, step: int, batch_indices: range) -> NotesBatch:
-        self.sampler.pseudo_labels = self.extra_state["own_notes"]
+        self.sampler.pseudo_labels = self.extra_state["pseudo_labels"]
         return self.sampler(step, batch_indices)
 
     def step(self, batch: NotesBatch, step: int) -> dict[str, Tensor]:
@@ -125,7 +123,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
 
     def evaluate(self, clips: CachedCorpus) -> dict[str, pd.DataFrame]:
         recipe, manifest = self.recipe, clips.corpus.manifest
-        material = next(
+        entry = next(
             entry
             for entry, path in zip(recipe.corpora, recipe.manifests, strict=True)
             if path.resolve() in (manifest.resolve(), manifest.parent.resolve())
@@ -133,7 +131,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
         )
         rows = self.remedy.with_head_choices(clips.rows)
         labelled = labelled_examples(NotesTask(), rows, clips.examples)
-        return audit_tables(self._model, labelled, material)
+        return audit_tables(self._model, labelled, entry)
 
     def measure(self) -> dict[str, Any]:
         if not (by := self.recipe.method.by):
@@ -146,10 +144,8 @@ class NotesTrainer(Trainer[NotesRecipe]):
         self._transcriber.save(folder)
 
     def _encode(self, batch: NotesBatch) -> Encoded:
-        rows, hops = (
-            [render(row) for row in batch.excerpts],
-            [r.hop_samples for r in batch.excerpts],
-        )
+        rows = [render(excerpt) for excerpt in batch.excerpts]
+        hops = [excerpt.hop_samples for excerpt in batch.excerpts]
         with self.device.autocast():
             encoded = self.network.encode_excerpts(rows, hops)
         return encoded._replace(features=encoded.features.float())
@@ -163,8 +159,9 @@ class NotesTrainer(Trainer[NotesRecipe]):
         recipe, count = self.recipe, 0
         plain = recipe.model_copy(update={"method": MethodSettings()})
         for number, part in self.data.train.items():
-            own, others = (r.learns_from(r.corpora[number], part.corpus) for r in (recipe, plain))
-            count += int(own.sum() - others.sum())
+            entry = recipe.corpora[number]
+            count += int(recipe.learns_from(entry, part.corpus).sum())
+            count -= int(plain.learns_from(entry, part.corpus).sum())
         remark = (
             f"The adversarial methods also trained on {counted(count, 'clip')} with no labels, "
             "which other methods skip. To give all the same data, set "
@@ -173,24 +170,20 @@ class NotesTrainer(Trainer[NotesRecipe]):
         return [remark] if count else []
 
     def _batches_in(self, clip_sets: list[ClipSet]) -> float:
-        frames = (
-            sum(clip_set.examples.sample_counts.sum() for clip_set in clip_sets) / GRID.hop_samples
-        )
-        return frames / self.recipe.frames / self.recipe.batch_size
+        samples = sum(clip_set.examples.sample_counts.sum() for clip_set in clip_sets)
+        return samples / GRID.hop_samples / self.recipe.frames / self.recipe.batch_size
 
     @torch.no_grad()
     def _valid_loss(self) -> float:
         """Return the note loss on the same plain excerpts each time, one epoch of them."""
         clip_sets = list(self._valid_sets.values())
         plain = Augmentation(acoustics=False, tempo=False)
-        sampler = ExcerptSampler(
-            clip_sets, self.recipe.model_copy(update={"augmentation": plain}), self.network
-        )
+        recipe = self.recipe.model_copy(update={"augmentation": plain})
+        sampler = ExcerptSampler(clip_sets, recipe, self.network)
+        batch_indices = self.device.batch_indices(recipe.batch_size)
         losses = []
         for number in range(math.ceil(self._batches_in(clip_sets))):
-            batch = self.device.put(
-                sampler(number, self.device.batch_indices(self.recipe.batch_size))
-            )
+            batch = self.device.put(sampler(number, batch_indices))
             encoded = self._encode(batch)
             logits = self.network.logits(encoded.features)
             terms = self.network.losses(encoded, logits, batch.targets, batch.note_weights)
@@ -202,17 +195,15 @@ class NotesTrainer(Trainer[NotesRecipe]):
         other = self.recipe.labelling_model
         labeller = load_transcriber(other) if other else self._transcriber
         for clip, (clip_set, row) in enumerate(self.sampler.places):
-            if (
-                clip_set.sampling.is_self_labelled_at(step)
-                and clip_set.examples[row].notes is None
-            ):
+            if not clip_set.sampling.is_self_labelled_at(step):
+                continue
+            if (example := clip_set.examples[row]).notes is None:
                 # Not the recipe's thresholds, so that those can be chosen after training.
-                example = clip_set.examples[row]
                 notes = decode(labeller.frames(audio_of(example)), Thresholds())
                 if example.track is not None:
                     notes = held_while_voiced(notes, example.track)
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)
-                self.extra_state["own_notes"][clip] = torch.from_numpy(columns)
+                self.extra_state["pseudo_labels"][clip] = torch.from_numpy(columns)
 
 
 class _NoteLogits(nn.Module):
@@ -224,3 +215,66 @@ class _NoteLogits(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         return self._complete(self.head(features))
+
+
+class Schedule:
+    """The learning rates depend only on the step and ``extra_state``, so a run can resume."""
+
+    def __init__(
+        self,
+        recipe: NotesRecipe,
+        network: TranscriptionNetwork,
+        step_count: int,
+        extra_state: dict[str, Any],
+    ) -> None:
+        settings = self._settings = recipe.optimizer
+        self._step_count, self._extra_state = step_count, extra_state
+        self._probing_steps = round(settings.probing_share * step_count)
+        self._rates = {
+            "encoder": recipe.learning_rate,
+            "head": settings.head_rate or recipe.learning_rate,
+        }
+        parts = {
+            "encoder": (settings.encoder, network.encoder_parameters()),
+            "head": (settings.head, list(network.head.parameters())),
+        }
+        self.optimizers = {
+            part: make_optimizer(name, parameters, self._rates[part], recipe.weight_decay)
+            for part, (name, parameters) in parts.items()
+        }
+        extra_state |= {"plateaus": 0, "valid_loss": None}
+
+    def is_probing(self, step: int) -> bool:
+        return step <= self._probing_steps
+
+    def optimizers_at(self, step: int) -> list[torch.optim.Optimizer]:
+        """Set the learning rates for this step, and return the optimisers that take it."""
+        first_steps = {"head": 0}
+        if not self.is_probing(step):
+            first_steps["encoder"] = self._probing_steps
+        plateaus = self._extra_state["plateaus"]
+        for part, first in first_steps.items():
+            [group] = self.optimizers[part].param_groups
+            group["lr"] = self._rates[part] * _PLATEAU_FACTORS[part] ** plateaus
+            if self._settings.schedule == "one_cycle":
+                height = _cycle((step - first - 0.5) / (self._step_count - first))
+                group["lr"] *= height
+                if "betas" in group:
+                    group["betas"] = (0.95 - 0.1 * height, group["betas"][1])
+        return [self.optimizers[part] for part in first_steps]
+
+    def observe(self, valid_loss: float) -> None:
+        before = self._extra_state["valid_loss"]
+        self._extra_state["valid_loss"] = valid_loss
+        if self._settings.schedule != "plateau" or before is None:
+            return
+        if before - valid_loss < _PLATEAU_IMPROVEMENT * before:
+            self._extra_state["plateaus"] += 1
+
+
+def _cycle(done_share: float) -> float:
+    """Return the one-cycle factor. Torch's OneCycleLR fails on very short runs."""
+    if done_share < _RISING_SHARE:
+        risen = (1 - math.cos(math.pi * done_share / _RISING_SHARE)) / 2
+        return _FIRST_RATE_SHARE + (1 - _FIRST_RATE_SHARE) * risen
+    return (1 + math.cos(math.pi * (done_share - _RISING_SHARE) / (1 - _RISING_SHARE))) / 2

@@ -13,8 +13,7 @@ from fairtone.models.transcription.spectra import recording_level
 from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.notes.acoustics import degrade
-from fairtone.training.notes.resampling import render_segment
-from fairtone.training.notes.warping import warp
+from fairtone.training.notes.warping import render_segment, warp
 from fairtone.training.scoring import labelled_examples
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
@@ -46,9 +45,11 @@ def lead_score(
     if lead == "loss":
         return -scores["loss"]
     metrics = [lead] if lead else ["COnP", PITCH_METRIC]
-    keys = [next((k for m in metrics if (k := f"{name} {m}") in scores), None) for name in names]
-    found = [scores[key] for key in keys if key]
-    return float(np.mean(found)) if found else None
+    values = []
+    for name in names:
+        if keys := [f"{name} {metric}" for metric in metrics if f"{name} {metric}" in scores]:
+            values.append(scores[keys[0]])
+    return float(np.mean(values)) if values else None
 
 
 def harder_copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:

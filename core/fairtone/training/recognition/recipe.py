@@ -14,8 +14,7 @@ from fairtone.models.recognition.config import Preset, read_config
 from fairtone.tasks.base import Task
 from fairtone.tasks.classes import ClassesTask
 from fairtone.tasks.registry import TASKS
-from fairtone.training.methods import PITCH_BALANCING
-from fairtone.training.methods.attributes import joined
+from fairtone.training.methods import PITCH_BALANCING, joined
 from fairtone.training.recipe import Recipe
 from fairtone.training.settings import Settings
 

@@ -27,10 +27,9 @@ from fairtone.models.recognition.recogniser import (
 from fairtone.tasks.base import TEXT, column_or_blank
 from fairtone.tasks.text import is_tonal
 from fairtone.training.device import Device
-from fairtone.training.methods.remedy import Remedy
 from fairtone.training.recognition.recipe import RecognitionRecipe
 from fairtone.training.scoring import labelled_examples
-from fairtone.training.trainer import Splits, Trainer, epoch_indices, example_rng
+from fairtone.training.trainer import Remedy, Splits, Trainer, epoch_indices, example_rng
 
 _MAX_GRADIENT_NORM = 3.0
 _WARM_UP_SHARE = 0.15

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,21 +12,31 @@ from fairtone.io.notes import Notes
 from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
 from fairtone.models.transcription.configs import HarmonicConfig
-from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
-from fairtone.models.transcription.networks.convolution import ConvBlock
-from fairtone.models.transcription.networks.harmonic_losses import (
-    gaussian_pitch_target,
-    harmonic_losses,
-)
-from fairtone.models.transcription.networks.harmonic_partials import Partials
-from fairtone.models.transcription.networks.harmonic_pitch import PitchNetwork
-from fairtone.models.transcription.networks.harmonic_targets import HarmonicTargets, frame_targets
+from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork, binary_term
+from fairtone.models.transcription.networks.harmonic_pitch import ConvBlock, Partials, PitchNetwork
 from fairtone.models.transcription.spectra import PitchRange, Spectra, with_movement
 from fairtone.pitch import PitchTrack
 
 _STEP_SPANS_FRAMES = (1, 2, 4, 8)
 # The timbre branch reads semitones from 55 Hz up.
 _LOWEST_TIMBRE_BIN = 18
+_PITCH_SIGMA_SEMITONES = 0.3
+# A note's label only says that a frame's pitch is near it, but that is enough to fix the octave.
+_NOTE_PITCH_REACH_SEMITONES = 1.5
+_ONSET_POSITIVE_WEIGHT = 1.5
+_ONSET_SIGMA_FRAMES = 1.0
+# This close to a note's onset or offset, the pitch is still moving and is not used as a target.
+_NOTE_EDGE_S = 0.05
+
+
+class HarmonicTargets(NamedTuple):
+    """The frame targets. Each is (frames,), with NaN where there is no label."""
+
+    onset: np.ndarray
+    active: np.ndarray
+    voiced: np.ndarray
+    pitch_midi: np.ndarray
+    note_pitch_midi: np.ndarray
 
 
 class HarmonicNetwork(TranscriptionNetwork):
@@ -65,8 +76,7 @@ class HarmonicNetwork(TranscriptionNetwork):
         pitch_logits, pitch_features = self.pitch(spectra)
         # Half precision cannot hold a pitch to the cent.
         pitch_logits = pitch_logits.float()
-        # No gradient flows back to the pitch estimator here, so that note losses cannot distort
-        # it.
+        # No gradient flows back to the pitch estimator here, so note losses cannot distort it.
         with torch.no_grad(), torch.autocast(spectra.device.type, enabled=False):
             best, pitch_midi, certainty = self.pitch.peak(pitch_logits)
             strength = pitch_logits.take_along_dim(best, dim=-1)
@@ -94,15 +104,35 @@ class HarmonicNetwork(TranscriptionNetwork):
     def losses(
         self, encoded: Encoded, logits: Tensor, targets: Tensor, note_weights: Tensor
     ) -> dict[str, LossTerm]:
+        """Each term uses only the frames for which a clip has that label."""
         pitch_logits, bins_midi = encoded.extras[0], self.pitch.bins_midi
-        return harmonic_losses(logits, pitch_logits, targets, note_weights, bins_midi)
+        onset, active, voiced, pitch_midi, note_pitch_midi = targets
+        onset_logits, active_logits, voiced_logits = logits.unbind(-1)
+        log_probs = pitch_logits.log_softmax(dim=-1)
+        has_pitch = (pitch_midi >= bins_midi[0]) & (pitch_midi <= bins_midi[-1])
+        in_note = (note_pitch_midi >= bins_midi[0]) & (note_pitch_midi <= bins_midi[-1])
+        pitch_target = _gaussian_pitch_target(pitch_midi, bins_midi)
+        distance = (bins_midi - note_pitch_midi.nan_to_num()[..., None]).abs()
+        near_note = log_probs.masked_fill(distance > _NOTE_PITCH_REACH_SEMITONES, -30).logsumexp(
+            -1
+        )
+        return {
+            "onset": binary_term(
+                onset_logits, onset, note_weights, positive_weight=_ONSET_POSITIVE_WEIGHT, scale=4
+            ),
+            "active": binary_term(active_logits, active, note_weights),
+            "voiced": binary_term(voiced_logits, voiced, 1.0, scale=0.5),
+            "pitch": LossTerm(-(pitch_target * log_probs).sum(dim=-1), has_pitch),
+            "note_pitch": LossTerm(-near_note, in_note & ~has_pitch, 0.3),
+            # The distribution should be flat in unvoiced frames, so that a peak's height measures
+            # confidence.
+            "no_pitch": LossTerm(-log_probs.mean(dim=-1), voiced == 0, 0.1),
+        }
 
     def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
         pitch_midi = targets[3].where(targets[4].isnan(), targets[4])
-        pitch_target = (
-            gaussian_pitch_target(pitch_midi, self.pitch.bins_midi)
-            * ~pitch_midi.isnan()[..., None]
-        )
+        pitch_target = _gaussian_pitch_target(pitch_midi, self.pitch.bins_midi)
+        pitch_target *= ~pitch_midi.isnan()[..., None]
         condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), pitch_target], dim=-1)
         return condition, ~targets.isnan().all(dim=0)
 
@@ -134,3 +164,32 @@ def _pitch_steps(pitch_midi: Tensor, certainty: Tensor) -> Tensor:
         step = step * torch.minimum(mass[:, -frames:], mass[:, :frames]).sqrt()
         steps += [step, step.abs()]
     return torch.stack(steps, dim=-1)
+
+
+def _gaussian_pitch_target(pitch_midi: Tensor, bins_midi: Tensor) -> Tensor:
+    distance = bins_midi - pitch_midi.nan_to_num()[..., None]
+    return (-0.5 * (distance / _PITCH_SIGMA_SEMITONES) ** 2).clamp(min=-30).softmax(dim=-1)
+
+
+def frame_targets(
+    time_s: np.ndarray, notes: Notes | None, track: PitchTrack | None
+) -> HarmonicTargets:
+    """Return targets for frames at the evenly spaced ``time_s``."""
+    onset, active, voiced, pitch_midi, note_pitch_midi = np.full((5, len(time_s)), np.nan)
+    hop_s = time_s[1] - time_s[0]
+    if notes is not None:
+        since_s = time_s - notes.onset_s[:, None]
+        bumps = np.exp(-0.5 * (since_s / hop_s / _ONSET_SIGMA_FRAMES) ** 2)
+        onset = bumps.max(axis=0, initial=0)
+    if notes is not None and notes.has_offsets:
+        until_s = notes.offset_s[:, None] - time_s
+        # The share of each frame that lies in a note, so that offsets fall between frames.
+        shares = np.clip(np.minimum(since_s, until_s) / hop_s + 0.5, 0, 1)
+        active = np.minimum(shares.sum(axis=0), 1)
+        note, frame = np.nonzero(np.minimum(since_s, until_s) > _NOTE_EDGE_S)
+        note_pitch_midi[frame] = notes.pitch_midi[note]
+        voiced[frame] = 1
+    if track is not None:
+        pitch_midi = track.at(time_s)
+        voiced = np.interp(time_s, track.time_s, ~np.isnan(track.pitch_midi), np.nan, np.nan)
+    return HarmonicTargets(onset, active, voiced, pitch_midi, note_pitch_midi)

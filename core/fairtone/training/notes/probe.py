@@ -14,8 +14,8 @@ from fairtone.mitigation.predictor import Predictor
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.training.methods.attributes import Attribute, fit_attributes, joined
-from fairtone.training.notes.evaluation import evenly
+from fairtone.training.methods import Attribute, fit_attributes, joined
+from fairtone.training.scoring import evenly, example_at
 
 _MAX_CLIPS = 160
 _EXCERPT_SAMPLES = 4 * SAMPLE_RATE_HZ
@@ -42,8 +42,8 @@ def probe(
     """
     parts = [*train, *valid]
     rows = joined(part.rows for part in parts)
-    places = [(part.examples, row) for part in parts for row in range(len(part.examples))]
-    is_train, found = (rows["split"] == "train").to_numpy(), {}
+    is_train = (rows["split"] == "train").to_numpy()
+    measures = {}
     speakers = rows.get("speaker", rows["audio"])
     speakers = speakers.mask(speakers == "", rows["audio"])
     for attribute in fit_attributes(rows[is_train], by):
@@ -52,13 +52,13 @@ def probe(
             continue
         chosen = [np.flatnonzero(side)[evenly(side.sum(), _MAX_CLIPS)] for side in sides]
         fitted, scored = (
-            _sample(network, [places[n][0][places[n][1]] for n in clips], values[clips])
+            _sample(network, [example_at(parts, n) for n in clips], values[clips])
             for clips in chosen
         )
         if (score := _fit_and_score(attribute, fitted, scored)) is None:
             continue
         classes = len(scored.values.unique())
-        found[attribute.name] = {
+        measures[attribute.name] = {
             "metric": "balanced accuracy" if attribute.classes else "R²",
             "score": score,
             "chance": 1 / classes if attribute.classes else 0.0,
@@ -67,7 +67,7 @@ def probe(
             "speakers": speakers[chosen[1]].nunique(),
             "clips": len(chosen[1]),
         }
-    return found
+    return measures
 
 
 def _fit_and_score_masks(
@@ -75,14 +75,15 @@ def _fit_and_score_masks(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Return masks of the clips to fit on and to score, which share no speaker, or None."""
     is_known = ~np.isnan(values)
-    own = is_train & is_known
+    known_train = is_train & is_known
     unseen = is_known & ~speakers.isin(speakers[is_train]).to_numpy()
     if len(set(values[unseen])) > 1:
-        return own, unseen
+        return known_train, unseen
     # Speakers alternate in order of their value, so that both halves cover the same values.
-    ranked = pd.Series(values[own]).groupby(speakers[own].to_numpy()).mean().sort_values()
+    by_speaker = pd.Series(values[known_train]).groupby(speakers[known_train].to_numpy())
+    ranked = by_speaker.mean().sort_values()
     is_held = speakers.isin(ranked.index[1::2]).to_numpy()
-    fitted, scored = own & ~is_held, own & is_held
+    fitted, scored = known_train & ~is_held, known_train & is_held
     if attribute.classes:
         scored &= np.isin(values, values[fitted])
     return (fitted, scored) if len(set(values[scored])) > 1 else None
@@ -101,8 +102,8 @@ def _sample(
         features = network.encode([samples.to(network.head.weight.device)]).features[0].cpu()
         pitch_midi = _labelled_midi(example, start / SAMPLE_RATE_HZ + GRID.times_s(len(features)))
         is_kept = ~pitch_midi.isnan() | pitch_midi.isnan().all()
-        own = torch.full((len(features),), float(value))
-        parts.append((features.float()[is_kept], pitch_midi[is_kept], own[is_kept]))
+        targets = torch.full((len(features),), float(value))
+        parts.append((features.float()[is_kept], pitch_midi[is_kept], targets[is_kept]))
     return _Sample(*map(torch.cat, zip(*parts, strict=True)))
 
 
@@ -137,7 +138,8 @@ def _fit_and_score(attribute: Attribute, fitted: _Sample, scored: _Sample) -> fl
         predictor.losses(outputs, fitted.values[frames, None]).mean().backward()
         optimizer.step()
     with torch.no_grad():
-        (output,), truth = predictor((scored.features - mean) / deviation), scored.values
+        [output] = predictor((scored.features - mean) / deviation)
+    truth = scored.values
     if not attribute.classes:
         return float(1 - (output[:, 0] - truth).square().mean() / truth.var(correction=0))
     predicted = output.argmax(dim=-1) if output.shape[-1] > 1 else output[:, 0] > 0
