@@ -19,7 +19,7 @@ import pandas as pd
 import torch
 import torchaudio
 
-from fairtone.corpus.demo import demo_clips
+from fairtone.corpus.library import demo_clips
 from fairtone.corpus.synthetic import vocoder
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio

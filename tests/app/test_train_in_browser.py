@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import fairtone
 from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
-from fairtone.corpus.demo import demo_clips
+from fairtone.corpus.library import demo_clips
 from fairtone.jobs.job import all_jobs
 from fairtone.report.notes.findings import notes_finding
 from job_helpers import cancel_all, wait_for, workers

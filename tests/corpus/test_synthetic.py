@@ -2,7 +2,7 @@ import librosa
 import numpy as np
 import pytest
 
-from fairtone.corpus.demo import demo_clips
+from fairtone.corpus.library import demo_clips
 from fairtone.corpus.synthetic.melody import compose
 from fairtone.corpus.synthetic.singers import VOICE_TYPES, Singer
 from fairtone.corpus.synthetic.voice import sing

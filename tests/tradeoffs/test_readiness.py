@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 
 from fairtone.corpus import library, splits
+from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import read_manifest
-from fairtone.corpus.naming import corpus_name
 from fairtone.io.folders import bundled
 from fairtone.report.tradeoffs.obstacles import readiness
 

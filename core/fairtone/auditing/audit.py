@@ -20,9 +20,9 @@ from fairtone.auditing.shifts import stored_shift_scores, with_transposition
 from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.groups import column_names
 from fairtone.corpus.in_memory import DATAFRAME_NAME, corpus_of_dataframe
+from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.more_columns import MoreColumns
-from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.unrecorded import read_references_alone, with_unrecorded_clips
 from fairtone.errors import InputError
 from fairtone.io.progress import SILENT, Reporter

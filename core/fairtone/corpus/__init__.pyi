@@ -1,8 +1,12 @@
 from .bins import bin_choices as bin_choices, with_bins as with_bins
 from .check import Check as Check, check_corpus as check_corpus
-from .demo import demo_clips as demo_clips
 from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus
-from .library import Entry as Entry, list_corpora as list_corpora, remove_corpus as remove_corpus
+from .library import (
+    Entry as Entry,
+    demo_clips as demo_clips,
+    list_corpora as list_corpora,
+    remove_corpus as remove_corpus,
+)
 from .manifest import (
     FILE_COLUMNS as FILE_COLUMNS,
     SPLITS as SPLITS,

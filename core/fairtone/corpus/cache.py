@@ -17,8 +17,8 @@ import pandas as pd
 from filelock import FileLock
 
 from fairtone import limits
+from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import Clip, Corpus, Progress
-from fairtone.corpus.naming import corpus_name
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import file_digest, new_folder, remove_partial_files

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from fairtone.corpus.archive import extract
 from fairtone.corpus.importers import read_layout
+from fairtone.corpus.uploads import extract
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
 from fairtone.io.files import new_folder

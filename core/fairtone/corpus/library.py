@@ -15,15 +15,15 @@ from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
-from fairtone.corpus.archive import check_contained, unpack
 from fairtone.corpus.manifest import (
     FILE_COLUMNS,
     MANIFEST_FILE,
     MANIFEST_FILES,
+    Clip,
     Corpus,
     read_manifest,
 )
-from fairtone.corpus.uploads import Upload
+from fairtone.corpus.uploads import Upload, check_contained, unpack
 from fairtone.corpus.writing import Written
 from fairtone.errors import InputError
 from fairtone.io.files import (
@@ -40,6 +40,8 @@ from fairtone.io.tables import column_key
 
 FORMAT_VERSION = 1
 DEMO_NAME = "Demo (synthetic)"
+# The first two are what the app opens with: a low voice beside a high one.
+_DEMO_VOICES = ("baritone", "soprano", "bass", "tenor", "alto", "mezzo", "child")
 _RECORD_FILE = "corpus.json"
 _FILES_FOLDER = "files"
 
@@ -74,9 +76,24 @@ class Entry:
 
 def list_corpora() -> list[Entry]:
     """Return the synthetic demo, then the user's corpora by name."""
-    own = map(_read_entry, (home() / "corpora").glob(f"[!.]*/{_RECORD_FILE}"))
+    entries = map(_read_entry, (home() / "corpora").glob(f"[!.]*/{_RECORD_FILE}"))
     demo = Entry(DEMO_NAME, bundled("assets") / "demo" / MANIFEST_FILE)
-    return [demo, *sorted(own, key=lambda entry: entry.name.casefold())]
+    return [demo, *sorted(entries, key=lambda entry: entry.name.casefold())]
+
+
+def demo_clips() -> dict[str, Clip]:
+    """Return a clip of each voice type, under a name that says it is synthetic."""
+    corpus = read_manifest(bundled("assets") / "demo")
+    voices = list(corpus.rows["voice"])
+    return {f"Synthetic {voice}": corpus.clips[voices.index(voice)] for voice in _DEMO_VOICES}
+
+
+def corpus_name(manifest: Path) -> str:
+    """Return the name for results: its folder's, or for a copy the one in the library."""
+    for entry in list_corpora():
+        if entry.is_copy and entry.manifest.resolve() == manifest.resolve():
+            return entry.name
+    return manifest.absolute().parent.name
 
 
 def typed_path(path: str | Path) -> str:
@@ -88,9 +105,9 @@ def add_manifest(path: str | Path, name: str = "") -> Entry:
     """Register a manifest by its path. Nothing is copied, so later edits to it take effect."""
     if not (typed := typed_path(path)):
         raise InputError("The path is empty. Give a manifest, or the folder that holds one.")
-    found = read_manifest(typed).manifest
+    manifest = read_manifest(typed).manifest
     # Only the folder is resolved: a linked manifest's paths are relative to the link.
-    manifest = found.parent.resolve() / found.name
+    manifest = manifest.parent.resolve() / manifest.name
     for entry in list_corpora():
         if entry.manifest == manifest and name.strip() in ("", entry.name):
             return entry

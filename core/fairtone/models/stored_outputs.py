@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from fairtone.corpus.archive import read_files
 from fairtone.corpus.manifest import Clip, Corpus
+from fairtone.corpus.uploads import read_files
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
 from fairtone.io.files import Source

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from fairtone import frontends
-from fairtone.corpus.demo import demo_clips
+from fairtone.corpus.library import demo_clips
 from fairtone.frontends.timing import best_times_s
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.naming import corpus_name
 from fairtone.corpus.splits import leak_warnings
 from fairtone.io.folders import home
 from fairtone.models.devices import available_devices
