@@ -52,6 +52,7 @@ SAME = [
     ("drei Komma fünf", "3,5", "de"),
     ("tausend", "1.000", "deu"),
     ("le premier mai", "le 1er mai", "fr-FR"),
+    ("deux mille cinq cents euros", "2\u202f500 euros", "fr"),
     ("septante", "70", "fr"),
     ("veintiuna casas", "21 casas", "es"),
     ("hai mươi mốt", "21", "vie"),

@@ -143,7 +143,7 @@ def test_whisper_is_told_the_language_and_its_length_is_bounded(
 ):
     import soundfile
 
-    rows = pd.read_csv(syllables)[:4].assign(language=["Cantonese", "en-GB", "en-GB", "Klingon"])
+    rows = pd.read_csv(syllables)[:4].assign(language=["Cantonese", "en-GB", "eng", "Klingon"])
     manifest, csv = syllables.with_name("languages.csv"), tmp_path / "clips.csv"
     rows.to_csv(manifest, index=False)
     code, _, said = audit(fairtone_command, manifest, whisper, "--csv", csv, by="language")
@@ -189,7 +189,7 @@ def test_each_language_gets_its_own_adapter_or_is_refused(fairtone_command, syll
         weights = {name: torch.zeros_like(values) for name, values in adapters.items()}
         weights["lm_head.bias"][output] = 1
         safetensors.torch.save_file(weights, f"{folder}/adapter.{code}.safetensors")
-    rows, csv = pd.read_csv(syllables)[:2].assign(language=["eng", "kat"]), tmp_path / "clips.csv"
+    rows, csv = pd.read_csv(syllables)[:2].assign(language=["eng", "ka"]), tmp_path / "clips.csv"
     rows.to_csv(manifest := syllables.with_name("adapters.csv"), index=False)
     assert audit(fairtone_command, manifest, folder, "--csv", csv, by="language")[0] == 0
     assert pd.read_csv(csv)["hypothesis"].tolist() == ["x", "k"]

@@ -55,6 +55,7 @@ def test_tonal_languages_are_scored_by_character_even_with_spaces():
 def test_tone_errors_are_counted_apart_from_segment_errors():
     found = scores(["ma1", "ni3 hao3", "ba2"], ["ma2", "li3 hao3", "ba"])
     assert (found["tone error"], found["segment error"]) == (2 / 4, 1 / 9)
+    assert scores(["ni3 hao3"], ["ni 3 hao 3"])["tone error"] == 0
     assert "tone error" not in scores(["ma1", "route 66"], ["ma1", "route 66"])
 
 

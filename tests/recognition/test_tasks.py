@@ -64,6 +64,18 @@ def test_a_clip_gets_a_class_of_its_own_collection(train, scenes):
     assert score_benchmark(Benchmark("music", (run,), is_bundled=False)).metric == "macro-F1"
 
 
+def test_a_recipe_says_whether_case_sets_classes_apart(train, scenes):
+    def chords(rows):
+        return rows.assign(label=rows["label"].map({"park": "Cm7", "tram": "CM7"}))
+
+    manifest = rewritten(scenes, "chords", chords)
+    with pytest.raises(InputError, match="class_case"):
+        train(manifest, task="classes")
+    for class_case, count in ("keep", 2), ("ignore", 1):
+        run = train(manifest, class_case, task="classes", class_case=class_case)
+        assert len(load_recogniser(run.folder).config.symbols) == count
+
+
 def test_init_keeps_the_outputs_of_shared_symbols(train, trained, syllables):
     start = trained["text"].folder
     other = rewritten(syllables, "other", lambda rows: rows.assign(text=rows["text"] + "0"))

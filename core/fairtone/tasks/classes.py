@@ -164,7 +164,8 @@ def merged_classes(clips: pd.DataFrame) -> np.ndarray:
 
 def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
     """Return the accuracy of always answering the commonest class, ``within`` each value."""
-    sizes = pd.crosstab(column_or_blank(clips, within), clips["label"])
+    labels, _ = merged_classes(clips)
+    sizes = pd.crosstab(column_or_blank(clips, within).to_numpy(), labels)
     return sizes.max(axis=1).sum() / len(clips)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 from fairtone.stats.metric import RatioOfSums, Scale
-from fairtone.tasks.normalisers import Pair
+from fairtone.tasks.normalisers import NUMBERED_SYLLABLES, Pair
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
@@ -22,8 +22,6 @@ COUNT_COLUMNS = (
 )
 """What `error_counts` may give. It always gives the first six."""
 
-# As in pinyin and Jyutping: ni3 hao3.
-_NUMBERED_SYLLABLES = re.compile(r"([^\W\d]+[0-9] ?)+")
 _TONE_NUMBER = re.compile("[0-9]")
 _LETTER = re.compile("[^0-9 ]")
 
@@ -40,7 +38,7 @@ def error_counts(pairs: Sequence[Pair], is_tonal: Sequence[bool]) -> pd.DataFram
         dtype=int,
     )
     references = [pair.reference for pair in pairs if pair.reference]
-    if references and all(map(_NUMBERED_SYLLABLES.fullmatch, references)):
+    if references and all(map(NUMBERED_SYLLABLES.fullmatch, references)):
         for unit, pattern in ("tone", _TONE_NUMBER), ("letter", _LETTER):
             counts[[f"{unit}_errors", f"{unit}s"]] = [
                 _errors(pattern.findall(pair.reference), pattern.findall(pair.hypothesis))

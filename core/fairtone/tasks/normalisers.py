@@ -6,12 +6,18 @@ from functools import cache
 from typing import NamedTuple
 
 from fairtone.errors import InputError
-from fairtone.tasks.numerals import with_lists_apart, with_matched_numerals, with_numerals_excused
+from fairtone.tasks.numerals import (
+    with_matched_numerals,
+    with_numerals_as_words,
+    with_numerals_excused,
+)
 from fairtone.tasks.readings import has_readings, readings
 from fairtone.tasks.spelling import HAN, KANA, comparable_pair
 
 WHISPER = "whisper"
 Normaliser = str | Callable[[str], str]
+# As in pinyin and Jyutping: ni3 hao3.
+NUMBERED_SYLLABLES = re.compile(r"([^\W\d]+[0-9] ?)+")
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, Japanese kana and Han put no spaces between words.
 _OTHER_UNSPACED = f"\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff{KANA}"
@@ -80,9 +86,9 @@ def _matched(reference: str, hypothesis: str, language: str) -> Pair:
     if not has_digits and reference.isascii() and hypothesis.isascii():
         return Pair(reference, hypothesis, False)
     split = (_CHARACTERS if is_unspaced else _HAN_AND_WORDS).findall
-    expected, given = (split(with_lists_apart(t, language)) for t in (reference, hypothesis))
+    expected, given = (split(with_numerals_as_words(t, language)) for t in (reference, hypothesis))
     excused = None
-    if has_digits and expected != given:
+    if has_digits and expected != given and not NUMBERED_SYLLABLES.fullmatch(reference):
         languages = (language, "zh", "en") if is_mixed else (language,)
         given = with_matched_numerals(expected, given, languages, split)
         if not has_readings(language):

@@ -13,10 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from fairtone.tasks.readings import NUMERAL, readings, values
+from fairtone.tasks.readings import DECIMAL_POINT_LANGUAGES, NUMERAL, readings, values
 
 Split = Callable[[str], list[str]]
 _MARKED_DIGITS = re.compile("[0-9]+(?:[.,][0-9]+)+")
+# 100 200 is more likely two numbers.
+_SPACED_THOUSANDS = re.compile(r"(?<![\w.,])([1-9]\d?|[1-9]\d\d(?= 0))( \d{3})+\b")
 
 
 class _Rewrite(NamedTuple):
@@ -27,12 +29,14 @@ class _Rewrite(NamedTuple):
     tokens: list[str]
 
 
-def with_lists_apart(text: str, language: str) -> str:
-    """Split 2,1,6,1 and 1.5.1, which are no numbers, and keep 1,000 and 3.5 whole."""
+def with_numerals_as_words(text: str, language: str) -> str:
+    """Split the lists 2,1,6,1 and 1.5.1, keep 1,000 and 3.5 whole, and join the French 1 000."""
 
     def parts(digits: re.Match[str]) -> str:
         return digits[0] if values(digits[0], language) else re.sub("[.,]", " ", digits[0])
 
+    if language not in DECIMAL_POINT_LANGUAGES:
+        text = _SPACED_THOUSANDS.sub(lambda digits: digits[0].replace(" ", ""), text)
     return _MARKED_DIGITS.sub(parts, text)
 
 

@@ -14,7 +14,7 @@ NUMERAL = re.compile(r"([0-9]+(?:[.,][0-9]+)*)(st|nd|rd|th|s|er|re|e|[eè]me|ste
 """The digits, and the ending of an ordinal or a decade."""
 _ENGLISH_ENDINGS = ("st", "nd", "rd", "th", "s")
 # These never write a decimal comma. In other languages either mark may be either.
-_DECIMAL_POINT_LANGUAGES = ("en", "zh", "yue", "ja", "ko", "th")
+DECIMAL_POINT_LANGUAGES = ("en", "zh", "yue", "ja", "ko", "th")
 _MOST_DIGITS = 15
 
 # Everyday forms that CLDR lacks. Each rule also applies to what the earlier ones gave.
@@ -43,7 +43,7 @@ def values(digits: str, language: str) -> tuple[str, ...]:
     """Return what digits with marks may stand for, such as 1000 for 1,000. A list gives none."""
     if digits.isdigit():
         return (digits,)
-    marks = [(",", ".")] if language in _DECIMAL_POINT_LANGUAGES else [(",", "."), (".", ",")]
+    marks = [(",", ".")] if language in DECIMAL_POINT_LANGUAGES else [(",", "."), (".", ",")]
     return tuple(
         digits.replace(thousands, "").replace(decimal, ".")
         for thousands, decimal in marks
