@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache, cached
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, signal
+from scipy import fft
 
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.audio import Audio
@@ -25,13 +25,13 @@ TINY_POWER = 1e-20
 LOWEST_HZ, HIGHEST_HZ = 45, 1600
 
 _POWER_WINDOW = np.hanning(641).astype(np.float32)
-_WINDOW = np.hanning(768).astype(np.float32)
-_FFT_SIZE = 1152
+_WINDOW_SAMPLES = 768
 _SHORTEST_LAG, _LONGEST_LAG = SAMPLE_RATE_HZ // HIGHEST_HZ, SAMPLE_RATE_HZ // LOWEST_HZ
 # Hum and hiss say nothing about the period, and hiss makes the peaks too sharp to interpolate.
-_PASS_BAND = signal.butter(2, (50, 2000), "bandpass", fs=SAMPLE_RATE_HZ, output="sos")
-_BLOCK_FRAMES = 500
+_PASS_BAND_HZ = (50, 2000)
+_BLOCK_FRAMES = 100
 _CANDIDATES = 6
+_NO_PEAK = -9
 _VOICING_THRESHOLD = 0.45
 _SILENCE_DB = -35
 # Twice the period fits as well as the period, so higher candidates get a small bonus.
@@ -78,23 +78,25 @@ def frame_power(samples: np.ndarray) -> np.ndarray:
 
 @remembered
 def track_pitch(audio: Audio) -> PitchTrack:
-    """Track the pitch of one voice, from 45 to 1600 Hz.
+    """Track one voice at 16 kHz: a pitch every 10 ms, which is NaN where the voice has none."""
+    return track_pitch_between(audio.samples, -np.inf, np.inf)
 
-    Parameters
-    ----------
-    audio
-        A recording at 16 kHz.
 
-    Returns
-    -------
-    PitchTrack
-        A pitch every 10 ms, which is NaN where the voice has none.
-    """
-    filtered = signal.sosfilt(_PASS_BAND.astype(np.float32), np.pad(audio.samples, (0, 1)))[:-1]
-    windows = frames(filtered, len(_WINDOW))
+def track_pitch_between(
+    samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
+) -> PitchTrack:
+    """Track a voice whose pitch lies between two limits, which may be given for each frame."""
+    # It is slow to load, and transcribing needs only this module's other functions.
+    from scipy import signal
+
+    pass_band = signal.butter(2, _PASS_BAND_HZ, "bandpass", fs=SAMPLE_RATE_HZ, output="sos")
+    filtered = signal.sosfilt(pass_band.astype(np.float32), np.pad(samples, (0, 1)))[:-1]
+    windows = frames(filtered, _WINDOW_SAMPLES)
     starts = range(0, len(windows), _BLOCK_FRAMES)
     blocks = [_candidates(windows[start : start + _BLOCK_FRAMES]) for start in starts]
     pitch_midi, strength = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    is_allowed = (low_midi <= pitch_midi.T) & (high_midi >= pitch_midi.T)
+    strength[~is_allowed.T] = _NO_PEAK
 
     power = frame_power(filtered)
     below_silence_db = _SILENCE_DB - 10 * np.log10(power / np.quantile(power, 0.99))
@@ -106,13 +108,12 @@ def track_pitch(audio: Audio) -> PitchTrack:
 
 def _candidates(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the pitch and the strength of each frame's best peaks, as (frames, candidates)."""
-    correlation = _normalised_autocorrelation(windows)[:, _SHORTEST_LAG - 1 :]
-    before, middle, after = correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:]
-    is_peak = (middle > before) & (middle >= after)
-    offset = is_peak * 0.5 * (before - after) / np.minimum(before - 2 * middle + after, -1e-9)
-    lag = np.arange(_SHORTEST_LAG, _LONGEST_LAG + 1, dtype=np.float32) + offset
-    height = middle + 0.25 * (after - before) * offset
-    strength = np.where(is_peak, height - _BONUS_PER_OCTAVE * np.log2(lag / _SHORTEST_LAG), -9)
+    correlation = autocorrelation(windows, _LONGEST_LAG + 2)[:, _SHORTEST_LAG - 1 :]
+    is_peak = peaks(correlation)
+    offset, height = vertex(correlation[:, :-2], correlation[:, 1:-1], correlation[:, 2:])
+    lag = np.arange(_SHORTEST_LAG, _LONGEST_LAG + 1, dtype=np.float32) + is_peak * offset
+    penalty = _BONUS_PER_OCTAVE * np.log2(lag / _SHORTEST_LAG)
+    strength = np.where(is_peak, height - penalty, _NO_PEAK)
     # Taking the maximum a few times is much quicker than a partial sort.
     rows, best = np.arange(len(strength)), []
     for _ in range(_CANDIDATES):
@@ -123,15 +124,36 @@ def _candidates(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return hz_to_midi(SAMPLE_RATE_HZ / best_lag), best_strength
 
 
-def _normalised_autocorrelation(windows: np.ndarray) -> np.ndarray:
-    """Correlate each frame with itself at every lag. A periodic frame reaches 1 at its period."""
-    weighted = windows * _WINDOW
-    spectrum = fft.rfft(weighted, _FFT_SIZE)
-    products = fft.irfft(spectrum.real**2 + spectrum.imag**2)[:, : _LONGEST_LAG + 2]
+def autocorrelation(windows: np.ndarray, length: int, lags_per_sample: int = 1) -> np.ndarray:
+    """Correlate each frame with itself, at lags under ``length`` samples.
+
+    A periodic frame reaches 1 at its period. The lags may reach half of the frame's length.
+    """
+    taper, size = np.hanning(windows.shape[1]).astype(np.float32), windows.shape[1] * 3 // 2
+    weighted = windows * taper
+    spectrum = fft.rfft(weighted, size)
+    products = fft.irfft(spectrum.real**2 + spectrum.imag**2, size * lags_per_sample)
     # The energy of both stretches that a lag compares, under the same weights as their product.
-    cross = fft.rfft(weighted * windows, _FFT_SIZE) * fft.rfft(_WINDOW, _FFT_SIZE).conj()
-    energies = fft.irfft(cross.real)[:, : _LONGEST_LAG + 2]
-    return products / (np.maximum(energies, 0.02 * energies[:, :1]) + TINY_POWER)
+    cross = fft.rfft(weighted * windows, size) * fft.rfft(taper, size).conj()
+    energies = fft.irfft(cross.real)[:, :length]
+    energies = (np.maximum(energies, 0.02 * energies[:, :1]) + TINY_POWER) / lags_per_sample
+    if lags_per_sample > 1:
+        energies = energies[:, np.arange(length * lags_per_sample) // lags_per_sample]
+    return products[:, : length * lags_per_sample] / energies
+
+
+def peaks(correlation: np.ndarray) -> np.ndarray:
+    """Mark the peaks, among all lags but the first and the last."""
+    middle = correlation[:, 1:-1]
+    return (middle > correlation[:, :-2]) & (middle >= correlation[:, 2:])
+
+
+def vertex(
+    before: np.ndarray, peak: np.ndarray, after: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit a parabola through a peak and its neighbours, and return its offset and its height."""
+    offset = 0.5 * (before - after) / np.minimum(before - 2 * peak + after, -1e-9)
+    return offset, peak + 0.25 * (after - before) * offset
 
 
 def _best_path(pitch_midi: np.ndarray, strength: np.ndarray) -> np.ndarray:
@@ -146,7 +168,7 @@ def _best_path(pitch_midi: np.ndarray, strength: np.ndarray) -> np.ndarray:
         gains = strength[start : start + _BLOCK_FRAMES, :, None] - costs
         for gain in gains:
             gain += total
-            total = gain.max(axis=1)
+            total = np.maximum.reduce(gain, axis=1)
         previous[start : start + len(gains)] = gains.argmax(axis=2)
     path = np.full(len(strength), total.argmax())
     for frame in range(len(path) - 1, 0, -1):

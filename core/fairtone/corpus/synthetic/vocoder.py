@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d
 
 from fairtone.corpus.synthetic.gestures import CONTROL_GRID
 from fairtone.corpus.synthetic.voice import pulse_train
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.pitch import hz_to_midi, midi_to_hz
+from fairtone.pitch import midi_to_hz
+from fairtone.pitch_tracking import GRID, track_pitch_between
 
 _SHAPE_WINDOW_SAMPLES = 384
-_PITCH_WINDOW_SAMPLES = 640
-_LONGEST_PERIOD_SAMPLES = 260
 _UNVOICED_WIDTH_HZ = 200
 FREQUENCY_HZ = fft.rfftfreq(_SHAPE_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
 
@@ -34,8 +33,7 @@ def analyse(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
 ) -> VocoderFeatures:
     """Analyse a voice whose pitch lies between two limits, which may be given for each frame."""
-    pitch_midi, periodicity = track_pitch(samples, low_midi, high_midi)
-    voicing = gaussian_filter1d(np.clip((periodicity - 0.4) / 0.3, 0, 1), 1)
+    pitch_midi, voicing = track_pitch(samples, low_midi, high_midi)
     width_hz = np.where(voicing > 0.3, midi_to_hz(pitch_midi), _UNVOICED_WIDTH_HZ)[:, None]
     power = np.abs(fft.rfft(_windowed(samples, _SHAPE_WINDOW_SAMPLES))) ** 2
     # Averaging over one harmonic spacing removes the harmonics and leaves the envelope.
@@ -73,26 +71,15 @@ def resynthesise(
 def track_pitch(
     samples: np.ndarray, low_midi: np.ndarray | float, high_midi: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each frame's MIDI pitch and periodicity, from its highest autocorrelation peak."""
-
-    def correlation(frames: np.ndarray) -> np.ndarray:
-        lagged = fft.irfft(np.abs(fft.rfft(frames, 1024)) ** 2)[:, : _LONGEST_PERIOD_SAMPLES + 2]
-        return lagged / (lagged[:, :1] + 1e-20)
-
-    window = np.hanning(_PITCH_WINDOW_SAMPLES)[None]
-    lagged = correlation(_windowed(samples, _PITCH_WINDOW_SAMPLES)) / correlation(window)
-    before, middle, after = lagged[:, :-2], lagged[:, 1:-1], lagged[:, 2:]
-    lag_midi = hz_to_midi(SAMPLE_RATE_HZ / np.arange(1, _LONGEST_PERIOD_SAMPLES + 1))
-    low, high = (np.reshape(limit, (-1, 1)) for limit in (low_midi, high_midi))
-    is_candidate = (middle > before) & (middle >= after) & (lag_midi >= low) & (lag_midi <= high)
-    # Twice the period fits as well as the period, so higher pitches get a small bonus.
-    best = np.where(is_candidate, middle + 0.004 * lag_midi, -1).argmax(axis=1)
-    rows = np.arange(len(best))
-    left, peak, right, found = (part[rows, best] for part in (before, middle, after, is_candidate))
-    lag = best + 1 + found * 0.5 * (left - right) / np.minimum(left - 2 * peak + right, -1e-9)
-    pitch_midi, periodicity = hz_to_midi(SAMPLE_RATE_HZ / lag), peak * found
-    reliable = np.flatnonzero(periodicity >= min(0.6, periodicity.max()))
-    return median_filter(np.interp(rows, reliable, pitch_midi[reliable]), 5), periodicity
+    """Return each frame's MIDI pitch, which is bridged where there is none, and its voicing."""
+    time_s = CONTROL_GRID.times_s(CONTROL_GRID.frame_count(len(samples)))
+    step = GRID.hop_samples // CONTROL_GRID.hop_samples
+    low, high = (np.broadcast_to(limit, time_s.shape)[::step] for limit in (low_midi, high_midi))
+    track = track_pitch_between(samples, low, high)
+    if not len(track.voiced_midi):
+        return np.full(len(time_s), np.mean(low)), np.zeros(len(time_s))
+    voicing = np.interp(time_s, track.time_s, ~np.isnan(track.pitch_midi))
+    return np.interp(time_s, track.voiced_time_s, track.voiced_midi), gaussian_filter1d(voicing, 1)
 
 
 def _windowed(samples: np.ndarray, size: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from fairtone.io.audio import Audio, resampled
 from fairtone.models.transcription.configs import BaseNetworkConfig
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.pitch import hz_to_midi, midi_to_hz
+from fairtone.pitch_tracking import autocorrelation, peaks, vertex
 
 _GRID = FrameGrid(SAMPLE_RATE_HZ, 1024)
 _WINDOW_SAMPLES = 2048
@@ -76,34 +77,34 @@ def _is_chord(samples: np.ndarray, pitch_midi: np.ndarray, frames: range) -> boo
 
 
 def _clear_pitch(samples: np.ndarray) -> np.ndarray:
-    """Return each frame's pitch by its shortest clear period, or NaN."""
+    """Return each frame's pitch, or NaN where it is quiet or has no clear one."""
     quiet = _QUIET_LEVEL_SHARE * recording_level(samples)
-    window = np.hanning(_WINDOW_SAMPLES).astype(np.float32)
-    taper, pitches = _correlation(window[None]), []
+    pitches_midi = []
     for start in range(0, len(samples), _FRAMES_AT_ONCE * _GRID.hop_samples):
         # Padding a piece at a time spares a copy of an hour's samples.
         first = start - _WINDOW_SAMPLES // 2
         piece = samples[max(first, 0) : start + _FRAMES_AT_ONCE * _GRID.hop_samples]
         piece = np.pad(piece, (max(-first, 0), _GRID.hop_samples - 1))
         frames = sliding_window_view(piece, _WINDOW_SAMPLES)[:: _GRID.hop_samples]
-        lagged = _correlation((frames - frames.mean(axis=1, keepdims=True)) * window) / taper
-        middle = lagged[:, 1:-1]
-        # A low rumble correlates with itself at every short lag, so a peak counts only after the
-        # autocorrelation has fallen below 0.
-        is_peak = (middle > lagged[:, :-2]) & (middle >= lagged[:, 2:])
-        peaks = middle * (is_peak & (np.minimum.accumulate(middle, axis=1) < 0))
-        highest = peaks.max(axis=1, keepdims=True)
-        lag = 1 + (peaks >= _CLEAR_PERIODICITY * highest).argmax(axis=1)
-        left, peak, right = (lagged[np.arange(len(lag)), lag + step] for step in (-1, 0, 1))
-        exact = lag + 0.5 * (left - right) / np.minimum(left - 2 * peak + right, -1e-9)
-        is_clear = (highest[:, 0] > _CLEAR_PERIODICITY) & (frames.std(axis=1) > quiet)
-        pitches += hz_to_midi(
-            SAMPLE_RATE_HZ * _LAGS_PER_SAMPLE / np.where(is_clear, exact, np.nan)
-        ).tolist()
-    return np.array(pitches)
+        frames = frames - frames.mean(axis=1, keepdims=True)
+        is_loud = np.einsum("ij,ij->i", frames, frames) > _WINDOW_SAMPLES * quiet**2
+        periods = np.full(len(frames), np.nan)
+        periods[is_loud] = _clear_periods(frames[is_loud])
+        pitches_midi += hz_to_midi(SAMPLE_RATE_HZ / periods).tolist()
+    return np.array(pitches_midi)
 
 
-def _correlation(frames: np.ndarray) -> np.ndarray:
-    power = np.abs(fft.rfft(frames, _FFT_SAMPLES)) ** 2
-    lagged = fft.irfft(power, _FFT_SAMPLES * _LAGS_PER_SAMPLE)
-    return lagged[:, : _LONGEST_PERIOD_SAMPLES * _LAGS_PER_SAMPLE] / (lagged[:, :1] + 1e-30)
+def _clear_periods(frames: np.ndarray) -> np.ndarray:
+    """Return each frame's shortest clear period in samples, or NaN."""
+    correlation = autocorrelation(frames, _LONGEST_PERIOD_SAMPLES, _LAGS_PER_SAMPLE)
+    inner = correlation[:, 1:-1]
+    # A low rumble correlates with itself at every short lag, so a peak counts only after the
+    # autocorrelation has fallen below 0.
+    is_negative = inner < 0
+    has_fallen = np.arange(inner.shape[1]) > is_negative.argmax(axis=1, keepdims=True)
+    heights = inner * (peaks(correlation) & has_fallen & is_negative.any(axis=1, keepdims=True))
+    highest = heights.max(axis=1)
+    lag = 1 + (heights >= _CLEAR_PERIODICITY * highest[:, None]).argmax(axis=1)
+    rows = np.arange(len(lag))
+    offset, _ = vertex(*(correlation[rows, lag + step] for step in (-1, 0, 1)))
+    return np.where(highest > _CLEAR_PERIODICITY, (lag + offset) / _LAGS_PER_SAMPLE, np.nan)
