@@ -100,12 +100,8 @@ class Adversarial(Method):
         if batch.mask is not None and features.ndim == 3:
             check_shape("mask", batch.mask.shape, places, "a flag for each frame of the features")
             is_used = is_used & batch.mask.bool()
-        *used, targets = (
-            _per_frame(part, places)[is_used].float()
-            for part in (*inputs, values)
-            if part is not None
-        )
-        return used, targets
+        used = [_per_frame(part, places)[is_used].float() for part in inputs if part is not None]
+        return used, _per_frame(values, places)[is_used].float()
 
     def _loss(self, outputs: Sequence[Tensor], values: Tensor) -> Tensor:
         losses, is_known = self.adversary.losses(outputs, values), ~values.isnan()

@@ -30,5 +30,6 @@ def balanced(weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
     is_known, weights = groups >= 0, weights.copy()
     _, places = np.unique(groups[is_known], return_inverse=True)
     totals = np.bincount(places, weights[is_known])
-    weights[is_known] *= totals.sum() / len(totals) / totals[places] if len(totals) else 1
+    if len(totals):
+        weights[is_known] *= totals.sum() / len(totals) / totals[places]
     return weights

@@ -23,30 +23,41 @@ _OVERRUN_S = 0.05
 def count_errors(reference: Notes, estimate: Notes, within: Tolerances = USUAL) -> dict[str, int]:
     """Give each error that costs COnP one kind. A note that is early or late counts once."""
     counts = dict.fromkeys(ERROR_MEANINGS, 0)
-    wanted, given = np.ones(len(reference), dtype=bool), np.ones(len(estimate), dtype=bool)
+    is_free_reference, is_free_estimate = (
+        np.ones(len(reference), dtype=bool),
+        np.ones(len(estimate), dtype=bool),
+    )
 
     def pair_off(metric: str, within: Tolerances = within) -> tuple[Notes, Notes]:
         """Match the notes that are still free, and return those that found a partner."""
-        rows, columns = matches(reference[wanted], estimate[given], metric, within).T
-        rows, columns = np.flatnonzero(wanted)[rows], np.flatnonzero(given)[columns]
-        wanted[rows], given[columns] = False, False
+        rows, columns = matches(
+            reference[is_free_reference], estimate[is_free_estimate], metric, within
+        ).T
+        rows, columns = (
+            np.flatnonzero(is_free_reference)[rows],
+            np.flatnonzero(is_free_estimate)[columns],
+        )
+        is_free_reference[rows], is_free_estimate[columns] = False, False
         return reference[rows], estimate[columns]
 
     pair_off("COnP")
-    sung, heard = pair_off("COn")
-    off = np.abs(heard.pitch_midi - sung.pitch_midi)
+    paired_references, paired_estimates = pair_off("COn")
+    off = np.abs(paired_estimates.pitch_midi - paired_references.pitch_midi)
     counts["octave"] = int(np.sum((off > 6) & (np.abs((off + 6) % 12 - 6) <= 1)))
     counts["out of tune"] = len(off) - counts["octave"]
-    sung, heard = pair_off("COn", Tolerances(NEAR_S))
-    counts["early"] = int(np.sum(heard.onset_s < sung.onset_s))
-    counts["late"] = len(heard) - counts["early"]
+    paired_references, paired_estimates = pair_off("COn", Tolerances(NEAR_S))
+    counts["early"] = int(np.sum(paired_estimates.onset_s < paired_references.onset_s))
+    counts["late"] = len(paired_estimates) - counts["early"]
 
-    holder, is_inside = _sounding(reference, estimate.onset_s[given])
-    same_pitch = np.abs(reference.pitch_midi[holder] - estimate.pitch_midi[given][is_inside]) <= 1
+    holder, is_inside = _sounding(reference, estimate.onset_s[is_free_estimate])
+    same_pitch = (
+        np.abs(reference.pitch_midi[holder] - estimate.pitch_midi[is_free_estimate][is_inside])
+        <= 1
+    )
     counts["split"] = int(same_pitch.sum())
-    counts["extra"] = int(given.sum()) - counts["split"]
-    counts["merged"] = int(_sounding(estimate, reference.onset_s[wanted])[1].sum())
-    counts["missed"] = int(wanted.sum()) - counts["merged"]
+    counts["extra"] = int(is_free_estimate.sum()) - counts["split"]
+    counts["merged"] = int(_sounding(estimate, reference.onset_s[is_free_reference])[1].sum())
+    counts["missed"] = int(is_free_reference.sum()) - counts["merged"]
     return counts
 
 

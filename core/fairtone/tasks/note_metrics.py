@@ -59,11 +59,11 @@ def judge(reference: Notes, estimate: Notes) -> Verdicts:
     if reference.has_offsets and estimate.has_offsets:
         steps[1:] = [("COnP", "wrong offset"), ("COnPOff", "correct")]
     for metric, verdict in steps:
-        found, finder = matches(reference, estimate, metric).T
-        verdicts[finder], is_missed[found] = verdict, False
-    wanted, given = np.flatnonzero(is_missed), np.flatnonzero(verdicts == "extra")
-    found, finder = matches(reference[wanted], estimate[given], "COn", Tolerances(NEAR_S)).T
-    verdicts[given[finder]], is_missed[wanted[found]] = "early or late", False
+        rows, columns = matches(reference, estimate, metric).T
+        verdicts[columns], is_missed[rows] = verdict, False
+    missed, extra = np.flatnonzero(is_missed), np.flatnonzero(verdicts == "extra")
+    rows, columns = matches(reference[missed], estimate[extra], "COn", Tolerances(NEAR_S)).T
+    verdicts[extra[columns]], is_missed[missed[rows]] = "early or late", False
     return Verdicts(verdicts, is_missed)
 
 
@@ -102,9 +102,9 @@ def matches(
     pieces = [np.searchsorted(cuts_s, notes.onset_s, "right") for notes in (reference, estimate)]
     pairs = []
     for piece in np.intersect1d(pieces[0], pieces[1]):
-        wanted, given = (np.flatnonzero(numbers == piece) for numbers in pieces)
-        matched = _match_piece(reference[wanted], estimate[given], metric, within)
-        pairs += [(wanted[row], given[column]) for row, column in matched]
+        rows, columns = (np.flatnonzero(numbers == piece) for numbers in pieces)
+        matched = _match_piece(reference[rows], estimate[columns], metric, within)
+        pairs += [(rows[row], columns[column]) for row, column in matched]
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
 
@@ -114,13 +114,14 @@ def _match_piece(
     # It takes a second to load, which reading stored scores should not cost.
     from mir_eval import transcription
 
-    wanted, given = (np.column_stack([n.onset_s, n.end_s]) for n in (reference, estimate))
+    reference_s = np.column_stack([reference.onset_s, reference.end_s])
+    estimate_s = np.column_stack([estimate.onset_s, estimate.end_s])
     if metric == "COn":
-        return transcription.match_note_onsets(wanted, given, within.onset_s)
+        return transcription.match_note_onsets(reference_s, estimate_s, within.onset_s)
     return transcription.match_notes(
-        wanted,
+        reference_s,
         midi_to_hz(reference.pitch_midi),
-        given,
+        estimate_s,
         midi_to_hz(estimate.pitch_midi),
         onset_tolerance=within.onset_s,
         pitch_tolerance=within.pitch_cents,

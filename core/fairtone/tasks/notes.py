@@ -60,10 +60,12 @@ class NotesTask(Task):
     def tolerances(self) -> Tolerances:
         return Tolerances(self.onset_tolerance_s, self.pitch_tolerance_cents)
 
-    def as_scored(self, sung: Melody, heard: Melody) -> Melody:
-        if not self.any_octave or sung.notes is None or heard.notes is None:
-            return heard
-        return Melody(in_best_octave(sung.notes, heard.notes, self.tolerances), heard.track)
+    def as_scored(self, reference: Melody, estimate: Melody) -> Melody:
+        if not self.any_octave or reference.notes is None or estimate.notes is None:
+            return estimate
+        return Melody(
+            in_best_octave(reference.notes, estimate.notes, self.tolerances), estimate.track
+        )
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
         notes, track = clip.load_notes(), reference_track(clip)
@@ -92,12 +94,12 @@ class NotesTask(Task):
         estimates = list(map(self.as_scored, references, estimates))
         scores = [
             {}
-            if sung.notes is None or heard.notes is None
-            else note_scores(sung.notes, heard.notes, self.tolerances)
-            for sung, heard in zip(references, estimates, strict=True)
+            if reference.notes is None or estimate.notes is None
+            else note_scores(reference.notes, estimate.notes, self.tolerances)
+            for reference, estimate in zip(references, estimates, strict=True)
         ]
         table = pd.DataFrame(scores, rows.index, list(METRICS), dtype=float)
-        if any(sung.track for sung in references):
+        if any(reference.track for reference in references):
             return table.join(_PITCH.score(references, estimates, rows))
         return table
 
@@ -115,21 +117,21 @@ class NotesTask(Task):
         estimates: Mapping[str, Melody],
         range_midi: tuple[float, float] | None,
     ) -> dict[str, pd.DataFrame]:
-        estimates = {n: self.as_scored(references[n], heard) for n, heard in estimates.items()}
+        estimates = {name: self.as_scored(references[name], estimates[name]) for name in estimates}
         pitches, errors = {}, []
         for name, estimate in estimates.items():
-            if (sung := references[name].notes) is None or estimate.notes is None:
+            if (reference := references[name].notes) is None or estimate.notes is None:
                 continue
-            pitches[name] = note_score_by_pitch(sung, estimate.notes, self.tolerances)
+            pitches[name] = note_score_by_pitch(reference, estimate.notes, self.tolerances)
             errors.append(
                 {
                     "audio": name,
-                    "notes": len(sung),
-                    **count_errors(sung, estimate.notes, self.tolerances),
+                    "notes": len(reference),
+                    **count_errors(reference, estimate.notes, self.tolerances),
                 }
             )
             if range_midi:
-                distance = np.abs(sung.pitch_midi.clip(*range_midi) - sung.pitch_midi)
+                distance = np.abs(reference.pitch_midi.clip(*range_midi) - reference.pitch_midi)
                 errors[-1][OUT_OF_RANGE] = int(np.sum(distance > 0.5))
         by_pitch = (
             {"pitches": stacked(pitches), "offsets": offsets_table(references, estimates)}

@@ -60,9 +60,9 @@ class PitchTask(Task):
         self, references: Mapping[str, Melody], estimates: Mapping[str, Melody], range_midi: Any
     ) -> dict[str, pd.DataFrame]:
         tables = {
-            name: frame_score_by_pitch(sung, heard.track)
-            for name, heard in estimates.items()
-            if (sung := references[name].track) and heard.track
+            name: frame_score_by_pitch(reference, estimate.track)
+            for name, estimate in estimates.items()
+            if (reference := references[name].track) and estimate.track
         }
         return {"pitches": stacked(tables), "offsets": offsets_table(references, estimates)}
 
@@ -86,7 +86,7 @@ def _refuse_midi_numbers(pairs: list[tuple[PitchTrack, PitchTrack]]) -> None:
     if is_right and np.mean(is_right) > 0.5:
         raise InputError(
             "The model's f0_hz holds MIDI numbers (semitones), and not Hz. Return "
-            "440 * 2 ** ((m - 69) / 12) for each number m, and 0 where nothing is sung."
+            "440 * 2 ** ((m - 69) / 12) for each number m, and 0 where nothing is reference."
         )
 
 

@@ -80,11 +80,13 @@ class Adapted:
         return self.corrections(Melody(notes, track))
 
     def _original_s(self, time_s: np.ndarray) -> np.ndarray:
-        heard_s, original_s = self.edges_s
-        return time_s + np.interp(time_s, heard_s, original_s - heard_s)
+        adapted_s, original_s = self.edges_s
+        return time_s + np.interp(time_s, adapted_s, original_s - adapted_s)
 
     def _semitones_at(self, time_s: np.ndarray) -> np.ndarray:
-        shifts = [sum(getattr(c, "semitones", 0.0) for c in own.changes) for own in self.changes]
+        shifts = [
+            sum(getattr(c, "semitones", 0.0) for c in chain.changes) for chain in self.changes
+        ]
         return np.array(shifts)[np.searchsorted(self.edges_s[0, 1:-1], time_s)]
 
 
@@ -109,7 +111,7 @@ class Adapter:
         parts = [Audio(audio.samples[part], SAMPLE_RATE_HZ) for part in stretches(audio)]
         names = [rule.measured for rule in self.rules]
         changes = [self._changes(measure(part, names)) for part in parts]
-        if not any(own.changes for own in changes):
+        if not any(chain.changes for chain in changes):
             return Adapted(audio, self.corrections)
         # One growing buffer, so that there is never more than one copy of the recording.
         buffer, edges_s = bytearray(), [(0.0, 0.0)]
