@@ -114,11 +114,9 @@ def cache_corpus(folder: Path) -> None:
 
 
 def audit_results(folder: Path) -> None:
-    from fairtone.auditing import Options, ScoreColumns, gaps_of_file
-    from fairtone.io import read_table
+    import fairtone
 
-    table = read_table(folder / "results.csv", ["f1"])
-    gaps_of_file(table, ScoreColumns(score=("f1",)), Options(by=("gender",)))
+    fairtone.gaps(folder / "results.csv", "gender", "f1")
 
 
 def read_midi(folder: Path) -> None:

@@ -14,8 +14,9 @@ import tomli_w
 
 from experiments.cases.measure import fitted
 from experiments.store_study import shareable, store
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.options import Options
+from fairtone.auditing.audit import Auditor
+from fairtone.auditing.journal import keeping_estimates
+from fairtone.auditing.repair import with_repair
 from fairtone.auditing.runs import write_repair_scores
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.runs import REPAIR, create_run, now
@@ -31,20 +32,19 @@ def main() -> None:
     store_repairs(**vars(parser.parse_args()))
 
 
+@keeping_estimates()
 def store_repairs(job: str, corpus: str, by: str, clips_per_group: int) -> None:
     runs = read_sweep(study_runs([job])).baselines[0].runs
     recipe = runs[0].recipe
     corpora = Path(recipe["corpora_folder"])
     tested = [{"manifest": e["manifest"]} for e in recipe["corpora"] if "test" in e["splits"]]
     for run in runs:
-        fit, model = fitted(run.id, corpora / corpus, by, clips_per_group)
-        print(f"Seed {(seed := run.record['seed'])}: {fit.adapter or 'no adapter was found'}")
-        results = [
-            run_audit(
-                [model], read_manifest(corpora / e["manifest"]), Options(), experiment=fit.test
-            )
-            for e in tested
-        ]
+        fit = fitted(run.id, corpora / corpus, by, clips_per_group)
+        seed, results = run.record["seed"], []
+        print(f"Seed {seed}: {fit.repair.record.adapter or 'no adapter was found'}")
+        for entry in tested:
+            auditor = Auditor(read_manifest(corpora / entry["manifest"]))
+            results.append(with_repair(*auditor.audit(run.id, auditor.split()), fit))
         own = {"name": "repair", "task": recipe["task"], "seed": seed, "corpora": tested}
         own |= {"method": {"name": REPAIR, "by": [by]}, "corpora_folder": str(corpora)}
         command = f"python -m experiments.store_repairs JOB {corpus} {by} {clips_per_group}"

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import fairtone
 from fairtone.corpus.library import add_manifest
 from fairtone.io.folders import bundled
 from fairtone.jobs import create_audit
@@ -17,6 +18,7 @@ DEMO = bundled("assets") / "demo"
 FIRST_USES = {
     "corpus": lambda: add_manifest(DEMO, "mine"),
     "job": lambda: create_audit(DEMO, "demo", "test", "fairtone-notes")[1].close(),
+    "audit": lambda: fairtone.audit(lambda audio: [], DEMO, task="notes"),
     "app": lambda: open_page("train"),
 }
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
@@ -15,14 +15,64 @@ from fairtone.errors import InputError
 from fairtone.io.files import write_file
 from fairtone.io.folders import home
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 Record = dict[str, Any]
 
 _SOLO_FINGERPRINT = "17fae84d3f1bb53a-6287223e984e5446"
 _TITLE = re.compile(r".* on (.*), (all) clips.*|.* on (.*), (\w+) split.*")
 
 
+def audit(record: Record, tables: "dict[str, pd.DataFrame]") -> Record:
+    """Return the record of an audit of any format as today's, and bring its tables up to date."""
+    if "repairs" in record:
+        return record
+    import pandas as pd
+
+    record, clips, repair = audit_record(record), tables["clips"], record.get("repair")
+    # Formats 1 and 2 took each clip that names no speaker as another person's.
+    speakers = clips.get("speaker", pd.Series("", clips.index))
+    if (speakers != "").any():
+        clips["speaker"] = speakers.mask(speakers == "", clips["audio"])
+    record["speaker"] = None if (speakers != "").any() else "clip"
+    record["repairs"] = [repair] if repair else []
+    # They had one explanation and one repair at most, and a table for each kind of experiment.
+    rescored = []
+    if "changes" in tables:
+        tables["changes"]["change"] = tables["changes"]["condition"].map(_change_json)
+        del tables["changes"]["properties"]
+        tables["measurements"]["by"] = tables["changes"]["by"].iloc[0]
+        rows = tables.pop("conditions").rename(columns={"condition": "audited_condition"})
+        rescored.append(rows.assign(audited_system=""))
+    if repair and "repaired" in tables:
+        system = f"repaired for {', '.join(repair['by'])}"
+        rescored.append(tables.pop("repaired").assign(audited_system=system, audited_condition=""))
+    # The shifts of a transposed corpus were a copy of its clips.
+    if (shifts := tables.pop("shifts", None)) is not None and "round_trip" not in clips:
+        metric = "COnP" if "COnP" in clips and clips["COnP"].notna().any() else "RPA"
+        back = shifts["round_trip"].map({"yes": " and back", "no": ""})
+        names = "moved " + shifts["semitones"].astype(str) + back.astype(str)
+        rows = shifts.rename(columns={"score": metric})
+        rescored.append(rows.assign(audited_system="", audited_condition=names))
+    if rescored := [rows for rows in rescored if len(rows)]:
+        tables["rescored"] = pd.concat(rescored, ignore_index=True)
+    return record
+
+
+def _change_json(condition: str) -> str:
+    """Formats 1 and 2 kept a change as its name, such as ``pitch=12 + level=6``."""
+    from fairtone.interventions.base import Chain
+    from fairtone.interventions.catalogue import parse_intervention
+
+    if "=" not in condition:
+        return condition and json.dumps({"name": condition})
+    changes = tuple(map(parse_intervention, condition.split(" + ")))
+    return json.dumps((Chain(changes) if len(changes) > 1 else changes[0]).to_dict())
+
+
 def audit_record(record: Record) -> Record:
-    """Return what ``audit.json`` holds, with the keys that today's has."""
+    """Return what ``audit.json`` of format 1 or 2 holds, with the keys of format 2."""
     # In format 1, an audit of notes names no task, and any other has a title for its origin.
     record = {"task": "notes"} | record
     if "title" in record:

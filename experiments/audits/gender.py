@@ -40,7 +40,7 @@ def shift_row(found: Result) -> dict[str, str]:
 
 
 def main() -> None:
-    audits = [one for one in bundled_results() if "shifts" in one.details]
+    audits = [one for one in bundled_results() if "semitones" in one.rescored]
     found = [one.regrouped(["gender"]) for one in audits]
     for row in gap_row, shift_row:
         print_markdown(pd.DataFrame(map(row, found)))

@@ -18,11 +18,11 @@ import pandas as pd
 from benchmarks.markdown_tables import print_markdown
 from benchmarks.peers import PEERS
 from experiments.fairtone_notes.mixes import write_accompanied
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.options import Options
+from fairtone.auditing.audit import Auditor
+from fairtone.auditing.journal import keeping_estimates
 from fairtone.auditing.result import Result
-from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import bundled_results, for_bundling, write_result
+from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
@@ -88,8 +88,11 @@ def measured(
         for system, model in models.items():
             print(f"Scoring {system} on {name}.", file=sys.stderr)
             is_transposed = store and name == TRANSPOSED_CORPUS and system != SOLO_MODEL
-            experiment = with_transposition if is_transposed else None
-            audit = run_audit([model], corpus, Options(), split, "notes", experiment=experiment)
+            auditor = Auditor(corpus, task_name="notes")
+            with keeping_estimates():
+                audit, scorer = auditor.audit(model, auditor.split(split))
+                if is_transposed:
+                    audit = with_transposition(audit, scorer)
             yield audit
             if store and audit.scored_metrics:
                 write(audit, corpus.split(split), store)

@@ -27,7 +27,7 @@ def main() -> None:
         lambda audio: "ae" if audio.duration_s > 0.6 else "ih", corpus, "group"
     )
     taken_s = time.perf_counter() - started_s
-    changed = len(result.details["conditions"])
+    changed = len(result.rescored)
     print(f"{len(result.clips)} clips and {changed} changed copies took {taken_s:.0f} s.")
 
     random = np.random.default_rng(0)

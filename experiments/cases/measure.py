@@ -10,9 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -20,18 +18,16 @@ import fairtone
 from benchmarks.markdown_tables import print_markdown
 from benchmarks.peers import PEERS
 from experiments.audits.measure import SOURCES
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.experiments import with_explanation
-from fairtone.auditing.explain import sampled
+from fairtone.auditing.audit import Auditor
+from fairtone.auditing.explain import sampled, with_explanation
+from fairtone.auditing.journal import keeping_estimates
 from fairtone.auditing.options import Options
-from fairtone.auditing.repair import Fit, divide
+from fairtone.auditing.repair import divide, fit_adapter, with_repair
 from fairtone.auditing.result import Result
 from fairtone.auditing.store import CASES_FOLDER, bundled_cases, for_bundling, write_result
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.files import remove_folder
 from fairtone.io.folders import bundled
-from fairtone.io.progress import Reporter
-from fairtone.models.base import Model
 from fairtone.models.loading import load_model
 from fairtone.report.audit.causes import causes_table
 from fairtone.report.audit.repairs import repair_table
@@ -65,27 +61,25 @@ def vowel_classifier(corpora: Path) -> Result:
     explained, repaired = (
         call(model, corpus, "group") for call in (fairtone.explain, fairtone.repair)
     )
-    return replace(repaired, details=explained.details | repaired.details)
+    return explained.with_rows(repaired.rescored).with_repairs(*repaired.origin.repairs)
 
 
-def fitted(name: str, corpus: Path, by: str, clips_per_group: int) -> tuple[Fit, Model]:
-    fitting, _, options = divide(read_manifest(corpus), Options(by=(by,)))
-    fitting, options = sampled(fitting, options, clips_per_group, 0)
-    fit, model = Fit(), load_model(name)
-    run_audit([model], fitting, options, "all", experiment=fit.search, reporter=Reporter())
-    return fit, model
+@keeping_estimates()
+def fitted(name: str, corpus: Path, by: str, clips_per_group: int) -> Result:
+    auditor = Auditor(read_manifest(corpus), Options(by=(by,)))
+    fitting, _ = divide(auditor)
+    return fit_adapter(*auditor.audit(name, sampled(fitting, clips_per_group, 0)))
 
 
+@keeping_estimates()
 def explained_and_repaired(
     name: str, fitted_on: Path, tested_on: Path, by: str, clips_per_group: int
 ) -> Result:
     """Run the steps of `explain` and `repair` on one audit. The corpora may differ."""
-    fit, model = fitted(name, fitted_on, by, clips_per_group)
-
-    def both(audit: Result, *more: Any) -> Result:
-        return fit.test(with_explanation(audit, *more, clips_per_group=clips_per_group), *more)
-
-    return run_audit([model], read_manifest(tested_on), Options(by=(by,)), experiment=both)
+    auditor = Auditor(read_manifest(tested_on), Options(by=(by,)))
+    result, scorer = auditor.audit(name, auditor.split())
+    result = with_explanation(result, scorer, clips_per_group=clips_per_group)
+    return with_repair(result, scorer, fitted(name, fitted_on, by, clips_per_group))
 
 
 CASES: dict[str, Callable[[Path], Result]] = {

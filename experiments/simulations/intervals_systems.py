@@ -52,9 +52,10 @@ def simulate(design: Design, rise: float, trials: int) -> Rates:
     true_change = np.ptp(truth[1]) - np.ptp(truth[0])
     outcomes = []
     for _ in range(trials):
-        seed = "seed" if design.names_seeds else None
         table = _draw(design, truth, rng)
-        pairs = fairtone.gaps(table, "group", "score", system="system", seed=seed).comparisons
+        if not design.names_seeds:
+            table = table.drop(columns="seed")
+        pairs = fairtone.gaps(table, "group", "score", system="system").comparisons
         outcomes.append(
             [
                 any(pair.gap.is_significant for pair in pairs),

@@ -4,9 +4,7 @@ import pandas as pd
 import torch
 
 from fairtone import audit
-from fairtone.auditing.audit import open_corpus, run_audit
-from fairtone.auditing.options import Options
-from fairtone.auditing.shifts import with_transposition
+from fairtone.auditing.audit import open_corpus
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.networks.base import Heads
 from fairtone.models.transcription.transcriber import read_transcriber
@@ -21,8 +19,8 @@ def test_each_clip_is_heard_by_its_own_groups_head(quartet):
 
     assert audit(model, quartet).clips["COnP"].tolist() == [1, 1, 0, 0]
     pair = open_corpus(quartet).subset(pd.Series([False, True, True, False]))
-    shifts = run_audit([model], pair, Options(), experiment=with_transposition).details["shifts"]
-    assert shifts.loc[shifts["semitones"] == 0, "score"].tolist() == [1, 0]
+    curves = audit(model, pair, transpose=True).to_dict()["why"]["transposition"]
+    assert [point["score"] for point in curves if not point["semitones"]] == [1, 0]
 
     manifest = quartet / "manifest.csv"
     manifest.write_text(manifest.read_text().replace("Gender", "voice"))

@@ -8,7 +8,6 @@ import fairtone
 import planted_causes as planted
 from fairtone import Audio, InputError, Notes
 from fairtone.auditing.store import read_result, write_result
-from fairtone.report.audit.caveats import remarks
 
 
 def has_high_formants(audio):
@@ -146,7 +145,7 @@ def test_an_octave_between_references_and_estimates_is_reported_first():
     result = fairtone.audit(planted.model("notes", lambda audio: False), clips, "group")
     offset = {"group": "other", "kind": "octave", "size": -12, "share_of_clips": 1}
     assert result.to_dict()["offsets"] == [offset]
-    assert "12.0 semitones below" in remarks(result)[0]
+    assert "12.0 semitones below" in result.caveats[0].text
 
 
 @pytest.mark.parametrize(("late_s", "sharp", "kind"), [(0.07, 0, "time"), (0, 0.6, "tuning")])

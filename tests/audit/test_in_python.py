@@ -7,7 +7,7 @@ import pytest
 import fairtone
 import planted_causes as planted
 from fairtone import Audio, InputError
-from fairtone.auditing.systems import changed_audits, comparable_audits
+from fairtone.auditing import comparable_audits, with_baselines
 
 LEADS = {"notes": "COnP", "pitch": "RPA", "text": "WER", "classes": "accuracy"}
 
@@ -29,7 +29,7 @@ def test_a_function_is_audited_for_every_task(task):
 
 
 @pytest.mark.parametrize(
-    ("function", "words"), [(lambda audio: 1 / 0, "ZeroDivisionError"), (lambda audio: 3, "int")]
+    ("function", "words"), [(lambda audio: 1 / 0, "ZeroDivisionError"), (lambda audio: {}, "dict")]
 )
 def test_a_faulty_function_is_named_with_its_clip(clips, tmp_path, function, words):
     with pytest.raises(InputError, match="expected to return") as error:
@@ -72,9 +72,28 @@ def test_clips_with_the_same_names_and_other_content_are_not_compared(clips, cha
     others = {"audio": [Audio(a.samples / 2, 16000) for a in clips["audio"]], "label": "no"}
     clean, same = (fairtone.audit(function, clips, "group") for function in (first, second))
     edited = fairtone.audit(second, clips.assign(**{changed: others[changed]}), "group")
-    assert comparable_audits(same, [clean]) == (clean,)
-    assert comparable_audits(edited, [clean]) == ()
-    assert changed_audits(edited, [clean]) == [clean]
+    assert comparable_audits(same, [clean]) == ([clean], [])
+    assert comparable_audits(edited, [clean]) == ([], [clean])
+
+
+def test_another_system_is_shown_on_the_clips_that_it_shares_most_of(clips):
+    def first(audio):
+        return "yes"
+
+    def second(audio):
+        return "yes" if audio.samples.any() else "no"
+
+    silenced = [Audio(0 * a.samples, 16000) if n % 3 else a for n, a in enumerate(clips["audio"])]
+    own, whole = (fairtone.audit(function, clips, "group") for function in (first, second))
+    newer = fairtone.audit(second, clips.assign(audio=silenced), "group")
+    for audits, shared in ([newer, whole], 6), ([newer], 2):
+        compared = with_baselines(own, comparable_audits(own, audits)[0]).systems
+        assert compared.clips == shared
+        for gaps in compared.gaps.values():
+            assert (gaps.overall, sum(group.clips for group in gaps.groups.values())) == (
+                1,
+                shared,
+            )
 
 
 def speakers_table(scores_by_group, seed=0, spread=0.03):

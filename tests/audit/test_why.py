@@ -14,7 +14,6 @@ from fairtone.io.notes.files import read_notes
 from fairtone.models.folders import DEFAULT_MODEL, find_model
 from fairtone.models.functions import FunctionModel
 from fairtone.models.training_record import write_training_record
-from fairtone.report.audit.caveats import remarks
 from fairtone.report.audit.tables import overview_table
 
 
@@ -46,7 +45,7 @@ def test_a_transposed_corpus_exposes_a_system_that_fails_low_notes(fairtone_comm
     assert list(moved["semitones"]) == [-12, -9, -6, -3, 0, 3, 6, 9, 12]
     assert list(moved["score"]) == pytest.approx([0.5, 0.8] + [1] * 7)
     assert list(back["score"]) == [1] * 4
-    assert "This corpus is transposed" in err
+    assert "changed copies" in err
     male = json.loads(out)["metrics"]["COnP"]["groups"]["male"]
     assert (male["score"], male["clips"]) == (1, 2)
 
@@ -98,7 +97,9 @@ def test_a_model_knows_the_recordings_that_it_was_trained_on(quartet):
     model = shutil.copytree(find_model(DEFAULT_MODEL), quartet / "tuned")
     write_training_record(model, [quartet / "audio/a.wav"])
     audits = [fairtone.audit(name, quartet) for name in (DEFAULT_MODEL, model)]
-    assert "was trained on 4 of these 4 clips" in remarks(audits[1])[0]  # They are one recording.
+    assert (
+        "was trained on 4 of these 4 clips" in audits[1].caveats[0].text
+    )  # They are one recording.
     row = overview_table(audits).set_index("Metric").loc["COnP"]
     assert (row[DEFAULT_MODEL], row["tuned"]) == ("U 100.0%, F +0.0 ★", "U 100.0%, F +0.0")
 

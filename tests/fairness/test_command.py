@@ -91,7 +91,7 @@ def test_torch_is_not_imported(tmp_path):
         ("gender,f1\nf,0\nm,0\n", ("--min-ratio", "0.5"), 1, "cannot be computed"),
         ("gender,f1\nf,70\nm,74\n", ("--max-gap", "5"), 0, "Passed"),
         (TABLE, ("--max-gap", "5"), 2, "Write --max-gap 0.05 for 5 points"),
-        (TABLE, ("--max-gap", "nan"), 2, "must be 0 or more"),
+        (TABLE, ("--max-gap", "nan"), 2, "--max-gap must be"),
         (TABLE, ("--min-ratio", "80"), 2, "Write 0.8"),
     ],
 )
@@ -117,15 +117,14 @@ def test_text_in_bins_of_age(run):
     assert "Failed --max-gap 0.1: the gap in WER" in err
 
 
-def test_systems_are_compared_and_each_must_pass_the_gate(run, tmp_path):
+def test_systems_are_compared_and_the_candidate_must_pass_the_gate(run, tmp_path):
     options = *OPTIONS, "--system", "System", "--seed", "seed"
-    code, out, err = run(example_csv().decode(), *options, "--json", "--max-gap", "0.1")
+    code, out, _ = run(example_csv().decode(), *options, "--json", "--max-gap", "0.1")
     result = json.loads(out)
     assert list(result["metrics"]) == result["comparisons"][0]["systems"]
     assert result["comparisons"][0]["seeds"] == [3, 3]
-    assert code == 1
-    assert "Failed --max-gap 0.1: the gap in baseline" in err
-    assert "Passed --max-gap 0.1: the gap in retrained" in err
+    assert result["metrics"]["baseline"]["gap"] > 0.1
+    assert (code, {gate["system"] for gate in result["gates"]}) == (0, {"retrained"})
     _, out, _ = run(example_csv().decode(), *options, "--report", "r.html")
     assert out.startswith("From baseline to retrained, F1 over all clips improves")
     assert "The gap shrinks from" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -8,7 +8,6 @@ from sklearn.metrics import accuracy_score, f1_score
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.report.audit.caveats import caveats
 from fairtone.report.audit.findings import finding
 
 TEXT = {"reference": "said", "hypothesis": "heard"}
@@ -31,9 +30,6 @@ def test_lower_is_better_mirrors_the_ranking_and_keeps_the_evidence():
     assert found.evidence.gap_p_value == pytest.approx(plain.p_value)
     assert "highest for m: 20.0% against 10.0% for f" in finding(result, "wer")
     assert "unlikely to explain it" in finding(result, "wer")
-    notes = " ".join(caveats(result, "wer"))
-    assert "best group's score is 0.50 times the worst's" in notes
-    assert "measures errors" not in notes
 
 
 def test_error_rates_are_pooled_as_jiwer_pools_them():
@@ -68,7 +64,7 @@ def test_words_against_an_empty_reference_are_insertions_as_in_jiwer():
     result = audit([("a", "one two", "one two"), ("a", "…", "three"), ("a", None, "")], TEXT)
     expected = jiwer.wer(["one two", "", ""], ["one two", "three", ""])
     assert result.metrics["WER"].overall == expected == 0.5
-    assert "reference is empty for 2 clips" in " ".join(caveats(result, "WER"))
+    assert "reference is empty for 2 clips" in " ".join(caveat.text for caveat in result.caveats)
 
 
 def test_raw_text_counts_case_and_punctuation_and_the_report_says_which_was_scored():
@@ -94,7 +90,7 @@ def test_scripts_without_spaces_are_scored_by_character():
 
 def test_an_error_rate_above_one_keeps_an_interval_around_it():
     rows = [("a", "one", "x " * count) for count in (1, 2, 4)]
-    group = audit(rows, TEXT).metrics["WER"].groups["a"]
+    group = audit(rows, TEXT, speaker="clip").metrics["WER"].groups["a"]
     assert 0 <= group.low < group.score == pytest.approx(7 / 3)
     assert group.high > group.score
 
@@ -125,7 +121,7 @@ def test_odd_predictions_count_as_wrong_and_are_reported():
     rows = [("a", "cat", "Cat"), ("a", "dog", ""), ("b", "cat", "cow"), ("b", "", "cat")]
     result = audit(rows, CLASSES)
     assert result.metrics["accuracy"].overall == pytest.approx(1 / 3)
-    notes = " ".join(caveats(result, "macro-F1"))
+    notes = " ".join(caveat.text for caveat in result.caveats)
     for words in "empty for 1 clip", "wrong: cow", "b has 1 of 2", "not available for 1 clip":
         assert words in notes
 

@@ -108,7 +108,7 @@ def test_more_clips_of_the_same_speakers_add_no_certainty():
     once, often = measure(**table), measure(**repeated)
     assert often.p_value == pytest.approx(once.p_value)
     assert often.groups["f"].low == pytest.approx(once.groups["f"].low)
-    del repeated["speaker"]
+    repeated["speaker"] = range(300)
     assert measure(**repeated).p_value < 0.001 < once.p_value
 
 

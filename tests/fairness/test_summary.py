@@ -5,17 +5,16 @@ import pandas as pd
 import pytest
 
 from fairtone import gaps
-from fairtone.report.audit.caveats import caveats
 from fairtone.report.audit.findings import finding
 from fairtone.report.audit.gap_figures import group_scores_figure
 from fairtone.report.audit.tables import gap_table, group_table
 from fairtone.report.style import group_colors
 
 
-def audit(female, male, score="f1", with_speakers=True):
+def audit(female, male, score="f1"):
     gender = ["female"] * len(female) + ["male"] * len(male)
     clips = pd.DataFrame({"gender": gender, score: [*female, *male]})
-    return gaps(clips.assign(speaker=clips.index) if with_speakers else clips, "gender", score)
+    return gaps(clips.assign(speaker=clips.index), "gender", score)
 
 
 @pytest.mark.parametrize(
@@ -34,23 +33,17 @@ def test_finding(female, male, words):
     assert words in finding(audit(female, male), "f1")
 
 
-def test_caveats_say_what_the_speakers_can_show():
+def test_what_the_speakers_can_show():
     # t(0.975, 4) * 0.2 * sqrt(2 / 3) = 0.453, and an effect of half a deviation needs 64 a group.
-    note = caveats(audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6]), "f1")[0]
-    assert "in female, the smallest gap that could be established is 45.3 points" in note
-    assert 63 <= int(note.split("about ")[1].split()[0]) <= 67
-
-
-def test_caveats_warn_of_independent_clips_and_not_of_a_plain_direction():
-    notes = " ".join(caveats(audit([0.1, 0.2], [0.3, 0.4], "WER", with_speakers=False), "WER"))
-    assert "clips were taken as independent" in notes
-    assert "measures errors" not in notes
+    evidence = audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6]).metrics["f1"].evidence
+    assert evidence.detectable_gap == pytest.approx(0.453, abs=0.001)
+    assert 63 <= evidence.speakers_needed <= 67
 
 
 def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():
     result = audit([1.0, 1.0], [0.799])
-    assert group_table(result).iloc[1].tolist() == ["male", "1", "1", "79.9%"]
-    row = gap_table(result).iloc[0]
+    assert group_table(result, result.metrics).iloc[1].tolist() == ["male", "1", "1", "79.9%"]
+    row = gap_table(result.metrics).iloc[0]
     assert row[["Lowest ÷ highest", "p", "Men − women"]].tolist() == ["0.79", "n/a", "-20.1 pts"]
 
 
@@ -65,7 +58,7 @@ def test_figure_draws_each_score_with_its_interval_in_the_groups_colour():
 
 
 def test_a_tie_has_no_worst_group():
-    assert gap_table(audit([0.5], [0.5])).loc[0, "Worst group"] == "all equal"
+    assert gap_table(audit([0.5], [0.5]).metrics).loc[0, "Worst group"] == "all equal"
 
 
 @pytest.mark.parametrize("names", [("woman", "man"), ("Women", "Men"), ("F", "M")])

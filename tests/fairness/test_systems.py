@@ -9,8 +9,6 @@ from scipy import stats
 
 import fairtone
 from fairtone.errors import InputError
-from fairtone.report.audit.system_figures import systems_figure
-from fairtone.report.audit.systems import comparison_caveats, comparison_findings
 from fairtone.stats.estimates import holm
 
 GENDER = np.repeat(["female", "male"], 8)
@@ -58,20 +56,20 @@ def test_changes_are_paired_tests_over_speakers():
     ],
 )
 def test_findings_tell_lifting_from_levelling_down_and_from_a_reversal(new, words):
-    (text,) = comparison_findings(compare(results(old=[(0.8, 0.6)], new=[new])))
+    text = " ".join(repr(compare(results(old=[(0.8, 0.6)], new=[new]))).split())
     assert [phrase for phrase in words if phrase not in text] == []
 
 
 def test_with_errors_the_worst_group_improves_by_falling():
     comparison = compare(results(old=[(0.1, 0.3)], new=[(0.1, 0.2)]), lower_is_better=True)
     assert comparison.comparisons[0].worst.value == pytest.approx(-0.1, abs=0.01)
-    assert "worst group, male, improves by" in comparison_findings(comparison)[0]
+    assert comparison.comparisons[0].effect == "lifts the worst"
 
 
 def test_one_lucky_seed_is_not_a_better_method():
     table = results(old=[(0.8, 0.6)] * 3, new=[(0.8, 0.6), (0.8, 0.59), (0.8, 0.75)])
-    assert compare(table).comparisons[0].gap.p_value < 0.001
-    assert compare(table, seed="seed").comparisons[0].gap.p_value > 0.2
+    assert compare(table.drop(columns="seed")).comparisons[0].gap.p_value < 0.001
+    assert compare(table).comparisons[0].gap.p_value > 0.2
 
 
 def test_p_values_are_corrected_over_the_pairs():
@@ -90,14 +88,16 @@ def test_only_shared_speakers_are_compared():
     comparison = compare(table.drop(index=31))
     assert comparison.comparisons[0].speakers == 15
     assert abs(comparison.comparisons[0].worst.value) < 0.01
-    assert "Not every run scored the same clips" in " ".join(comparison_caveats(comparison))
+    assert "unlike_clips" in [caveat.code for caveat in comparison.caveats]
 
 
 def test_clips_pair_the_rows_when_there_are_no_speakers():
     table = results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])
-    comparison = compare(table.rename(columns={"speaker": "clip"}))
-    assert comparison.comparisons == compare(table).comparisons
-    assert "taken as independent" in " ".join(comparison_caveats(comparison))
+    unnamed = table.rename(columns={"speaker": "clip"})
+    assert compare(unnamed, speaker="clip").comparisons == compare(table).comparisons
+    [change], [expected] = compare(unnamed).comparisons, compare(table).comparisons
+    assert change.gap.value == pytest.approx(expected.gap.value)
+    assert change.gap.p_value is change.overall.p_value is change.worst.low is None
 
 
 def test_identical_systems_and_single_speakers_claim_nothing():
@@ -117,7 +117,7 @@ def test_an_interval_that_rules_out_no_change_is_not_given():
 
 
 def test_the_figure_draws_each_systems_groups():
-    figure = systems_figure(compare(results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])))
+    figure = compare(results(old=[(0.8, 0.6)], new=[(0.8, 0.7)])).plot()
     male = next(trace for trace in figure.data if trace.name == "male")
     assert male.x[1] - male.x[0] == pytest.approx(10, abs=1)
 
@@ -127,9 +127,11 @@ def test_the_figure_draws_each_systems_groups():
     [
         (lambda t: t.assign(system="old"), "'system' names 1"),
         (lambda t: t.assign(system=["", *t["system"][1:]]), "Row 0: 'system' is empty"),
-        (lambda t: t.drop(columns="speaker"), "Name the speaker column"),
-        (lambda t: t.assign(speaker=range(32)), "do not share speakers"),
-        (lambda t: t.assign(f1=t["f1"].where(t["system"] == "old")), "No clip of new"),
+        (lambda t: t.assign(speaker=range(32)), "No clip has a score from each"),
+        (
+            lambda t: t.assign(f1=t["f1"].where(t["system"] == "old")),
+            "No clip has a score from each",
+        ),
     ],
 )
 def test_bad_input_says_what_to_supply(spoil, message):

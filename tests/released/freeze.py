@@ -22,9 +22,6 @@ import soundfile
 import torch
 
 import fairtone
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.options import Options
-from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import save_result, saved_results
 from fairtone.corpus import splits
 from fairtone.corpus.library import add_manifest, add_recordings, add_written, add_zip
@@ -146,8 +143,7 @@ def save_audits(jobs):
     """Save an audit of each kind as the app does, and return what each holds, by its title."""
     choir, contents = read_manifest("choir"), {}
     for model in jobs["harmonic"], Path("choir"), jobs["text"], jobs["classes"]:
-        experiment = with_transposition if model == jobs["harmonic"] else None
-        audit = run_audit([model], choir, Options(by=("gender",)), experiment=experiment)
+        audit = fairtone.audit(model, choir, transpose=model == jobs["harmonic"])
         save_result(audit)
         contents[audit.title] = audit.to_dict()
         if audit.task.name == "notes":

@@ -55,6 +55,6 @@ def test_an_earlier_audit_goes_on_with_the_weights_that_it_scored(frozen, home):
     lock.close()
     run(f"jobs resume {job.id} --wait")
     assert job.runs[0].recipe["init"] == SOLO_MODEL
-    audit = saved_results([])[title][1]
-    assert len(audit.details["shifts"])
+    audit = saved_results([])[title][1].regrouped(["gender"])
+    assert audit.to_dict()["why"]["transposition"]
     assert audited_model(audit, audited_corpus(audit)).name == SOLO_MODEL

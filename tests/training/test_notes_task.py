@@ -9,12 +9,9 @@ import safetensors.torch
 import torch
 
 import planted
-from fairtone import InputError
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.options import Options
+from fairtone import InputError, audit
+from fairtone.auditing.comparisons import DIGEST_COLUMNS
 from fairtone.auditing.runs import result_of_run, scored_splits
-from fairtone.auditing.shifts import with_transposition
-from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.training import loop
@@ -154,18 +151,18 @@ def test_a_runs_tables_are_the_audit_of_its_model(manifest):
         "mine", one_test_clip, {"shift_clips_per_speaker": 1}, init="compact-mel-ssvd", steps=1
     )
     assert scored_splits(run) == [("planted", "valid"), ("planted", "test")]
-    live = run_audit(
-        ["mine"], read_manifest(one_test_clip), Options(), experiment=with_transposition
-    )
+    live = audit("mine", one_test_clip, by="speaker", transpose=True)
     stored = result_of_run(run, "planted", "test")
     assert stored.origin.is_synthetic and stored.clips["COnP"].item() > 0
-    assert set(stored.details) == {"pitches", "errors", "offsets", "shifts"}
+    assert set(stored.details) == {"pitches", "errors", "offsets"}
     clips = stored.clips.drop(columns=DIGEST_COLUMNS)
     for name, table in (stored.details | {"clips": clips}).items():
         expected = live.details.get(name, live.clips)[table.columns]
         pd.testing.assert_frame_equal(table, expected, check_dtype=False)
     assert set(stored.details["errors"]) == set(live.details["errors"])
-    assert "shifts" not in result_of_run(run, "planted", "valid").details
+    curves = (one.regrouped(["speaker"]).breakdown.shift_curves for one in (stored, live))
+    pd.testing.assert_frame_equal(*curves)
+    assert result_of_run(run, "planted", "valid").breakdown.shift_curves is None
     with pytest.raises(InputError, match="Did you mean 'planted test'"):
         result_of_run(run, "planted", "tests")
 

@@ -7,9 +7,10 @@ from components.work import take_finished
 from fairtone.io import AUDIT, EXPLAIN, REPAIR, TRANSPOSE
 from fairtone.report.audit import (
     causes_headline,
+    caveats_part,
+    conditions_parts,
     finding,
     headline,
-    remarks,
     repair_headline,
     scores_parts,
     source_note,
@@ -62,12 +63,12 @@ with st.container(horizontal=True, vertical_alignment="center", wrap=False):
     offer_reduction(result)
 # One container, whether or not there is a warning, so that the tabs keep their place.
 with st.container():
-    warn(remarks(result))
+    warn(caveats_part(result, serious=True).notes)
 
 
 def show_scores() -> None:
     figure, *rest = scores_parts(result, metric)
-    show_parts([figure, finding(result, metric), *rest], "audit")
+    show_parts([figure, finding(result, metric), *rest, *conditions_parts(result)], "audit")
 
 
 whom = {"Scores": show_scores}

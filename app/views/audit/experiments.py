@@ -31,6 +31,12 @@ def offer_experiment(kind: str, result: Result, label: str, key: str) -> None:
     if not Path(result.origin.manifest).is_file():
         inform(CORPUS_GONE)
         return
+    if kind != TRANSPOSE and not result.grouping.can_be_tested:
+        inform(
+            "This corpus names no speakers, so a cause or a repair cannot be tested. Add a "
+            "`speaker` column, or audit it again with **Every clip is another person's**."
+        )
+        return
     lacks_groups = kind != TRANSPOSE and not result.options.by
     if st.button(
         label, type="primary", key=key, disabled=is_going(kind, result.title) or lacks_groups

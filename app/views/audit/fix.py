@@ -61,10 +61,7 @@ def _offer_repair(result: Result, key: str) -> None:
         "and takes minutes."
     )
     if result.origin and result.origin.manifest and result.origin.split not in ("test", HELD_OUT):
-        st.markdown(
-            "It is scored on other speakers than those, so it will appear as a result of its own, "
-            "with other figures. This one stays in the list."
-        )
+        st.markdown("It is scored on the other speakers alone, so its figures will differ.")
     offer_experiment(REPAIR, result, "Start the repair", key)
 
 

@@ -10,9 +10,10 @@ from components.common import show_errors
 from components.corpus_picker import pick_corpus, suggest_corpus
 from components.work import start_work
 from fairtone.auditing import default_split
-from fairtone.corpus import Corpus, library
+from fairtone.corpus import Corpus, default_speaker_column, library
 from fairtone.jobs import create_audit
 from fairtone.models import are_notes, model_folders
+from fairtone.stats import EACH_CLIP
 from fairtone.tasks import CLASSES, NOTES, PITCH, TEXT, labelled_tasks
 from views.audit import saved
 from views.audit.opening import SHOWN_KEY
@@ -42,6 +43,12 @@ def offer_new_audit() -> None:
             system = st.text_input("The system's name", "My system").strip() or "My system"
         else:
             system = _pick_model(corpus)
+    speaker = None
+    if not default_speaker_column(corpus.rows) and st.checkbox(
+        "Every clip is another person's",
+        help="This corpus names no speakers. Without this, a gap is shown but cannot be tested.",
+    ):
+        speaker = EACH_CLIP
     is_lenient = st.checkbox("Skip clips that cannot be read")
     if st.button(
         "Run audit",
@@ -60,8 +67,10 @@ def offer_new_audit() -> None:
             folder=folder,
             uploads=files,
             skip_unreadable=is_lenient,
+            speaker=speaker,
         )
-        start_work((name, split, system, folder, is_lenient, [u.file_id for u in uploads]), create)
+        request = name, split, system, folder, is_lenient, speaker
+        start_work((request, [upload.file_id for upload in uploads]), create)
 
 
 def _pick_outputs() -> list[UploadedFile]:

@@ -1,7 +1,6 @@
 """The audits on offer: the saved ones, those of training runs, and the bundled ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import streamlit as st
 
@@ -12,6 +11,7 @@ from fairtone.auditing import (
     bundled_cases,
     bundled_results,
     comparable_audits,
+    with_baselines,
 )
 from fairtone.corpus import Corpus
 from views.audit import saved
@@ -42,7 +42,8 @@ def audits_by_title() -> dict[str, Result]:
 def _grouped(
     audit_id: int, ids: object, by: tuple[str, ...], _audit: Result, _audits: list[Result]
 ) -> tuple[Result, object]:
-    return replace(_audit.regrouped(by), others=comparable_audits(_audit, _audits)), _audits
+    baselines, _ = comparable_audits(_audit, _audits)
+    return with_baselines(_audit.regrouped(by), baselines), _audits
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)

@@ -15,14 +15,14 @@ from fairtone.auditing import (
     Result,
     ScoreColumns,
     example_csv,
-    gaps_of_file,
+    gaps_of_tables,
     guess_roles,
     with_more_columns,
 )
 from fairtone.corpus import MoreColumns
 from fairtone.io import KeptFile, KeptFiles, Table, read_table
 from fairtone.report import Plot
-from fairtone.report.audit import findings_parts, headline, remarks
+from fairtone.report.audit import caveats_part, findings_parts, headline
 from views.audit.downloads import offer_result_downloads
 from views.audit.table_roles import pick_roles
 
@@ -79,7 +79,7 @@ def show_table_audit(file: KeptFile | None, controls: DeltaGenerator) -> None:
             return
 
         result, metric = _audit(key, *roles, given, more), None
-        warn(remarks(result))
+        warn(caveats_part(result, serious=True).notes)
         if not result.options.system and len(metrics := result.scored_metrics) > 1:
             metric = st.segmented_control("Metric", metrics, default=metrics[0], required=True)
         parts = findings_parts(result, metric)
@@ -153,7 +153,7 @@ def _extended(key: str, _table: Table, _more: MoreColumns) -> tuple[Table, Guess
 def _audit(
     key: str, scores: ScoreColumns, options: Options, _table: Table, _more: MoreColumns
 ) -> Result:
-    return gaps_of_file(with_more_columns(_table, _more, scores), scores, options)
+    return gaps_of_tables([_table], scores, options, _more)
 
 
 def _introduce(example: Table) -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 from components.choices import choose_groups, chosen_groups
 from fairtone.auditing import Guesses, Options, ScoreColumns, sounds_like_errors
 from fairtone.io import Table
+from fairtone.stats import EACH_CLIP
 
 _MAX_OFFERED_VALUES = 200
 _KINDS = {
@@ -52,6 +53,15 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
         chosen["raw_text"] = st.toggle(
             "Raw text", help="Count letter case and punctuation as errors.", **kept("raw_text")
         )
+    if "label" in chosen:
+        chosen["class_case"] = st.selectbox(
+            "Classes that differ only in case",
+            ["keep", "ignore"],
+            None,
+            format_func={"keep": "Are different classes", "ignore": "Are one class"}.__getitem__,
+            placeholder="Ask if there are any",
+            **kept("class_case"),
+        )
     by_key = f"by_{key}"
     suggest("by", chosen_groups(guesses.groupings) or list(guesses.by))
     by = st.multiselect(
@@ -65,9 +75,10 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
     )
     speaker = pick(
         "speaker",
-        names,
-        placeholder="speaker" if "speaker" in names else "None: clips are independent",
-        help="Clips of one speaker are alike, so intervals and p-values count speakers.",
+        list(dict.fromkeys([*names, EACH_CLIP])),
+        placeholder=guesses.roles["speaker"] or "None: no intervals or p-values",
+        help="Clips of one speaker are alike, so intervals and p-values count speakers. Choose "
+        "`clip` if every clip is another person's.",
     )
     system = pick(
         "system", names, placeholder="None: one system", help="To compare several systems."

@@ -7,7 +7,7 @@ import streamlit as st
 from components.common import inform, plain, say, show_figure, show_table, warn
 from components.corpus_files import findings_for
 from components.page_parts import show_parts
-from fairtone.auditing import DIGEST_COLUMNS, Result, changed_audits
+from fairtone.auditing import DIGEST_COLUMNS, Result, comparable_audits
 from fairtone.corpus import pitch_histogram, with_bins
 from fairtone.io import column_key
 from fairtone.report import (
@@ -17,7 +17,7 @@ from fairtone.report import (
     pitch_coverage,
     pitch_finding,
 )
-from fairtone.report.audit import OVERVIEW_KEY, changed_clips_note, overview_table, systems_parts
+from fairtone.report.audit import OVERVIEW_KEY, not_compared_note, overview_table, systems_parts
 from views.audit.results import all_audits, corpus_of
 
 
@@ -45,8 +45,11 @@ def show_pitch(result: Result) -> None:
 def show_systems(result: Result, audit: Result, metric: str) -> None:
     name_the_metric(result, metric)
     st.subheader("On these clips", anchor=False)
-    warn([changed_clips_note(other) for other in changed_audits(audit, all_audits())])
-    if result.others:
+    _, passed_over = comparable_audits(audit, all_audits())
+    warn([not_compared_note(other) for other in passed_over])
+    if isinstance(result.systems, str):
+        inform(plain(result.systems))
+    elif result.systems:
         show_parts([p for p in systems_parts(result) if not isinstance(p, Heading)], "audit")
     else:
         inform("To compare systems, audit another one on the same clips in the sidebar.")

@@ -5,10 +5,9 @@ import streamlit as st
 from components.choices import choose_groups
 from components.common import plain
 from components.page_parts import show_parts
-from fairtone.auditing import ORIGINAL, Explanation, Result
-from fairtone.interventions import parse_condition
+from fairtone.auditing import Explanation, Result
 from fairtone.io import EXPLAIN, TRANSPOSE
-from fairtone.report.audit import cause_parts, change_words, error_parts
+from fairtone.report.audit import cause_parts, error_parts
 from views.audit.experiments import offer_experiment
 from views.audit.listening import offer_listening
 from views.audit.tabs import name_the_metric
@@ -26,7 +25,7 @@ def show_why(result: Result, audit: Result, metric: str) -> None:
     else:
         _offer_explanation(result)
     show_parts(error_parts(result), "audit")
-    if result.breakdown and can_run and "shifts" not in result.details:
+    if result.breakdown and can_run and result.breakdown.shift_curves is None:
         _offer_transposition(audit)
 
 
@@ -36,18 +35,19 @@ def _offer_explanation(result: Result) -> None:
         "Find the cause by experiment. One group's pitch, formants, tempo, level, noise and "
         "bandwidth are each moved to the other group's, and its clips are scored again."
     )
-    if by := result.explained_by:
+    for by in result.explained_by:
         label = plain(f"Show the explanation by {', '.join(by)}")
         st.button(label, on_click=choose_groups, args=(by,))
     offer_experiment(EXPLAIN, result, "Explain this gap", "audit_explain")
 
 
 def _offer_listening(found: Explanation) -> None:
-    if causes := {c.name: c for c in found.causes if c.change not in ("", ORIGINAL)}:
+    if causes := {c.name: c for c in found.causes if c.was_tried}:
         st.subheader("Hear the change", anchor=False)
         name = st.segmented_control("Change", causes, default=next(iter(causes)), required=True)
-        change, title = causes[name].change, f"With {change_words(causes[name].change)}"
-        offer_listening(found.result, causes[name].group, parse_condition(change), title, "cause")
+        group, change = causes[name].group, causes[name].change
+        assert change
+        offer_listening(found.result, group, change, f"With {change.words}", "cause")
 
 
 def _offer_transposition(audit: Result) -> None:

@@ -1,6 +1,11 @@
-from .audit import default_split as default_split, run_audit as run_audit
+from .audit import default_split as default_split
+from .comparisons import (
+    DIGEST_COLUMNS as DIGEST_COLUMNS,
+    comparable_audits as comparable_audits,
+    with_baselines as with_baselines,
+)
 from .example import EXAMPLE_NAME as EXAMPLE_NAME, example_csv as example_csv
-from .explanation import ORIGINAL as ORIGINAL, Explanation as Explanation
+from .explanation import Explanation as Explanation
 from .guesses import Guesses as Guesses, guess_roles as guess_roles
 from .options import Options as Options
 from .origin import HELD_OUT as HELD_OUT, Origin as Origin
@@ -9,13 +14,11 @@ from .reopening import (
     audited_corpus as audited_corpus,
     audited_model as audited_model,
     heard_as as heard_as,
-    with_experiment as with_experiment,
 )
 from .repair_outcome import RepairOutcome as RepairOutcome
 from .result import Result as Result
 from .runs import result_of_run as result_of_run
 from .score_columns import ScoreColumns as ScoreColumns, sounds_like_errors as sounds_like_errors
-from .shifts import recording_curve as recording_curve, with_transposition as with_transposition
 from .store import (
     MOST_LISTED as MOST_LISTED,
     bundled_cases as bundled_cases,
@@ -25,10 +28,6 @@ from .store import (
     saved_folders as saved_folders,
     saved_results as saved_results,
 )
-from .systems import (
-    DIGEST_COLUMNS as DIGEST_COLUMNS,
-    changed_audits as changed_audits,
-    comparable_audits as comparable_audits,
-)
-from .table import gaps_of_file as gaps_of_file, with_more_columns as with_more_columns
+from .table import gaps_of_tables as gaps_of_tables, with_more_columns as with_more_columns
+from .transposition import recording_curve as recording_curve
 from .why import ranked_clips as ranked_clips, with_groups as with_groups

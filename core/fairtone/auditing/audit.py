@@ -1,47 +1,47 @@
 """`fairtone.audit`: run a model on a corpus, and compare the groups."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from fairtone.auditing.gates import check_fraction_gap
-from fairtone.auditing.journal import Journal, journals
-from fairtone.auditing.loop import ScoredClips, predict, score_clips
-from fairtone.auditing.options import Options, texts
+from fairtone.auditing.caveats import warn_of_caveats
+from fairtone.auditing.comparisons import DIGEST_COLUMNS, with_baselines
+from fairtone.auditing.gates import check_limits
+from fairtone.auditing.journal import Journal, journal_name, keeping_estimates, open_journal
+from fairtone.auditing.loop import Scorer, predict
+from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
-from fairtone.auditing.references import LabelledCorpus, read_references, reference_digest
+from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
-from fairtone.auditing.shifts import stored_shift_scores, with_transposition
-from fairtone.auditing.systems import DIGEST_COLUMNS
-from fairtone.corpus.groups import column_names
+from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.in_memory import DATAFRAME_NAME, corpus_of_dataframe
 from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.more_columns import MoreColumns
 from fairtone.corpus.unrecorded import read_references_alone, with_unrecorded_clips
 from fairtone.errors import InputError
-from fairtone.io.progress import SILENT, Reporter
+from fairtone.io.progress import reporter
 from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, is_folder_of_outputs, load_model
+from fairtone.stats.grouping import EACH_CLIP
 from fairtone.tasks.base import NOTES, PITCH, StringTask, Task
 from fairtone.tasks.registry import find_task, labelled_tasks
 
 CorpusLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Corpus
-Experiment: TypeAlias = Callable[[Result, Model, LabelledCorpus, Journal | None, Reporter], Result]
-"""What scores an audit's clips again under changes, and returns the audit with its findings."""
 
-_SCORING_NAMES = {
-    "raw_text": "Raw text is for transcripts",
-    "normaliser": "A normaliser is for transcripts",
-    "class_case": "The case of classes is for classifiers",
-    "onset_tolerance_s": "An onset tolerance is for notes",
-    "pitch_tolerance_cents": "A pitch tolerance is for notes",
-    "any_octave": "Scoring in any octave is for notes",
+# The arguments that say how to score, and the task's field for each.
+_SCORING = {
+    "raw_text": "raw_text",
+    "normaliser": "normaliser",
+    "class_case": "class_case",
+    "onset_tolerance": "onset_tolerance_s",
+    "pitch_tolerance": "pitch_tolerance_cents",
+    "any_octave": "any_octave",
 }
 
 
@@ -52,7 +52,9 @@ def audit(
     split: str | None = None,
     task: str | None = None,
     *,
+    speaker: str | None = None,
     against: ModelLike | Sequence[ModelLike] = (),
+    transpose: bool = False,
     metadata: Any = None,
     extract: Any = None,
     onset_tolerance: float | None = None,
@@ -65,6 +67,10 @@ def audit(
     only: str | Sequence[str] | None = None,
     reference_group: str | None = None,
     missing: str | Sequence[str] | None = None,
+    max_gap: float | None = None,
+    min_ratio: float | None = None,
+    worst_score: float | None = None,
+    max_drop: float | None = None,
     skip_unreadable: bool = False,
     resume: bool = False,
 ) -> Result:
@@ -75,7 +81,8 @@ def audit(
     model
         A model's name or folder, a speech recogniser's id on the Hugging Face hub, a folder of
         notes files, or a function of one `Audio` (mono, 16 kHz). A function returns a string for
-        text and classes. For notes it returns a `Notes`, a DataFrame, or rows of onset and offset
+        text, and a string or an integer for a class.
+        For notes it returns a `Notes`, a DataFrame, or rows of onset and offset
         in seconds and MIDI pitch. For pitch it returns ``(times_s, f0_hz)``, where 0 Hz means
         unvoiced.
     corpus
@@ -89,18 +96,24 @@ def audit(
         ``notes``, ``pitch``, ``text`` or ``classes``. It is needed only where neither the model
         nor the corpus's labels settle it.
     against
-        Other models to compare with, on the same clips.
+        A baseline, or several, scored on the same clips. Every change runs from a baseline to
+        ``model``.
+    transpose
+        Whether to run the transposition test too, which is for notes and pitch.
     onset_tolerance, pitch_tolerance
         For notes, in seconds and in cents as in mir_eval. By default 0.05 and 50.
     any_octave
         Whether to score each clip's notes at their best whole-octave shift.
-    metadata, extract, raw_text, min_speakers, only, reference_group, missing
+    speaker, metadata, extract, min_speakers, only, reference_group, missing
+        As in `gaps`.
+    raw_text, normaliser, class_case, max_gap, min_ratio, worst_score, max_drop
         As in `gaps`.
     skip_unreadable
         Whether to leave out and list the clips whose files cannot be read, instead of stopping.
     resume
-        Whether a function is unchanged since its audit was interrupted, so that the estimates made
-        then can be used. Other models go on by themselves, if their files have not changed.
+        Whether a function gives the same outputs as when its audit was interrupted, so that the
+        estimates made then can be used. They never are if its file has changed. Other models go
+        on by themselves, if their files have not changed.
 
     Returns
     -------
@@ -117,106 +130,159 @@ def audit(
     >>> result = audit("fairtone-notes", "demo/manifest.csv", by="gender")  # doctest: +SKIP
     >>> result.metrics["COnP"].gap_low  # doctest: +SKIP
     """
-    options = Options(
-        by=tuple(column_names(by, "by")),
-        min_speakers=min_speakers,
-        only=texts(only),
-        reference_group=reference_group,
-        missing=texts(missing),
-    )
-    others = against if isinstance(against, list | tuple) else [against]
-    return run_audit(
-        [model, *others],
-        open_corpus(
-            corpus,
-            MoreColumns.given(metadata, extract),
+    baselines: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
+    check_limits(Options.given(locals()), is_fraction=True, has_baseline=bool(baselines))
+    needs_audio = not all(map(is_folder_of_outputs, [model, *baselines]))
+    auditor = Auditor.given(locals(), needs_audio=needs_audio)
+    with keeping_estimates():
+        result, scorer = auditor.audit(model, auditor.split(split), baselines, reruns=transpose)
+        if transpose:
+            result = with_transposition(result, scorer)
+    warn_of_caveats(result)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Some clips of a corpus, the name of their split, and options that group them."""
+
+    corpus: Corpus
+    split: str
+    options: Options
+
+
+@dataclass(frozen=True, eq=False)
+class Auditor:
+    """What `audit`, `explain` and `repair` are all given: a corpus, and how to score it."""
+
+    corpus: Corpus
+    options: Options = field(default_factory=Options)
+    task_name: str | None = None
+    scoring: Mapping[str, Any] = field(default_factory=dict)
+    """The task's options."""
+    skip_unreadable: bool = False
+    resume: bool = False
+    corpus_name: str | None = None
+
+    @classmethod
+    def given(cls, arguments: Mapping[str, Any], *, needs_audio: bool = True) -> "Auditor":
+        """Take it from the arguments of one of those functions."""
+        options, skip_unreadable = Options.given(arguments), arguments["skip_unreadable"]
+        corpus = open_corpus(
+            arguments["corpus"],
+            MoreColumns.given(arguments["metadata"], arguments["extract"]),
             allow_missing_files=skip_unreadable,
-            needs_audio=not all(map(is_folder_of_outputs, [model, *others])),
-        ),
-        options,
-        split,
-        task,
-        scoring={
-            "raw_text": raw_text,
-            "normaliser": normaliser,
-            "class_case": class_case,
-            "onset_tolerance_s": onset_tolerance,
-            "pitch_tolerance_cents": pitch_tolerance,
-            "any_octave": any_octave,
-        },
-        skip_unreadable=skip_unreadable,
-        resume=resume,
-        reporter=Reporter(),
-    )
-
-
-def run_audit(
-    models: Sequence[ModelLike],
-    whole: Corpus,
-    options: Options,
-    split: str | None = None,
-    task_name: str | None = None,
-    *,
-    scoring: Mapping[str, Any] | None = None,
-    experiment: Experiment | None = None,
-    skip_unreadable: bool = False,
-    resume: bool = False,
-    shards: Sequence[Path] = (),
-    name: str | None = None,
-    reporter: Reporter = SILENT,
-) -> Result:
-    """Audit the first of ``models``, against the rest.
-
-    ``scoring`` has the task's options, and ``name`` is what to call the corpus. ``shards`` are
-    folders in which `score_shard` has left estimates.
-    """
-    check_fraction_gap(options.max_gap)
-    split = split.lower() if split else default_split(whole)
-    corpus, options = select_clips(whole.split(split), options)
-    loaded = _distinct([load_model(model, corpus) for model in models])
-    task = choose_task(loaded, corpus, task_name, scoring or {})
-    if experiment and not loaded[0].reads_audio:
-        raise InputError(
-            f"{loaded[0].name} is a set of stored outputs, and cannot hear changed audio. Write "
-            "changed copies with 'fairtone corpus transpose' or 'fairtone corpus intervene', run "
-            "the system on those, and audit its outputs."
+            needs_audio=needs_audio,
         )
-    if experiment is with_transposition and isinstance(task, StringTask):
-        raise InputError("The transposition test is for notes and pitch. Leave out --transpose.")
-    checking = reporter.stage("Checking")
-    labelled = read_references(corpus, task, loaded, checking, skip_unreadable=skip_unreadable)
-    results = []
-    with journals(loaded, task, resume=resume, shards=shards) as kept:
-        for given, model, journal in zip(models, loaded, kept, strict=True):
-            scored = score_clips(
-                model, labelled, journal=journal, progress=reporter.stage("Scoring")
+        scoring = {key: arguments.get(name) for name, key in _SCORING.items()}
+        return cls(
+            corpus, options, arguments["task"], scoring, skip_unreadable, arguments["resume"]
+        )
+
+    def split(self, split: str | None = None) -> Selection:
+        """Keep a split's clips in the groups that were asked for, and check their grouping."""
+        split = split.lower() if split else default_split(self.corpus)
+        corpus, options = self.corpus.split(split), self.options
+        options = replace(options, by=corpus.grouping_terms(options.by))
+        if options.speaker not in (None, EACH_CLIP):
+            options = replace(options, speaker=corpus.column(str(options.speaker)))
+        try:
+            options.grouping(corpus.rows)
+            is_kept, options = options.select(corpus.rows)
+        except InputError as error:
+            raise InputError(f"{corpus.manifest}: {error}") from error
+        return Selection(corpus.subset(is_kept), split, options)
+
+    def audit(
+        self,
+        model: ModelLike,
+        clips: Selection,
+        baselines: Sequence[ModelLike] = (),
+        *,
+        reruns: bool = False,
+    ) -> tuple[Result, Scorer]:
+        """Return a model's audit, and what scores it again, which ``reruns`` says is needed."""
+        given = [model, *baselines]
+        models = [load_model(one, clips.corpus) for one in given]
+        task = choose_task(models, clips.corpus, self.task_name, self.scoring)
+        if reruns and not models[0].reads_audio:
+            raise InputError(
+                f"{models[0].name} is a set of stored outputs, and cannot hear changed audio. "
+                "Write changed copies with 'fairtone corpus transpose' or 'fairtone corpus "
+                "intervene', run the system on those, and audit its outputs."
             )
-            origin = _origin(given, model, whole, split, labelled, scored, name)
-            results.append(_result(model, labelled, scored, origin, options))
-        first, *others = results
-        if experiment:
-            first = experiment(first, loaded[0], labelled, kept[0], reporter)
-    return replace(first, others=tuple(others))
+        checking = reporter().stage("Checking")
+        labelled = read_references(
+            clips.corpus, task, models, checking, skip_unreadable=self.skip_unreadable
+        )
+        # A manifest may be corrected before the work goes on, so its path stands for its clips.
+        corpus_key = self._manifest or sorted(labelled.audio_digests.values()), clips.split
+        scorers = [
+            Scorer(one, labelled, open_journal(one, task, corpus_key, resume=self.resume))
+            for one in models
+        ]
+        result, *others = (self._result(*pair, clips) for pair in zip(given, scorers, strict=True))
+        return with_baselines(result, others), scorers[0]
+
+    @property
+    def _manifest(self) -> Path | None:
+        manifest = self.corpus.manifest
+        return None if manifest.name == DATAFRAME_NAME else manifest.absolute()
+
+    def _result(self, given: ModelLike, scorer: Scorer, selection: Selection) -> Result:
+        model, labelled, scored = scorer.model, scorer.labelled, scorer.score("Scoring")
+        task, corpus, record = labelled.task, labelled.corpus, model.training_record
+        digests = labelled.audio_digests
+        is_named = model.reads_audio and isinstance(given, str | os.PathLike)
+        name = corpus_name(self._manifest.resolve()) if self._manifest else "a DataFrame"
+        origin = Origin(
+            system_name=Path(model.name).name if os.path.exists(model.name) else model.name,  # noqa: PTH110
+            corpus_name=self.corpus_name or name,
+            split=selection.split,
+            is_synthetic=corpus.is_synthetic,
+            is_new_corpus=_is_new_corpus(model, self.corpus),
+            manifest=str(self._manifest) if self._manifest else None,
+            model=str(given) if is_named else None,
+            model_fingerprint=model.fingerprint(),
+            remarks=(*corpus.remarks, *model.remarks(corpus.rows.loc[scored.scores.index])),
+            trained_on_clips=sum(d in record.sizes for d in digests.values()) if record else 0,
+            train_split_clips=list(corpus.rows.get("split", ())).count("train"),
+            unlabelled_clips=len(corpus.clips) - len(labelled.references),
+            unanswered_clips=len(labelled.references) - len(scored.estimates),
+            unreadable=labelled.unreadable,
+        )
+
+        dropped = ["notes", "f0", *DIGEST_COLUMNS, *scored.scores]
+        # A text or a class that is missing cannot stand in the table as a missing score does.
+        how = "inner" if isinstance(task, StringTask) else "left"
+        clips = corpus.rows.drop(columns=dropped, errors="ignore").join(scored.scores, how=how)
+        references = {name: reference_digest(r) for name, r in labelled.references.items()}
+        for column, by_name in zip(DIGEST_COLUMNS, (digests, references), strict=True):
+            clips[column] = [by_name.get(name, "") for name in clips["audio"]]
+        return Result.of_audit(
+            clips.reset_index(drop=True),
+            task,
+            origin,
+            options=selection.options,
+            details=task.details(scored.references, scored.estimates, model.range_midi),
+            estimates=scored.estimates,
+        )
 
 
 def score_shard(
-    models: Sequence[ModelLike],
-    corpus: Corpus,
-    task_name: str | None,
-    folder: Path,
-    reporter: Reporter,
+    models: Sequence[ModelLike], corpus: Corpus, task_name: str | None, folder: Path
 ) -> None:
     """Leave the models' estimates for these clips in a folder. The audit names any bad clips."""
     loaded = [load_model(model, corpus) for model in models]
     task = choose_task(loaded, corpus, task_name, {})
     if not any(any(corpus.rows.get(column, ())) for column in task.label_columns):
         return
-    labelled = read_references(
-        corpus, task, loaded, reporter.stage("Checking"), skip_unreadable=True
-    )
+    checking = reporter().stage("Checking")
+    labelled = read_references(corpus, task, loaded, checking, skip_unreadable=True)
     for model in loaded:
-        journal = Journal(model, task, resume=True, folder=folder)
-        score_clips(model, labelled, journal=journal, progress=reporter.stage("Scoring"))
+        journal = Journal(path := folder / journal_name(model, task))
+        journal.read(path)
+        Scorer(model, labelled, journal).score("Scoring")
 
 
 def open_corpus(
@@ -248,17 +314,6 @@ def default_split(corpus: Corpus) -> str:
     return "test" if "test" in corpus.splits else "all"
 
 
-def select_clips(corpus: Corpus, options: Options) -> tuple[Corpus, Options]:
-    """Keep the groups that were asked for, and refuse a grouping that cannot work."""
-    options = replace(options, by=corpus.grouping_terms(options.by))
-    try:
-        options.grouping(corpus.rows)
-        is_kept, options = options.select(corpus.rows)
-    except InputError as error:
-        raise InputError(f"{corpus.manifest}: {error}") from error
-    return corpus.subset(is_kept), options
-
-
 def choose_task(
     models: Sequence[Model], corpus: Corpus, name: str | None, scoring: Mapping[str, Any]
 ) -> Task:
@@ -275,14 +330,16 @@ def choose_task(
     given = {
         key: value for key, value in scoring.items() if value is not None and value is not False
     }
-    if odd := [key for key in given if not hasattr(task, key)]:
-        raise InputError(
-            f"{_SCORING_NAMES[odd[0]]}, and this audit is of '{task.name}'. Leave that option out."
-        )
+    for name, key in _SCORING.items():
+        if key in given and not hasattr(task, key):
+            raise InputError(
+                f"--{name.replace('_', '-')} is not for the task '{task.name}', which this audit "
+                "is of. Leave that option out."
+            )
     return type(task)(**given)
 
 
-def is_new_corpus(model: Model, corpus: Corpus) -> bool | None:
+def _is_new_corpus(model: Model, corpus: Corpus) -> bool | None:
     """Say whether the model was trained on none of the corpus, if that can be known."""
     if not model.training_record:
         return None
@@ -320,60 +377,3 @@ def _fits(task: Task, output: object) -> bool:
     with suppress(ValueError):
         return task.read_estimate(output) is not None
     return False
-
-
-def _distinct(models: list[Model]) -> list[Model]:
-    if len({model.name for model in models}) < len(models):
-        raise InputError("Two systems to compare have one name. Rename a folder or a function.")
-    return models
-
-
-def _result(
-    model: Model, labelled: LabelledCorpus, scored: ScoredClips, origin: Origin, options: Options
-) -> Result:
-    task, rows = labelled.task, labelled.corpus.rows
-    attributes = rows.drop(
-        columns=["notes", "f0", *DIGEST_COLUMNS, *scored.scores], errors="ignore"
-    )
-    # A text or a class that is missing cannot stand in the table as a missing score does.
-    clips = attributes.join(scored.scores, how="inner" if isinstance(task, StringTask) else "left")
-    references = {name: reference_digest(label) for name, label in labelled.references.items()}
-    for column, digests in zip(DIGEST_COLUMNS, (labelled.audio_digests, references), strict=True):
-        clips[column] = [digests.get(name, "") for name in clips["audio"]]
-    details = task.details(scored.references, scored.estimates, model.range_midi)
-    result = Result.of_audit(
-        clips.reset_index(drop=True), task, origin, options=options, estimates=scored.estimates
-    )
-    return replace(result, details=details | stored_shift_scores(result))
-
-
-def _origin(
-    given: ModelLike,
-    model: Model,
-    whole: Corpus,
-    split: str,
-    labelled: LabelledCorpus,
-    scored: ScoredClips,
-    name: str | None,
-) -> Origin:
-    corpus, record = labelled.corpus, model.training_record
-    is_file = whole.manifest.name != DATAFRAME_NAME
-    digests = labelled.audio_digests.values()
-    return Origin(
-        system_name=model.name,
-        corpus_name=name or (corpus_name(whole.manifest.resolve()) if is_file else "a DataFrame"),
-        split=split,
-        is_synthetic=corpus.is_synthetic,
-        is_new_corpus=is_new_corpus(model, whole),
-        manifest=str(whole.manifest.absolute()) if is_file else None,
-        model=os.fspath(given)
-        if model.reads_audio and isinstance(given, str | os.PathLike)
-        else None,
-        model_fingerprint=model.fingerprint(),
-        remarks=(*corpus.remarks, *model.remarks(corpus.rows.loc[scored.scores.index])),
-        trained_on_clips=sum(digest in record.sizes for digest in digests) if record else 0,
-        train_split_clips=list(corpus.rows.get("split", ())).count("train"),
-        unlabelled_clips=len(corpus.clips) - len(labelled.references),
-        unanswered_clips=len(labelled.references) - len(scored.estimates),
-        unreadable=labelled.unreadable,
-    )

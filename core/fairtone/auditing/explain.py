@@ -1,31 +1,39 @@
-"""`fairtone.explain`: find out by experiment why a model fails a group."""
+"""`fairtone.explain`: move one property of one group's audio, and score the clips again."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from fairtone.auditing.audit import (
-    CorpusLike,
-    default_split,
-    open_corpus,
-    run_audit,
-    select_clips,
-)
-from fairtone.auditing.experiments import CLIPS_PER_GROUP, with_explanation
-from fairtone.auditing.options import Options, texts
+from fairtone.auditing.audit import Auditor, CorpusLike, Selection
+from fairtone.auditing.caveats import warn_of_caveats
+from fairtone.auditing.explanation import TOGETHER, Cause, Explanation, typical_values
+from fairtone.auditing.journal import keeping_estimates
+from fairtone.auditing.loop import Scorer
+from fairtone.auditing.references import LabelledCorpus
 from fairtone.auditing.result import Result
-from fairtone.auditing.sampling import in_sample
-from fairtone.corpus.bins import with_fixed_edges
-from fairtone.corpus.groups import column_names, without_values
-from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.more_columns import MoreColumns
+from fairtone.auditing.why import with_groups
 from fairtone.errors import InputError
-from fairtone.io.progress import SILENT, Reporter
+from fairtone.interventions.base import Chain, Intervention, Unchanged
+from fairtone.interventions.catalogue import INTERVENTIONS, PROPERTIES, measure
+from fairtone.interventions.measuring import towards
+from fairtone.interventions.pitch import PITCH
+from fairtone.io.progress import reporter
 from fairtone.models.loading import ModelLike
+from fairtone.stats.gaps import MetricGaps
+from fairtone.stats.grouping import Grouping
+from fairtone.tasks.base import StringTask
+from fairtone.wording import counted, duration
 
+CLIPS_PER_GROUP = 100
+_CURVE_FRACTIONS = (0, 0.5, 1, 1.5)
+_MOST_CURVES = 2
+# With more groups than this, a sample is only of the two that are compared.
+_MOST_MEASURED_GROUPS = 6
 # The audit hears each clip once and the experiments many times, so it can afford more clips.
 _AUDITED_FOR_EACH_SAMPLED = 10
 
@@ -37,6 +45,7 @@ def explain(
     split: str | None = None,
     task: str | None = None,
     *,
+    speaker: str | None = None,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
     metadata: Any = None,
@@ -66,14 +75,16 @@ def explain(
         uses ten times as many. With None, both use all clips.
     seed
         The seed of that sample.
-    metadata, extract, raw_text, min_speakers, only, missing, skip_unreadable, resume
+    speaker, metadata, extract, min_speakers, only, missing, skip_unreadable, resume
+        As in `audit`.
+    raw_text, normaliser, class_case
         As in `audit`.
 
     Returns
     -------
     Result
         The audit. Its ``to_dict()`` adds ``causes``, each with the share of the gap that it
-        closes, and its ``plot()`` draws those.
+        closes, and its ``plot()`` draws those. With no speakers there are none.
 
     Raises
     ------
@@ -85,78 +96,219 @@ def explain(
     >>> result = explain("compact-mel", "marg", by="gender")  # doctest: +SKIP
     >>> result.to_dict()["causes"][0]["name"]  # doctest: +SKIP
     """
-    options = Options(
-        by=tuple(column_names(by, "by")),
-        min_speakers=min_speakers,
-        only=texts(only),
-        missing=texts(missing),
-    )
-    return run_explain(
-        model,
-        open_corpus(
-            corpus, MoreColumns.given(metadata, extract), allow_missing_files=skip_unreadable
-        ),
-        options,
-        split,
-        task,
-        clips_per_group=clips_per_group,
-        seed=seed,
-        scoring={"raw_text": raw_text, "normaliser": normaliser, "class_case": class_case},
-        skip_unreadable=skip_unreadable,
-        resume=resume,
-        reporter=Reporter(),
-    )
-
-
-def run_explain(
-    model: ModelLike,
-    whole: Corpus,
-    options: Options,
-    split: str | None = None,
-    task_name: str | None = None,
-    *,
-    clips_per_group: int | None = CLIPS_PER_GROUP,
-    seed: int = 0,
-    scoring: Mapping[str, Any] | None = None,
-    skip_unreadable: bool = False,
-    resume: bool = False,
-    reporter: Reporter = SILENT,
-) -> Result:
-    split = split.lower() if split else default_split(whole)
+    auditor = Auditor.given(locals())
     most_audited = clips_per_group and _AUDITED_FOR_EACH_SAMPLED * clips_per_group
-    corpus, options = sampled(whole.split(split), options, most_audited, seed)
-    return run_audit(
-        [model],
-        corpus,
-        options,
-        split,
-        task_name,
-        experiment=partial(with_explanation, clips_per_group=clips_per_group, seed=seed),
-        scoring=scoring,
-        skip_unreadable=skip_unreadable,
-        resume=resume,
-        reporter=reporter,
-    )
+    clips = sampled(auditor.split(split), most_audited, seed)
+    with keeping_estimates():
+        result, scorer = auditor.audit(model, clips, reruns=True)
+        result = with_explanation(result, scorer, clips_per_group=clips_per_group, seed=seed)
+    warn_of_caveats(result)
+    return result
 
 
-def sampled(
-    corpus: Corpus, options: Options, clips_per_group: int | None, seed: int
-) -> tuple[Corpus, Options]:
-    """Keep a sample of each group, with options that give those clips the same groups."""
-    corpus, options = select_clips(corpus, options)
-    grouping = options.grouping(corpus.rows)
+def sampled(clips: Selection, clips_per_group: int | None, seed: int) -> Selection:
+    """Keep a sample of each group."""
+    corpus = clips.corpus
+    grouping = clips.options.grouping(corpus.rows)
     if len(grouping.groups.names) < 2:
         raise InputError(
             f"{corpus.manifest}: a gap needs two groups, and {', '.join(grouping.by)} gives one "
             f"group here: {', '.join(grouping.groups.names)}. Group by another column."
         )
-    is_kept = in_sample(grouping, np.ones(len(corpus.clips), bool), clips_per_group, seed)
+    is_kept = _in_sample(grouping, np.ones(len(corpus.clips), bool), clips_per_group, seed)
     if is_kept.all():
-        return corpus, options
+        return clips
     remark = (
         f"A sample of {is_kept.sum():,} of the {len(is_kept):,} clips was scored, spread over the "
         "speakers. For more, raise --clips-per-group."
     )
-    edges = with_fixed_edges(without_values(corpus.rows, options.by, options.missing), options.by)
-    corpus = replace(corpus.subset(is_kept), remarks=(*corpus.remarks, remark))
-    return corpus, replace(options, by=tuple(edges))
+    sample = replace(corpus.subset(is_kept), remarks=(*corpus.remarks, remark))
+    return Selection(sample, clips.split, clips.options.with_fixed_bins(corpus.rows))
+
+
+def _in_sample(
+    grouping: Grouping, is_usable: np.ndarray, clips_per_group: int | None, seed: int
+) -> np.ndarray:
+    """Mark the rows to keep. No speaker gives a second clip until all have given one."""
+    if clips_per_group is None:
+        return is_usable
+    if not isinstance(clips_per_group, int | np.integer) or clips_per_group < 2:
+        raise InputError(f"A sample needs 2 clips a group or more, not {clips_per_group!r}.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    table = pd.DataFrame({"group": grouping.groups.codes, "speaker": grouping.units})
+    table = table.iloc[np.random.default_rng(seed).permutation(np.flatnonzero(is_usable))]
+    table["turn"] = table.groupby(["group", "speaker"]).cumcount()
+    kept = table.sort_values("turn", kind="stable").groupby("group").head(clips_per_group)
+    return np.isin(np.arange(len(is_usable)), kept.index)
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A row of the table ``changes``. With no ``change``, the property cannot be measured."""
+
+    role: str
+    cause: str
+    group: str
+    fraction: float = 1.0
+    value: float = np.nan
+    change: Intervention | None = None
+
+    @property
+    def row(self) -> dict[str, Any]:
+        row = vars(self) | {"change": "", "condition": "", "control": ""}
+        if self.change:
+            row["change"] = json.dumps(self.change.to_dict())
+            row["condition"], row["control"] = self.change.label, self.change.control.label
+        return row
+
+
+def with_explanation(
+    result: Result,
+    scorer: Scorer,
+    *,
+    clips_per_group: int | None = CLIPS_PER_GROUP,
+    seed: int = 0,
+    with_curves: bool = True,
+) -> Result:
+    """Run the experiments on an audit's clips, and return the audit with their tables."""
+    if not result.grouping.can_be_tested:
+        return result.with_details({"changes": pd.DataFrame(columns=["by"])})
+    pair = _pair_to_explain(result)
+    measurements = _measure_sample(result, scorer.labelled, pair, clips_per_group, seed)
+    trials = _Trials(result, scorer, pair, measurements)
+    tests = [trials.test_of(name) for name in INTERVENTIONS]
+    causes = Explanation(trials.run(tests, announce=True)).causes
+    established = [cause for cause in causes if cause.is_established]
+    further = trials.together(established)
+    if with_curves:
+        tried = [cause for cause in causes if cause.was_tried]
+        further += trials.curves((established or tried[:1])[:_MOST_CURVES])
+    return trials.run(further)
+
+
+def _pair_to_explain(result: Result) -> tuple[str, str]:
+    """Return the groups of the largest established gap, or else the worst and the best."""
+    found: MetricGaps = result.metrics[result.lead_metric]
+    if found.established_gaps:
+        return found.established_gaps[0].worse, found.established_gaps[0].better
+    scored = {n: g for n, g in found.groups.items() if g.score is not None}
+    usable = [n for n, g in scored.items() if g.size >= max(2, result.options.min_speakers)]
+    if len(usable) < 2:
+        unit = "speaker" if result.speaker else "clip"
+        sizes = "; ".join(f"{n} has {counted(g.size, unit)}" for n, g in list(scored.items())[:5])
+        raise InputError(
+            f"A gap is explained between two groups, each with two {unit}s or more. Here, by "
+            f"{', '.join(result.by)}, {sizes or 'no group has a score'}. Group by another column, "
+            "or take in more of the corpus with --split all."
+        )
+    usable.sort(key=lambda name: (scored[name].score or 0) * (-1 if found.lower_is_better else 1))
+    return usable[0], usable[-1]
+
+
+def _measure_sample(
+    result: Result,
+    labelled: LabelledCorpus,
+    pair: tuple[str, str],
+    clips_per_group: int | None,
+    seed: int,
+) -> pd.DataFrame:
+    groups = result.grouping.groups
+    is_all = clips_per_group is None or len(groups.names) <= _MOST_MEASURED_GROUPS
+    measured = groups.names if is_all else pair
+    is_usable = np.isin(groups.codes, [groups.names.index(name) for name in measured])
+    is_usable &= result.scoring[result.lead_metric].is_scored
+    is_usable &= np.isin(np.arange(len(is_usable)), result.rows)
+    names = result.clips["audio"][_in_sample(result.grouping, is_usable, clips_per_group, seed)]
+    clips = reporter().track(labelled.only(names).corpus.clips, "Measuring")
+    return pd.DataFrame({"audio": c.name, **measure(c.load_audio())} for c in clips)
+
+
+@dataclass(eq=False)
+class _Trials:
+    """The changes that have been scored so far. No group is scored twice under one condition."""
+
+    result: Result
+    scorer: Scorer
+    pair: tuple[str, str]
+    measurements: pd.DataFrame
+    steps: list[_Step] = field(default_factory=list)
+    scores: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._sample = with_groups(self.result, self.measurements)
+        typical = typical_values(self._sample)
+        worse, better = (typical.loc[group] for group in self.pair)
+        negligible = [PROPERTIES[name].negligible for name in worse.index]
+        better = better.mask((better - worse).abs() < negligible, worse)
+        self._typical = {self.pair[0]: worse.to_dict(), self.pair[1]: better.to_dict()}
+
+    def test_of(self, cause: str) -> _Step:
+        """Move the worse group to the better one, or if that cannot be done, the other way."""
+        step, reverse = (self._step("test", cause, group, 1) for group in self.pair)
+        if step.change == Unchanged() and reverse.change != Unchanged():
+            return reverse
+        return step
+
+    def curves(self, causes: Sequence[Cause]) -> list[_Step]:
+        steps = [
+            self._step("curve", cause.name, group, fraction)
+            for cause in causes
+            for group in self.pair
+            for fraction in _CURVE_FRACTIONS
+        ]
+        return [step for step in steps if step.change != Unchanged() or not step.fraction]
+
+    def together(self, causes: Sequence[Cause]) -> list[_Step]:
+        """Make all these changes at once, each to the group that it was tested on."""
+        names = [cause.name for cause in causes]
+        parts = {part for name in names for part in INTERVENTIONS[name].combines}
+        tests = [s for s in self.steps if s.cause in set(names) - parts]
+        steps = []
+        for group in dict.fromkeys(test.group for test in tests):
+            changes = tuple(test.change for test in tests if test.change and test.group == group)
+            steps.append(_Step(TOGETHER, TOGETHER, group, change=Chain(changes)))
+        return steps
+
+    def run(self, steps: list[_Step], *, announce: bool = False) -> Result:
+        self.steps += steps
+        passes = {
+            (step.group, change.label): change
+            for step in steps
+            if step.change
+            for change in (step.change.control, step.change)
+            if change != Unchanged() and (step.group, change.label) not in self.scores
+        }
+        for number, ((group, condition), change) in enumerate(passes.items()):
+            started_s = time.monotonic()
+            clips = self._sample.loc[self._sample["group"] == group, "audio"]
+            scored = self.scorer.score(f"Scoring {group} with {condition}", change, clips)
+            self.scores[group, condition] = scored.rows("", condition)
+            if announce and not number:
+                most = len(passes) + (2 * len(_CURVE_FRACTIONS) - 2) * _MOST_CURVES
+                count = counted(len(clips), "clip")
+                reporter().tell(
+                    f"The model will hear about {count} in each of up to {most} conditions. "
+                    f"That should take at most {duration(most * (time.monotonic() - started_s))}."
+                )
+        by, (worse, better) = ",".join(self.result.options.by), self.pair
+        changes = pd.DataFrame(s.row for s in self.steps).assign(by=by, worse=worse, better=better)
+        result = self.result.with_details(
+            {"changes": changes, "measurements": self.measurements.assign(by=by)}
+        )
+        return result.with_rows(pd.concat(self.scores.values())) if self.scores else result
+
+    def _step(self, role: str, cause: str, group: str, fraction: float) -> _Step:
+        kind, source = INTERVENTIONS[cause], self._typical[group]
+        other = self._typical[self.pair[1] if group == self.pair[0] else self.pair[0]]
+        target = dict(towards(source, other, fraction))
+        if any(np.isnan(target[name]) for name in kind.properties):
+            return _Step(role, cause, group, fraction)
+        if not isinstance(self.scorer.labelled.task, StringTask):
+            # A model that names whole semitones would be marked down for any other shift.
+            shift = np.round(target[PITCH.name] - source[PITCH.name])
+            target[PITCH.name] = source[PITCH.name] + shift
+        change: Intervention = kind.between(source, target).rounded(3)
+        if change == kind():
+            change = change.control if role == "curve" else Unchanged()
+        return _Step(role, cause, group, fraction, target[kind.properties[0]], change)

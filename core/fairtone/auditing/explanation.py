@@ -2,30 +2,35 @@
 
 - ``measurements`` has the properties of each sampled clip.
 - ``changes`` has a row for each change that was planned: its ``cause``, the ``group`` that it
-  moves, the ``fraction`` of the way to the other group, its ``condition`` and its ``control``.
-- ``conditions`` has the task's scores for each clip under each condition.
+  moves, the ``fraction`` of the way to the other group, the ``change`` as JSON, and the names of
+  its ``condition`` and its ``control``.
+
+Both name the grouping that they are for in ``by``. The scores are in the audit's one table.
 """
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from fairtone.auditing.comparisons import ORIGINAL
 from fairtone.auditing.why import with_groups, with_nulls
 from fairtone.stats.estimates import ALPHA, Estimate
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.intervals import score_with_interval
-from fairtone.stats.metric import Jackknife, Metric, mean_of
+from fairtone.stats.metric import Jackknife, mean_of
 from fairtone.stats.paired import paired_change
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
+    from fairtone.interventions.base import Intervention
 
-ORIGINAL, CONTROL, TOGETHER = "original", "control", "together"
-COMBINATIONS = {"voice": ("pitch", "formants")}
+TOGETHER = "together"
 LEAST_SHARE = 0.1
 """A change that closes less of the gap is not called its cause, however sure the effect."""
 
@@ -35,11 +40,10 @@ class Cause:
     """What became of the gap when one property of one group's audio was moved to the other's."""
 
     name: str
-    properties: tuple[str, ...]
     group: str
     """The group whose audio was changed."""
-    change: str
-    """As `fairtone corpus intervene` takes it, or ``original`` if the groups do not differ."""
+    change: "Intervention | None" = None
+    """None if the property cannot be measured. It changes nothing if the groups are alike."""
     scores: tuple[float, float] | None = None
     """That group's score under the control and under the change."""
     closed: Estimate | None = None
@@ -48,6 +52,14 @@ class Cause:
     """That, over the gap on the same clips. None unless the gap is established."""
     groups_differ: bool = False
     """Whether they differ, in score or in this property, after correcting for the causes tried."""
+
+    @property
+    def was_tried(self) -> bool:
+        return self.change is not None and self.change.label != ORIGINAL
+
+    @property
+    def combines(self) -> tuple[str, ...]:
+        return _catalogue().INTERVENTIONS[self.name].combines
 
     @property
     def is_established(self) -> bool:
@@ -60,9 +72,9 @@ class Cause:
             **_figures(self.share, "share"),
             "established": self.is_established,
             "p_value": self.closed and self.closed.p_value,
-            "combines": list(COMBINATIONS.get(self.name, ())),
+            "combines": list(self.combines),
             "group": self.group or None,
-            "change": self.change or None,
+            "change": self.change and self.change.label,
             "gap_closed": _figures(self.closed, "value"),
         }
 
@@ -95,7 +107,7 @@ class Explanation:
 
     @cached_property
     def measurements(self) -> pd.DataFrame:
-        return with_groups(self.result, self.result.details["measurements"])
+        return with_groups(self.result, self._detail("measurements"))
 
     @cached_property
     def sample_gap(self) -> float:
@@ -128,8 +140,9 @@ class Explanation:
         rows = []
         for step in self._changes.query("role == 'curve'").itertuples():
             sample = self._jackknives(step.group, step.condition)[0]
-            score = score_with_interval(sample, self._metric.scale)
-            place = step.cause, step.properties.split()[0], step.group, step.fraction, step.value
+            score = score_with_interval(sample, self.result.table.metric.scale)
+            moved = _catalogue().INTERVENTIONS[step.cause].properties[0]
+            place = step.cause, moved, step.group, step.fraction, step.value
             rows.append((*place, score.value, score.low, score.high))
         columns = ["cause", "property", "group", "fraction", "value", "score", "low", "high"]
         return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], float))
@@ -137,6 +150,10 @@ class Explanation:
     @cached_property
     def typical(self) -> pd.DataFrame:
         return typical_values(self.measurements)
+
+    @property
+    def has_pitch(self) -> bool:
+        return bool(self.typical.loc[list(self.pair), "pitch_midi"].notna().all())
 
     def difference_p_value(self, name: str) -> float | None:
         """Test whether the two groups differ in a measured property."""
@@ -164,39 +181,35 @@ class Explanation:
             },
         }
 
-    @property
+    @cached_property
     def _changes(self) -> pd.DataFrame:
-        return self.result.details["changes"]
+        return self._detail("changes")
+
+    def _detail(self, name: str) -> pd.DataFrame:
+        table = self.result.details[name]
+        return table[table["by"] == ",".join(self.result.options.by)].drop(columns="by")
 
     @property
     def _sign(self) -> int:
         return -1 if self.gaps.lower_is_better else 1
 
-    @cached_property
-    def _table(self) -> pd.DataFrame:
-        originals = self.result.clips.assign(condition=ORIGINAL)
-        return pd.concat([originals, self.result.details["conditions"]], ignore_index=True)
-
-    @cached_property
-    def _metric(self) -> Metric:
-        assert self.result.task
-        return self.result.task.metrics(self._table)[self.result.lead_metric]
-
     def _jackknives(self, group: str, *conditions: str) -> list[Jackknife]:
         """Score a group's sampled clips under each condition, without any that one leaves out."""
-        clips = self.measurements.loc[self.measurements["group"] == group, ["audio", "speaker"]]
-        scored = self._table.loc[self._metric.is_scored, ["audio", "condition"]]
-        for number, condition in enumerate(conditions):
-            rows = scored.loc[scored["condition"] == condition, "audio"]
-            clips = clips.merge(rows.rename_axis(f"row {number}").reset_index())
-        speakers, columns = clips["speaker"].to_numpy(), clips.filter(like="row ")
-        return [self._metric.jackknife(columns[name].to_numpy(), speakers) for name in columns]
+        table = self.result.table
+        names = self.measurements.loc[self.measurements["group"] == group, "audio"]
+        is_sampled = table.frame["audio"].isin(names).to_numpy()
+        selections = (
+            self.result.rows if condition == ORIGINAL else table.rows("", condition)
+            for condition in conditions
+        )
+        return table.jackknives(rows[is_sampled[rows]] for rows in selections)
 
     def _cause(self, steps: pd.DataFrame, tried: int) -> Cause:
         first = steps.iloc[0]
-        named = first["cause"], tuple(first["properties"].split()), first["group"]
-        if not first["condition"]:
-            return Cause(*named, change="")
+        name, group = first["cause"], first["group"]
+        if not first["change"]:
+            return Cause(name, group)
+        change = _catalogue().intervention_from_dict(json.loads(first["change"]))
         samples, pairs = [], []
         for step in steps.itertuples():
             before, after = self._jackknives(step.group, step.control, step.condition)
@@ -208,9 +221,10 @@ class Explanation:
         if self.is_gap_established and self.sample_gap > 0:
             share = closed.scaled(1 / self.sample_gap)
         # A model may really depend on a property in which the groups differ only by chance.
-        p_values = [self.gap_p_value, *map(self.difference_p_value, named[1])]
+        properties = () if name == TOGETHER else _catalogue().INTERVENTIONS[name].properties
+        p_values = [self.gap_p_value, *map(self.difference_p_value, properties)]
         groups_differ = any(p is not None and p < ALPHA / tried for p in p_values)
-        return Cause(*named, first["condition"], samples[0], closed, share, groups_differ)
+        return Cause(name, group, change, samples[0], closed, share, groups_differ)
 
 
 def typical_values(measurements: pd.DataFrame) -> pd.DataFrame:
@@ -218,6 +232,13 @@ def typical_values(measurements: pd.DataFrame) -> pd.DataFrame:
     values = measurements.drop(columns="audio")
     medians = values.groupby(["group", "speaker"]).median().groupby("group").median()
     return medians.where(values[medians.columns].notna().groupby(values["group"]).mean() >= 0.5)
+
+
+def _catalogue() -> ModuleType:
+    """Signal processing loads only if a result has an explanation."""
+    from fairtone.interventions import catalogue
+
+    return catalogue
 
 
 def _figures(estimate: Estimate | None, name: str) -> dict[str, float | None]:

@@ -9,14 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing.explanation import LEAST_SHARE, Cause, Explanation
-from fairtone.auditing.loop import score_clips
-from fairtone.auditing.references import LabelledCorpus
+from fairtone.auditing.loop import Scorer
 from fairtone.auditing.result import Result
-from fairtone.io.progress import Reporter
 from fairtone.models.adapter.adapter import Adapter, Rule
 from fairtone.models.adapter.corrections import Corrections
 from fairtone.models.adapter.repaired import RepairedModel
-from fairtone.models.base import Model
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
 from fairtone.tasks.melody import Label, Melody
@@ -68,18 +65,11 @@ def repairable_causes(found: Explanation) -> list[Cause]:
 class Search:
     """Adds one rule or correction at a time, for as long as the worst group gains."""
 
-    def __init__(
-        self,
-        explained: Result,
-        model: Model,
-        labelled: LabelledCorpus,
-        reporter: Reporter,
-        tolerance: float,
-    ) -> None:
+    def __init__(self, explained: Result, scorer: Scorer, tolerance: float) -> None:
         assert explained.explanation
-        self._found, self._model, self._labelled = explained.explanation, model, labelled
-        self._reporter, self._tolerance = reporter, tolerance
-        self._explained, self._task = explained, labelled.task
+        labelled = scorer.labelled
+        self._found, self._scorer, self._labelled = explained.explanation, scorer, labelled
+        self._explained, self._task, self._tolerance = explained, labelled.task, tolerance
         measured = self._found.measurements.set_index("audio")
         rows = labelled.corpus.rows
         self._rows = rows[rows["audio"].isin(measured.index)].reset_index(drop=True)
@@ -171,11 +161,9 @@ class Search:
 
     def _run(self, start: _Trial, rule: Rule, is_moved: np.ndarray) -> _Trial:
         adapter = replace(start.adapter, rules=(*start.adapter.rules, rule))
-        scored = score_clips(
-            RepairedModel(self._model, adapter, self._task.name),
-            self._labelled.only(self._rows["audio"][is_moved]),
-            progress=self._reporter.stage("Trying an adapter"),
-        )
+        model = RepairedModel(self._scorer.model, adapter, self._task.name)
+        scorer = replace(self._scorer, model=model)
+        scored = scorer.score("Trying an adapter", clips=self._rows["audio"][is_moved])
         return self._trial(adapter, {**start.estimates, **scored.estimates})
 
     def _candidate_corrections(self, trial: _Trial) -> Iterator[dict[str, Any]]:
@@ -223,7 +211,9 @@ class Search:
         over a few speakers would miss even a large gain.
         """
         rows = self._rows_of[self._group_scores(before.scores)[self._counted].idxmin()]
-        metrics = [self._metric(trial.scores) for trial in (before, after)][:: self._sign]
+        metrics = [self._metric(trial.scores) for trial in (before, after)]
+        if self._found.gaps.lower_is_better:
+            metrics.reverse()
         rows = rows[metrics[0].is_scored[rows] & metrics[1].is_scored[rows]]
         first, second = (metric.jackknife(rows, rows) for metric in metrics)
         gain = paired_change([(first, second)], tried)

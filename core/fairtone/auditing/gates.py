@@ -1,50 +1,219 @@
-"""Gates: limits on the gap and the ratio, for a continuous-integration job to enforce."""
+"""Release gates: what a candidate must meet, for a continuous-integration job to enforce.
 
+A gap alone cannot judge a model, since one that fails everyone has none. So whatever limit is set,
+the candidate must also be complete, beat chance, and be no worse than its baseline.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+import numpy as np
+from scipy.special import stdtrit
+
+from fairtone.auditing.comparisons import clip_keys
+from fairtone.auditing.options import MAX_DROP, MAX_GAP, MIN_RATIO, WORST_SCORE, Options
+from fairtone.corpus.groups import ALL_CLIPS, read_texts
 from fairtone.errors import InputError
+from fairtone.stats.changes import Contrasts
+from fairtone.stats.estimates import ALPHA
 from fairtone.stats.gaps import MetricGaps
+from fairtone.stats.metric import Scale
+from fairtone.stats.paired import paired_change
+from fairtone.stats.table import ScoreTable
+from fairtone.tasks.classes import MacroF1
+from fairtone.wording import counted
 
-MAX_GAP, MIN_RATIO = "--max-gap", "--min-ratio"
+if TYPE_CHECKING:
+    from fairtone.auditing.result import Result
+
 # 0.8 - 0.7 is a hair over 0.1 in floating point, and must pass a limit of 0.1.
 _ROUNDING = 1e-9
+# A model that gets no more than this right has learned next to nothing, whatever the task.
+_LEAST_RIGHT = 0.1
+# Fewer speakers cannot show even a large loss, so then the clips have to.
+_FEWEST_SPEAKERS = 5
 
 
 @dataclass(frozen=True)
 class Gate:
-    """One limit on one metric, or on one of several systems, which ``name`` names."""
+    """One check of one system. ``check`` is a limit's flag, or what else was checked."""
 
-    flag: str
-    limit: float
-    name: str
-    found: MetricGaps
-
-    def __post_init__(self) -> None:
-        if self.flag == MAX_GAP and self.found.is_fraction:
-            check_fraction_gap(self.limit)
+    check: str
+    system: str
+    has_passed: bool
+    reason: str
 
     @property
-    def unscored_groups(self) -> list[str]:
-        return [name for name, group in self.found.groups.items() if group.score is None]
-
-    @property
-    def value(self) -> float | None:
-        """A group with no score at all may be the one that the system fails, so it gives None."""
-        if self.unscored_groups:
-            return None
-        return self.found.gap if self.flag == MAX_GAP else self.found.ratio
-
-    @property
-    def has_passed(self) -> bool:
-        if self.value is None:
-            return False
-        excess = self.value - self.limit if self.flag == MAX_GAP else self.limit - self.value
-        return excess <= _ROUNDING
+    def text(self) -> str:
+        whose = f" for {self.system}" if self.system else ""
+        return f"{'Passed' if self.has_passed else 'Failed'} {self.check}{whose}: {self.reason}."
 
 
-def check_fraction_gap(limit: float | None) -> None:
-    if limit is not None and limit >= 1:
+def check_limits(options: Options, *, is_fraction: bool, has_baseline: bool) -> None:
+    """Refuse limits that cannot be meant. An audit calls it before its slow work."""
+    if options.max_drop is not None and not has_baseline:
         raise InputError(
-            f"--max-gap {limit:g} looks like points, but these gaps are fractions. "
-            f"Write --max-gap {limit / 100:g} for {limit:g} points."
+            f"{MAX_DROP} needs a baseline. Give --against, --system, or an old and a new table."
         )
+    for flag, limit in options.limits.items():
+        is_points = limit > 1 or (limit == 1 and flag != WORST_SCORE)
+        if is_fraction and is_points and flag != MIN_RATIO:
+            raise InputError(
+                f"{flag} {limit:g} looks like points, but these scores are fractions. "
+                f"Write {flag} {limit / 100:g} for {limit:g} points."
+            )
+
+
+def check_gates(result: "Result") -> list[Gate]:
+    """Judge the audited model, or every system of a table but the first, which is the baseline."""
+    if not result.options.limits:
+        return []
+    table, rows_of = result.table, result.system_rows
+    names = list(rows_of)
+    baselines = names[:-1] if result.origin or len(names) == 1 else names[:1]
+    is_fraction = table.metric.scale is not Scale.OTHER
+    check_limits(result.options, is_fraction=is_fraction, has_baseline=bool(baselines))
+    gates = []
+    for name in names[len(baselines) :]:
+        rows = rows_of[name]
+        checks = list(_limits(result, table.gaps(rows)))
+        if lack := _lack(result, rows, [rows_of[baseline] for baseline in baselines]):
+            checks.append(("the check for missing scores", False, lack))
+        if reason := at_chance(result, rows):
+            checks.append(("the check against chance", False, reason))
+        checks += [_drop(result, rows, baseline) for baseline in baselines]
+        gates += [Gate(check, name, has_passed, reason) for check, has_passed, reason in checks]
+    return gates
+
+
+def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -> str:
+    """Say why a system's rows are no better than chance, or return '' if they are better."""
+    metric, name = result.table.metric, result.lead_metric
+    rows = rows[metric.is_scored[rows]]
+    if not metric.has_score(rows):
+        return ""
+    sample = metric.jackknife(rows, result.table.clips[rows])
+    sign = -1 if metric.lower_is_better else 1
+    if tries_guess and result.label_columns:
+        guess = result.guess.score(rows)
+        if isinstance(metric, MacroF1):
+            # Here guessing at random does better than any constant answer.
+            guess = max(guess, 1 / len(np.unique(metric.labels[rows])))
+        error = float(np.sqrt(np.sum(sample.influence**2)))
+        margin = stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error
+        if sign * (sample.score - guess) <= margin + _ROUNDING:
+            return (
+                f"{name} is {sample.score:.1%}, which is not clearly better than guessing or "
+                f"always answering the commonest reference ({guess:.1%})"
+            )
+        if metric.scale is not Scale.ERROR_RATE:
+            return ""
+    share_right = 1 - sample.score if metric.lower_is_better else sample.score
+    if metric.scale is not Scale.OTHER and share_right <= _LEAST_RIGHT:
+        return f"{name} is {sample.score:.1%}, so nearly everything is wrong"
+    return ""
+
+
+def _limits(result: "Result", gaps: MetricGaps) -> Iterator[tuple[str, bool, str]]:
+    figures = {
+        MAX_GAP: ("gap", gaps.gap, True),
+        MIN_RATIO: ("ratio", gaps.ratio, False),
+        WORST_SCORE: ("worst score", gaps.worst_score, gaps.lower_is_better),
+    }
+    unscored = [name for name, group in gaps.groups.items() if group.score is None]
+    for flag, (figure, value, is_ceiling) in figures.items():
+        if (limit := result.options.limits.get(flag)) is None:
+            continue
+        check, subject = f"{flag} {limit:g}", f"the {figure} in {result.lead_metric}"
+        if value is not None and not unscored:
+            excess = value - limit if is_ceiling else limit - value
+            ends = "" if gaps.is_tied else f" (worst: {gaps.worst_group}; best: {gaps.best_group})"
+            yield check, excess <= _ROUNDING, f"{subject} is {value:.6g}{ends}"
+            continue
+        cause = "scores are negative or all zero. Use --max-gap"
+        if unscored:
+            cause = f"no clip of {unscored[0]} has a score"
+        elif gaps.gap is None:
+            cause = "there is only one group"
+        yield check, False, f"{subject} cannot be computed, as {cause}"
+
+
+def _lack(result: "Result", rows: np.ndarray, baselines: list[np.ndarray]) -> str:
+    """Say which scores a candidate should have and has not. They may be its worst."""
+    table, origin = result.table, result.origin
+    if origin:
+        count = origin.unanswered_clips + len(origin.unreadable)
+    else:
+        count = result.unanswered_clips
+        if not result.label_columns:
+            count += int(np.sum(~table.metric.is_scored[rows]))
+        for baseline in baselines:
+            count = max(count, _missing_clips(result, baseline, rows))
+    if result.label_columns:
+        estimates = read_texts(table.frame, result.label_columns[1])
+        is_empty = np.array([not text.strip() for text in estimates]) & table.metric.is_scored
+        if table.metric.scale is not Scale.ERROR_RATE:
+            count += int(is_empty[rows].sum())
+        # A recogniser may really hear nothing in a clip, but not in most.
+        for group, own in table.grouping.by_group(rows).items():
+            if not count and 2 * is_empty[own].sum() > len(own):
+                return f"most clips of {group} have an empty hypothesis"
+    return f"there is no estimate or score for {counted(count, 'clip')}" if count else ""
+
+
+def _missing_clips(result: "Result", baseline: np.ndarray, candidate: np.ndarray) -> int:
+    """Count the baseline's clips that the candidate's least complete run has not scored."""
+    table = result.table
+    keys, has_id = clip_keys(result, table.frame)
+
+    def held(rows: np.ndarray) -> Counter[int]:
+        scored = keys[rows[table.metric.is_scored[rows]]].tolist()
+        return Counter(set(scored) if has_id else scored)
+
+    needed = max(map(held, table.runs(baseline)), key=Counter.total)
+    return max((needed - held(run)).total() for run in table.runs(candidate))
+
+
+def _drop(result: "Result", rows: np.ndarray, baseline: str) -> tuple[str, bool, str]:
+    """No group may lose more than ``max_drop``, or without that, clearly lose anything."""
+    table, limit = result.table, result.options.max_drop
+    check = "the check against the baseline" if limit is None else f"{MAX_DROP} {limit:g}"
+    before, after = table.shared([result.system_rows[baseline], rows])
+    if not table.metric.has_score(before):
+        return check, False, f"it shares no scored clip with {baseline}"
+    small_groups = table.gaps(after).small_groups
+    old, new = table.grouping.by_group(before), table.grouping.by_group(after)
+    pairs = {
+        name: (old[name], new[name])
+        for name in table.grouping.groups.names
+        if name not in small_groups and table.metric.has_score(old[name])
+    }
+    pairs[ALL_CLIPS] = before, after
+    sign = -1 if table.metric.lower_is_better else 1
+    scores = {name: list(map(table.metric.score, pair)) for name, pair in pairs.items()}
+    drops = {name: sign * (first - second) for name, (first, second) in scores.items()}
+    for name in sorted(drops, key=lambda name: -drops[name]):
+        if drops[name] <= (limit or 0) + _ROUNDING:
+            break
+        if limit is not None or _is_clear(table, *pairs[name], tried=len(pairs)):
+            change = "from {:.4g} to {:.4g}".format(*scores[name])
+            return (
+                check,
+                False,
+                f"against {baseline}, {result.lead_metric} for {name} goes {change}",
+            )
+    verdict = "is clearly worse" if limit is None else "loses more"
+    return check, True, f"no group {verdict} than under {baseline}"
+
+
+def _is_clear(table: ScoreTable, before: np.ndarray, after: np.ndarray, tried: int) -> bool:
+    first, second = table.jackknives([before, after])
+    if len(first.speakers) < _FEWEST_SPEAKERS:
+        first, second = (table.metric.jackknife(r, table.clips[r]) for r in (before, after))
+    elif max(len(first.seed_scores), len(second.seed_scores)) > 1:
+        change = Contrasts([first], [second]).weighted_change(np.ones(1), tried)
+        if change.low is not None:
+            return change.is_significant
+    return not first.can_be_tested or paired_change([(first, second)], tried).is_significant

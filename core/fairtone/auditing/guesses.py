@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from fairtone.auditing.score_columns import sounds_like_errors
 from fairtone.corpus.bins import bin_choices
-from fairtone.corpus.groups import CLIP_COLUMNS
+from fairtone.corpus.groups import CLIP_COLUMNS, SYSTEM_COLUMNS, default_speaker_column
 from fairtone.errors import InputError
 from fairtone.io.tables import Table
+from fairtone.stats.table import SYSTEM
 
 _USUAL_NAMES = {
-    "speaker": "speaker singer speaker_id singer_id client_id spk spk_id talker subject artist",
-    "system": "system model system_name model_name method frontend front_end",
+    "system": " ".join((SYSTEM, *SYSTEM_COLUMNS)),
     "seed": "seed run",
     "reference": "reference ref text transcript sentence ground_truth truth",
     "hypothesis": "hypothesis hyp transcription asr output prediction pred predicted",
@@ -27,7 +27,6 @@ _TELLING_WORDS = {
     "hypothesis": (_OUTPUT,),
     "label": (_CLASS, "label true actual truth gold target reference"),
     "reference": ("reference ref truth gold true target",),
-    "speaker": ("speaker singer talker spk", "id name no number code"),
 }
 _USUAL_SCORES = (
     *("score", "f1", "conp", "accuracy", "correct", "wer", "cer", "conpoff", "con", "rpa"),
@@ -50,6 +49,7 @@ class Guesses:
 def guess_roles(table: Table) -> Guesses:
     names = list(table.cells.columns)
     roles = {role: _first(usual.split(), names) for role, usual in _USUAL_NAMES.items()}
+    roles["speaker"] = default_speaker_column(table.cells)
     for role in _TELLING_WORDS:
         fitting = [name for name in names if _role_of(name) == role]
         if len(fitting) == 1 and roles[role] is None and fitting[0] not in roles.values():

@@ -1,8 +1,8 @@
-"""Estimates kept on disk as they are made, so that an interrupted audit can go on.
+"""Estimates kept on disk as they are made, so that interrupted work can go on.
 
-A journal is a file of JSON lines, which is deleted when its audit finishes. Its name is made from
-the model's fingerprint and the state of the code, so nothing that may have changed is reused, and
-no other version of Fairtone ever reads it.
+A journal is a file of JSON lines for one model and one corpus. It is deleted only once the result
+is safe. Its name is made from the model's identity and the versions of the code, so nothing that
+may have changed is used again.
 """
 
 import hashlib
@@ -10,15 +10,15 @@ import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
-from functools import cache
-from importlib import metadata
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fairtone.io.folders import home
+from fairtone.io.folders import make_home
 from fairtone.io.notes import Notes
 from fairtone.models.base import Model
 from fairtone.pitch import PitchTrack
@@ -27,37 +27,15 @@ from fairtone.tasks.melody import Label, Melody
 from fairtone.wording import counted
 
 _KEPT_FOR_S = 30 * 24 * 3600
+_PACKAGES = ("fairtone", "torch", "transformers", "av")
 
 
 class Journal:
-    """Estimates by a key that identifies their input.
+    """Estimates by a key that identifies the model and its input."""
 
-    A model with no fingerprint, such as a function, gets its earlier estimates back only if the
-    caller vouches with ``resume`` that it has not changed. A shard of an audit keeps its journal
-    in a ``folder`` of its own, and the whole audit then reads those of all the ``shards``.
-    """
-
-    def __init__(
-        self,
-        model: Model,
-        task: Task,
-        *,
-        resume: bool = False,
-        folder: Path | None = None,
-        shards: Sequence[Path] = (),
-    ) -> None:
-        fingerprint = model.fingerprint()
-        self.resumes_by_itself = fingerprint is not None
-        identity = repr((fingerprint or model.name, task.name, _code_state()))
-        name = hashlib.sha256(identity.encode()).hexdigest()[:24]
-        self._path = (folder or home() / "unfinished-audits") / f"{name}.jsonl"
+    def __init__(self, path: Path) -> None:
+        self._path = path
         self.estimates: dict[str, Label] = {}
-        if resume or self.resumes_by_itself:
-            self._read(self._path)
-        else:
-            self.delete()
-        for shard in shards:
-            self._read(shard / self._path.name)
 
     def add(self, key: str, estimate: Label) -> None:
         entry = estimate if isinstance(estimate, str) else asdict(estimate)
@@ -83,7 +61,7 @@ class Journal:
                 if time.time() - path.stat().st_mtime > _KEPT_FOR_S:
                     path.unlink()
 
-    def _read(self, path: Path) -> None:
+    def read(self, path: Path) -> None:
         with suppress(OSError), path.open("rb") as file:
             for line in file:
                 with suppress(ValueError):
@@ -91,26 +69,73 @@ class Journal:
                     self.estimates[key] = entry if isinstance(entry, str) else _melody(**entry)
 
 
+@dataclass
+class _Work:
+    shards: Sequence[Path]
+    journals: list[Journal] = field(default_factory=list)
+    needs_resume: bool = False
+
+
+_work: ContextVar[_Work | None] = ContextVar("work", default=None)
+
+
 @contextmanager
-def journals(
-    models: Sequence[Model], task: Task, *, resume: bool, shards: Sequence[Path] = ()
-) -> Iterator[list[Journal]]:
-    """Yield a journal for each model. If the block is stopped, its error notes what was kept."""
-    kept = [Journal(model, task, resume=resume, shards=shards) for model in models]
+def keeping_estimates(shards: Sequence[Path] = ()) -> Iterator[None]:
+    """Keep the journals of a block until it ends well. If it is stopped, its error says so.
+
+    Only the outermost block counts, so a command can keep them until its files are written.
+    ``shards`` are folders in which a job has left estimates.
+    """
+    if _work.get():
+        yield
+        return
+    token = _work.set(work := _Work(shards))
     try:
-        yield kept
+        yield
     except BaseException as error:
-        if count := sum(journal.count() for journal in kept):
-            how = "Run the same audit again to go on from there."
-            if not all(journal.resumes_by_itself for journal in kept):
+        if count := sum(journal.count() for journal in work.journals):
+            how = "Run the same command again to go on from there."
+            if work.needs_resume:
                 how = (
-                    "If the function still gives the same outputs for them, run the audit again "
-                    "with --resume (in Python, resume=True) to go on from there."
+                    "If the function and its file have not changed, run it again with --resume "
+                    "(in Python, resume=True) to go on from there."
                 )
             error.add_note(f"The estimates of {counted(count, 'clip')} are kept. {how}")
         raise
-    for journal in kept:
+    finally:
+        _work.reset(token)
+    for journal in work.journals:
         journal.delete()
+
+
+def open_journal(model: Model, task: Task, corpus: object, *, resume: bool) -> Journal:
+    """Return a model's journal for the clips that ``corpus`` identifies.
+
+    A model with no fingerprint, such as a function, may depend on weights or a service. It gets
+    its earlier estimates back only if the caller vouches with ``resume`` that it has not changed.
+    """
+    work = _work.get()
+    assert work, "A journal is opened within keeping_estimates."
+    name = journal_name(model, task)
+    path = make_home() / "unfinished-audits" / f"{digest(corpus)}-{name}"
+    journal = Journal(path)
+    if resume or model.fingerprint():
+        journal.read(path)
+    else:
+        journal.delete()
+    for shard in work.shards:
+        journal.read(shard / name)
+    work.journals.append(journal)
+    work.needs_resume |= model.fingerprint() is None
+    return journal
+
+
+def journal_name(model: Model, task: Task) -> str:
+    return f"{digest((model.identity(), task.name, *map(version, _PACKAGES)))}.jsonl"
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:24]
 
 
 def _melody(notes: dict[str, Any] | None, track: dict[str, Any] | None) -> Melody:
@@ -120,10 +145,3 @@ def _melody(notes: dict[str, Any] | None, track: dict[str, Any] | None) -> Melod
     return Melody(
         Notes(**arrays(notes)) if notes else None, PitchTrack(**arrays(track)) if track else None
     )
-
-
-@cache
-def _code_state() -> list[object]:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    libraries = [metadata.version(name) for name in ("torch", "transformers", "av")]
-    return [*libraries, *(path.stat().st_mtime_ns for path in sources)]

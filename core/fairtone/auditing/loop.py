@@ -1,17 +1,19 @@
 """The one scoring loop: from a labelled corpus and a model to a row of scores for each clip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 import pandas as pd
 
-from fairtone.auditing.journal import Journal
+from fairtone.auditing.journal import Journal, digest
 from fairtone.auditing.references import LabelledCorpus
 from fairtone.corpus.manifest import Clip, Progress
 from fairtone.errors import InputError
 from fairtone.interventions.base import Intervention
+from fairtone.io.progress import reporter
 from fairtone.models.base import Model
+from fairtone.stats.table import CONDITION, SYSTEM
 from fairtone.tasks.base import Task, column_or_blank
 from fairtone.tasks.melody import Label
 
@@ -24,6 +26,33 @@ class ScoredClips:
     """The task's columns, indexed as the corpus's rows are."""
     references: dict[str, Label]
     estimates: dict[str, Label]
+
+    def rows(self, system: str = "", condition: str = "") -> pd.DataFrame:
+        """Return the scores as rows that can be added to an audit of the same clips."""
+        keys = {"audio": list(self.estimates), SYSTEM: system, CONDITION: condition}
+        return self.scores.assign(**keys)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A model and an audit's clips, ready to be scored as often as an experiment needs."""
+
+    model: Model
+    labelled: LabelledCorpus
+    journal: Journal | None = None
+
+    def score(
+        self,
+        stage: str,
+        intervention: Intervention | None = None,
+        clips: Iterable[str] | None = None,
+    ) -> ScoredClips:
+        """Score the clips of these names, or all. ``stage`` names the pass in its progress."""
+        labelled = self.labelled if clips is None else self.labelled.only(clips)
+        progress = reporter().stage(stage)
+        return score_clips(
+            self.model, labelled, intervention, journal=self.journal, progress=progress
+        )
 
 
 def score_clips(
@@ -63,7 +92,7 @@ def predict(
         batch = [intervention(audio) for audio in batch]
     try:
         return model.predict(batch, attributes)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if not model.is_function:
             raise
         raise InputError(
@@ -86,8 +115,11 @@ def _estimates(
     )
     told = {name: tuple(values) for name, *values in cells}
 
+    identity = model.identity() if journal else ""
+
     def key(clip: Clip) -> str:
-        return repr((labelled.audio_digests[clip.name], told[clip.name], intervention))
+        inputs = labelled.audio_digests[clip.name], told[clip.name], intervention
+        return digest((identity, *inputs))
 
     waiting = []
     for clip in (clip for clip in corpus.clips if clip.name in labelled.references):

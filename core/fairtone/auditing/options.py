@@ -1,7 +1,9 @@
 """How the rows of a table are grouped and compared."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,15 @@ from fairtone.corpus import groups as columns
 from fairtone.corpus.bins import with_fixed_edges
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import tidy
-from fairtone.stats.grouping import Grouping, read_grouping
+from fairtone.stats.grouping import EACH_CLIP, Grouping, read_grouping
+
+MAX_GAP, MIN_RATIO = "--max-gap", "--min-ratio"
+WORST_SCORE, MAX_DROP = "--worst-score", "--max-drop"
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments that `fairtone.gaps` and `fairtone.audit` share. No ``by`` makes one group."""
+    """The arguments that the public functions share. No ``by`` makes one group."""
 
     by: tuple[str, ...] = ()
     speaker: str | None = None
@@ -28,6 +33,20 @@ class Options:
     missing: tuple[str, ...] = ()
     max_gap: float | None = None
     min_ratio: float | None = None
+    worst_score: float | None = None
+    max_drop: float | None = None
+
+    @classmethod
+    def given(cls, arguments: Mapping[str, Any]) -> "Options":
+        """Take them from the arguments of a public function, which have the same names."""
+        options = {key.name: arguments[key.name] for key in fields(cls) if key.name in arguments}
+        # Where there are no systems, the argument ``seed`` is that of a sample.
+        if "system" not in options:
+            options.pop("seed", None)
+        options["by"] = tuple(columns.column_names(options["by"], "by"))
+        for name in "only", "missing":
+            options[name] = _texts(options[name])
+        return cls(**options)
 
     def __post_init__(self) -> None:
         named = [*self.by, *(n for n in (self.speaker, self.system, self.seed) if n is not None)]
@@ -37,37 +56,62 @@ class Options:
             raise InputError("Seeds count when systems are compared. Name the system column.")
         if not isinstance(self.min_speakers, int | np.integer) or self.min_speakers < 1:
             raise InputError(f"--min-speakers must be 1 or more, not {self.min_speakers!r}.")
-        if self.max_gap is not None and not 0 <= self.max_gap < math.inf:
-            raise InputError(
-                f"--max-gap must be 0 or more, not {self.max_gap:g}. Write 0.05 for 5 points."
-            )
+        for flag, limit in self.limits.items():
+            if not isinstance(limit, Real) or not math.isfinite(limit):
+                raise InputError(f"{flag} must be a number, not {limit!r}.")
+            if flag in (MAX_GAP, MAX_DROP) and limit < 0:
+                raise InputError(
+                    f"{flag} must be 0 or more, not {limit:g}. Write 0.05 for 5 points."
+                )
         if self.min_ratio is not None and not 0 <= self.min_ratio <= 1:
             raise InputError(
                 f"--min-ratio must be from 0 to 1, not {self.min_ratio:g}. "
                 "Write 0.8 for four fifths, or 80%."
             )
 
+    @property
+    def limits(self) -> dict[str, float]:
+        """The gates that are set, by their flags."""
+        limits = {
+            MAX_GAP: self.max_gap,
+            MIN_RATIO: self.min_ratio,
+            WORST_SCORE: self.worst_score,
+            MAX_DROP: self.max_drop,
+        }
+        return {flag: limit for flag, limit in limits.items() if limit is not None}
+
     def grouping(self, table: pd.DataFrame) -> Grouping:
         if not self.by:
             table = table.assign(clips=columns.ALL_CLIPS)
-        found = read_grouping(table, self.by or "clips", self.speaker, self.seed, self.missing)
-        reference = self.reference_group and _group_named(self.reference_group, found)
-        return replace(found, min_speakers=self.min_speakers, reference_group=reference)
+        grouping = read_grouping(table, self.by or "clips", self.speaker, self.seed, self.missing)
+        return replace(
+            grouping,
+            min_speakers=self.min_speakers,
+            reference_group=self.reference_group and _group_named(self.reference_group, grouping),
+            are_clips_independent=self.speaker == EACH_CLIP,
+        )
+
+    def with_fixed_bins(self, table: pd.DataFrame) -> "Options":
+        """Return options that give any part of this table the groups that it has in the whole.
+
+        Bins of equal size would otherwise be cut anew.
+        """
+        known = columns.without_values(table, self.by, self.missing)
+        return replace(self, by=tuple(with_fixed_edges(known, self.by)))
 
     def select(self, table: pd.DataFrame) -> tuple[np.ndarray, "Options"]:
         """Return which rows ``only`` keeps, and options that give those rows the same groups."""
         if not self.only:
             return np.ones(len(table), dtype=bool), self
-        found = self.grouping(table)
-        names = [_group_named(name, found) for name in self.only]
-        names += filter(None, [found.reference_group])
-        is_kept = np.isin(found.groups.codes, list(map(found.groups.names.index, names)))
-        # Bins of equal size would be cut anew among the rows that remain.
-        known = columns.without_values(table, self.by, self.missing)
-        return is_kept, replace(self, by=tuple(with_fixed_edges(known, self.by)), only=())
+        grouping = self.grouping(table)
+        names = [_group_named(name, grouping) for name in self.only]
+        if grouping.reference_group:
+            names.append(grouping.reference_group)
+        is_kept = np.isin(grouping.groups.codes, list(map(grouping.groups.names.index, names)))
+        return is_kept, replace(self.with_fixed_bins(table), only=())
 
 
-def texts(values: Any) -> tuple[str, ...]:
+def _texts(values: Any) -> tuple[str, ...]:
     """Take one value or several, as an argument such as ``only`` may be given."""
     if values is None:
         return ()

@@ -30,6 +30,11 @@ class RepairRecord:
     model: str | None = None
     """The name by which the repaired model can be opened, if the app made it."""
 
+    @property
+    def system(self) -> str:
+        """What the repaired model is called in the audit's table."""
+        return f"repaired for {', '.join(self.by)}"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -47,7 +52,7 @@ class Origin:
     """The name or folder by which the model can be opened again."""
     model_fingerprint: str | None = None
     model_modified_ns: int | None = None
-    """What audits of format 1 have in place of a fingerprint."""
+    """The time of its files, where no fingerprint was recorded."""
     remarks: tuple[str, ...] = ()
     """Warnings from reading the manifest and the model."""
     trained_on_clips: int = 0
@@ -62,7 +67,8 @@ class Origin:
     command: str = ""
     histograms: dict[str, PitchHistogram] = field(default_factory=dict)
     """Pitch distributions by attribute, for a result that has no recordings."""
-    repair: RepairRecord | None = None
+    repairs: tuple[RepairRecord, ...] = ()
+    """One for each grouping, from the oldest."""
 
     @property
     def corpus_title(self) -> str:

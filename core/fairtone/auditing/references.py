@@ -64,6 +64,7 @@ def read_references(
             references[clip.name], digests[clip.name] = reference, digest
     if not skip_unreadable or not references:
         refuse_if_any(problem for problems in problems_of.values() for problem in problems)
+    task.check_references(references.values())
     readable = corpus.subset(~corpus.rows["audio"].isin(problems_of))
     unreadable = {name: " ".join(problems) for name, problems in problems_of.items()}
     return LabelledCorpus(readable, task, references, digests, unreadable, durations_s)

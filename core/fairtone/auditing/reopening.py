@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from fairtone.auditing.audit import Experiment
-from fairtone.auditing.journal import journals
+from fairtone.auditing.comparisons import DIGEST_COLUMNS
+from fairtone.auditing.journal import open_journal
+from fairtone.auditing.loop import Scorer
 from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
-from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.manifest import Clip, Corpus, read_manifest
 from fairtone.errors import InputError
 from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio
-from fairtone.io.progress import SILENT, Reporter
 from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import model_stamp
@@ -54,11 +53,10 @@ def audited_model(result: Result, corpus: Corpus) -> Model:
     return model
 
 
-def with_experiment(
-    result: Result, corpus: Corpus, experiment: Experiment, reporter: Reporter = SILENT
-) -> Result:
-    """Go on from an audit of ``corpus``, whose scores are used as they stand."""
+def scorer_of(result: Result) -> Scorer:
+    """Go on from a saved audit, whose scores are used as they stand."""
     assert result.task
+    corpus = audited_corpus(result)
     model = audited_model(result, corpus)
     labelled = read_references(corpus, result.task, [model])
     if set(DIGEST_COLUMNS) <= set(result.clips):
@@ -66,8 +64,7 @@ def with_experiment(
         for name, reference in labelled.references.items():
             if list(then.loc[name]) != [labelled.audio_digests[name], reference_digest(reference)]:
                 raise InputError(f"{name} or its labels have changed since this audit. {_AGAIN}")
-    with journals([model], result.task, resume=False) as (journal,):
-        return experiment(result, model, labelled, journal, reporter)
+    return Scorer(model, labelled, open_journal(model, result.task, result.title, resume=False))
 
 
 def heard_as(

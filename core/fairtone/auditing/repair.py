@@ -3,41 +3,28 @@
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.audit import (
-    CorpusLike,
-    Experiment,
-    is_new_corpus,
-    open_corpus,
-    run_audit,
-    select_clips,
-)
-from fairtone.auditing.experiments import CLIPS_PER_GROUP, with_explanation
-from fairtone.auditing.explain import sampled
+from fairtone.auditing.audit import Auditor, CorpusLike, Selection
+from fairtone.auditing.caveats import NO_SPEAKERS, warn_of_caveats
+from fairtone.auditing.explain import CLIPS_PER_GROUP, sampled, with_explanation
 from fairtone.auditing.fitting import Search, repairable_causes
-from fairtone.auditing.journal import Journal
-from fairtone.auditing.loop import score_clips
-from fairtone.auditing.options import Options, texts
+from fairtone.auditing.journal import keeping_estimates
+from fairtone.auditing.loop import Scorer
 from fairtone.auditing.origin import HELD_OUT, RepairRecord
-from fairtone.auditing.references import LabelledCorpus
 from fairtone.auditing.repair_outcome import IS_CHANGED
 from fairtone.auditing.result import Result
-from fairtone.corpus.bins import with_fixed_edges
-from fairtone.corpus.groups import column_names, without_values
 from fairtone.corpus.manifest import Corpus
-from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError
 from fairtone.interventions.analysis.memory import forget_analyses
-from fairtone.io.progress import SILENT, Reporter
+from fairtone.io.progress import reporter
 from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.adapter.repaired import RepairedModel
-from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, load_model
 
 TOLERANCE = 0.01
@@ -50,6 +37,7 @@ def repair(
     by: str | Sequence[str] = "gender",
     task: str | None = None,
     *,
+    speaker: str | None = None,
     tolerance: float = TOLERANCE,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
@@ -62,6 +50,7 @@ def repair(
     only: str | Sequence[str] | None = None,
     missing: str | Sequence[str] | None = None,
     skip_unreadable: bool = False,
+    resume: bool = False,
 ) -> Result:
     """Raise a model's worst group without retraining it.
 
@@ -80,7 +69,9 @@ def repair(
         How many of each group's clips the adapter is fitted on, or None for all of them.
     seed
         The seed of that sample, and of the speakers that are held out.
-    metadata, extract, raw_text, min_speakers, only, missing, skip_unreadable
+    speaker, metadata, extract, min_speakers, only, missing, skip_unreadable, resume
+        As in `audit`.
+    raw_text, normaliser, class_case
         As in `audit`.
 
     Returns
@@ -93,94 +84,51 @@ def repair(
     Raises
     ------
     InputError
-        As `explain` does, and if there are no speakers to fit on.
+        As `explain` does, and if no speakers are named, or there are none to fit on.
 
     Examples
     --------
     >>> result = repair("compact-mel", "mir1k", by="gender")  # doctest: +SKIP
     >>> notes = result.model(load_audio("take.wav"))  # doctest: +SKIP
     """
-    options = Options(
-        by=tuple(column_names(by, "by")),
-        min_speakers=min_speakers,
-        only=texts(only),
-        missing=texts(missing),
-    )
-    return run_repair(
-        model,
-        open_corpus(
-            corpus, MoreColumns.given(metadata, extract), allow_missing_files=skip_unreadable
-        ),
-        options,
-        task,
-        tolerance=tolerance,
-        clips_per_group=clips_per_group,
-        seed=seed,
-        scoring={"raw_text": raw_text, "normaliser": normaliser, "class_case": class_case},
-        skip_unreadable=skip_unreadable,
-        reporter=Reporter(),
-    )
+    auditor = Auditor.given(locals())
+    with keeping_estimates():
+        result = run_repair(auditor, model, tolerance, clips_per_group, seed)
+    warn_of_caveats(result)
+    return result
 
 
 def run_repair(
+    auditor: Auditor,
     model: ModelLike,
-    whole: Corpus,
-    options: Options,
-    task_name: str | None = None,
-    *,
     tolerance: float = TOLERANCE,
     clips_per_group: int | None = CLIPS_PER_GROUP,
     seed: int = 0,
-    scoring: Mapping[str, Any] | None = None,
-    skip_unreadable: bool = False,
-    name: str | None = None,
-    reporter: Reporter = SILENT,
 ) -> Result:
     if not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
         raise InputError(
             f"The tolerance must be from 0 to 1, not {tolerance!r}. Write 0.01 for one point."
         )
-    loaded = load_model(model, whole)
+    loaded = load_model(model, auditor.corpus)
     if isinstance(loaded, RepairedModel):
         raise InputError(f"{loaded.name} is already repaired. Repair the original model.")
-    fitting, test, options = divide(whole, options, seed)
-    fitting, options = sampled(fitting, options, clips_per_group, seed)
-    is_held_out = "test" not in whole.splits
-    fit = Fit(tolerance, is_held_out)
-
-    def audit(corpus: Corpus, experiment: Experiment) -> Result:
-        return run_audit(
-            [loaded],
-            corpus,
-            options,
-            "all",
-            task_name,
-            experiment=experiment,
-            scoring=scoring,
-            skip_unreadable=skip_unreadable,
-            name=name,
-            reporter=reporter,
-        )
-
-    audit(fitting, fit.search)
-    result = audit(test, fit.test)
+    fitting, test = divide(auditor, seed)
+    explained, scorer = auditor.audit(loaded, sampled(fitting, clips_per_group, seed), reruns=True)
+    fitted = fit_adapter(explained, scorer, tolerance)
+    result, scorer = auditor.audit(loaded, test)
     assert result.origin
-    origin = replace(
-        result.origin,
-        split=HELD_OUT if is_held_out else "test",
-        model=os.fspath(model) if isinstance(model, str | os.PathLike) else None,
-        is_new_corpus=is_new_corpus(loaded, whole),
-    )
-    return replace(result, origin=origin, title=origin.title)
+    name = str(model) if isinstance(model, str | os.PathLike) else None
+    return with_repair(replace(result, origin=replace(result.origin, model=name)), scorer, fitted)
 
 
-def divide(whole: Corpus, options: Options, seed: int = 0) -> tuple[Corpus, Corpus, Options]:
-    """Return clips to fit on and clips to test on, which share no speaker, and their options."""
-    corpus, options = select_clips(whole, options)
-    known = without_values(corpus.rows, options.by, options.missing)
-    options = replace(options, by=tuple(with_fixed_edges(known, options.by)))
+def divide(auditor: Auditor, seed: int = 0) -> tuple[Selection, Selection]:
+    """Return clips to fit on and clips to test on, which share no speaker."""
+    whole = auditor.split("all")
+    corpus, options = whole.corpus, whole.options.with_fixed_bins(whole.corpus.rows)
     grouping = options.grouping(corpus.rows)
-    if "test" in whole.splits:
+    if not grouping.can_be_tested:
+        raise InputError(f"{corpus.manifest}: {NO_SPEAKERS}")
+    if has_test_split := "test" in auditor.corpus.splits:
         is_test = (corpus.rows["split"] == "test").to_numpy()
     else:
         people = pd.DataFrame({"group": grouping.groups.codes, "speaker": grouping.units})
@@ -192,75 +140,57 @@ def divide(whole: Corpus, options: Options, seed: int = 0) -> tuple[Corpus, Corp
     is_fitted_on = ~np.isin(grouping.units, grouping.units[is_test])
     if not is_fitted_on.any() or not is_test.any():
         raise InputError(
-            f"{whole.manifest}: a repair is fitted on some speakers and tested on others, and "
+            f"{corpus.manifest}: a repair is fitted on some speakers and tested on others, and "
             f"here {'all' if is_test.any() else 'none'} are in the test split. Fit it on another "
             "corpus and audit the repaired model on this one, or split this one."
         )
-    return corpus.subset(is_fitted_on), corpus.subset(is_test), options
+    return (
+        Selection(corpus.subset(is_fitted_on), "fitting", options),
+        Selection(corpus.subset(is_test), "test" if has_test_split else HELD_OUT, options),
+    )
 
 
-@dataclass
-class Fit:
-    """Two experiments: `search` on the fitting speakers' audit, then `test` on the others'."""
-
-    tolerance: float = TOLERANCE
-    is_held_out: bool = False
-
-    def search(
-        self,
-        result: Result,
-        model: Model,
-        labelled: LabelledCorpus,
-        journal: Journal | None,
-        reporter: Reporter,
-    ) -> Result:
-        result = with_explanation(
-            result, model, labelled, journal, reporter, clips_per_group=None, with_curves=False
-        )
-        found, origin = result.explanation, result.origin
-        assert found and origin
-        causes = repairable_causes(found)
-        self.adapter = Search(result, model, labelled, reporter, self.tolerance).best_adapter()
-        splits = " and ".join(labelled.corpus.splits)
-        self.record = RepairRecord(
-            by=list(result.options.by),
-            fitted_on=f"{origin.corpus_name} ({splits})" if splits else origin.corpus_name,
-            fitting_clips=len(found.measurements),
-            is_held_out=self.is_held_out,
-            tolerance=self.tolerance,
-            had_gap=found.is_gap_established or bool(causes),
-            causes=[cause.name for cause in causes],
-            adapter=asdict(self.adapter) if self.adapter else None,
-        )
-        return result
-
-    def test(
-        self,
-        result: Result,
-        model: Model,
-        labelled: LabelledCorpus,
-        journal: Journal | None,
-        reporter: Reporter,
-    ) -> Result:
-        assert result.origin
-        repaired, record = RepairedModel(model, self.adapter, labelled.task.name), self.record
-        details = dict(result.details)
-        if self.adapter:
-            clips = labelled.only(labelled.references).corpus
-            is_changed, added_ms_per_s = _cost(self.adapter, clips, reporter)
-            scored = score_clips(repaired, labelled, progress=reporter.stage("Scoring the repair"))
-            details["repaired"] = scored.scores.assign(audio=list(scored.estimates))
-            details["repaired"][IS_CHANGED] = is_changed
-            record = replace(record, added_ms_per_s=added_ms_per_s)
-        origin = replace(result.origin, repair=record)
-        return replace(result, origin=origin, details=details, repaired_model=repaired)
+def fit_adapter(result: Result, scorer: Scorer, tolerance: float = TOLERANCE) -> Result:
+    """Return the fitting speakers' audit with its explanation and the record of its repair."""
+    result = with_explanation(result, scorer, clips_per_group=None, with_curves=False)
+    explanation, origin = result.explanation, result.origin
+    assert explanation and origin
+    causes = repairable_causes(explanation)
+    adapter = Search(result, scorer, tolerance).best_adapter()
+    splits = " and ".join(scorer.labelled.corpus.splits)
+    record = RepairRecord(
+        by=list(result.options.by),
+        fitted_on=f"{origin.corpus_name} ({splits})" if splits else origin.corpus_name,
+        fitting_clips=len(explanation.measurements),
+        is_held_out=False,
+        tolerance=tolerance,
+        had_gap=explanation.is_gap_established or bool(causes),
+        causes=[cause.name for cause in causes],
+        adapter=asdict(adapter) if adapter else None,
+    )
+    return result.with_repairs(record)
 
 
-def _cost(adapter: Adapter, corpus: Corpus, reporter: Reporter) -> tuple[list[int], float]:
+def with_repair(result: Result, scorer: Scorer, fitted: Result) -> Result:
+    """Score the adapter of `fit_adapter` on an audit of other speakers."""
+    assert result.origin and fitted.origin
+    record = replace(fitted.origin.repairs[-1], is_held_out=result.origin.split == HELD_OUT)
+    adapter = Adapter.from_dict(record.adapter) if record.adapter else Adapter()
+    model = RepairedModel(scorer.model, adapter, scorer.labelled.task.name)
+    if adapter:
+        labelled = scorer.labelled
+        is_changed, added_ms_per_s = _cost(adapter, labelled.only(labelled.references).corpus)
+        rows = replace(scorer, model=model).score("Scoring the repair").rows(record.system)
+        result = result.with_rows(rows.assign(**{IS_CHANGED: is_changed}))
+        record = replace(record, added_ms_per_s=added_ms_per_s)
+    return replace(result.with_repairs(record), repaired_model=model, fitting=fitted)
+
+
+def _cost(adapter: Adapter, corpus: Corpus) -> tuple[list[int], float]:
     """Return which clips the adapter changes, and its milliseconds for each second of audio."""
     forget_analyses()
     is_changed, spent_s, heard_s = [], 0.0, 0.0
-    for clip in reporter.track(corpus.clips, "Timing the adapter"):
+    for clip in reporter().track(corpus.clips, "Timing the adapter"):
         audio = clip.load_audio()
         started_s = time.thread_time()
         is_changed.append(int(bool(adapter(audio).changes)))

@@ -1,28 +1,24 @@
-"""What a repair does to the test speakers, as read from the tables that it adds to an audit.
-
-``repaired`` has the task's scores for each clip under the repaired model, and whether the adapter
-changed its audio.
-"""
+"""What a repair does to the test speakers, as read from the rows that it adds to an audit."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from fairtone.auditing.origin import RepairRecord
 from fairtone.errors import InputError
 from fairtone.stats.estimates import Change
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.paired import paired_change
-from fairtone.stats.systems import compare_pair
+from fairtone.stats.table import CONDITION, SYSTEM
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
 
 IS_CHANGED = "audio_is_changed"
+"""The column that says whether the adapter changed a clip's audio."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,36 +33,47 @@ class RepairOutcome:
         return self.record.adapter is not None
 
     @cached_property
+    def rows(self) -> list[np.ndarray]:
+        """The table's rows before and after, of the clips that the repair was tested on."""
+        table = self.result.table
+        if not self.is_repaired:
+            return [self.result.rows, self.result.rows]
+        repaired = table.rows(self.record.system, self.result.condition)
+        return table.shared([self.result.rows, repaired])
+
+    @cached_property
     def repaired(self) -> "Result":
         """The audit of the repaired model."""
         result = self.result
         assert result.task
         if not self.is_repaired:
             return result
-        scores = result.details["repaired"].set_index("audio").reindex(result.clips["audio"])
-        clips = result.clips.assign(**scores.set_axis(result.clips.index))
-        return replace(result, clips=clips, scoring=result.task.metrics(clips), details={})
+        rows = result.rescored[result.rescored[SYSTEM] == self.record.system]
+        scores = (
+            rows.set_index("audio").drop(columns=[SYSTEM, CONDITION]).dropna(axis=1, how="all")
+        )
+        clips = result.clips[result.clips["audio"].isin(scores.index)].set_index("audio")
+        clips = clips.assign(**scores).reset_index()
+        options = result.options.with_fixed_bins(result.clips)
+        return type(result)(clips, result.task.metrics(clips), options, task=result.task)
 
-    @property
+    @cached_property
     def before(self) -> MetricGaps:
-        return self.result.metrics[self.result.lead_metric]
+        return self.result.table.gaps(self.rows[0])
 
-    @property
+    @cached_property
     def after(self) -> MetricGaps:
-        return self.repaired.metrics[self.result.lead_metric]
+        return self.result.table.gaps(self.rows[1])
 
     @cached_property
     def groups(self) -> dict[str, Change]:
         """Each group's change, paired by speaker. A group of one speaker has no interval."""
-        grouping, lead = self.result.grouping, self.result.lead_metric
-        metrics = self.result.scoring[lead], self.repaired.scoring[lead]
-        rows = self.result.rows
-        rows = rows[metrics[0].is_scored[rows] & metrics[1].is_scored[rows]]
-        changes = {}
-        for name, own in grouping.by_group(rows).items():
-            if metrics[0].has_score(own):
-                before, after = (grouping.jackknife(metric, own) for metric in metrics)
-                change = metrics[0].scale.limit(paired_change([(before, after)]))
+        table, changes = self.result.table, {}
+        old, new = map(table.grouping.by_group, self.rows)
+        for name in old:
+            if table.metric.has_score(old[name][table.metric.is_scored[old[name]]]):
+                before, after = table.jackknives([old[name], new[name]])
+                change = table.metric.scale.limit(paired_change([(before, after)]))
                 changes[name] = Change(**asdict(change), before=before.score, after=after.score)
         return changes
 
@@ -75,23 +82,21 @@ class RepairOutcome:
         before, after = self.before.gap, self.after.gap
         if before is None or after is None:
             return None
-        assert self.result.task
-        table = pd.concat([self.result.clips, self.repaired.clips], ignore_index=True)
-        metric = self.result.task.metrics(table)[self.result.lead_metric]
-        count, rows = len(self.result.clips), self.result.rows
-        grouping = self.result.options.grouping(table).paired_by(np.arange(len(table)) % count)
+        names = "before", "after"
         with suppress(InputError):
-            paired = compare_pair(metric, grouping, {"before": rows, "after": rows + count})
-            if not paired.left_out_groups:
-                return paired.gap
+            compared = self.result.table.compare(dict(zip(names, self.rows, strict=True)), [names])
+            if not compared.changes[0].left_out_groups:
+                return compared.changes[0].gap
         return Change(after - before, before=before, after=after)
 
     @cached_property
     def changed_share(self) -> dict[str, float]:
         """For each group, the share of its clips whose audio the adapter changes."""
-        is_changed = self.repaired.clips.get(IS_CHANGED, pd.Series(0, self.result.clips.index))
-        by_group = self.result.grouping.by_group(self.result.rows)
-        return {name: float(is_changed.iloc[by_group[name]].mean()) for name in self.groups}
+        if not self.is_repaired:
+            return dict.fromkeys(self.groups, 0.0)
+        table = self.result.table
+        rows = table.grouping.by_group(self.rows[1])
+        return {name: float(table.frame[IS_CHANGED][rows[name]].mean()) for name in self.groups}
 
     def to_dict(self) -> dict[str, Any]:
         return {

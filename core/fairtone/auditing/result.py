@@ -1,5 +1,7 @@
 """The one result type, which `fairtone.audit` and `fairtone.gaps` both return."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -11,23 +13,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing import systems
+from fairtone.auditing import comparisons
+from fairtone.auditing.caveats import Caveat, find_caveats
+from fairtone.auditing.comparisons import CONTROL, ORIGINAL
 from fairtone.auditing.errors import Errors, Offset, errors_by_group, systematic_offsets
 from fairtone.auditing.explanation import Explanation
-from fairtone.auditing.gates import MAX_GAP, MIN_RATIO, Gate
+from fairtone.auditing.gates import Gate, check_gates
 from fairtone.auditing.options import Options
-from fairtone.auditing.origin import Origin
+from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.repair_outcome import RepairOutcome
+from fairtone.auditing.score_columns import ScoreColumns
 from fairtone.auditing.why import Breakdown, break_down
 from fairtone.corpus.bins import grouping_choices
-from fairtone.corpus.manifest import SHIFT_COLUMNS
+from fairtone.corpus.groups import read_texts
 from fairtone.errors import InputError
 from fairtone.io.files import new_folder
+from fairtone.io.tables import spreadsheet_csv
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import Grouping
 from fairtone.stats.metric import Metric
 from fairtone.stats.systems import Comparison
-from fairtone.tasks.base import Task
+from fairtone.stats.table import CONDITION, SYSTEM, ScoreTable, SideBySide
+from fairtone.tasks.base import StringTask, Task
 from fairtone.tasks.melody import Label
 
 if TYPE_CHECKING:
@@ -51,6 +58,8 @@ class Result:
     metrics : dict
         For each metric, its groups, gap, interval and p-value. For a table of several systems,
         the keys are the systems.
+    caveats : list
+        What a reader should know before quoting it. Each has a ``code`` and a ``text``.
     """
 
     clips: pd.DataFrame
@@ -64,11 +73,18 @@ class Result:
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Further tables by name, which name their clips in ``audio``."""
     estimates: Mapping[str, Label] = field(default_factory=dict)
-    others: tuple["Result", ...] = ()
-    """Audits of other systems to compare this one with."""
+    rescored: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """An audit's clips under other systems and conditions, which `table` joins to ``clips``."""
+    baselines: tuple[Origin, ...] = ()
+    columns: ScoreColumns | None = None
+    """What was scored in a table of results."""
+    unanswered_clips: int = 0
+    """How many rows of such a table were left out, as no output was found for them."""
     remarks: tuple[str, ...] = ()
     """What was done to a table of results while it was read."""
     repaired_model: "RepairedModel | None" = None
+    fitting: "Result | None" = None
+    """The explained audit of the speakers that ``repaired_model`` was fitted on."""
 
     @classmethod
     def of_audit(cls, clips: pd.DataFrame, task: Task, origin: Origin, **more: Any) -> "Result":
@@ -78,10 +94,15 @@ class Result:
 
     @cached_property
     def metrics(self) -> dict[str, MetricGaps]:
-        if self.options.system:
-            lead = self.scoring[self.lead_metric]
-            return {n: measure_gaps(lead, self.grouping, r) for n, r in self.system_rows.items()}
-        return {n: measure_gaps(m, self.grouping, self.rows) for n, m in self.scoring.items()}
+        if not self.options.system:
+            return {n: measure_gaps(m, self.grouping, self.rows) for n, m in self.scoring.items()}
+        if isinstance(self.systems, SideBySide):
+            return self.systems.gaps
+        return {name: self.table.gaps(rows) for name, rows in self.system_rows.items()}
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        return find_caveats(self)
 
     @property
     def by_group(self) -> pd.DataFrame:
@@ -100,24 +121,33 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain Python values, in the shape that ``--json`` prints."""
-        found: dict[str, Any] = {"metrics": {n: m.to_dict() for n, m in self.metrics.items()}}
-        if self.task and vars(self.task):
-            found["scoring"] = dict(vars(self.task))
+        record: dict[str, Any] = {"metrics": {n: m.to_dict() for n, m in self.metrics.items()}}
+        record["caveats"] = [{"code": c.code, "text": c.text} for c in self.caveats]
+        if self.gates:
+            record["has_passed"] = self.has_passed
+            record["gates"] = list(map(asdict, self.gates))
+        if self.task and self.task.options():
+            record["scoring"] = self.task.options()
         if "offsets" in self.details:
-            found["offsets"] = list(map(asdict, self.offsets))
+            record["offsets"] = list(map(asdict, self.offsets))
         if self.explanation:
-            found |= self.explanation.to_dict()
+            record |= self.explanation.to_dict()
+        elif "changes" in self.details and not self.grouping.can_be_tested:
+            record["causes"] = []
         if self.repair:
-            found["repair"] = self.repair.to_dict()
+            record["repair"] = self.repair.to_dict()
         if self.errors:
-            found["errors"] = self.errors.to_dict()
+            record["errors"] = self.errors.to_dict()
         if self.breakdown:
-            found["why"] = self.breakdown.to_dict()
-        if isinstance(compared := self.compared, Result):
-            found["comparisons"] = systems.comparisons_json(compared)
+            record["why"] = self.breakdown.to_dict()
+        if isinstance(self.systems, SideBySide):
+            record["comparisons"] = comparisons.changes_json(self, self.systems, "systems")
+        if changed := self.changed_copies:
+            record["conditions"] = {name: gaps.to_dict() for name, gaps in changed.gaps.items()}
+            record["changes"] = comparisons.changes_json(self, changed, "conditions")
         if self.origin and self.origin.unreadable:
-            found["skipped"] = dict(self.origin.unreadable)
-        return found
+            record["skipped"] = dict(self.origin.unreadable)
+        return record
 
     def plot(self) -> "go.Figure":
         """Return a Plotly figure of the groups' scores, or of the causes or the repair."""
@@ -133,7 +163,15 @@ class Result:
 
     def to_csv(self) -> bytes:
         """Return what ``--csv`` writes: an audit's clips, or the groups of a table."""
-        return systems.result_csv(self)
+        if self.origin is None:
+            return spreadsheet_csv(self.by_group)
+        if not self.baselines:
+            return spreadsheet_csv(self.clips)
+        # Baselines come first, as `fairtone.gaps` expects them.
+        frame = self.table.frame
+        tables = [frame[frame[SYSTEM] == origin.system_name] for origin in self.baselines]
+        tables.append(self.clips.assign(**{SYSTEM: self.origin.system_name}))
+        return spreadsheet_csv(pd.concat(tables)[[SYSTEM, *self.clips]])
 
     @property
     def model(self) -> "Callable[[Audio], object]":
@@ -147,8 +185,36 @@ class Result:
         with new_folder(Path(folder)) as staging:
             repaired.write(staging)
 
+    @property
+    def has_passed(self) -> bool:
+        """Whether it passes the release gates, if any limit was set."""
+        return all(gate.has_passed for gate in self.gates)
+
     def regrouped(self, by: Sequence[str]) -> "Result":
         return replace(self, options=replace(self.options, by=tuple(by)))
+
+    def with_rows(self, rows: pd.DataFrame) -> "Result":
+        """Add scores of its clips under other systems or conditions, in place of earlier ones."""
+        rescored = pd.concat([self.rescored, rows], ignore_index=True)
+        if len(rescored):
+            rescored = rescored.drop_duplicates(["audio", SYSTEM, CONDITION], keep="last")
+        return replace(self, rescored=rescored)
+
+    def with_details(self, tables: Mapping[str, pd.DataFrame]) -> "Result":
+        """Add tables in place of earlier ones. Those of another grouping's experiments stay."""
+        details = dict(self.details)
+        for name, table in tables.items():
+            if name in details and "by" in table:
+                others = details[name][~details[name]["by"].isin(table["by"])]
+                table = pd.concat([others, table], ignore_index=True)
+            details[name] = table
+        return replace(self, details=details)
+
+    def with_repairs(self, *records: RepairRecord) -> "Result":
+        """Add repairs, in place of earlier ones for the same groupings."""
+        assert self.origin
+        others = [old for old in self.origin.repairs if old.by not in (r.by for r in records)]
+        return replace(self, origin=replace(self.origin, repairs=(*others, *records)))
 
     @property
     def by(self) -> tuple[str, ...]:
@@ -156,57 +222,110 @@ class Result:
 
     @property
     def speaker(self) -> str | None:
-        """The speaker column, or ``None`` if clips were taken as independent."""
+        """The speaker column, if there is one."""
         return self.grouping.speaker
+
+    @property
+    def unit(self) -> str:
+        """What is taken as independent: ``location`` for a column ``location_id``."""
+        if self.speaker is None:
+            return "clip"
+        noun = re.sub(r"(?<=.)[ _-]ids?$", "", str(self.speaker), flags=re.IGNORECASE)
+        return re.sub(r"(?<=[^su])s$", "", noun.replace("_", " ").lower())
 
     @property
     def clips_without_speaker(self) -> int:
         parts = self.system_rows.values() if self.options.system else [self.rows]
         return max(int(np.sum(self.grouping.speakers.codes[rows] < 0)) for rows in parts)
 
-    @property
-    def speakers_in_several_groups(self) -> int:
-        return self.grouping.speakers_in_several_groups
-
     @cached_property
     def grouping(self) -> Grouping:
         return self.options.grouping(self.clips)
 
     @cached_property
-    def rows(self) -> np.ndarray:
-        """All rows but a corpus's transposed copies, unless those are the groups."""
-        if self.task and set(SHIFT_COLUMNS) <= set(self.clips) - set(self.by):
-            originals = np.flatnonzero(self.clips["semitones"] == "0")
-            return originals if len(originals) else np.arange(len(self.clips))
-        return np.arange(len(self.clips))
-
-    @cached_property
-    def system_rows(self) -> dict[str, np.ndarray]:
-        return systems.rows_by_system(self)
+    def groupings(self) -> list[str]:
+        return grouping_choices(self.clips)
 
     @property
     def lead_metric(self) -> str:
         return self.task.lead_metric(self.scoring) if self.task else next(iter(self.scoring))
 
     @property
+    def lead_gaps(self) -> MetricGaps:
+        """Those of the lead metric, or of a table's first system."""
+        if self.options.system:
+            return next(iter(self.metrics.values()))
+        return self.metrics[self.lead_metric]
+
+    @property
     def scored_metrics(self) -> list[str]:
         return [name for name, metric in self.scoring.items() if metric.is_scored.any()]
 
     @cached_property
-    def groupings(self) -> list[str]:
-        return grouping_choices(self.clips)
+    def table(self) -> ScoreTable:
+        return comparisons.score_table(self)
 
     @cached_property
+    def conditions(self) -> np.ndarray:
+        """The condition of each row of ``clips``."""
+        return comparisons.written_conditions(self.clips, self.by)
+
+    @cached_property
+    def condition(self) -> str:
+        """The condition that the scores by group are of."""
+        return ORIGINAL if ORIGINAL in self.conditions else CONTROL
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.flatnonzero(self.conditions == self.condition)
+
+    @cached_property
+    def system_rows(self) -> dict[str, np.ndarray]:
+        return comparisons.system_rows(self)
+
+    @cached_property
+    def systems(self) -> SideBySide | str | None:
+        """The systems compared, or why they cannot be, or None if there is only one."""
+        if len(self.system_rows) == 1:
+            return None
+        try:
+            return comparisons.compare_systems(self)
+        except InputError as error:
+            return str(error)
+
+    @property
     def comparisons(self) -> list[Comparison]:
-        """For a table of several systems, each one against every later one."""
-        return systems.compare(self) if self.options.system else []
+        return self.systems.changes if isinstance(self.systems, SideBySide) else []
 
     @cached_property
-    def compared(self) -> "Result | str | None":
-        """All the systems as one table, or why they cannot be compared, or None for one system."""
-        if self.options.system:
-            return self
-        return systems.joined(self) if self.others else None
+    def changed_copies(self) -> SideBySide | None:
+        return comparisons.compare_conditions(self)
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """The columns of references and of estimates, if those are texts or classes."""
+        names: Sequence[str] = ()
+        if self.columns and not self.columns.numeric_columns:
+            names = self.columns.columns
+        elif isinstance(self.task, StringTask):
+            names = self.task.label_columns[0], self.task.estimate_column
+        return tuple(names) if set(names) <= set(self.clips) else ()
+
+    @cached_property
+    def guess(self) -> Metric:
+        """The lead metric of `table` for a system that always answers the commonest reference."""
+        frame, (reference, estimate) = self.table.frame, self.label_columns
+        references = read_texts(frame, reference)
+        [(commonest, _)] = Counter(filter(None, references)).most_common(1)
+        if self.columns:
+            return self.columns.read(frame.assign(**{estimate: commonest}))[self.lead_metric]
+        assert self.task
+        scores = self.task.score(references, [commonest] * len(frame), frame)
+        return self.task.metrics(scores)[self.lead_metric]
+
+    @cached_property
+    def gates(self) -> list[Gate]:
+        return check_gates(self)
 
     @cached_property
     def breakdown(self) -> Breakdown | None:
@@ -221,41 +340,29 @@ class Result:
         return systematic_offsets(self)
 
     @property
-    def explained_by(self) -> tuple[str, ...]:
-        """The grouping whose gap the experiments were run on, if there were any."""
+    def explained_by(self) -> list[tuple[str, ...]]:
+        """The groupings whose gaps were explained, from the oldest."""
         changes = self.details.get("changes")
-        return () if changes is None else tuple(changes["by"].iloc[0].split(","))
+        return [] if changes is None else [tuple(by.split(",")) for by in changes["by"].unique()]
 
     @property
     def experiments_by(self) -> tuple[str, ...]:
-        """That grouping, or else the one that a repair was fitted for."""
-        return self.explained_by or (tuple(self.repair.record.by) if self.repair else ())
+        """The newest of those groupings, or else the one that a repair was fitted for."""
+        if self.explained_by:
+            return self.explained_by[-1]
+        return tuple(self.repair.record.by) if self.repair else ()
 
     @cached_property
     def explanation(self) -> Explanation | None:
-        is_explained = self.explained_by and self.explained_by == self.options.by
-        return Explanation(self) if is_explained else None
+        return Explanation(self) if self.options.by in self.explained_by else None
 
     @cached_property
     def repair(self) -> RepairOutcome | None:
-        record = self.origin and self.origin.repair
-        return RepairOutcome(self, record) if record else None
-
-    @property
-    def gates(self) -> list[Gate]:
-        limits = {MAX_GAP: self.options.max_gap, MIN_RATIO: self.options.min_ratio}
-        return [
-            Gate(flag, limit, name, self.metrics[name])
-            for name in (self.metrics if self.options.system else [self.lead_metric])
-            for flag, limit in limits.items()
-            if limit is not None
-        ]
-
-    @property
-    def has_passed(self) -> bool:
-        """Whether it meets ``max_gap`` and ``min_ratio``. A clip with no estimate fails both."""
-        is_complete = not (self.origin and self.origin.unanswered_clips)
-        return all(gate.has_passed and is_complete for gate in self.gates)
+        """The repair that was fitted for this grouping, or else the newest."""
+        if not (self.origin and self.origin.repairs):
+            return None
+        by_grouping = {tuple(record.by): record for record in self.origin.repairs}
+        return RepairOutcome(self, by_grouping.get(self.options.by, self.origin.repairs[-1]))
 
     def _repaired(self) -> "RepairedModel":
         if self.repaired_model is None:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from fairtone.auditing.comparisons import DIGEST_COLUMNS
+from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
 from fairtone.auditing.repair_outcome import IS_CHANGED
 from fairtone.auditing.result import Result
-from fairtone.auditing.systems import DIGEST_COLUMNS
+from fairtone.auditing.transposition import as_rows
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
+from fairtone.stats.grouping import EACH_CLIP
 from fairtone.tasks.note_metrics import METRICS
 from fairtone.tasks.notes import NotesTask
 from fairtone.tasks.registry import TASKS
 
-_DETAILS = ("pitches", "errors", "offsets", "shifts")
+_DETAILS = ("pitches", "errors", "offsets")
 _PLACE = ["corpus", "split"]
 
 
@@ -60,7 +63,13 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         source=record.get("source", f"From the run {run.id}."),
         command=record.get("command", ""),
     )
-    return Result.of_audit(clips, task, origin, details=details)
+    speaker = None if any(clips.get("speaker", ())) else EACH_CLIP
+    result = Result.of_audit(
+        clips, task, origin, options=Options(speaker=speaker), details=details
+    )
+    if (shifts := part("shifts")) is not None:
+        result = result.with_rows(as_rows(shifts.rename(columns={"score": result.lead_metric})))
+    return result
 
 
 def write_repair_scores(run: Run, results: Sequence[Result], *, always: bool = False) -> None:

@@ -14,10 +14,11 @@ from typing import Any
 import pandas as pd
 
 from fairtone import upgrade
+from fairtone.auditing.comparisons import DIGEST_COLUMNS
+from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import result_of_run, scored_splits
-from fairtone.auditing.systems import DIGEST_COLUMNS
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.errors import InputError, noting
 from fairtone.io.files import new_folder, remove_folder, write_file
@@ -31,7 +32,7 @@ from fairtone.tasks.melody import Label, Melody
 from fairtone.tasks.registry import TASKS
 from fairtone.tasks.text import TextTask
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MOST_LISTED = 80
 RECOGNISERS_FOLDER = "recognisers"
 """In ``assets``: audits of hub recognisers, kept as runs so that studies can read them too."""
@@ -44,6 +45,8 @@ def write_result(folder: Path, result: Result, float_format: str | None = None) 
     """Write an audit whole, apart from estimated pitch tracks, which are large."""
     assert result.origin and result.task
     tables = {"clips": result.clips, **result.details}
+    if len(result.rescored):
+        tables["rescored"] = result.rescored
     notes = {
         name: estimate.notes.to_dataframe()
         for name, estimate in result.estimates.items()
@@ -56,9 +59,10 @@ def write_result(folder: Path, result: Result, float_format: str | None = None) 
     record = {
         **vars(result.origin),
         "histograms": {by: found.to_dict() for by, found in result.origin.histograms.items()},
-        "repair": result.origin.repair and asdict(result.origin.repair),
+        "repairs": list(map(asdict, result.origin.repairs)),
+        "speaker": result.options.speaker,
         "task": result.task.name,
-        "task_options": vars(result.task),
+        "task_options": result.task.options(),
         "answered": list(notes),
         "numeric_columns": {n: list(t.select_dtypes("number")) for n, t in tables.items()},
     }
@@ -71,11 +75,17 @@ def read_result(folder: Path) -> Result:
         for name, numeric in record["numeric_columns"].items():
             table = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False)
             tables[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
-        record = upgrade.audit_record(record)
+        record = upgrade.audit(record, tables)
         task = type(TASKS[record["task"]])(**record.get("task_options", {}))
         estimates = _estimates(tables.pop("estimates", None), record.get("answered", []))
         result = Result.of_audit(
-            tables.pop("clips"), task, _origin(record), details=tables, estimates=estimates
+            tables.pop("clips"),
+            task,
+            _origin(record),
+            options=Options(speaker=record["speaker"]),
+            rescored=tables.pop("rescored", pd.DataFrame()),
+            details=tables,
+            estimates=estimates,
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged. Delete it, and run the audit again.") from error
@@ -88,7 +98,7 @@ def for_bundling(result: Result, source: str, command: str) -> Result:
     origin = replace(result.origin, manifest=None, model=None, source=source, command=command)
     clips, *tables = (
         table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
-        for table in (result.clips, *result.details.values())
+        for table in (result.clips, result.rescored, *result.details.values())
     )
     if isinstance(result.task, StringTask):
         # A file's name or a digest would tie each clip's label to its recording.
@@ -98,12 +108,15 @@ def for_bundling(result: Result, source: str, command: str) -> Result:
             table.assign(audio=table["audio"].map(numbers)) if "audio" in table else table
             for table in (clips, *tables)
         )
+    rescored, *tables = tables
     details = dict(zip(result.details, tables, strict=True))
     if (pairs := details.get("substitutions")) is not None:
         # Rare pairs of words would spell out the corpus's sentences.
         counts = pairs.groupby(["reference", "estimate"])["audio"].transform("size")
         details["substitutions"] = pairs[counts >= 3]
-    return replace(result, clips=clips, origin=origin, details=details, estimates={})
+    return replace(
+        result, clips=clips, rescored=rescored, origin=origin, details=details, estimates={}
+    )
 
 
 def bundled_results() -> list[Result]:
@@ -162,10 +175,15 @@ def keep_result(result: Result) -> str:
             break
         origin = replace(first, system_name=f"{first.system_name} ({number})")
     # Experiments are slow, so the same audit keeps those that it had.
-    if earlier.origin and not origin.repair:
-        origin = replace(origin, repair=earlier.origin.repair)
-    details = {**earlier.details, **result.details}
-    save_result(replace(result, origin=origin, details=details))
+    assert earlier.origin
+    merged = replace(
+        result,
+        origin=replace(origin, repairs=earlier.origin.repairs),
+        rescored=earlier.rescored,
+        details=earlier.details,
+    )
+    merged = merged.with_rows(result.rescored).with_details(result.details)
+    save_result(merged.with_repairs(*origin.repairs))
     if folder:
         remove_folder(folder)
     return origin.title
@@ -179,9 +197,9 @@ def _has_same_scores(first: Result, second: Result) -> bool:
 def _origin(record: dict[str, Any]) -> Origin:
     given = {field.name: record[field.name] for field in fields(Origin) if field.name in record}
     histograms = {by: PitchHistogram.from_dict(h) for by, h in given.get("histograms", {}).items()}
-    repair = RepairRecord(**given["repair"]) if given.get("repair") else None
+    repairs = tuple(RepairRecord(**repair) for repair in given["repairs"])
     remarks = tuple(record["remarks"])
-    return replace(Origin(**given), histograms=histograms, remarks=remarks, repair=repair)
+    return replace(Origin(**given), histograms=histograms, remarks=remarks, repairs=repairs)
 
 
 def _estimates(table: pd.DataFrame | None, names: list[str]) -> dict[str, Label]:

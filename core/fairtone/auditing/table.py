@@ -1,29 +1,39 @@
 """`fairtone.gaps`: the audit of any system from a table of its results."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import replace
-from os import PathLike
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.options import Options, texts
+from fairtone.auditing.caveats import warn_of_caveats
+from fairtone.auditing.options import Options
 from fairtone.auditing.result import Result
 from fairtone.auditing.score_columns import ScoreColumns
-from fairtone.corpus.groups import column_names
+from fairtone.corpus.groups import (
+    SYSTEM_COLUMNS,
+    column_names,
+    default_clip_column,
+    default_speaker_column,
+)
 from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError, suggest
 from fairtone.io.files import write_file
-from fairtone.io.tables import Table, column_key
+from fairtone.io.tables import Table, column_key, read_table
+from fairtone.stats.grouping import EACH_CLIP
+from fairtone.stats.table import SYSTEM
 from fairtone.wording import counted
 
 Names: TypeAlias = str | Sequence[str]
+FilePath: TypeAlias = str | os.PathLike[str]
+TableLike: TypeAlias = pd.DataFrame | FilePath
 
 
 def gaps(
-    dataframe: pd.DataFrame,
+    dataframe: TableLike | Sequence[TableLike],
     by: Names,
     score: Names | None = None,
     speaker: str | None = None,
@@ -36,9 +46,9 @@ def gaps(
     hypothesis: str | None = None,
     raw_text: bool = False,
     normaliser: Any = None,
-    class_case: str | None = None,
     label: str | None = None,
     prediction: str | None = None,
+    class_case: str | None = None,
     system: str | None = None,
     seed: str | None = None,
     min_speakers: int = 1,
@@ -47,15 +57,17 @@ def gaps(
     missing: Names | None = None,
     max_gap: float | None = None,
     min_ratio: float | None = None,
-    report: str | PathLike[str] | None = None,
-    csv: str | PathLike[str] | None = None,
+    worst_score: float | None = None,
+    max_drop: float | None = None,
+    report: FilePath | None = None,
+    csv: FilePath | None = None,
 ) -> Result:
     """Compare a system's results between groups, with the speaker as the unit of evidence.
 
     Parameters
     ----------
     dataframe
-        One row a clip.
+        One row a clip, as a DataFrame or a file. A list of two is an old system and a new one.
     by
         The column to group by, or several for their intersections. ``age:3`` makes three bins of
         about equal size, and ``age:18/40/60`` cuts at those edges. Clips with an empty value are
@@ -64,8 +76,9 @@ def gaps(
         The column of scores, or several. An empty score is left out. With one of the pairs of
         columns below, it is not needed, and names those of their metrics that are to be kept.
     speaker
-        The column whose values are independent of each other, such as speakers or locations; by
-        default ``speaker``, if the table has one. Without it, clips are taken as independent.
+        The column whose values are independent of each other, such as speakers or locations. By
+        default it is one with a usual name, such as ``speaker_id`` or ``singer``. With none there
+        are no intervals or p-values, unless ``"clip"`` declares every clip another person's.
     metadata
         A further table of speakers or clips, or several, as paths or DataFrames. Each is joined on
         the column that it shares, ignoring folders and extensions.
@@ -73,16 +86,22 @@ def gaps(
         ``COL=PATTERN``, or several, which makes columns from the parts of an id:
         ``"aid={scene}-{city}-{location}-{clip}"``.
     lower_is_better
-        Whether the scores measure errors, so that the highest group is the worst.
+        Whether the scores measure errors, so that the highest group is the worst. By default
+        a name such as ``wer`` or ``test_loss`` says that they do.
     unit
         The scores' unit, such as ``s``. By default it is read from the column's name, as in
         ``latency_s``, and scores from 0 to 1 that have none are shown as percentages.
     reference, hypothesis
         Columns of text, which give the metrics ``WER`` and ``CER``.
     raw_text
-        Whether to score the texts as they are. By default, case and punctuation are removed.
+        Whether to score the texts as they are. By default, spelling that reads alike is no error.
+    normaliser
+        ``"whisper"``, or a function of a text, to use in place of Fairtone's own rules.
     label, prediction
         Columns of classes, which give the metrics ``accuracy`` and ``macro-F1``.
+    class_case
+        Whether to ``"keep"`` or ``"ignore"`` the letter case of classes. It is needed only if the
+        labels hold classes that differ in nothing else, such as ``Cm7`` and ``CM7``.
     system, seed
         The columns that name each row's system and training run. Systems are compared in pairs,
         on the first metric, and the result's ``metrics`` are then keyed by system.
@@ -94,8 +113,10 @@ def gaps(
         A group to compare each of the others with.
     missing
         Values, such as ``"NA"``, that mean that a group or a speaker is not known.
-    max_gap, min_ratio
-        Limits on the first metric. The result's ``has_passed`` says whether they are met.
+    max_gap, min_ratio, worst_score, max_drop
+        Release gates on the first metric: the largest gap, the least ratio, the score that the
+        worst group must reach, and the most that a group may lose against the baseline, which is
+        the first system. The result's ``has_passed`` says whether the other systems pass.
     report, csv
         Files to write the report and the result's ``by_group`` table to.
 
@@ -115,43 +136,23 @@ def gaps(
     >>> gaps(clips, by="gender", score="f1").metrics["f1"].gap
     0.25
     """
-    if not isinstance(dataframe, pd.DataFrame):
-        raise InputError(
-            f"The table must be a pandas DataFrame, not {type(dataframe).__name__}. "
-            "Make one with pandas.DataFrame or pandas.read_csv."
-        )
-    scores = ScoreColumns(
-        score=() if score is None else tuple(column_names(score, "score")),
-        lower_is_better=lower_is_better,
-        unit=unit,
-        reference=reference,
-        hypothesis=hypothesis,
-        raw_text=raw_text,
-        normaliser=normaliser,
-        class_case=class_case,
-        label=label,
-        prediction=prediction,
-    )
-    options = Options(
-        by=tuple(column_names(by, "by")),
-        speaker=speaker,
-        system=system,
-        seed=seed,
-        min_speakers=min_speakers,
-        only=texts(only),
-        reference_group=reference_group,
-        missing=texts(missing),
-        max_gap=max_gap,
-        min_ratio=min_ratio,
-    )
-    table, remarks = dataframe.copy(deep=False), tuple[str, ...]()
-    if more := MoreColumns.given(metadata, extract):
-        table, remarks = _extended(table, more, scores.columns)
-        typed = {
-            column_key(name): name for name in [*options.by, *needed_columns(scores, options)]
-        }
-        table = table.rename(columns={k: n for k, n in typed.items() if k not in dataframe})
-    result = _result(table, scores, options, remarks=remarks)
+    arguments = dict(locals())
+    arguments["score"] = () if score is None else tuple(column_names(score, "score"))
+    columns = ScoreColumns(**{key.name: arguments[key.name] for key in fields(ScoreColumns)})
+    options, more = Options.given(arguments), MoreColumns.given(metadata, extract)
+    given: list[Any] = list(dataframe) if isinstance(dataframe, list | tuple) else [dataframe]
+    for one in given or [dataframe]:
+        if not isinstance(one, pd.DataFrame | str | os.PathLike):
+            raise InputError(
+                f"The table must be a pandas DataFrame or a path, not {type(one).__name__}. "
+                "Make one with pandas.DataFrame or pandas.read_csv."
+            )
+    needed = [] if more else _needed_columns(columns, options)
+    tables = [
+        t if isinstance(t, pd.DataFrame) else read_table(os.fspath(t), needed) for t in given
+    ]
+    result = gaps_of_tables(tables, columns, options, more)
+    warn_of_caveats(result)
     if csv is not None:
         write_file(Path(csv), result.to_csv())
     if report is not None:
@@ -159,11 +160,103 @@ def gaps(
     return result
 
 
-def needed_columns(scores: ScoreColumns, options: Options) -> list[str]:
+def gaps_of_tables(
+    tables: Sequence[pd.DataFrame | Table],
+    columns: ScoreColumns,
+    options: Options,
+    more: MoreColumns,
+) -> Result:
+    """Audit one table, or several as one system each. A `Table` is one that was read as text."""
+    files = [table.name for table in tables if isinstance(table, Table)]
+    parts = [_prepared(table, columns, options, more) for table in tables]
+    clips = parts[0].clips
+    if len(parts) > 1:
+        if options.system:
+            raise InputError("Each of several tables is one system. Leave out --system.")
+        by_system = zip(_system_names(tables), parts, strict=True)
+        clips = pd.concat(
+            _with_usual_names(part.clips, options).assign(**{SYSTEM: name})
+            for name, part in by_system
+        ).reset_index(drop=True)
+    title = f"Gaps in {' and '.join(Path(name).name for name in files)}"
+    try:
+        if not len(clips):
+            raise InputError("The table has no rows. It needs one row for each clip.")
+        is_kept, options = _with_runs(options, clips).select(clips)
+        clips = clips if is_kept.all() else clips[is_kept]
+        result = Result(
+            clips,
+            columns.read(clips),
+            options,
+            title if files else Result.title,
+            columns=columns,
+            remarks=tuple(remark for part in parts for remark in part.remarks),
+            unanswered_clips=parts[-1].unanswered_clips,
+        )
+        _check(result, is_file=bool(files))
+    except InputError as error:
+        raise InputError(f"{', '.join(files)}: {error}" if files else str(error)) from error
+    return result
+
+
+def with_more_columns(table: Table, more: MoreColumns) -> Table:
+    """Return a file's cells with the added columns, to choose their roles from."""
+    cells = more.added_to(table.cells).table
+    return replace(table, cells=cells.rename(columns=column_key).astype(str))
+
+
+class _Prepared(NamedTuple):
+    clips: pd.DataFrame
+    remarks: list[str]
+    unanswered_clips: int
+
+
+def _prepared(
+    table: pd.DataFrame | Table, columns: ScoreColumns, options: Options, more: MoreColumns
+) -> _Prepared:
+    """Add the further columns, and give every column the spelling that the user typed."""
+    is_file = isinstance(table, Table)
+    original = table.cells if isinstance(table, Table) else table
+    clips, remarks = original.copy(deep=False), list(table.remarks) if is_file else []
+    unanswered = 0
+    if more:
+        try:
+            extended = more.added_to(clips)
+        except InputError as error:
+            raise InputError(f"{table.name}: {error}" if is_file else str(error)) from error
+        # A row that found no reference or no output is left out: an empty one would be an error.
+        no_row = np.zeros(len(clips), dtype=bool)
+        lacks = [extended.unmatched.get(column_key(name), no_row) for name in columns.columns]
+        is_lacking, unanswered = np.any(lacks, axis=0), int(lacks[-1].sum())
+        clips = extended.table[~is_lacking]
+        remarks += extended.remarks
+        if is_lacking.any():
+            count = counted(is_lacking.sum(), "row")
+            remarks.append(f"Left out, since they have nothing to score: {count}.")
+    needed = _needed_columns(columns, options)
+    typed = {column_key(name): name for name in [*options.by, *needed]}
+    if not isinstance(table, Table):
+        added = {key: name for key, name in typed.items() if key not in original}
+        return _Prepared(clips.rename(columns=added), remarks, unanswered)
+
+    table = replace(table, cells=clips.rename(columns=column_key).astype(str))
+    for name in needed:
+        if column_key(name) not in table.cells:
+            raise InputError(f"{table.name} has no '{name}' column. {suggest(name, table.cells)}")
+    clips = table.cells.rename(columns=typed)
+    for name in needed:
+        clips[name] = clips[typed[column_key(name)]]
+    for name in columns.numeric_columns:
+        clips[name] = table.numbers(column_key(name), allow_empty=True)
+    return _Prepared(clips, remarks, unanswered)
+
+
+def _needed_columns(columns: ScoreColumns, options: Options) -> list[str]:
     """Return the columns that a file must have, having checked that their roles do not clash."""
-    labels = [*options.by, *filter(None, (options.speaker, options.system, options.seed))]
+    speaker = None if options.speaker == EACH_CLIP else options.speaker
+    labels = [*options.by, *filter(None, (speaker, options.system, options.seed))]
     keys = list(map(column_key, labels))
-    clashes = [(name, "score") for name in scores.numeric_columns if column_key(name) in keys]
+    clashes = [(name, "score") for name in columns.numeric_columns if column_key(name) in keys]
     if options.system and keys.count(column_key(options.system)) > 1:
         clashes.append((options.system, "system"))
     for name, role in clashes:
@@ -171,73 +264,62 @@ def needed_columns(scores: ScoreColumns, options: Options) -> list[str]:
             f"'{name}' is the {role}, so it cannot also name groups, speakers or seeds."
         )
     # Only the header can tell a term for bins from a column with a colon in its name.
-    return [name for name in labels if not (name in options.by and ":" in name)] + scores.columns
+    return [name for name in labels if not (name in options.by and ":" in name)] + columns.columns
 
 
-def with_more_columns(
-    table: Table, more: MoreColumns, scores: ScoreColumns | None = None
-) -> Table:
-    if not more:
-        return table
-    try:
-        cells, remarks = _extended(table.cells, more, scores.columns if scores else [])
-    except InputError as error:
-        raise InputError(f"{table.name}: {error}") from error
-    cells = cells.rename(columns=column_key).astype(str)
-    return replace(table, cells=cells, remarks=(*table.remarks, *remarks))
+def _system_names(tables: Sequence[pd.DataFrame | Table]) -> list[str]:
+    """Call files by their stems or else by their folders, where those differ."""
+    paths = [Path(table.name) for table in tables if isinstance(table, Table)]
+    for names in [path.stem for path in paths], [path.parent.name for path in paths]:
+        if len(set(filter(None, names))) == len(tables):
+            return names
+    if len(tables) == 2:
+        return ["old", "new"]
+    return [f"table {number}" for number in range(1, len(tables) + 1)]
 
 
-def _extended(
-    table: pd.DataFrame, more: MoreColumns, scored_columns: Sequence[str]
-) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """A row that found no reference or no output is left out: an empty one would be an error."""
-    found, is_lacking = more.added_to(table), np.zeros(len(table), dtype=bool)
-    for name in scored_columns:
-        is_lacking |= found.unmatched.get(column_key(name), False)
-    remark = f"Left out, since they have nothing to score: {counted(is_lacking.sum(), 'row')}."
-    return found.table[~is_lacking], (*found.remarks, *[remark] * bool(is_lacking.any()))
+def _with_usual_names(clips: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Two files may call their clips and speakers by different usual names."""
+    usual = {"clip": default_clip_column(clips)}
+    if options.speaker is None:
+        usual["speaker"] = default_speaker_column(clips)
+    return clips.assign(**{name: clips[column] for name, column in usual.items() if column})
 
 
-def gaps_of_file(table: Table, scores: ScoreColumns, options: Options) -> Result:
-    """Audit a table that was read from a file. Its columns are found however they were typed."""
-    for name in needed_columns(scores, options):
-        if column_key(name) not in table.cells:
-            raise InputError(f"{table.name} has no '{name}' column. {suggest(name, table.cells)}")
-    typed = {column_key(name): name for name in [*options.by, *needed_columns(scores, options)]}
-    clips = table.cells.rename(columns=typed)
-    for name in scores.numeric_columns:
-        clips[typed[column_key(name)]] = table.numbers(column_key(name), allow_empty=True)
-    options = replace(
-        options,
-        by=tuple(typed[column_key(name)] for name in options.by),
-        speaker=options.speaker and typed[column_key(options.speaker)],
-    )
-    try:
-        result = _result(clips, scores, options, f"Gaps in {table.name}", table.remarks)
-    except InputError as error:
-        raise InputError(f"{table.name}: {error}") from error
-    if next(iter(result.metrics.values())).overall is None:
-        if scores.reference and scores.score:
-            raise InputError(f"{table.name}: no reference gives {scores.score[0]}. Try CER.")
+def _with_runs(options: Options, clips: pd.DataFrame) -> Options:
+    """Find the systems and seeds that were not named, which must not be pooled as one run."""
+    taken = set(map(column_key, [*options.by, str(options.speaker)]))
+    varying = {
+        key: name
+        for name in clips
+        if (key := column_key(str(name))) in {SYSTEM, "seed", *SYSTEM_COLUMNS} - taken
+        and clips[name].nunique() > 1
+    }
+    system = options.system or varying.get(SYSTEM)
+    if system:
+        seed = options.seed or varying.get("seed")
+        return replace(options, system=system, seed=None if seed == system else seed)
+    if clip := default_clip_column(clips):
+        for name in filter(None, map(varying.get, SYSTEM_COLUMNS)):
+            if clips.groupby(clip)[name].nunique().max() > 1:
+                raise InputError(
+                    f"The same clips stand under several values of '{name}', whose scores would "
+                    f"be pooled. Compare them with --system {name}, or keep the rows of one."
+                )
+    return options
+
+
+def _check(result: Result, *, is_file: bool) -> None:
+    """Compute the result now, so that bad input is refused by the call itself."""
+    # A gate must fail, and not be refused, if a system lacks too much to be compared.
+    if isinstance(result.systems, str) and not result.gates:
+        raise InputError(result.systems)
+    columns = result.columns
+    assert columns
+    if is_file and result.lead_gaps.overall is None:
+        if columns.reference and columns.score:
+            raise InputError(f"no reference gives {columns.score[0]}. Try CER.")
         raise InputError(
-            f"{table.name}: the '{scores.columns[0]}' column is empty. "
-            "Fill it in, or choose another."
+            f"the '{columns.columns[0]}' column is empty. Fill it in, or choose another."
         )
-    return result
-
-
-def _result(
-    table: pd.DataFrame,
-    scores: ScoreColumns,
-    options: Options,
-    title: str = Result.title,
-    remarks: tuple[str, ...] = (),
-) -> Result:
-    if not len(table):
-        raise InputError("The table has no rows. It needs one row for each clip.")
-    is_kept, options = options.select(table)
-    table = table if is_kept.all() else table[is_kept]
-    result = Result(table, scores.read(table), options, title, remarks=remarks)
-    # Computed now, so that bad input is refused by the call itself.
-    _ = result.comparisons, result.metrics, result.gates
-    return result
+    _ = result.metrics, result.gates

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.groups import UNKNOWN
+from fairtone.corpus.manifest import SHIFT_COLUMNS
 from fairtone.stats.gaps import measure_gaps
-from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import mean_of
 from fairtone.stats.pitch_matching import MatchedGap, matched_gap, score_by_pitch
+from fairtone.stats.table import SYSTEM
 from fairtone.tasks.note_errors import ERROR_MEANINGS
 from fairtone.tasks.notes import OUT_OF_RANGE
 
@@ -63,12 +64,12 @@ def break_down(result: "Result") -> Breakdown:
         by_pitch=score_by_pitch(cells),
         matched=matched_gap(cells, *pair) if pair and set(pair) <= set(cells["group"]) else None,
         error_rates=totals.drop(columns="notes").div(totals["notes"], axis=0),
-        shift_curves=_shift_curves(result) if "shifts" in details else None,
+        shift_curves=_shift_curves(result),
         pair=pair,
     )
 
 
-def with_groups(result: "Result", table: pd.DataFrame, *, all_rows: bool = False) -> pd.DataFrame:
+def with_groups(result: "Result", table: pd.DataFrame) -> pd.DataFrame:
     """Add the ``group`` and the ``speaker``'s code to a table that names clips in ``audio``."""
     grouping = result.grouping
     people = pd.DataFrame(
@@ -78,7 +79,7 @@ def with_groups(result: "Result", table: pd.DataFrame, *, all_rows: bool = False
             "speaker": grouping.units,
         }
     )
-    return table.astype({"audio": str}).merge(people if all_rows else people.iloc[result.rows])
+    return table.astype({"audio": str}).merge(people.iloc[result.rows])
 
 
 def ranked_clips(result: "Result", metric: str) -> dict[str, pd.Series]:
@@ -90,14 +91,18 @@ def ranked_clips(result: "Result", metric: str) -> dict[str, pd.Series]:
 
 def _shift_curves(result: "Result") -> pd.DataFrame | None:
     """Return each group's score at each shift, with its interval over speakers."""
-    table = with_groups(result, result.details["shifts"], all_rows=True).dropna(subset="score")
+    frame = result.table.frame
+    if not set(SHIFT_COLUMNS) <= set(frame):
+        return None
+    copies = frame[frame[SYSTEM] == ""].dropna(subset=result.lead_metric)
+    semitones = pd.to_numeric(copies["semitones"], errors="coerce")
     rows = []
-    for (round_trip, semitones), copies in table[table["group"] != UNKNOWN].groupby(
-        ["round_trip", "semitones"]
-    ):
-        found = measure_gaps(mean_of(copies["score"].to_numpy()), read_grouping(copies, "group"))
-        for group, score in found.groups.items():
-            rows.append((group, int(semitones), round_trip, score.score, score.low, score.high))
+    for (round_trip, shift), own in copies.groupby(["round_trip", semitones]):
+        scores = mean_of(own[result.lead_metric].to_numpy(float))
+        gaps = measure_gaps(scores, result.table.grouping.take(own.index.to_numpy()))
+        for group, score in gaps.groups.items():
+            if score.score is not None:
+                rows.append((group, int(shift), round_trip, score.score, score.low, score.high))
     columns = ["group", "semitones", "round_trip", "score", "low", "high"]
     curves = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(columns[3:], float))
     return curves if len(curves) else None

@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +11,7 @@ from fairtone.cli import results
 from fairtone.cli.options import AsJson, Device, Groups, Manifest, Report, split_commas
 from fairtone.errors import InputError
 from fairtone.io.files import check_output
-from fairtone.io.progress import Reporter, tell
+from fairtone.io.progress import tell
 from fairtone.models.folders import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -37,8 +36,9 @@ def audit(
     ] = None,
     against: Annotated[
         list[str] | None,
-        typer.Option(metavar="M|DIR", help="A model or a folder of notes to compare with."),
+        typer.Option(metavar="M|DIR", help="The baseline: a model or a folder of notes."),
     ] = None,
+    speaker: results.Speaker = None,
     split: results.TestSplit = None,
     task: results.TaskName = None,
     transpose: Annotated[
@@ -66,6 +66,8 @@ def audit(
     missing: results.Missing = None,
     max_gap: results.MaxGap = None,
     min_ratio: results.MinRatio = None,
+    worst_score: results.WorstScore = None,
+    max_drop: results.MaxDrop = None,
     device: Device = None,
     shards: Annotated[
         int | None,
@@ -91,73 +93,40 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on a corpus and compare the groups."""
-    from fairtone.auditing.audit import default_split, open_corpus, run_audit, select_clips
-    from fairtone.auditing.options import Options
-    from fairtone.auditing.shifts import with_transposition
-    from fairtone.corpus.more_columns import MoreColumns
+    options = dict(locals())
+    import fairtone
+    from fairtone.auditing.audit import Auditor
+    from fairtone.auditing.journal import keeping_estimates
     from fairtone.jobs.shards import shard_folders
     from fairtone.models.functions import named_model
-    from fairtone.models.loading import is_folder_of_outputs
 
-    options = Options(
-        by=tuple(split_commas(by)),
-        min_speakers=min_speakers,
-        only=tuple(only or ()),
-        reference_group=reference_group,
-        missing=tuple(missing or ()),
-        max_gap=max_gap,
-        min_ratio=min_ratio,
-    )
     if model is not None and estimates is not None:
         raise InputError("Give --model or --estimates, not both.")
     if estimates is not None and not estimates.is_dir():
         raise InputError(
             f"{estimates} is not a folder. Give the folder that holds the notes files."
         )
-    check_output(csv, *_CSV_MARKS)
-    corpus = open_corpus(
-        manifest,
-        MoreColumns.given(metadata, extract),
-        allow_missing_files=skip_unreadable,
-        needs_audio=not all(
-            map(is_folder_of_outputs, [estimates or model or DEFAULT_MODEL, *(against or ())])
-        ),
-    )
     if slurm_settings and not slurm:
         raise InputError("--set is for the settings of Slurm. Add --slurm.")
+    check_output(csv, *_CSV_MARKS)
     if shards or slurm or detach:
-        names = [model or DEFAULT_MODEL, *(against or ())]
         if estimates or from_job:
             raise InputError("With --estimates or --from-job no model runs, so no job is needed.")
-        chosen, _ = select_clips(
-            corpus.split(split.lower() if split else default_split(corpus)), options
-        )
+        clips = Auditor.given(options | {"corpus": manifest, "by": split_commas(by)}).split(split)
+        names = [model or DEFAULT_MODEL, *(against or ())]
         settings = (slurm_settings or []) if slurm else None
-        from_job = _run_shards(chosen, names, task, shards or 1, settings, detach=detach)
-    # What a user's function prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr):
-        first, *others = map(named_model, [model, *(against or ())])
-        result = run_audit(
-            [estimates or first, *others],
-            corpus,
+        from_job = _run_shards(clips.corpus, names, task, shards or 1, settings, detach=detach)
+    with keeping_estimates(shard_folders(from_job) if from_job else ()):
+        result = results.call(
+            fairtone.audit,
             options,
-            split,
-            task,
-            scoring={
-                "raw_text": raw_text,
-                "normaliser": results.named_normaliser(normaliser),
-                "class_case": class_case,
-                "onset_tolerance_s": onset_tolerance,
-                "pitch_tolerance_cents": pitch_tolerance,
-                "any_octave": any_octave,
-            },
-            experiment=with_transposition if transpose else None,
-            skip_unreadable=skip_unreadable,
-            resume=resume,
-            shards=shard_folders(from_job) if from_job else (),
-            reporter=Reporter(),
+            model=estimates or named_model(model),
+            corpus=manifest,
+            against=list(map(named_model, against or ())),
         )
-    results.show_result(result, report, csv, as_json=as_json)
+        results.deliver(result, options)
+    if not result.has_passed:
+        raise typer.Exit(1)
 
 
 def _run_shards(

@@ -1,15 +1,16 @@
 """``fairtone explain`` and ``fairtone repair``: why a model fails a group, and a fix for that."""
 
-import sys
-from contextlib import redirect_stdout
+import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from fairtone.cli import results
-from fairtone.cli.options import AsJson, Device, Groups, Manifest, Report, split_commas
+from fairtone.cli.options import AsJson, Device, Groups, Manifest, Report
+from fairtone.errors import noting
 from fairtone.io.files import check_new_folder
+from fairtone.io.folders import make_home
 from fairtone.io.progress import tell
 
 ClipsPerGroup = Annotated[
@@ -22,6 +23,7 @@ def explain(
     manifest: Manifest,
     by: Groups,
     model: results.AnyModel = None,
+    speaker: results.Speaker = None,
     split: results.TestSplit = None,
     task: results.TaskName = None,
     clips_per_group: ClipsPerGroup = 100,
@@ -41,31 +43,12 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Test which properties of the audio cause a model's gap."""
+    options = dict(locals())
     import fairtone
-    from fairtone.models.functions import named_model
+    from fairtone.auditing.journal import keeping_estimates
 
-    # What a user's function prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr):
-        result = fairtone.explain(
-            named_model(model),
-            manifest,
-            split_commas(by),
-            split,
-            task,
-            clips_per_group=clips_per_group or None,
-            seed=seed,
-            metadata=metadata,
-            extract=extract,
-            raw_text=raw_text,
-            normaliser=results.named_normaliser(normaliser),
-            class_case=class_case,
-            min_speakers=min_speakers,
-            only=only,
-            missing=missing,
-            skip_unreadable=skip_unreadable,
-            resume=resume,
-        )
-    results.show_result(result, report, None, as_json=as_json)
+    with keeping_estimates():
+        results.deliver(results.call(fairtone.explain, options, **_arguments(options)), options)
 
 
 def repair(
@@ -73,6 +56,7 @@ def repair(
     by: Groups,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the repaired model.")],
     model: results.AnyModel = None,
+    speaker: results.Speaker = None,
     task: results.TaskName = None,
     tolerance: Annotated[
         float, typer.Option(metavar="X", help="The most that a group may lose; 0.01 is one point.")
@@ -80,6 +64,7 @@ def repair(
     clips_per_group: ClipsPerGroup = 100,
     seed: Seed = 0,
     skip_unreadable: results.SkipUnreadable = False,
+    resume: results.Resume = False,
     metadata: results.Metadata = None,
     extract: results.Extract = None,
     raw_text: results.RawText = False,
@@ -93,33 +78,35 @@ def repair(
     as_json: AsJson = False,
 ) -> None:
     """Raise a model's worst group with an adapter, without retraining."""
+    options = dict(locals())
     import fairtone
-    from fairtone.models.functions import named_model
+    from fairtone.auditing.journal import keeping_estimates
 
     check_new_folder(out)
-    with redirect_stdout(sys.stderr):
-        result = fairtone.repair(
-            named_model(model),
-            manifest,
-            split_commas(by),
-            task,
-            tolerance=tolerance,
-            clips_per_group=clips_per_group or None,
-            seed=seed,
-            metadata=metadata,
-            extract=extract,
-            raw_text=raw_text,
-            normaliser=results.named_normaliser(normaliser),
-            class_case=class_case,
-            min_speakers=min_speakers,
-            only=only,
-            missing=missing,
-            skip_unreadable=skip_unreadable,
-        )
-    result.save(out)
-    assert result.repaired_model
-    use = f"--model {out}"
-    if result.repaired_model.is_function:
-        use = f"fairtone.load_repair({str(out)!r}, model=function)"
-    tell(f"Wrote {out}. Use it with {use}.")
-    results.show_result(result, report, None, as_json=as_json)
+    with keeping_estimates():
+        result = results.call(fairtone.repair, options, **_arguments(options))
+        problems: list[str] = []
+        with noting(problems):
+            result.save(out)
+        if problems:
+            # Fairtone's own folder may be on another disk.
+            with noting(problems):
+                out = make_home() / "repairs" / f"repair-{time.time_ns()}"
+                result.save(out)
+        if out.is_dir() and any(out.iterdir()):
+            assert result.repaired_model
+            use = f"--model {out}"
+            if result.repaired_model.is_function:
+                use = f"fairtone.load_repair({str(out)!r}, model=function)"
+            tell(f"Wrote {out}. Use it with {use}.")
+        results.deliver(result, options, problems)
+
+
+def _arguments(options: dict[str, Any]) -> dict[str, Any]:
+    from fairtone.models.functions import named_model
+
+    return {
+        "model": named_model(options["model"]),
+        "corpus": options["manifest"],
+        "clips_per_group": options["clips_per_group"] or None,
+    }

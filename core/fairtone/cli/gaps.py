@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from fairtone.cli import results
-from fairtone.cli.options import AsJson, Groups, Report, split_commas
+from fairtone.cli.options import AsJson, Groups, Report
 from fairtone.io.files import check_output
 
 
@@ -15,8 +15,12 @@ def _column(meaning: str) -> Any:
 
 
 def gaps(
-    table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="CSV, Excel, JSON or Parquet, one row a clip.")
+    tables: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="TABLE [NEW_TABLE]",
+            help="CSV, Excel, JSON or Parquet, one row a clip. Of two, the first is the baseline.",
+        ),
     ],
     by: Groups,
     score: Annotated[
@@ -43,9 +47,7 @@ def gaps(
         str | None, _column("Column of true classes, for accuracy and macro-F1.")
     ] = None,
     prediction: Annotated[str | None, _column("Column of the system's classes.")] = None,
-    speaker: Annotated[
-        str | None, _column("Column of speakers or other independent units; 'speaker' by default.")
-    ] = None,
+    speaker: results.Speaker = None,
     system: Annotated[
         str | None, _column("Column that names the system, to compare several.")
     ] = None,
@@ -64,40 +66,15 @@ def gaps(
     missing: results.Missing = None,
     max_gap: results.MaxGap = None,
     min_ratio: results.MinRatio = None,
+    worst_score: results.WorstScore = None,
+    max_drop: results.MaxDrop = None,
 ) -> None:
     """Compare any system's per-clip results between groups."""
-    from fairtone.auditing.options import Options
-    from fairtone.auditing.score_columns import ScoreColumns
-    from fairtone.auditing.table import gaps_of_file, needed_columns, with_more_columns
-    from fairtone.corpus.more_columns import MoreColumns
-    from fairtone.io.tables import read_table
+    options = dict(locals())
+    import fairtone
 
     check_output(csv, b"metric,group,score,low,high")
-    options = Options(
-        by=tuple(split_commas(by)),
-        speaker=speaker,
-        system=system,
-        seed=seed,
-        min_speakers=min_speakers,
-        only=tuple(only or ()),
-        reference_group=reference_group,
-        missing=tuple(missing or ()),
-        max_gap=max_gap,
-        min_ratio=min_ratio,
-    )
-    scores = ScoreColumns(
-        score=() if score is None else (score,),
-        lower_is_better=lower_is_better,
-        unit=unit,
-        reference=reference,
-        hypothesis=hypothesis,
-        raw_text=raw_text,
-        normaliser=results.named_normaliser(normaliser),
-        class_case=class_case,
-        label=label,
-        prediction=prediction,
-    )
-    more = MoreColumns.given(metadata, extract)
-    clips = read_table(table, [] if more else needed_columns(scores, options))
-    clips = with_more_columns(clips, more, scores)
-    results.show_result(gaps_of_file(clips, scores, options), report, csv, as_json=as_json)
+    result = results.call(fairtone.gaps, options, dataframe=tables, report=None, csv=None)
+    results.deliver(result, options)
+    if not result.has_passed:
+        raise typer.Exit(1)

@@ -1,11 +1,17 @@
 """What the commands that give a `Result` share: their options, and the output."""
 
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fairtone.cli.options import split_commas
 from fairtone.cli.output import print_json, print_parts, write_output
+from fairtone.errors import collecting_warnings, noting, refuse_if_any
 from fairtone.io.progress import tell
 from fairtone.models.folders import DEFAULT_MODEL
 
@@ -37,7 +43,7 @@ Resume = Annotated[
     bool,
     typer.Option(
         "--resume",
-        help="Go on with an interrupted audit of a function, which must not have changed. "
+        help="Go on where a function was interrupted, if it has not changed. "
         "Other models go on by themselves.",
     ),
 ]
@@ -80,6 +86,22 @@ MaxGap = Annotated[
     float | None,
     typer.Option(metavar="X", help="Exit with 1 if the gap is larger; 0.05 is 5 points."),
 ]
+WorstScore = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="Exit with 1 unless the worst group is at least this good."),
+]
+MaxDrop = Annotated[
+    float | None,
+    typer.Option(metavar="X", help="Exit with 1 if a group loses more against the baseline."),
+]
+Speaker = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COL",
+        help="Column of speakers or other independent units, if it has no usual name. 'clip' "
+        "declares that every clip is another person's.",
+    ),
+]
 MinRatio = Annotated[
     float | None,
     typer.Option(
@@ -89,39 +111,51 @@ MinRatio = Annotated[
 ]
 
 
-def named_normaliser(name: str | None) -> Any:
-    from fairtone.models.functions import function_from_file, names_function
+def call(function: Callable[..., "Result"], options: Mapping[str, Any], **own: Any) -> "Result":
+    """Call a public function with those of a command's options that have its arguments' names."""
+    names = inspect.signature(function).parameters
+    arguments = {name: value for name, value in options.items() if name in names}
+    arguments["by"] = split_commas(options["by"])
+    warnings: list[str] = []
+    result = None
+    try:
+        # What a user's function prints must not end up in the JSON.
+        with redirect_stdout(sys.stderr), collecting_warnings(warnings):
+            if (normaliser := options["normaliser"]) and ".py" in normaliser:
+                from fairtone.models.functions import function_from_file
 
-    return function_from_file(name) if name and names_function(name) else name
+                arguments["normaliser"] = function_from_file(normaliser)
+            result = function(**(arguments | own))
+    finally:
+        shown = [caveat.text for caveat in result.caveats] if result else []
+        for warning in warnings:
+            if warning not in shown:
+                tell(f"Warning: {warning}")
+    return result
 
 
-def show_result(result: "Result", report: Path | None, csv: Path | None, *, as_json: bool) -> None:
-    """Write the files, print the result, and exit with 1 if it fails a gate."""
-    from fairtone.report.audit.caveats import remarks
-    from fairtone.report.audit.findings import gate_verdict
-    from fairtone.report.audit.sections import findings_parts
-    from fairtone.report.blocks import Caveats
+def deliver(
+    result: "Result", options: Mapping[str, Any], problems: list[str] | None = None
+) -> None:
+    """Write the files and print the result. A file that cannot be written costs nothing else."""
+    from fairtone.report.audit.sections import caveats_part, findings_parts
 
-    # The slow part is kept first, whatever comes of the rest.
-    if csv:
-        write_output(csv, result.to_csv())
-    if report:
-        result.report(report)
-        tell(f"Wrote {report}")
-    for remark in remarks(result):
-        tell(remark)
-    title, parts = [result.title] if result.origin else [], findings_parts(result)
-    if as_json:
-        notes = [note for part in parts if isinstance(part, Caveats) for note in part.notes]
-        obstacles = [result.compared] if isinstance(result.compared, str) else []
-        for line in dict.fromkeys([*title, *notes, *obstacles]):
-            tell(line)
+    problems = problems or []
+    if csv := options.get("csv"):
+        with noting(problems):
+            write_output(csv, result.to_csv())
+    if report := options["report"]:
+        with noting(problems):
+            result.report(report)
+            tell(f"Wrote {report}")
+    title, serious = [result.title] if result.origin else [], caveats_part(result, serious=True)
+    if options["as_json"]:
         print_json(result.to_dict())
+        messages = [*title, *(caveat.text for caveat in result.caveats)]
     else:
-        print_parts([*title, *parts])
-    for gate in result.gates:
-        tell(gate_verdict(gate))
-    if result.gates and result.origin and result.origin.unanswered_clips:
-        tell("Failed: a gate cannot pass while clips have no estimate, as they may be the worst.")
-    if not result.has_passed:
-        raise typer.Exit(1)
+        print_parts([*title, serious, *findings_parts(result)])
+        # Whoever sends the result to a file still sees these.
+        messages = [] if sys.stdout.isatty() else serious.notes
+    for message in *messages, *(gate.text for gate in result.gates):
+        tell(message)
+    refuse_if_any(problems)

@@ -1,5 +1,6 @@
 from .bins import bin_choices as bin_choices, with_bins as with_bins
 from .check import Check as Check, check_corpus as check_corpus
+from .groups import default_speaker_column as default_speaker_column
 from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus
 from .library import (
     Entry as Entry,

@@ -32,6 +32,20 @@ CLIP_COLUMNS = (
     "utt_id",
     "id",
 )
+SYSTEM_COLUMNS = (
+    "system",
+    "model",
+    "system_name",
+    "model_name",
+    "method",
+    "frontend",
+    "front_end",
+)
+# With an ending from the second list or none, in any case and spacing. The first that fits counts.
+_SPEAKER_NAMES = ("speaker", "singer", "spk", "spkr", "talker", "client", "subject", "participant")
+_SPEAKER_ENDINGS = ("", "id", "ids", "s", "no", "number", "code", "name")
+_NOT_GIVEN = frozenset({UNKNOWN, "do_not_wish_to_say"})
+"""Common Voice writes the second where a speaker gave no gender."""
 _NUMBER = r"-?\d+(?:\.\d+)?"
 # A label that ends in a number or, as the labels of bins do, in a range.
 _NUMBERED = re.compile(rf"(|.*? )(under )?({_NUMBER})(?: to (?:under )?{_NUMBER}| and over)?")
@@ -53,7 +67,13 @@ def column_names(columns: str | Sequence[str], argument: str) -> list[str]:
 
 
 def default_speaker_column(table: pd.DataFrame) -> str | None:
-    return next((name for name in table.columns if column_key(str(name)) == "speaker"), None)
+    """Return the column that has a usual name for speakers, and names some."""
+    columns = {re.sub(r"[\W_]", "", column_key(str(name))): name for name in table.columns}
+    usual = (noun + ending for noun in _SPEAKER_NAMES for ending in _SPEAKER_ENDINGS)
+    for name in filter(None, map(columns.get, usual)):
+        if (read_column(table, name).dropna() != "").any():
+            return name
+    return None
 
 
 def default_clip_column(table: pd.DataFrame) -> str | None:
@@ -86,7 +106,7 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
     parts = [read_labels(table, name) for name in by]
     is_known = np.ones(len(table), dtype=bool)
     for part in parts:
-        is_named = np.array([name.casefold() != UNKNOWN for name in part.names] + [False])
+        is_named = np.array([name.casefold() not in _NOT_GIVEN for name in part.names] + [False])
         is_known &= is_named[part.codes]
     if not is_known.any():
         raise InputError(

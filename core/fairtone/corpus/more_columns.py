@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.groups import default_clip_column, read_texts
+from fairtone.corpus.groups import default_clip_column, default_speaker_column, read_texts
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table, tidy
@@ -70,8 +70,9 @@ class MoreColumns:
             return corpus
         found = self.added_to(corpus.rows)
         rows = found.table.rename(columns=column_key)
+        speaker = default_speaker_column(rows)
         for name in rows.columns.difference([*corpus.rows, "text"]):
-            rows[name] = merge_spellings(rows[name], keep_case=name == "speaker")
+            rows[name] = merge_spellings(rows[name], keep_case=name in (speaker, "label"))
         return replace(corpus, rows=rows, remarks=(*corpus.remarks, *found.remarks))
 
 

@@ -3,6 +3,8 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -45,3 +47,18 @@ class Reporter:
 
 
 SILENT = Reporter(lambda items, stage: items, lambda message: None)
+_reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
+
+
+def reporter() -> Reporter:
+    return _reporter.get() or Reporter()
+
+
+@contextmanager
+def reporting_to(receiver: Reporter) -> Iterator[None]:
+    """Make ``receiver`` the `reporter` within a block."""
+    token = _reporter.set(receiver)
+    try:
+        yield
+    finally:
+        _reporter.reset(token)

@@ -10,23 +10,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from fairtone.auditing.audit import run_audit
-from fairtone.auditing.experiments import with_explanation
+from fairtone.auditing.audit import Auditor
+from fairtone.auditing.comparisons import matching_rows
+from fairtone.auditing.explain import with_explanation
+from fairtone.auditing.journal import keeping_estimates
 from fairtone.auditing.options import Options
-from fairtone.auditing.reopening import audited_corpus, with_experiment
+from fairtone.auditing.reopening import scorer_of
 from fairtone.auditing.repair import run_repair
 from fairtone.auditing.result import Result
 from fairtone.auditing.runs import write_repair_scores
-from fairtone.auditing.shifts import with_transposition
 from fairtone.auditing.store import keep_result, saved_results
+from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
-from fairtone.io.progress import Reporter
+from fairtone.io.progress import Reporter, reporting_to
 from fairtone.io.runs import AUDIT, EXPLAIN, REPAIR, Run
 from fairtone.jobs.job import Job, find_job
 from fairtone.jobs.work import create_work
 from fairtone.models.loading import ModelLike
 from fairtone.models.stored_outputs import outputs_in_folder, uploaded_outputs
+from fairtone.stats.table import SYSTEM
 
 
 def create_audit(
@@ -38,6 +41,7 @@ def create_audit(
     folder: str = "",
     uploads: Sequence[tuple[str, bytes]] = (),
     skip_unreadable: bool = False,
+    speaker: str | None = None,
 ) -> tuple[Job, BinaryIO]:
     """Create the job that audits the model ``system``, or its notes in a folder or in uploads."""
     settings = {
@@ -48,6 +52,7 @@ def create_audit(
         "folder": folder,
         "uploads": [name for name, _ in uploads],
         "skip_unreadable": skip_unreadable,
+        "speaker": speaker,
     }
     source = ["--estimates", folder or "DIR"] if folder or uploads else ["--model", system]
     command = shlex.join(["fairtone", AUDIT, str(manifest), "--split", split, *source])
@@ -87,16 +92,13 @@ def _audit(run: Run, reporter: Reporter) -> str:
         model = uploaded_outputs(name, files, corpus.split(split))
     elif record["folder"]:
         model = outputs_in_folder(Path(record["folder"]).expanduser(), corpus.split(split), name)
-    result = run_audit(
-        [model],
-        corpus,
-        Options(),
-        split,
-        skip_unreadable=is_lenient,
-        name=record["corpus_name"],
-        reporter=reporter,
+    options = Options(speaker=record.get("speaker"))
+    auditor = Auditor(
+        corpus, options, skip_unreadable=is_lenient, corpus_name=record["corpus_name"]
     )
-    return keep_result(result)
+    with reporting_to(reporter), keeping_estimates():
+        result, _ = auditor.audit(model, auditor.split(split))
+        return keep_result(result)
 
 
 def _experiment(run: Run, reporter: Reporter) -> str:
@@ -104,29 +106,32 @@ def _experiment(run: Run, reporter: Reporter) -> str:
     if (saved := saved_results([]).get(title)) is None:
         raise InputError(f"The audit of {title} has been removed. Run it again.")
     audit = saved[1].regrouped(run.recipe["method"]["by"])
-    if kind == REPAIR:
-        result = _repair(run, audit, reporter)
-    else:
+    with reporting_to(reporter), keeping_estimates():
+        if kind == REPAIR:
+            return keep_result(_repair(run, audit))
         experiment = with_explanation if kind == EXPLAIN else with_transposition
-        result = with_experiment(audit, audited_corpus(audit), experiment, reporter)
-    return keep_result(result)
+        return keep_result(experiment(audit, scorer_of(audit)))
 
 
-def _repair(run: Run, audit: Result, reporter: Reporter) -> Result:
+def _repair(run: Run, audit: Result) -> Result:
+    """Add the repair to the audit if that holds its test clips. Otherwise it is a new result."""
     origin = audit.origin
     assert origin and origin.model and origin.manifest and audit.task
-    result = run_repair(
-        origin.model,
+    auditor = Auditor(
         read_manifest(origin.manifest, allow_missing_files=bool(origin.unreadable)),
         audit.options,
         audit.task.name,
-        scoring=vars(audit.task),
+        audit.task.options(),
         skip_unreadable=bool(origin.unreadable),
-        name=origin.corpus_name,
-        reporter=reporter,
+        corpus_name=origin.corpus_name,
     )
+    result = run_repair(auditor, origin.model)
     assert result.repaired_model and result.repair and result.origin
     result.repaired_model.write(run.folder)
     write_repair_scores(run, [result])
     record = replace(result.repair.record, model=run.id)
-    return replace(result, origin=replace(result.origin, repair=record))
+    is_same_model = result.origin.model_fingerprint == origin.model_fingerprint
+    if is_same_model and matching_rows(audit, result)["audio"].equals(result.clips["audio"]):
+        record = replace(record, by=list(audit.options.by))
+        result = audit.with_rows(result.rescored.assign(**{SYSTEM: record.system}))
+    return result.with_repairs(record)

@@ -14,7 +14,7 @@ from fairtone.auditing.audit import score_shard
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.writing import rows_with_paths
 from fairtone.errors import InputError
-from fairtone.io.progress import Reporter
+from fairtone.io.progress import Reporter, reporting_to
 from fairtone.io.runs import AUDIT, Run
 from fairtone.jobs.creation import placement
 from fairtone.jobs.job import Job, find_job
@@ -68,4 +68,5 @@ def _score(run: Run, reporter: Reporter) -> None:
     corpus = read_manifest(find_job(record["job"]).folder / _CLIPS_FILE, allow_missing_files=True)
     own = corpus.subset(np.arange(len(corpus.clips)) % record["shards"] == record["shard"])
     models = list(map(named_model, record["models"]))
-    score_shard(models, own, record["scored_task"], run.folder / _ESTIMATES_FOLDER, reporter)
+    with reporting_to(reporter):
+        score_shard(models, own, record["scored_task"], run.folder / _ESTIMATES_FOLDER)

@@ -48,6 +48,10 @@ class Model(ABC):
         """Return a text that changes whenever the outputs may, or None if that cannot be known."""
         return None
 
+    def identity(self) -> str:
+        """Return what tells it from other models, even where it has no fingerprint."""
+        return self.fingerprint() or self.name
+
     def stored_output(self, clip: Clip) -> object | None:
         """For a model that does not read audio, return its output for a clip, if it has one."""
         return None

@@ -1,12 +1,16 @@
 """A user's own function as a model."""
 
 import importlib.util
+import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
+from fairtone.io.files import file_digest
 from fairtone.models.base import Model
 from fairtone.models.folders import DEFAULT_MODEL
 
@@ -21,13 +25,38 @@ class FunctionModel(Model):
         function: Callable[[Audio], object],
         name: str | None = None,
         range_midi: tuple[float, float] | None = None,
+        file: Path | None = None,
     ) -> None:
+        """``file`` is the one that the user named, which need not define the function."""
         self.function, self.range_midi = function, range_midi
+        self._sources = [_source(function), file and _file_state(file)]
         own_name = getattr(function, "__name__", type(function).__name__)
         self.name = name or own_name.strip("<>")
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[object]:
         return [self.function(audio) for audio in batch]
+
+    def identity(self) -> str:
+        return f"{self.name} {self._sources}"
+
+
+def _source(function: Callable) -> object:
+    """Identify a function's code: by its file and line, or if it has no file, by its text."""
+    while isinstance(function, partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    if not (code := getattr(function, "__code__", None)):
+        module = sys.modules.get(type(function).__module__)
+        file = getattr(module, "__file__", None)
+        return file and _file_state(Path(file))
+    if (path := Path(code.co_filename)).is_file():
+        return _file_state(path), code.co_firstlineno
+    constants = [value for value in code.co_consts if not inspect.iscode(value)]
+    return code.co_code, code.co_names, constants
+
+
+def _file_state(path: Path) -> str:
+    return f"{path.resolve()} {file_digest(path)}"
 
 
 def names_function(text: str) -> bool:
@@ -51,8 +80,11 @@ def function_from_file(text: str) -> Callable:
     names = vars(module)
     try:
         # Not the import system's loader, whose bytecode cache can miss a quick edit.
-        exec(compile(path.read_bytes(), path, "exec"), names)
-    except Exception as error:
+        code = compile(path.read_bytes(), path, "exec")
+        # What the file prints must not end up in a command's JSON.
+        with redirect_stdout(sys.stderr):
+            exec(code, names)
+    except (Exception, SystemExit) as error:
         raise InputError(f"{path} cannot be run: {type(error).__name__}: {error}") from error
     if not callable(names.get(name)):
         functions = [key for key, value in names.items() if callable(value) and key[0] != "_"]
@@ -65,4 +97,8 @@ def named_model(name: str | None) -> Callable[[Audio], object] | str:
     if not (name and names_function(name)):
         return name or DEFAULT_MODEL
     function = function_from_file(name)
-    return function if isinstance(function, Model) else FunctionModel(function, Path(name).name)
+    if isinstance(function, Model):
+        return function
+    file_name, _, function_name = name.rpartition(":")
+    file = Path(file_name).expanduser()
+    return FunctionModel(function, f"{file.name}:{function_name}", file=file)

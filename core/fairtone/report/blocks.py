@@ -50,8 +50,8 @@ def for_file(parts: Iterable[Part]) -> list[Any]:
     blocks: list[Any] = []
     for part in parts:
         match part:
-            case Caveats(notes):
-                blocks += notes
+            case Caveats([]):
+                continue
             case Plot(draw, caption):
                 blocks += [draw(), caption] if caption else [draw()]
             case NamedTable(table):

@@ -14,8 +14,9 @@ from plotly.offline import get_plotlyjs
 from fairtone.errors import InputError
 from fairtone.io.files import check_output, write_file
 from fairtone.report import printing
-from fairtone.report.blocks import Heading
+from fairtone.report.blocks import Caveats, Heading
 from fairtone.report.markup import (
+    latex_list,
     latex_table,
     latex_text,
     markdown_table,
@@ -53,7 +54,7 @@ _MARKS = {
 }
 
 
-Block: TypeAlias = Heading | str | pd.DataFrame | go.Figure
+Block: TypeAlias = Heading | str | Caveats | pd.DataFrame | go.Figure
 
 
 def write_report(path: str | os.PathLike[str], title: str, blocks: Iterable[Block]) -> None:
@@ -63,7 +64,7 @@ def write_report(path: str | os.PathLike[str], title: str, blocks: Iterable[Bloc
     ----------
     path
         ``.pdf`` gets the whole report, ``.tex`` and ``.md`` its tables, and ``.svg`` and ``.png``
-        its first figure. Any other extension gets the whole report as HTML.
+        its first figure, each with the caveats. Any other extension gets it all as HTML.
     title
         The report's first line.
     blocks
@@ -95,7 +96,7 @@ def report_file(suffix: str, title: str, blocks: Iterable[Block]) -> bytes:
         case ".svg" | ".png" if not figures:
             raise InputError("This report has no figure. Write it as HTML or PDF.")
         case ".svg" | ".png":
-            return printing.figure_file(figures[0], suffix.lower())
+            return printing.figure_file(figures[0], suffix.lower(), _caveats(blocks))
         case ".tex":
             return _latex_report(title, blocks).encode()
         case ".md":
@@ -124,6 +125,9 @@ def html_fragment(blocks: list[Block], figures: Iterable[str] = ()) -> str:
             body.append(f"<h2>{html.escape(block.text)}</h2>")
         elif isinstance(block, str):
             body.append(f"<p>{html.escape(block)}</p>")
+        elif isinstance(block, Caveats):
+            items = "".join(f"<li>{html.escape(note)}</li>" for note in block.notes)
+            body.append(f"<ul>{items}</ul>")
         elif isinstance(block, pd.DataFrame):
             width = "wide" if len(block.columns) > _MAX_NARROW_COLUMNS else None
             body.append(text_cells(block).to_html(index=False, border=0, classes=width))
@@ -148,14 +152,20 @@ def _latex_report(title: str, blocks: list[Block]) -> str:
             f"\\begin{{table}}\n\\centering\n\\caption{{{latex_text(caption)}}}\n"
             f"{latex_table(table)}\\end{{table}}\n"
         )
-    return "\n".join(parts)
+    return "\n".join([*parts, latex_list(_caveats(blocks))])
 
 
 def _markdown_report(title: str, blocks: list[Block]) -> str:
     parts = [f"<!-- {_credit()} -->\n# {markdown_text(title)}\n"]
     for caption, table in _captioned_tables(title, blocks):
         parts += [f"## {markdown_text(caption)}\n", markdown_table(table)]
+    if caveats := _caveats(blocks):
+        parts += ["## Caveats\n", "".join(f"- {markdown_text(note)}\n" for note in caveats)]
     return "\n".join(parts)
+
+
+def _caveats(blocks: list[Block]) -> list[str]:
+    return [note for block in blocks if isinstance(block, Caveats) for note in block.notes]
 
 
 def _captioned_tables(title: str, blocks: list[Block]) -> list[tuple[str, pd.DataFrame]]:

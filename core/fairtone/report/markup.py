@@ -1,6 +1,7 @@
 """Tables as LaTeX and Markdown, in which a user's text stays text."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -58,6 +59,11 @@ def latex_table(table: pd.DataFrame) -> str:
     header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in _rows(cells))
     rules = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
     return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", *rules, r"\end{tabular}", ""])
+
+
+def latex_list(items: Sequence[str]) -> str:
+    lines = [rf"\item {latex_text(item)}" for item in items]
+    return "\n".join([r"\begin{itemize}", *lines, r"\end{itemize}", ""]) if items else ""
 
 
 def markdown_table(table: pd.DataFrame) -> str:

@@ -7,6 +7,7 @@ offline.
 import asyncio
 import base64
 import io
+import textwrap
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
@@ -16,6 +17,7 @@ import plotly.graph_objects as go
 from PIL import Image, PngImagePlugin
 
 from fairtone.errors import InputError
+from fairtone.report.style import literal
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 PNG_MARK = "Written by Fairtone"
@@ -24,6 +26,7 @@ PNG_MARK = "Written by Fairtone"
 COLUMN_INCHES, COLUMN_PX, FONT_PX = 3.4, 520, 15
 _PAGE_PX = 900
 _PNG_SCALE = 4
+_NOTE_CHARS, _NOTE_LINE_PX, _AXIS_PX = 84, 15, 65
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot", "2px,8px", "14px,3px")
 _PATTERNS = ("", "/", ".", "x", "\\", "-", "|", "+")
@@ -40,7 +43,7 @@ def check_browser() -> None:
         )
 
 
-def figure_file(figure: go.Figure, suffix: str) -> bytes:
+def figure_file(figure: go.Figure, suffix: str, notes: Sequence[str] = ()) -> bytes:
     """Draw a figure for one column of a paper.
 
     Parameters
@@ -49,6 +52,8 @@ def figure_file(figure: go.Figure, suffix: str) -> bytes:
         Any Plotly figure. It is not changed.
     suffix
         One of `FIGURE_SUFFIXES`.
+    notes
+        Sentences to set in small print below it.
 
     Returns
     -------
@@ -56,6 +61,16 @@ def figure_file(figure: go.Figure, suffix: str) -> bytes:
         The file's content.
     """
     printed = for_print(figure, COLUMN_PX)
+    if lines := [line for note in notes for line in textwrap.wrap(note, _NOTE_CHARS)]:
+        notes_px = _NOTE_LINE_PX * len(lines) + 10
+        # A title is the one text that can be placed against the whole picture's edge.
+        title = {"text": "<br>".join(map(literal, lines)), "font_size": 11, "x": 0.02}
+        height_px = printed.layout.height + notes_px
+        printed.update_layout(
+            height=height_px,
+            margin_b=_AXIS_PX + notes_px,
+            title=title | {"y": (notes_px - _NOTE_LINE_PX) / height_px, "yanchor": "top"},
+        )
     options = {"format": suffix[1:], "scale": _PNG_SCALE if suffix == ".png" else 1}
     content = _in_browser(lambda browser: browser.calc_fig(printed, opts=options))
     return _sized_png(content) if suffix == ".png" else content

@@ -13,25 +13,44 @@ from fairtone.corpus.groups import UNKNOWN, Labels
 from fairtone.errors import InputError
 from fairtone.stats.metric import Jackknife, Metric
 
+EACH_CLIP = "clip"
+"""As the speaker column, it declares that every clip is another person's."""
+
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
     by: tuple[str, ...]
     groups: Labels
     speaker: str | None
-    """The column whose values are taken as independent, or None if the clips themselves are."""
+    """The column whose values are taken as independent, if there is one."""
     speakers: Labels
     seeds: np.ndarray | None = None
     """A whole number for each row's training run, if a system has several."""
     min_speakers: int = 1
     """A group with fewer is listed, but stays out of the gap."""
     reference_group: str | None = None
+    are_clips_independent: bool = True
+    """Whether each clip that names no speaker is another person's."""
+    clips: np.ndarray | None = None
+    """A code that the rows of one clip share, in a table of several systems or conditions."""
 
     @cached_property
     def units(self) -> np.ndarray:
-        """Each clip's speaker. A clip with no speaker stands for a speaker of its own."""
-        codes = self.speakers.codes
-        return np.where(codes < 0, len(self.speakers.names) + np.arange(len(codes)), codes)
+        """Each row's speaker, as a code.
+
+        Clips that name no speaker may all be one person's, so unless they are known to be
+        independent, those of a group count as one speaker. That can never make a gap significant.
+        """
+        codes, named = self.speakers.codes, len(self.speakers.names)
+        if self.are_clips_independent:
+            unnamed = np.arange(len(codes)) if self.clips is None else self.clips
+        else:
+            unnamed = self.groups.codes + 1 if named else np.zeros_like(codes)
+        return np.where(codes < 0, named + unnamed, codes)
+
+    @property
+    def can_be_tested(self) -> bool:
+        return self.speaker is not None or self.are_clips_independent
 
     @cached_property
     def group_names(self) -> list[str]:
@@ -55,6 +74,16 @@ class Grouping:
         seeds = None if self.seeds is None else self.seeds[rows]
         return metric.jackknife(rows, self.units[rows], seeds)
 
+    def take(self, rows: np.ndarray) -> "Grouping":
+        """Return the grouping of a table that is made of these rows, which may repeat."""
+        return replace(
+            self,
+            groups=Labels(self.groups.codes[rows], self.groups.names),
+            speakers=Labels(self.speakers.codes[rows], self.speakers.names),
+            seeds=None if self.seeds is None else self.seeds[rows],
+            clips=rows if self.clips is None else self.clips[rows],
+        )
+
     def paired_by(self, clips: np.ndarray) -> "Grouping":
         """Let the rows of one clip, given as codes, count as one speaker where none is named."""
         speakers = self.speakers
@@ -74,7 +103,7 @@ def read_grouping(
     if not len(table):
         raise InputError("The table has no rows. It needs one row for each clip.")
     terms = columns.column_names(by, "by")
-    speaker = speaker or columns.default_speaker_column(table)
+    speaker = None if speaker == EACH_CLIP else speaker or columns.default_speaker_column(table)
     table = columns.without_values(table, [*terms, *filter(None, [speaker])], missing)
     table, attributes = with_bins(table, terms)
     groups = columns.read_groups(table, attributes)

@@ -1,16 +1,15 @@
 """Systems compared pair by pair, on the same speakers."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import reduce
-from itertools import combinations
 
 import numpy as np
 
 from fairtone.corpus.groups import male_and_female
 from fairtone.errors import InputError
 from fairtone.stats.changes import Contrasts
-from fairtone.stats.estimates import Change, holm
+from fairtone.stats.estimates import Change
 from fairtone.stats.grouping import Grouping
 from fairtone.stats.metric import Metric
 
@@ -41,10 +40,6 @@ class Comparison:
     speakers: int
     seeds: tuple[int, int]
     left_out_groups: tuple[str, ...]
-    has_same_clips: bool
-    """Whether every run of both systems scored as many clips of each speaker."""
-    unlike_clips: int = 0
-    """How many clips were left out because the other system had no clip of that content."""
 
     @property
     def effect(self) -> str:
@@ -57,41 +52,17 @@ class Comparison:
         return LEVELS_DOWN if -sign * self.best.value > sign * self.worst.value else LIFTS
 
 
-def compare_systems(
-    metric: Metric,
-    grouping: Grouping,
-    rows_of: Mapping[str, np.ndarray],
-    pairs: Iterable[tuple[str, str]] | None = None,
-    contents: np.ndarray | None = None,
-) -> list[Comparison]:
-    """Compare ``pairs`` of systems, by default all, with Holm's correction over the pairs."""
-    found = [
-        compare_pair(metric, grouping, {name: rows_of[name] for name in pair}, contents=contents)
-        for pair in (combinations(rows_of, 2) if pairs is None else pairs)
-    ]
-    for figure in "overall", "gap", "worst", "best":
-        changes = [getattr(pair, figure) for pair in found]
-        p_values = holm([change.p_value for change in changes])
-        found = [
-            replace(pair, **{figure: replace(change, p_value=p_value)})
-            for pair, change, p_value in zip(found, changes, p_values, strict=True)
-        ]
-    return found
-
-
 def compare_pair(
     metric: Metric,
     grouping: Grouping,
     rows_of: Mapping[str, np.ndarray],
     *,
-    contents: np.ndarray | None = None,
     pair_seeds: bool = False,
 ) -> Comparison:
     """Compare two systems, given by their names and their rows of one table.
 
-    ``contents`` has a code for each row's recording and reference; only those that both systems
-    scored are compared. With ``pair_seeds``, the first system's runs are those with the second's
-    seeds, if it has them all, and the luck that such runs share cancels.
+    With ``pair_seeds``, the first system's runs are those with the second's seeds, if it has them
+    all, and the luck that such runs share cancels.
     """
     names = grouping.groups.names
     if len(names) > MAX_GROUPS:
@@ -99,23 +70,20 @@ def compare_pair(
             f"Systems are compared over at most {MAX_GROUPS} groups, and "
             f"{', '.join(grouping.by)} gives {len(names):,}. Group by another column."
         )
-    is_usable = metric.is_scored & (grouping.speakers.codes >= 0)
-    before, after = (rows[is_usable[rows]] for rows in rows_of.values())
+    before, after = (rows[metric.is_scored[rows]] for rows in rows_of.values())
     for name, rows in zip(rows_of, (before, after), strict=True):
         if not np.any(grouping.groups.codes[rows] >= 0):
             raise InputError(f"No clip of {name} has both a group and a score. Fill them in.")
-    seeds = np.zeros(len(is_usable), dtype=int) if grouping.seeds is None else grouping.seeds
+    seeds = (
+        np.zeros(len(metric.is_scored), dtype=int) if grouping.seeds is None else grouping.seeds
+    )
     if pair_seeds := pair_seeds and set(seeds[after]) <= set(seeds[before]):
         before = before[np.isin(seeds[before], seeds[after])]
-    unlike_clips = 0
-    if contents is not None:
-        before, after, unlike_clips = _alike(before, after, contents, *rows_of)
 
     # A cell is one speaker's clips in one group. Only those that every run has are compared.
     cells = grouping.units * (len(names) + 1) + grouping.groups.codes + 1
     runs = [rows[seeds[rows] == seed] for rows in (before, after) for seed in set(seeds[rows])]
-    counts = [np.unique(cells[run], return_counts=True) for run in runs]
-    shared = reduce(np.intersect1d, (own for own, _ in counts))
+    shared = reduce(np.intersect1d, (cells[run] for run in runs))
     before, after = (rows[np.isin(cells[rows], shared)] for rows in (before, after))
     parts = grouping.by_group(before), grouping.by_group(after)
     speakers = np.bincount(shared % (len(names) + 1), minlength=len(names) + 1)[1:]
@@ -166,24 +134,4 @@ def compare_pair(
         speakers=len(np.unique(grouping.units[np.concatenate([parts[0][n] for n in kept])])),
         seeds=(len(set(seeds[before])), len(set(seeds[after]))),
         left_out_groups=tuple(name for name in names if name not in kept),
-        has_same_clips=all(np.array_equal(counts[0], other) for other in counts[1:]),
-        unlike_clips=unlike_clips,
-    )
-
-
-def _alike(
-    before: np.ndarray, after: np.ndarray, contents: np.ndarray, first: str, second: str
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Keep the rows whose content both systems scored, and count the clips that this drops."""
-    shared = np.intersect1d(contents[before], contents[after])
-    if not len(shared):
-        raise InputError(
-            f"{first} and {second} were not scored on the same recordings and references, even if "
-            "the files have the same names. Audit both on one corpus."
-        )
-    dropped = max(len(np.unique(contents[rows])) for rows in (before, after)) - len(shared)
-    return (
-        before[np.isin(contents[before], shared)],
-        after[np.isin(contents[after], shared)],
-        dropped,
     )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from fairtone.auditing.loop import score_clips
 from fairtone.auditing.references import LabelledCorpus
-from fairtone.auditing.shifts import shift_scores
+from fairtone.auditing.transposition import shift_scores
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.corpus.in_memory import ClipInMemory
 from fairtone.corpus.manifest import Corpus

@@ -42,6 +42,9 @@ class RepairedModel(Model):
     def fingerprint(self) -> str | None:
         return (own := self.base.fingerprint()) and f"{own} {self.adapter}"
 
+    def identity(self) -> str:
+        return f"{self.base.identity()} {self.adapter}"
+
     def remarks(self, rows: pd.DataFrame) -> list[str]:
         return self.base.remarks(rows)
 

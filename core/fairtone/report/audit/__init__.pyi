@@ -1,19 +1,19 @@
 from .causes import causes_headline as causes_headline
-from .caveats import remarks as remarks
 from .document import result_blocks as result_blocks, source_note as source_note
 from .findings import finding as finding, headline as headline
-from .properties import change_words as change_words
 from .repairs import repair_headline as repair_headline
 from .scoring_notes import METRIC_MEANINGS as METRIC_MEANINGS
 from .sections import (
     cause_parts as cause_parts,
+    caveats_part as caveats_part,
+    conditions_parts as conditions_parts,
     error_parts as error_parts,
     findings_parts as findings_parts,
     repair_parts as repair_parts,
     scores_parts as scores_parts,
     systems_parts as systems_parts,
 )
-from .systems import changed_clips_note as changed_clips_note
+from .systems import not_compared_note as not_compared_note
 from .tables import OVERVIEW_KEY as OVERVIEW_KEY, overview_table as overview_table
 from .why import SHIFT_KEY as SHIFT_KEY, shift_finding as shift_finding
 from .why_figures import shift_figure as shift_figure

@@ -3,10 +3,10 @@
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairtone.auditing.explanation import COMBINATIONS, ORIGINAL, Explanation
+from fairtone.auditing.explanation import Explanation
+from fairtone.interventions.catalogue import INTERVENTIONS, PROPERTIES
 from fairtone.report.audit.causes import cause_title
 from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
-from fairtone.report.audit.properties import PROPERTIES, property_title
 from fairtone.report.style import GREY, RED, finish, group_colors, literal, note_ticks, shortened
 
 _PANELS_IN_A_ROW = 3
@@ -17,9 +17,9 @@ def causes_figure(found: Explanation) -> go.Figure:
     figure, labels = go.Figure(), []
     has_shares = any(cause.share for cause in found.causes)
     for row, cause in enumerate(found.causes):
-        labels.append(cause_title(cause.name))
+        labels.append(cause_title(cause))
         closed = cause.share if has_shares else cause.closed
-        if closed is None or cause.change == ORIGINAL:
+        if closed is None or not cause.was_tried:
             words = "the groups are alike" if cause.change else "cannot be measured"
             figure.add_annotation(
                 x=0, y=row, text=words, showarrow=False, xanchor="left", font_color=GREY, xshift=6
@@ -48,7 +48,7 @@ def causes_figure(found: Explanation) -> go.Figure:
 
 def properties_figure(found: Explanation) -> go.Figure:
     clips = found.measurements
-    names = [name for name in PROPERTIES if clips[name].notna().any()]
+    names = [name for name in found.typical if clips[name].notna().any()]
     rows = max(-(-len(names) // _PANELS_IN_A_ROW), 1)
     figure = make_subplots(rows, _PANELS_IN_A_ROW, shared_yaxes=True, vertical_spacing=0.25)
     colors = group_colors(found.result.grouping.group_names)
@@ -59,7 +59,7 @@ def properties_figure(found: Explanation) -> go.Figure:
             figure.add_box(
                 x=values, name=label, marker={"color": colors[group], "size": 3}, **place
             )
-        figure.update_xaxes(title=property_title(name), showgrid=True, **place)
+        figure.update_xaxes(title=_axis_title(name), showgrid=True, **place)
         if name == "pitch_midi":
             figure.update_xaxes(_pitch_ticks(clips[name].min(), clips[name].max()), **place)
     figure.update_yaxes(type="category", autorange="reversed").update_layout(showlegend=False)
@@ -68,7 +68,7 @@ def properties_figure(found: Explanation) -> go.Figure:
 
 def curves_figure(found: Explanation) -> go.Figure:
     panels = list(found.curves.groupby("cause", sort=False))
-    titles = [f"Changing {' and '.join(COMBINATIONS.get(c, [c]))}" for c, _ in panels]
+    titles = [f"Changing {' and '.join(INTERVENTIONS[c].combines or [c])}" for c, _ in panels]
     figure = make_subplots(cols=len(panels), shared_yaxes=True, subplot_titles=titles)
     colors = group_colors(found.result.grouping.group_names)
     for column, (_, curves) in enumerate(panels, start=1):
@@ -92,12 +92,16 @@ def curves_figure(found: Explanation) -> go.Figure:
                 col=column,
             )
         name, values = curves["property"].iloc[0], curves["value"]
-        figure.update_xaxes(title=property_title(name), col=column)
+        figure.update_xaxes(title=_axis_title(name), col=column)
         if name == "pitch_midi":
             figure.update_xaxes(_pitch_ticks(values.min(), values.max()), col=column)
     figure.update_yaxes(title=axis_title(found.result.lead_metric, found.gaps), col=1)
     figure.update_annotations(font_size=14)
     return finish(figure, height_px=380).update_layout(legend_y=1.08, margin_t=60)
+
+
+def _axis_title(name: str) -> str:
+    return f"{PROPERTIES[name].title} ({PROPERTIES[name].unit})"
 
 
 def _pitch_ticks(low_midi: float, high_midi: float) -> dict[str, list]:

@@ -4,9 +4,8 @@ import math
 
 import pandas as pd
 
-from fairtone.auditing.explanation import COMBINATIONS, LEAST_SHARE, ORIGINAL, Cause, Explanation
-from fairtone.report.audit.findings import unit_of
-from fairtone.report.audit.properties import PROPERTIES, change_words, property_value
+from fairtone.auditing.explanation import LEAST_SHARE, Cause, Explanation
+from fairtone.interventions.catalogue import PROPERTIES
 from fairtone.report.numbers import (
     MISSING,
     format_amount,
@@ -38,17 +37,17 @@ def causes_finding(found: Explanation) -> str:
         text, first = f"None of these properties is shown to explain {gap}.", found.causes[0]
         if first.share and first.share.value >= _LIKELY_SHARE:
             return (
-                f"{text} The likeliest is {cause_title(first.name)}, which closes "
+                f"{text} The likeliest is {cause_title(first)}, which closes "
                 f"{_share(first.share)}: {_effect(found, first)}. It would take more speakers to "
                 "establish that."
             )
         return f"{text} Its cause may lie elsewhere, such as in accent, content or the labels."
     # A single property says more than the combination that holds it.
-    first = next((c for c in established if c.name not in COMBINATIONS), established[0])
-    text = f"Changing {cause_title(first.name)} closes {_share(first.share)} of {gap}. "
+    first = next((c for c in established if not c.combines), established[0])
+    text = f"Changing {cause_title(first)} closes {_share(first.share)} of {gap}. "
     text += f"{_effect(found, first).replace('with', 'With', 1)}."
     for cause in (cause for cause in established if cause is not first):
-        text += f" Changing {cause_title(cause.name)} closes {_share(cause.share)}."
+        text += f" Changing {cause_title(cause)} closes {_share(cause.share)}."
     if (left := found.unexplained) and left.value > 0:
         text += f" With all of these changed at once, {_share(left)} stays unexplained."
     elif left:
@@ -59,11 +58,9 @@ def causes_finding(found: Explanation) -> str:
 def causes_headline(found: Explanation) -> str:
     if not (established := [cause for cause in found.causes if cause.is_established]):
         if (first := found.causes[0]).share and first.share.value >= _LIKELY_SHARE:
-            return f"No cause is established. The likeliest is {cause_title(first.name)}."
+            return f"No cause is established. The likeliest is {cause_title(first)}."
         return "No cause is established."
-    shares = [
-        f"{cause_title(c.name)} closes {c.share.value:.0%}" for c in established[:3] if c.share
-    ]
+    shares = [f"{cause_title(c)} closes {c.share.value:.0%}" for c in established[:3] if c.share]
     shares[0] += " of the gap"
     return f"Changing {', and changing '.join(shares)}."
 
@@ -80,11 +77,11 @@ def causes_table(found: Explanation) -> pd.DataFrame:
     gaps, rows = found.gaps, []
     for cause in found.causes:
         row = {"Property": cause.name, "Change": "cannot be measured in this audio"}
-        if cause.change == ORIGINAL:
+        if cause.change and not cause.was_tried:
             row["Change"] = "none, as the groups are alike"
-        elif cause.closed and cause.scores:
+        elif cause.change and cause.closed and cause.scores:
             row |= {
-                "Change": f"{cause.group}: {change_words(cause.change)}",
+                "Change": f"{cause.group}: {cause.change.words}",
                 "Control → changed": " → ".join(format_score(gaps, s) for s in cause.scores),
                 "Gap closed": f"{format_difference(gaps, cause.closed.value)} "
                 f"({format_interval(gaps, cause.closed)})",
@@ -96,11 +93,11 @@ def causes_table(found: Explanation) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*columns, "Established"]).fillna("")
 
 
-def causes_caveats(found: Explanation) -> list[str]:
+def causes_method(found: Explanation) -> str:
     sizes = found.measurements.groupby("group").agg({"audio": "size", "speaker": "nunique"})
     samples = " and ".join(
         f"{counted(sizes['audio'][group], 'clip')} from "
-        f"{counted(sizes['speaker'][group], unit_of(found.result))} in {group}"
+        f"{counted(sizes['speaker'][group], found.result.unit)} in {group}"
         for group in found.pair
     )
     if not found.result.speaker:
@@ -113,36 +110,32 @@ def causes_caveats(found: Explanation) -> list[str]:
         f"An established cause closes at least {LEAST_SHARE:.0%} of an established gap, with p "
         "under 0.05 after correcting for the number of changes tried.",
     ]
-    if found.typical.loc[list(found.pair), "pitch_midi"].isna().any():
-        notes.insert(
-            0, "This audio has no pitch to measure, so pitch and formants were not tried."
-        )
-    return notes
+    return " ".join(notes)
 
 
 def properties_table(found: Explanation) -> pd.DataFrame:
     """Return each group's typical values, and whether the two compared groups differ."""
     rows = [
         [
-            title,
-            *(MISSING if math.isnan(v) else property_value(name, v) for v in found.typical[name]),
+            PROPERTIES[name].title,
+            *(MISSING if math.isnan(v) else PROPERTIES[name].text(v) for v in found.typical[name]),
             format_p(found.difference_p_value(name)),
         ]
-        for name, (title, _, _) in PROPERTIES.items()
+        for name in found.typical
     ]
     test = "p, {} against {}".format(*found.pair)
     return pd.DataFrame(rows, columns=["Median property", *found.typical.index, test])
 
 
-def cause_title(cause: str) -> str:
-    return f"{cause} ({' and '.join(COMBINATIONS[cause])})" if cause in COMBINATIONS else cause
+def cause_title(cause: Cause) -> str:
+    return f"{cause.name} ({' and '.join(cause.combines)})" if cause.combines else cause.name
 
 
 def _effect(found: Explanation, cause: Cause) -> str:
-    assert cause.scores
+    assert cause.scores and cause.change
     control, changed = (format_score(found.gaps, score) for score in cause.scores)
     return (
-        f"with {change_words(cause.change)}, {found.result.lead_metric} for {cause.group} goes "
+        f"with {cause.change.words}, {found.result.lead_metric} for {cause.group} goes "
         f"from {control} to {changed}"
     )
 

@@ -4,11 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairtone.auditing.result import Result
-from fairtone.auditing.systems import DIGEST_COLUMNS
-from fairtone.report.audit.caveats import remarks
+from fairtone.errors import InputError
 from fairtone.report.audit.method import method_paragraph
 from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
-from fairtone.report.audit.sections import cause_parts, findings_parts, repair_parts, scores_parts
+from fairtone.report.audit.sections import (
+    cause_parts,
+    caveats_part,
+    findings_parts,
+    repair_parts,
+    scores_parts,
+)
 from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
 from fairtone.report.plain_text import as_text
 from fairtone.tasks.notes import NotesTask
@@ -18,8 +23,8 @@ if TYPE_CHECKING:
 
 
 def result_parts(result: Result, metric: str | None = None) -> list[Part]:
-    """Return the whole report: the findings, where they come from, and an audit's clips."""
-    parts: list[Part] = [*remarks(result), *findings_parts(result, metric)]
+    """Return the whole report: the findings, and where they come from. It lists no clips."""
+    parts = summary_parts(result, metric)
     parts += [Heading("Method"), method_paragraph(result)]
     if not result.origin:
         return parts
@@ -28,8 +33,12 @@ def result_parts(result: Result, metric: str | None = None) -> list[Part]:
         parts += [f"{m}: {METRIC_MEANINGS[m]}" for m in result.metrics if m in METRIC_MEANINGS]
     if source := source_note(result):
         parts += [Heading("Source"), source]
-    clips = result.clips.drop(columns=DIGEST_COLUMNS, errors="ignore").round(3)
-    return [*parts, Heading("Clips"), NamedTable(clips, "clips")]
+    return parts
+
+
+def summary_parts(result: Result, metric: str | None = None) -> list[Part]:
+    gates = [gate.text for gate in result.gates]
+    return [caveats_part(result, serious=True), *gates, *findings_parts(result, metric)]
 
 
 def result_blocks(result: Result, metric: str | None = None) -> list[Any]:
@@ -45,33 +54,39 @@ def source_note(result: Result) -> str:
 def write_result_report(path: Path, result: Result) -> None:
     from fairtone.report.document import write_report
 
-    write_report(path, result.title, result_blocks(result))
+    if path.suffix.lower() in (".png", ".svg"):
+        write_report(path, result.title, [main_figure(result), caveats_part(result, serious=True)])
+    else:
+        write_report(path, result.title, result_blocks(result))
 
 
 def main_figure(result: Result) -> "go.Figure":
     parts = [*repair_parts(result), *cause_parts(result), *findings_parts(result)]
-    return next(part for part in parts if isinstance(part, Plot)).draw()
+    if plot := next((part for part in parts if isinstance(part, Plot)), None):
+        return plot.draw()
+    raise InputError(f"There is no figure to draw. {result.systems}")
 
 
 def result_latex(result: Result) -> str:
-    from fairtone.report.markup import latex_table
+    from fairtone.report.markup import latex_list, latex_table
 
-    parts = _summary(result) if result.options.system else scores_parts(result, result.lead_metric)
+    parts = (
+        summary_parts(result)
+        if result.options.system
+        else scores_parts(result, result.lead_metric)
+    )
     parts += [*cause_parts(result), *repair_parts(result)]
-    return "\n".join(latex_table(part.table) for part in parts if isinstance(part, NamedTable))
+    tables = [latex_table(part.table) for part in parts if isinstance(part, NamedTable)]
+    return "\n".join([*tables, latex_list([caveat.text for caveat in result.caveats])])
 
 
 def result_text(result: Result) -> str:
-    return as_text([result.title, *_summary(result)])
+    return as_text([result.title, *summary_parts(result)])
 
 
 def result_html(result: Result) -> str:
     """Leave the figures out, since a notebook may run no script. `Result.plot` shows one."""
     from fairtone.report.document import html_fragment
 
-    parts = [part for part in _summary(result) if not isinstance(part, Plot)]
+    parts = [part for part in summary_parts(result) if not isinstance(part, Plot)]
     return html_fragment(for_file([Heading(result.title), *parts]))
-
-
-def _summary(result: Result) -> list[Part]:
-    return [*remarks(result), *findings_parts(result)]

@@ -1,29 +1,12 @@
-"""Constant offsets, and the errors of recognisers and classifiers, in words."""
+"""The errors of recognisers and classifiers, in words."""
 
 import pandas as pd
 
-from fairtone.auditing.errors import OCTAVE, TIME, TUNING, Errors, Offset
+from fairtone.auditing.errors import Errors
 from fairtone.stats.gaps import MetricGaps
 
 _LISTED_FOR_A_GROUP = 5
 CONFUSIONS_KEY = "Each row is a true class, and shows in percent what the model took it for."
-
-
-def offset_warning(offset: Offset) -> str:
-    size, side = abs(offset.size), "above" if offset.size > 0 else "below"
-    where, advice = f"{size:.1f} semitones {side}", "the key in which the references are written"
-    if offset.kind == TIME:
-        where = f"{1000 * size:.0f} ms {'after' if offset.size > 0 else 'before'}"
-        advice = "that the audio and the references start at the same moment"
-    elif offset.kind == TUNING:
-        where, advice = f"{100 * size:.0f} cents {side}", "the tuning of the references"
-    elif offset.kind == OCTAVE:
-        advice = "the octave in which the references are written"
-    return (
-        f"There is a constant offset for {offset.group}: estimates lie a median {where} their "
-        f"references, and {offset.share_of_clips:.0%} of its clips are near that. Check {advice} "
-        "before you blame the model."
-    )
 
 
 def string_errors_finding(found: Errors, gaps: MetricGaps) -> str:

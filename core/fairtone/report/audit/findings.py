@@ -1,23 +1,13 @@
 """One system's gaps in sentences."""
 
-import re
-
-from fairtone.auditing.gates import MAX_GAP, Gate
 from fairtone.auditing.result import Result
 from fairtone.corpus.groups import ALL_CLIPS
+from fairtone.report.audit.tables import FOUR_FIFTHS, format_ratio
 from fairtone.report.numbers import format_amount, format_interval, format_score, p_equals
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.gaps import MetricGaps, PairGap
 from fairtone.tasks.classes import ACCURACY
 from fairtone.wording import counted, listed
-
-
-def unit_of(result: Result) -> str:
-    """Name what is taken as independent: ``location`` for a column ``location_id``."""
-    if result.speaker is None:
-        return "clip"
-    noun = re.sub(r"(?<=.)[ _-]ids?$", "", str(result.speaker), flags=re.IGNORECASE)
-    return re.sub(r"(?<=[^su])s$", "", noun.replace("_", " ").lower())
 
 
 def finding(result: Result, metric: str) -> str:
@@ -29,7 +19,7 @@ def finding(result: Result, metric: str) -> str:
         return f"{metric} is {format_score(found, found.overall)} over all clips."
     worst, best = found.worst_group, found.best_group
     if found.small_groups and found.gap is None:
-        enough = counted(result.options.min_speakers, unit_of(result))
+        enough = counted(result.options.min_speakers, result.unit)
         return f"Fewer than two groups have {enough} or more, so there is no gap to show."
     if worst is None or best is None:
         return f"No clip with a known {' and '.join(result.by)} has a score for {metric}."
@@ -74,25 +64,35 @@ def headline(result: Result, metric: str) -> str:
         )
     worse, better = (format_score(found, found.groups[name].score) for name in (worst, best))
     verdict = "which chance is unlikely to explain" if is_clear else "which could be chance"
+    if not result.grouping.can_be_tested:
+        verdict = "which cannot be tested with no speakers"
     name = "Accuracy" if metric == ACCURACY else metric
     return f"{name} is {worse} for {worst} against {better} for {best}, {verdict}."
 
 
-def gate_verdict(gate: Gate) -> str:
-    found, figure = gate.found, "gap" if gate.flag == MAX_GAP else "ratio"
-    start = f"{'Passed' if gate.has_passed else 'Failed'} {gate.flag} {gate.limit:g}"
-    start += f": the {figure} in {gate.name}"
-    if gate.value is not None:
-        groups = (
-            "" if found.is_tied else f" (worst: {found.worst_group}; best: {found.best_group})"
+def reading_notes(result: Result, metric: str) -> str:
+    """Say what these speakers could show, and where the ratio stands."""
+    found, notes = result.metrics[metric], []
+    test, worst, best = found.evidence, found.worst_group, found.best_group
+    if test and test.detectable_gap and worst and best and found.gap is not None:
+        notes.append(
+            f"With {counted(found.groups[worst].size, result.unit)} in {worst} and "
+            f"{found.groups[best].size:,} in {best}, the smallest gap that could be established "
+            f"is {format_amount(found, test.detectable_gap)}."
         )
-        return f"{start} is {gate.value:.6g}{groups}."
-    reason = "scores are negative or all zero. Use --max-gap"
-    if gate.unscored_groups:
-        reason = f"no clip of {gate.unscored_groups[0]} has a score"
-    elif found.gap is None:
-        reason = "there is only one group"
-    return f"{start} cannot be computed, as {reason}."
+        if found.gap < test.detectable_gap and test.speakers_needed:
+            needed = counted(int(float(f"{test.speakers_needed:.2g}")), result.unit)
+            gap = format_amount(found, found.gap)
+            notes.append(f"To show one of {gap} takes about {needed} a group.")
+    if found.ratio is not None:
+        ratio = format_ratio(found.ratio)
+        side = "below" if float(ratio) < FOUR_FIFTHS else "not below"
+        lowest, highest = ("best", "worst") if found.lower_is_better else ("worst", "best")
+        notes.append(
+            f"The {lowest} group's score is {ratio} times the {highest}'s, {side} the "
+            "four-fifths line (0.80). That line is a reference, not a legal verdict."
+        )
+    return " ".join(notes)
 
 
 def _gap(found: MetricGaps, gap: PairGap) -> str:
@@ -107,10 +107,11 @@ def _gap(found: MetricGaps, gap: PairGap) -> str:
 
 
 def _verdict(result: Result, found: MetricGaps, gap: PairGap, which: str = "this") -> str:
+    if not result.grouping.can_be_tested:
+        return "With no speakers, it cannot be tested."
     if gap.is_significant:
-        caution = "" if result.speaker else " That takes every clip as independent."
-        return f"Chance is unlikely to explain it.{caution}"
-    unit, sizes = unit_of(result), {n: found.groups[n].size for n in (gap.worse, gap.better)}
+        return "Chance is unlikely to explain it."
+    unit, sizes = result.unit, {n: found.groups[n].size for n in (gap.worse, gap.better)}
     smaller = min(sizes, key=sizes.__getitem__)
     return f"With {counted(sizes[smaller], unit)} in {smaller}, {which} gap could be chance."
 

@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit.findings import unit_of
 from fairtone.report.numbers import format_score
 from fairtone.report.style import finish, group_colors, literal, shortened
 from fairtone.stats.gaps import GroupScore, MetricGaps
@@ -27,9 +26,7 @@ def group_scores_figure(result: Result, metrics: list[str] | None = None) -> go.
     figure = make_subplots(cols=max(len(available), 1), shared_yaxes=True, horizontal_spacing=0.05)
     for column, name in enumerate(available, start=1):
         found = result.metrics[name]
-        figure.add_traces(
-            _traces(found, group_colors(groups), unit_of(result)), rows=1, cols=column
-        )
+        figure.add_traces(_traces(found, group_colors(groups), result.unit), rows=1, cols=column)
         figure.update_xaxes(
             title=axis_title(name, found),
             showgrid=True,

@@ -3,7 +3,6 @@
 from importlib.metadata import version
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit.findings import unit_of
 from fairtone.tasks.notes import NotesTask
 from fairtone.wording import counted, plural
 
@@ -17,7 +16,7 @@ def note_matching(task: NotesTask) -> str:
 
 
 def method_paragraph(result: Result) -> str:
-    options, unit, grouping = result.options, unit_of(result), result.grouping
+    options, unit, grouping = result.options, result.unit, result.grouping
     data = counted(len(result.rows), "row" if options.system else "clip")
     if result.speaker:
         data += f" from {counted(len(set(grouping.units[result.rows])), unit)}"
@@ -30,21 +29,27 @@ def method_paragraph(result: Result) -> str:
     if isinstance(result.task, NotesTask) and result.lead_metric.startswith("COn"):
         sentences.append(note_matching(result.task))
     caveats = result.scoring[result.lead_metric].caveats
-    if "normalised_text" in caveats or "raw_text" in caveats:
-        how = "as written" if "raw_text" in caveats else "without letter case or punctuation"
-        sentences.append(f"Texts were aligned with jiwer {how}, and errors were pooled by group.")
-    sentences.append(
-        f"The gap is the best group's lead over the worst. Intervals (95%) and p-values come from "
-        f"a jackknife over {plural(unit)}, with Student's t."
-    )
-    if len(grouping.groups.names) > 2:
-        sentences.append("They are Bonferroni-corrected for the number of pairs of groups.")
+    spellings = {
+        "raw_text": "as written",
+        "normalised_text": "without letter case or punctuation, and with numerals read out",
+        "normaliser": f"after the normaliser {caveats.get('normaliser')}",
+    }
+    for how in (words for kind, words in spellings.items() if caveats.get(kind)):
+        sentences.append(f"Errors were counted as in jiwer, {how}, and pooled by group.")
+    sentences.append("The gap is the best group's lead over the worst.")
+    if grouping.can_be_tested:
+        sentences.append(
+            f"Intervals (95%) and p-values come from a jackknife over {plural(unit)}, with "
+            "Student's t."
+        )
+        if len(grouping.groups.names) > 2:
+            sentences.append("They are Bonferroni-corrected for the number of pairs of groups.")
     if options.min_speakers > 1:
         sentences.append(f"Groups with under {counted(options.min_speakers, unit)} were left out.")
     if options.missing:
         sentences.append(f"The values {', '.join(options.missing)} were read as not known.")
-    if options.system or result.others:
-        sentences.append(f"Systems were paired by {unit}, with Holm's correction over the pairs.")
+    if options.system or result.baselines:
+        sentences.append("Systems were paired by clip, with Holm's correction over the pairs.")
     if result.explanation:
         sentences.append(
             "To test a cause, one group's audio was moved to the other's median in that property, "

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from fairtone.auditing.repair_outcome import RepairOutcome
-from fairtone.report.audit.properties import PROPERTIES, property_value
+from fairtone.interventions.catalogue import PROPERTIES
 from fairtone.report.numbers import (
     format_amount,
     format_difference,
@@ -72,30 +72,30 @@ def repair_table(found: RepairOutcome) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[found.result.lead_metric, *columns])
 
 
-def repair_caveats(found: RepairOutcome) -> list[str]:
+def repair_method(found: RepairOutcome) -> str:
     record = found.record
     fitting = (
         f"The search used {counted(record.fitting_clips, 'clip')} of {record.fitted_on}, grouped "
         f"by {', '.join(record.by)}. No group there could lose more than "
         f"{format_amount(found.before, record.tolerance)}."
     )
-    if record.is_held_out:
-        fitting += " The corpus has no test split, so a third of the speakers were held out."
     if not record.adapter:
-        return [fitting]
-    return [
+        return fitting
+    sentences = [
         *map(_rule_sentence, record.adapter["rules"]),
         *_correction_sentences(record.adapter["corrections"]),
         "The adapter reads only the audio, and needs no group label. It adds "
         f"{record.added_ms_per_s:.0f} ms on one core for each second of audio.",
         fitting,
+        f"Its figures are of {counted(len(found.rows[0]), 'clip')} of other speakers.",
     ]
+    return " ".join(sentences)
 
 
 def _rule_sentence(rule: dict[str, Any]) -> str:
-    name = rule["measured"]
-    limit, target = (property_value(name, rule[key]) for key in ("limit", "target"))
-    text = f"Audio whose {PROPERTIES[name][0].lower()} is {rule['side']} {limit} moves to {target}"
+    measured = PROPERTIES[rule["measured"]]
+    limit, target = measured.text(rule["limit"]), measured.text(rule["target"])
+    text = f"Audio whose {measured.title.lower()} is {rule['side']} {limit} moves to {target}"
     if exponent := rule["formant_exponent"]:
         text += f", and its formants by the ratio of the pitches to the power of {exponent:.2f}"
     return f"{text}. Other audio passes through untouched."

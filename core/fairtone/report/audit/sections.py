@@ -5,11 +5,12 @@ from importlib import import_module
 from typing import Any
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit import causes, errors, repairs, systems, tables, why
-from fairtone.report.audit.caveats import caveats
-from fairtone.report.audit.findings import finding, unit_of
+from fairtone.report.audit import errors, systems, tables, why
+from fairtone.report.audit.findings import finding, reading_notes
 from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
-from fairtone.wording import plural
+from fairtone.stats.gaps import MetricGaps
+from fairtone.stats.table import SideBySide
+from fairtone.wording import counted, plural
 
 _MOST_MATRICES, _MOST_CLASSES = 4, 60
 
@@ -17,26 +18,34 @@ _MOST_MATRICES, _MOST_CLASSES = 4, 60
 def findings_parts(result: Result, metric: str | None = None) -> list[Part]:
     """Return all that was found: the gaps, their causes and repair, errors, and other systems."""
     if result.options.system:
-        return systems_parts(result)
+        return [*systems_parts(result), caveats_part(result)]
     metric = metric or result.lead_metric
     return [
         finding(result, metric),
         *scores_parts(result, metric),
         *cause_parts(result),
+        *cause_parts(result.fitting, "Causes, among the fitting speakers"),
         *repair_parts(result),
         *error_parts(result),
         *systems_parts(result),
+        *conditions_parts(result),
     ]
 
 
+def caveats_part(result: Result, *, serious: bool = False) -> Caveats:
+    return Caveats([caveat.text for caveat in result.caveats if caveat.is_serious == serious])
+
+
 def scores_parts(result: Result, metric: str) -> list[Part]:
-    """Return the scores by group and the gaps. The figure and the caveats are of ``metric``."""
+    """Return the scores by group and the gaps. The figure and the notes are of ``metric``."""
     key = "Large dots are group scores, and bars their 95% intervals."
+    if not result.grouping.can_be_tested:
+        key = "Dots are group scores."
     if result.speaker:
-        key += f" Faint dots are single {plural(unit_of(result))}."
+        key += f" Faint dots are single {plural(result.unit)}."
     parts: list[Part] = [
         Plot(_figure("gap_figures.group_scores_figure", result, [metric]), key),
-        *_tables(result),
+        *_tables(result, result.metrics, "Metric"),
     ]
     found = result.metrics[metric]
     if found.against_reference:
@@ -45,18 +54,23 @@ def scores_parts(result: Result, metric: str) -> list[Part]:
     elif found.established_gaps and len(found.groups) > 2:
         caption = f"The pairs of groups whose gap in {metric} is established, the largest first."
         parts += [NamedTable(tables.pairs_table(found), "established-gaps"), Caption(caption)]
-    return [*parts, Caveats(caveats(result, metric))]
+    if notes := reading_notes(result, metric):
+        parts.append(notes)
+    return [*parts, caveats_part(result)]
 
 
-def cause_parts(result: Result) -> list[Part]:
-    if not (found := result.explanation):
+def cause_parts(result: Result | None, heading: str = "Causes") -> list[Part]:
+    if not (found := result and result.explanation):
         return []
+    # Signal processing loads with it.
+    from fairtone.report.audit import causes
+
     parts: list[Part] = [
-        Heading("Causes"),
+        Heading(heading),
         causes.causes_finding(found),
         Plot(_figure("cause_figures.causes_figure", found), causes.causes_key(found)),
         NamedTable(causes.causes_table(found), "causes"),
-        Caveats(causes.causes_caveats(found)),
+        Caption(causes.causes_method(found)),
     ]
     if len(found.curves):
         parts.append(Plot(_figure("cause_figures.curves_figure", found), causes.CURVES_KEY))
@@ -90,12 +104,14 @@ def error_parts(result: Result) -> list[Part]:
 def repair_parts(result: Result) -> list[Part]:
     if not (found := result.repair):
         return []
+    from fairtone.report.audit import repairs
+
     parts: list[Part] = [Heading("Repair"), repairs.repair_finding(found)]
     if found.is_repaired:
         parts.append(Plot(_figure("repair_figures.repair_figure", found), repairs.FIGURE_KEY))
         parts.append(NamedTable(repairs.repair_table(found), "repair"))
         parts.append(Caption(repairs.TABLE_KEY))
-    return [*parts, Caveats(repairs.repair_caveats(found))]
+    return [*parts, repairs.repair_method(found)]
 
 
 def _melody_error_parts(result: Result) -> list[Part]:
@@ -104,7 +120,7 @@ def _melody_error_parts(result: Result) -> list[Part]:
     parts: list[Part] = []
     if len(found.by_pitch):
         figure = _figure("why_figures.pitch_figure", found.by_pitch, found.metric)
-        parts += [Heading("Score against pitch"), why.pitch_finding(found, unit_of(result))]
+        parts += [Heading("Score against pitch"), why.pitch_finding(found, result.unit)]
         parts.append(Plot(figure, why.PITCH_KEY))
     if len(found.error_rates):
         meanings = (f"{kind.capitalize()}: {words}." for kind, words in why.KIND_MEANINGS.items())
@@ -122,36 +138,54 @@ def _melody_error_parts(result: Result) -> list[Part]:
 
 
 def systems_parts(result: Result) -> list[Part]:
-    if not isinstance(table := result.compared, Result):
-        return [f"The systems cannot be compared. {table}"] if table else []
+    if isinstance(result.systems, SideBySide):
+        heading = [Heading("Systems")] if result.origin else []
+        return [*heading, *_changes_parts(result, result.systems, "System")]
+    # A table's systems have no other place to be shown.
+    return _tables(result, result.metrics, "System") if result.options.system else []
+
+
+def conditions_parts(result: Result) -> list[Part]:
+    if not result.changed_copies:
+        return []
+    return [Heading("Conditions"), *_changes_parts(result, result.changed_copies, "Condition")]
+
+
+def _changes_parts(result: Result, compared: SideBySide, kind: str) -> list[Part]:
     changes_key = (
         "Each change, with its 95% interval. A filled dot is one that chance is unlikely to "
-        "explain. The worst and the best group are those of the pair's first system."
+        "explain. The worst and the best group are those of the baseline."
     )
     return [
-        *([Heading("Systems")] if result.others else []),
-        *systems.comparison_findings(table),
+        *(systems.change_finding(result, compared.gaps[p.first], p) for p in compared.changes),
         Plot(
-            _figure("system_figures.systems_figure", table),
-            "Dots are group scores, and bars their 95% intervals.",
+            _figure("system_figures.systems_figure", compared, result.lead_metric),
+            f"Dots are group scores on the same {counted(compared.clips, 'clip')}, and bars their "
+            "95% intervals.",
         ),
-        Plot(_figure("system_figures.changes_figure", table), changes_key),
-        NamedTable(systems.comparison_table(table), "changes"),
-        *_tables(table, "system-"),
-        Caveats(systems.comparison_caveats(table)),
+        Plot(_figure("system_figures.changes_figure", compared), changes_key),
+        NamedTable(systems.changes_table(compared), f"{kind.lower()}-changes"),
+        Caption(systems.changes_key(result, compared)),
+        *_tables(result, compared.gaps, kind),
     ]
 
 
-def _tables(result: Result, prefix: str = "") -> list[Part]:
-    scores = f"{result.lead_metric} of each system" if result.options.system else "Scores"
-    gap_key = "The gap is the best group's lead over the worst, and p tests that lead."
-    if len(result.grouping.groups.names) > 2:
-        gap_key += " Its interval and p allow for the number of pairs of groups."
+def _tables(result: Result, gaps: dict[str, MetricGaps], kind: str) -> list[Part]:
+    """``kind`` says what the keys of ``gaps`` are: metrics, systems or conditions."""
+    prefix = "" if kind == "Metric" else f"{kind.lower()}-"
+    groups_key = f"{result.lead_metric} of each {kind.lower()}" if prefix else "Scores"
+    groups_key += " by group"
+    gap_key = "The gap is the best group's lead over the worst"
+    if result.grouping.can_be_tested:
+        groups_key += ", with 95% intervals in brackets"
+        gap_key += ", and p tests that lead"
+        if len(result.grouping.groups.names) > 2:
+            gap_key += ". Its interval and p allow for the number of pairs of groups"
     return [
-        NamedTable(tables.group_table(result), f"{prefix}groups"),
-        Caption(f"{scores} by group, with 95% intervals in brackets."),
-        NamedTable(tables.gap_table(result), f"{prefix}gaps"),
-        Caption(gap_key),
+        NamedTable(tables.group_table(result, gaps), f"{prefix}groups"),
+        Caption(f"{groups_key}."),
+        NamedTable(tables.gap_table(gaps, kind), f"{prefix}gaps"),
+        Caption(f"{gap_key}."),
     ]
 
 

@@ -4,16 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from fairtone.auditing.result import Result
 from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
 from fairtone.report.audit.systems import pair_changes
 from fairtone.report.numbers import format_difference, format_interval, format_score, p_equals
 from fairtone.report.style import GREY, PINK, finish, group_colors, literal
+from fairtone.stats.table import SideBySide
 
 
-def systems_figure(result: Result) -> go.Figure:
+def systems_figure(compared: SideBySide, metric: str) -> go.Figure:
     """Draw a row for each system, with each group's score and 95% interval."""
-    systems = result.metrics
+    systems = compared.gaps
     first = next(iter(systems.values()))
     scale = 100 if first.is_fraction else 1
     colors = group_colors(first.groups_and_unknown)
@@ -36,15 +36,15 @@ def systems_figure(result: Result) -> go.Figure:
             ],
             hoverinfo="text",
         )
-    figure.update_xaxes(title=axis_title(result.lead_metric, first), showgrid=True, zeroline=False)
+    figure.update_xaxes(title=axis_title(metric, first), showgrid=True, zeroline=False)
     label_rows(figure, list(systems))
     return finish(figure, height_px=110 + len(systems) * max(60, 30 + 14 * len(first.groups)))
 
 
-def changes_figure(result: Result) -> go.Figure:
+def changes_figure(compared: SideBySide) -> go.Figure:
     """Draw a row for each pair, with the change in the gap, the worst group and the best."""
-    pairs = result.comparisons
-    found = result.metrics[pairs[0].first]
+    pairs = compared.changes
+    found = compared.gaps[pairs[0].first]
     scale = 100 if found.is_fraction else 1
     colors = group_colors(found.groups_and_unknown)
     figure = make_subplots(cols=3, shared_yaxes=True, horizontal_spacing=0.05)

@@ -1,12 +1,11 @@
 """An audit's numbers as tables for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from fairtone.auditing.result import Result
 from fairtone.corpus.groups import UNKNOWN
-from fairtone.report.audit.findings import unit_of
 from fairtone.report.numbers import (
     MISSING,
     format_difference,
@@ -29,28 +28,28 @@ OVERVIEW_KEY = (
 )
 
 
-def group_table(result: Result) -> pd.DataFrame:
-    """Return a row for each group: its size, and each metric with its 95% interval."""
-    by_metric = {name: found.groups_and_unknown for name, found in result.metrics.items()}
+def group_table(result: Result, columns: Mapping[str, MetricGaps]) -> pd.DataFrame:
+    """Return a row for each group: its size, and each metric or system with its interval."""
+    by_metric = {name: found.groups_and_unknown for name, found in columns.items()}
     rows = []
     for group in next(iter(by_metric.values())):
         fullest = max((groups[group] for groups in by_metric.values()), key=lambda g: g.clips)
         speakers = MISSING if fullest.speakers is None else str(fullest.speakers)
-        scores = [_with_interval(result.metrics[n], by_metric[n][group]) for n in by_metric]
+        scores = [_with_interval(columns[n], by_metric[n][group]) for n in by_metric]
         rows.append([group, str(fullest.clips), speakers, *scores])
     clips = "Clips × seeds" if result.options.seed else "Clips"
-    speakers = plural(unit_of(result)).capitalize() if result.speaker else "Speakers"
-    header = [", ".join(result.by), clips, speakers, *result.metrics]
+    speakers = plural(result.unit).capitalize() if result.speaker else "Speakers"
+    header = [", ".join(result.by), clips, speakers, *columns]
     # A user's column may have the name of one of ours.
     distinct = [name.ljust(len(name) + header[:at].count(name)) for at, name in enumerate(header)]
     return pd.DataFrame(rows, columns=distinct)
 
 
-def gap_table(result: Result) -> pd.DataFrame:
+def gap_table(rows: Mapping[str, MetricGaps], kind: str = "Metric") -> pd.DataFrame:
     """Return a row for each metric or system: overall score, worst group, gap and ratio."""
     table = pd.DataFrame(
         {
-            "System" if result.options.system else "Metric": name,
+            kind: name,
             "Overall": format_score(found, found.overall),
             "Worst group": "all equal" if found.is_tied else found.worst_group or MISSING,
             "Worst": format_score(found, found.worst_score),
@@ -60,9 +59,9 @@ def gap_table(result: Result) -> pd.DataFrame:
             "Lowest ÷ highest": format_ratio(found.ratio),
             _SIGNED_GAP: format_difference(found, found.signed_gap, sign="+"),
         }
-        for name, found in result.metrics.items()
+        for name, found in rows.items()
     )
-    has_signed_gap = any(found.signed_gap is not None for found in result.metrics.values())
+    has_signed_gap = any(found.signed_gap is not None for found in rows.values())
     return table if has_signed_gap else table.drop(columns=_SIGNED_GAP)
 
 

@@ -1,0 +1,108 @@
+"""The one table of scores, and its two computations: gaps within rows, and changes between them.
+
+A row is one clip under one system, seed and condition. A change always runs from a baseline to a
+candidate, and all its figures come from the clips that both hold.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+import numpy as np
+import pandas as pd
+
+from fairtone.errors import InputError
+from fairtone.stats.estimates import holm
+from fairtone.stats.gaps import MetricGaps, measure_gaps
+from fairtone.stats.grouping import Grouping
+from fairtone.stats.metric import Jackknife, Metric
+from fairtone.stats.systems import Comparison, compare_pair
+
+SYSTEM, CONDITION = "audited_system", "audited_condition"
+
+
+@dataclass(frozen=True, eq=False)
+class SideBySide:
+    """Systems or conditions by name, on the clips that all of them hold."""
+
+    gaps: dict[str, MetricGaps]
+    changes: list[Comparison]
+    clips: int
+    left_out_clips: int
+    """How many clips some of them scored, and others did not."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """``metric`` and ``grouping`` have an entry for each row of ``frame``."""
+
+    frame: pd.DataFrame
+    metric: Metric
+    grouping: Grouping
+
+    @cached_property
+    def clips(self) -> np.ndarray:
+        assert self.grouping.clips is not None
+        return self.grouping.clips
+
+    def rows(self, system: str, condition: str) -> np.ndarray:
+        is_selected = (self.frame[SYSTEM] == system) & (self.frame[CONDITION] == condition)
+        return np.flatnonzero(is_selected)
+
+    def gaps(self, rows: np.ndarray) -> MetricGaps:
+        return measure_gaps(self.metric, self.grouping, rows)
+
+    def shared(self, selections: Iterable[np.ndarray]) -> list[np.ndarray]:
+        """Keep the rows of those clips that every seed of every selection has scored."""
+        scored = [rows[self.metric.is_scored[rows]] for rows in selections]
+        runs = [run for rows in scored for run in self.runs(rows)]
+        clips = reduce(np.intersect1d, (self.clips[run] for run in runs))
+        return [rows[np.isin(self.clips[rows], clips)] for rows in scored]
+
+    def jackknives(self, selections: Iterable[np.ndarray]) -> list[Jackknife]:
+        """Score each selection on the clips that they share."""
+        return [self.grouping.jackknife(self.metric, rows) for rows in self.shared(selections)]
+
+    def compare(
+        self,
+        selections: Mapping[str, np.ndarray],
+        pairs: Sequence[tuple[str, str]],
+        *,
+        pair_seeds: bool = False,
+    ) -> SideBySide:
+        """Compare each pair of a baseline and a candidate, with Holm's correction over pairs."""
+        shared = dict(zip(selections, self.shared(selections.values()), strict=True))
+        clips = len(np.unique(self.clips[next(iter(shared.values()))]))
+        if not clips:
+            raise InputError(
+                f"No clip has a score from each of {', '.join(selections)}. Score every system "
+                "and seed on the same clips, and name the clips in a column called 'clip'."
+            )
+        changes = [
+            compare_pair(
+                self.metric, self.grouping, {n: shared[n] for n in pair}, pair_seeds=pair_seeds
+            )
+            for pair in pairs
+        ]
+        every_row = np.concatenate(list(selections.values()))
+        scored_clips = np.unique(self.clips[every_row[self.metric.is_scored[every_row]]])
+        gaps = {name: self.gaps(rows) for name, rows in shared.items()}
+        return SideBySide(gaps, _corrected(changes), clips, len(scored_clips) - clips)
+
+    def runs(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Divide rows by their seeds."""
+        seeds = self.grouping.seeds
+        if seeds is None or not len(rows):
+            return [rows]
+        return [rows[seeds[rows] == seed] for seed in np.unique(seeds[rows])]
+
+
+def _corrected(pairs: list[Comparison]) -> list[Comparison]:
+    for figure in "overall", "gap", "worst", "best":
+        changes = [getattr(pair, figure) for pair in pairs]
+        p_values = holm([change.p_value for change in changes])
+        pairs = [
+            replace(pair, **{figure: replace(change, p_value=p_value)})
+            for pair, change, p_value in zip(pairs, changes, p_values, strict=True)
+        ]
+    return pairs
