@@ -57,7 +57,7 @@ def test_notes_come_back_from_the_papers_frames_to_half_a_hop_and_a_semitone(rng
     notes = random_tune(rng, 0.12, 30)
     time_s = GRID.times_s(round(notes.offset_s[-1] / GRID.hop_s) + 9)
     targets = torch.tensor(np.array(network.targets(time_s, notes, None))).float()
-    [labels], _ = network.true_condition(targets[:, None])
+    [labels] = network.true_condition(targets[:, None])
     frames = Frames(*network.frames(None, (labels + 1e-6).log()[None] + 5)[:, 0].numpy())
     assert_same_notes(decode(frames, Thresholds()), notes, GRID.hop_s / 2 + 1e-9, 0.5)
 
@@ -86,7 +86,7 @@ def test_midi_with_tempo_changes_is_read_as_another_library_reads_it(rng):
     assert_same_notes(read_notes(buffer.getvalue()), expected, 1e-9, 0)
 
 
-def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
+def far_hearing_network(chunk_frames, context_frames, cpu_chunks):
     """Its frames are differences of samples that lie as far off as its context allows."""
 
     def encode(rows):
@@ -103,8 +103,7 @@ def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
         chunk_frames=chunk_frames,
         context_frames=context_frames,
         needs_full_chunks=False,
-        has_even_chunks=has_even_chunks,
-        cpu_chunks=2,
+        cpu_chunks=cpu_chunks,
         heads=Heads(),
         head=torch.nn.Linear(1, 1),
         encode=encode,
@@ -113,16 +112,16 @@ def far_hearing_network(chunk_frames, context_frames, has_even_chunks):
     )
 
 
-@pytest.mark.parametrize("is_even", [False, True])
-def test_where_chunks_are_cut_changes_no_frame(rng, is_even):
+@pytest.mark.parametrize("cpu_chunks", [1, 2])
+def test_where_chunks_are_cut_changes_no_frame(rng, cpu_chunks):
     chunk_frames, context_frames = map(int, rng.integers(1, 12, 2))
     for extra_samples in (-1, 0, 1, int(rng.integers(2, 3000))):
         count = int(rng.integers(2, 5)) * chunk_frames * GRID.hop_samples + extra_samples
         audio = fairtone.Audio(rng.normal(size=count).astype(np.float32), 16_000)
         whole, chunked = (
-            Transcriber(far_hearing_network(size, context_frames, is_even), Thresholds()).frames(
-                audio
-            )
+            Transcriber(
+                far_hearing_network(size, context_frames, cpu_chunks), Thresholds()
+            ).frames(audio)
             for size in (10**6, chunk_frames)
         )
         assert len(chunked.onset) == GRID.frame_count(count)

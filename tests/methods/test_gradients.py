@@ -61,7 +61,7 @@ def test_a_step_is_algorithm_1(manifest, name, whitens):
     logits = network.logits(encoded.features)
     terms = network.losses(encoded, logits, batch.targets, batch.note_weights).values()
     note_loss = sum(t.scale * (t.values * t.weights).sum() / t.weights.sum() for t in terms)
-    conditions = {"ncal1": network.true_condition(batch.targets)[0], "ncal2": logits}
+    conditions = {"ncal1": network.true_condition(batch.targets), "ncal2": logits}
     whistles = (batch.clips % 2).float()[:, None].expand_as(batch.is_recorded)
 
     def attribute_loss(adversary):

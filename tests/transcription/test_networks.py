@@ -51,10 +51,10 @@ def test_the_loss_reaches_every_weight_and_ignores_unlabelled_clips(network):
     weights = [*network.encoder_parameters(), *network.head.parameters()]
     assert all(grad.isfinite().all() and grad.any() for grad in torch.autograd.grad(loss, weights))
 
-    condition, is_known = network.true_condition(targets)
+    condition = network.true_condition(targets)
     assert condition.shape == (2, 16, network.condition_size)
     assert network.predicted_condition(encoded, logits).shape == condition.shape
-    assert is_known.tolist() == [[True] * 16, [False] * 16]
+    assert condition[0].any() and not condition[1].any()
 
 
 def test_a_saved_model_loads_without_its_checkpoint(network, tmp_path):

@@ -22,13 +22,13 @@ def targets_of(rows, frames, track=None):
 
 
 def perfect_frames(rows, frames):
-    [labels], _ = NETWORK.true_condition(targets_of(rows, frames)[:, None])
+    [labels] = NETWORK.true_condition(targets_of(rows, frames)[:, None])
     return Frames(*NETWORK.frames(None, (labels + 1e-6).log()[None] + 5)[:, 0].numpy())
 
 
 def test_frames_are_labelled_as_in_the_paper():
     targets = targets_of([(0.021, 0.079, 36), (0.081, 0.12, 83)], 8)
-    [labels], _ = NETWORK.true_condition(targets[:, None])
+    [labels] = NETWORK.true_condition(targets[:, None])
     assert labels.shape == (8, 20)
     assert labels[:, 0].tolist() == [0, 1, 0, 0, 1, 0, 0, 0]
     assert labels[:, 1].tolist() == [1, 0, 0, 0, 0, 0, 1, 1]

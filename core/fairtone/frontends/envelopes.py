@@ -54,8 +54,8 @@ class Slices(NamedTuple):
 def slice_rates(span_hz: np.ndarray, grid: FrameGrid) -> np.ndarray:
     """Return how many samples a hop each slice needs, rounded up to where FFTs are quick."""
     # Parameters that training has turned to NaN give NaN features, as in any other module.
-    wanted = np.fmax(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
-    return np.array([min(fast_size(samples), grid.hop_samples) for samples in wanted])
+    needed = np.fmax(span_hz * grid.hop_s, _MIN_SAMPLES_PER_HOP)
+    return np.array([min(fast_size(samples), grid.hop_samples) for samples in needed])
 
 
 def slices_around(

@@ -67,8 +67,8 @@ def find_model(model: str | Path, task: str = "notes") -> Path:
             return folder
     for folder in (Path(model), runs_folder() / model):
         if os.path.isfile(folder / CONFIG_FILE):  # noqa: PTH113 - pathlib's raises on a long name
-            if (found := model_task(folder)) != task:
-                raise InputError(f"'{model}' is a model for the task '{found}', not '{task}'.")
+            if (its_task := model_task(folder)) != task:
+                raise InputError(f"'{model}' is a model for the task '{its_task}', not '{task}'.")
             return folder.resolve()
     folders = model_folders(task)
     raise InputError(

@@ -78,23 +78,23 @@ def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str
 
     paired = {}
     for clip_name, parts in clip_parts.items():
-        found = by_stem.get(parts[-1], [])
+        matches = by_stem.get(parts[-1], [])
         if endings[parts[-1:]] > 1:
-            own = (parts[-count:] for count in range(2, len(parts)))
-            ending = next((ending for ending in own if endings[ending] == 1), parts)
-            vague = [file for file, _ in found if endings[_stem_parts(file)] > 1]
-            found = [file for file in found if _ends_with(_stem_parts(file[0]), ending)]
+            longer = (parts[-count:] for count in range(2, len(parts)))
+            ending = next((ending for ending in longer if endings[ending] == 1), parts)
+            vague = [file for file, _ in matches if endings[_stem_parts(file)] > 1]
+            matches = [file for file in matches if _ends_with(_stem_parts(file[0]), ending)]
             if vague:
                 raise InputError(
                     f"{origin}: {vague[0]} could belong to {clip_name} or to another recording "
                     "of that name. Put the files in subfolders named as the recordings' are."
                 )
-        if len(found) > 1:
+        if len(matches) > 1:
             raise InputError(
-                f"{origin}: {found[0][0]} and {found[1][0]} both fit {clip_name}. Keep one."
+                f"{origin}: {matches[0][0]} and {matches[1][0]} both fit {clip_name}. Keep one."
             )
-        if found:
-            paired[clip_name] = found[0]
+        if matches:
+            paired[clip_name] = matches[0]
     if not paired:
         example = f"{PurePosixPath(corpus.clips[0].name).stem}.csv"
         raise InputError(f"{origin} has no file named after a recording, such as {example}.")

@@ -57,8 +57,8 @@ def label_corpus(
 ) -> Labelled:
     """Write notes for the clips of ``splits`` that have none, and a manifest of every clip."""
     chosen = {clip for split in splits for clip in corpus.split(split).clips}
-    wanted = [clip for clip in corpus.clips if clip in chosen and not clip.notes]
-    if not wanted:
+    unlabelled = [clip for clip in corpus.clips if clip in chosen and not clip.notes]
+    if not unlabelled:
         raise InputError(
             f"{corpus.manifest}: all {counted(len(chosen), 'clip')} to label already have notes. "
             "Empty the notes cells of those that should be labelled again."
@@ -66,13 +66,14 @@ def label_corpus(
     model_folder, transcriber = find_model(model), load_transcriber(model)
     leaked = _count_leaked(corpus, model_folder)
     author = f"{MODEL_LABELLED} by {model_folder.name}"
+    corrected_author = f"{author} with the pitch track"
     rows = rows_with_paths(corpus)
     for column in ("notes", NOTES_BY):
         rows[column] = rows.get(column, "")
     row_of = {clip: row for row, clip in enumerate(corpus.clips)}
     silent = []
     with new_folder(folder) as staging:
-        for clip in progress(wanted):
+        for clip in progress(unlabelled):
             audio = load_audio(clip.audio)
             notes = transcriber(audio)
             if clip.f0:
@@ -85,11 +86,9 @@ def label_corpus(
             path = f"notes/{row_of[clip] + 1}_{clip.audio.stem}.csv"
             write_file(staging / path, notes_csv(notes))
             rows.at[row_of[clip], "notes"] = path
-            rows.at[row_of[clip], NOTES_BY] = (
-                f"{author} with the pitch track" if clip.f0 else author
-            )
+            rows.at[row_of[clip], NOTES_BY] = corrected_author if clip.f0 else author
         write_manifest(rows, staging)
-    labelled_clips = len(wanted) - len(silent)
+    labelled_clips = len(unlabelled) - len(silent)
     return Labelled(folder / MANIFEST_FILE, model_folder.name, labelled_clips, silent, leaked)
 
 
@@ -130,30 +129,28 @@ def follow_track(notes: Notes, track: PitchTrack, duration_s: float) -> Notes:
 
 def _split_by_pitch(steps: np.ndarray, pitch_midi: np.ndarray) -> list[np.ndarray]:
     """Split a note where that leaves the least variance, if each part holds a different pitch."""
-    sung = pitch_midi[steps]
+    note_midi = pitch_midi[steps]
     cuts = np.arange(_MIN_HELD_STEPS, len(steps) - _MIN_HELD_STEPS + 1)
     if not len(cuts):
         return [steps]
-    sums = np.cumsum(sung - sung.mean())[cuts - 1]
+    sums = np.cumsum(note_midi - note_midi.mean())[cuts - 1]
     cut = cuts[np.argmax(sums**2 / (cuts * (len(steps) - cuts)))]
-    before, after = (
-        _split_by_pitch(steps[:cut], pitch_midi),
-        _split_by_pitch(steps[cut:], pitch_midi),
-    )
+    before = _split_by_pitch(steps[:cut], pitch_midi)
+    after = _split_by_pitch(steps[cut:], pitch_midi)
     left, right = pitch_midi[before[-1]], pitch_midi[after[0]]
     is_interval = abs(np.median(left) - np.median(right)) >= _MIN_INTERVAL_SEMITONES
     return before + after if is_interval and _is_held(left) and _is_held(right) else [steps]
 
 
-def _is_held(sung_midi: np.ndarray) -> bool:
-    spread = np.median(np.abs(sung_midi - np.median(sung_midi)))
-    return len(sung_midi) >= _MIN_HELD_STEPS and bool(spread <= _HELD_SEMITONES)
+def _is_held(pitch_midi: np.ndarray) -> bool:
+    spread = np.median(np.abs(pitch_midi - np.median(pitch_midi)))
+    return len(pitch_midi) >= _MIN_HELD_STEPS and bool(spread <= _HELD_SEMITONES)
 
 
-def _note_pitch(sung_midi: np.ndarray) -> float:
+def _note_pitch(pitch_midi: np.ndarray) -> float:
     """Return the median pitch of a note's middle, leaving out its scoop and its fall."""
-    edge = len(sung_midi) // 5
-    return float(np.median(sung_midi[edge : len(sung_midi) - edge]))
+    edge = len(pitch_midi) // 5
+    return float(np.median(pitch_midi[edge : len(pitch_midi) - edge]))
 
 
 def _count_leaked(corpus: Corpus, model_folder: Path) -> int | None:

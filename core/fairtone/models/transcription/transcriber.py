@@ -60,7 +60,7 @@ class Transcription:
 
     frames: Frames
     restore: Callable[[Melody], Melody] = lambda melody: melody
-    """For a repaired model, the way back from the audio that the network heard."""
+    """For a repaired model, the way back from the audio that the network was given."""
 
     def notes(self, thresholds: Thresholds) -> Notes:
         notes = self.restore(Melody(decode(self.frames, thresholds))).notes
@@ -142,15 +142,17 @@ class Transcriber:
             if level < _SILENT_LEVEL:
                 parts.append(np.zeros((_COMMON_FIELDS, count), np.float32))
                 continue
-            for heard, kept in self._chunks(count):
-                excerpt = samples[heard.start * hop : heard.stop * hop]
+            for read, kept in self._chunks(count):
+                excerpt = samples[read.start * hop : read.stop * hop]
                 chunks.append(_Chunk(excerpt, level, kept, parts, len(parts)))
                 parts.append(np.zeros(0))
         group = network.heads.number(attributes or {})
         chunks.sort(key=lambda chunk: -len(chunk.samples))
         classifier = self.content_classifier if with_content else None
-        is_cpu = network.head.weight.is_cpu
-        size, most = (1, network.cpu_chunks) if is_cpu else (network.gpu_chunks, 1)
+        if network.head.weight.is_cpu:
+            size, most = 1, network.cpu_chunks
+        else:
+            size, most = network.gpu_chunks, 1
         batches = [chunks[first : first + size] for first in range(0, len(chunks), size)]
         results = on_cores(lambda some: self._run(some, group, classifier), batches, most)
         for fields, chunk in zip(chain.from_iterable(results), chunks, strict=True):
@@ -172,9 +174,10 @@ class Transcriber:
         write_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION, config)
 
     def _chunks(self, count: int) -> Iterator[tuple[slice, slice]]:
-        """Yield the frames that each chunk hears, and which of those it is there to compute."""
+        """Yield the frames that each chunk reads, and which of those it is there to compute."""
         size, context = self.network.chunk_frames, self.network.context_frames
-        if self.network.has_even_chunks and count > size // 2:
+        if self.network.cpu_chunks > 1 and count > size // 2:
+            # An even number of equal chunks keeps two cores equally busy.
             size = math.ceil(count / (2 * math.ceil(count / size / 3)))
         for start in range(0, count, size):
             end = min(start + size, count)

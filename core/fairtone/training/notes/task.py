@@ -16,7 +16,7 @@ from fairtone.mitigation.erm import mean_losses
 from fairtone.mitigation.optimizers import make_optimizer
 from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
-from fairtone.models.transcription.decoding import Thresholds, decode, held_while_voiced
+from fairtone.models.transcription.decoding import Thresholds, held_while_voiced
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 from fairtone.models.transcription.transcriber import (
@@ -92,7 +92,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             network.losses(encoded, logits, batch.targets, batch.note_weights),
             remedy.groups_of(batch.clips),
             encoded.features,
-            labels=network.true_condition(batch.targets)[0] if is_told_labels else None,
+            labels=network.true_condition(batch.targets) if is_told_labels else None,
             head=_NoteLogits(network, encoded),
             mask=batch.is_recorded,
         )
@@ -199,7 +199,8 @@ class NotesTrainer(Trainer[NotesRecipe]):
                 continue
             if (example := clip_set.examples[row]).notes is None:
                 # Not the recipe's thresholds, so that those can be chosen after training.
-                notes = decode(labeller.frames(audio_of(example)), Thresholds())
+                transcription = labeller.transcription(audio_of(example), with_content=False)
+                notes = transcription.notes(Thresholds())
                 if example.track is not None:
                     notes = held_while_voiced(notes, example.track)
                 columns = np.array([notes.onset_s, notes.offset_s, notes.pitch_midi], float)

@@ -56,9 +56,9 @@ def band_frames(
         bands = (frontend.energies(audio) + _ENERGY_FLOOR).log() / 4 + 1.75
     else:
         bands = frontend(audio)
-    own_hop = frontend.grid.hop_samples
-    steps = torch.tensor([[hop / 2 / own_hop] for hop in hops], device=audio.device)
-    lasts = torch.tensor([[len(row) // own_hop] for row in rows], device=audio.device)
+    band_hop = frontend.grid.hop_samples
+    steps = torch.tensor([[hop / 2 / band_hop] for hop in hops], device=audio.device)
+    lasts = torch.tensor([[len(row) // band_hop] for row in rows], device=audio.device)
     places = (steps * torch.arange(2 * frames, device=audio.device)).minimum(lasts)
     below = places.long()
     firsts = torch.arange(len(rows), device=audio.device)[:, None] * bands.shape[-1]

@@ -35,8 +35,6 @@ class TranscriptionNetwork(nn.Module, ABC):
     """How many chunks a GPU is given at once."""
     cpu_chunks: ClassVar[int] = 1
     """How many chunks a CPU may work on at once, each on one core."""
-    has_even_chunks: bool = False
-    """Whether to cut an even number of equal chunks, which keeps two cores equally busy."""
     needs_full_chunks: ClassVar[bool] = False
     """Whether every frame depends on the whole chunk, so that the last must not be a short one."""
 
@@ -117,8 +115,8 @@ class TranscriptionNetwork(nn.Module, ABC):
         """Return the loss terms. ``targets`` is (kinds, batch, frames), the weights (batch, 1)."""
 
     @abstractmethod
-    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the labels, (batch, frames, condition_size), and which frames have any."""
+    def true_condition(self, targets: Tensor) -> Tensor:
+        """Return the labels, (batch, frames, condition_size), with 0 where there is none."""
 
     @abstractmethod
     def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:

@@ -46,8 +46,6 @@ class HarmonicNetwork(TranscriptionNetwork):
 
     def __init__(self, config: HarmonicConfig) -> None:
         super().__init__(config)
-        # Networks without a tracker keep the chunks that their stored results were measured with.
-        self.has_even_chunks = config.tracker_channels > 0
         self.spectra = Spectra()
         pitch_range = PitchRange(config.low_midi, config.high_midi)
         self.pitch = PitchNetwork(pitch_range, config.pitch_channels, config.tracker_channels)
@@ -129,12 +127,11 @@ class HarmonicNetwork(TranscriptionNetwork):
             "no_pitch": LossTerm(-log_probs.mean(dim=-1), voiced == 0, 0.1),
         }
 
-    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def true_condition(self, targets: Tensor) -> Tensor:
         pitch_midi = targets[3].where(targets[4].isnan(), targets[4])
         pitch_target = _gaussian_pitch_target(pitch_midi, self.pitch.bins_midi)
         pitch_target *= ~pitch_midi.isnan()[..., None]
-        condition = torch.cat([targets[:3].nan_to_num().movedim(0, -1), pitch_target], dim=-1)
-        return condition, ~targets.isnan().all(dim=0)
+        return torch.cat([targets[:3].nan_to_num().movedim(0, -1), pitch_target], dim=-1)
 
     def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
         return torch.cat([logits, encoded.extras[0]], dim=-1)

@@ -80,10 +80,9 @@ class NoteHeadNetwork(TranscriptionNetwork):
             "pitch_class": LossTerm(_cross_entropy(pitch_class, true_class), weights),
         }
 
-    def true_condition(self, targets: Tensor) -> tuple[Tensor, Tensor]:
+    def true_condition(self, targets: Tensor) -> Tensor:
         octave, pitch_class, _ = self._classes(targets[2])
-        condition = torch.cat([targets[:2].nan_to_num().movedim(0, -1), octave, pitch_class], -1)
-        return condition, ~targets.isnan().all(dim=0)
+        return torch.cat([targets[:2].nan_to_num().movedim(0, -1), octave, pitch_class], -1)
 
     def predicted_condition(self, encoded: Encoded, logits: Tensor) -> Tensor:
         return logits
@@ -93,9 +92,8 @@ class NoteHeadNetwork(TranscriptionNetwork):
         octaves, classes = octave[..., :-1], pitch_class[..., :-1]
         best = classes.argmax(dim=-1, keepdim=True)
         note_midi = self.config.low_midi + 12 * octaves.argmax(dim=-1) + best[..., 0]
-        is_pitched = (octave[..., -1] <= octaves.amax(-1)) & (
-            pitch_class[..., -1] <= classes.amax(-1)
-        )
+        is_pitched = octave[..., -1] <= octaves.amax(-1)
+        is_pitched &= pitch_class[..., -1] <= classes.amax(-1)
         # The pitch track leans towards the likelier neighbour. Notes stay on whole semitones.
         steps = torch.arange(-1, 2, device=logits.device)
         near = classes.softmax(dim=-1).take_along_dim((best + steps) % 12, dim=-1)

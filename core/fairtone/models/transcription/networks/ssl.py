@@ -63,8 +63,8 @@ class SslNetwork(NoteHeadNetwork):
 def _describe(config: SslConfig, checkpoint: Checkpoint) -> dict[str, Any]:
     settings = checkpoint.settings()
     if (model_type := settings.get("model_type")) not in _MODEL_TYPES:
-        found = f"is a '{model_type}' model" if model_type else "names no model_type"
-        raise InputError(f"'{config.model}' {found}. Use one of {', '.join(_MODEL_TYPES)}.")
+        problem = f"is a '{model_type}' model" if model_type else "names no model_type"
+        raise InputError(f"'{config.model}' {problem}. Use one of {', '.join(_MODEL_TYPES)}.")
     whole = transformers.AutoConfig.for_model(**settings)
     if math.prod(whole.conv_stride) != GRID.hop_samples or getattr(whole, "add_adapter", False):
         raise InputError(f"'{config.model}' does not give a frame every 20 ms. Use one that does.")
