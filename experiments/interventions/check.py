@@ -16,12 +16,10 @@ import parselmouth
 from scipy import signal
 
 from benchmarks.markdown_tables import print_markdown
-from fairtone.interventions.analysis.measurements import measure
-from fairtone.interventions.analysis.memory import forget_analyses
-from fairtone.interventions.analysis.pitch_tracking import track_pitch
-from fairtone.interventions.catalogue import intervention_text, parse_intervention
+from fairtone.interventions.catalogue import measure, parse_intervention
 from fairtone.io.audio import Audio, load_audio
 from fairtone.pitch import hz_to_midi, midi_to_hz
+from fairtone.pitch_tracking import forget_analyses, track_pitch
 
 CHANGES = (
     "pitch=7",
@@ -107,7 +105,7 @@ def _print_changes(sounds: pd.Series) -> None:
         found = pd.DataFrame([errors(change, audio) for audio in sounds])
         cells = {n: f"{c.median():+.1f} ({c.abs().quantile(0.9):.1f})" for n, c in found.items()}
         speed = round(_times_real_time(change, sounds))
-        rows.append({"Change": intervention_text(change), **cells, "× real time": speed})
+        rows.append({"Change": change.label, **cells, "× real time": speed})
     print_markdown(pd.DataFrame(rows).drop(columns="Duration (%)"))
 
 

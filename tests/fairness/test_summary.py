@@ -6,7 +6,6 @@ import pytest
 
 from fairtone import gaps
 from fairtone.report.audit.findings import finding
-from fairtone.report.audit.gap_figures import group_scores_figure
 from fairtone.report.audit.tables import gap_table, group_table
 from fairtone.report.style import group_colors
 
@@ -49,7 +48,7 @@ def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():
 
 def test_figure_draws_each_score_with_its_interval_in_the_groups_colour():
     result = audit([0.9, 0.5, 0.7], [0.8, 0.4, 0.6])
-    dots = {trace.name: trace for trace in group_scores_figure(result).data if trace.name}
+    dots = {trace.name: trace for trace in result.plot().data if trace.name}
     for name, group in result.metrics["f1"].groups.items():
         dot = dots[name]
         ends = dot.x[0] - dot.error_x.arrayminus[0], dot.x[0] + dot.error_x.array[0]

@@ -21,11 +21,11 @@ from fairtone.auditing.repair_outcome import IS_CHANGED
 from fairtone.auditing.result import Result
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.interventions.analysis.memory import forget_analyses
 from fairtone.io.progress import reporter
 from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.adapter.repaired import RepairedModel
 from fairtone.models.loading import ModelLike, load_model
+from fairtone.pitch_tracking import forget_analyses
 
 TOLERANCE = 0.01
 _HELD_OUT_SHARE = 1 / 3

@@ -9,6 +9,5 @@ from .catalogue import (
     PROPERTIES as PROPERTIES,
     intervention_from_dict as intervention_from_dict,
     measure as measure,
-    parse_condition as parse_condition,
 )
 from .measuring import Measurements as Measurements, towards as towards

@@ -67,14 +67,3 @@ def parse_intervention(text: str) -> PropertyChange:
             f"Cannot read '{text}'. Write {kind.name}={','.join(settings)}, with numbers."
         )
     return kind(*numbers)
-
-
-def parse_condition(text: str) -> Intervention:
-    """Read ``original``, ``control``, or changes that are joined by `` + ``."""
-    if text in _CONTROLS:
-        return _CONTROLS[text]
-    return Chain(tuple(map(parse_intervention, text.split(" + "))))
-
-
-def intervention_text(change: PropertyChange, digits: int = 6) -> str:
-    return change.rounded(digits).label

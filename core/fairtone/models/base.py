@@ -4,13 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.training_record import TrainingRecord
-from fairtone.pitch import midi_to_hz
 from fairtone.tasks.base import PITCH
 from fairtone.tasks.melody import Melody
 
@@ -41,7 +39,7 @@ class Model(ABC):
         if not isinstance(output, Melody):
             return output
         if output.track and (output.notes is None or self.task == PITCH):
-            return output.track.time_s, np.nan_to_num(midi_to_hz(output.track.pitch_midi))
+            return output.track.time_s, output.track.f0_hz
         return output.notes
 
     def fingerprint(self) -> str | None:

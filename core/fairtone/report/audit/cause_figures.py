@@ -6,7 +6,7 @@ from plotly.subplots import make_subplots
 from fairtone.auditing.explanation import Explanation
 from fairtone.interventions.catalogue import INTERVENTIONS, PROPERTIES
 from fairtone.report.audit.causes import cause_title
-from fairtone.report.audit.gap_figures import axis_title, error_bars, label_rows
+from fairtone.report.dots import Dot, axis_title, dot_figure, error_bars
 from fairtone.report.style import GREY, RED, finish, group_colors, literal, note_ticks, shortened
 
 _PANELS_IN_A_ROW = 3
@@ -14,36 +14,26 @@ _PANELS_IN_A_ROW = 3
 
 def causes_figure(found: Explanation) -> go.Figure:
     """Draw shares of the gap, or if there are none, the points by which it narrows."""
-    figure, labels = go.Figure(), []
     has_shares = any(cause.share for cause in found.causes)
+    dots, untried = [], {}
     for row, cause in enumerate(found.causes):
-        labels.append(cause_title(cause))
         closed = cause.share if has_shares else cause.closed
         if closed is None or not cause.was_tried:
-            words = "the groups are alike" if cause.change else "cannot be measured"
-            figure.add_annotation(
-                x=0, y=row, text=words, showarrow=False, xanchor="left", font_color=GREY, xshift=6
-            )
+            untried[row] = "the groups are alike" if cause.change else "cannot be measured"
             continue
+        label = f"{closed.value:z.0%}" if has_shares else f"{100 * closed.value:z.1f}"
         color = RED if cause.is_established else GREY
-        symbol = "circle" if cause.is_established else "circle-open"
-        figure.add_scatter(
-            x=[100 * closed.value],
-            y=[row],
-            mode="markers+text",
-            text=[f"{closed.value:z.0%}" if has_shares else f"{100 * closed.value:z.1f}"],
-            textposition="top center",
-            cliponaxis=False,
-            marker={"color": color, "size": 12, "symbol": symbol, "line_width": 2},
-            error_x=error_bars([(closed.low, closed.value, closed.high)], 100, color),
-            hoverinfo="x",
-        )
-    for at in (0, 100) if has_shares else (0,):
-        figure.add_vline(at, line={"color": GREY, "width": 1, "dash": "dot" if at else "solid"})
+        dots.append(Dot(row, closed, color, label=label, is_filled=cause.is_established))
     title = "Share of the gap that is closed (%)" if has_shares else "Gap closed (points)"
-    figure.update_xaxes(title=title, zeroline=False)
-    label_rows(figure, labels)
-    return finish(figure.update_layout(showlegend=False), height_px=90 + 42 * len(labels))
+    rows = list(map(cause_title, found.causes))
+    figure = dot_figure(dots, rows, [title], has_zero_line=True, row_px=40)
+    for row, words in untried.items():
+        figure.add_annotation(
+            x=0, y=row, text=words, showarrow=False, xanchor="left", font_color=GREY, xshift=6
+        )
+    if has_shares:
+        figure.add_vline(100, line={"color": GREY, "width": 1, "dash": "dot"})
+    return figure
 
 
 def properties_figure(found: Explanation) -> go.Figure:

@@ -44,7 +44,7 @@ def scores_parts(result: Result, metric: str) -> list[Part]:
     if result.speaker:
         key += f" Faint dots are single {plural(result.unit)}."
     parts: list[Part] = [
-        Plot(_figure("gap_figures.group_scores_figure", result, [metric]), key),
+        Plot(_figure("figures.group_scores_figure", result, metric), key),
         *_tables(result, result.metrics, "Metric"),
     ]
     found = result.metrics[metric]
@@ -108,7 +108,7 @@ def repair_parts(result: Result) -> list[Part]:
 
     parts: list[Part] = [Heading("Repair"), repairs.repair_finding(found)]
     if found.is_repaired:
-        parts.append(Plot(_figure("repair_figures.repair_figure", found), repairs.FIGURE_KEY))
+        parts.append(Plot(_figure("figures.repair_figure", found), repairs.FIGURE_KEY))
         parts.append(NamedTable(repairs.repair_table(found), "repair"))
         parts.append(Caption(repairs.TABLE_KEY))
     return [*parts, repairs.repair_method(found)]
@@ -159,11 +159,11 @@ def _changes_parts(result: Result, compared: SideBySide, kind: str) -> list[Part
     return [
         *(systems.change_finding(result, compared.gaps[p.first], p) for p in compared.changes),
         Plot(
-            _figure("system_figures.systems_figure", compared, result.lead_metric),
+            _figure("figures.systems_figure", compared, result.lead_metric),
             f"Dots are group scores on the same {counted(compared.clips, 'clip')}, and bars their "
             "95% intervals.",
         ),
-        Plot(_figure("system_figures.changes_figure", compared), changes_key),
+        Plot(_figure("figures.changes_figure", compared), changes_key),
         NamedTable(systems.changes_table(compared), f"{kind.lower()}-changes"),
         Caption(systems.changes_key(result, compared)),
         *_tables(result, compared.gaps, kind),

@@ -4,8 +4,8 @@ import plotly.graph_objects as go
 
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.frontends import LABELS
-from fairtone.report.audit.gap_figures import error_bars, label_rows
 from fairtone.report.cultures.allocation import study_label
+from fairtone.report.dots import error_bars, label_rows
 from fairtone.report.estimates import PUBLISHED, points
 from fairtone.report.frontends.layout import COLORS, SHADE, frequency_axis
 from fairtone.report.probes.figures import MAX_GROUPS, dots_figure

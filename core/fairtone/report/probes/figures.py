@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import plotly.graph_objects as go
 
 from fairtone.frontends import LABELS
-from fairtone.report.audit.gap_figures import error_bars, label_rows
+from fairtone.report.dots import error_bars, label_rows
 from fairtone.report.estimates import PUBLISHED, percent
 from fairtone.report.style import GREY, OUTSIDE_LABEL_PX, PALETTE, finish, group_colors, literal
 from fairtone.stats.estimates import Estimate

@@ -2,7 +2,7 @@
 
 import plotly.graph_objects as go
 
-from fairtone.report.audit.gap_figures import error_bars, label_rows
+from fairtone.report.dots import error_bars, label_rows
 from fairtone.report.estimates import points
 from fairtone.report.style import GREY, finish, group_colors, literal
 from fairtone.report.tradeoffs.marks import backdrop, curves, faded, ring

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.optimize import isotonic_regression
 
-from fairtone.report.audit.gap_figures import error_bars
+from fairtone.report.dots import error_bars
 from fairtone.report.estimates import percent, points
 from fairtone.report.style import GREY, finish, literal, shortened
 from fairtone.report.tradeoffs.findings import short_name

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairtone.report.audit.gap_figures import error_bars
+from fairtone.report.dots import error_bars
 from fairtone.report.estimates import percent, points
 from fairtone.report.style import literal
 from fairtone.report.tradeoffs.findings import fairness_meaning

@@ -1,1 +1,0 @@
-"""Other names for `interventions.measure` and `pitch_tracking`."""

@@ -1,1 +1,0 @@
-from fairtone.pitch_tracking import forget_analyses as forget_analyses

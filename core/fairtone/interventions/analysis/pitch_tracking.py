@@ -1,1 +1,0 @@
-from fairtone.pitch_tracking import track_pitch as track_pitch

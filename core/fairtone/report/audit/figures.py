@@ -1,0 +1,128 @@
+"""Scores by group, systems side by side, their changes, and a repair, as figures."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from fairtone.auditing.repair_outcome import RepairOutcome
+from fairtone.auditing.result import Result
+from fairtone.report.audit.systems import pair_changes
+from fairtone.report.dots import Dot, axis_title, dot_figure
+from fairtone.report.numbers import format_difference, format_interval, format_score, p_equals
+from fairtone.report.style import PINK, group_colors, literal
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.gaps import MetricGaps
+from fairtone.stats.table import SideBySide
+from fairtone.wording import counted
+
+# More points than this only blur, and make the figure heavy.
+_MAX_SPEAKER_POINTS = 2000
+
+
+def group_scores_figure(result: Result, metric: str) -> go.Figure:
+    """Draw each group's score and 95% interval above its speakers' own scores."""
+    gaps = result.metrics[metric]
+    groups, scale = gaps.groups_and_unknown, _scale(gaps)
+    colors, dots = group_colors(groups), []
+    for row, (name, group) in enumerate(groups.items()):
+        if group.score is None:
+            continue
+        score = Estimate(group.score, group.low, group.high)
+        hover = [*_hover(gaps, name, score), counted(group.clips, "clip")]
+        if group.speakers is not None:
+            hover.append(counted(group.speakers, result.unit))
+        dots.append(Dot(row, score, colors[name], name, format_score(gaps, group.score), hover))
+    row_px = max(40, 70 * min(len(groups), 4) // len(groups))
+    figure = dot_figure(dots, list(groups), [axis_title(metric, gaps)], scale=scale, row_px=row_px)
+    if not dots:
+        figure.add_annotation(text="No scores are available.", showarrow=False, xref="paper")
+        return figure.update_xaxes(visible=False)
+
+    for dot in dots:
+        scores = gaps.speaker_scores[dot.series]
+        speakers = _spread_sample(scores, _MAX_SPEAKER_POINTS // len(groups))
+        figure.add_scatter(
+            x=[scale * scores[speaker] for speaker in speakers],
+            # Three lanes keep speakers with like scores apart.
+            y=dot.row + 0.2 + 0.06 * (np.arange(len(speakers)) % 3),
+            mode="markers",
+            marker={"color": dot.color, "size": 7, "opacity": 0.45},
+            hovertext=[literal(f"{s}: {format_score(gaps, scores[s])}") for s in speakers],
+            hoverinfo="text",
+        )
+    # An error rate has no ceiling, so a tiny group's interval could squash all the others.
+    reach = max(1, 2 * max(dot.estimate.value for dot in dots))
+    if gaps.is_fraction and any((dot.estimate.high or 0) > reach for dot in dots):
+        figure.update_xaxes(range=[0, 100 * reach])
+    return figure
+
+
+def systems_figure(compared: SideBySide, metric: str) -> go.Figure:
+    """Draw a row for each system or condition, with each group's score and 95% interval."""
+    first = next(iter(compared.gaps.values()))
+    colors, dots = group_colors(first.groups_and_unknown), []
+    for row, (system, gaps) in enumerate(compared.gaps.items()):
+        for name, group in gaps.groups.items():
+            if group.score is not None:
+                score = Estimate(group.score, group.low, group.high)
+                hover = _hover(gaps, f"{system}, {name}", score)
+                dots.append(Dot(row, score, colors[name], name, hover=hover))
+    titles, row_px = [axis_title(metric, first)], max(60, 30 + 14 * len(first.groups))
+    return dot_figure(dots, list(compared.gaps), titles, scale=_scale(first), row_px=row_px)
+
+
+def changes_figure(compared: SideBySide) -> go.Figure:
+    """Draw a row for each pair, with the change in the gap, the worst group and the best."""
+    gaps = next(iter(compared.gaps.values()))
+    colors, dots = group_colors(gaps.groups_and_unknown), []
+    for row, pair in enumerate(compared.changes):
+        shades = PINK, colors[pair.worst_group], colors[pair.best_group]
+        for panel, (name, change) in enumerate(pair_changes(pair).items()):
+            amount = format_difference(gaps, change.value, sign="+")
+            interval = f"95% interval: {format_interval(gaps, change, '+')}"
+            hover = f"{name}: {amount}", interval, p_equals(change.p_value)
+            is_clear = change.is_significant
+            dots.append(Dot(row, change, shades[panel], "", amount, hover, is_clear, panel))
+    unit = "(points)" if gaps.is_fraction else literal(gaps.unit and f"({gaps.unit})")
+    titles = [f"Change in<br>{title}<br>{unit}" for title in ("gap", "worst group", "best group")]
+    rows = [f"{pair.first} → {pair.second}" for pair in compared.changes]
+    figure = dot_figure(dots, rows, titles, scale=_scale(gaps), has_zero_line=True, max_chars=60)
+    return figure.update_xaxes(matches="x")
+
+
+def repair_figure(repair: RepairOutcome) -> go.Figure:
+    gaps, colors = repair.before, group_colors(repair.groups)
+    title = axis_title(repair.result.lead_metric, gaps)
+    figure = dot_figure([], list(repair.groups), [title], row_px=65)
+    for row, (name, change) in enumerate(repair.groups.items()):
+        before, after = format_score(gaps, change.before), format_score(gaps, change.after)
+        figure.add_scatter(
+            x=[100 * change.before, 100 * change.after],
+            y=[row, row],
+            mode="lines+markers+text",
+            text=["", f"{after}, unchanged"] if before == after else [before, after],
+            textposition=["bottom center", "top center"],
+            cliponaxis=False,
+            line={"color": colors[name], "width": 2},
+            marker={"symbol": ["circle-open", "circle"], "size": 14, "line_width": [2, 0]},
+            hoverinfo="text",
+        )
+    return figure
+
+
+def _scale(gaps: MetricGaps) -> int:
+    return 100 if gaps.is_fraction else 1
+
+
+def _hover(gaps: MetricGaps, name: str, score: Estimate) -> list[str]:
+    lines = [f"{name}: {format_score(gaps, score.value)}"]
+    if score.low is not None:
+        low, high = format_score(gaps, score.low), format_score(gaps, score.high)
+        lines.append(f"95% interval: {low} to {high}")
+    return lines
+
+
+def _spread_sample(scores: dict[str, float], limit: int) -> list[str]:
+    """Return at most ``limit`` speakers, evenly spaced from the worst to the best."""
+    ranked = sorted(scores, key=scores.__getitem__)
+    picks = np.linspace(0, len(ranked) - 1, min(len(ranked), limit)).round().astype(int)
+    return [ranked[pick] for pick in picks]
