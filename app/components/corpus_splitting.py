@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.common import plain, show_errors, warn
 from components.corpus_picker import choose_corpus
-from fairtone.corpus import SPLITS, Corpus, Entry, Written, bin_choices, library, splits
+from fairtone.corpus import SPLITS, Corpus, Entry, Written, grouping_choices, library, splits
 from fairtone.errors import InputError
 
 _NEWS = "corpus_news"
@@ -24,6 +24,7 @@ def offer_split(entry: Entry, corpus: Corpus, key: str) -> None:
 
 def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
     key = f"{key}_splitting_{entry.name}"
+    not_groups = ("speaker", corpus.speaker_column, "split")
     with st.popover("Make splits", icon=":material/call_split:", key=key), show_errors():
         with st.form(f"{key}_form", border=False):
             st.caption(
@@ -32,8 +33,7 @@ def split_button(entry: Entry, corpus: Corpus, key: str) -> None:
             )
             by = st.multiselect(
                 "Groups to keep in proportion",
-                [column for column in corpus.groupings if column not in ("speaker", "split")]
-                + bin_choices(corpus.rows[corpus.attributes]),
+                [name for name in grouping_choices(corpus.rows) if name not in not_groups],
                 splits.default_groups(corpus),
                 key=f"{key}_by",
             )

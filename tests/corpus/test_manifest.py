@@ -1,6 +1,12 @@
+import shutil
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from fairtone.corpus.manifest import files_stamp, read_manifest
+from fairtone.corpus.more_columns import MoreColumns
+from fairtone.corpus.statistics import Survey, group_totals
 from fairtone.errors import InputError
 
 
@@ -41,9 +47,9 @@ def test_accents_are_found_however_the_disk_stores_them(choir, edit):
 
 
 def test_rows_left_out_are_remarked_on_in_every_split(choir, edit):
-    edit("manifest.csv", "dee.wav", "Total,,3\ndee.wav")
+    edit("manifest.csv", "dee.wav,test,,,,", "dee.wav,test,,,,\nTotal,,3")
     (remark,) = read_manifest(choir).split("test").remarks
-    assert "manifest.csv, line 5: left out" in remark
+    assert "manifest.csv, line 6: left out" in remark
 
 
 @pytest.mark.parametrize("mark", ["yes", "Yes", "TRUE"])
@@ -84,3 +90,38 @@ def test_stamp_follows_the_files(choir, edit):
     second = files_stamp(files)
     (choir / "dee.wav").unlink()
     assert len({first, second, files_stamp(files)}) == 3
+
+
+@pytest.mark.parametrize("header", ["speaker_id", "client_id", "Singer", "Spk ID"])
+def test_speakers_under_another_name_are_speakers(choir, header, tmp_path, fairtone_command):
+    rows = pd.DataFrame({"speaker": np.repeat(["aB", "Ab", "c", "d", "e", "f"], 3)})
+    rows = rows.assign(audio=[f"{row}.wav" for row in rows.index], accent=list("xyz") * 6)
+    for name in rows["audio"]:
+        shutil.copy(choir / "dee.wav", choir / name)
+
+    def results(column):
+        rows.rename(columns={"speaker": column}).to_csv(choir / "manifest.csv", index=False)
+        assert fairtone_command("corpus", "split", choir, "--out", tmp_path / column)[0] == 0
+        corpus = read_manifest(tmp_path / column)
+        assert list(corpus.rows[corpus.column(column)]) == list(rows["speaker"])
+        assert corpus.groupings[0] == "accent"
+        totals = group_totals(read_manifest(choir), "accent", Survey({}, {}))
+        assert list(totals["Speakers"]) == [6, 6, 6]
+        return corpus.rows[["speaker", "split"]]
+
+    renamed = results(header)
+    assert renamed.groupby("speaker")["split"].nunique().max() == 1
+    assert renamed.equals(results("speaker"))
+
+
+def test_a_speaker_column_counts_before_other_names_unless_it_is_empty(choir):
+    for speaker, expected in (("ann", "ann"), ("", "A7")):
+        (choir / "manifest.csv").write_text(f"audio,singer,speaker\nann.wav,A7,{speaker}\n")
+        assert list(read_manifest(choir).rows["speaker"]) == [expected]
+
+
+def test_speakers_may_come_from_a_further_table(choir):
+    (choir / "manifest.csv").write_text("audio\nann.wav\nbob.wav\n")
+    singers = pd.DataFrame({"audio": ["bob.wav", "ann.wav"], "Singer": ["x", "X"]})
+    corpus = MoreColumns.given(singers).added_to_corpus(read_manifest(choir))
+    assert list(corpus.rows["speaker"]) == list(corpus.rows["singer"]) == ["X", "x"]

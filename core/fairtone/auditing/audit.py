@@ -19,11 +19,16 @@ from fairtone.auditing.origin import Origin
 from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
 from fairtone.auditing.transposition import with_transposition
-from fairtone.corpus.in_memory import DATAFRAME_NAME, corpus_of_dataframe
 from fairtone.corpus.library import corpus_name
-from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.corpus.manifest import (
+    DATAFRAME_NAME,
+    Corpus,
+    corpus_of_dataframe,
+    read_manifest,
+    read_references_alone,
+    with_unrecorded_clips,
+)
 from fairtone.corpus.more_columns import MoreColumns
-from fairtone.corpus.unrecorded import read_references_alone, with_unrecorded_clips
 from fairtone.errors import InputError
 from fairtone.io.progress import reporter
 from fairtone.models.base import Model

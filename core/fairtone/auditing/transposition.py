@@ -7,8 +7,7 @@ import pandas as pd
 from fairtone.auditing.comparisons import shift_condition
 from fairtone.auditing.loop import Scorer
 from fairtone.auditing.references import LabelledCorpus
-from fairtone.corpus.in_memory import corpus_of_dataframe
-from fairtone.corpus.manifest import SHIFT_COLUMNS
+from fairtone.corpus.manifest import SHIFT_COLUMNS, corpus_of_dataframe
 from fairtone.errors import InputError
 from fairtone.interventions.transposition import TRANSPOSITION_TEST
 from fairtone.io.audio import Audio

@@ -1,4 +1,4 @@
-from .bins import bin_choices as bin_choices, with_bins as with_bins
+from .bins import grouping_choices as grouping_choices, with_bins as with_bins
 from .check import Check as Check, check_corpus as check_corpus
 from .groups import default_speaker_column as default_speaker_column
 from .importers import LAYOUTS as LAYOUTS, import_corpus as import_corpus

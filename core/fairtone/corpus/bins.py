@@ -19,8 +19,10 @@ MAX_BINS = 12
 _FEW_VALUES = 8
 _OFFERED_BINS = (2, 3, 4)
 _GLANCE_ROWS = 50
-_NO_GROUPS = {"audio", "text", "split", "synthetic", "corpus", "hypothesis", "predicted"}
+# A clip's files, words and bookkeeping, in a manifest or a table of scores.
+_NO_GROUPS = {"audio", "notes", "f0", "notes_by", "text", "synthetic", "hypothesis", "predicted"}
 _NO_GROUPS |= {"audio_digest", "reference_digest"}
+_SELECTIONS = ("split", "corpus")
 
 
 def with_bins(table: pd.DataFrame, by: list[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -57,19 +59,25 @@ def with_fixed_edges(table: pd.DataFrame, by: Sequence[str]) -> list[str]:
     return terms
 
 
-def grouping_choices(table: pd.DataFrame) -> list[str]:
-    """Return the columns of a table of scores that can name groups, then terms for bins."""
+def grouping_choices(table: pd.DataFrame, *, offers_bins: bool = True) -> list[str]:
+    """Return the columns of a manifest or a table of scores that can group, then terms for bins.
+
+    Gender comes first, then the other attributes, of which those with few values open best.
+    """
     text = table.select_dtypes(exclude="number")
-    names = [name for name in text if name not in _NO_GROUPS and any(text[name])]
-    names.sort(
-        key=lambda name: (name != "gender", name in ("speaker", "label"), _is_odd(text[name]))
-    )
-    return names + bin_choices(text[[name for name in names if name not in ("speaker", "label")]])
+    values = {name: text[name].nunique() for name in text if name not in _NO_GROUPS}
+    names = [name for name in values if any(text[name])]
+    names = [name for name in names if values[name] > 1 or name not in _SELECTIONS]
+    speakers = [name for name in names if text[name].equals(text.get("speaker"))]
+    attributes = [name for name in names if name not in (*speakers, *_SELECTIONS, "label")]
 
+    def rank(name: str) -> tuple[bool, ...]:
+        if name not in attributes:
+            return False, True, True, name not in speakers
+        return values[name] == 1, name != "gender", values[name] > _FEW_VALUES
 
-def _is_odd(column: pd.Series) -> bool:
-    """Whether it has too few or too many values to be a good grouping to open with."""
-    return not 1 < column.nunique() <= _FEW_VALUES
+    bins = bin_choices(text[attributes]) if offers_bins else []
+    return sorted(names, key=rank) + bins
 
 
 def bin_choices(table: pd.DataFrame) -> list[str]:

@@ -113,7 +113,7 @@ def cached_corpus(corpus: Corpus, progress: Progress = iter) -> CachedCorpus:
     key = _hashed(",".join(digests))
     examples = cached_examples(key, lambda: _decoded(progress(corpus.clips)))
     name = corpus_name(corpus.manifest)
-    return CachedCorpus(name, corpus, examples, _hashed(key + corpus.rows.to_json()))
+    return CachedCorpus(name, corpus, examples, _hashed(key + corpus.given_rows.to_json()))
 
 
 def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples:

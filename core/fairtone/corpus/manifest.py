@@ -1,19 +1,23 @@
 """The manifest: one row a clip, with whatever labels and attributes that clip has."""
 
+import hashlib
+import math
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from fairtone.corpus.groups import case_variants
+from fairtone.corpus.bins import grouping_choices
+from fairtone.corpus.groups import case_variants, default_speaker_column, read_texts
 from fairtone.errors import InputError, refuse_if_any, suggest
-from fairtone.io.audio import Audio, load_audio
+from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import file_digest
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes, read_pitch_track
@@ -24,6 +28,8 @@ from fairtone.wording import some_of
 MANIFEST_FILE = "manifest.csv"
 # What a folder's manifest may be called. The first that it has counts.
 MANIFEST_FILES = (MANIFEST_FILE, "manifest.xlsx")
+DATAFRAME_NAME = "DataFrame"
+"""What stands for the manifest's path where a program gave a DataFrame."""
 SPLITS = ("train", "valid", "test")
 FILE_COLUMNS = ("audio", "notes", "f0")
 SHIFT_COLUMNS = ("semitones", "round_trip")
@@ -31,6 +37,7 @@ SHIFT_COLUMNS = ("semitones", "round_trip")
 NOTES_BY = "notes_by"
 MODEL_LABELLED = "model-labelled"
 _FIXED_COLUMNS = (*FILE_COLUMNS, NOTES_BY, "split", "speaker", "text", "label")
+_HELD_TYPES = {"audio": Audio, "notes": Notes, "f0": PitchTrack}
 _SPLIT_SPELLINGS = {
     "training": "train",
     "val": "valid",
@@ -53,18 +60,39 @@ class Clip:
     f0: Path | None
     is_model_labelled: bool = False
     """Whether a model wrote its notes."""
+    held: dict[str, Any] = field(default_factory=dict, compare=False)
+    """Objects in memory that stand in for its files, by the manifest's column."""
+    is_recorded: bool = True
+    """False for a reference alone, against which stored outputs can be scored."""
 
     def load_audio(self) -> Audio:
-        return load_audio(self.audio)
+        if "audio" not in self.held:
+            return load_audio(self.audio)
+        try:
+            audio = resampled(self.held["audio"])
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from error
+        if not len(audio.samples):
+            raise InputError(f"{self.name} holds no samples.")
+        # A model that changes its input must not change the caller's audio.
+        return Audio(np.array(audio.samples), audio.sample_rate_hz)
 
     def load_notes(self) -> Notes | None:
+        if "notes" in self.held:
+            return self.held["notes"]
         return read_notes(self.notes) if self.notes else None
 
     def load_track(self) -> PitchTrack | None:
+        if "f0" in self.held:
+            return self.held["f0"]
         return read_pitch_track(self.f0) if self.f0 else None
 
     def duration_s(self) -> float:
         """Trust the formats whose headers are exact, since decoding takes far longer."""
+        if not self.is_recorded:
+            return math.inf
+        if "audio" in self.held:
+            return self.held["audio"].duration_s
         # Training on a cached corpus must work on a machine with no audio library.
         import soundfile
 
@@ -77,6 +105,10 @@ class Clip:
 
     def digest(self) -> str:
         """Identify the recording by its content, whatever it is called."""
+        if not self.is_recorded:
+            return hashlib.sha256(PurePosixPath(self.name).stem.encode()).hexdigest()
+        if "audio" in self.held:
+            return hashlib.sha256(self.load_audio().samples.tobytes()).hexdigest()[:16]
         return file_digest(self.audio)
 
 
@@ -93,21 +125,21 @@ class Corpus:
     rows: pd.DataFrame
     remarks: tuple[str, ...] = ()
     """Warnings about the manifest, such as rows that were left out. Show these to the user."""
+    speaker_column: str = "speaker"
+    """What the manifest calls the speakers. Under any name, ``rows`` has them as ``speaker``."""
+
+    @property
+    def given_rows(self) -> pd.DataFrame:
+        """The rows without a ``speaker`` column that only repeats another."""
+        return self.rows if self.speaker_column == "speaker" else self.rows.drop(columns="speaker")
 
     @property
     def attributes(self) -> list[str]:
-        return [column for column in self.rows if column not in _FIXED_COLUMNS]
+        return [name for name in self.rows if name not in (*_FIXED_COLUMNS, self.speaker_column)]
 
     @property
     def groupings(self) -> list[str]:
-        """The columns that are worth grouping by: gender, then those with the fewest values."""
-        attributes = sorted(
-            self.attributes, key=lambda name: (name != "gender", self.rows[name].nunique())
-        )
-        columns = [*attributes, "speaker", "split", "label"]
-        known = [c for c in columns if c != "synthetic" and set(self.rows.get(c, ())) - {""}]
-        # An attribute that every clip shares makes one group, which is no default to open with.
-        return sorted(known, key=lambda c: c in attributes and self.rows[c].nunique() == 1)
+        return grouping_choices(self.rows, offers_bins=False)
 
     @property
     def splits(self) -> list[str]:
@@ -129,6 +161,10 @@ class Corpus:
     @property
     def is_synthetic(self) -> bool:
         return any(cell.lower() in _YES for cell in set(self.rows.get("synthetic", ())))
+
+    def cells(self, column: str) -> pd.Series:
+        """Return a column, or empty cells if the corpus lacks it."""
+        return self.rows.get(column, pd.Series("", self.rows.index)).astype(object)
 
     def column(self, name: str) -> str:
         """Return the key of a column to group by, however the user spelt it."""
@@ -157,7 +193,15 @@ class Corpus:
     def subset(self, is_kept: ArrayLike) -> "Corpus":
         rows = self.rows[np.asarray(is_kept, dtype=bool)]
         clips = tuple(self.clips[number] for number in rows.index)
-        return Corpus(self.manifest, clips, rows.reset_index(drop=True), self.remarks)
+        return replace(self, clips=clips, rows=rows.reset_index(drop=True))
+
+    def with_speakers(self) -> "Corpus":
+        """Find the speakers under any of their usual names, and repeat them as ``speaker``."""
+        column = default_speaker_column(self.given_rows) or "speaker"
+        if column == "speaker":
+            return self
+        rows = self.rows.assign(speaker=self.rows[column])
+        return replace(self, rows=rows, speaker_column=column)
 
 
 def read_manifest(path: str | Path, *, allow_missing_files: bool = False) -> Corpus:
@@ -171,13 +215,74 @@ def inspect_manifest(
     path: str | Path, *, allow_missing_files: bool = False
 ) -> tuple[Corpus, list[str]]:
     """Return the clips whose recordings were found, and a message for every faulty cell."""
-    path = manifest_file(path)
-    return inspect_table(
-        read_table(path, ["audio"]), path, allow_missing_files=allow_missing_files
+    path = _manifest_file(path)
+    return _inspect(read_table(path, ["audio"]), path, allow_missing_files)
+
+
+def read_references_alone(path: str | Path) -> Corpus:
+    """With no ``audio`` column, each clip is named after its notes file."""
+    path = _manifest_file(path)
+    try:
+        table = read_table(path, ["notes"])
+    except InputError:
+        # This names the fault, or leaves it to the audit to say that there are no notes.
+        return read_manifest(path)
+    if "audio" not in table.cells:
+        cells = table.cells[table.cells["notes"] != ""]
+        table = replace(table, cells=cells.assign(audio=cells["notes"]))
+    corpus, problems = _inspect(table, path, allow_missing_files=True)
+    refuse_if_any(problems)
+    return corpus
+
+
+def with_unrecorded_clips(corpus: Corpus) -> Corpus:
+    """Mark the clips that have no recording, so that nothing looks for one."""
+    clips = []
+    for clip in corpus.clips:
+        has_file = clip.audio != clip.notes and os.path.isfile(clip.audio)  # noqa: PTH113
+        clips.append(replace(clip, is_recorded=has_file or bool(clip.held)))
+    return replace(corpus, clips=tuple(clips))
+
+
+def corpus_of_dataframe(table: pd.DataFrame) -> Corpus:
+    """Read a manifest's columns. Paths are relative to the working folder."""
+    table = table.rename(columns=lambda name: column_key(str(name))).reset_index(drop=True)
+    if "audio" not in table:
+        raise InputError(f"The DataFrame has no 'audio' column. {suggest('audio', table.columns)}")
+    held: list[dict[str, Any]] = [{} for _ in range(len(table))]
+    for column in FILE_COLUMNS:
+        if column in table:
+            values = enumerate(table[column])
+            table[column] = [_file_cell(value, column, row, held[row]) for row, value in values]
+    cells = pd.DataFrame({name: read_texts(table, name) for name in table}, dtype=str)
+    # Files are looked for when they are read, since some cells only stand for objects.
+    corpus, problems = _inspect(
+        Table("The DataFrame", cells.map(str.strip)),
+        Path(DATAFRAME_NAME),
+        allow_missing_files=True,
     )
+    refuse_if_any(problems)
+    clips = (replace(clip, held=objects) for clip, objects in zip(corpus.clips, held, strict=True))
+    return replace(corpus, clips=tuple(clips))
 
 
-def manifest_file(path: str | Path) -> Path:
+def _file_cell(value: object, column: str, row: int, held: dict[str, Any]) -> str:
+    """Return a DataFrame's cell as text. An object that stands for a file goes into ``held``."""
+    if isinstance(value, _HELD_TYPES[column]):
+        held[column] = value
+        return f"row {row}"
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value)
+    if pd.isna(value) is not True:
+        kinds = {"audio": "a path or a fairtone.Audio", "notes": "a path or a fairtone.Notes"}
+        raise InputError(
+            f"Row {row} of the DataFrame: '{column}' holds a value of type "
+            f"{type(value).__name__}. Give {kinds.get(column, 'a path')}."
+        )
+    return ""
+
+
+def _manifest_file(path: str | Path) -> Path:
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's raises on an unknown ~name
     if os.path.isdir(path):  # noqa: PTH112 - pathlib's raises on an overlong name
         choices = [path / name for name in MANIFEST_FILES]
@@ -185,9 +290,7 @@ def manifest_file(path: str | Path) -> Path:
     return path
 
 
-def inspect_table(
-    table: Table, path: Path, *, allow_missing_files: bool
-) -> tuple[Corpus, list[str]]:
+def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpus, list[str]]:
     """Read a table as the manifest at ``path``."""
     rows = table.cells.copy()
     if rows.empty:
@@ -199,18 +302,16 @@ def inspect_table(
     files = pd.DataFrame(index=rows.index, dtype=object)
     for column in FILE_COLUMNS:
         cells = rows.get(column, pd.Series("", rows.index))
-        files[column] = [_locate(path.parent, cell) if cell else None for cell in cells]
-        if allow_missing_files:
-            typed_paths = [path.parent / cell if cell else None for cell in cells]
-            files[column] = [a or b for a, b in zip(files[column], typed_paths, strict=True)]
+        files[column] = [_locate(path.parent, cell, allow_missing_files) for cell in cells]
         problem = "does not exist. Paths are relative to the manifest's folder"
         problems += table.problems((cells != "") & files[column].isna(), column, problem)
     is_repeat = files["audio"].duplicated() & files["audio"].notna()
     problems += table.problems(is_repeat, "audio", "is listed twice. Remove one of its rows")
+    # Cm7 and CM7 may be two classes, which is for the task to settle.
+    cased = (default_speaker_column(rows), "label")
     for column in rows:
         if column not in (*FILE_COLUMNS, "text"):
-            # Cm7 and CM7 may be two classes, which is for the task to settle.
-            rows[column] = merge_spellings(rows[column], keep_case=column in ("speaker", "label"))
+            rows[column] = merge_spellings(rows[column], keep_case=column in cased)
     if "split" in rows:
         typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
         rows["split"] = typed.replace(_SPLIT_SPELLINGS)
@@ -223,13 +324,14 @@ def inspect_table(
     authors = rows.get(NOTES_BY, pd.Series("", rows.index))
     by_model = authors.str.lower().str.startswith(MODEL_LABELLED) & files["notes"].notna()
     clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"], by_model))
+    corpus = Corpus(path, clips, rows.reset_index(drop=True)).with_speakers()
     remarks = list(table.remarks)
-    if alike := case_variants(rows.get("speaker", ())):
+    if alike := case_variants(corpus.rows.get("speaker", ())):
         remarks.append(
             f"These speakers differ only in letter case, and count as different people: "
             f"{some_of(alike)}. If they are not, spell each one way."
         )
-    return Corpus(path, clips, rows.reset_index(drop=True), tuple(remarks)), problems
+    return replace(corpus, remarks=tuple(remarks)), problems
 
 
 def files_stamp(paths: Iterable[Path]) -> int:
@@ -243,8 +345,12 @@ def files_stamp(paths: Iterable[Path]) -> int:
     return hash(tuple(marks))
 
 
-def _locate(folder: Path, cell: str) -> Path | None:
+def _locate(folder: Path, cell: str, allow_missing: bool) -> Path | None:
+    if not cell:
+        return None
     # Windows writes backslashes, and macOS stores accents in names apart from their letters.
     typed = cell.replace("\\", "/")
-    forms = (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed))
-    return next((folder / form for form in forms if os.path.isfile(folder / form)), None)  # noqa: PTH113
+    for form in (typed, unicodedata.normalize("NFC", typed), unicodedata.normalize("NFD", typed)):
+        if os.path.isfile(path := folder / form):  # noqa: PTH113
+            return path
+    return folder / cell if allow_missing else None

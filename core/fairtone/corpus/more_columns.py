@@ -53,27 +53,28 @@ class MoreColumns:
         later = [rule for rule in self.extract if column_key(rule.partition("=")[0]) in joined]
         later = [rule for rule in later if _pattern(rule).groupindex]
         for rule in (rule for rule in self.extract if rule not in later):
-            table, told = _extracted(table, rule)
-            remarks += told
+            table, new_remarks = _extracted(table, rule)
+            remarks += new_remarks
         for more in self.metadata:
-            added, is_matched, told = _joined(table, more)
+            added, is_matched, new_remarks = _joined(table, more)
             table = table.assign(**added)
             unmatched |= dict.fromkeys(added, ~is_matched)
-            remarks += told
+            remarks += new_remarks
         for rule in later:
-            table, told = _extracted(table, rule)
-            remarks += told
+            table, new_remarks = _extracted(table, rule)
+            remarks += new_remarks
         return Extended(table, tuple(remarks), unmatched)
 
     def added_to_corpus(self, corpus: Corpus) -> Corpus:
         if not self:
             return corpus
-        found = self.added_to(corpus.rows)
-        rows = found.table.rename(columns=column_key)
+        extended = self.added_to(corpus.rows)
+        rows = extended.table.rename(columns=column_key)
         speaker = default_speaker_column(rows)
         for name in rows.columns.difference([*corpus.rows, "text"]):
             rows[name] = merge_spellings(rows[name], keep_case=name in (speaker, "label"))
-        return replace(corpus, rows=rows, remarks=(*corpus.remarks, *found.remarks))
+        remarks = (*corpus.remarks, *extended.remarks)
+        return replace(corpus, rows=rows, remarks=remarks).with_speakers()
 
 
 def _several(given: Any) -> Sequence[Any]:
@@ -100,23 +101,24 @@ def _joined(table: pd.DataFrame, more: Table) -> tuple[dict[str, Any], np.ndarra
     names, cells = _keys(table), more.cells.drop_duplicates()
     pairs = [(names[key], key) for key in cells if key in names]
     # Two files may call their clips by different usual names, such as "path" and "file".
-    if not pairs and (own := default_clip_column(table)) and (other := default_clip_column(cells)):
-        pairs = [(own, other)]
+    ours, theirs = default_clip_column(table), default_clip_column(cells)
+    if not pairs and ours and theirs:
+        pairs = [(ours, theirs)]
     if not pairs:
         raise InputError(
             f"{more.name} shares no column with the table, so they cannot be joined. It has "
             f"{some_of(list(cells))}. Give the column of clips or speakers one name in both."
         )
     fits, repeated = [], ""
-    for own, other in pairs:
-        codes, values = pd.factorize(pd.Series(read_texts(table, own)))
+    for ours, theirs in pairs:
+        codes, values = pd.factorize(pd.Series(read_texts(table, ours)))
         for spell in _SPELLINGS:
-            ids = cells[other].map(spell)
+            ids = cells[theirs].map(spell)
             places = pd.Series(np.arange(len(ids)), ids)[(ids != "").to_numpy()]
             if places.index.has_duplicates:
-                repeated = repeated or f"{other} '{cells[other][ids.duplicated()].iloc[0]}'"
+                repeated = repeated or f"{theirs} '{cells[theirs][ids.duplicated()].iloc[0]}'"
             else:
-                fits.append((places.reindex(values.map(spell)).to_numpy()[codes], own))
+                fits.append((places.reindex(values.map(spell)).to_numpy()[codes], ours))
     if not fits:
         raise InputError(f"{more.name} has rows that differ for {repeated}. Keep one of them.")
     rows, column = max(fits, key=lambda fit: np.isfinite(fit[0]).sum())
@@ -131,7 +133,7 @@ def _joined(table: pd.DataFrame, more: Table) -> tuple[dict[str, Any], np.ndarra
         *more.remarks,
         f"{is_matched.sum():,} of {counted(len(table), 'row')} matched {more.name} by '{column}'.",
     ]
-    if shared := [own for own, _ in pairs if own != column]:
+    if shared := [ours for ours, _ in pairs if ours != column]:
         remarks.append(f"Both tables have {some_of(shared)}. Those of {more.name} are not used.")
     return added, is_matched, remarks
 
@@ -184,10 +186,13 @@ def _extracted(table: pd.DataFrame, rule: str) -> tuple[pd.DataFrame, list[str]]
     if taken := [name for name in made if column_key(name) in names]:
         raise InputError(f"The table already has a column '{taken[0]}'. Use another name.")
     values = read_texts(table, source)
-    found = [pattern.search(_without_extension(v)) or pattern.search(v) for v in values]
-    misses = [value for value, match in zip(values, found, strict=True) if not match]
+    matches = [pattern.search(_without_extension(v)) or pattern.search(v) for v in values]
+    misses = [value for value, match in zip(values, matches, strict=True) if not match]
     if len(misses) == len(values):
         raise InputError(f"'{rule}' fits no value of '{source}', such as '{values[0]}'.")
-    columns = {n: [(match and match[at]) or "" for match in found] for n, at in made.items()}
+    columns = {
+        name: [(match[group] or "") if match else "" for match in matches]
+        for name, group in made.items()
+    }
     remark = f"'{rule}' does not fit {counted(len(misses), 'row')}: {some_of(misses)}."
     return table.assign(**columns), [remark] if misses else []

@@ -76,7 +76,7 @@ def assign_splits(
             "show how a model does on new voices."
         )
     units = _units(corpus, together)
-    names = _follow_speakers(cells(corpus, "split"), units)
+    names = _follow_speakers(corpus.cells("split"), units)
 
     shares = pd.Series([1 - valid_share - test_share, valid_share, test_share], SPLITS)
     missing = [split for split in SPLITS[1:] if shares[split] and split not in corpus.splits]
@@ -111,8 +111,8 @@ def write_splits(corpus: Corpus, splits: Splits, folder: Path) -> Written:
         write_manifest(rows, staging)
     sizes = []
     for split in SPLITS:
-        clips = rows[rows["split"] == split]
-        speakers = set(clips.get("speaker", ())) - {""}
+        clips = corpus.cells("speaker")[splits.names == split]
+        speakers = set(clips) - {""}
         of_speakers = f" of {counted(len(speakers), 'speaker')}" if speakers else ""
         sizes.append(f"{counted(len(clips), 'clip')}{of_speakers} in {split}")
     return Written(folder / MANIFEST_FILE, f"Wrote {', '.join(sizes)}.", splits.warnings)
@@ -120,7 +120,7 @@ def write_splits(corpus: Corpus, splits: Splits, folder: Path) -> Written:
 
 def _why_valid_shares_speakers(corpus: Corpus) -> str | None:
     """Tell when a corpus that only lacks valid has no speaker to spare for it."""
-    given, speakers = cells(corpus, "split"), cells(corpus, "speaker")
+    given, speakers = corpus.cells("split"), corpus.cells("speaker")
     trained = set(speakers[given == "train"])
     if set(given) != {"train", "test"} or "" in trained:
         return None
@@ -133,7 +133,7 @@ def _why_valid_shares_speakers(corpus: Corpus) -> str | None:
 
 def _units(corpus: Corpus, columns: list[str]) -> pd.Series:
     """Number the clips that stay together alike. One with an empty cell stands alone."""
-    keys = pd.DataFrame({column: cells(corpus, column) for column in columns})
+    keys = pd.DataFrame({column: corpus.cells(column) for column in columns})
     numbers = keys.groupby(columns, sort=False).ngroup()
     return numbers.mask((keys == "").any(axis=1), -1 - keys.index.to_series())
 
@@ -176,7 +176,7 @@ def _check_filled(
 
 def leak_warnings(corpus: Corpus, *, lists_all: bool = False) -> list[str]:
     """Warn of each speaker who is in several splits, or of many at once."""
-    leaked = _splits_of_leaked(cells(corpus, "speaker"), cells(corpus, "split"))
+    leaked = _splits_of_leaked(corpus.cells("speaker"), corpus.cells("split"))
     if lists_all or len(leaked) <= _MAX_LEAKS_LISTED:
         return [
             f"{corpus.manifest}: speaker '{speaker}' is in {' and '.join(splits)}, so scores "
@@ -192,14 +192,9 @@ def leak_warnings(corpus: Corpus, *, lists_all: bool = False) -> list[str]:
     ]
 
 
-def cells(corpus: Corpus, column: str) -> pd.Series:
-    """Return a column, or empty cells if the corpus lacks it."""
-    return corpus.rows.get(column, pd.Series("", corpus.rows.index)).astype(object)
-
-
 def _warnings(corpus: Corpus, names: pd.Series, by: list[str], apart: list[str]) -> Iterator[str]:
     """Yield warnings about new split ``names``, made with the columns ``by`` and ``apart``."""
-    given, speakers = cells(corpus, "split"), cells(corpus, "speaker")
+    given, speakers = corpus.cells("split"), corpus.cells("speaker")
     yield from leak_warnings(corpus)
     leaked_before = _splits_of_leaked(speakers, given)
     if newly := sorted(_splits_of_leaked(speakers, names).keys() - leaked_before.keys()):

@@ -27,7 +27,7 @@ def rows_with_paths(corpus: Corpus) -> pd.DataFrame:
         for column in FILE_COLUMNS
         if column in corpus.rows
     }
-    return corpus.rows.assign(**files).astype(object)
+    return corpus.given_rows.assign(**files).astype(object)
 
 
 def write_manifest(rows: pd.DataFrame, folder: Path) -> None:

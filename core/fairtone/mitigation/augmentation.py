@@ -13,8 +13,7 @@ from torch import Tensor, nn
 
 from fairtone.corpus.bins import with_bins
 from fairtone.corpus.groups import read_groups
-from fairtone.corpus.in_memory import corpus_of_dataframe
-from fairtone.corpus.manifest import read_manifest
+from fairtone.corpus.manifest import corpus_of_dataframe, read_manifest
 from fairtone.errors import InputError, suggest
 from fairtone.interventions.catalogue import INTERVENTIONS, measure
 from fairtone.interventions.formants import Formants

@@ -11,8 +11,7 @@ from fairtone.auditing.loop import score_clips
 from fairtone.auditing.references import LabelledCorpus
 from fairtone.auditing.transposition import shift_scores
 from fairtone.corpus.cache import CachedCorpus, Example
-from fairtone.corpus.in_memory import ClipInMemory
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.manifest import Clip as ClipInMemory, Corpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.models.base import Model
