@@ -16,8 +16,7 @@ import pandas as pd
 from benchmarks.markdown_tables import print_markdown
 from experiments.fairtone_notes.mixes import BACKING, examples_of
 from fairtone.corpus.cache import Example
-from fairtone.corpus.synthetic.melody import compose
-from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer
+from fairtone.corpus.synthetic.singers import VOICE_TYPES, compose, random_singer
 from fairtone.corpus.synthetic.voice import sing
 from fairtone.io.notes import Notes
 from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL

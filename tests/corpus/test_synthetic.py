@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from fairtone.corpus.library import demo_clips
-from fairtone.corpus.synthetic.melody import compose
-from fairtone.corpus.synthetic.singers import VOICE_TYPES, Singer
+from fairtone.corpus.synthetic.singers import VOICE_TYPES, Singer, compose
 from fairtone.corpus.synthetic.voice import sing
 
 

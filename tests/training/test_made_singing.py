@@ -9,10 +9,9 @@ from scipy import signal
 
 import planted
 from fairtone import Audio, InputError
-from fairtone.corpus.synthetic.revoicing import as_low_voice
 from fairtone.corpus.synthetic.singers import VOICE_TYPES
 from fairtone.corpus.synthetic.sung_syllables import sing_syllables, spoken_syllable
-from fairtone.corpus.synthetic.vocoder import analyse, resynthesise
+from fairtone.corpus.synthetic.vocoder import analyse, as_low_voice, resynthesise
 from fairtone.io.audio import encode_audio
 from fairtone.io.notes import Notes
 from fairtone.training.device import Device

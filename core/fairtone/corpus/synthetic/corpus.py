@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import MANIFEST_FILE
-from fairtone.corpus.synthetic.melody import STYLES, compose
-from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer
+from fairtone.corpus.synthetic.singers import STYLES, VOICE_TYPES, compose, random_singer
 from fairtone.corpus.synthetic.voice import sing
 from fairtone.io.audio import encode_audio
 from fairtone.io.files import new_folder, write_file

@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from fairtone.corpus.synthetic.gestures import CONTROL_GRID, pitch_curve, smooth_noise
-from fairtone.corpus.synthetic.melody import Syllable, compose
 from fairtone.corpus.synthetic.singers import (
     FORMANT_SCALE_PER_OCTAVE,
     Singer,
+    Syllable,
     VoiceType,
+    compose,
     random_singer,
 )
 from fairtone.corpus.synthetic.vocoder import FREQUENCY_HZ, VocoderFeatures, analyse, resynthesise
-from fairtone.corpus.synthetic.voice import Performance
+from fairtone.corpus.synthetic.voice import CONTROL_GRID, Performance, pitch_curve, smooth_noise
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.io.notes import Notes

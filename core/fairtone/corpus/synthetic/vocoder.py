@@ -1,21 +1,31 @@
-"""A small vocoder that separates pitch from the spectral envelope, so each can change alone."""
+"""A small vocoder that moves pitch and formants separately, and real singing lowered with it.
 
+Playing a woman's voice an octave lower would also double the length of her vocal tract.
+"""
+
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, signal
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
 
-from fairtone.corpus.synthetic.gestures import CONTROL_GRID
-from fairtone.corpus.synthetic.voice import pulse_train
+from fairtone.corpus.synthetic.singers import FORMANT_SCALE_PER_OCTAVE
+from fairtone.corpus.synthetic.voice import CONTROL_GRID, pulse_train
 from fairtone.grid import SAMPLE_RATE_HZ
+from fairtone.io.audio import Audio
+from fairtone.io.notes import Notes
 from fairtone.pitch import midi_to_hz
 from fairtone.pitch_tracking import GRID, track_pitch_between
 
 _SHAPE_WINDOW_SAMPLES = 384
 _UNVOICED_WIDTH_HZ = 200
 FREQUENCY_HZ = fft.rfftfreq(_SHAPE_WINDOW_SAMPLES, 1 / SAMPLE_RATE_HZ)
+
+_LOW_VOICE_MIDI = (43, 56)
+_NEIGHBOUR_FRAMES = 61
+_SCOOP_SEMITONES, _OVERSHOOT_SEMITONES = 5, 3
 
 
 class VocoderFeatures(NamedTuple):
@@ -92,3 +102,23 @@ def _at_hz(values: np.ndarray, frequency_hz: np.ndarray) -> np.ndarray:
     below = place.astype(int)
     lower, upper = (np.take_along_axis(values, below + step, axis=1) for step in (0, 1))
     return lower + (place - below) * (upper - lower)
+
+
+def as_low_voice(
+    samples: np.ndarray, notes: Notes, rng: np.random.Generator
+) -> tuple[Audio, Notes]:
+    """Move a recording so that its median note lies in the range of men's singing."""
+    time_s = CONTROL_GRID.times_s(CONTROL_GRID.frame_count(len(samples)))
+    written_midi = notes.pitch_midi[np.maximum(notes.onset_s.searchsorted(time_s) - 1, 0)]
+    features = analyse(
+        samples,
+        minimum_filter1d(written_midi, _NEIGHBOUR_FRAMES) - _SCOOP_SEMITONES,
+        maximum_filter1d(written_midi, _NEIGHBOUR_FRAMES) + _OVERSHOOT_SEMITONES,
+    )
+    semitones = rng.uniform(*_LOW_VOICE_MIDI) - np.median(notes.pitch_midi)
+    formant_scale = FORMANT_SCALE_PER_OCTAVE ** (semitones / 12) * rng.uniform(0.95, 1.05)
+    moved = features._replace(pitch_midi=features.pitch_midi + semitones)
+    sung = resynthesise(moved, formant_scale, rng.uniform(-38, -20), rng)
+    # The vocoder's windows spread each attack a little forwards.
+    sung = np.pad(sung, (CONTROL_GRID.hop_samples, 0))
+    return Audio(sung, SAMPLE_RATE_HZ), replace(notes, pitch_midi=notes.pitch_midi + semitones)

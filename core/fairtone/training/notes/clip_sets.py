@@ -7,10 +7,15 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.cache import CachedCorpus, Example, Examples, cached_examples
-from fairtone.corpus.synthetic.melody import STYLES, compose
-from fairtone.corpus.synthetic.revoicing import as_low_voice
-from fairtone.corpus.synthetic.singers import VOICE_TYPES, random_singer, random_tone
+from fairtone.corpus.synthetic.singers import (
+    STYLES,
+    VOICE_TYPES,
+    compose,
+    random_singer,
+    random_tone,
+)
 from fairtone.corpus.synthetic.sung_syllables import sing_syllables, spoken_syllable
+from fairtone.corpus.synthetic.vocoder import as_low_voice
 from fairtone.corpus.synthetic.voice import sing
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
