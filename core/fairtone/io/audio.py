@@ -2,43 +2,23 @@
 
 import io
 import os
-import threading
-from collections import defaultdict
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
-from fairtone import limits
 from fairtone.errors import InputError, warn
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import Source, read_bytes, source_name
 
 # PyAV and soundfile load on first use, so that a cached corpus trains on a machine without them.
 
-_EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
 _SCALE = "Divide them by their full scale, such as 32768, to give floats from -1 to 1."
 # Whole numbers above this are integer samples that were cast to floats and never scaled.
 _LOUDEST_WHOLE_SAMPLE = 16
 # Below this peak, rounding to 24 bits adds noise that is under 90 dB down.
 _QUIETEST_FLAC_PEAK = 2**-8
-# The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
-_CANCELLED_SHARE = 0.1
-
-_OPENING: dict[str, Any] = {
-    "metadata_errors": "ignore",
-    "options": {
-        # A file may not name further files or addresses to open, as a playlist does.
-        "protocol_whitelist": "none",
-        # WAV is read in a third of the time in large packets, if only the first is probed.
-        "max_size": "65536",
-        "max_probe_packets": "1",
-    },
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,13 +82,11 @@ def load_audio(source: Source, *, name: str | None = None) -> Audio:
     InputError
         If the file is not audio, is empty or is cut short.
     """
+    from fairtone.io.decoding import decode
+
     name = source_name(source, name)
     with _opened(source, name) as file:
-        mix = _Mix()
-        samples, skipped_s = _decode(file, name, mix)
-        if mix.has_cancelled:
-            samples, _ = _decode(file, name, _Mix(mix.loudest_channel))
-
+        samples, skipped_s = decode(file, name)
     if not len(samples):
         raise InputError(f"{name} is empty: it holds no samples. Record or export it again.")
     if not _is_finite(samples):
@@ -129,14 +107,9 @@ def resampled(audio: Audio) -> Audio:
         )
     if audio.sample_rate_hz == SAMPLE_RATE_HZ or not len(samples):
         return Audio(samples, SAMPLE_RATE_HZ)
-    import av
+    from fairtone.io.decoding import resample
 
-    from fairtone.io.decoding import resampled_blocks
-
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
-    frame.sample_rate = audio.sample_rate_hz
-    blocks = map(np.ravel, resampled_blocks([frame]))
-    return Audio(np.concatenate([samples[:0], *blocks]), SAMPLE_RATE_HZ)
+    return Audio(resample(samples, audio.sample_rate_hz), SAMPLE_RATE_HZ)
 
 
 def encode_audio(audio: Audio, file_format: str = "WAV") -> bytes:
@@ -164,35 +137,6 @@ def _is_finite(samples: np.ndarray) -> bool:
     return bool(np.isfinite([samples.min(initial=0), samples.max(initial=0)]).all())
 
 
-class _Mix:
-    """Makes blocks mono, and notices if their mean has lost what the channels held."""
-
-    def __init__(self, only_channel: int | None = None) -> None:
-        self._only_channel = only_channel
-        self._energies: dict[int, float] = defaultdict(float)
-        self._energy_of_sum = 0.0
-
-    def __call__(self, block: np.ndarray) -> np.ndarray:
-        count = block.shape[1]
-        if count == 1 or self._only_channel is not None:
-            return block[:, min(self._only_channel or 0, count - 1)]
-        # FFmpeg's own downmix weights channels by position, so the mean is taken here.
-        with np.errstate(invalid="ignore", over="ignore"):
-            mean = block.mean(axis=1)
-            self._energy_of_sum += float(mean.var()) * count**2 * len(block)
-            for channel in range(count):
-                self._energies[channel] += float(block[:, channel].var()) * len(block)
-        return mean
-
-    @property
-    def has_cancelled(self) -> bool:
-        return self._energy_of_sum < _CANCELLED_SHARE * sum(self._energies.values())
-
-    @property
-    def loudest_channel(self) -> int:
-        return max(self._energies, key=self._energies.__getitem__)
-
-
 def _opened(source: Source, name: str) -> BinaryIO:
     """Stream a file from disk, since a video may be far larger than its sound."""
     if not isinstance(source, bytes):
@@ -201,78 +145,3 @@ def _opened(source: Source, name: str) -> BinaryIO:
                 # By its descriptor, so that FFmpeg gets no extension to trust.
                 return os.fdopen(os.open(source, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb")
     return io.BytesIO(read_bytes(source, name))
-
-
-def _decode(file: BinaryIO, name: str, mix: _Mix) -> tuple[np.ndarray, float]:
-    """Return the samples, and the seconds that could not be decoded."""
-    # PyAV loses a KeyboardInterrupt that comes while it runs. Signals reach only the main thread.
-    stop = threading.Event()
-    decoding = _decoders(os.getpid()).submit(_decode_until, stop, file, name, mix)
-    try:
-        return decoding.result()
-    finally:
-        stop.set()
-        wait([decoding])
-
-
-@lru_cache(maxsize=1)
-def _decoders(process_id: int) -> ThreadPoolExecutor:
-    """They last, since Python loses an interrupt that comes while it clears away a thread."""
-    return ThreadPoolExecutor()
-
-
-def _decode_until(
-    stop: threading.Event, file: BinaryIO, name: str, mix: _Mix
-) -> tuple[np.ndarray, float]:
-    import av
-
-    from fairtone.io.decoding import Sound, joined, read_ahead, resampled_blocks
-
-    file.seek(0)
-    # It grows in place, where joining blocks would hold the recording twice.
-    samples, duration_s = bytearray(), 0.0
-    try:
-        with av.open(file, "r", **_OPENING) as container, ThreadPoolExecutor(1) as reader:
-            if not container.streams.audio:
-                raise InputError(f"{name} holds no sound. Choose a recording.")
-            sound = Sound(container)
-            _check_length(sound.declared_s, name)
-            for block in resampled_blocks(read_ahead(joined(sound.frames()), reader)):
-                if stop.is_set():
-                    raise CancelledError
-                samples += mix(block).tobytes()
-                _check_length(duration_s := len(samples) / block.itemsize / SAMPLE_RATE_HZ, name)
-            if sound.is_cut_short(file):
-                raise InputError(
-                    f"{name} is truncated: it breaks off after {duration_s:.1f} s. "
-                    "Copy or export it again."
-                )
-    # A damaged header can ask for a place before the file's start, which the system refuses.
-    except (av.FFmpegError, OSError) as error:
-        raise InputError(
-            f"{name} is not audio, or is damaged or truncated ({error.strerror}). {_EXPORT}"
-        ) from error
-    if sound.skipped_s > duration_s:
-        raise InputError(f"{name} is not audio, or most of it is damaged. {_EXPORT}")
-    return np.frombuffer(samples, np.float32), sound.skipped_s
-
-
-def _check_length(duration_s: float, name: str) -> None:
-    if duration_s > limits.MAX_RECORDING_S:
-        raise InputError(
-            f"{name} is longer than the limit of {limits.MAX_RECORDING_S / 3600:g} hours. "
-            "Cut it into parts."
-        )
-
-
-def has_sound(path: Path) -> bool:
-    """Say whether the start of a file decodes, which takes far less time than all of it."""
-    import av
-
-    from fairtone.io.decoding import Sound
-
-    try:
-        with path.open("rb") as file, av.open(file, "r", **_OPENING) as container:
-            return bool(container.streams.audio) and any(True for _ in Sound(container).frames())
-    except (av.FFmpegError, OSError):
-        return False

@@ -1,17 +1,35 @@
-"""A recording's sound as FFmpeg decodes it, and whether any of it is missing."""
+"""Decoding and resampling with PyAV, and noticing where a recording is damaged or cut short."""
 
 import gc
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import chain, groupby
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 
+from fairtone import limits
+from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 
+_OPENING: dict[str, Any] = {
+    "metadata_errors": "ignore",
+    "options": {
+        # A file may not name further files or addresses to open, as a playlist does.
+        "protocol_whitelist": "none",
+        # WAV is read in a third of the time in large packets, if only the first is probed.
+        "max_size": "65536",
+        "max_probe_packets": "1",
+    },
+}
+_EXPORT = "Export it again as WAV, FLAC, MP3, M4A, Ogg or WebM."
+# The energy of the channels' sum, as a share of their energies: 1 if they are unrelated.
+_CANCELLED_SHARE = 0.1
 # Encoder padding makes honest headers a little longer than their audio.
 _SLACK_S = 0.25
 _BLOCK_SAMPLES = 1 << 16
@@ -23,7 +41,76 @@ _WAV_USUAL_PLACEHOLDER, _WAV_LEAST_PLACEHOLDER = 0x7FFF_0000, 1 << 26
 _WAV_SLACK_BYTES = 64
 
 
-class Sound:
+def decode(file: BinaryIO, name: str, channel: int | None = None) -> tuple[np.ndarray, float]:
+    """Return the mean of the channels, or one of them, and the seconds that were skipped."""
+    file.seek(0)
+    # It grows in place, where joining blocks would hold the recording twice.
+    samples, duration_s = bytearray(), 0.0
+    energies: dict[int, float] = defaultdict(float)
+    energy_of_sum = 0.0
+    try:
+        with av.open(file, "r", **_OPENING) as container:
+            if not container.streams.audio:
+                raise InputError(f"{name} holds no sound. Choose a recording.")
+            sound = _Sound(container)
+            _check_length(sound.declared_s, name)
+            for block in _resampled(_joined(sound.frames())):
+                length, channels = block.shape
+                if channels == 1 or channel is not None:
+                    mono = block[:, min(channel or 0, channels - 1)]
+                else:
+                    # FFmpeg's own downmix weights channels by position.
+                    with np.errstate(invalid="ignore", over="ignore"):
+                        mono = block.mean(axis=1)
+                        energy_of_sum += float(mono.var()) * channels**2 * length
+                        for number in range(channels):
+                            energies[number] += float(block[:, number].var()) * length
+                samples += mono.tobytes()
+                duration_s = len(samples) / mono.itemsize / SAMPLE_RATE_HZ
+                _check_length(duration_s, name)
+            if sound.is_cut_short(file):
+                raise InputError(
+                    f"{name} is truncated: it breaks off after {duration_s:.1f} s. "
+                    "Copy or export it again."
+                )
+    # A damaged header can ask for a place before the file's start, which the system refuses.
+    except (av.FFmpegError, OSError) as error:
+        raise InputError(
+            f"{name} is not audio, or is damaged or truncated ({error.strerror}). {_EXPORT}"
+        ) from error
+    if sound.skipped_s > duration_s:
+        raise InputError(f"{name} is not audio, or most of it is damaged. {_EXPORT}")
+    if energy_of_sum < _CANCELLED_SHARE * sum(energies.values()):
+        del samples
+        return decode(file, name, channel=max(energies, key=energies.__getitem__))
+    return np.frombuffer(samples, np.float32), sound.skipped_s
+
+
+def resample(samples: np.ndarray, rate_hz: int) -> np.ndarray:
+    """Bring mono float32 samples to 16 kHz."""
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples[None]), "flt", "mono")
+    frame.sample_rate = rate_hz
+    return np.concatenate([samples[:0], *map(np.ravel, _resampled([frame]))])
+
+
+def has_sound(path: Path) -> bool:
+    """Say whether the start of a file decodes, which takes far less time than all of it."""
+    try:
+        with path.open("rb") as file, av.open(file, "r", **_OPENING) as container:
+            return bool(container.streams.audio) and any(True for _ in _Sound(container).frames())
+    except (av.FFmpegError, OSError):
+        return False
+
+
+def _check_length(duration_s: float, name: str) -> None:
+    if duration_s > limits.MAX_RECORDING_S:
+        raise InputError(
+            f"{name} is longer than the limit of {limits.MAX_RECORDING_S / 3600:g} hours. "
+            "Cut it into parts."
+        )
+
+
+class _Sound:
     """The first sound track of an open file."""
 
     def __init__(self, container: av.container.InputContainer) -> None:
@@ -92,19 +179,37 @@ class Sound:
         return (ticks or 0) * self._tick_s
 
 
-def resampled_blocks(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
-    """Yield float32 blocks at 16 kHz, each of shape (samples, channels)."""
+def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[np.ndarray]:
+    """Yield float32 blocks at 16 kHz, each of shape (samples, channels).
+
+    PyAV's resampler loses a Ctrl-C that comes while it runs, so it runs in another thread, which
+    signals never reach. Meanwhile this one decodes the next frame.
+    """
+    worker = _worker(os.getpid())
     for _, alike in groupby(frames, _format_of):
         resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE_HZ, frame_size=_BLOCK_SAMPLES)
+        running = worker.submit(resampler.resample, next(alike))
         for frame in chain(alike, [None]):
-            for block in resampler.resample(frame):
-                yield block.to_ndarray().reshape(block.samples, -1)
+            blocks = running.result()
+            running = worker.submit(resampler.resample, frame)
+            yield from map(_as_array, blocks)
+        yield from map(_as_array, running.result())
         # Its filters refer to each other, so their buffers would pile up from file to file.
         del resampler
         gc.collect(1)
 
 
-def joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+@lru_cache(maxsize=1)
+def _worker(process_id: int) -> ThreadPoolExecutor:
+    """It lasts, since Python loses an interrupt that comes while it clears away a thread."""
+    return ThreadPoolExecutor()
+
+
+def _as_array(frame: av.AudioFrame) -> np.ndarray:
+    return frame.to_ndarray().reshape(frame.samples, -1)
+
+
+def _joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     """Join a codec's short frames, since a call to the resampler costs as much as its work."""
     for _, alike in groupby(frames, _format_of):
         queue = av.AudioFifo()
@@ -115,14 +220,6 @@ def joined(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
                 yield block
         if rest := queue.read():
             yield rest
-
-
-def read_ahead(frames: Iterator[av.AudioFrame], reader: Executor) -> Iterator[av.AudioFrame]:
-    """Decode the next frame on another core while the caller resamples this one."""
-    coming = reader.submit(next, frames, None)
-    while frame := coming.result():
-        coming = reader.submit(next, frames, None)
-        yield frame
 
 
 def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:

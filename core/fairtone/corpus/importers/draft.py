@@ -14,7 +14,7 @@ from fairtone.corpus.importers.sources import find_files, read_json
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
-from fairtone.io.audio import encode_audio, has_sound, load_audio
+from fairtone.io.audio import encode_audio, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes
 from fairtone.io.notes.writing import notes_csv
@@ -109,6 +109,9 @@ class Draft:
         return notes_csv(Notes(*kept[np.argsort(kept[:, 0], kind="stable")].T))
 
     def write(self, folder: Path, progress: Progress = iter) -> None:
+        # Making splits and training must work on a machine with no audio library.
+        from fairtone.io.decoding import has_sound
+
         rows, load = [], lru_cache(maxsize=1)(load_audio)
         for number, clip in enumerate(progress(list(self.clips.values())), 1):
             if not has_sound(Path(clip.cells["audio"])):
