@@ -1,5 +1,7 @@
 """A synthetic corpus whose groups sing the same pitches, and differ only in a planted whistle."""
 
+from pkgutil import resolve_name
+
 import numpy as np
 import pandas as pd
 import soundfile
@@ -11,7 +13,6 @@ from fairtone.pitch import midi_to_hz
 from fairtone.training.device import Device
 from fairtone.training.plan import make_recipe, recipe_toml
 from fairtone.training.running import cache_corpora, train_run
-from fairtone.training.tasks import trainer_class
 from fairtone.training.trainer import Splits
 
 WHISTLE_HZ = [2500, 3000, 3500]
@@ -85,7 +86,7 @@ def task(manifest, material=None, **values):
     [corpus] = cache_corpora(made)
     torch.manual_seed(made.seed)
     data = Splits({0: corpus.split("train")}, {0: corpus.split("valid")})
-    return trainer_class(made.task)(made, data, Device(made.compute))
+    return resolve_name(made.trainer_class)(made, data, Device(made.compute))
 
 
 def batch(built, step=1):

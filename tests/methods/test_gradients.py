@@ -148,7 +148,7 @@ def test_whitening_passes_no_gradient_to_a_clip_with_no_attribute_beside_others(
     partly = planted.changed(manifest, "half-cue", lambda r: r.assign(cue=r["cue"][:6]))
     task = build(partly, "ncal2", adversary_whitens=True)
     batch = planted.batch(task)
-    features, groups = encode(task.network, batch).features, task.remedy.groups_of(batch.clips)
+    features, groups = encode(task.network, batch).features, task.mitigation.groups_of(batch.clips)
     loss = task.method(torch.zeros(len(groups)), groups, features, head=task.network.head)
     [pushes] = torch.autograd.grad(loss, features)
     assert 0 < (batch.clips < 6).sum() < len(batch.clips)

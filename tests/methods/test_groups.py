@@ -75,7 +75,7 @@ def test_group_dro_moves_its_weight_to_the_group_with_the_highest_loss(manifest)
     task = planted.task(lopsided(manifest), batch_size=4, method=method)
 
     def loss(clips, values):
-        groups = task.remedy.groups_of(torch.tensor(clips))
+        groups = task.mitigation.groups_of(torch.tensor(clips))
         return float(task.method(torch.tensor(values), groups))
 
     # An excerpt of noise belongs to no group, and keeps its share of the batch.
@@ -119,6 +119,6 @@ def test_only_a_calibrated_model_scores_a_clip_with_its_groups_head(
     valid = task.data.valid[0]
     errors = task.evaluate(valid)["errors"]
     hears = (errors["missed"] < errors["notes"]).to_numpy()
-    in_second = task.remedy.groups.read(valid.rows) == 1
+    in_second = task.mitigation.groups.read(valid.rows) == 1
     assert in_second.any() and not in_second.all()
     assert list(hears) == list(in_second & is_calibrated)

@@ -49,7 +49,7 @@ def test_two_models_are_compared(fairtone_command, trained, train, scenes):
     other = train(scenes, "other", task="classes").id
     more = "--against", other, "--json"
     out = audit(fairtone_command, scenes, trained["classes"].folder, *more, by="region")[1]
-    assert json.loads(out)["comparisons"][0]["systems"] == ["scenes", "other"]
+    assert json.loads(out)["comparisons"][0]["systems"] == ["other", "scenes"]
 
 
 def test_bad_requests(fairtone_command, trained, scenes, syllables, tmp_path):
@@ -168,11 +168,20 @@ def test_every_bad_recording_is_named_before_any_is_heard(fairtone_command, wav2
 def test_whisper_is_not_cut_where_it_does_not_repeat_itself(whisper, monkeypatch):
     model = load_model(str(whisper))
     sentence = "მე მიყვარს საქართველო და მისი ძველი სიმღერები"
-    monkeypatch.setattr(model._pretrained._tokenizer, "decode", lambda t: "".join(map(chr, t)))
-    said = list(map(ord, sentence))
-    monkeypatch.setattr(model._pretrained, "_tokens", lambda pieces, _, most: [said[:most]])
+    monkeypatch.setattr(model._tokenizer, "decode", lambda tokens: sentence[: len(tokens)])
+    # It ends its text after one token for each character, which is over twice the limit of 20.
+    generation, end = model._model.generation_config, 1
+    generation.suppress_tokens.remove(end)
+    generation.sequence_bias = [[[0], 100.0], [[0] * len(sentence) + [end], 1000.0]]
     assert model(Audio(np.zeros(8000, np.float32), 16_000)) == sentence
     assert not any("stopped" in text for text in model.remarks(pd.DataFrame({"language": ["en"]})))
+
+
+def test_whisper_reads_all_of_a_long_clip_and_keeps_a_batchs_order(whisper):
+    short, long = (Audio(np.zeros(16_000 * seconds, np.float32), 16_000) for seconds in (1, 31))
+    texts = load_model(str(whisper)).predict([long, short], {"language": "en"})
+    assert len(texts[0]) > 448, "one window of 30 s has no more tokens than this"
+    assert texts[1] == "a" * 32
 
 
 def test_each_language_gets_its_own_adapter_or_is_refused(fairtone_command, syllables, tmp_path):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from fairtone import Audio
 from fairtone.frontends import LABELS
 from fairtone.models.recognition.config import ModelConfig
 from fairtone.models.recognition.network import CrnnNetwork
@@ -62,6 +63,8 @@ def test_training_hears_the_features_that_scoring_does(frontend):
 def test_silence_and_the_shortest_clips_get_an_answer(task):
     config = ModelConfig(task, "mel", {}, "small", list("abc"), excerpt_s=0.5)
     clips = [np.zeros(0, np.float32), np.zeros(20_000, np.float32), *noises(1)]
-    answers = Recogniser(config, CrnnNetwork(config))(clips, {})
+    answers = Recogniser(config, CrnnNetwork(config)).predict(
+        [Audio(clip, 16_000) for clip in clips], {}
+    )
     assert len(answers) == 3
     assert set("".join(answers)) <= set("abc")

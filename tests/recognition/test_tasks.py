@@ -9,8 +9,9 @@ from fairtone.io.runs import Run, create_run
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.studies.recognition.catalogue import Benchmark
 from fairtone.studies.recognition.results import disparate_impact, score_benchmark
+from fairtone.training import loop
 from fairtone.training.plan import read_plan, recipe_toml
-from fairtone.training.recognition.text import TextTrainer
+from fairtone.training.recognition import TextTrainer
 from fairtone.training.running import train_run
 
 
@@ -141,4 +142,25 @@ def test_a_stopped_run_ends_as_an_unbroken_one(train, syllables, monkeypatch):
     resumed = Run(whole.folder.with_name("stopped"))
     train_run(resumed)
     assert resumed.record["measures"] == whole.record["measures"]
+    assert len({(run.folder / "model.safetensors").read_bytes() for run in (whole, resumed)}) == 1
+
+
+def test_a_checkpoint_of_format_1_with_the_network_alone_resumes(train, syllables, monkeypatch):
+    def unprefixed(weights):
+        return {name.removeprefix("network."): values for name, values in weights.items()}
+
+    def write_format_1_and_stop(path, state):
+        history = state["history"] | {"best_weights": unprefixed(state["history"]["best_weights"])}
+        old = {"model": unprefixed(state["model"]), "memory": {}, "history": history}
+        write(path, old | {"optimizers": state["optimizers"]})
+        raise KeyboardInterrupt
+
+    settings = {"task": "text", "steps": 4, "validate_every_steps": 2, "keep": "best"}
+    whole, write = train(syllables, "whole", **settings), loop.write_checkpoint
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "FORMAT_VERSION", 1)
+        patch.setattr(loop, "write_checkpoint", write_format_1_and_stop)
+        train(syllables, "stopped", **settings)
+    train_run(resumed := Run(whole.folder.with_name("stopped")))
+    assert resumed.table("curves").equals(whole.table("curves"))
     assert len({(run.folder / "model.safetensors").read_bytes() for run in (whole, resumed)}) == 1

@@ -12,7 +12,7 @@ from fairtone.models.transcription.configs import HarmonicConfig
 from fairtone.models.transcription.transcriber import read_transcriber
 from fairtone.training.device import Device
 from fairtone.training.notes.batches import render
-from fairtone.training.notes.task import NotesTrainer
+from fairtone.training.notes.trainer import NotesTrainer
 from fairtone.training.running import cache_corpora
 from fairtone.training.trainer import Splits
 from signals import RATE_HZ, TUNE, melody

@@ -15,7 +15,7 @@ from fairtone.studies.catalogue import studies
 from fairtone.training import loop
 from fairtone.training.loop import read_checkpoint, write_checkpoint
 from fairtone.training.plan import read_plan, recipe_toml
-from fairtone.training.recipe import Recipe
+from fairtone.training.recipes import Recipe
 from fairtone.training.running import cache_corpora, train_run
 from fairtone.training.trainer import epoch_indices
 
@@ -119,7 +119,7 @@ def test_the_best_model_is_kept_and_not_the_last(new_run, stop_after, monkeypatc
     def peak_at_3(task, step):
         return {task.lead_score: -abs(step - 3)}
 
-    monkeypatch.setattr("fairtone.training.notes.task.NotesTrainer.validate", peak_at_3)
+    monkeypatch.setattr("fairtone.training.notes.trainer.NotesTrainer.validate", peak_at_3)
     stop_after(run := new_run("mine", "keep=best"), 3)
     at_3 = read_checkpoint(run.folder / "checkpoint.safetensors")["model"].values()
     for kept in safetensors.torch.load(weights(run)).values():

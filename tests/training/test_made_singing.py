@@ -17,7 +17,7 @@ from fairtone.io.notes import Notes
 from fairtone.training.device import Device
 from fairtone.training.notes.acoustics import closing_curve, morph_timbre
 from fairtone.training.notes.clip_sets import synthetic_examples
-from fairtone.training.notes.task import NotesTrainer
+from fairtone.training.notes.trainer import NotesTrainer
 from fairtone.training.running import cache_corpora
 from fairtone.training.trainer import Splits
 from signals import RATE_HZ, melody

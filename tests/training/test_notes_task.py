@@ -55,7 +55,7 @@ def test_own_labels_rates_and_methods_survive_a_resume(manifest, monkeypatch, na
     partly = planted.changed(
         manifest, "partly", lambda rows: rows.assign(notes=rows["notes"][6:])[3:14]
     )
-    monkeypatch.setattr("fairtone.training.notes.task.probe", lambda *_: {})
+    monkeypatch.setattr("fairtone.training.notes.trainer.probe", lambda *_: {})
     values = {
         "init": "compact-mel-ssvd",
         "steps": 6,

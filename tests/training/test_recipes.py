@@ -65,6 +65,7 @@ def test_a_bundled_model_comes_from_its_recipe_with_its_cards_settings(model, re
         ("steps = 5\n[[corpora]]\nshare = 1", "'corpora.manifest' is missing."),
         ("steps = 5\ncompute.device = 'cdua'", "cannot be 'cdua'. Did you mean 'cuda'?"),
         ("steps = 5\ntask = 'note'", "no task 'note'. Did you mean 'notes'?"),
+        ("steps = 5\ntask = 'pitch'", "audits models for 'pitch', but trains none"),
         ("steps = -5", "'steps' cannot be -5. It should be greater than or equal to 0."),
         ("steps = true", "'steps' cannot be true."),
         ("steps = 5\nlearning_rate = nan", "'learning_rate' cannot be NaN."),

@@ -13,7 +13,7 @@ from fairtone.jobs import locks, slurm
 from fairtone.jobs.job import Job
 from fairtone.jobs.registration import register_job
 from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
-from fairtone.training.recipe import Recipe
+from fairtone.training.recipes import Recipe
 from fairtone.training.settings import Compute
 
 _SHARED_BY_A_SWEEP = ("device", "processes", "queue", "launcher", "slurm")

@@ -10,9 +10,8 @@ from pydantic import BaseModel
 
 from fairtone.frontends import LABELS
 from fairtone.models.folders import find_model, names_checkpoint
-from fairtone.training.documents import parse_setting
 from fairtone.training.methods import METHODS, UNMITIGATED
-from fairtone.training.plan import PlannedRun
+from fairtone.training.plan import PlannedRun, parse_setting
 
 # These are checked against a table, so their types do not name their values.
 _CHOICES = {

@@ -21,7 +21,7 @@ from fairtone.jobs.job import Job, find_job
 from fairtone.jobs.work import create_work
 from fairtone.models.devices import DEVICE_VARIABLE
 from fairtone.models.functions import named_model
-from fairtone.training.documents import assign, parse_setting
+from fairtone.training.plan import assign, parse_setting
 from fairtone.training.settings import Compute, validated
 
 _CLIPS_FILE, _ESTIMATES_FOLDER = "clips.csv", "estimates"

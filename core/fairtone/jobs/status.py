@@ -11,7 +11,7 @@ from fairtone.io.runs import Run
 from fairtone.jobs import locks, slurm
 from fairtone.jobs.failures import disk_full_message
 from fairtone.jobs.job import Job, all_jobs
-from fairtone.training.tasks import TASKS
+from fairtone.tasks.registry import TASKS
 
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 _BY_PRECEDENCE: tuple[State, ...] = (

@@ -20,7 +20,6 @@ from fairtone.models.folders import (
     model_task,
 )
 from fairtone.models.functions import FunctionModel
-from fairtone.models.networks import HubModel, RecogniserModel, TranscriberModel
 from fairtone.models.stored_outputs import outputs_in_folder
 from fairtone.tasks.base import CLASSES, NOTES, TEXT
 
@@ -45,7 +44,7 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
     # The functions of os.path, since pathlib's raise on an overlong name.
     for folder in Path(name), runs_folder() / name:
         if os.path.isfile(folder / CONFIG_FILE):  # noqa: PTH113
-            return HubModel(name) if is_from_hub(folder) else _model_in(folder.resolve(), corpus)
+            return _hub_model(name) if is_from_hub(folder) else _model_in(folder.resolve(), corpus)
     if corpus and os.path.isdir(name):  # noqa: PTH112
         return outputs_in_folder(Path(name), corpus)
     # For a corpus of notes, a name with a slash is more likely a mistyped path.
@@ -53,7 +52,7 @@ def load_model(model: ModelLike, corpus: Corpus | None = None) -> Model:
         not corpus or "text" in corpus.rows or len(corpus.unlabelled_clips) == len(corpus.clips)
     )
     if is_speech and HUB_NAME.fullmatch(name):
-        return HubModel(name)
+        return _hub_model(name)
     raise InputError(
         f"'{name}' is neither a model's name nor a folder that holds a model or its notes. "
         + suggest(name, known)
@@ -110,6 +109,17 @@ def _repaired_model(folder: Path, model: ModelLike | None, corpus: Corpus | None
     return RepairedModel(base, adapter, task, folder.name)
 
 
+def _hub_model(name: str) -> Model:
+    from fairtone.models.hub import Checkpoint
+
+    # Before torch loads, so that a hub that is out of reach costs no wait.
+    checkpoint = Checkpoint(name)
+
+    from fairtone.models.recognition.pretrained import load_pretrained
+
+    return load_pretrained(checkpoint)
+
+
 def _model_in(folder: Path, corpus: Corpus | None) -> Model:
     if is_repaired(folder):
         return _repaired_model(folder, None, corpus)
@@ -118,8 +128,8 @@ def _model_in(folder: Path, corpus: Corpus | None) -> Model:
 
         recogniser = load_recogniser(folder)
         recogniser.network.to(scoring_device())
-        return RecogniserModel(recogniser, folder)
-    from fairtone.models.transcription.transcriber import load_transcriber
+        return recogniser
+    from fairtone.models.transcription.transcriber import TranscriberModel, load_transcriber
 
     model = TranscriberModel(load_transcriber(folder), folder)
     if corpus and not set(model.input_columns) <= set(corpus.rows):

@@ -1,9 +1,9 @@
-from .documents import read_document as read_document
 from .methods import METHODS as METHODS, UNMITIGATED as UNMITIGATED
-from .notes.recipe import read_init_config as read_init_config
 from .plan import (
     PlannedRun as PlannedRun,
     bundled_recipes as bundled_recipes,
+    read_document as read_document,
     read_plan as read_plan,
 )
-from .recipe import Recipe as Recipe
+from .recipes import Recipe as Recipe
+from .recipes.notes import read_init_config as read_init_config

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from fairtone.models.folders import WEIGHTS_FILE, find_model
 from fairtone.models.hub import Checkpoint
-from fairtone.training.notes.recipe import NotesRecipe
-from fairtone.training.recipe import Recipe
+from fairtone.training.recipes import Recipe
+from fairtone.training.recipes.notes import NotesRecipe
 
 # Weights, Adam's two moments and the best weights, twice while one file replaces another.
 _CHECKPOINT_MODELS = 8

@@ -166,7 +166,6 @@ class Loop:
         state = {
             "model": trainer.model.state_dict(),
             "optimizers": {name: part.state_dict() for name, part in trainer.optimizers.items()},
-            "schedulers": {name: part.state_dict() for name, part in trainer.schedulers.items()},
             "extra_state": trainer.extra_state,
             "history": vars(self.history),
         }
@@ -177,8 +176,6 @@ class Loop:
         trainer.model.load_state_dict(state["model"])
         for name, optimizer in trainer.optimizers.items():
             optimizer.load_state_dict(state["optimizers"][name])
-        for name, scheduler in trainer.schedulers.items():
-            scheduler.load_state_dict(state["schedulers"][name])
         trainer.extra_state.update(state["extra_state"])
         self.history = History(**state["history"])
         if trainer.device.is_main:

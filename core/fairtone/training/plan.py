@@ -1,6 +1,7 @@
 """Expanding a recipe file, with any overrides, into the runs that it describes."""
 
 import os
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -12,14 +13,16 @@ import tomli_w
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
+from fairtone.io.files import read_bytes
 from fairtone.io.folders import bundled
 from fairtone.models.folders import CONFIG_FILE, model_folders
-from fairtone.training.documents import Document, assign, flattened, parse_setting, read_document
-from fairtone.training.recipe import FORMAT_VERSION, Recipe
-from fairtone.training.settings import validated
-from fairtone.training.tasks import recipe_class
+from fairtone.training.recipes import Recipe, make_recipe
 
 _MAX_RUNS = 10_000
+Document = dict[str, Any]
+# A name or a folder may look like a number.
+_TEXT_KEYS = ("name", "description", "init", "corpora_folder", "manifest", "partition", "account")
+_EITHER_OR = {"steps": "epochs", "epochs": "steps"}
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,6 @@ def check_plan(runs: Sequence[PlannedRun]) -> None:
         if (manifests := tuple(run.recipe.manifests)) not in corpora:
             corpora[manifests] = run.recipe.read_corpora()
         run.recipe.check(corpora[manifests])
-
-
-def make_recipe(values: Mapping[str, Any], origin: str) -> Recipe:
-    version = values.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"{origin} has format {version}, from a newer Fairtone. Upgrade first.")
-    return validated(recipe_class(str(values.get("task", "notes"))), values, origin)
 
 
 def recipe_toml(recipe: Recipe) -> str:
@@ -158,3 +154,66 @@ def _combinations(grids: list[Document], origin: str) -> Iterator[Document]:
             if count == _MAX_RUNS:
                 raise InputError(f"{origin} asks for over {_MAX_RUNS:,} runs. Sweep fewer values.")
             yield dict(zip(keys, values, strict=True))
+
+
+def read_document(path: Path) -> Document:
+    try:
+        return tomllib.loads(read_bytes(path, str(path)).decode("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+
+
+def parse_setting(setting: str) -> tuple[str, Any]:
+    """Parse ``KEY=VALUE``. A value that is not TOML is read as text, so paths need no quotes."""
+    key, equals, value = (part.strip() for part in setting.partition("="))
+    if not (key and equals):
+        raise InputError(f"'{setting}' is not KEY=VALUE. Write it as in steps=500.")
+    try:
+        parsed = tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, value
+    is_text = key.rpartition(".")[2] in _TEXT_KEYS and not key.startswith("sweep.")
+    return key, value if is_text and parsed != {} and not isinstance(parsed, str) else parsed
+
+
+def assign(document: Document, key: str, value: Any) -> None:
+    """Set a dotted key. A table is merged into the one that is there, and ``{}`` removes the key.
+
+    In a list of tables a number picks one (``corpora.0.share``), and no number means all.
+    """
+    if key in _EITHER_OR:
+        document.pop(_EITHER_OR[key], None)
+    _assign(document, key.split("."), value, key)
+
+
+def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _assign(place: Any, names: list[str], value: Any, key: str) -> None:
+    name, rest = names[0], names[1:]
+    if isinstance(place, list) and not name.isdecimal():
+        for table in place:
+            _assign(table, names, value, key)
+        return
+    index: Any = name
+    if isinstance(place, list):
+        if (index := int(name)) >= len(place):
+            raise InputError(f"'{key}' cannot be set: that list has {len(place)} entries, from 0.")
+    elif isinstance(place, dict):
+        place.setdefault(name, {})
+    else:
+        raise InputError(f"'{key}' cannot be set: '{name}' is not inside a table.")
+    if rest:
+        _assign(place[index], rest, value, key)
+    elif value == {} and isinstance(place, dict):
+        del place[name]
+    elif isinstance(value, dict) and isinstance(place[index], dict):
+        for inner, inner_value in value.items():
+            _assign(place[index], [inner], inner_value, key)
+    else:
+        place[index] = value

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib import metadata
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -20,9 +21,7 @@ from fairtone.models.folders import find_model
 from fairtone.models.training_record import read_training_record, write_training_record
 from fairtone.training.device import Device
 from fairtone.training.loop import Loop
-from fairtone.training.plan import make_recipe
-from fairtone.training.recipe import Recipe, Split
-from fairtone.training.tasks import trainer_class
+from fairtone.training.recipes import Recipe, Split, make_recipe
 from fairtone.training.trainer import Splits, Trainer
 
 _LIBRARIES = ("fairtone", "torch", "accelerate", "transformers", "numpy", "scipy", "av")
@@ -46,7 +45,7 @@ def train_run(run: Run) -> None:
     try:
         torch.manual_seed(recipe.seed)
         data = Splits(_split(recipe, corpora, "train"), _split(recipe, corpora, "valid"))
-        trainer = trainer_class(recipe.task)(recipe, data, device)
+        trainer = resolve_name(recipe.trainer_class)(recipe, data, device)
         loop = Loop(trainer, run)
         device.wait_for_all()
         history = loop.train()

@@ -17,7 +17,7 @@ from fairtone.io.audio import Audio
 from fairtone.models.base import Model
 from fairtone.tasks.base import StringTask, Task, column_or_blank
 from fairtone.tasks.melody import Label, Melody
-from fairtone.training.notes.recipe import CorpusSettings
+from fairtone.training.recipes.notes import CorpusSettings
 
 
 def audio_of(example: Example) -> Audio:
@@ -50,6 +50,14 @@ def labelled_examples(
     durations_s = {clip.name: clip.duration_s() for clip in clips}
     corpus = Corpus(Path(), tuple(clips), rows)
     return LabelledCorpus(corpus, task, references, durations_s=durations_s)
+
+
+def score_examples(
+    model: Model, task: Task, rows: pd.DataFrame, examples: Iterable[Example]
+) -> pd.DataFrame:
+    """Return a row for each labelled example, with its scores and its ``audio``."""
+    scored = score_clips(model, labelled_examples(task, rows, examples))
+    return scored.scores.assign(audio=list(scored.estimates))
 
 
 def evenly(count: int, limit: int | None) -> np.ndarray:

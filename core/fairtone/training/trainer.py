@@ -28,13 +28,13 @@ from fairtone.training.methods import (
     joined,
     read_attributes,
 )
-from fairtone.training.recipe import Recipe
+from fairtone.training.recipes import Recipe
 from fairtone.training.scoring import audio_of, example_at
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 
-class Remedy:
+class Mitigation:
     """A recipe's method, fitted to the train clips.
 
     ``rows`` has a manifest row for each train clip, and batches name clips by their row.
@@ -132,8 +132,8 @@ class Splits:
 class Trainer(ABC, Generic[RecipeT]):
     """A model with its batches, losses and scores.
 
-    A checkpoint holds ``model``, ``optimizers``, ``schedulers`` and ``extra_state``, so nothing
-    else may change during training. Torch is seeded before it is built, and before each step.
+    A checkpoint holds ``model``, ``optimizers`` and ``extra_state``, so nothing else may change
+    during training. Torch is seeded before it is built, and before each step.
     """
 
     model: nn.Module
@@ -145,8 +145,7 @@ class Trainer(ABC, Generic[RecipeT]):
     def __init__(self, recipe: RecipeT, data: Splits, device: Device) -> None:
         self.recipe, self.data, self.device = recipe, data, device
         self.optimizers: dict[str, torch.optim.Optimizer] = {}
-        self.schedulers: dict[str, torch.optim.lr_scheduler.LRScheduler] = {}
-        """The trainer steps its schedulers itself."""
+        """A trainer sets their learning rates from the step, so a schedule needs no state."""
         self.extra_state: dict[str, Any] = {}
         """Tensors, numbers and text, in lists and dicts. Tensors are restored to the CPU."""
         self.augmentation: Augmentation | None = None

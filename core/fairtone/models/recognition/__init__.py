@@ -1,1 +1,1 @@
-"""Recognising speech, music and scenes: models, and what studies of them found."""
+"""Recognising speech, music and scenes, with our own networks and those of the hub."""

@@ -31,9 +31,8 @@ class CtcNetwork(RecognitionNetwork):
         self.encoder = encoder or transformers.AutoModel.from_config(settings)
         self._normalises = config.architecture["normalises"]
         has_adapter = getattr(settings, "add_adapter", False)
-        self._add_head(
-            config, settings.output_hidden_size if has_adapter else settings.hidden_size
-        )
+        width = settings.output_hidden_size if has_adapter else settings.hidden_size
+        self._add_head(config, width)
 
     def freeze(self, layers: int) -> None:
         """Freeze the CNN, and this many transformer layers from the first."""
@@ -50,9 +49,8 @@ class CtcNetwork(RecognitionNetwork):
             if self._normalises:
                 samples = functional.layer_norm(samples, samples.shape, eps=1e-7)
             features.append(self.encoder(samples[None]).last_hidden_state[0])
-        return pad_sequence(features, batch_first=True), lengths.new_tensor(
-            list(map(len, features))
-        )
+        steps = lengths.new_tensor(list(map(len, features)))
+        return pad_sequence(features, batch_first=True), steps
 
 
 def layer_count(checkpoint: Checkpoint) -> int:

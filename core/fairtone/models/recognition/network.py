@@ -67,9 +67,8 @@ class CrnnNetwork(RecognitionNetwork):
         hidden, steps = self.backend(self._features(audio, lengths, frames), frames)
         if self._is_text:
             return hidden, steps
-        total = (hidden.float() * length_mask(steps, hidden.shape[1])[..., None]).sum(
-            1, keepdim=True
-        )
+        is_real = length_mask(steps, hidden.shape[1])[..., None]
+        total = (hidden.float() * is_real).sum(1, keepdim=True)
         return total / steps[:, None, None], torch.ones_like(steps)
 
     def _features(self, audio: Tensor, lengths: Tensor, frames: Tensor) -> Tensor:

@@ -5,37 +5,48 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
-import safetensors
-import safetensors.torch
+import pandas as pd
 import torch
 from torch import Tensor
 
-from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.io.files import read_bytes, write_file
-from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
+from fairtone.io.audio import Audio
+from fairtone.models.folders import WEIGHTS_FILE
+from fairtone.models.networks import NetworkModel, stored_weights, write_weights
 from fairtone.models.recognition.config import ModelConfig, read_config
 from fairtone.models.recognition.network import CrnnNetwork, RecognitionNetwork
-from fairtone.tasks.base import TEXT
+from fairtone.tasks.base import TEXT, column_or_blank
+from fairtone.wording import counted
 
 _BATCH_SAMPLES = 60 * SAMPLE_RATE_HZ
 
 
-class Recogniser:
-    def __init__(self, config: ModelConfig, network: RecognitionNetwork) -> None:
-        self.config, self.network = config, network
+class Recogniser(NetworkModel):
+    batch_size = 32
 
-    def __call__(self, clips: Iterable[np.ndarray], attributes: Mapping[str, str]) -> list[str]:
-        """Return each clip's text or class. The clips agree in `input_columns`."""
-        group = self.config.heads.number(attributes)
-        if self.config.task == TEXT:
+    def __init__(
+        self, config: ModelConfig, network: RecognitionNetwork, folder: Path | None = None
+    ) -> None:
+        super().__init__(folder)
+        self.config, self.network, self.task = config, network, config.task
+        self.input_columns = (*filter(None, [config.within]), *config.heads.by)
+
+    def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[str]:
+        clips, group = [audio.samples for audio in batch], self.config.heads.number(attributes)
+        if self.task == TEXT:
             return [self._spell(logits) for logits in self._logits(clips, group)]
         allowed = self.allowed_classes(attributes.get(self.config.within or "", ""))
-        return self._classify(list(clips), allowed, group)
+        return self._classify(clips, allowed, group)
 
-    @property
-    def input_columns(self) -> tuple[str, ...]:
-        return (*filter(None, [self.config.within]), *self.config.heads.by)
+    def remarks(self, rows: pd.DataFrame) -> list[str]:
+        within, known = self.config.within, self.config.classes_within or ()
+        is_new = ~column_or_blank(rows, within).isin(known)
+        if not (within and is_new.any()):
+            return []
+        return [
+            f"For {counted(int(is_new.sum()), 'clip')}, '{within}' has no value that the model "
+            "was trained on, so it chose among all its classes."
+        ]
 
     def allowed_classes(self, context: str) -> np.ndarray:
         """Return a mask over the classes, which allows all if training never met the context."""
@@ -43,8 +54,7 @@ class Recogniser:
         return np.isin(symbols, (self.config.classes_within or {}).get(context, symbols))
 
     def save(self, folder: Path) -> None:
-        weights = {name: value.contiguous() for name, value in self.network.state_dict().items()}
-        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+        write_weights(folder, self.network)
         self.config.write(folder)
 
     def _spell(self, logits: Tensor) -> str:
@@ -55,7 +65,7 @@ class Recogniser:
         """Average over excerpts as long as those of training, spread evenly over each clip."""
         excerpts = [self._excerpts(samples) for samples in clips]
         logits = self._logits(chain.from_iterable(excerpts), group)
-        means = (torch.cat(list(islice(logits, len(own)))).mean(0).numpy() for own in excerpts)
+        means = (torch.cat(list(islice(logits, len(clip)))).mean(0).numpy() for clip in excerpts)
         return [self.config.symbols[np.where(allowed, mean, -np.inf).argmax()] for mean in means]
 
     def _excerpts(self, samples: np.ndarray) -> list[np.ndarray]:
@@ -65,13 +75,11 @@ class Recogniser:
         return [samples[start : start + size] for start in starts]
 
     def _logits(self, clips: Iterable[np.ndarray], group: int) -> Iterator[Tensor]:
-        device = self.network.head.weight.device
+        network, device = self.network.eval(), self.network.head.weight.device
         for batch in _batches(clips):
             audio, lengths = (torch.from_numpy(part).to(device) for part in padded(batch))
             with torch.inference_mode():
-                logits, steps = self.network.eval()(
-                    audio, lengths, torch.full_like(lengths, group)
-                )
+                logits, steps = network(audio, lengths, torch.full_like(lengths, group))
             yield from (row[:n] for row, n in zip(logits.cpu(), steps.tolist(), strict=True))
 
 
@@ -94,18 +102,10 @@ def build_network(config: ModelConfig, dropout: float = 0) -> RecognitionNetwork
 
 def load_recogniser(folder: Path) -> Recogniser:
     config = read_config(folder)
-    weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
-    try:
-        # Building the network draws random weights, which must not move the caller's seed.
-        with torch.random.fork_rng(devices=[]):
-            network = build_network(config)
-        network.load_state_dict(safetensors.torch.load(weights))
-    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{folder}: {WEIGHTS_FILE} is damaged, or does not fit {CONFIG_FILE}. "
-            "Copy the model's folder again."
-        ) from error
-    return Recogniser(config, network)
+    with stored_weights(folder / WEIGHTS_FILE) as weights:
+        network = build_network(config)
+        network.load_state_dict(weights)
+    return Recogniser(config, network, folder)
 
 
 def _batches(clips: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:

@@ -8,13 +8,11 @@ from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from scipy.special import softmax
 from torch import Tensor, nn
 
-from fairtone.errors import InputError
-from fairtone.io.files import read_bytes
+from fairtone.models.networks import stored_weights
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 
 WINDOW_FRAMES = 200
@@ -45,13 +43,9 @@ class ContentClassifier(nn.Sequential):
 
 
 def read_classifier(path: Path, network: TranscriptionNetwork) -> ContentClassifier:
-    # Building it draws random weights, which must not move the caller's seed.
-    with torch.random.fork_rng(devices=[]):
+    with stored_weights(path) as weights:
         classifier = ContentClassifier(network.feature_size)
-    try:
-        classifier.load_state_dict(safetensors.torch.load(read_bytes(path, str(path))))
-    except (safetensors.SafetensorError, RuntimeError) as error:
-        raise InputError(f"{path} is damaged. Copy the model's folder again.") from error
+        classifier.load_state_dict(weights)
     return classifier
 
 

@@ -9,15 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import safetensors
-import safetensors.torch
 import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio, load_audio, resampled
-from fairtone.io.files import Source, read_bytes, write_file
+from fairtone.io.files import Source
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
 from fairtone.models.devices import on_cores, scoring_device
@@ -31,6 +29,7 @@ from fairtone.models.folders import (
     model_stamp,
 )
 from fairtone.models.heads import Heads
+from fairtone.models.networks import NetworkModel, stored_weights, write_weights
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.models.transcription.content import (
     Content,
@@ -44,6 +43,7 @@ from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.pitch import PitchTrack
+from fairtone.tasks.base import NOTES
 from fairtone.tasks.melody import Melody
 
 if TYPE_CHECKING:
@@ -162,10 +162,9 @@ class Transcriber:
 
     def save(self, folder: Path) -> None:
         network = self.network
-        weights = {name: value.contiguous().cpu() for name, value in network.state_dict().items()}
-        write_file(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
+        write_weights(folder, network)
         config = {
-            "task": "notes",
+            "task": NOTES,
             "network": network.config.model_dump(mode="json"),
             "thresholds": asdict(self.thresholds),
             "heads": asdict(network.heads),
@@ -203,6 +202,21 @@ class Transcriber:
             content_logits = classifier(content_features(encoded))
             outputs = torch.cat([outputs, content_logits.movedim(-1, 0)])
         return outputs.transpose(0, 1).cpu().numpy()
+
+
+class TranscriberModel(NetworkModel):
+    task = NOTES
+
+    def __init__(self, transcriber: Transcriber, folder: Path | None = None) -> None:
+        super().__init__(folder)
+        self._transcriber, network = transcriber, transcriber.network
+        self.range_midi = network.config.low_midi, network.config.high_midi
+        self.input_columns = tuple(network.heads.by)
+        self.batch_size = 1 if network.head.weight.is_cpu else network.gpu_chunks
+
+    def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[Melody]:
+        frames = self._transcriber.frames_of_batch(batch, attributes)
+        return [Melody(decode(f, self._transcriber.thresholds), f.raw_pitch_track) for f in frames]
 
 
 def _frames(fields: np.ndarray, has_content: bool) -> Frames:
@@ -263,26 +277,18 @@ def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> 
     if is_repaired(folder):
         raise InputError(f"{model} is a repaired model. Train from the model that it repairs.")
     record = read_record(folder / CONFIG_FILE, MODEL_FORMAT_VERSION)
-    weights = read_bytes(folder / WEIGHTS_FILE, str(folder / WEIGHTS_FILE))
-    try:
+    with stored_weights(folder / WEIGHTS_FILE) as weights:
         stored: NetworkConfig = TypeAdapter(NetworkConfig).validate_python(record["network"])
         config = config or stored
         if config.encoder == "ssl" and not record["architecture"]:
             raise KeyError("architecture")
-        # Building the network draws random weights, which must not move the caller's seed.
-        with torch.random.fork_rng(devices=[]):
-            network = build_network(config, record.get("architecture"))
+        network = build_network(config, record.get("architecture"))
         network.set_heads(TypeAdapter(Heads).validate_python(record.get("heads", {})))
-        state = safetensors.torch.load(weights)
         if getattr(config, "tracker_channels", 0) > getattr(stored, "tracker_channels", 0):
-            state = _widened(state, network.state_dict())
-        network.load_state_dict(state)
+            network.load_state_dict(_widened(weights, network.state_dict()))
+        else:
+            network.load_state_dict(weights)
         return Transcriber(network, Thresholds(**record["thresholds"]))
-    except (safetensors.SafetensorError, RuntimeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{folder}: {WEIGHTS_FILE} is damaged, or does not fit {CONFIG_FILE}. "
-            "Copy the model's folder again."
-        ) from error
 
 
 def _widened(trained: dict[str, Tensor], larger: dict[str, Tensor]) -> dict[str, Tensor]:

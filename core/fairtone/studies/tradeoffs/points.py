@@ -8,8 +8,8 @@ from typing import Any
 
 from fairtone.frontends import LABELS
 from fairtone.io.runs import REPAIR, Run
-from fairtone.training.documents import flattened
 from fairtone.training.methods import METHODS, UNMITIGATED
+from fairtone.training.plan import flattened
 
 _METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.frontend"
 # These change how a run is filed, computed or scored, and not which model it aims at.

@@ -26,8 +26,8 @@ from fairtone.training.notes.acoustics import (
     roughen,
 )
 from fairtone.training.notes.clip_sets import ClipSet
-from fairtone.training.notes.recipe import MAX_SEMITONES, NotesRecipe
 from fairtone.training.notes.warping import Segment, Warped, render_segment, warp
+from fairtone.training.recipes.notes import MAX_SEMITONES, NotesRecipe
 from fairtone.training.trainer import example_rng
 
 # The voice's level over the backing's: the least, the commonest and the most.

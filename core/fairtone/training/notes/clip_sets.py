@@ -20,7 +20,7 @@ from fairtone.corpus.synthetic.voice import sing
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.models.transcription.spectra import recording_level
-from fairtone.training.notes.recipe import NotesRecipe, SamplingSettings
+from fairtone.training.recipes.notes import NotesRecipe, SamplingSettings
 from fairtone.training.scoring import evenly
 
 _LOW_VOICE_SEMITONES = (-2, 4)

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from fairtone.auditing.loop import score_clips
 from fairtone.corpus.cache import Example, Examples
 from fairtone.models.base import Model
 from fairtone.models.transcription.spectra import recording_level
@@ -14,7 +13,7 @@ from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.warping import render_segment, warp
-from fairtone.training.scoring import labelled_examples
+from fairtone.training.scoring import score_examples
 
 # Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
 _LOWERED_SEMITONES = -6
@@ -27,8 +26,8 @@ def set_scores(
 
     def scores(variant: str, rows: pd.DataFrame, examples: Iterable[Example]) -> pd.DataFrame:
         numbered = rows.assign(audio=list(map(str, range(len(rows)))))
-        labelled = labelled_examples(NotesTask(), numbered, examples)
-        return score_clips(model, labelled).scores.add_prefix(f"{name}{variant} ")
+        table = score_examples(model, NotesTask(), numbered, examples)
+        return table.drop(columns="audio").add_prefix(f"{name}{variant} ")
 
     tables, rng = [scores("", rows, examples)], np.random.default_rng(0)
     # One copy at a time, so that memory does not grow with the set.

@@ -1,9 +1,14 @@
-"""The settings that every task's recipe has."""
+"""The settings that every task's recipe has.
+
+A task can be trained if a module here has its name, and holds a `Recipe` that is named after it.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal, Self
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, model_validator
@@ -11,8 +16,10 @@ from pydantic import Field, NonNegativeInt, model_validator
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.errors import InputError, suggest
 from fairtone.models.folders import find_model
+from fairtone.tasks.registry import find_task
 from fairtone.training.methods import MethodSettings
-from fairtone.training.settings import Compute, Settings
+from fairtone.training.settings import Compute, Settings, validated
+from fairtone.upgrade_training import recipe_values
 
 FORMAT_VERSION = 1
 _DEFAULT_VALIDATIONS = 5
@@ -48,6 +55,9 @@ class CorpusEntry(Settings):
 class Recipe(Settings):
     """The settings of one run. Each task's recipe extends this class."""
 
+    trainer_class: ClassVar[str]
+    """As ``module:class``, since a trainer loads torch and a recipe must not."""
+
     format_version: Literal[1] = 1
     name: str = Field("run", min_length=1, max_length=80)
     description: str = ""
@@ -68,6 +78,11 @@ class Recipe(Settings):
     corpora_folder: str = "."
     corpora: tuple[CorpusEntry, ...] = ()
     compute: Compute = Compute()
+
+    @classmethod
+    def with_inherited(cls, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Add the settings that the model named by ``init`` decides."""
+        return values
 
     @model_validator(mode="after")
     def _check_length(self) -> Self:
@@ -142,3 +157,17 @@ class Recipe(Settings):
             for entry, corpus in zip(self.corpora, corpora, strict=True)
             if split in entry.splits and split in corpus.splits
         ]
+
+
+def make_recipe(values: Mapping[str, Any], origin: str) -> Recipe:
+    version = values.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(f"{origin} has format {version}, from a newer Fairtone. Upgrade first.")
+    task = find_task(str(values.get("task", "notes"))).name
+    if not (task.isidentifier() and find_spec(f"{__name__}.{task}")):
+        raise InputError(
+            f"{origin}: Fairtone audits models for '{task}', but trains none. Set 'task' to "
+            "another, such as 'notes'."
+        )
+    kind: type[Recipe] = resolve_name(f"{__name__}.{task}:{task.capitalize()}Recipe")
+    return validated(kind, kind.with_inherited(recipe_values(values)), origin)

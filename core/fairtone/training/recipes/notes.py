@@ -1,6 +1,5 @@
 """The recipe of a transcriber."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, Self
@@ -19,9 +18,8 @@ from fairtone.models.transcription.configs import (
 )
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.training.methods import METHODS, OptimizerName, column_of, joined
-from fairtone.training.recipe import CorpusEntry, Recipe
+from fairtone.training.recipes import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
-from fairtone.upgrade_training import recipe_values
 
 MAX_SEMITONES = 24
 # These settings may differ from the model's, since they only affect how it is trained.
@@ -108,6 +106,8 @@ class Validation(Settings):
 
 
 class NotesRecipe(Recipe):
+    trainer_class = "fairtone.training.notes.trainer:NotesTrainer"
+
     task: Literal["notes"] = "notes"
     frames: int = Field(150, ge=10)
     """The length of an excerpt, in frames of 20 ms."""
@@ -139,12 +139,6 @@ class NotesRecipe(Recipe):
             "network": _inherited_network(model, start.network, network),
             "thresholds": asdict(start.thresholds) | thresholds,
         }
-
-    @classmethod
-    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
-        # A validator that runs first would leave strict mode refusing lists for tuples.
-        values = cls.with_inherited(recipe_values(json.loads(json_data)))
-        return super().model_validate_json(json.dumps(values), **options)
 
     @model_validator(mode="after")
     def _fit_augmentation(self) -> Self:

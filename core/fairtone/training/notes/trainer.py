@@ -14,13 +14,13 @@ from fairtone.corpus.cache import CachedCorpus
 from fairtone.errors import InputError
 from fairtone.mitigation.erm import mean_losses
 from fairtone.mitigation.optimizers import make_optimizer
-from fairtone.models.networks import TranscriberModel
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, held_while_voiced
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
 from fairtone.models.transcription.transcriber import (
     Transcriber,
+    TranscriberModel,
     load_transcriber,
     read_transcriber,
 )
@@ -30,10 +30,10 @@ from fairtone.training.methods import PITCH_BALANCING, MethodSettings, joined
 from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, balancing_semitones, render
 from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
 from fairtone.training.notes.probe import probe
-from fairtone.training.notes.recipe import Augmentation, NotesRecipe
 from fairtone.training.notes.validation import lead_score, set_scores
+from fairtone.training.recipes.notes import Augmentation, NotesRecipe
 from fairtone.training.scoring import audio_of, audit_tables, labelled_examples
-from fairtone.training.trainer import Remedy, Splits, Trainer
+from fairtone.training.trainer import Mitigation, Splits, Trainer
 from fairtone.wording import counted
 
 _RISING_SHARE = 0.08
@@ -55,16 +55,18 @@ class NotesTrainer(Trainer[NotesRecipe]):
             network = read_transcriber(recipe.init, recipe.network).network
         self.network, self.sampler = network, ExcerptSampler(clip_sets, recipe, network)
         self._transcriber = Transcriber(network, recipe.thresholds)
-        self.remedy = Remedy(recipe.method, joined(part.rows for part in clip_sets), device)
-        self.method = self.remedy.loss(
+        self.mitigation = Mitigation(
+            recipe.method, joined(part.rows for part in clip_sets), device
+        )
+        self.method = self.mitigation.loss(
             network.feature_size, network.condition_size, recipe.optimizer.max_gradient_norm
         )
-        network.set_heads(self.remedy.heads)
-        self.sampler.weights = self.remedy.sampling_weights(self.sampler.weights)
-        self.sampler.augmentation = self.augmentation = self.remedy.augmentation(data.parts)
+        network.set_heads(self.mitigation.heads)
+        self.sampler.weights = self.mitigation.sampling_weights(self.sampler.weights)
+        self.sampler.augmentation = self.augmentation = self.mitigation.augmentation(data.parts)
         if recipe.method.name == PITCH_BALANCING:
             self.sampler.extra_semitones = balancing_semitones(
-                self.sampler, self.remedy.clip_groups
+                self.sampler, self.mitigation.clip_groups
             )
         self.remarks += self._unequal_data()
         self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
@@ -85,12 +87,12 @@ class NotesTrainer(Trainer[NotesRecipe]):
         self.network.train(is_tuning)
         with torch.set_grad_enabled(is_tuning):
             encoded = self._encode(batch)
-        network, remedy = self.network, self.remedy
-        logits = network.logits(encoded.features, remedy.heads_of(batch.clips))
+        network, mitigation = self.network, self.mitigation
+        logits = network.logits(encoded.features, mitigation.heads_of(batch.clips))
         is_told_labels = self.recipe.method.name == "ncal1"
         loss = self.method(
             network.losses(encoded, logits, batch.targets, batch.note_weights),
-            remedy.groups_of(batch.clips),
+            mitigation.groups_of(batch.clips),
             encoded.features,
             labels=network.true_condition(batch.targets) if is_told_labels else None,
             head=_NoteLogits(network, encoded),
@@ -105,7 +107,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             self._self_label(step)
         settings, scores = self.recipe.validation, dict[str, float]()
         for name, clip_set in self._valid_sets.items():
-            rows = self.remedy.with_head_choices(clip_set.rows)
+            rows = self.mitigation.with_head_choices(clip_set.rows)
             scores |= set_scores(
                 name, self._model, rows, clip_set.examples, with_copies=settings.harder_copies
             )
@@ -129,7 +131,7 @@ class NotesTrainer(Trainer[NotesRecipe]):
             if path.resolve() in (manifest.resolve(), manifest.parent.resolve())
             and clips.corpus.splits[0] in entry.splits
         )
-        rows = self.remedy.with_head_choices(clips.rows)
+        rows = self.mitigation.with_head_choices(clips.rows)
         labelled = labelled_examples(NotesTask(), rows, clips.examples)
         return audit_tables(self._model, labelled, entry)
 

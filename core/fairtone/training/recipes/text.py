@@ -1,0 +1,49 @@
+"""The recipe of a speech recogniser."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from fairtone.corpus.manifest import Corpus
+from fairtone.errors import InputError
+from fairtone.models.folders import find_model, names_checkpoint
+from fairtone.models.hub import Checkpoint
+from fairtone.models.recognition.config import read_config
+from fairtone.training.recipes.recognition import FrontendSettings, RecognitionRecipe
+
+
+class TextRecipe(RecognitionRecipe):
+    trainer_class = "fairtone.training.recognition:TextTrainer"
+
+    task: Literal["text"] = "text"
+    frozen_layers: int = Field(0, ge=0)
+    """For a model from the hub: how many lower transformer layers stay as they are."""
+
+    @property
+    def starts_from_hub(self) -> bool:
+        return self.init is not None and names_checkpoint(self.init, self.task)
+
+    def check(self, corpora: Sequence[Corpus]) -> None:
+        super().check(corpora)
+        if self.frozen_layers and self.init is None:
+            raise InputError("'frozen_layers' needs a model from the hub. Name one in 'init'.")
+
+    def _check_start(self, init: str) -> None:
+        if self.starts_from_hub:
+            checkpoint = Checkpoint(init)
+
+            from fairtone.models.recognition.ctc import layer_count
+
+            layers = layer_count(checkpoint)
+        elif architecture := read_config(find_model(init, self.task)).architecture:
+            layers = architecture["settings"]["num_hidden_layers"]
+        else:
+            layers = 0
+            super()._check_start(init)
+        if layers and self.frontend != FrontendSettings():
+            raise InputError(
+                f"'{init}' has a front-end of its own. Remove the setting 'frontend'."
+            )
+        if self.frozen_layers > layers:
+            raise InputError(f"'{init}' has {layers} transformer layers. Lower 'frozen_layers'.")

@@ -1,1 +1,0 @@
-"""The tasks ``text`` and ``classes``."""
