@@ -6,10 +6,9 @@ import pretty_midi
 import pytest
 
 from fairtone import InputError
-from fairtone.io.notes import Notes
+from fairtone.io.notes import Notes, play_notes
 from fairtone.io.notes.files import read_notes
 from fairtone.io.notes.midi import notes_midi
-from fairtone.io.notes.playback import play_notes
 
 
 def test_an_hour_of_notes_does_not_drift_in_another_reader():

@@ -11,10 +11,9 @@ import pytest
 import torch
 
 import fairtone
-from fairtone.io.notes import Notes
+from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.notes.files import read_notes
 from fairtone.io.notes.midi import notes_midi
-from fairtone.io.notes.writing import notes_csv
 from fairtone.models.transcription.configs import GRID, CompactConfig
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
 from fairtone.models.transcription.networks import build_network

@@ -41,8 +41,8 @@ def transcribe(
 ) -> None:
     """Write the notes of each recording, and print the files' paths."""
     from fairtone.io.audio import load_audio
+    from fairtone.io.notes import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import notes_midi
-    from fairtone.io.notes.writing import notes_csv, pitch_track_csv
     from fairtone.models.transcription.transcriber import Transcription, load_transcriber
     from fairtone.report.notes.content import content_warning
     from fairtone.report.notes.pitch_range import range_warning

@@ -11,7 +11,7 @@ from fairtone.errors import InputError, warn
 from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio, encode_exactly
 from fairtone.io.files import new_folder, write_file
-from fairtone.io.notes.writing import notes_csv, pitch_track_csv
+from fairtone.io.notes import notes_csv, pitch_track_csv
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.pitch import reference_track
 

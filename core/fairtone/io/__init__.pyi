@@ -2,11 +2,14 @@ from .audio import Audio as Audio, encode_audio as encode_audio, load_audio as l
 from .files import remove_folder as remove_folder
 from .folders import bundled as bundled, make_home as make_home
 from .kept_files import KeptFile as KeptFile, KeptFiles as KeptFiles
-from .notes import Notes as Notes
+from .notes import (
+    Notes as Notes,
+    notes_csv as notes_csv,
+    pitch_track_csv as pitch_track_csv,
+    play_notes as play_notes,
+)
 from .notes.files import read_notes as read_notes
 from .notes.midi import notes_midi as notes_midi
-from .notes.playback import play_notes as play_notes
-from .notes.writing import notes_csv as notes_csv, pitch_track_csv as pitch_track_csv
 from .progress import Reporter as Reporter
 from .runs import (
     AUDIT as AUDIT,

@@ -16,8 +16,7 @@ from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
 from fairtone.io.audio import encode_audio, load_audio
 from fairtone.io.files import write_file
-from fairtone.io.notes import Notes
-from fairtone.io.notes.writing import notes_csv
+from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.tables import column_key, read_table, tidy
 from fairtone.wording import counted, some_of
 

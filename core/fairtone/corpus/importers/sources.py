@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from fairtone.corpus.manifest import FILE_COLUMNS
 from fairtone.errors import InputError
 from fairtone.io.files import read_bytes
-from fairtone.io.tables.headerless import headerless_table
-from fairtone.io.tables.text import decode_text
+from fairtone.io.tables.delimited import headerless_table
+from fairtone.io.tables.reading import decode_text
 
 _AUDIO_SUFFIXES = (
     ".wav",

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import read_numbers, walk
-from fairtone.io.notes.writing import pitch_track_csv
+from fairtone.io.notes import pitch_track_csv
 from fairtone.io.tables import read_table
 from fairtone.pitch import PitchTrack, hz_to_midi
 

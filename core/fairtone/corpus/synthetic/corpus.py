@@ -11,7 +11,7 @@ from fairtone.corpus.synthetic.singers import STYLES, VOICE_TYPES, compose, rand
 from fairtone.corpus.synthetic.voice import sing
 from fairtone.io.audio import encode_audio
 from fairtone.io.files import new_folder, write_file
-from fairtone.io.notes.writing import notes_csv, pitch_track_csv
+from fairtone.io.notes import notes_csv, pitch_track_csv
 
 _CLIP_S = 8.0
 # Singers are made in rounds of seven, one of each voice type. Each round goes to one split.

@@ -1,8 +1,9 @@
-"""Reading notes files and pitch files."""
+"""Reading notes files, with or without a header, and pitch files."""
 
 import codecs
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -10,9 +11,8 @@ import numpy as np
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
 from fairtone.io.files import Source, reading, source_name
-from fairtone.io.notes.headerless import with_units
+from fairtone.io.notes import Notes
 from fairtone.io.notes.midi import MIDI_START, read_midi
-from fairtone.io.notes.table import Notes
 from fairtone.io.tables import Table, read_table
 from fairtone.pitch import PitchTrack, hz_to_midi, midi_to_hz
 
@@ -27,6 +27,15 @@ _LOWEST_VOICE_HZ = 82
 _COMPARED_S = 20
 # A tracker that follows the accompaniment still finds this share of the labelled pitches.
 _LEAST_FOUND_SHARE = 0.1
+
+# As Hz, these are a tune that never reaches E2, and one that lies mostly under B1.
+_MIDI_IF_ALL_UNDER, _MIDI_IF_MEDIAN_UNDER = 82, 60
+# As MIDI, this is a tune that lies mostly above C7.
+_HZ_IF_MEDIAN_OVER = 96
+# C1. Lower numbers are times or durations in the pitch's place.
+_LOWEST_MEDIAN = 24
+# Labellers let a note run this far into the next.
+_OVERLAP_S = 0.05
 
 
 def read_notes(source: Source, *, name: str | None = None, allow_empty: bool = False) -> Notes:
@@ -44,7 +53,7 @@ def read_notes(source: Source, *, name: str | None = None, allow_empty: bool = F
         source, ["onset_s"], name=name, headerless=NOTE_COLUMNS, aliases=_BASIC_PITCH_COLUMNS
     )
     if not table.has_header:
-        table = with_units(table)
+        table = _with_units(table)
     onset_s = table.numbers("onset_s")
     if (onset_s < 0).any():
         raise table.error(onset_s < 0, "onset_s", _NEGATIVE_TIME)
@@ -140,3 +149,32 @@ def check_in_hz(track: PitchTrack, load_recording: Callable[[], Audio], name: st
             f"has no pitch near {np.median(numbers):.0f} Hz. Convert each number m to Hz, as "
             "440 * 2 ** ((m - 69) / 12), and keep 0 where nothing is sung."
         )
+
+
+def _with_units(table: Table) -> Table:
+    """Confirm that the columns are onset, offset and MIDI or Hz, or else ask for a header."""
+    onset_s, second, pitch = (table.numbers(column) for column in table.cells)
+
+    def doubt(cause: str) -> InputError:
+        return InputError(
+            f"{table.name} has no header, and {cause}. Add a first line that names the columns: "
+            "onset_s, then offset_s or duration_s, then pitch_midi or pitch_hz."
+        )
+
+    median = np.median(pitch)
+    if median < _LOWEST_MEDIAN:
+        raise doubt(f"its third column, around {median:g}, is no pitch")
+    if (is_early := second <= onset_s).any():
+        line = table.cells.index[is_early.argmax()]
+        raise doubt(f"in line {line} the second number is not after the first, as an offset is")
+    # Offsets that are taken for durations soon run into the next note.
+    order = np.argsort(onset_s, kind="stable")
+    if onset_s.any() and (second[order][:-1] <= np.diff(onset_s[order]) + _OVERLAP_S).all():
+        raise doubt("its second column could be offsets or durations")
+    if median > _HZ_IF_MEDIAN_OVER:
+        unit = "hz"
+    elif pitch.max() < _MIDI_IF_ALL_UNDER or median < _MIDI_IF_MEDIAN_UNDER:
+        unit = "midi"
+    else:
+        raise doubt(f"a pitch of {median:g} could be a high voice in MIDI or a low one in Hz")
+    return replace(table, cells=table.cells.rename(columns={"pitch_midi": f"pitch_{unit}"}))

@@ -1,7 +1,8 @@
-"""Notes to and from standard MIDI files."""
+"""Notes to and from standard MIDI files, with the bends and tuning that move their pitch."""
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -11,21 +12,31 @@ import numpy as np
 from fairtone import limits
 from fairtone.errors import InputError
 from fairtone.io.files import Source
-from fairtone.io.notes.table import Notes
-from fairtone.io.notes.tuning import DEFAULT_RANGE_SEMITONES, FULL_BEND_STEPS, Tuning
+from fairtone.io.notes import Notes
 
 MIDI_START = b"MThd"
 TRACK_NAME = "Fairtone transcription"
 _TICKS_PER_BEAT = 960
 _MICROSECONDS_PER_BEAT = 500_000
 _TICKS_PER_S = _TICKS_PER_BEAT * 1e6 / _MICROSECONDS_PER_BEAT
-_BEND_STEPS_PER_SEMITONE = FULL_BEND_STEPS / DEFAULT_RANGE_SEMITONES
 # Key and time signatures and SMPTE offsets, which say nothing about when or what a note sounds.
 _SIGNATURE = re.compile(rb"\xff(?:\x59(?=\x02)|\x58(?=[\x00-\x04])|\x54(?=\x05))")
 _MAKERS_OWN_EVENT = b"\xff\x7f"
 _DRUM_CHANNEL = 9
 # basic-pitch 0.4 bends a note that is exactly in tune up by a third of a semitone.
 _BASIC_PITCH_ZERO_STEPS, _BASIC_PITCH_PROGRAM = 1365, 4
+
+# General MIDI's default range: a full bend of 8192 steps is two semitones.
+_FULL_BEND_STEPS, _DEFAULT_RANGE_SEMITONES = 8192, 2
+_BEND_STEPS_PER_SEMITONE = _FULL_BEND_STEPS / _DEFAULT_RANGE_SEMITONES
+_CHANNELS = 16
+# Controllers 101 and 100 choose a registered parameter, 99 and 98 a maker's own, and 6 and 38
+# give its value.
+_CHOOSE_HIGH, _CHOOSE_LOW, _CHOOSE_OWN, _VALUE_HIGH, _VALUE_LOW = 101, 100, (99, 98), 6, 38
+_RESET = 121
+_BEND_RANGE, _FINE_TUNING, _COARSE_TUNING = (0, 0), (0, 1), (0, 2)
+_UNIVERSAL = (0x7E, 0x7F)
+_UNCHANGED = (127, 127, 127)
 
 
 def notes_midi(notes: Notes, *, pitch_bend: bool = False) -> bytes:
@@ -63,7 +74,7 @@ def read_midi(source: Source, name: str) -> Notes:
     except (OSError, EOFError, ValueError, LookupError, ZeroDivisionError) as error:
         raise InputError(f"{name} is not MIDI, or is truncated. Export it again.") from error
 
-    tuning = Tuning(_BASIC_PITCH_ZERO_STEPS if _is_from_basic_pitch(messages) else 0)
+    tuning = _Tuning(_BASIC_PITCH_ZERO_STEPS if _is_from_basic_pitch(messages) else 0)
     sounding: dict[tuple[int, int], list[list[float]]] = {}
     rows = []
     for time_s, message in messages:
@@ -79,9 +90,9 @@ def read_midi(source: Source, name: str) -> Notes:
     *columns, channels = np.array([row for row in rows if row[0] != row[1]]).reshape(-1, 4).T
     notes = Notes(*columns)
     for channel in np.unique(channels):
-        own = channels == channel
-        moved = tuning.held_semitones(int(channel), notes.onset_s[own], notes.end_s[own])
-        notes.pitch_midi[own] += moved
+        in_channel = channels == channel
+        onset_s, end_s = notes.onset_s[in_channel], notes.end_s[in_channel]
+        notes.pitch_midi[in_channel] += tuning.held_semitones(int(channel), onset_s, end_s)
     return notes
 
 
@@ -126,3 +137,98 @@ def _timed_messages(file: mido.MidiFile) -> Iterator[tuple[float, mido.Message]]
         if message.type == "set_tempo" and frame_rate >= 0:
             tick_s = mido.tick2second(1, file.ticks_per_beat, message.tempo)
         yield time_s, message
+
+
+class _Tuning:
+    """Follows a file's messages in order, and then tells the pitch that each note held."""
+
+    def __init__(self, zero_bend_steps: int = 0) -> None:
+        self._zero_bend_steps = zero_bend_steps
+        self._bends = [0.0] * _CHANNELS
+        self._chosen = [[127, 127] for _ in range(_CHANNELS)]
+        self._parameters = [
+            {
+                _BEND_RANGE: [_DEFAULT_RANGE_SEMITONES, 0],
+                _FINE_TUNING: [64, 0],
+                _COARSE_TUNING: [64, 0],
+            }
+            for _ in range(_CHANNELS)
+        ]
+        self._master_fine = self._master_coarse = 0.0
+        self._key_pitches = np.arange(128.0)
+        self._scales = np.zeros((_CHANNELS, 12))
+        self._changes: dict[int, list[tuple[float, float]]] = defaultdict(lambda: [(0.0, 0.0)])
+
+    def follow(self, message: mido.Message, time_s: float) -> None:
+        if message.type == "pitchwheel":
+            steps = message.pitch - self._zero_bend_steps
+            self._bends[message.channel] = steps / _FULL_BEND_STEPS
+        elif message.type == "control_change":
+            self._control(message.channel, message.control, message.value)
+        elif message.type == "sysex" and message.data[:1] and message.data[0] in _UNIVERSAL:
+            self._retune(message.data[2:])
+        else:
+            return
+        for channel in range(_CHANNELS) if message.type == "sysex" else [message.channel]:
+            if (semitones := self._semitones(channel)) != self._changes[channel][-1][1]:
+                self._changes[channel].append((time_s, semitones))
+
+    def key_pitch(self, channel: int, key: int) -> float:
+        """Return a key's pitch now, before its channel's bend and tuning."""
+        return self._key_pitches[key] + self._scales[channel, key % 12]
+
+    def held_semitones(self, channel: int, onset_s: np.ndarray, end_s: np.ndarray) -> list[float]:
+        """Return the median over time of a channel's bend and tuning, during each note."""
+        time_s, semitones = np.array(self._changes[channel]).T
+        firsts, stops = np.searchsorted(time_s, onset_s, "right"), np.searchsorted(time_s, end_s)
+        held = []
+        for start_s, stop_s, first, stop in zip(onset_s, end_s, firsts, stops, strict=True):
+            durations_s = np.diff([start_s, *time_s[first:stop], stop_s])
+            values = semitones[first - 1 : stop]
+            held.append(np.quantile(values, 0.5, weights=durations_s, method="inverted_cdf"))
+        return held
+
+    def _semitones(self, channel: int) -> float:
+        parameters = self._parameters[channel]
+        whole, cents = parameters[_BEND_RANGE]
+        tuning = _fine(*parameters[_FINE_TUNING]) + parameters[_COARSE_TUNING][0] - 64
+        master = self._master_fine + self._master_coarse
+        return self._bends[channel] * (whole + cents / 100) + tuning + master
+
+    def _control(self, channel: int, control: int, value: int) -> None:
+        chosen = self._chosen[channel]
+        parameter = self._parameters[channel].get((chosen[0], chosen[1]), [0, 0])
+        if control in (_CHOOSE_HIGH, _CHOOSE_LOW):
+            chosen[control == _CHOOSE_LOW] = value
+        elif control in (_VALUE_HIGH, _VALUE_LOW):
+            parameter[control == _VALUE_LOW] = value
+        elif control in (*_CHOOSE_OWN, _RESET):
+            chosen[:] = 127, 127
+        if control == _RESET:
+            self._bends[channel] = 0.0
+
+    def _retune(self, data: tuple[int, ...]) -> None:
+        """Follow master tuning, and the MIDI Tuning Standard's keys and scales."""
+        match data:
+            case (4, 3, low, high):
+                self._master_fine = _fine(high, low)
+            case (4, 4, _, high):
+                self._master_coarse = high - 64
+            case (8, 1, _, *rest) | (8, 4, _, _, *rest):
+                # A name of 16 letters comes before the 128 keys.
+                for key in range(128):
+                    self._tune_key(key, *rest[16 + 3 * key : 19 + 3 * key])
+            case (8, 2, _, _, *rest) | (8, 7, _, _, _, *rest):
+                for start in range(0, len(rest), 4):
+                    self._tune_key(*rest[start : start + 4])
+            case (8, 8, high, middle, low, *cents) if len(cents) == 12:
+                channels = (high << 14 | middle << 7 | low) >> np.arange(_CHANNELS) & 1
+                self._scales[channels == 1] = (np.array(cents) - 64) / 100
+
+    def _tune_key(self, key: int, *pitch: int) -> None:
+        if len(pitch) == 3 and pitch != _UNCHANGED:
+            self._key_pitches[key] = pitch[0] + pitch[1] / 128 + pitch[2] / 128**2
+
+
+def _fine(high: int, low: int) -> float:
+    return (high * 128 + low) / 8192 - 1

@@ -1,8 +1,8 @@
 """The one reader and writer of tables, as people and spreadsheets save them."""
 
 from fairtone.io.tables.reading import read_table
-from fairtone.io.tables.table import Table
-from fairtone.io.tables.text import (
+from fairtone.io.tables.table import (
+    Table,
     column_key,
     commonest_spellings,
     merge_spellings,

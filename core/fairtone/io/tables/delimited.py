@@ -1,21 +1,31 @@
-"""Finding the header and the rows in delimited text."""
+"""Finding the header and the rows in delimited text, or the numbers in text with no header."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from fairtone.errors import InputError
-from fairtone.io.tables.text import column_key
+from fairtone.io.tables.table import Table, column_key
 
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH_ROWS = 30
 _HEADER_SEARCH_CHARACTERS = 1 << 20
 _OPENING_QUOTE = re.compile(r'(?<![^\t\r\n]) *"')
 _QUOTED_CELL = re.compile(r'(?<![^\t\r\n]) *"(?:[^"\t]|"")*+" *(?![^\t\r\n])')
+
+_NUMBERS = re.compile(r'(?=.*\d)[\d\s.,;|"+-][\d\s.,;|"eE+-]*')
+# A line that starts with #DIV/0! or #N/A is a row with a bad cell.
+_REMARK = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|#+[,;\t])|```|sep=)")
+# No title: a header, whose columns may be in any order, or a row with one bad cell.
+_NOTES_HEADER = re.compile(r"onset|start|pitch|freq", re.I)
+_CELL_BREAK = re.compile(r'[\s,;|"]+')
 
 
 class Header(NamedTuple):
@@ -85,3 +95,47 @@ def find_header(text: str, required: list[str], delimiters: str | None = None) -
         key=lambda row: (len(set(required) & set(row.keys)), len(row.keys), -row.line),
         default=Header(",", 1, []),
     )
+
+
+def starts_with_numbers(text: str, width: int) -> bool:
+    """Tell whether the first line under any title holds only numbers."""
+    return bool(_NUMBERS.fullmatch(next(iter(_data_lines(text, width).values()), "")))
+
+
+def headerless_table(text: str, columns: Sequence[str], name: str) -> Table:
+    """Give ``columns`` to rows whose cells stand between spaces or any usual delimiter."""
+    lines = _data_lines(text, len(columns))
+    delimiter = next((mark for mark in ";\t|," if mark in next(iter(lines.values()), "")), " ")
+    cells = []
+    for number, line in lines.items():
+        try:
+            row = " ".join(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        except csv.Error as error:
+            raise InputError(f"{name} is not a table of numbers: {error}.") from error
+        if len(row.split()) != len(columns):
+            raise InputError(
+                f"{name}, line {number}: '{line.strip()[:80]}' is not {len(columns)} numbers. "
+                f"With no header, each line needs {', '.join(columns)}."
+            )
+        cells += row.split()
+    shaped = np.array(cells, dtype=object).reshape(-1, len(columns))
+    frame = pd.DataFrame(shaped, list(lines), list(columns), dtype=str)
+    return Table(name, frame, delimiter, has_header=False)
+
+
+def _data_lines(text: str, width: int) -> dict[int, str]:
+    """Return the lines by number, without empty ones, remarks and a title."""
+
+    def is_title(line: str) -> bool:
+        cells = list(filter(None, _CELL_BREAK.split(line)))
+        numbers = sum(bool(_NUMBERS.fullmatch(cell)) for cell in cells)
+        is_header = len(cells) == width and _NOTES_HEADER.search(line) and not numbers
+        has_one_bad_cell = len(cells) == width and numbers == width - 1
+        return numbers < len(cells) and not is_header and not has_one_bad_cell
+
+    lines = [
+        (number, line)
+        for number, line in enumerate(io.StringIO(text, newline=""), 1)
+        if line.strip(' \t\r\n,;|"') and not _REMARK.match(line)
+    ]
+    return dict(list(dropwhile(lambda numbered: is_title(numbered[1]), lines)) or lines)

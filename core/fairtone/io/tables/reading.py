@@ -3,24 +3,36 @@
 import csv
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+import charset_normalizer
 import pandas as pd
 
 from fairtone import limits
 from fairtone.errors import InputError
 from fairtone.io.files import Source, source_name
-from fairtone.io.tables.delimited import delimited_records, find_header
-from fairtone.io.tables.headerless import headerless_table, starts_with_numbers
-from fairtone.io.tables.records import JSON_START, PARQUET_START, json_cells, parquet_cells
+from fairtone.io.tables.delimited import (
+    delimited_records,
+    find_header,
+    headerless_table,
+    starts_with_numbers,
+)
+from fairtone.io.tables.formats import (
+    JSON_START,
+    PARQUET_START,
+    WORKBOOK_STARTS,
+    json_cells,
+    parquet_cells,
+    sheet_texts,
+)
 from fairtone.io.tables.rows import table_of
-from fairtone.io.tables.table import Table
-from fairtone.io.tables.text import column_key, decode_text
-from fairtone.io.tables.workbook import WORKBOOK_STARTS, sheet_texts
+from fairtone.io.tables.table import Table, column_key
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _GZIP_START = b"\x1f\x8b"
 _TOO_LARGE = "Keep the rows and columns that are needed, or split it."
 
@@ -61,11 +73,8 @@ def read_table(
             header = find_header(text, sought, "," if data.startswith(WORKBOOK_STARTS) else None)
             cell_count = (_line_count(text) - 1) * len(header.keys)
             limits.check_count(cell_count, limits.MAX_TABLE_CELLS, "cells", name, _TOO_LARGE)
-            if (
-                headerless
-                and not {*sought} & {*header.keys}
-                and starts_with_numbers(text, len(headerless))
-            ):
+            may_lack_header = headerless and set(sought).isdisjoint(header.keys)
+            if may_lack_header and starts_with_numbers(text, len(headerless)):
                 return headerless_table(text, headerless, name)
             _check_columns(header.keys, keys, aliases, headerless, name)
             table = table_of(delimited_records(text, header, name), name, header.delimiter)
@@ -74,6 +83,17 @@ def read_table(
     _check_columns(list(table.cells), keys, aliases, headerless, name)
     renamed = {other: usual for other, usual in aliases.items() if usual not in table.cells}
     return replace(table, cells=table.cells.rename(columns=renamed))
+
+
+def decode_text(data: bytes, name: str) -> str:
+    # With no sample to speak of, the first encoding that fits the whole file wins. Left to judge
+    # how likely the text looks, the library takes a UTF-8 column of "Ж" for Windows-1252.
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS
+    ).best()
+    if text is None:
+        raise InputError(f"{name} is not text, or has a rare encoding. Save it in UTF-8.")
+    return str(text)
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
@@ -106,24 +126,27 @@ def _from_cells(cells: pd.DataFrame, name: str) -> Table:
 
 
 def _check_columns(
-    found: list[str], keys: list[str], aliases: Mapping[str, str], others: Sequence[str], name: str
+    header: list[str],
+    keys: list[str],
+    aliases: Mapping[str, str],
+    others: Sequence[str],
+    name: str,
 ) -> None:
-    if missing := [key for key in keys if key not in (*found, *map(aliases.get, found))]:
+    if missing := [key for key in keys if key not in (*header, *map(aliases.get, header))]:
         raise InputError(
             f"{name} has no '{missing[0]}' column. Its header must name "
             f"{', '.join(dict.fromkeys([*keys, *others]))}; "
-            f"found: {', '.join(filter(None, found))[:200] or 'nothing'}."
+            f"found: {', '.join(filter(None, header))[:200] or 'nothing'}."
         )
 
 
 def _only_table(sheets: dict[str, str], required: list[str], name: str) -> str:
     """Return the one sheet that fits. A sheet of remarks in a single column is no table."""
     headers = {title: find_header(text, required, ",").keys for title, text in sheets.items()}
-    fitting = [
-        title
-        for title, keys in headers.items()
-        if (set(required) <= set(keys) if required else len(keys) > 1)
-    ]
+    if required:
+        fitting = [title for title, keys in headers.items() if set(required) <= set(keys)]
+    else:
+        fitting = [title for title, keys in headers.items() if len(keys) > 1]
     if len(fitting) > 1:
         raise InputError(
             f"{name} has several sheets that could be the table: {', '.join(fitting)}. "

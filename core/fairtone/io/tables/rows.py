@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.errors import InputError
-from fairtone.io.tables.table import Table
-from fairtone.io.tables.text import ESCAPED_FORMULA, column_key
+from fairtone.io.tables.table import ESCAPED_FORMULA, Table, column_key
 
 _SUMMARY = (
     r"(grand |sub)?totals?|sum|mean|average|avg|overall|median|macro|micro|weighted|variance"

@@ -17,9 +17,8 @@ from fairtone.corpus.writing import rows_with_paths, write_manifest
 from fairtone.errors import InputError
 from fairtone.io.audio import load_audio
 from fairtone.io.files import new_folder, write_file
-from fairtone.io.notes import Notes
+from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.notes.files import read_pitch_track
-from fairtone.io.notes.writing import notes_csv
 from fairtone.models.folders import find_model
 from fairtone.models.training_record import read_training_record
 from fairtone.models.transcription.transcriber import load_transcriber
