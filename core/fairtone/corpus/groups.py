@@ -114,12 +114,12 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
             "Fill it in, or group by another column."
         )
 
-    found = np.zeros(np.sum(is_known), dtype=int)
+    combined = np.zeros(np.sum(is_known), dtype=int)
     for part in parts:
-        found, _ = pd.factorize(found * len(part.names) + part.codes[is_known])
+        combined, _ = pd.factorize(combined * len(part.names) + part.codes[is_known])
     # Any one clip of a group holds the values that name it.
-    examples = np.zeros(found.max() + 1, dtype=int)
-    examples[found] = np.flatnonzero(is_known)
+    examples = np.zeros(combined.max() + 1, dtype=int)
+    examples[combined] = np.flatnonzero(is_known)
     if len(examples) > MAX_GROUPS:
         raise InputError(
             f"Grouping by {', '.join(by)} gives {len(examples):,} groups, and at most "
@@ -129,7 +129,7 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
     values = [[part.names[part.codes[row]] for part in parts] for row in examples]
     order = sorted(range(len(values)), key=lambda group: list(map(_sort_key, values[group])))
     codes = np.full(len(table), -1)
-    codes[is_known] = np.argsort(order)[found]
+    codes[is_known] = np.argsort(order)[combined]
     return Labels(codes, [_group_name(values[group]) for group in order])
 
 
@@ -160,6 +160,11 @@ def case_variants(ids: Iterable[str]) -> list[str]:
     return sorted((name for name in distinct if uses[name.casefold()] > 1), key=str.casefold)
 
 
+def plain_id(text: str) -> str:
+    """Make 002 and 2.0 one id, as a spreadsheet does."""
+    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", tidy(text))
+
+
 def missing_look_alikes(values: Iterable[str]) -> list[str]:
     """Return the values that other programs write for one that is not known."""
     return [value for value in dict.fromkeys(values) if value.casefold() in _LOOKS_MISSING]
@@ -168,8 +173,8 @@ def missing_look_alikes(values: Iterable[str]) -> list[str]:
 def synonymous_groups(values: Iterable[str]) -> list[list[str]]:
     """Return the sets of values that look like names of one gender, as ``M`` and ``male`` do."""
     distinct = list(dict.fromkeys(values))
-    found = ([v for v in distinct if v.casefold() in words] for words in (FEMALE, MALE))
-    return [names for names in found if len(names) > 1]
+    genders = ([v for v in distinct if v.casefold() in words] for words in (FEMALE, MALE))
+    return [names for names in genders if len(names) > 1]
 
 
 def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:

@@ -38,7 +38,7 @@ NOTES_BY = "notes_by"
 MODEL_LABELLED = "model-labelled"
 _FIXED_COLUMNS = (*FILE_COLUMNS, NOTES_BY, "split", "speaker", "text", "label")
 _HELD_TYPES = {"audio": Audio, "notes": Notes, "f0": PitchTrack}
-_SPLIT_SPELLINGS = {
+SPLIT_SPELLINGS = {
     "training": "train",
     "val": "valid",
     "validation": "valid",
@@ -314,7 +314,7 @@ def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpu
             rows[column] = merge_spellings(rows[column], keep_case=column in cased)
     if "split" in rows:
         typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
-        rows["split"] = typed.replace(_SPLIT_SPELLINGS)
+        rows["split"] = typed.replace(SPLIT_SPELLINGS)
         is_odd = ~rows["split"].isin([*SPLITS, ""])
         problems += table.problems(is_odd, "split", "is no split. Write train, valid or test")
     rows["audio"] = rows["audio"].str.replace("\\", "/", regex=False)

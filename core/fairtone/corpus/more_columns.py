@@ -10,7 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.groups import default_clip_column, default_speaker_column, read_texts
+from fairtone.corpus.groups import (
+    default_clip_column,
+    default_speaker_column,
+    plain_id,
+    read_texts,
+)
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table, tidy
@@ -143,15 +148,10 @@ def _without_extension(text: str, folders: int = 0) -> str:
     return _EXTENSION.sub("", "/".join(parts[-1 - folders :]))
 
 
-def _as_number(text: str) -> str:
-    """Make 002 and 2.0 one id, as a spreadsheet does."""
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", _without_extension(text))
-
-
 _SPELLINGS: list[Callable[[str], str]] = [
     tidy,
     *(partial(_without_extension, folders=count) for count in range(_MOST_FOLDERS)),
-    _as_number,
+    lambda text: plain_id(_without_extension(text)),
 ]
 
 

@@ -1,6 +1,5 @@
 """What an importer has found, the attributes that a user adds, and writing it as a corpus."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairtone.corpus.groups import plain_id
 from fairtone.corpus.importers.sources import find_files, read_json
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
@@ -17,7 +17,7 @@ from fairtone.errors import InputError
 from fairtone.io.audio import encode_audio, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes, notes_csv
-from fairtone.io.tables import column_key, read_table, tidy
+from fairtone.io.tables import column_key, read_table
 from fairtone.wording import counted, some_of
 
 SEPARATE_VOCALS = (
@@ -167,7 +167,7 @@ def add_attributes(draft: Draft, path: Path) -> None:
     unlisted = []
     for clip in draft.clips.values():
         speaker = str(clip.cells.get("speaker", ""))
-        cells = listed.get(_id_key(clip.id), listed.get(_id_key(speaker)))
+        cells = listed.get(plain_id(clip.id), listed.get(plain_id(speaker)))
         if cells is None:
             unlisted.append(clip.id)
             draft.flag(clip.id, f"Not in {path.name}, so their attributes are unknown")
@@ -182,23 +182,18 @@ def add_attributes(draft: Draft, path: Path) -> None:
         )
 
 
-def _id_key(id: str) -> str:
-    """Make 002 and 2.0 one id, as a spreadsheet does."""
-    return re.sub(r"^0*(\d+)(\.0)?$", r"\1", tidy(id))
-
-
 def _json_attributes(path: Path) -> dict[str, dict[str, str]]:
     """Read ``{id: gender}`` or ``{id: {column: value}}``."""
     listed = {}
     for id, entry in read_json(path, dict[str, str | dict[str, str | int | None] | None]).items():
         cells = entry.items() if isinstance(entry, dict) else [("gender", entry)]
-        listed[_id_key(id)] = {column_key(k): str(cell) for k, cell in cells if cell is not None}
+        listed[plain_id(id)] = {column_key(k): str(cell) for k, cell in cells if cell is not None}
     return listed
 
 
 def _table_attributes(path: Path, draft: Draft) -> dict[str, dict[str, str]]:
     table = read_table(path, ["id"])
-    ids = table.cells["id"].map(_id_key)
+    ids = table.cells["id"].map(plain_id)
     if (is_empty := (ids == "").to_numpy()).any():
         raise table.error(is_empty, "id", "is empty. Name a clip or a speaker, or remove the row")
     if (is_repeat := ids.duplicated().to_numpy()).any():

@@ -6,11 +6,11 @@ import pandas as pd
 
 from fairtone.corpus.importers.draft import Draft
 from fairtone.corpus.importers.sources import walk
+from fairtone.corpus.manifest import SPLIT_SPELLINGS
 from fairtone.errors import InputError
 
 FILES = "fma_small/<3 digits>/<6 digits>.mp3 and fma_metadata's tracks.csv, under one folder"
 _COLUMNS = [("set", "subset"), ("set", "split"), ("track", "genre_top"), ("artist", "id")]
-_SPLITS = {"training": "train", "validation": "valid"}
 
 
 def read(source: Path, draft: Draft) -> None:
@@ -25,7 +25,7 @@ def read(source: Path, draft: Draft) -> None:
         draft.add(
             id,
             recordings[id],
-            split=_SPLITS.get(split, split),
+            split=SPLIT_SPELLINGS.get(split, split),
             speaker=f"artist-{artist}" if artist else "",
             label=genre,
             collection="FMA-small",

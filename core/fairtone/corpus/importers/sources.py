@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from fairtone.corpus.manifest import FILE_COLUMNS
+from fairtone.corpus.manifest import FILE_COLUMNS, SPLIT_SPELLINGS, SPLITS
 from fairtone.errors import InputError
 from fairtone.io.files import read_bytes
 from fairtone.io.tables.delimited import headerless_table
@@ -28,11 +28,8 @@ _AUDIO_SUFFIXES = (
     ".webm",
 )
 _MAX_DEPTH = 3
-_SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("valid", "validation", "val", "dev"), "valid"),
-    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
-}
+_SPLIT_WORDS = {split: split for split in SPLITS} | SPLIT_SPELLINGS
+_SPLIT_WORDS |= {"eval": "test", "evaluation": "test"}
 _OTHER_NAMES = {
     "text": ("transcription", "transcript", "sentence"),
     "speaker": ("speaker_id", "client_id", "spk"),
@@ -55,8 +52,8 @@ def walk(source: Path, suffixes: Sequence[str] = _AUDIO_SUFFIXES) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not _is_junk(name))
-        wanted = (name for name in names if name.lower().endswith(tuple(suffixes)))
-        found += [Path(parent, name) for name in wanted if not _is_junk(name)]
+        matching = (name for name in names if name.lower().endswith(tuple(suffixes)))
+        found += [Path(parent, name) for name in matching if not _is_junk(name)]
     return sorted(found, key=_in_counting_order)
 
 
@@ -78,8 +75,9 @@ def locate(typed: str, start: Path) -> Path | None:
 
 def split_named_in(name: str) -> str:
     """Return the split that a name such as ``dev_clean`` speaks of, or ''."""
-    found = {_SPLIT_WORDS.get(word) for word in re.findall("[a-z]+", name.lower())} - {None}
-    return str(found.pop()) if len(found) == 1 else ""
+    words = re.findall("[a-z]+", name.lower())
+    splits = {_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS}
+    return splits.pop() if len(splits) == 1 else ""
 
 
 def usual_columns(row: Mapping[str, str]) -> dict[str, str]:
@@ -112,9 +110,8 @@ def read_numbers(path: Path, columns: Sequence[str]) -> np.ndarray:
     values = text.split()
     is_stacked = values == [line.strip() for line in text.splitlines() if line.strip()]
     if is_stacked and not re.search("[,;|]", text) and len(values) % len(columns) == 0:
-        return (
-            headerless_table(text, ["value"], str(path)).numbers("value").reshape(-1, len(columns))
-        )
+        stacked = headerless_table(text, ["value"], str(path))
+        return stacked.numbers("value").reshape(-1, len(columns))
     table = headerless_table(text, columns, str(path))
     return np.column_stack([table.numbers(column) for column in columns])
 
