@@ -47,9 +47,9 @@ def test_accents_are_found_however_the_disk_stores_them(choir, edit):
 
 
 def test_rows_left_out_are_remarked_on_in_every_split(choir, edit):
-    edit("manifest.csv", "dee.wav,test,,,,", "dee.wav,test,,,,\nTotal,,3")
+    edit("manifest.csv", "dee.wav", "Total,,3\ndee.wav")
     (remark,) = read_manifest(choir).split("test").remarks
-    assert "manifest.csv, line 6: left out" in remark
+    assert "manifest.csv, line 5: left out" in remark
 
 
 @pytest.mark.parametrize("mark", ["yes", "Yes", "TRUE"])

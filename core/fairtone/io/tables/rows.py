@@ -110,7 +110,8 @@ def _summaries(table: pd.DataFrame, labelled: dict[int, str]) -> list[int]:
             cells, word = table.iloc[row], word_of[row]
             is_total = (is_last or 0 in run) and _is_total(cells, data, word)
             may_be_subtotal = (cells.eq("") & usually_filled).any()
-            if is_total or (may_be_subtotal and _adds_up(cells, part, word)):
+            is_count = word.startswith("total") and _counts_text(cells, data)
+            if is_total or (may_be_subtotal and (is_count or _adds_up(cells, part, word))):
                 words.append(row)
         if words or (is_last and all(has_gaps[row] for row in run)):
             summaries += sorted(words + terms)
@@ -122,6 +123,12 @@ def _is_total(cells: pd.Series, data: pd.DataFrame, word: str) -> bool:
     is_left_blank = (cells == "") & (data != "").all()
     has_text = ~data.head(1).map(lambda cell: bool(_NUMBER_LIKE.fullmatch(cell))).all()
     return word == "overall" or (is_left_blank & has_text).any() or _adds_up(cells, data, word)
+
+
+def _counts_text(cells: pd.Series, data: pd.DataFrame) -> bool:
+    """Whether a row has a whole number under a column of text, as a count of recordings is."""
+    columns = cells.index[cells.str.isdecimal()]
+    return any(not data[key].str.match(_NUMBER).any() for key in columns)
 
 
 def _adds_up(cells: pd.Series, data: pd.DataFrame, word: str) -> bool:
