@@ -14,12 +14,12 @@ from fairtone.corpus import Corpus, default_speaker_column, library
 from fairtone.jobs import create_audit
 from fairtone.models import are_notes, model_folders
 from fairtone.stats import EACH_CLIP
-from fairtone.tasks import CLASSES, NOTES, PITCH, TEXT, labelled_tasks
+from fairtone.tasks import NOTES, PITCH, TEXT, labelled_tasks
 from views.audit import saved
 from views.audit.opening import SHOWN_KEY
 from views.audit.table import keep_table
 
-_KINDS = {NOTES: "Singing", PITCH: "Singing", TEXT: "Speech", CLASSES: "Classes"}
+_KINDS = {NOTES: "Singing", PITCH: "Singing", TEXT: "Speech"}
 _EXAMPLE = "openai/whisper-tiny"
 
 
@@ -92,7 +92,7 @@ def _pick_outputs() -> list[UploadedFile]:
 
 def _pick_model(corpus: Corpus) -> str:
     """Offer the models that the corpus has labels for."""
-    kinds = {_KINDS[task.name]: task.name for task in labelled_tasks(corpus.rows)}
+    kinds = {_KINDS.get(t.name, t.name.capitalize()): t.name for t in labelled_tasks(corpus.rows)}
     kind = next(iter(kinds), _KINDS[NOTES])
     if len(kinds) > 1:
         kind = st.selectbox("Labels to score against", kinds)
@@ -102,7 +102,7 @@ def _pick_model(corpus: Corpus) -> str:
         models = [*model_folders(TEXT), _EXAMPLE]
         others = "Or type a folder, or the Hugging Face name of Whisper or a CTC recogniser."
     else:
-        models = list(model_folders(CLASSES))
+        models = list(model_folders(kinds[kind]))
         others = "Or type its folder. A function of your own is audited from Python or the shell."
     chosen = st.selectbox(
         "Model",

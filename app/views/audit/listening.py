@@ -11,7 +11,7 @@ from fairtone.interventions import Intervention, Unchanged
 from fairtone.io import Audio, encode_audio
 from fairtone.models import Adapter, Model
 from fairtone.report.notes import errors_finding, piano_roll
-from fairtone.tasks import Label, StringTask
+from fairtone.tasks import Label
 from views.audit.results import corpus_of
 
 _SHOWN_S = 20
@@ -42,9 +42,8 @@ def offer_listening(
 
 
 def _show_estimate(result: Result, clip: Clip, estimate: Label, key: str) -> None:
-    if isinstance(estimate, str):
-        assert isinstance(result.task, StringTask)
-        reference = result.task.labels(result.clips)[result.clips["audio"] == clip.name].iloc[0]
+    if result.label_columns:
+        reference = result.clips.set_index("audio").loc[clip.name, result.label_columns[0]]
         st.text(f"Model: {estimate}\nReference: {reference}")
         return
     audio, reference = clip.load_audio(), clip.load_notes()

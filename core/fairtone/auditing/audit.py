@@ -34,7 +34,7 @@ from fairtone.io.progress import reporter
 from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, is_folder_of_outputs, load_model
 from fairtone.stats.grouping import EACH_CLIP
-from fairtone.tasks.base import NOTES, PITCH, StringTask, Task
+from fairtone.tasks.base import NOTES, PITCH, Task
 from fairtone.tasks.registry import find_task, labelled_tasks
 
 CorpusLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Corpus
@@ -259,9 +259,9 @@ class Auditor:
 
         dropped = ["notes", "f0", *DIGEST_COLUMNS, *scored.scores]
         # A text or a class that is missing cannot stand in the table as a missing score does.
-        how = "inner" if isinstance(task, StringTask) else "left"
+        how = "inner" if task.estimate_column else "left"
         clips = corpus.rows.drop(columns=dropped, errors="ignore").join(scored.scores, how=how)
-        references = {name: reference_digest(r) for name, r in labelled.references.items()}
+        references = {name: reference_digest(task, r) for name, r in labelled.references.items()}
         for column, by_name in zip(DIGEST_COLUMNS, (digests, references), strict=True):
             clips[column] = [by_name.get(name, "") for name in clips["audio"]]
         return Result.of_audit(
@@ -285,7 +285,7 @@ def score_shard(
     checking = reporter().stage("Checking")
     labelled = read_references(corpus, task, loaded, checking, skip_unreadable=True)
     for model in loaded:
-        journal = Journal(path := folder / journal_name(model, task))
+        journal = Journal(path := folder / journal_name(model, task), task)
         journal.read(path)
         Scorer(model, labelled, journal).score("Scoring")
 
@@ -359,7 +359,7 @@ def _task_of_function(model: Model, corpus: Corpus) -> str:
             f"{corpus.manifest}: none of these clips has a reference to score {model.name} "
             "against. Add a column called 'notes', 'f0', 'text' or 'label'."
         )
-    if not all(isinstance(task, StringTask) for task in tasks) and len(tasks) > 1:
+    if len(tasks) > 1:
         # What the function returns for one clip may settle it.
         output = predict(model, [next(filter(_is_readable, corpus.clips), corpus.clips[0])], {})[0]
         tasks = [task for task in tasks if _fits(task, output)] or tasks[:1]

@@ -119,8 +119,8 @@ def _of_audit(result: "Result", origin: Origin) -> Iterator[Caveat]:
         )
     if result.lead_metric.startswith("COn"):
         if task != type(task)():
-            settings = ", ".join(f"{name} = {value}" for name, value in task.options().items())
-            yield Caveat("settings", f"These are not the usual settings: {settings}.", True)
+            text = f"{task.method(result.lead_metric)} These are not the usual settings."
+            yield Caveat("settings", text, True)
         authors = clips.get(NOTES_BY, ())
         if count := sum(str(author).lower().startswith(MODEL_LABELLED) for author in authors):
             text = f"The notes of {count} of {len(clips)} clips are model-labelled."

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing.why import with_groups, with_nulls
-from fairtone.tasks.base import CLASSES
-from fairtone.tasks.classes import merged_classes
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
@@ -51,10 +49,7 @@ class Errors:
 
 
 def errors_by_group(result: "Result") -> Errors | None:
-    if result.task and result.task.name == CLASSES:
-        clips = result.clips
-        labels, predictions = merged_classes(clips)
-        pairs = clips[["audio"]].assign(reference=labels, estimate=predictions)
+    if result.task and (pairs := result.task.confusions(result.clips)) is not None:
         return Errors(pd.DataFrame(), _counted(with_groups(result, pairs)))
     if "edits" not in result.details:
         return None

@@ -26,7 +26,6 @@ from fairtone.io.progress import reporter
 from fairtone.models.loading import ModelLike
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.grouping import Grouping
-from fairtone.tasks.base import StringTask
 from fairtone.wording import counted, duration
 
 CLIPS_PER_GROUP = 100
@@ -304,7 +303,7 @@ class _Trials:
         target = dict(towards(source, other, fraction))
         if any(np.isnan(target[name]) for name in kind.properties):
             return _Step(role, cause, group, fraction)
-        if not isinstance(self.scorer.labelled.task, StringTask):
+        if self.scorer.labelled.task.has_pitch:
             # A model that names whole semitones would be marked down for any other shift.
             shift = np.round(target[PITCH.name] - source[PITCH.name])
             target[PITCH.name] = source[PITCH.name] + shift

@@ -16,7 +16,7 @@ from fairtone.models.adapter.corrections import Corrections
 from fairtone.models.adapter.repaired import RepairedModel
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.base import Label
 from fairtone.tasks.offsets import offsets_table
 
 # A part of an adapter must raise the worst group by this much to be worth its cost.
@@ -167,23 +167,20 @@ class Search:
         return self._trial(adapter, {**start.estimates, **scored.estimates})
 
     def _candidate_corrections(self, trial: _Trial) -> Iterator[dict[str, Any]]:
-        first = next(iter(trial.estimates.values()))
-        if not isinstance(first, Melody):
+        if not self._task.has_pitch:
             return
         worse = self._clips.loc[self._clips["group"] == self._found.pair[0], "audio"]
         estimates = {name: trial.estimates[name] for name in worse}
-        offsets = offsets_table(self._labelled.references, estimates)  # type: ignore[arg-type]
+        offsets = offsets_table(self._labelled.references, estimates)
         for setting, column, least in ("delay_s", "time_s", 0.01), ("semitones", "semitones", 0.1):
             if abs(size := offsets[column].dropna().median()) >= least:
                 yield {setting: -round(float(size), 3)}
-        if first.notes is not None:
+        if next(iter(estimates.values())).notes is not None:
             yield {"drops_overtones": True}
             yield {"joins_split_notes": True}
 
     def _corrected(self, trial: _Trial, corrections: Corrections) -> _Trial:
-        estimates = {
-            n: corrections(e) for n, e in trial.estimates.items() if isinstance(e, Melody)
-        }
+        estimates = {name: corrections(estimate) for name, estimate in trial.estimates.items()}
         return self._trial(replace(trial.adapter, corrections=corrections), estimates)
 
     def _better(self, best: _Trial, trials: list[_Trial]) -> _Trial:

@@ -11,19 +11,15 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fairtone.io.folders import make_home
-from fairtone.io.notes import Notes
 from fairtone.models.base import Model
-from fairtone.pitch import PitchTrack
-from fairtone.tasks.base import Task
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.base import Label, Task
 from fairtone.wording import counted
 
 _KEPT_FOR_S = 30 * 24 * 3600
@@ -33,13 +29,12 @@ _PACKAGES = ("fairtone", "torch", "transformers", "av")
 class Journal:
     """Estimates by a key that identifies the model and its input."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, task: Task) -> None:
+        self._path, self._task = path, task
         self.estimates: dict[str, Label] = {}
 
     def add(self, key: str, estimate: Label) -> None:
-        entry = estimate if isinstance(estimate, str) else asdict(estimate)
-        line = json.dumps([key, entry], default=np.ndarray.tolist)
+        line = json.dumps([key, self._task.to_json(estimate)], default=np.ndarray.tolist)
         # A home folder that cannot be written must not stop the audit.
         with suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -66,7 +61,7 @@ class Journal:
             for line in file:
                 with suppress(ValueError):
                     key, entry = json.loads(line)
-                    self.estimates[key] = entry if isinstance(entry, str) else _melody(**entry)
+                    self.estimates[key] = self._task.from_json(entry)
 
 
 @dataclass
@@ -118,7 +113,7 @@ def open_journal(model: Model, task: Task, corpus: object, *, resume: bool) -> J
     assert work, "A journal is opened within keeping_estimates."
     name = journal_name(model, task)
     path = make_home() / "unfinished-audits" / f"{digest(corpus)}-{name}"
-    journal = Journal(path)
+    journal = Journal(path, task)
     if resume or model.fingerprint():
         journal.read(path)
     else:
@@ -136,12 +131,3 @@ def journal_name(model: Model, task: Task) -> str:
 
 def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:24]
-
-
-def _melody(notes: dict[str, Any] | None, track: dict[str, Any] | None) -> Melody:
-    def arrays(columns: dict[str, Any]) -> dict[str, Any]:
-        return {k: np.array(cells, float) for k, cells in columns.items() if cells is not None}
-
-    return Melody(
-        Notes(**arrays(notes)) if notes else None, PitchTrack(**arrays(track)) if track else None
-    )

@@ -14,8 +14,7 @@ from fairtone.interventions.base import Intervention
 from fairtone.io.progress import reporter
 from fairtone.models.base import Model
 from fairtone.stats.table import CONDITION, SYSTEM
-from fairtone.tasks.base import Task, column_or_blank
-from fairtone.tasks.melody import Label
+from fairtone.tasks.base import Label, Task, column_or_blank
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,8 @@ def score_clips(
     estimates = {name: estimates[name] for name in rows["audio"]}
     references = {name: labelled.references[name] for name in estimates}
     if intervention:
-        references = {name: intervention.move_reference(r) for name, r in references.items()}
+        move = intervention.move_reference
+        references = {name: labelled.task.moved(r, move) for name, r in references.items()}
     scores = labelled.task.score(list(references.values()), list(estimates.values()), rows)
     return ScoredClips(scores, references, estimates)
 

@@ -4,13 +4,10 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from fairtone.corpus.manifest import Corpus, Progress
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.models.base import Model
-from fairtone.tasks.base import Task
-from fairtone.tasks.melody import Label
+from fairtone.tasks.base import Label, Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,13 +67,5 @@ def read_references(
     return LabelledCorpus(readable, task, references, digests, unreadable, durations_s)
 
 
-def reference_digest(reference: Label) -> str:
-    """Identify a reference by what it says, however its file is written."""
-    if isinstance(reference, str):
-        content = reference.encode()
-    else:
-        notes, track = reference.notes, reference.track
-        columns = [] if notes is None else [notes.onset_s, notes.offset_s, notes.pitch_midi]
-        columns += [] if track is None else [track.time_s, track.pitch_midi]
-        content = np.nan_to_num(np.concatenate(columns), nan=-1).round(6).astype("<f8").tobytes()
-    return hashlib.sha256(content).hexdigest()[:16]
+def reference_digest(task: Task, reference: Label) -> str:
+    return hashlib.sha256(task.content(reference)).hexdigest()[:16]

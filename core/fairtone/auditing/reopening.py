@@ -16,7 +16,8 @@ from fairtone.models.adapter.adapter import Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.base import Label
+from fairtone.tasks.melody import Melody
 
 CORPUS_GONE = (
     "This audit's corpus has been removed or moved, so its clips cannot be heard or tested again. "
@@ -62,7 +63,8 @@ def scorer_of(result: Result) -> Scorer:
     if set(DIGEST_COLUMNS) <= set(result.clips):
         then = result.clips.set_index("audio")[DIGEST_COLUMNS]
         for name, reference in labelled.references.items():
-            if list(then.loc[name]) != [labelled.audio_digests[name], reference_digest(reference)]:
+            now = [labelled.audio_digests[name], reference_digest(result.task, reference)]
+            if list(then.loc[name]) != now:
                 raise InputError(f"{name} or its labels have changed since this audit. {_AGAIN}")
     return Scorer(model, labelled, open_journal(model, result.task, result.title, resume=False))
 
@@ -74,11 +76,11 @@ def heard_as(
     assert result.task
     row = result.clips[result.clips["audio"] == clip.name].iloc[0]
     attributes = {column: row.get(column, "") for column in model.input_columns}
-    restore: Callable[[Melody], Label]
+    restore: Callable[[Melody], Melody]
     if isinstance(change, Adapter):
         adapted = change(clip.load_audio())
         audio, restore = adapted.audio, adapted.restore
     else:
         audio, restore = change(clip.load_audio()), change.restore_estimate
     estimate = result.task.read_estimate(model.predict([audio], attributes)[0])
-    return audio, estimate if isinstance(estimate, str) else restore(estimate)
+    return audio, result.task.moved(estimate, restore)

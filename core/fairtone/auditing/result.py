@@ -34,8 +34,7 @@ from fairtone.stats.grouping import Grouping
 from fairtone.stats.metric import Metric
 from fairtone.stats.systems import Comparison
 from fairtone.stats.table import CONDITION, SYSTEM, ScoreTable, SideBySide
-from fairtone.tasks.base import StringTask, Task
-from fairtone.tasks.melody import Label
+from fairtone.tasks.base import Label, Task
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -307,7 +306,7 @@ class Result:
         names: Sequence[str] = ()
         if self.columns and not self.columns.numeric_columns:
             names = self.columns.columns
-        elif isinstance(self.task, StringTask):
+        elif self.task and self.task.estimate_column:
             names = self.task.label_columns[0], self.task.estimate_column
         return tuple(names) if set(names) <= set(self.clips) else ()
 

@@ -14,7 +14,6 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
 from fairtone.stats.grouping import EACH_CLIP
 from fairtone.tasks.note_metrics import METRICS
-from fairtone.tasks.notes import NotesTask
 from fairtone.tasks.registry import TASKS
 
 _DETAILS = ("pitches", "errors", "offsets")
@@ -52,7 +51,7 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         clips = clips.assign(
             **dict(zip(DIGEST_COLUMNS, (clips["audio"], fingerprint), strict=True))
         )
-    details = task.details({}, {}, None) if isinstance(task, NotesTask) else {}
+    details = task.details({}, {}, None) if task.has_pitch else {}
     details |= {n: t for n in _DETAILS if (t := part(n)) is not None}
     origin = Origin(
         system_name=system_name or run.id,

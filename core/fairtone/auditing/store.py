@@ -23,12 +23,10 @@ from fairtone.corpus.statistics import PitchHistogram
 from fairtone.errors import InputError, noting
 from fairtone.io.files import new_folder, remove_folder, write_file
 from fairtone.io.folders import bundled, home
-from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
-from fairtone.tasks.base import NOTES, StringTask
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.base import NOTES
 from fairtone.tasks.registry import TASKS
 from fairtone.tasks.text import TextTask
 
@@ -47,13 +45,8 @@ def write_result(folder: Path, result: Result, float_format: str | None = None) 
     tables = {"clips": result.clips, **result.details}
     if len(result.rescored):
         tables["rescored"] = result.rescored
-    notes = {
-        name: estimate.notes.to_dataframe()
-        for name, estimate in result.estimates.items()
-        if isinstance(estimate, Melody) and estimate.notes is not None
-    }
-    if notes:
-        tables["estimates"] = pd.concat(notes, names=["audio"]).reset_index("audio")
+    if (estimates := result.task.estimates_table(result.estimates)) is not None:
+        tables["estimates"] = estimates
     for name, table in tables.items():
         write_file(folder / f"{name}.csv", table.to_csv(index=False, float_format=float_format))
     record = {
@@ -63,7 +56,7 @@ def write_result(folder: Path, result: Result, float_format: str | None = None) 
         "speaker": result.options.speaker,
         "task": result.task.name,
         "task_options": result.task.options(),
-        "answered": list(notes),
+        "answered": list(result.estimates) if "estimates" in tables else [],
         "numeric_columns": {n: list(t.select_dtypes("number")) for n, t in tables.items()},
     }
     write_record(folder / _RECORD, FORMAT_VERSION, record)
@@ -77,7 +70,9 @@ def read_result(folder: Path) -> Result:
             tables[name] = table.assign(**{key: pd.to_numeric(table[key]) for key in numeric})
         record = upgrade.audit(record, tables)
         task = type(TASKS[record["task"]])(**record.get("task_options", {}))
-        estimates = _estimates(tables.pop("estimates", None), record.get("answered", []))
+        estimates = {}
+        if "estimates" in tables:
+            estimates = task.read_estimates(tables.pop("estimates"), record["answered"])
         result = Result.of_audit(
             tables.pop("clips"),
             task,
@@ -100,7 +95,7 @@ def for_bundling(result: Result, source: str, command: str) -> Result:
         table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
         for table in (result.clips, result.rescored, *result.details.values())
     )
-    if isinstance(result.task, StringTask):
+    if result.task and result.task.estimate_column:
         # A file's name or a digest would tie each clip's label to its recording.
         numbers = {name: f"clip {number}" for number, name in enumerate(clips["audio"], 1)}
         clips = clips.drop(columns=DIGEST_COLUMNS, errors="ignore")
@@ -200,11 +195,3 @@ def _origin(record: dict[str, Any]) -> Origin:
     repairs = tuple(RepairRecord(**repair) for repair in given["repairs"])
     remarks = tuple(record["remarks"])
     return replace(Origin(**given), histograms=histograms, remarks=remarks, repairs=repairs)
-
-
-def _estimates(table: pd.DataFrame | None, names: list[str]) -> dict[str, Label]:
-    if table is None:
-        return {}
-    rows = table.groupby("audio").indices
-    notes = Notes(**{name: table[name].to_numpy(float) for name in table.columns.drop("audio")})
-    return {name: Melody(notes[rows.get(name, slice(0))]) for name in names}

@@ -15,7 +15,6 @@ from fairtone.io.notes import Notes
 from fairtone.io.progress import SILENT, reporter, reporting_to
 from fairtone.models.base import Model
 from fairtone.stats.table import CONDITION, SYSTEM
-from fairtone.tasks.base import StringTask
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.notes import NotesTask
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def with_transposition(result: "Result", scorer: Scorer) -> "Result":
-    if isinstance(result.task, StringTask):
+    if not scorer.labelled.task.has_pitch:
         raise InputError("The transposition test is for notes and pitch. Leave out --transpose.")
     return result.with_rows(as_rows(_shifted(scorer)))
 

@@ -17,13 +17,8 @@ from fairtone.models.folders import DEFAULT_MODEL
 if TYPE_CHECKING:
     from fairtone.corpus.manifest import Corpus
 
-# What stands in the header of a file of scores for notes, pitch, text and classes.
-_CSV_MARKS = (
-    b"COnPOff,COnP,COn",
-    b"RPA,audio_digest",
-    b"by_character,is_silent",
-    b"label,predicted",
-)
+# What stands in the header of a file of scores.
+_CSV_MARK = b"audio_digest,reference_digest"
 
 
 def audit(
@@ -108,7 +103,7 @@ def audit(
         )
     if slurm_settings and not slurm:
         raise InputError("--set is for the settings of Slurm. Add --slurm.")
-    check_output(csv, *_CSV_MARKS)
+    check_output(csv, _CSV_MARK)
     if shards or slurm or detach:
         if estimates or from_job:
             raise InputError("With --estimates or --from-job no model runs, so no job is needed.")

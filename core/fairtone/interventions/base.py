@@ -10,7 +10,7 @@ import numpy as np
 from fairtone.errors import InputError
 from fairtone.interventions.measuring import Measurements, Property
 from fairtone.io.audio import Audio
-from fairtone.tasks.melody import Label
+from fairtone.tasks.melody import Melody
 
 CONDITION_COLUMN = "condition"
 
@@ -28,11 +28,11 @@ class Intervention(ABC):
     def settings(cls) -> tuple[Field[float], ...]:
         return fields(cls)  # type: ignore[arg-type]
 
-    def move_reference(self, reference: Label) -> Label:
+    def move_reference(self, reference: Melody) -> Melody:
         """Return the reference of the changed audio."""
         return reference
 
-    def restore_estimate(self, estimate: Label) -> Label:
+    def restore_estimate(self, estimate: Melody) -> Melody:
         """Turn what a model made of the changed audio into an estimate for the original."""
         return estimate
 
@@ -87,12 +87,12 @@ class Chain(Intervention):
             audio = change(audio)
         return audio
 
-    def move_reference(self, reference: Label) -> Label:
+    def move_reference(self, reference: Melody) -> Melody:
         for change in self.changes:
             reference = change.move_reference(reference)
         return reference
 
-    def restore_estimate(self, estimate: Label) -> Label:
+    def restore_estimate(self, estimate: Melody) -> Melody:
         for change in reversed(self.changes):
             estimate = change.restore_estimate(estimate)
         return estimate

@@ -1,30 +1,25 @@
 """The interventions by name. Each one listed here is tried by `explain`."""
 
 from collections.abc import Iterable, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 from fairtone.errors import InputError, suggest
-from fairtone.interventions.bandwidth import Bandwidth
 from fairtone.interventions.base import Chain, Intervention, PropertyChange, Unchanged
-from fairtone.interventions.formants import Formants
-from fairtone.interventions.level import Level
 from fairtone.interventions.measuring import Analysis, Measurements
-from fairtone.interventions.noise import Noise
-from fairtone.interventions.pitch import Pitch
 from fairtone.interventions.psola import Resynthesis
-from fairtone.interventions.tempo import Tempo
-from fairtone.interventions.voice import Voice
 from fairtone.io.audio import Audio
 
-_KINDS: tuple[type[PropertyChange], ...] = (
-    Pitch,
-    Formants,
-    Voice,
-    Tempo,
-    Level,
-    Noise,
-    Bandwidth,
+_CLASSES = (
+    "fairtone.interventions.pitch:Pitch",
+    "fairtone.interventions.formants:Formants",
+    "fairtone.interventions.voice:Voice",
+    "fairtone.interventions.tempo:Tempo",
+    "fairtone.interventions.level:Level",
+    "fairtone.interventions.noise:Noise",
+    "fairtone.interventions.bandwidth:Bandwidth",
 )
+_KINDS: list[type[PropertyChange]] = list(map(resolve_name, _CLASSES))
 INTERVENTIONS = {kind.name: kind for kind in _KINDS}
 PROPERTIES = {moved.name: moved for kind in _KINDS for moved in kind.moves}
 _CONTROLS = {control.name: control for control in (Unchanged(), Resynthesis())}

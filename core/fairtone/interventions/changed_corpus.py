@@ -31,9 +31,6 @@ def write_changed_corpus(
             "corpus, or rename that column."
         )
     originals = corpus.rows.drop(columns=list(FILE_COLUMNS), errors="ignore")
-    # Copies of one clip are not independent, so a clip with no speaker stands for one.
-    speakers = corpus.rows.get("speaker", corpus.rows["audio"])
-    originals["speaker"] = speakers.mask(speakers == "", corpus.rows["audio"])
     rows = []
     with new_folder(folder) as staging:
         for number, clip in enumerate(progress(corpus.clips)):
@@ -44,7 +41,6 @@ def write_changed_corpus(
                 # The number keeps apart recordings that share a name.
                 stem = f"{number + 1}_{PurePosixPath(clip.name).stem}_{ending}"
                 moved = condition.move_reference(reference)
-                assert isinstance(moved, Melody)
                 paths = _write_clip(condition(audio), moved, staging, stem)
                 rows.append(paths | originals.iloc[number].to_dict() | condition.cells)
         write_file(staging / MANIFEST_FILE, pd.DataFrame(rows).to_csv(index=False))

@@ -17,7 +17,7 @@ from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio
 from fairtone.pitch import midi_to_hz
 from fairtone.pitch_tracking import GRID, frame_power, remembered, track_pitch
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.melody import Melody
 
 _OVERSAMPLING = 4
 _BLOCK_SAMPLES = 1 << 15
@@ -61,14 +61,10 @@ class Resynthesis(Intervention):
         _restore_level(samples, source, self.speed)
         return Audio(samples, SAMPLE_RATE_HZ)
 
-    def move_reference(self, reference: Label) -> Label:
-        if not isinstance(reference, Melody):
-            return reference
+    def move_reference(self, reference: Melody) -> Melody:
         return reference.transposed(self.semitones).stretched(1 / self.speed)
 
-    def restore_estimate(self, estimate: Label) -> Label:
-        if not isinstance(estimate, Melody):
-            return estimate
+    def restore_estimate(self, estimate: Melody) -> Melody:
         return estimate.transposed(-self.semitones).stretched(self.speed)
 
     @property

@@ -3,8 +3,9 @@ from .base import (
     NOTES as NOTES,
     PITCH as PITCH,
     TEXT as TEXT,
+    Label as Label,
     StringTask as StringTask,
 )
-from .melody import Label as Label, Melody as Melody
+from .melody import Melody as Melody
 from .note_metrics import note_scores as note_scores
 from .registry import labelled_tasks as labelled_tasks

@@ -1,16 +1,18 @@
 """What every task says: what its labels are, how a clip is scored, and how clips add up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
 from fairtone.stats.metric import Metric
-from fairtone.tasks.melody import Label
+from fairtone.tasks.melody import Melody
 
 NOTES, PITCH, TEXT, CLASSES = "notes", "pitch", "text", "classes"
+Label: TypeAlias = Any
+"""A reference or an estimate. Only its task looks inside it."""
 
 
 class Task(ABC):
@@ -21,6 +23,10 @@ class Task(ABC):
     """The manifest's columns that hold references, the main one first."""
     expected_output: ClassVar[str]
     """What a user's function must return, for error messages."""
+    estimate_column: ClassVar[str | None] = None
+    """Where `score` keeps the estimate, if it and the reference each fit in a cell."""
+    has_pitch: ClassVar[bool] = False
+    """Whether its labels are pitches, which move when the audio's pitch does."""
 
     @abstractmethod
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Label | None:
@@ -61,6 +67,36 @@ class Task(ABC):
         self, references: Mapping[str, Any], estimates: Mapping[str, Any], range_midi: Any
     ) -> dict[str, pd.DataFrame]:
         """Return further tables that break the scores down. They name their clips in ``audio``."""
+        return {}
+
+    def confusions(self, clips: pd.DataFrame) -> pd.DataFrame | None:
+        """Return each clip's ``reference`` and ``estimate``, if they make a confusion matrix."""
+        return None
+
+    def method(self, metric: str) -> str:
+        """Return a sentence on how a metric was scored, for a paper's section on method."""
+        return ""
+
+    def moved(self, label: Label, move: Callable[[Melody], Melody]) -> Label:
+        """Return a label after its audio has moved in pitch or time, as ``move`` says."""
+        return label
+
+    def to_json(self, label: Label) -> Any:
+        return label
+
+    def from_json(self, record: Any) -> Label:
+        return record
+
+    def content(self, reference: Label) -> bytes:
+        """Return what a reference says, however its file is written."""
+        return str(reference).encode()
+
+    def estimates_table(self, estimates: Mapping[str, Label]) -> pd.DataFrame | None:
+        """Return the estimates that a saved audit keeps beside its scores."""
+        return None
+
+    def read_estimates(self, table: pd.DataFrame, clips: Sequence[str]) -> dict[str, Label]:
+        """Return the estimates of these clips from what `estimates_table` gave."""
         return {}
 
     def overall_scores(self, clips: pd.DataFrame) -> dict[str, float]:

@@ -126,6 +126,10 @@ class ClassesTask(StringTask):
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
         return _class_metrics(clips)
 
+    def confusions(self, clips: pd.DataFrame) -> pd.DataFrame:
+        labels, predictions = merged_classes(clips)
+        return clips[["audio"]].assign(reference=labels, estimate=predictions)
+
 
 def _class_metrics(clips: pd.DataFrame) -> dict[str, Metric]:
     """Return the metrics. A clip with no label has no score; one with no prediction is wrong."""

@@ -27,7 +27,3 @@ class Melody:
                 notes, onset_s=notes.onset_s * factor, offset_s=notes.offset_s * factor
             )
         return Melody(notes, track and replace(track, time_s=track.time_s * factor))
-
-
-Label = Melody | str
-"""A reference or an estimate of any task: a melody, a text or a class."""

@@ -11,7 +11,7 @@ from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.notes import Notes
 from fairtone.stats.metric import Metric
-from fairtone.tasks.base import NOTES, Task, describe
+from fairtone.tasks.base import NOTES, describe
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
 from fairtone.tasks.note_metrics import (
@@ -23,7 +23,7 @@ from fairtone.tasks.note_metrics import (
     note_scores,
 )
 from fairtone.tasks.offsets import offsets_table
-from fairtone.tasks.pitch import PitchTask, reference_track, stacked
+from fairtone.tasks.pitch import MelodyTask, PitchTask, reference_track, stacked
 
 OUT_OF_RANGE = "out of range"
 _NOTE_COLUMNS = ["onset_s", "offset_s", "pitch_midi"]
@@ -31,7 +31,7 @@ _PITCH = PitchTask()
 
 
 @dataclass(frozen=True)
-class NotesTask(Task):
+class NotesTask(MelodyTask):
     name = NOTES
     label_columns = ("notes", "f0")
     expected_output = (
@@ -103,8 +103,14 @@ class NotesTask(Task):
             return table.join(_PITCH.score(references, estimates, rows))
         return table
 
-    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
-        return _PITCH.metrics(clips)
+    def method(self, metric: str) -> str:
+        if metric == PITCH_METRIC:
+            return ""
+        octave = ", after each clip's best shift by whole octaves" if self.any_octave else ""
+        return (
+            f"Notes were matched with mir_eval within {1000 * self.onset_tolerance_s:g} ms of the "
+            f"onset and {self.pitch_tolerance_cents:g} cents of the pitch{octave}."
+        )
 
     def lead_metric(self, metrics: Mapping[str, Metric]) -> str:
         """Return COnP, unless only pitch is labelled."""

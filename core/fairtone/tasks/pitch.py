@@ -1,7 +1,7 @@
 """Pitch tracking: raw pitch accuracy against a labelled pitch track."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
+from fairtone.io.notes import Notes
 from fairtone.io.notes.files import check_in_hz
 from fairtone.pitch import PitchTrack
 from fairtone.stats.metric import Metric, mean_of
@@ -19,8 +20,47 @@ from fairtone.tasks.note_metrics import METRICS, PITCH_METRIC, pitch_accuracy
 from fairtone.tasks.offsets import offsets_table
 
 
+class MelodyTask(Task):
+    """A task whose references and estimates are each a `Melody`."""
+
+    has_pitch = True
+
+    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
+        names = [name for name in (*METRICS, PITCH_METRIC) if name in clips]
+        return {name: mean_of(clips[name].to_numpy(float)) for name in names}
+
+    def moved(self, label: Melody, move: Callable[[Melody], Melody]) -> Melody:
+        return move(label)
+
+    def to_json(self, label: Melody) -> Any:
+        return asdict(label)
+
+    def from_json(self, record: Any) -> Melody:
+        def arrays(columns: dict[str, Any]) -> dict[str, Any]:
+            return {k: np.array(cells, float) for k, cells in columns.items() if cells is not None}
+
+        notes, track = record["notes"], record["track"]
+        return Melody(notes and Notes(**arrays(notes)), track and PitchTrack(**arrays(track)))
+
+    def content(self, reference: Melody) -> bytes:
+        notes, track = reference.notes, reference.track
+        columns = [] if notes is None else [notes.onset_s, notes.offset_s, notes.pitch_midi]
+        columns += [] if track is None else [track.time_s, track.pitch_midi]
+        return np.nan_to_num(np.concatenate(columns), nan=-1).round(6).astype("<f8").tobytes()
+
+    def estimates_table(self, estimates: Mapping[str, Melody]) -> pd.DataFrame | None:
+        """Pitch tracks are large, so only notes are kept."""
+        notes = {n: e.notes.to_dataframe() for n, e in estimates.items() if e.notes is not None}
+        return pd.concat(notes, names=["audio"]).reset_index("audio") if notes else None
+
+    def read_estimates(self, table: pd.DataFrame, clips: Sequence[str]) -> dict[str, Melody]:
+        rows = table.groupby("audio").indices
+        notes = Notes(**{key: table[key].to_numpy(float) for key in table.columns.drop("audio")})
+        return {name: Melody(notes[rows.get(name, slice(0))]) for name in clips}
+
+
 @dataclass(frozen=True)
-class PitchTask(Task):
+class PitchTask(MelodyTask):
     name = PITCH
     label_columns = ("f0",)
     expected_output = "a pair (times_s, f0_hz) of arrays of one length, with 0 Hz where unvoiced"
@@ -52,10 +92,6 @@ class PitchTask(Task):
         scores = [pitch_accuracy(*pair) if pair else None for pair in pairs]
         return pd.DataFrame({PITCH_METRIC: scores}, rows.index, dtype=float)
 
-    def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
-        names = [name for name in (*METRICS, PITCH_METRIC) if name in clips]
-        return {name: mean_of(clips[name].to_numpy(float)) for name in names}
-
     def details(
         self, references: Mapping[str, Melody], estimates: Mapping[str, Melody], range_midi: Any
     ) -> dict[str, pd.DataFrame]:
@@ -86,7 +122,7 @@ def _refuse_midi_numbers(pairs: list[tuple[PitchTrack, PitchTrack]]) -> None:
     if is_right and np.mean(is_right) > 0.5:
         raise InputError(
             "The model's f0_hz holds MIDI numbers (semitones), and not Hz. Return "
-            "440 * 2 ** ((m - 69) / 12) for each number m, and 0 where nothing is reference."
+            "440 * 2 ** ((m - 69) / 12) for each number m, and 0 where nothing is sung."
         )
 
 

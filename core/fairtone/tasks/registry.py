@@ -1,15 +1,19 @@
 """The tasks by name."""
 
+from pkgutil import resolve_name
+
 import pandas as pd
 
 from fairtone.errors import InputError, suggest
 from fairtone.tasks.base import Task
-from fairtone.tasks.classes import ClassesTask
-from fairtone.tasks.notes import NotesTask
-from fairtone.tasks.pitch import PitchTask
-from fairtone.tasks.text import TextTask
 
-TASKS: dict[str, Task] = {t.name: t for t in (NotesTask(), PitchTask(), TextTask(), ClassesTask())}
+_CLASSES = (
+    "fairtone.tasks.notes:NotesTask",
+    "fairtone.tasks.pitch:PitchTask",
+    "fairtone.tasks.text:TextTask",
+    "fairtone.tasks.classes:ClassesTask",
+)
+TASKS: dict[str, Task] = {kind.name: kind() for kind in map(resolve_name, _CLASSES)}
 
 
 def find_task(name: str) -> Task:

@@ -76,6 +76,14 @@ class TextTask(StringTask):
             return dict(error_rates(clips, {"normaliser": self.options()["normaliser"]}))
         return dict(error_rates(clips, {"raw_text" if self.raw_text else "normalised_text": True}))
 
+    def method(self, metric: str) -> str:
+        how = "without letter case or punctuation, and with numerals read out"
+        if self.normaliser is not None:
+            how = f"after the normaliser {self.options()['normaliser']}"
+        elif self.raw_text:
+            how = "as written"
+        return f"Errors were counted as in jiwer, {how}, and pooled by group."
+
     def details(
         self, references: Mapping[str, str], estimates: Mapping[str, str], range_midi: object
     ) -> dict[str, pd.DataFrame]:

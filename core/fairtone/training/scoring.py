@@ -15,8 +15,8 @@ from fairtone.corpus.manifest import Clip as ClipInMemory, Corpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.models.base import Model
-from fairtone.tasks.base import StringTask, Task, column_or_blank
-from fairtone.tasks.melody import Label, Melody
+from fairtone.tasks.base import Label, StringTask, Task, column_or_blank
+from fairtone.tasks.melody import Melody
 from fairtone.training.recipes.notes import CorpusSettings
 
 

@@ -19,7 +19,6 @@ from fairtone.models.adapter.adapter import Adapted, Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import CONFIG_FILE, CONTENT_FILE, WEIGHTS_FILE
 from fairtone.models.training_record import TRAINING_RECORD_FILE
-from fairtone.tasks.base import StringTask
 from fairtone.tasks.registry import TASKS
 
 FORMAT_VERSION = 1
@@ -65,7 +64,7 @@ class RepairedModel(Model):
 
     def _restored(self, adapted: Adapted, output: object) -> object:
         task = TASKS[str(self.task)]
-        if isinstance(task, StringTask):
+        if not task.has_pitch:
             return output
         try:
             estimate = task.read_estimate(output)
@@ -74,7 +73,6 @@ class RepairedModel(Model):
                 f"{self.base.name} returned {error}. It is expected to return "
                 f"{task.expected_output}."
             ) from None
-        assert not isinstance(estimate, str)
         return adapted.restore(estimate)
 
 

@@ -16,7 +16,7 @@ from fairtone.report.audit.sections import (
 )
 from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
 from fairtone.report.plain_text import as_text
-from fairtone.tasks.notes import NotesTask
+from fairtone.tasks.registry import TASKS
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -29,7 +29,7 @@ def result_parts(result: Result, metric: str | None = None) -> list[Part]:
     if not result.origin:
         return parts
     # The meanings name the usual tolerances.
-    if not isinstance(result.task, NotesTask) or result.task == NotesTask():
+    if result.task and result.task == TASKS[result.task.name]:
         parts += [f"{m}: {METRIC_MEANINGS[m]}" for m in result.metrics if m in METRIC_MEANINGS]
     if source := source_note(result):
         parts += [Heading("Source"), source]

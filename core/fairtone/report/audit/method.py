@@ -3,16 +3,7 @@
 from importlib.metadata import version
 
 from fairtone.auditing.result import Result
-from fairtone.tasks.notes import NotesTask
 from fairtone.wording import counted, plural
-
-
-def note_matching(task: NotesTask) -> str:
-    octave = ", after each clip's best shift by whole octaves" if task.any_octave else ""
-    return (
-        f"Notes were matched with mir_eval within {1000 * task.onset_tolerance_s:g} ms of the "
-        f"onset and {task.pitch_tolerance_cents:g} cents of the pitch{octave}."
-    )
 
 
 def method_paragraph(result: Result) -> str:
@@ -26,16 +17,9 @@ def method_paragraph(result: Result) -> str:
         f"We used Fairtone {version('fairtone')} to compare {result.lead_metric} on {data} "
         f"between the groups of {' and '.join(result.by)}."
     ]
-    if isinstance(result.task, NotesTask) and result.lead_metric.startswith("COn"):
-        sentences.append(note_matching(result.task))
-    caveats = result.scoring[result.lead_metric].caveats
-    spellings = {
-        "raw_text": "as written",
-        "normalised_text": "without letter case or punctuation, and with numerals read out",
-        "normaliser": f"after the normaliser {caveats.get('normaliser')}",
-    }
-    for how in (words for kind, words in spellings.items() if caveats.get(kind)):
-        sentences.append(f"Errors were counted as in jiwer, {how}, and pooled by group.")
+    task = result.columns.task if result.columns else result.task
+    if scoring := task and task.method(result.lead_metric):
+        sentences.append(scoring)
     sentences.append("The gap is the best group's lead over the worst.")
     if grouping.can_be_tested:
         sentences.append(
