@@ -115,3 +115,35 @@ def test_a_saved_audit_is_the_one_that_ran(tmp_path):
     for name, estimate in audit.estimates.items():
         notes = back.estimates[name].notes
         np.testing.assert_allclose(notes.to_dataframe(), estimate.notes.to_dataframe())
+
+
+def test_experiments_under_two_groupings_stay_with_their_audit():
+    page = open_page("audit")
+    labelled(page.sidebar.selectbox, "Split").select("all")
+    run_audit(page.run())
+    steps = ("Why", "Explain this gap"), ("Fix", "Start the repair")
+    for by in "gender", "style":
+        for view, button in steps:
+            page = open_page("audit")
+            page.main.multiselect[0].set_value([by]).run()
+            labelled(show_view(page, "audit", view).button, button).click().run()
+            assert not page.run().exception and not page.error
+    [audit] = map(read_result, saved_folders())
+    for by in "gender", "style":
+        record = audit.regrouped([by]).to_dict()
+        assert record["explanation"]["worse_group"] in set(audit.clips[by])
+        assert record["repair"]["by"] == [by]
+
+
+def test_a_corpus_with_no_speakers_is_tested_only_once_its_clips_are_declared_people(tmp_path):
+    rows = pd.read_csv(DEMO / "manifest.csv").drop(columns=["speaker", "f0"])
+    paths = {column: [DEMO / name for name in rows[column]] for column in ("audio", "notes")}
+    rows.assign(**paths).to_csv(tmp_path / "manifest.csv", index=False)
+    library.add_manifest(tmp_path / "manifest.csv", "nameless")
+    page = open_page("audit")
+    page.selectbox(key="audit_corpus").select("nameless").run()
+    for is_declared in False, True:
+        labelled(page.sidebar.checkbox, "Every clip").set_value(is_declared)
+        audit_notes(page, 7)
+        low = read_result(saved_folders()[0]).regrouped(["gender"]).by_group["low"]
+        assert low.notna().any() == is_declared

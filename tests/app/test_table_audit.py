@@ -28,9 +28,10 @@ def box(page, label):
 
 def test_it_opens_with_an_example_that_is_labelled_synthetic(page):
     assert "**Synthetic example.**" in words(page) and "From baseline to retrained" in words(page)
-    box(page, "System").set_value(None)
     page.sidebar.multiselect[0].set_value(["age:2"]).run()
-    assert "f1 is lowest for age " in words(page)
+    assert "The worst group, age " in words(page)
+    box(page, "System").set_value(None).run()
+    assert "pooled" in page.error[0].value
 
 
 @pytest.mark.parametrize(

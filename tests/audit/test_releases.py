@@ -205,3 +205,17 @@ def test_changed_copies_are_not_pooled_with_their_controls(fairtone_command, cor
     Path("clips.csv").write_bytes(result.to_csv())
     again = fairtone.gaps("clips.csv", "group", label="label", prediction="predicted").to_dict()
     assert (again["metrics"], again["changes"]) == (record["metrics"], record["changes"])
+
+
+def test_the_picture_of_an_explanation_or_a_repair_is_its_own(corpus, models, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "fairtone.report.printing.figure_file", lambda figure, *_: drawn.append(figure) or b"png"
+    )
+    for function in fairtone.audit, fairtone.explain, fairtone.repair:
+        result = function(models["deaf"], corpus, "group")
+        result.report("figure.png")
+        assert drawn[-1] == result.plot()
+    assert len({figure.to_json() for figure in drawn}) == 3
+    result.report("all.md")
+    assert "Gap closed" in Path("all.md").read_text()

@@ -9,13 +9,14 @@ import pytest
 import torch
 
 import fairtone
-from fairtone.auditing.store import read_result, saved_folders
+from fairtone.auditing.store import read_result, saved_folders, write_result
 from fairtone.corpus.library import list_corpora
 from fairtone.io.runs import Run, finished_runs
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.models.training_record import read_training_record
 from fairtone.training.plan import make_recipe
 from fairtone.upgrade import upgrade_home
+from released.freeze import high_voices_only
 from shell import run
 
 
@@ -107,3 +108,31 @@ def test_a_cancelled_job_goes_on_from_its_checkpoint(frozen, home):
     stopped = Run(home / "runs" / job)
     assert "Resumed from the checkpoint" in (stopped.folder / "log.txt").read_text()
     assert stopped.table("curves").query("split == 'train'")["step"].nunique() == 40
+
+
+def figures(value, path=""):
+    """Return every number, flag and name within JSON, by its path."""
+    if isinstance(value, dict | list):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        return {k: v for key, item in items for k, v in figures(item, f"{path}/{key}").items()}
+    return {path: value}
+
+
+@pytest.mark.parametrize("version", ["13c4727"])
+def test_explanations_repairs_and_audits_with_no_speakers_keep_every_figure(frozen, tmp_path):
+    upgrade_home()
+    saved = {audit.title: audit for audit in map(read_result, saved_folders())}
+    for number, (title, then) in enumerate(frozen["experiments"].items()):
+        write_result(tmp_path / str(number), saved[title])
+        for audit in saved[title], read_result(tmp_path / str(number)):
+            now, expected = figures(audit.regrouped(["gender"]).to_dict()), figures(then)
+            assert {path: now[path] for path in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("version", ["13c4727"])
+def test_a_repaired_model_still_raises_a_low_voice(frozen):
+    time_s = np.arange(16000) / 16000
+    voice = sum(np.sin(2 * np.pi * 110 * k * time_s) / k for k in range(1, 12)) / 10
+    model = fairtone.load_repair("repaired", high_voices_only)
+    _, f0_hz = model(fairtone.Audio(voice, 16000))
+    assert np.median(f0_hz) == pytest.approx(110, rel=0.02)
