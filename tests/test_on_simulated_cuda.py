@@ -9,10 +9,10 @@ import torch
 import planted
 import tiny_networks
 from fairtone import Audio, frontends
+from fairtone.mitigation.catalogue import METHODS, PITCH_BALANCING
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.models.transcription.transcriber import Transcriber
 from fairtone.training.device import Device
-from fairtone.training.methods import METHODS, PITCH_BALANCING
 from simulated_cuda import CUDA, is_on_cuda, simulated_cuda
 
 

@@ -15,8 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from experiments.fairtone_notes.mixes import BACKING, examples_of, over_backing
-from fairtone.models.folders import find_model
-from fairtone.models.training_record import TRAINING_RECORD_FILE
+from fairtone.models.folders import TRAINING_RECORD_FILE, find_model
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.transcriber import Transcriber, read_transcriber
 from fairtone.training.scoring import audio_of

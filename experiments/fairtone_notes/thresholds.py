@@ -27,7 +27,7 @@ from fairtone.models.transcription.decoding import decode
 from fairtone.models.transcription.transcriber import Transcriber, load_transcriber
 from fairtone.tasks.note_metrics import note_scores
 from fairtone.training.notes.clip_sets import synthetic_examples
-from fairtone.training.notes.validation import harder_copies
+from fairtone.training.notes.trainer import harder_copies
 from fairtone.training.scoring import audio_of
 
 ONSET_CANDIDATES = {"onset": (0.3, 0.4, 0.5, 0.6), "crowding": (0.0, 0.3, 0.6)}

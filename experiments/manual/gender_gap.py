@@ -5,13 +5,13 @@ import argparse
 import pandas as pd
 
 from benchmarks.markdown_tables import print_markdown
+from fairtone.mitigation.catalogue import METHODS
 from fairtone.report.estimates import percent, points
 from fairtone.report.frontends import singer_findings
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
 from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 from fairtone.studies.tradeoffs.tradeoff import PointScores
-from fairtone.training.methods import METHODS
 
 STUDIES = {
     "frontends": STUDY,

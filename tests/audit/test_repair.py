@@ -9,10 +9,9 @@ import planted_causes as planted
 from fairtone import Audio, InputError, Notes
 from fairtone.auditing.store import read_result, write_result
 from fairtone.io.audio import encode_audio
-from fairtone.models.adapter.adapter import Adapter, Rule
-from fairtone.models.adapter.corrections import Corrections
-from fairtone.models.adapter.repaired import RepairedModel
+from fairtone.models.adapter import Adapter, Corrections, Rule
 from fairtone.models.loading import load_model
+from fairtone.models.repaired import RepairedModel
 from fairtone.tasks.melody import Melody
 from fairtone.tasks.note_metrics import note_scores
 from signals import TUNE, melody

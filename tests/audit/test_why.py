@@ -11,9 +11,8 @@ import fairtone
 from fairtone.auditing.store import read_result, write_result
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.notes.files import read_notes
-from fairtone.models.folders import DEFAULT_MODEL, find_model
+from fairtone.models.folders import DEFAULT_MODEL, find_model, write_training_record
 from fairtone.models.functions import FunctionModel
-from fairtone.models.training_record import write_training_record
 from fairtone.report.audit.tables import overview_table
 
 

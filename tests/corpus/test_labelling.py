@@ -10,8 +10,7 @@ from fairtone.corpus.statistics import pitch_histogram
 from fairtone.io.folders import bundled
 from fairtone.io.notes import Notes
 from fairtone.io.notes.files import read_notes
-from fairtone.models.folders import DEFAULT_MODEL, find_model
-from fairtone.models.training_record import write_training_record
+from fairtone.models.folders import DEFAULT_MODEL, find_model, write_training_record
 from fairtone.models.transcription.labelling import follow_track
 from fairtone.pitch import PitchTrack
 

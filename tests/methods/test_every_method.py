@@ -7,7 +7,7 @@ import torch
 import planted
 import tiny_networks
 from fairtone import InputError
-from fairtone.training.methods import METHODS
+from fairtone.mitigation.catalogue import METHODS
 from fairtone.training.plan import check_plan, read_plan
 
 

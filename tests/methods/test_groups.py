@@ -5,7 +5,7 @@ import torch
 
 import planted
 from fairtone import InputError
-from fairtone.models.heads import NO_GROUP
+from fairtone.models.base import NO_GROUP
 from fairtone.training.methods import Groups, fit_attributes
 from fairtone.training.notes.batches import NO_CLIP
 

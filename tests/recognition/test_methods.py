@@ -11,9 +11,9 @@ import fairtone
 import planted
 from fairtone import InputError
 from fairtone.io.records import write_record
+from fairtone.mitigation.catalogue import METHODS
 from fairtone.models.loading import load_model
 from fairtone.studies.recognition.catalogue import benchmarks
-from fairtone.training.methods import METHODS
 from fairtone.training.plan import check_plan, read_plan
 from tiny_networks import ctc_checkpoint
 

@@ -12,8 +12,8 @@ import fairtone
 from fairtone.auditing.store import read_result, saved_folders, write_result
 from fairtone.corpus.library import list_corpora
 from fairtone.io.runs import Run, finished_runs
+from fairtone.models.folders import read_training_record
 from fairtone.models.recognition.recogniser import load_recogniser
-from fairtone.models.training_record import read_training_record
 from fairtone.training.plan import make_recipe
 from fairtone.upgrade import upgrade_home
 from released.freeze import high_voices_only

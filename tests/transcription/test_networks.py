@@ -9,7 +9,7 @@ import torch
 from fairtone import Audio
 from fairtone.frontends import LABELS
 from fairtone.io.notes import Notes
-from fairtone.models.heads import NO_GROUP, Heads
+from fairtone.models.base import NO_GROUP, Heads
 from fairtone.models.transcription.configs import GRID, CompactConfig
 from fairtone.models.transcription.decoding import Thresholds
 from fairtone.models.transcription.networks import build_network

@@ -11,9 +11,8 @@ import pandas as pd
 from fairtone.auditing.explanation import LEAST_SHARE, Cause, Explanation
 from fairtone.auditing.loop import Scorer
 from fairtone.auditing.result import Result
-from fairtone.models.adapter.adapter import Adapter, Rule
-from fairtone.models.adapter.corrections import Corrections
-from fairtone.models.adapter.repaired import RepairedModel
+from fairtone.models.adapter import Adapter, Corrections, Rule
+from fairtone.models.repaired import RepairedModel
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
 from fairtone.tasks.base import Label

@@ -12,7 +12,7 @@ from fairtone.corpus.manifest import Clip, Corpus, read_manifest
 from fairtone.errors import InputError
 from fairtone.interventions.base import Intervention
 from fairtone.io.audio import Audio
-from fairtone.models.adapter.adapter import Adapter
+from fairtone.models.adapter import Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import model_stamp
 from fairtone.models.loading import load_model

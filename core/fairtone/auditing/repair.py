@@ -22,9 +22,9 @@ from fairtone.auditing.result import Result
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.io.progress import reporter
-from fairtone.models.adapter.adapter import Adapter
-from fairtone.models.adapter.repaired import RepairedModel
+from fairtone.models.adapter import Adapter
 from fairtone.models.loading import ModelLike, load_model
+from fairtone.models.repaired import RepairedModel
 from fairtone.pitch_tracking import forget_analyses
 
 TOLERANCE = 0.01

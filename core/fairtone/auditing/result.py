@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
     from fairtone.io.audio import Audio
-    from fairtone.models.adapter.repaired import RepairedModel
+    from fairtone.models.repaired import RepairedModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from fairtone.frontends import LABELS
+from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
 from fairtone.models.folders import find_model, names_checkpoint
-from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.training.plan import PlannedRun, parse_setting
 
 # These are checked against a table, so their types do not name their values.

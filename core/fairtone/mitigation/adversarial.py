@@ -37,11 +37,11 @@ class Adversarial(Method):
         self,
         groups: int | Sequence[int],
         *,
-        strength: float = 3.0,
-        learning_rate: float = 0.01,
-        optimizer: str = "adamw",
-        units: int = 64,
-        whitens: bool = True,
+        strength: float,
+        learning_rate: float,
+        optimizer: str,
+        units: int,
+        whitens: bool | None,
         max_gradient_norm: float = 3.0,
         feature_size: int | None = None,
         condition_size: int | None = None,
@@ -52,7 +52,7 @@ class Adversarial(Method):
         self._strength, self._max_gradient_norm = strength, max_gradient_norm
         condition_size = condition_size if self.is_conditioned else 0
         self.adversary = Predictor(
-            class_counts, feature_size, condition_size, units, whitens=whitens
+            class_counts, feature_size, condition_size, units, whitens=bool(whitens)
         )
         self.optimizer = make_optimizer(
             optimizer, self.adversary.parameters(), learning_rate, _WEIGHT_DECAY, momentum=0
@@ -112,6 +112,7 @@ class Adversarial(Method):
 class Ncal1(Adversarial):
     """Variant 1: the adversary is given the true labels. A negative class number is no label."""
 
+    needs_labels = True
     is_conditioned = True
 
     def __init__(self, groups: int | Sequence[int], *, classes: int = 256, **options: Any) -> None:

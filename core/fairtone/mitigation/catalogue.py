@@ -1,22 +1,113 @@
-"""The mitigation methods by name."""
+"""The mitigation methods by name, for recipes and for `create`. Torch loads on first use."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
 
 from fairtone.errors import InputError, suggest
-from fairtone.mitigation.adversarial import Adversarial, Ncal1, Ncal2
-from fairtone.mitigation.erm import Method
-from fairtone.mitigation.group_dro import GroupDro
 
-METHOD_CLASSES: dict[str, type[Method]] = {
-    "erm": Method,
-    "group_dro": GroupDro,
-    "adversarial": Adversarial,
-    "ncal1": Ncal1,
-    "ncal2": Ncal2,
+if TYPE_CHECKING:
+    from fairtone.mitigation.erm import Method
+
+UNMITIGATED, AUGMENTATION, PITCH_BALANCING = "erm", "augmentation", "pitch_balancing"
+_ADVERSARY = {
+    "strength": 1.0,
+    "adversary_rate": 1e-2,
+    "adversary_optimizer": "adamw",
+    "adversary_units": 64,
+    "adversary_whitens": None,
+    "skips_unlabelled_clips": None,
+}
+# `create` gives a stronger adversary than a recipe does.
+_CREATED_ADVERSARY = {"strength": 3.0, "whitens": True}
+_OPTIONS_BY_KEY = {
+    "strength": "strength",
+    "adversary_rate": "learning_rate",
+    "adversary_optimizer": "optimizer",
+    "adversary_units": "units",
+    "adversary_whitens": "whitens",
 }
 
 
-def create(name: str, groups: int, **options: Any) -> Method:
+@dataclass(frozen=True)
+class MethodEntry:
+    title: str
+    summary: str
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """Its keys in a recipe, other than ``by``."""
+    loss: str | None = None
+    """Its `Method`, as ``module:class`` in this package. With None it trains on the mean loss."""
+    balances: bool = False
+    """Whether it draws every group equally often."""
+    heads: Literal["mean", "own"] | None = None
+    """If each group has a head: whether a clip is scored with their mean or with its own."""
+
+    @property
+    def has_adversary(self) -> bool:
+        return "adversary_rate" in self.defaults
+
+    def build(self, groups: Any, settings: Mapping[str, Any], **options: Any) -> "Method":
+        """Make its loss from a recipe's ``settings``, which the class's ``options`` override."""
+        if self.loss is None:
+            return METHODS[UNMITIGATED].build(groups, {})
+        keys = self.defaults.keys() & _OPTIONS_BY_KEY.keys()
+        options = {_OPTIONS_BY_KEY[key]: settings[key] for key in keys} | options
+        return resolve_name(f"{__package__}.{self.loss}")(groups, **options)
+
+
+METHODS = {
+    UNMITIGATED: MethodEntry(
+        "ERM", "Minimises the mean loss, with no mitigation.", loss="erm:Method"
+    ),
+    "adversarial": MethodEntry(
+        "Adversarial",
+        "Trains the encoder to hide the attribute from a predictor.",
+        _ADVERSARY,
+        loss="adversarial:Adversarial",
+    ),
+    "ncal1": MethodEntry(
+        "NCAL 1",
+        "Hides the attribute from a predictor that is also told the true labels.",
+        _ADVERSARY,
+        loss="adversarial:Ncal1",
+    ),
+    "ncal2": MethodEntry(
+        "NCAL 2",
+        "Hides the attribute from a predictor that is also told the model's predictions.",
+        _ADVERSARY,
+        loss="adversarial:Ncal2",
+    ),
+    "domain_independent": MethodEntry(
+        "Domain-independent", "Trains a head for each group, and uses their mean.", heads="mean"
+    ),
+    "domain_independent_calibrated": MethodEntry(
+        "Domain-independent, calibrated",
+        "Trains a head for each group, and uses the speaker's own.",
+        heads="own",
+    ),
+    "balanced_sampling": MethodEntry(
+        "Balanced sampling", "Draws every group equally often.", balances=True
+    ),
+    "group_dro": MethodEntry(
+        "Group DRO",
+        "Gives more and more weight to the groups whose loss is highest.",
+        {"strength": 1.0},
+        loss="group_dro:GroupDro",
+        balances=True,
+    ),
+    PITCH_BALANCING: MethodEntry(
+        "Pitch balancing", "Transposes clips so that all groups sing the same pitches."
+    ),
+    AUGMENTATION: MethodEntry(
+        "Augmentation",
+        "Varies formants, pitch, level and noise as far as the groups differ in them.",
+        {"strength": 1.0, "properties": ("formants", "pitch", "level", "noise")},
+    ),
+}
+
+
+def create(name: str, groups: int, **options: Any) -> "Method":
     """Create a mitigation method: a torch module that turns each example's loss into one loss.
 
     Call it as ``method(losses, groups, features=None, labels=None, logits=None, head=None,
@@ -46,8 +137,12 @@ def create(name: str, groups: int, **options: Any) -> Method:
     >>> method(torch.tensor([1.0, 3.0]), torch.tensor([0, 1]))
     tensor(2.)
     """
-    if name not in METHOD_CLASSES:
-        raise InputError(f"There is no method '{name}'. {suggest(name, METHOD_CLASSES)}")
+    losses = {key: entry for key, entry in METHODS.items() if entry.loss}
+    if name not in losses:
+        raise InputError(f"There is no method '{name}'. {suggest(name, losses)}")
     if not isinstance(groups, int) or groups < 1:
         raise InputError(f"'groups' is {groups!r}. Give the number of groups, as in groups=2.")
-    return METHOD_CLASSES[name](groups, **options)
+    entry = losses[name]
+    if entry.has_adversary:
+        options = _CREATED_ADVERSARY | options
+    return entry.build(groups, entry.defaults, **options)

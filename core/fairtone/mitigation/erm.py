@@ -10,6 +10,9 @@ from fairtone.mitigation.optimizers import OneProcess
 
 
 class Method(nn.Module):
+    needs_labels = False
+    """Whether it reads ``labels``, which a trainer does not compute otherwise."""
+
     def __init__(self, groups: int) -> None:
         super().__init__()
         self.groups = groups

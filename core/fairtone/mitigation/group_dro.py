@@ -20,7 +20,7 @@ class GroupDro(Method):
 
     log_weights: Tensor
 
-    def __init__(self, groups: int, *, strength: float = 1.0) -> None:
+    def __init__(self, groups: int, *, strength: float) -> None:
         super().__init__(groups)
         self._step_size = _STEP_SIZE_AT_UNIT_STRENGTH * strength
         self.register_buffer("log_weights", torch.zeros(groups))

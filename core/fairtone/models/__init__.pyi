@@ -1,4 +1,4 @@
-from .adapter.adapter import Adapter as Adapter
+from .adapter import Adapter as Adapter
 from .base import Model as Model
 from .folders import (
     DEFAULT_MODEL as DEFAULT_MODEL,

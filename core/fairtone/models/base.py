@@ -1,16 +1,20 @@
-"""What the scoring loop needs from a model."""
+"""What the scoring loop needs from a model, and which of a model's heads serves which group."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from fairtone.corpus.manifest import Clip
 from fairtone.io.audio import Audio, resampled
-from fairtone.models.training_record import TrainingRecord
+from fairtone.models.folders import TrainingRecord
 from fairtone.tasks.base import PITCH
 from fairtone.tasks.melody import Melody
+
+# The group number of a clip whose group is unknown.
+NO_GROUP = -1
 
 
 class Model(ABC):
@@ -57,3 +61,24 @@ class Model(ABC):
     def remarks(self, rows: pd.DataFrame) -> list[str]:
         """Return warnings about how it will treat these rows of a manifest."""
         return []
+
+
+@dataclass(frozen=True)
+class Heads:
+    """One head for each of ``groups``, for domain-independent training.
+
+    A clip's group is its cells in the columns ``by``, joined by `group_name`. With no columns the
+    model is not calibrated: it always averages its heads.
+    """
+
+    groups: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+
+    @staticmethod
+    def group_name(cells: Sequence[str]) -> str:
+        return ", ".join(cells)
+
+    def number(self, attributes: Mapping[str, str]) -> int:
+        name = self.group_name([attributes.get(column, "") for column in self.by]).casefold()
+        names = [group.casefold() for group in self.groups]
+        return names.index(name) if self.by and name in names else NO_GROUP

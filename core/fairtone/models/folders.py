@@ -1,22 +1,27 @@
-"""Finding a model's folder by name."""
+"""A model's folder: finding it by name, and its record of what the model was trained on."""
 
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from fairtone.errors import InputError, suggest
+from fairtone.io.files import file_digest
 from fairtone.io.folders import bundled, home
+from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import finished_runs, runs_folder
 
 DEFAULT_MODEL = "fairtone-notes"
 SOLO_MODEL = "fairtone-notes-solo"
-"""The weights that the releases before accompanied singing shipped as the default model."""
+"""The bundled model for singing with no accompaniment."""
 CONTENT_FILE = "content.safetensors"
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_RECORD_VERSION = 1
+TRAINING_RECORD_FILE = "trained-on.json"
 
 
 def model_folders(task: str = "notes") -> dict[str, Path]:
@@ -88,3 +93,34 @@ def _config(folder: Path) -> dict[str, object]:
         return dict(json.loads((folder / CONFIG_FILE).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    """Which recordings a model was trained on, so that an audit can tell new data from old.
+
+    It has each file's size by its digest. A copy that was encoded again is not recognised.
+    """
+
+    sizes: dict[str, int]
+
+    def count(self, recordings: Iterable[Path]) -> int:
+        sizes = set(self.sizes.values())
+        return sum(p.stat().st_size in sizes and file_digest(p) in self.sizes for p in recordings)
+
+
+def write_training_record(
+    model_folder: Path, recordings: Iterable[Path], inherited: TrainingRecord | None = None
+) -> TrainingRecord:
+    """``inherited`` is the record of the model that training started from."""
+    sizes = {file_digest(path): path.stat().st_size for path in recordings}
+    if inherited:
+        sizes = inherited.sizes | sizes
+    write_record(model_folder / TRAINING_RECORD_FILE, _RECORD_VERSION, {"bytes_by_sha256": sizes})
+    return TrainingRecord(sizes)
+
+
+def read_training_record(model_folder: Path) -> TrainingRecord | None:
+    if not (path := model_folder / TRAINING_RECORD_FILE).exists():
+        return None
+    return TrainingRecord(read_record(path, _RECORD_VERSION)["bytes_by_sha256"])

@@ -94,16 +94,10 @@ def _known_models() -> dict[str, Path]:
 
 
 def _repaired_model(folder: Path, model: ModelLike | None, corpus: Corpus | None) -> Model:
-    from fairtone.models.adapter.repaired import RepairedModel, needs_function, read_adapter
+    from fairtone.models.repaired import RepairedModel, read_repair
 
-    if not is_repaired(folder):
-        raise InputError(
-            f"{folder} holds no repaired model. Give the folder of 'fairtone repair'."
-        )
-    adapter, source = read_adapter(folder)
-    if (model := source if model is None else model) is None:
-        raise needs_function(folder)
-    base, task = load_model(model, corpus), model_task(folder)
+    adapter, source = read_repair(folder, model)
+    base, task = load_model(source, corpus), model_task(folder)
     if base.task not in (None, task):
         raise InputError(f"{folder} repairs a model for '{task}', and {base.name} is not one.")
     return RepairedModel(base, adapter, task, folder.name)

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from fairtone.errors import InputError
 from fairtone.io.files import file_digest, read_bytes, write_file
 from fairtone.models.base import Model
-from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE
-from fairtone.models.training_record import read_training_record
+from fairtone.models.folders import CONFIG_FILE, WEIGHTS_FILE, read_training_record
 
 
 class NetworkModel(Model):

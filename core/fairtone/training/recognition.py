@@ -122,7 +122,7 @@ class RecognitionTrainer(Trainer[RecipeT]):
             features, feature_steps = network.encode(audio, batch.lengths)
         features, labels = features.float(), None
         logits, steps = network.logits(features, feature_steps, mitigation.heads_of(batch.clips))
-        if self.recipe.method.name == "ncal1":
+        if self.method.needs_labels:
             labels = self._true_labels(logits, steps, batch).reshape(*features.shape[:2], -1)
         loss = self.method(
             self._losses(logits, steps, batch),

@@ -17,8 +17,7 @@ from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.files import remove_partial_files
 from fairtone.io.runs import CHECKPOINT_FILE, RECIPE_FILE, Run, now
-from fairtone.models.folders import find_model
-from fairtone.models.training_record import read_training_record, write_training_record
+from fairtone.models.folders import find_model, read_training_record, write_training_record
 from fairtone.training.device import Device
 from fairtone.training.loop import Loop
 from fairtone.training.recipes import Recipe, Split, make_recipe

@@ -11,7 +11,7 @@ from fairtone.auditing.loop import score_clips
 from fairtone.auditing.references import LabelledCorpus
 from fairtone.auditing.transposition import shift_scores
 from fairtone.corpus.cache import CachedCorpus, Example
-from fairtone.corpus.manifest import Clip as ClipInMemory, Corpus
+from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.models.base import Model
@@ -41,7 +41,7 @@ def labelled_examples(
     clips, references = [], dict[str, Label]()
     for name, example in zip(rows["audio"], examples, strict=True):
         audio = Audio(example.samples, SAMPLE_RATE_HZ)
-        clips.append(ClipInMemory(name, Path(name), None, None, held={"audio": audio}))
+        clips.append(Clip(name, Path(name), None, None, held={"audio": audio}))
         if example.notes is not None or example.track is not None:
             references[name] = Melody(example.notes, example.track)
     if isinstance(task, StringTask):

@@ -13,15 +13,12 @@ from torch import Tensor, nn
 
 from fairtone.corpus.cache import CachedCorpus
 from fairtone.mitigation.augmentation import Augmentation, group_medians
-from fairtone.mitigation.catalogue import METHOD_CLASSES
+from fairtone.mitigation.catalogue import AUGMENTATION, METHODS
 from fairtone.mitigation.erm import Method
 from fairtone.mitigation.sampling import balanced
-from fairtone.models.heads import NO_GROUP, Heads
+from fairtone.models.base import NO_GROUP, Heads
 from fairtone.training.device import Device
 from fairtone.training.methods import (
-    AUGMENTATION,
-    METHODS,
-    UNMITIGATED,
     Groups,
     MethodSettings,
     fit_attributes,
@@ -61,22 +58,17 @@ class Mitigation:
         return self._by_clip[clips] if self._entry.heads else None
 
     def loss(self, feature_size: int, condition_size: int, max_gradient_norm: float) -> Method:
-        settings, options = self._settings, dict[str, Any]()
-        groups: Any = len(self.groups.cells) if self.groups else 1
-        if self._entry.loss != UNMITIGATED:
-            options["strength"] = settings.strength
-        if self._entry.has_adversary:
-            groups = [len(part.classes) for part in self._attributes]
-            options |= {
-                "learning_rate": settings.adversary_rate,
-                "optimizer": settings.adversary_optimizer,
-                "units": settings.adversary_units,
-                "whitens": bool(settings.adversary_whitens),
-                "max_gradient_norm": max_gradient_norm,
-                "feature_size": feature_size,
-                "condition_size": condition_size,
-            }
-        method = METHOD_CLASSES[self._entry.loss](groups, **options)
+        entry, settings = self._entry, dict(self._settings)
+        if entry.has_adversary:
+            method = entry.build(
+                [len(attribute.classes) for attribute in self._attributes],
+                settings,
+                max_gradient_norm=max_gradient_norm,
+                feature_size=feature_size,
+                condition_size=condition_size,
+            )
+        else:
+            method = entry.build(len(self.groups.cells) if self.groups else 1, settings)
         method.processes = self._device
         return method
 

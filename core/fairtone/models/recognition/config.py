@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from fairtone.errors import InputError
 from fairtone.io.records import read_record, write_record
+from fairtone.models.base import Heads
 from fairtone.models.folders import CONFIG_FILE
-from fairtone.models.heads import Heads
 
 MODEL_FORMAT_VERSION = 1
 

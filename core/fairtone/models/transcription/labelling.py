@@ -19,8 +19,7 @@ from fairtone.io.audio import load_audio
 from fairtone.io.files import new_folder, write_file
 from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.notes.files import read_pitch_track
-from fairtone.models.folders import find_model
-from fairtone.models.training_record import read_training_record
+from fairtone.models.folders import find_model, read_training_record
 from fairtone.models.transcription.transcriber import load_transcriber
 from fairtone.pitch import PitchTrack
 from fairtone.wording import counted

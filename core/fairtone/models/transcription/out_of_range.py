@@ -47,7 +47,7 @@ def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
     pitch_midi = _clear_pitch(samples)
     is_low = pitch_midi < config.low_midi - 0.5
     is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
-    found = []
+    stretches = []
     for is_outside in (is_low, is_high):
         for start, end in np.flatnonzero(np.diff(np.pad(is_outside, 1))).reshape(-1, 2).tolist():
             if end - start < _MIN_FRAMES:
@@ -55,8 +55,8 @@ def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
             if is_low[start] and _is_chord(samples, pitch_midi, range(start, end)):
                 continue
             held_midi = float(np.median(pitch_midi[start:end]))
-            found.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
-    return sorted(found, key=lambda stretch: stretch.start_s)
+            stretches.append(OutOfRange(start * _GRID.hop_s, (end - 1) * _GRID.hop_s, held_midi))
+    return sorted(stretches, key=lambda stretch: stretch.start_s)
 
 
 def _is_chord(samples: np.ndarray, pitch_midi: np.ndarray, frames: range) -> bool:

@@ -18,6 +18,7 @@ from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import Source
 from fairtone.io.notes import Notes
 from fairtone.io.records import read_record, write_record
+from fairtone.models.base import Heads
 from fairtone.models.devices import on_cores, scoring_device
 from fairtone.models.folders import (
     CONFIG_FILE,
@@ -28,7 +29,6 @@ from fairtone.models.folders import (
     is_repaired,
     model_stamp,
 )
-from fairtone.models.heads import Heads
 from fairtone.models.networks import NetworkModel, stored_weights, write_weights
 from fairtone.models.transcription.configs import GRID, MODEL_FORMAT_VERSION, NetworkConfig
 from fairtone.models.transcription.content import (
@@ -47,7 +47,7 @@ from fairtone.tasks.base import NOTES
 from fairtone.tasks.melody import Melody
 
 if TYPE_CHECKING:
-    from fairtone.models.adapter.adapter import Adapter
+    from fairtone.models.adapter import Adapter
 
 # This is quieter than the least significant bit of a 24-bit recording.
 _SILENT_LEVEL = 1e-7
@@ -302,15 +302,11 @@ def _widened(trained: dict[str, Tensor], larger: dict[str, Tensor]) -> dict[str,
 
 @lru_cache(maxsize=8)
 def _read(folder: Path, _modified_ns: int, device: str) -> Transcriber:
-    adapter = None
-    base: str | Path = folder
+    adapter, base = None, folder
     if is_repaired(folder):
-        from fairtone.models.adapter.repaired import needs_function, read_adapter
+        from fairtone.models.repaired import read_repair
 
-        adapter, source = read_adapter(folder)
-        if source is None:
-            raise needs_function(folder)
-        base = source
+        adapter, base = read_repair(folder)
     transcriber = read_transcriber(base)
     transcriber.adapter = adapter
     transcriber.network.to(device)

@@ -2,6 +2,7 @@
 
 import re
 
+from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
 from fairtone.report.estimates import percent, points
 from fairtone.stats.systems import LEVELS_DOWN, LIFTS, UNCHANGED
 from fairtone.studies.tradeoffs.analysis import Analysis
@@ -10,7 +11,6 @@ from fairtone.studies.tradeoffs.sweep import ERROR_RATES, Evaluation
 from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
 from fairtone.tasks.classes import ACCURACY
 from fairtone.tasks.note_metrics import PITCH_METRIC
-from fairtone.training.methods import METHODS, UNMITIGATED
 from fairtone.wording import counted
 
 NO_CHOICE = (

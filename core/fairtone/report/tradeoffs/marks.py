@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from fairtone.mitigation.catalogue import METHODS
 from fairtone.report.frontends.layout import COLORS
 from fairtone.report.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
 from fairtone.studies.tradeoffs.points import SweepPoint
-from fairtone.training.methods import METHODS
 
 Trace = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairtone.frontends import LABELS
 from fairtone.io.runs import REPAIR, Run
-from fairtone.training.methods import METHODS, UNMITIGATED
+from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
 from fairtone.training.plan import flattened
 
 _METHOD, _STRENGTH, _FRONTEND = "method.name", "method.strength", "network.frontend"

@@ -12,6 +12,7 @@ from fairtone.corpus.bins import bin_choices
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY, Corpus
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
+from fairtone.mitigation.catalogue import UNMITIGATED
 from fairtone.stats.grouping import Grouping, read_grouping
 from fairtone.stats.metric import RatioOfSums
 from fairtone.studies.catalogue import read_scores, repairs_beside, studies
@@ -21,7 +22,6 @@ from fairtone.tasks.classes import ACCURACY
 from fairtone.tasks.error_rates import CER, WER
 from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.registry import TASKS
-from fairtone.training.methods import UNMITIGATED
 from fairtone.wording import listed
 
 ERROR_RATES = {"word accuracy": WER, "character accuracy": CER}

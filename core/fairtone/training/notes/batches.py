@@ -12,7 +12,7 @@ from fairtone.corpus.cache import Example
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.notes import Notes
 from fairtone.mitigation.augmentation import Augmentation, Change, apply_changes
-from fairtone.models.heads import NO_GROUP
+from fairtone.models.base import NO_GROUP
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.pitch import PitchTrack, midi_to_hz

@@ -1,6 +1,7 @@
 """Training a transcriber, with any network and any mitigation method."""
 
 import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,29 +11,34 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from fairtone.corpus.cache import CachedCorpus
+from fairtone.corpus.cache import CachedCorpus, Example, Examples
 from fairtone.errors import InputError
+from fairtone.mitigation.catalogue import PITCH_BALANCING
 from fairtone.mitigation.erm import mean_losses
 from fairtone.mitigation.optimizers import make_optimizer
+from fairtone.models.base import Model
 from fairtone.models.transcription.configs import GRID
 from fairtone.models.transcription.decoding import Thresholds, held_while_voiced
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork
+from fairtone.models.transcription.spectra import recording_level
 from fairtone.models.transcription.transcriber import (
     Transcriber,
     TranscriberModel,
     load_transcriber,
     read_transcriber,
 )
+from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.notes import NotesTask
 from fairtone.training.device import Device
-from fairtone.training.methods import PITCH_BALANCING, MethodSettings, joined
+from fairtone.training.methods import MethodSettings, joined
+from fairtone.training.notes.acoustics import degrade
 from fairtone.training.notes.batches import ExcerptSampler, NotesBatch, balancing_semitones, render
 from fairtone.training.notes.clip_sets import ClipSet, train_sets, valid_sets
 from fairtone.training.notes.probe import probe
-from fairtone.training.notes.validation import lead_score, set_scores
+from fairtone.training.notes.warping import render_segment, warp
 from fairtone.training.recipes.notes import Augmentation, NotesRecipe
-from fairtone.training.scoring import audio_of, audit_tables, labelled_examples
+from fairtone.training.scoring import audio_of, audit_tables, labelled_examples, score_examples
 from fairtone.training.trainer import Mitigation, Splits, Trainer
 from fairtone.wording import counted
 
@@ -40,6 +46,8 @@ _RISING_SHARE = 0.08
 _FIRST_RATE_SHARE = 0.04
 _PLATEAU_IMPROVEMENT = 0.0025
 _PLATEAU_FACTORS = {"encoder": 0.9, "head": 0.8}
+# Lowering also slows the clip, which makes the fixed 50 ms tolerance stricter.
+_LOWERED_SEMITONES = -6
 
 
 class NotesTrainer(Trainer[NotesRecipe]):
@@ -89,12 +97,11 @@ class NotesTrainer(Trainer[NotesRecipe]):
             encoded = self._encode(batch)
         network, mitigation = self.network, self.mitigation
         logits = network.logits(encoded.features, mitigation.heads_of(batch.clips))
-        is_told_labels = self.recipe.method.name == "ncal1"
         loss = self.method(
             network.losses(encoded, logits, batch.targets, batch.note_weights),
             mitigation.groups_of(batch.clips),
             encoded.features,
-            labels=network.true_condition(batch.targets) if is_told_labels else None,
+            labels=network.true_condition(batch.targets) if self.method.needs_labels else None,
             head=_NoteLogits(network, encoded),
             mask=batch.is_recorded,
         )
@@ -281,3 +288,44 @@ def _cycle(done_share: float) -> float:
         risen = (1 - math.cos(math.pi * done_share / _RISING_SHARE)) / 2
         return _FIRST_RATE_SHARE + (1 - _FIRST_RATE_SHARE) * risen
     return (1 + math.cos(math.pi * (done_share - _RISING_SHARE) / (1 - _RISING_SHARE))) / 2
+
+
+def set_scores(
+    name: str, model: Model, rows: pd.DataFrame, examples: Examples, *, with_copies: bool
+) -> dict[str, float]:
+    """Return a set's scores, averaged over its clips, by names such as 'ssvd COnP'."""
+
+    def scores(variant: str, rows: pd.DataFrame, examples: Iterable[Example]) -> pd.DataFrame:
+        numbered = rows.assign(audio=list(map(str, range(len(rows)))))
+        table = score_examples(model, NotesTask(), numbered, examples)
+        return table.drop(columns="audio").add_prefix(f"{name}{variant} ")
+
+    tables, rng = [scores("", rows, examples)], np.random.default_rng(0)
+    # One copy at a time, so that memory does not grow with the set.
+    for row, example in enumerate(examples if with_copies else ()):
+        for variant, copy in harder_copies(example, rng):
+            tables.append(scores(variant, rows.iloc[[row]], [copy]))
+    return pd.concat(tables).mean().dropna().to_dict()
+
+
+def lead_score(
+    scores: Mapping[str, float], names: Sequence[str], lead: str | None
+) -> float | None:
+    """Average the sets that have the metric. Higher is better, so a loss changes its sign."""
+    if lead == "loss":
+        return -scores["loss"]
+    metrics = [lead] if lead else ["COnP", PITCH_METRIC]
+    values = []
+    for name in names:
+        if keys := [f"{name} {metric}" for metric in metrics if f"{name} {metric}" in scores]:
+            values.append(scores[keys[0]])
+    return float(np.mean(values)) if values else None
+
+
+def harder_copies(example: Example, rng: np.random.Generator) -> Iterator[tuple[str, Example]]:
+    """Valid splits hold few low voices and few bad microphones."""
+    stretch = 2 ** (-_LOWERED_SEMITONES / 12)
+    warped = warp(example, 0, int(len(example.samples) * stretch), _LOWERED_SEMITONES)
+    yield " lowered", Example(render_segment(warped.segment).numpy(), warped.notes, warped.track)
+    samples = torch.tensor(example.samples) / (recording_level(example.samples) or 1)
+    yield " degraded", Example(degrade(samples, rng).numpy(), example.notes, example.track)

@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError, field_validator, model
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
 from fairtone.io.records import read_record
+from fairtone.mitigation.catalogue import METHODS
 from fairtone.models.folders import CONFIG_FILE, find_model
 from fairtone.models.transcription.configs import (
     MODEL_FORMAT_VERSION,
@@ -17,7 +18,7 @@ from fairtone.models.transcription.configs import (
     NetworkConfig,
 )
 from fairtone.models.transcription.decoding import Thresholds
-from fairtone.training.methods import METHODS, OptimizerName, column_of, joined
+from fairtone.training.methods import OptimizerName, column_of, joined
 from fairtone.training.recipes import CorpusEntry, Recipe
 from fairtone.training.settings import Settings
 

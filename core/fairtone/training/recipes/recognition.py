@@ -8,11 +8,12 @@ from pydantic import AfterValidator, Field
 from fairtone import frontends
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
+from fairtone.mitigation.catalogue import PITCH_BALANCING
 from fairtone.models.folders import find_model
 from fairtone.models.recognition.config import Preset, read_config
 from fairtone.tasks.base import Task
 from fairtone.tasks.registry import TASKS
-from fairtone.training.methods import PITCH_BALANCING, joined
+from fairtone.training.methods import joined
 from fairtone.training.recipes import Recipe
 from fairtone.training.settings import Settings
 

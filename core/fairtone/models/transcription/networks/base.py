@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 from fairtone.io.notes import Notes
 from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
-from fairtone.models.heads import Heads
+from fairtone.models.base import Heads
 from fairtone.models.transcription.configs import GRID, NetworkConfig
 from fairtone.pitch import PitchTrack
 

@@ -9,16 +9,22 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
 from fairtone.io.records import read_record, write_record
-from fairtone.models.adapter.adapter import Adapted, Adapter
+from fairtone.models.adapter import Adapted, Adapter
 from fairtone.models.base import Model
-from fairtone.models.folders import CONFIG_FILE, CONTENT_FILE, WEIGHTS_FILE
-from fairtone.models.training_record import TRAINING_RECORD_FILE
+from fairtone.models.folders import (
+    CONFIG_FILE,
+    CONTENT_FILE,
+    TRAINING_RECORD_FILE,
+    WEIGHTS_FILE,
+    is_repaired,
+)
 from fairtone.tasks.registry import TASKS
 
 FORMAT_VERSION = 1
@@ -39,7 +45,8 @@ class RepairedModel(Model):
         return list(map(self._restored, adapted, outputs))
 
     def fingerprint(self) -> str | None:
-        return (own := self.base.fingerprint()) and f"{own} {self.adapter}"
+        base = self.base.fingerprint()
+        return f"{base} {self.adapter}" if base else None
 
     def identity(self) -> str:
         return f"{self.base.identity()} {self.adapter}"
@@ -76,20 +83,24 @@ class RepairedModel(Model):
         return adapted.restore(estimate)
 
 
-def read_adapter(folder: Path) -> tuple[Adapter, Path | str | None]:
-    """Return the adapter, and the base model's folder or hub id, or None for a function."""
+def read_repair(folder: Path, model: Any = None) -> tuple[Adapter, Any]:
+    """Return the adapter, and what it goes around: ``model``, or the stored folder or hub id."""
+    if not is_repaired(folder):
+        raise InputError(
+            f"{folder} holds no repaired model. Give the folder of 'fairtone repair'."
+        )
     record = read_record(folder / CONFIG_FILE, FORMAT_VERSION)
     try:
         adapter, base = Adapter.from_dict(record["adapter"]), record["base"]
         TASKS[record["task"]]
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder / CONFIG_FILE} is damaged. Copy the folder again.") from error
+    if model is not None:
+        return adapter, model
+    if base is None:
+        raise InputError(
+            f"{folder} holds the adapter for a function, and not the function. Put them together "
+            "with model = fairtone.load_repair(folder, model=function). For the shell, write that "
+            "line in a file, and give --model FILE.py:model."
+        )
     return adapter, folder / BASE_FOLDER if base == BASE_FOLDER else base
-
-
-def needs_function(folder: Path) -> InputError:
-    return InputError(
-        f"{folder} holds the adapter for a function, and not the function. Put them together with "
-        "model = fairtone.load_repair(folder, model=function). For the shell, write that line in "
-        "a file, and give --model FILE.py:model."
-    )

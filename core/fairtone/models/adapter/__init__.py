@@ -1,1 +1,0 @@
-"""What `fairtone.repair` puts around a frozen model."""
