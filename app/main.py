@@ -4,8 +4,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from components.access import Guard, announce
+from components.choices import follow_links
 from components.common import show_errors
-from components.navigation import follow_links
 from components.work import show_work
 from fairtone.io import bundled, make_home
 from fairtone.upgrade import upgrade_home

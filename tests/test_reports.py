@@ -1,4 +1,4 @@
-"""One list of blocks in every format."""
+"""One list of parts in every format."""
 
 import io
 import re
@@ -13,21 +13,29 @@ from pypdf import PdfReader
 
 from fairtone import InputError
 from fairtone.io.files import check_output
-from fairtone.report.document import Heading, check_report, latex_table, write_report
+from fairtone.report.blocks import Caveats, Heading, NamedTable, Plot
+from fairtone.report.document import check_report, latex_table, write_report
 from fairtone.report.printing import figure_file, for_print
 
 TABLE = pd.DataFrame({"R&D": [r"[a]_b \input{x} 5%", "a|b\n<i>--"], "λ": [0.123456, None]})
 FIGURE = go.Figure(
     [go.Scatter(y=[1, 2], name=name, line_color=name) for name in ("orange", "blue")]
 ).update_layout(height=260)
-BLOCKS = ["A <b>finding</b>.", Heading("By group"), FIGURE, TABLE, go.Figure(go.Bar(y=[1]))]
+PARTS = [
+    "A <b>finding</b>.",
+    Heading("By group"),
+    Plot(lambda: FIGURE, "A <u>key"),
+    NamedTable(TABLE, "groups"),
+    Plot(lambda: go.Figure(go.Bar(y=[1]))),
+    Caveats([]),
+]
 needs_browser = pytest.mark.skipif(
     not Chromium.find_browser(skip_local=False), reason="needs Chrome or Chromium"
 )
 
 
 def written(path):
-    write_report(path, "Gaps in $x", BLOCKS)
+    write_report(path, "Gaps in $x", PARTS)
     check_report(path)
     return path.read_bytes()
 
@@ -62,7 +70,9 @@ def test_tex_and_md_get_the_tables(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.html", "a.txt", "a"])
 def test_other_extensions_get_html(tmp_path, name):
-    assert b"<p>A &lt;b&gt;finding&lt;/b&gt;.</p>" in written(tmp_path / name)
+    page = written(tmp_path / name)
+    assert b"<p>A &lt;b&gt;finding&lt;/b&gt;.</p>" in page
+    assert b"A &lt;u&gt;key" in page
 
 
 @needs_browser

@@ -1,15 +1,15 @@
-"""The model and the attribute. A choice on one page holds on every other that offers it."""
+"""What carries between pages: the model, the metric and the groups, and going to another page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import streamlit as st
 
-from components.glossary import explain
+from components.common import explain
 from fairtone.models import model_folders
 from fairtone.tasks import NOTES
 
-_GROUPS = "chosen_groups"
+_GROUPS, _WANTED = "chosen_groups", "wanted_page"
 
 
 def pick_model() -> str:
@@ -78,6 +78,28 @@ def choose_groups(columns: Sequence[str]) -> None:
 def chosen_groups(options: Sequence[str]) -> list[str]:
     """Return those of the columns last chosen, on any page, that are on offer here."""
     return [column for column in st.session_state.get(_GROUPS, ()) if column in options]
+
+
+def go_to(page: str) -> None:
+    """The switch waits for the next whole run, since a timed fragment can lose it halfway."""
+    st.session_state[_WANTED] = page
+    st.rerun(scope="app")
+
+
+def offer_page(label: str, page: str, icon: str, prepare: Callable[[], object]) -> None:
+    """Show a button for a timed fragment, which may rerun before it gets to read the click."""
+
+    def remember() -> None:
+        prepare()
+        st.session_state[_WANTED] = page
+
+    if st.button(label, icon=icon, on_click=remember):
+        st.rerun(scope="app")
+
+
+def follow_links() -> None:
+    if page := st.session_state.pop(_WANTED, None):
+        st.switch_page(f"views/{page}/{page}.py")
 
 
 def _read_address(key: str) -> None:

@@ -1,4 +1,4 @@
-"""How every page shows errors, users' text, figures and tables."""
+"""How every page shows errors, users' text, abbreviations, figures and tables."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,19 +10,45 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from components.glossary import explain
 from fairtone.errors import InputError, noting
 from fairtone.io import spreadsheet_csv
 from fairtone.report import (
     FIGURE_SUFFIXES,
-    Block,
     check_browser,
     figure_file,
     latex_table,
     markdown_table,
-    report_file,
 )
+from fairtone.report.audit import METRIC_MEANINGS
 
+# What each abbreviation means, for the tooltip of any sentence, control or column that has it.
+_TERMS = METRIC_MEANINGS | {
+    "F1": "The harmonic mean of precision and recall. Macro-F1 is its mean over classes.",
+    "WER": "Word error rate: words wrong, missed or added, over the reference's words.",
+    "CER": "Character error rate: characters wrong, missed or added, over the reference's.",
+    "word accuracy": "100% minus the word error rate.",
+    "character accuracy": "100% minus the character error rate.",
+    "ABX": "A test that needs no training: is X nearer to A, its own kind, than to B? "
+    "Chance is 50%.",
+    "p": "How often chance alone would give a difference this large. Under 0.05 counts as rare.",
+    "points": "Percentage points: from 80% to 83% is 3 points.",
+    "cents": "Hundredths of a semitone.",
+    "JND": "Just-noticeable difference: the smallest step of pitch that the ear hears.",
+    "ERB": "Equivalent rectangular bandwidth: a front-end spaced as the ear's own filters are.",
+    "CQT": "Constant-Q transform: a front-end with as many filters in every octave.",
+    "LEAF": "Learnable audio front-end: Gabor filters that training can move.",
+    "SincNet": "A front-end of band-pass filters that training can move.",
+    "PCEN": "Per-channel energy normalisation: an automatic gain, in place of the logarithm.",
+    "ERM": "Empirical risk minimisation: plain training, with no mitigation.",
+    "NCAL": "Note-conditioned adversarial learning: hiding the group from a predictor that is "
+    "also told the notes.",
+    "DRO": "Distributionally robust optimisation: more weight for the groups with the most loss.",
+    "λ": "A method's strength: how hard it pushes for fairness.",
+    "ssl": "A self-supervised speech encoder, such as wav2vec 2.0.",
+    "CRNN": "A small convolutional and recurrent network.",
+    "CTC": "Connectionist temporal classification: a recogniser that labels each frame.",
+}
+_TERM_PATTERN = re.compile(rf"(?<![\w-])(?:[Mm]acro-)?({'|'.join(map(re.escape, _TERMS))})s?\b")
 _WORD_JOINER = "\N{WORD JOINER}"
 _SENTENCE_END = re.compile(r"(?<=\.)\s+")
 _MAX_LISTED = 10
@@ -51,6 +77,12 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", unlinked)
 
 
+def explain(*texts: object) -> str | None:
+    """Return Markdown that defines the terms in these texts, or None if they have none."""
+    terms = dict.fromkeys(term for text in texts for term in _TERM_PATTERN.findall(str(text)))
+    return "\n\n".join(f"**{term}**: {_TERMS[term]}" for term in terms) or None
+
+
 def listed(messages: Sequence[str]) -> str:
     """Return Markdown for the first few messages."""
     lines = [plain(message) for message in messages[:_MAX_LISTED]]
@@ -61,7 +93,9 @@ def listed(messages: Sequence[str]) -> str:
 
 def say(finding: str, *labels: str, is_synthetic: bool = False, title: str = "") -> None:
     """Show a finding as text, with a tooltip for the abbreviations in it and in ``labels``."""
-    lead = "**Synthetic voices.** " * is_synthetic + f"**{title}.** " * bool(title)
+    lead = "**Synthetic voices.** " if is_synthetic else ""
+    if title:
+        lead += f"**{title}.** "
     st.markdown(lead + plain(finding), help=explain(finding, *labels))
 
 
@@ -116,33 +150,23 @@ def offer_figure(figure: go.Figure, key: str | None = None) -> None:
     files = {suffix: partial(figure_file, figure, suffix) for suffix in FIGURE_SUFFIXES}
     # Streamlit, too, tells figures that have no key apart by their content.
     identity = key or str(hash(figure.to_json()))
-    _offer_formats("Download figure", key or "figure", files, f"figure_{identity}", "tertiary")
+    offer_formats("Download figure", key or "figure", files, f"figure_{identity}")
 
 
 def show_table(table: pd.DataFrame, file_name: str, **options: Any) -> None:
     """Show a table with a menu that downloads it. ``options`` go to `st.dataframe`."""
     columns = dict(options.pop("column_config", {}))
     for name in table.columns:
-        own = columns.get(name) or {}
-        if not own.get("help") and (meaning := explain(name)):
-            columns[name] = {**own, "help": meaning}
+        config = columns.get(name) or {}
+        if not config.get("help") and (meaning := explain(name)):
+            columns[name] = {**config, "help": meaning}
     st.dataframe(table, hide_index=True, placeholder="n/a", column_config=columns, **options)
     files: dict[str, _Content] = {
         ".csv": partial(spreadsheet_csv, table),
         ".tex": partial(latex_table, table),
         ".md": partial(markdown_table, table),
     }
-    _offer_formats("Download table", file_name.removesuffix(".csv"), files, file_name, "tertiary")
-
-
-def offer_report(stem: str, title: str, blocks: Callable[[], Iterable[Block]]) -> None:
-    """Offer a report: all of it as HTML and PDF, and its tables as LaTeX and Markdown."""
-
-    def content(suffix: str) -> bytes:
-        return report_file(suffix, title, blocks())
-
-    files = {suffix: partial(content, suffix) for suffix in (".html", ".pdf", ".tex", ".md")}
-    _offer_formats("Download report", stem, files, f"report_{stem}", "secondary")
+    offer_formats("Download table", file_name.removesuffix(".csv"), files, file_name)
 
 
 def offer_download(label: str, file_name: str, content: _Content, **options: Any) -> None:
@@ -153,12 +177,12 @@ def offer_download(label: str, file_name: str, content: _Content, **options: Any
     )
 
 
-def _offer_formats(
+def offer_formats(
     label: str,
     stem: str,
     files: Mapping[str, _Content],
     key: str,
-    kind: Literal["secondary", "tertiary"],
+    kind: Literal["secondary", "tertiary"] = "tertiary",
 ) -> None:
     with st.popover(label, icon=":material/download:", type=kind):
         # An error in making a download would reach the person without its message.

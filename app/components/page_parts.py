@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from components.common import (
     finding_above,
     offer_download,
-    offer_report,
+    offer_formats,
     plain,
     say,
     show_errors,
@@ -18,7 +18,7 @@ from components.common import (
     show_points,
     show_table,
 )
-from fairtone.report import Caption, Caveats, Heading, NamedTable, Part, Plot
+from fairtone.report import Block, Caption, Caveats, Heading, NamedTable, Part, Plot, report_file
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
@@ -50,7 +50,7 @@ def choice_columns(widths: Sequence[int] = (5, 3, 2)) -> Sequence[DeltaGenerator
 
 
 def show_parts(parts: Iterable[Part], stem: str) -> None:
-    """Show a report's parts. Tables download under names that start with ``stem``."""
+    """Show a report's parts. They download under names that start with ``stem``."""
     waiting = list(parts)
     while waiting:
         match part := waiting.pop(0):
@@ -65,15 +65,25 @@ def show_parts(parts: Iterable[Part], stem: str) -> None:
                 say(part)
             case Caveats(notes):
                 show_points(notes)
-            case Plot(draw, caption):
-                show_figure(draw(), caption=caption)
-            case NamedTable(table, name):
+            case Plot(draw, caption, name):
+                show_figure(draw(), f"{stem}-{name}" if name else None, caption)
+            case NamedTable(table, name, None):
                 show_table(table, f"{stem}-{name}.csv")
+            case NamedTable(table, name, decimals):
+                rounded = st.column_config.NumberColumn(format=f"%.{decimals}f")
+                formats = dict.fromkeys(table.select_dtypes("float"), rounded)
+                show_table(table, f"{stem}-{name}.csv", column_config=formats)
 
 
 def offer_downloads(
-    stem: str, title: str, blocks: Callable[[], Iterable[Any]], record: Callable[[], object]
+    stem: str, title: str, parts: Callable[[], Iterable[Block]], record: Callable[[], object]
 ) -> None:
+    """Offer a report in each format that holds its tables, and its ``record`` as JSON."""
+
+    def report(suffix: str) -> bytes:
+        return report_file(suffix, title, parts())
+
+    files = {suffix: partial(report, suffix) for suffix in (".html", ".pdf", ".tex", ".md")}
     with st.container(horizontal=True, width="content"):
-        offer_report(stem, title, blocks)
+        offer_formats("Download report", stem, files, f"report_{stem}", "secondary")
         offer_download("Download JSON", f"{stem}.json", lambda: json.dumps(record(), indent=2))

@@ -2,36 +2,42 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
+from operator import attrgetter
 from pathlib import Path, PurePath
 
 import streamlit as st
 
-from components.common import plain, show_error, warn
+from components.common import plain, show_error
 from fairtone import limits
 from fairtone.corpus import demo_clips
-from fairtone.errors import InputError, collecting_warnings
+from fairtone.errors import InputError, collecting_warnings, noting
 from fairtone.io import Audio, KeptFiles, Notes, load_audio, read_notes
-from fairtone.models import DEFAULT_MODEL, Transcription, load_transcriber, model_stamp
-from fairtone.report.notes import range_warning
-from fairtone.studies.frontends import is_silent
+from fairtone.models import (
+    DEFAULT_MODEL,
+    Transcription,
+    load_transcriber,
+    model_stamp,
+    range_warning,
+)
+from fairtone.studies.frontends import Bank, is_silent
 
 _ONE, _SEVERAL = "recording", "recordings"
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """``digest`` stands for the audio in cache keys."""
+    """``damage`` has the warnings that decoding it gave."""
 
     name: str
     digest: str
     path: Path
     synthetic_notes: Notes | None = None
+    damage: tuple[str, ...] = ()
 
     @cached_property
     def audio(self) -> Audio:
-        # Any damage was reported when it was uploaded.
         with collecting_warnings([]):
             return load_audio(self.path, name=self.name)
 
@@ -42,11 +48,19 @@ class Recording:
         return _notes(kept.path, kept.about["file_name"]) if kept else self.synthetic_notes
 
 
+# A cache that knows a recording by its name and content, and holds on to neither it nor a bank.
+cached = partial(
+    st.cache_resource,
+    max_entries=256,
+    show_spinner=False,
+    hash_funcs={Recording: attrgetter("name", "digest"), Bank: repr},
+)
+
+
 def pick_recordings() -> list[Recording]:
     """Offer uploads, the microphone and the demo. The newest uploads start out chosen."""
     recordings = _offer()
-    own = list(_own())
-    first = own[-2:] or list(_demo())[:2]
+    first = list(_uploads())[-2:] or list(_demo())[:2]
     names = st.multiselect(
         "Recordings to show", recordings, first, key=_SEVERAL, bind="query-params"
     )
@@ -56,7 +70,7 @@ def pick_recordings() -> list[Recording]:
 
 def pick_recording() -> Recording:
     recordings = _offer()
-    newest = max(len(_own()) - 1, 0)
+    newest = max(len(_uploads()) - 1, 0)
     name = st.selectbox("Recording", recordings, newest, key=_ONE, bind="query-params")
     _offer_to_forget()
     return recordings[name]
@@ -84,24 +98,24 @@ def pick_reference(recording: Recording) -> Notes | None:
 
 def transcription_of(recording: Recording, model: str = DEFAULT_MODEL) -> Transcription:
     """Run a model on a recording, once however many pages and sliders ask."""
-    return _transcription(recording.digest, *model_stamp(model), recording.audio)
+    return _transcription(recording, *model_stamp(model))
 
 
 def range_warning_of(recording: Recording, model: str) -> str:
-    return _range_warning(recording.digest, *model_stamp(model), recording.audio) or ""
+    return _range_warning(recording, *model_stamp(model))
 
 
-@st.cache_resource(max_entries=64, show_spinner="Checking the range of pitch…")
-def _range_warning(digest: str, model: Path, modified_ns: int, _audio: Audio) -> str | None:
-    return range_warning(_audio, load_transcriber(model).network.config)
+@cached(max_entries=64, show_spinner="Listening…")
+def _transcription(recording: Recording, model: Path, modified_ns: int) -> Transcription:
+    return load_transcriber(model).transcription(recording.audio)
 
 
-@st.cache_resource(max_entries=64, show_spinner="Listening…")
-def _transcription(digest: str, model: Path, modified_ns: int, _audio: Audio) -> Transcription:
-    return load_transcriber(model).transcription(_audio)
+@cached(show_spinner="Checking the range of pitch…")
+def _range_warning(recording: Recording, model: Path, modified_ns: int) -> str:
+    return range_warning(recording.audio, load_transcriber(model).network.config)
 
 
-@st.cache_resource(max_entries=1, show_spinner=False)
+@cached()
 def _demo() -> dict[str, Recording]:
     return {
         name: Recording(name, name, clip.audio, read_notes(clip.notes))
@@ -110,16 +124,18 @@ def _demo() -> dict[str, Recording]:
     }
 
 
-@st.cache_resource(max_entries=64, show_spinner=False)
+@cached()
 def _notes(path: Path, name: str) -> Notes:
     return read_notes(path.read_bytes(), name=name)
 
 
-def _own() -> dict[str, Recording]:
+def _uploads() -> dict[str, Recording]:
     """The session holds each one that it has listed, so that it is decoded once."""
-    held = st.session_state.get("recordings_held", {})
-    kept = KeptFiles("recordings").by_name().values()
-    held = {f.path: held.get(f.path) or Recording(f.name, f.digest, f.path) for f in kept}
+    earlier, held = st.session_state.get("recordings_held", {}), {}
+    for file in KeptFiles("recordings").by_name().values():
+        damage = tuple(file.about.get("damage", ()))
+        recording = Recording(file.name, file.digest, file.path, damage=damage)
+        held[file.path] = earlier.get(file.path, recording)
     st.session_state.recordings_held = held
     return {recording.name: recording for recording in held.values()}
 
@@ -153,48 +169,47 @@ def _offer() -> dict[str, Recording]:
         for problem in problems:
             show_error(problem)
         st.button("Dismiss", on_click=problems.clear, type="tertiary", icon=":material/close:")
-    warn(state.get("recordings_skips", []))
     st.audio_input("Or sing now", key=microphone_key, on_change=take_microphone)
-    return _own() | _demo()
+    return _uploads() | _demo()
 
 
 def _take(files: list[tuple[str, bytes]]) -> None:
-    state, names, problems, skips = st.session_state, [], [], list[str]()
+    state, names = st.session_state, []
+    state.recordings_problems = []
     for name, data in files:
-        try:
-            with collecting_warnings(skips):
-                names.append(_keep(name, data))
-        except InputError as error:
-            problems.append(str(error))
-    state.recordings_problems, state.recordings_skips = problems, skips
+        with noting(state.recordings_problems):
+            names.append(_keep(name, data))
     if names:
-        own = _own()
+        uploads = _uploads()
         # Files that come one by one add up, so that two voices can be put side by side.
-        shown = [name for name in state.get(_SEVERAL, []) if name in own]
-        shown = sorted(dict.fromkeys(shown + names), key=lambda name: is_silent(own[name].audio))
+        shown = [name for name in state.get(_SEVERAL, []) if name in uploads]
+        shown = list(dict.fromkeys(shown + names))
+        shown.sort(key=lambda name: is_silent(uploads[name].audio))
         state[_SEVERAL], state[_ONE] = shown, next(name for name in shown if name in names)
 
 
 def _keep(name: str, data: bytes) -> str:
     """Store a recording under a stem that no other has, since its downloads are named after it."""
-    files, digest, path = KeptFiles("recordings"), hashlib.sha256(data).hexdigest(), PurePath(name)
-    taken = {PurePath(one.name).stem.casefold(): one for one in (_own() | _demo()).values()}
-    stems = (path.stem if number == 1 else f"{path.stem} ({number})" for number in count(1))
-    stem = next(
-        s for s in stems if s.casefold() not in taken or taken[s.casefold()].digest == digest
-    )
-    if stem.casefold() in taken:
-        return taken[stem.casefold()].name
-    audio = load_audio(data, name=name)
+    files, path = KeptFiles("recordings"), PurePath(name)
+    digest = hashlib.sha256(data).hexdigest()
+    taken = {PurePath(one.name).stem.casefold(): one for one in (_uploads() | _demo()).values()}
+    stem, numbers = path.stem, count(2)
+    while namesake := taken.get(stem.casefold()):
+        if namesake.digest == digest:
+            return namesake.name
+        stem = f"{path.stem} ({next(numbers)})"
+    damage: list[str] = []
+    with collecting_warnings(damage):
+        audio = load_audio(data, name=name)
     held_s = sum(kept.about["duration_s"] for kept in files.by_name().values())
     if held_s + audio.duration_s > limits.MAX_HELD_S:
         raise InputError(
             f"{name} would take your recordings past {limits.MAX_HELD_S / 3600:g} hours in all. "
             "Remove the others first, or add them all as a corpus."
         )
-    kept = files.keep(stem + path.suffix, data, duration_s=audio.duration_s)
+    kept = files.keep(stem + path.suffix, data, duration_s=audio.duration_s, damage=damage)
     # It has just been decoded.
-    vars(_own()[kept.name])["audio"] = audio
+    vars(_uploads()[kept.name])["audio"] = audio
     return kept.name
 
 
@@ -204,10 +219,10 @@ def _offer_to_forget() -> None:
             KeptFiles(kind).remove_all()
         state = st.session_state
         state.recordings_removals += 1
-        state.recordings_problems, state.recordings_skips = [], []
+        state.recordings_problems = []
         state[_SEVERAL], state[_ONE] = list(_demo())[:2], next(iter(_demo()))
 
-    if _own():
+    if _uploads():
         st.button(
             "Remove my recordings", on_click=forget, type="tertiary", icon=":material/delete:"
         )

@@ -8,8 +8,7 @@ from fairtone.report.cultures.fairness_cost import probe_gaps
 from fairtone.report.probes.abx import CONTRAST_LABELS
 from fairtone.studies.cultures.fairness_cost import cost_points
 from fairtone.studies.cultures.published import paper
-from fairtone.studies.frontends.banks import Band
-from fairtone.studies.frontends.resolution import PUBLISHED_MEL, paper_bank, resolution_at
+from fairtone.studies.frontends.banks import PUBLISHED_MEL, Band, paper_bank, resolution_at
 from fairtone.studies.probes.abx import AbxTask
 from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, group_densities

@@ -63,7 +63,7 @@ def test_a_table_of_results_and_its_roles_outlast_a_visit_to_another_page(page):
 
 
 def test_abbreviations_get_a_tooltip_and_their_look_alikes_none(page):
-    from components.glossary import explain
+    from components.common import explain
 
     assert explain("COnPOff is 80%").count("**") == 2
     assert "**CER**" in explain("WER/CER") and "**F1**" in explain("macro-F1")

@@ -104,6 +104,18 @@ def test_silence_and_a_blip_get_plain_sentences(page):
         assert "nan" not in text(page.markdown).lower()
 
 
+def test_a_recordings_caveats_are_shown_once_each(page):
+    assert not page.warning
+    whistle = melody([(0.52, 1.5, 100)], 2)
+    upload(page, {"one.wav": whistle, "two.wav": whistle})
+    warnings = text(page.warning)
+    assert warnings.count("one.wav: The pitch leaves") == warnings.count("two.wav: The pitch") == 1
+    assert "not matched" in text(page.caption)
+    page.toggle(key="frontends_matched").set_value(True)
+    assert "not matched" not in text(show(page).caption)
+    assert "one.wav: The pitch leaves" in text(show(page, "Notes").warning)
+
+
 def test_a_long_recording_is_shown_through_a_window(page):
     upload(page, {"long.wav": silence(70.5)})
     assert layouts(page)[0]["xaxis"]["range"] == [0, 30]
@@ -160,7 +172,7 @@ def test_front_ends_are_ranked_on_the_reference_that_was_added_on_transcribe():
     page.switch_page("views/frontends/frontends.py").run()
     page.number_input(key="frontends_bands").set_value(128)
     show(page, "Notes")
-    assert "but 2 notes cannot set it apart from" in text(page.markdown[:1])
+    assert "its lead on 2 notes may be chance" in text(page.markdown[:1])
     assert "Against your reference notes" in text(page.markdown)
     assert (len(page.dataframe[0].value), len(page.error)) == (8, 0)
 

@@ -7,7 +7,7 @@ import fairtone
 from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
 from fairtone.corpus.library import demo_clips
 from fairtone.jobs.job import all_jobs
-from fairtone.report.notes.findings import notes_finding
+from fairtone.report.notes import notes_finding
 from job_helpers import cancel_all, wait_for, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")

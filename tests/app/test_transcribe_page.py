@@ -13,7 +13,7 @@ from fairtone.io.folders import bundled
 from fairtone.io.notes import Notes
 from fairtone.models.transcription.transcriber import Transcriber
 from fairtone.pitch import PitchTrack
-from fairtone.report.notes.piano_rolls import piano_roll
+from fairtone.report.notes import piano_roll
 from signals import RATE_HZ, TUNE, melody
 
 

@@ -1,5 +1,6 @@
 """``fairtone compare``, as a person at a terminal meets it."""
 
+import html
 import json
 import re
 import sys
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from fairtone.cli import main
+from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.io.audio import Audio, encode_audio
 from signals import RATE_HZ, melody
@@ -25,7 +27,7 @@ def run(tmp_path, monkeypatch, capsys):
 
     def run(files, *options):
         for name, data in files.items():
-            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(data)
         monkeypatch.setattr(sys, "argv", ["fairtone", "compare", *files, *options])
         with pytest.raises(SystemExit) as ending:
@@ -40,7 +42,7 @@ def test_json_keeps_its_keys_and_both_files_of_one_name(run):
     result = json.loads(out)
     low, high = result["recordings"]
     assert (code, err) == (0, "")
-    assert list(result) == ["matched", "frontends", "recordings"]
+    assert list(result) == ["matched", "frontends", "recordings", "caveats"]
     assert list(result["frontends"]) == list(low["frontends"]) == list(LABELS)
     assert result["frontends"]["mel"]["allocation"] == {
         "low_hz": 80,
@@ -113,6 +115,50 @@ def test_the_report_is_one_offline_file_in_which_names_stay_text(run):
     assert body.count("Plotly.newPlot") == 9
     assert not re.search(r"\b(src|href)=|<i>|\\u003ci\\u003e|NA&gt;|>NaN<", body)
     assert all(text in body for text in ("&lt;i&gt;a.wav", "Left out: bad.wav", "by others"))
+
+
+def codes(out):
+    return [caveat["code"] for caveat in json.loads(out)["caveats"]]
+
+
+def letters(text):
+    """Each format escapes and wraps a sentence in its own way."""
+    return re.sub(r"\\sharp|\W", "", html.unescape(text))
+
+
+@pytest.mark.parametrize("suffix", [".html", ".tex", ".md"])
+def test_every_output_has_the_same_caveats_and_no_report_has_a_path(run, tmp_path, suffix):
+    folder = tmp_path / "clinic records"
+    files = {
+        str(folder / "whistle.wav"): encode_audio(melody([(0.52, 1.5, 100)], 2)),
+        str(folder / "a" / "take.wav"): LOW,
+        str(folder / "again" / "a" / "take.wav"): HIGH,
+        str(folder / "bad.wav"): b"hello",
+    }
+    _, out, err = run(files, "--json", "--report", f"r{suffix}")
+    assert [code for code in codes(out) if code != "content"] == [
+        "unreadable",
+        "pitch_range",
+        "unmatched",
+        "untrained",
+    ]
+    assert str(folder / "bad.wav") in err
+    report, terminal = Path(f"r{suffix}").read_text(encoding="utf-8"), run(files)[1]
+    report = report.split("</head><body>")[-1]
+    for caveat in json.loads(out)["caveats"]:
+        assert letters(caveat["text"]) in letters(terminal)
+        assert letters(caveat["text"]) in letters(report)
+    assert "a/take.wav (2)" in report
+    assert "clinic" not in report
+    assert tmp_path.name not in report.replace("\\", "")
+
+
+def test_speech_gets_a_caveat_and_singing_none(run, corpora):
+    spoken = read_manifest(corpora / "speechocean").split("valid").clips[:3]
+    speech = Audio(np.concatenate([clip.load_audio().samples for clip in spoken]), RATE_HZ)
+    _, out, err = run({"talk.wav": encode_audio(speech), "sung.wav": LOW}, "--matched", "--json")
+    assert codes(out) == ["content", "untrained"]
+    assert "talk.wav: This sounds like speech" in err
 
 
 @pytest.mark.parametrize("report", ["take.html", "link.html", "other.wav"])

@@ -6,7 +6,16 @@ import pytest
 
 from fairtone.io.audio import Audio, load_audio
 from fairtone.pitch import PitchTrack, hz_to_midi
-from fairtone.report.frontends import findings, tables
+from fairtone.report.frontends import (
+    allocation_parts,
+    coverage_parts,
+    paper_table,
+    resolution_parts,
+    shape_parts,
+    shift_parts,
+    spacing_finding,
+    table_parts,
+)
 from fairtone.studies.frontends.banks import Band, BankOptions, build_bank, build_banks
 from fairtone.studies.frontends.voices import Voice, quarter_tone_shifts
 from signals import RATE_HZ, voice
@@ -40,61 +49,59 @@ def test_filters_are_counted_and_spaced_as_the_mel_formula_says(banks):
 
 @pytest.mark.parametrize("pair", [(LOW, HIGH), (HIGH, LOW)])
 def test_the_contrast_names_the_coarser_voice_and_its_numbers_first(banks, pair):
-    sentence = findings.spacing_finding([banks["mel"], banks["cqt"]], pair)
+    sentence = spacing_finding([banks["mel"], banks["cqt"]], pair)
     assert "Mel is 2.9 times coarser for low than for high" in sentence
     assert "7.6 semitones apart around B2 (126 Hz) and 2.6 around B4 (506 Hz)" in sentence
     assert sentence.endswith("CQT is the most even, with 1.0 for both.")
 
 
 def test_an_even_bank_is_not_called_coarser(banks):
-    assert "CQT resolves" in findings.spacing_finding([banks["cqt"], banks["mel"]], [LOW, HIGH])
+    assert "CQT resolves" in spacing_finding([banks["cqt"], banks["mel"]], [LOW, HIGH])
 
 
 def test_a_voice_below_a_bank_has_no_step_there_and_is_told_so(banks):
     bass = singing("bass", [82.0] * 20)
     assert bass.step_semitones(banks["sincnet"]) is None
-    sentence = findings.spacing_finding([banks["sincnet"], banks["cqt"]], [bass])
+    sentence = spacing_finding([banks["sincnet"], banks["cqt"]], [bass])
     assert "1.0 (CQT) semitones apart" in sentence
     assert "beyond the outermost filter of SincNet" in sentence
 
 
 def test_a_held_note_between_centres_is_said_to_have_no_filter(banks):
-    sentence = findings.coverage_finding([banks["mel"]], singing("a", [220.0] * 20))
+    sentence, _ = coverage_parts([banks["mel"]], [singing("a", [220.0] * 20)])
     assert sentence == "No filter is centred in the range of a (A3)."
 
 
 def test_silence_has_no_numbers_even_if_the_model_hears_a_pitch(banks):
     chosen = list(banks.values())
     silent, shifts = singing("hush", [200.0] * 50, SILENCE), quarter_tone_shifts(chosen, SILENCE)
-    assert findings.spacing_finding(chosen, [silent, LOW]).startswith("hush is silent. low sings")
-    assert "too little sound" in findings.shift_finding(chosen, silent, shifts)
-    assert tables.voice_table(chosen, [(silent, shifts)]).iloc[:, 2:].isna().all(axis=None)
+    assert spacing_finding(chosen, [silent, LOW]).startswith("hush is silent. low sings")
+    assert "too little sound" in shift_parts(chosen, [silent], [shifts])[0]
+    assert table_parts(chosen, [silent], [shifts])[0].table.iloc[:, 2:].isna().all(axis=None)
 
 
 def test_a_few_sung_frames_make_no_range(banks):
-    sentence = findings.coverage_finding([banks["mel"]], singing("blip", [200.0] * 3))
+    sentence, _ = coverage_parts([banks["mel"]], [singing("blip", [200.0] * 3)])
     assert sentence.startswith("No sung pitch was found")
 
 
 def test_findings_follow_the_band_and_name_ties(banks):
     chosen = [banks[name] for name in ("mel", "cqt", "mel_pcen")]
-    assert "between 17.5% (Mel, Mel + PCEN) and 38.1% (CQT)" in findings.allocation_finding(
-        chosen, Band()
-    )
-    assert "between 0.0% (CQT) and" in findings.allocation_finding(chosen, Band(5000, 8000))
-    assert findings.allocation_finding(chosen, Band(7900, 8000)).startswith("No filter")
-    assert findings.shape_finding(chosen, Band(7900, 8000)).startswith("No front-end")
-    assert findings.resolution_finding(chosen, Band(7900, 8000)).startswith("No front-end")
+    assert "between 17.5% (Mel, Mel + PCEN) and 38.1% (CQT)" in allocation_parts(chosen, Band())[0]
+    assert "between 0.0% (CQT) and" in allocation_parts(chosen, Band(5000, 8000))[0]
+    assert allocation_parts(chosen, Band(7900, 8000))[0].startswith("No filter")
+    assert shape_parts(chosen, Band(7900, 8000))[0].startswith("No front-end")
+    assert resolution_parts(chosen, Band(7900, 8000))[0].startswith("No front-end")
 
 
 def test_a_bank_as_fine_as_the_ear_is_credited(banks):
     fine = build_bank("cqt", BankOptions(bands=100, fmin_hz=150, fmax_hz=300))
-    assert findings.resolution_finding([banks["mel"]], Band()).endswith("the ear is finer.")
-    assert findings.resolution_finding([banks["mel"], fine], Band()).endswith("matched by CQT.")
+    assert resolution_parts([banks["mel"]], Band())[0].endswith("the ear is finer.")
+    assert resolution_parts([banks["mel"], fine], Band())[0].endswith("matched by CQT.")
 
 
 def test_the_papers_table_is_recomputed_beside_its_printed_values():
-    table = tables.paper_table()
+    table = paper_table()
     # A mel step of 2840.02 / 41, times the slope of the scale.
     expected_hz = 2840.02 / 41 * np.log(10) / 2595 * (700 + table["Frequency (Hz)"])
     assert table["Spacing (Hz)"].tolist() == pytest.approx(expected_hz.tolist(), abs=0.1)

@@ -10,19 +10,25 @@ from PIL import Image
 from fairtone.frontends import LABELS
 from fairtone.io.audio import Audio
 from fairtone.pitch import PitchTrack
-from fairtone.report.frontends.filter_figures import shapes_figure
-from fairtone.report.frontends.pictures import picture
-from fairtone.report.frontends.spectrogram_figures import spectrogram_figure
+from fairtone.report.frontends import shape_parts, spectrogram_figure
 from fairtone.studies.frontends.banks import Band
 from fairtone.studies.frontends.spectrograms import Excerpt, spectrogram, track_within
 from fairtone.studies.frontends.voices import Voice
 
 RATE_HZ = 16_000
+UNSUNG = PitchTrack(np.zeros(0), np.zeros(0))
 
 
 def noise(duration_s):
     samples = np.random.default_rng(0).random(round(duration_s * RATE_HZ), dtype=np.float32)
     return Audio(samples - 0.5, RATE_HZ)
+
+
+def drawn(banks, audio, window_s, track=UNSUNG, columns=1):
+    spectrograms = {bank.name: spectrogram(bank, audio, window_s) for bank in banks}
+    excerpt = Excerpt(window_s, spectrograms, track_within(track, window_s))
+    voice = Voice.of("a", audio, track)
+    return spectrogram_figure(banks, [voice] * columns, [excerpt] * columns)
 
 
 @pytest.mark.parametrize("name", ["mel", "erb", "bark", "cqt", "sincnet"])
@@ -32,7 +38,7 @@ def test_a_tone_is_painted_at_its_time_and_frequency(banks, name, window_s):
     tone_hz = center_hz[np.searchsorted(center_hz, 400)]
     time_s = np.arange(25 * RATE_HZ) / RATE_HZ
     tone = np.sin(2 * np.pi * tone_hz * time_s) * ((time_s > 20) & (time_s < 21))
-    image = picture(spectrogram(banks[name], Audio(tone.astype(np.float32), RATE_HZ), window_s))
+    [image] = drawn([banks[name]], Audio(tone.astype(np.float32), RATE_HZ), window_s).layout.images
 
     pixels = np.array(Image.open(io.BytesIO(base64.b64decode(image["source"].split(",")[1]))))
     rows, columns = np.nonzero(pixels == pixels.max())
@@ -66,24 +72,18 @@ def test_ten_minutes_through_every_bank_make_a_small_figure(banks):
     audio, window_s = noise(600), (0, 600)
     time_s = np.arange(0, 600, 0.02)
     track = PitchTrack(time_s, 60 + 10 * np.sin(time_s))
-    spectrograms = {name: spectrogram(bank, audio, window_s) for name, bank in banks.items()}
-    excerpt = Excerpt(
-        Voice.of("a", audio, track), window_s, spectrograms, track_within(track, window_s)
-    )
-    figure = spectrogram_figure(list(banks.values()), [excerpt, excerpt])
+    figure = drawn(list(banks.values()), audio, window_s, track, columns=2)
     assert len(figure.to_json()) < 5e6
     assert all(image.x + image.sizex >= 600 for image in figure.layout.images)
-    assert figure.data[1].x[-1] > 599
+    assert figure.data[-1].x[-1] > 599
 
 
 def test_no_colour_is_one_of_streamlits_placeholders(banks):
-    audio, track = noise(0.1), PitchTrack(np.zeros(0), np.zeros(0))
-    spectrograms = {"mel": spectrogram(banks["mel"], audio, (0, 0.1))}
-    excerpt = Excerpt(Voice.of("a", audio, track), (0, 0.1), spectrograms, track)
-    figure = spectrogram_figure([banks["mel"]], [excerpt]).update_layout(template="none")
+    figure = drawn([banks["mel"]], noise(0.1), (0, 0.1)).update_layout(template="none")
     assert "#0000" not in figure.to_json()
 
 
 def test_every_filter_is_drawn_to_its_peak_and_coloured_by_the_band(banks):
-    outside, inside = shapes_figure([banks["cqt"]], Band(80, 500)).data
+    _, plot = shape_parts([banks["cqt"]], Band(80, 500))
+    outside, inside = plot.draw().data
     assert [(trace.y == 1).sum() for trace in (inside, outside)] == [32, 52]

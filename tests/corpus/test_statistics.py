@@ -14,8 +14,7 @@ from fairtone.corpus.statistics import (
 )
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
-from fairtone.report.pitch_figures import distribution_figure
-from fairtone.report.pitch_findings import pitch_coverage, pitch_finding
+from fairtone.report.pitch import distribution_figure, pitch_coverage, pitch_finding
 from fairtone.report.style import group_colors
 
 

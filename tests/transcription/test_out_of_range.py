@@ -6,8 +6,8 @@ from fairtone.corpus.manifest import read_manifest
 from fairtone.interventions.pitch import Pitch
 from fairtone.io.audio import encode_audio
 from fairtone.models.transcription.configs import HarmonicConfig, SslConfig
+from fairtone.models.transcription.doubts import range_warning
 from fairtone.models.transcription.out_of_range import out_of_range
-from fairtone.report.notes.pitch_range import range_warning
 from signals import RATE_HZ, melody, voice
 
 
@@ -24,7 +24,7 @@ def test_a_pitch_outside_the_range_is_found_where_it_is(pitch_midi):
 @pytest.mark.parametrize("first_harmonic", [1, 2])
 def test_a_pitch_inside_it_is_not(pitch_midi, first_harmonic):
     sung = melody([(0.3, 1.3, pitch_midi)], 2, vibrato_cents=30, first_harmonic=first_harmonic)
-    assert range_warning(sung, HarmonicConfig()) is None
+    assert not range_warning(sung, HarmonicConfig())
 
 
 @pytest.mark.parametrize("sample_count", [0, 1, 1024, 40_000])
@@ -42,7 +42,7 @@ def test_nor_is_the_period_that_a_chords_notes_have_in_common():
 
 def test_the_warning_follows_the_models_own_range():
     soprano = melody([(0.52, 1, 86), (1.5, 2, 72), (2.5, 3, 88)], 4)
-    assert range_warning(soprano, HarmonicConfig()) is None
+    assert not range_warning(soprano, HarmonicConfig())
     assert range_warning(soprano, SslConfig()) == (
         "The pitch leaves the model's range of C2 to B5 from 0.5 to 1.0 s (near D6), and in 1 "
         "more place. If that is the voice, its notes there may be missing or in another octave."

@@ -4,7 +4,7 @@ import pytest
 
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack, midi_to_hz
-from fairtone.report.notes.findings import errors_finding
+from fairtone.report.notes import errors_finding
 from fairtone.tasks.note_metrics import judge, note_scores, pitch_accuracy
 
 

@@ -4,8 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components.choices import choose_model
-from components.navigation import go_to
+from components.choices import choose_model, go_to
 from components.page_parts import show_parts
 from fairtone.auditing import HELD_OUT, RepairOutcome, Result
 from fairtone.io import REPAIR

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from components.choices import choose_groups, metric_key
-from components.navigation import go_to
+from components.choices import choose_groups, go_to, metric_key
 from fairtone.auditing import result_of_run
 from fairtone.io import Run
 from fairtone.models import model_folders

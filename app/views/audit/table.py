@@ -5,8 +5,15 @@ from collections.abc import Callable
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.common import finding_above, inform, offer_download, plain, show_errors, warn
-from components.glossary import explain
+from components.common import (
+    explain,
+    finding_above,
+    inform,
+    offer_download,
+    plain,
+    show_errors,
+    warn,
+)
 from components.page_parts import show_parts
 from fairtone.auditing import (
     EXAMPLE_NAME,

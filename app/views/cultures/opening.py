@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from components.navigation import offer_page
+from components.choices import offer_page
 from components.studies import all_studies
 from fairtone.report.cultures import menu_title
 

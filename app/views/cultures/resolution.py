@@ -14,7 +14,7 @@ from components.common import (
 )
 from fairtone.corpus import PitchHistogram
 from fairtone.frontends import LABELS
-from fairtone.report.frontends import findings, tables
+from fairtone.report.frontends import deficit_table, paper_finding, paper_table
 from fairtone.report.probes import MAX_GROUPS, deficit_figure, deficits
 from fairtone.studies.frontends import Band, BankOptions, build_bank
 from fairtone.studies.probes import (
@@ -79,9 +79,9 @@ def show_resolution(matched: bool, published: bool) -> None:
         show_small_print([*deficits.deficit_caveats(found), corpus.source if corpus else ""])
 
     st.subheader("Table 1: filter spacing against the ear's", anchor=False)
-    table = tables.paper_table()
+    table = paper_table()
     if published:
-        say(findings.paper_finding())
+        say(paper_finding())
     else:
         table = table.drop(columns=[name for name in table if name.startswith("Published")])
     st.caption(
@@ -89,7 +89,7 @@ def show_resolution(matched: bool, published: bool) -> None:
         "A just noticeable difference (JND) is 1% of the frequency."
     )
     show_table(table, "table_1.csv")
-    show_table(tables.deficit_table(banks), "table_1_all_frontends.csv")
+    show_table(deficit_table(banks), "table_1_all_frontends.csv")
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.common import finding_above, inform, plain, say, show_figure, show_table, warn
-from components.recordings import Recording, transcription_of
+from components.recordings import Recording, cached, transcription_of
 from fairtone.frontends import LABELS
 from fairtone.io import Notes
 from fairtone.models import DEFAULT_MODEL, load_transcriber, model_folders
@@ -17,47 +17,49 @@ from fairtone.report.notes import (
 )
 from fairtone.studies.frontends import STUDY, SingerStudy, read_singer_studies
 from fairtone.studies.tradeoffs import study_runs
-from views.frontends.controls import pick_window
+from views.frontends.voices import pick_window
 
 _HOW = "One small transcriber was trained on each front-end, matched at 40 bands."
 
 
 def show_verdict(names: list[str], recordings: list[Recording]) -> Recording:
     """Say which front-end serves a recording best, and return that recording."""
-    (verdict, row), recording = st.columns([3, 1], vertical_alignment="center"), recordings[0]
+    verdict, choice = st.columns([3, 1], vertical_alignment="center")
+    recording = recordings[0]
     if len(recordings) > 1:
         by_name = {recording.name: recording for recording in recordings}
-        recording = by_name[
-            row.selectbox(
-                "Recording",
-                by_name,
-                label_visibility="collapsed",
-                key="frontends_heard",
-                bind="query-params",
-            )
-        ]
-    (reference, basis), notes = _reference(recording), _notes_by_frontend(names, recording)
+        name = choice.selectbox(
+            "Recording",
+            by_name,
+            label_visibility="collapsed",
+            key="frontends_heard",
+            bind="query-params",
+        )
+        recording = by_name[name]
+    reference, basis = _reference(recording)
+    estimates = _estimates(names, recording)
     with verdict:
-        if len(reference) and notes:
-            finding = best_frontend_finding(recording.name, reference, notes)
+        if len(reference) and estimates:
+            finding = best_frontend_finding(recording.name, reference, estimates)
             st.markdown(f"**{plain(finding)}**", help=f"{_HOW} They are scored against {basis}.")
-        elif notes:
+        elif estimates:
             say(f"No sung notes were found in {recording.name}, so no front-end can be ranked.")
     return recording
 
 
 def show_transcriptions(names: list[str], recording: Recording) -> None:
-    (reference, basis), notes = _reference(recording), _notes_by_frontend(names, recording)
-    if lacking := [LABELS[name] for name in names if LABELS[name] not in notes]:
+    reference, basis = _reference(recording)
+    estimates = _estimates(names, recording)
+    if lacking := [LABELS[name] for name in names if LABELS[name] not in estimates]:
         inform(f"No small network has been trained on {', '.join(lacking)}.")
     if not len(reference):
         inform(f"No sung notes were found in {plain(recording.name)}.")
-    if not (notes and len(reference)):
+    if not (estimates and len(reference)):
         return
-    table = score_table(reference, notes)
+    table = score_table(reference, estimates)
     scores = table["COnP (%)"]
     say(ranking_finding(scores, basis))
-    titled = {f"{label}: COnP {scores[label]:.0f}%": own for label, own in notes.items()}
+    titled = {f"{label}: COnP {scores[label]:.0f}%": notes for label, notes in estimates.items()}
     rolls = stacked_rolls(titled, reference, pick_window(recording))
     show_figure(rolls, key="frontends_notes")
     st.caption(
@@ -97,21 +99,22 @@ def _reference(recording: Recording) -> tuple[Notes, str]:
     """Return the notes to score against, and what to call them."""
     if (reference := recording.reference) is None:
         basis = f"the notes of {DEFAULT_MODEL}, which is also a model"
-        return _kept_notes(recording.digest, DEFAULT_MODEL, recording), basis
-    is_own = reference is recording.synthetic_notes
-    return reference, "the synthetic voice's own notes" if is_own else "your reference notes"
+        return _notes(recording, DEFAULT_MODEL), basis
+    if reference is recording.synthetic_notes:
+        return reference, "the synthetic voice's own notes"
+    return reference, "your reference notes"
 
 
-def _notes_by_frontend(names: list[str], recording: Recording) -> dict[str, Notes]:
+def _estimates(names: list[str], recording: Recording) -> dict[str, Notes]:
     models = model_folders()
     trained = [name for name in names if f"compact-{name}" in models]
-    return {LABELS[n]: _kept_notes(recording.digest, f"compact-{n}", recording) for n in trained}
+    return {LABELS[name]: _notes(recording, f"compact-{name}") for name in trained}
 
 
-@st.cache_resource(max_entries=256, show_spinner=False)
-def _kept_notes(digest: str, model: str, _recording: Recording) -> Notes:
+@cached()
+def _notes(recording: Recording, model: str) -> Notes:
     """These models are bundled, so their files do not change while the app runs."""
-    return transcription_of(_recording, model).notes(load_transcriber(model).thresholds)
+    return transcription_of(recording, model).notes(load_transcriber(model).thresholds)
 
 
 @st.cache_resource(max_entries=1, show_spinner="Reading the study…")

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import pick_grouping, pick_metric
-from components.glossary import explain
+from components.common import explain
 from fairtone.io import Run
 from fairtone.studies.tradeoffs import (
     PAPER_TOLERANCES_POINTS,

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from components.choices import choose_model
+from components.choices import choose_model, go_to
 from components.common import plain
-from components.navigation import go_to
 from fairtone.models import model_folders
 from fairtone.report.tradeoffs import findings
 from fairtone.studies.tradeoffs import Analysis, Selection

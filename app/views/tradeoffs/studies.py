@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from components.choices import go_to
 from components.common import plain
-from components.navigation import go_to
 from fairtone.io import Run, finished_runs
 from fairtone.jobs import Status, all_statuses
 from fairtone.studies import Study, studies

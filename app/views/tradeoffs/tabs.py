@@ -5,8 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from components.common import inform, plain, say, show_points, show_table
-from components.glossary import explain
+from components.common import explain, inform, plain, say, show_points, show_table
 from components.page_parts import offer_downloads, show_tabs
 from fairtone.report.tradeoffs import (
     NO_CHOICE,

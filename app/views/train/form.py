@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
+from components.choices import go_to
 from components.common import inform, plain, show_errors, warn
 from components.corpus_picker import choose_corpus, open_entry, pick_entry
 from components.corpus_splitting import offer_split
-from components.navigation import go_to
 from components.page_parts import choice_columns
 from components.work import start_job
 from fairtone.corpus import files_stamp, library, list_corpora

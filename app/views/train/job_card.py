@@ -9,9 +9,8 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from components.choices import choose_model
+from components.choices import choose_model, offer_page
 from components.common import plain, say, show_error, show_figure, show_table, warn
-from components.navigation import offer_page
 from fairtone.io import Run, bundled
 from fairtone.jobs import Job, RunStatus, Status, control, final_scores, varied_text
 from fairtone.report.training import activity, curves_figures, curves_finding

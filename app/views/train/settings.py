@@ -8,8 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import chosen_groups
-from components.common import plain
-from components.glossary import explain
+from components.common import explain, plain
 from fairtone.jobs import (
     Setting,
     format_list,

@@ -1,29 +1,70 @@
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
+import pandas as pd
 import streamlit as st
 
 from components.choices import pick_model
-from components.common import offer_download, plain, say, show_errors, show_table, warn
+from components.common import (
+    finding_above,
+    offer_download,
+    plain,
+    say,
+    show_errors,
+    show_figure,
+    show_table,
+    warn,
+)
 from components.note_view import show_notes
 from components.recordings import (
+    Recording,
+    cached,
     pick_recording,
     pick_reference,
     range_warning_of,
     transcription_of,
 )
-from fairtone.io import notes_csv, notes_midi, pitch_track_csv
-from fairtone.models import load_transcriber
-from fairtone.report.audit import METRIC_MEANINGS
-from fairtone.report.notes import (
-    content_warning,
-    errors_finding,
-    note_table,
-    notes_finding,
-    offsets_warning,
-)
+from fairtone.auditing import recording_curve
+from fairtone.io import Notes, notes_csv, notes_midi, pitch_track_csv
+from fairtone.models import content_warning, load_model, load_transcriber, model_stamp
+from fairtone.report.audit import METRIC_MEANINGS, SHIFT_KEY, shift_figure, shift_finding
+from fairtone.report.notes import errors_finding, note_table, notes_finding, offsets_warning
 from fairtone.tasks import note_scores
-from views.transcribe.transposition_test import offer_transposition_test
+
+
+def offer_transposition_test(recording: Recording, model: str, reference: Notes | None) -> None:
+    basis = "its own unshifted notes" if reference is None else "the reference notes"
+    st.markdown(
+        "Would the model do as well if this voice were lower or higher? The recording is moved "
+        f"from -12 to +12 semitones, and scored against {basis} at the model's own thresholds."
+    )
+    # The request is in the address and the curve in a cache, so no click or reload loses it.
+    request = f"{model} {recording.digest[:20]}"
+    if st.button("Run transposition test"):
+        st.query_params["transposed"] = request
+    if st.query_params.get("transposed") != request:
+        return
+    with show_errors():
+        reference_table = None if reference is None else reference.to_dataframe()
+        curve = transposition_curve(recording, *model_stamp(model), reference_table)
+        metric = "Agreement" if reference is None else "COnP"
+        with finding_above(shift_finding(curve, metric)):
+            show_figure(shift_figure(curve, metric))
+        st.caption(SHIFT_KEY)
+        show_table(
+            curve[["semitones", "round_trip", "score"]].round(4),
+            "transposition.csv",
+            column_config={"score": st.column_config.NumberColumn(format="percent")},
+        )
+
+
+@cached(max_entries=16, show_spinner="Transposing…")
+def transposition_curve(
+    recording: Recording, model: Path, modified_ns: int, reference_table: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The last two arguments only tell the cache when the model or the reference has changed."""
+    return recording_curve(recording.name, recording.audio, load_model(model), recording.reference)
+
 
 with st.sidebar:
     recording = pick_recording()
@@ -63,8 +104,8 @@ notes, track = transcription.notes(thresholds), transcription.pitch_track
 
 with finding:
     st.markdown(f"**{plain(recording.name)}**: {notes_finding(notes, recording.audio.duration_s)}")
-    doubt = content_warning(transcription.content, len(notes))
-    warn([range_warning_of(recording, model), doubt])
+    doubt = content_warning(transcription.content, has_notes=len(notes) > 0)
+    warn([*recording.damage, range_warning_of(recording, model), doubt])
 if reference is not None:
     with controls.container(horizontal=True, gap="medium", width="content"):
         for metric, score in reversed(note_scores(reference, notes).items()):

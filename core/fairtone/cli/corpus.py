@@ -165,7 +165,7 @@ def label(
     from fairtone.corpus.check import check_readable
     from fairtone.corpus.manifest import read_manifest
     from fairtone.models.transcription.labelling import label_corpus
-    from fairtone.report.notes.labelling import describe_labelling
+    from fairtone.report.notes import describe_labelling
 
     corpus, splits = read_manifest(manifest), split_commas([split.lower()])
     unlabelled = [clip for name in splits for clip in corpus.split(name).clips if not clip.notes]
@@ -235,7 +235,7 @@ def _report(written: "Written") -> None:
 
 def _print_totals(result: "Check", columns: list[str] | None) -> None:
     from fairtone.corpus.statistics import group_totals, pitch_histogram
-    from fairtone.report.pitch_findings import pitch_finding
+    from fairtone.report.pitch import pitch_finding
 
     corpus, survey = result.corpus, result.survey
     if columns is None:

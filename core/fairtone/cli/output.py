@@ -68,7 +68,7 @@ def print_json(result: dict[str, Any] | list[Any]) -> None:
 
 
 def print_parts(parts: "Iterable[Part]") -> None:
-    from fairtone.report.plain_text import as_text
+    from fairtone.report.blocks import as_text
 
     print(as_text(parts, shutil.get_terminal_size().columns if sys.stdout.isatty() else 200))
 
@@ -88,6 +88,6 @@ def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
 
 
 def wrap(text: str, bullet: str = "") -> str:
-    from fairtone.report import plain_text
+    from fairtone.report import blocks
 
-    return plain_text.wrap(text, bullet)
+    return blocks.wrap(text, bullet)

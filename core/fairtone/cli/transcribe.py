@@ -43,9 +43,8 @@ def transcribe(
     from fairtone.io.audio import load_audio
     from fairtone.io.notes import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import notes_midi
+    from fairtone.models.transcription.doubts import content_warning, range_warning
     from fairtone.models.transcription.transcriber import Transcription, load_transcriber
-    from fairtone.report.notes.content import content_warning
-    from fairtone.report.notes.pitch_range import range_warning
 
     is_midi = file_format is Format.midi
     if pitch_bend and not is_midi:
@@ -58,7 +57,7 @@ def transcribe(
     targets = _targets(audio, out, suffixes)
     transcriber, has_failed = load_transcriber(model), False
 
-    def listen(path: Path) -> tuple[Transcription, str | None]:
+    def listen(path: Path) -> tuple[Transcription, str]:
         """The samples are freed on return, so that two recordings are never held at once."""
         recording, config = load_audio(path), transcriber.network.config
         return transcriber.transcription(recording), range_warning(recording, config)
@@ -76,7 +75,7 @@ def transcribe(
                     _write(file, content, overwrite=overwrite)
             if outside:
                 tell(f"{path}: {outside}")
-            if doubt := content_warning(transcription.content, len(notes)):
+            if doubt := content_warning(transcription.content, has_notes=len(notes) > 0):
                 tell(f"{path}: {doubt}")
             if not (len(notes) or outside):
                 tell(f"No singing was found in {path}.")

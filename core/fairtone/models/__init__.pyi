@@ -12,6 +12,10 @@ from .stored_outputs import (
     outputs_in_folder as outputs_in_folder,
     uploaded_outputs as uploaded_outputs,
 )
+from .transcription.doubts import (
+    content_warning as content_warning,
+    range_warning as range_warning,
+)
 from .transcription.transcriber import (
     Transcription as Transcription,
     load_transcriber as load_transcriber,

@@ -6,14 +6,16 @@ from .blocks import (
     Part as Part,
     Plot as Plot,
 )
-from .document import Block as Block, html_report as html_report, report_file as report_file
+from .document import (
+    Block as Block,
+    latex_table as latex_table,
+    markdown_table as markdown_table,
+    report_file as report_file,
+)
 from .estimates import PUBLISHED as PUBLISHED
-from .markup import latex_table as latex_table, markdown_table as markdown_table
-from .pitch_figures import (
+from .pitch import (
     distribution_figure as distribution_figure,
     distribution_key as distribution_key,
-)
-from .pitch_findings import (
     pitch_coverage as pitch_coverage,
     pitch_finding as pitch_finding,
     with_medians as with_medians,

@@ -1,8 +1,11 @@
-"""What a report is made of. The terminal, a file, a notebook and a page all show these."""
+"""What a report is made of, and its plain text. A file and a page show the same parts."""
 
+import io
+import shutil
+import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
@@ -28,34 +31,69 @@ class Caveats:
 
 @dataclass(frozen=True)
 class Plot:
-    """A figure that is drawn only where it is shown, so the terminal never loads Plotly."""
+    """A figure that is drawn only where it is shown. ``name`` is the stem of its download."""
 
     draw: Callable[[], "go.Figure"]
     caption: str = ""
+    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class NamedTable:
-    """``name`` is the stem of the file that a page downloads it as."""
+    """``name`` is the stem of its download. A page writes its fractions with ``decimals``."""
 
     table: pd.DataFrame
     name: str
+    decimals: int | None = None
 
 
 Part: TypeAlias = Heading | str | Caveats | Plot | NamedTable
 
 
-def for_file(parts: Iterable[Part]) -> list[Any]:
-    """Return the headings, paragraphs, tables and drawn figures that `write_report` takes."""
-    blocks: list[Any] = []
+def as_text(parts: Iterable[Part], table_width: int = 200) -> str:
+    """Lay out parts for a terminal, without the figures."""
+    text = ""
     for part in parts:
         match part:
-            case Caveats([]):
+            case Plot() | Caveats([]):
                 continue
-            case Plot(draw, caption):
-                blocks += [draw(), caption] if caption else [draw()]
+            case Heading(title):
+                paragraph = f"{title}\n{'=' * len(title)}"
+            case Caveats(notes):
+                paragraph = "\n".join(wrap(note, bullet="- ") for note in notes)
             case NamedTable(table):
-                blocks.append(table)
+                paragraph = _table_text(table, table_width)
             case _:
-                blocks.append(part)
-    return blocks
+                paragraph = wrap(str(part))
+        text += f"\n{paragraph}" if isinstance(part, Caption) else f"\n\n{paragraph}"
+    return text.lstrip("\n")
+
+
+def _table_text(table: pd.DataFrame, width: int) -> str:
+    """Write cells as they are: a user's text is never read as markup, nor cut short."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, column in enumerate(table.columns):
+        grid.add_column(Text(column), justify="right" if position else "left", overflow="fold")
+    for row in table.astype(object).fillna("n/a").itertuples(index=False):
+        grid.add_row(*(Text(str(cell)) for cell in row))
+    output = io.StringIO()
+    Console(file=output, width=width, force_jupyter=False, color_system=None).print(grid)
+    return output.getvalue().rstrip("\n")
+
+
+def wrap(text: str, bullet: str = "") -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    # A file's name stays in one piece, so that it can be searched for.
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

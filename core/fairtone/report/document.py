@@ -1,28 +1,24 @@
-"""The one writer of reports: a list of blocks as HTML, PDF, LaTeX, Markdown, SVG or PNG."""
+"""The one writer of reports: parts as HTML, PDF, LaTeX, Markdown, SVG or PNG.
+
+A user's text stays text in each. pandas' own LaTeX and Markdown leave some marks unescaped.
+"""
 
 import html
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.offline import get_plotlyjs
 
 from fairtone.errors import InputError
 from fairtone.io.files import check_output, write_file
 from fairtone.report import printing
-from fairtone.report.blocks import Caveats, Heading
-from fairtone.report.markup import (
-    latex_list,
-    latex_table,
-    latex_text,
-    markdown_table,
-    markdown_text,
-    text_cells,
-)
+from fairtone.report.blocks import Caveats, Heading, NamedTable, Part, Plot
+from fairtone.report.numbers import MISSING, format_plain
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 64rem; margin: 2rem auto;
@@ -30,6 +26,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 64rem; marg
 table { border-collapse: collapse; margin: 1rem 0 }
 th, td { border-bottom: 1px solid #ddd; padding: .3rem .9rem; text-align: left }
 figure { margin: 0 }
+figcaption { color: #555; font-size: .9em; margin-bottom: 1rem }
 footer { color: #666; margin-top: 2rem }
 @page { size: A4; margin: 18mm }
 @media print {
@@ -52,30 +49,34 @@ _MARKS = {
     ".tex": b"% Written by Fairtone",
     ".md": b"<!-- Written by Fairtone",
 }
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        # At the start of a row, LaTeX would take these for options of the line break before it.
+        "[": "{[}",
+        "*": "{*}",
+    }
+    # Fairtone writes these itself, and pdfLaTeX has them only in formulas.
+    | {"−": "$-$", "≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$"}
+    | {"♯": r"$\sharp$", "♭": r"$\flat$"}
+    | {"λ": r"$\lambda$", "δ": r"$\delta$", "ρ": r"$\rho$", "Δ": r"$\Delta$"}
+)
+_NUMBER = re.compile(r"[<>]?[+−-]?\d")
 
 
-Block: TypeAlias = Heading | str | Caveats | pd.DataFrame | go.Figure
+Block: TypeAlias = Part | pd.DataFrame | go.Figure
 
 
-def write_report(path: str | os.PathLike[str], title: str, blocks: Iterable[Block]) -> None:
-    """Write a report, in the format that the file's extension names.
-
-    Parameters
-    ----------
-    path
-        ``.pdf`` gets the whole report, ``.tex`` and ``.md`` its tables, and ``.svg`` and ``.png``
-        its first figure, each with the caveats. Any other extension gets it all as HTML.
-    title
-        The report's first line.
-    blocks
-        Headings, paragraphs, tables and figures, in order. All text is escaped.
-
-    Raises
-    ------
-    InputError
-        If the file cannot be written, or the format needs a browser and there is none.
-    """
-    write_file(Path(path), report_file(Path(path).suffix, title, blocks))
+def write_report(path: str | os.PathLike[str], title: str, parts: Iterable[Block]) -> None:
+    """Write a report, in the format that the file's extension names."""
+    write_file(Path(path), report_file(Path(path).suffix, title, parts))
 
 
 def check_report(path: Path) -> None:
@@ -87,95 +88,120 @@ def check_report(path: Path) -> None:
 
 
 def report_file(suffix: str, title: str, blocks: Iterable[Block]) -> bytes:
-    """Return what `write_report` writes to a file with this extension."""
-    blocks = list(blocks)
-    figures = [block for block in blocks if isinstance(block, go.Figure)]
-    match suffix.lower():
+    """Return the whole report as HTML or PDF, or else its tables or first figure, with caveats."""
+    parts, suffix = [_as_part(block) for block in blocks], suffix.lower()
+    plots = [part for part in parts if isinstance(part, Plot)]
+    caveats = [note for part in parts if isinstance(part, Caveats) for note in part.notes]
+    match suffix:
         case ".pdf":
-            return printing.page_pdf(figures, lambda drawn: _page(title, blocks, drawn))
-        case ".svg" | ".png" if not figures:
+            figures = [plot.draw() for plot in plots]
+            return printing.page_pdf(figures, lambda svgs: _page(title, parts, svgs))
+        case ".svg" | ".png" if not plots:
             raise InputError("This report has no figure. Write it as HTML or PDF.")
         case ".svg" | ".png":
-            return printing.figure_file(figures[0], suffix.lower(), _caveats(blocks))
+            return printing.figure_file(plots[0].draw(), suffix, caveats)
         case ".tex":
-            return _latex_report(title, blocks).encode()
+            return _latex_report(title, parts, caveats).encode()
         case ".md":
-            return _markdown_report(title, blocks).encode()
-    return html_report(title, blocks).encode()
+            return _markdown_report(title, parts, caveats).encode()
+    return _interactive_page(title, parts, plots).encode()
 
 
-def html_report(title: str, blocks: Iterable[Block]) -> str:
-    """Lay out headings, paragraphs, tables and figures as one page that opens offline."""
-    blocks = list(blocks)
-    drawn = [
-        go.Figure(block)
-        .update_layout(template="plotly_white")
-        .to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})
-        for block in blocks
-        if isinstance(block, go.Figure)
-    ]
-    return _page(title, blocks, drawn, f"<script>{get_plotlyjs()}</script>")
-
-
-def html_fragment(blocks: list[Block], figures: Iterable[str] = ()) -> str:
-    """Lay out blocks with no page around them. ``figures`` has the markup of each figure."""
-    drawn, body = iter(figures), []
-    for block in blocks:
-        if isinstance(block, Heading):
-            body.append(f"<h2>{html.escape(block.text)}</h2>")
-        elif isinstance(block, str):
-            body.append(f"<p>{html.escape(block)}</p>")
-        elif isinstance(block, Caveats):
-            items = "".join(f"<li>{html.escape(note)}</li>" for note in block.notes)
-            body.append(f"<ul>{items}</ul>")
-        elif isinstance(block, pd.DataFrame):
-            width = "wide" if len(block.columns) > _MAX_NARROW_COLUMNS else None
-            body.append(text_cells(block).to_html(index=False, border=0, classes=width))
-        else:
-            body.append(f"<figure>{next(drawn)}</figure>")
+def html_fragment(parts: Iterable[Part], figures: Iterable[str] = ()) -> str:
+    """Lay out parts with no page around them. ``figures`` has the markup of each `Plot`."""
+    markups, body = iter(figures), []
+    for part in parts:
+        match part:
+            case Heading(text):
+                body.append(_element("h2", text))
+            case str():
+                body.append(_element("p", part))
+            case Caveats(notes) if notes:
+                body += ["<ul>", *(_element("li", note) for note in notes), "</ul>"]
+            case NamedTable(table):
+                width = "wide" if len(table.columns) > _MAX_NARROW_COLUMNS else None
+                body.append(_cells(table).to_html(index=False, border=0, classes=width))
+            case Plot(_, caption):
+                body += ["<figure>", next(markups), _element("figcaption", caption), "</figure>"]
     return "".join(body)
 
 
-def _page(title: str, blocks: list[Block], figures: list[str], script: str = "") -> str:
+def latex_table(table: pd.DataFrame) -> str:
+    """Write a ``tabular`` that needs booktabs, without the table's index."""
+    cells = _cells(table)
+    alignment = "".join("r" if is_numeric else "l" for is_numeric in _are_numeric(cells))
+    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in _rows(cells))
+    rules = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", *rules, r"\end{tabular}", ""])
+
+
+def latex_list(items: Sequence[str]) -> str:
+    lines = [rf"\item {_latex(item)}" for item in items]
+    return "\n".join([r"\begin{itemize}", *lines, r"\end{itemize}", ""]) if items else ""
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    cells = _cells(table)
+    rule = "".join("--:|" if is_numeric else "---|" for is_numeric in _are_numeric(cells))
+    header, *rows = (f"| {' | '.join(map(_markdown, row))} |" for row in _rows(cells))
+    return "\n".join([header, f"|{rule}", *rows, ""])
+
+
+def _as_part(block: Block) -> Part:
+    if isinstance(block, pd.DataFrame):
+        return NamedTable(block, "")
+    return Plot(lambda: block) if isinstance(block, go.Figure) else block
+
+
+def _interactive_page(title: str, parts: list[Part], plots: list[Plot]) -> str:
+    """The page holds Plotly's script, so that it opens offline."""
+    from plotly.offline import get_plotlyjs
+
+    figures = [
+        go.Figure(plot.draw())
+        .update_layout(template="plotly_white")
+        .to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})
+        for plot in plots
+    ]
+    return _page(title, parts, figures, f"<script>{get_plotlyjs()}</script>")
+
+
+def _page(title: str, parts: list[Part], figures: list[str], script: str = "") -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">'
-        f"<title>{html.escape(title)}</title><style>{_STYLE}</style>{script}</head>"
-        f"<body><h1>{html.escape(title)}</h1>{html_fragment(blocks, figures)}"
+        f"{_element('title', title)}<style>{_STYLE}</style>{script}</head>"
+        f"<body>{_element('h1', title)}{html_fragment(parts, figures)}"
         f"<footer>{_credit()}.</footer></body></html>"
     )
 
 
-def _latex_report(title: str, blocks: list[Block]) -> str:
-    parts = [f"% {_credit()}: {latex_text(title)}\n% Needs \\usepackage{{booktabs}}.\n"]
-    for caption, table in _captioned_tables(title, blocks):
-        parts.append(
-            f"\\begin{{table}}\n\\centering\n\\caption{{{latex_text(caption)}}}\n"
+def _latex_report(title: str, parts: list[Part], caveats: list[str]) -> str:
+    pieces = [f"% {_credit()}: {_latex(title)}\n% Needs \\usepackage{{booktabs}}.\n"]
+    for caption, table in _captioned_tables(title, parts):
+        pieces.append(
+            f"\\begin{{table}}\n\\centering\n\\caption{{{_latex(caption)}}}\n"
             f"{latex_table(table)}\\end{{table}}\n"
         )
-    return "\n".join([*parts, latex_list(_caveats(blocks))])
+    return "\n".join([*pieces, latex_list(caveats)])
 
 
-def _markdown_report(title: str, blocks: list[Block]) -> str:
-    parts = [f"<!-- {_credit()} -->\n# {markdown_text(title)}\n"]
-    for caption, table in _captioned_tables(title, blocks):
-        parts += [f"## {markdown_text(caption)}\n", markdown_table(table)]
-    if caveats := _caveats(blocks):
-        parts += ["## Caveats\n", "".join(f"- {markdown_text(note)}\n" for note in caveats)]
-    return "\n".join(parts)
+def _markdown_report(title: str, parts: list[Part], caveats: list[str]) -> str:
+    pieces = [f"<!-- {_credit()} -->\n# {_markdown(title)}\n"]
+    for caption, table in _captioned_tables(title, parts):
+        pieces += [f"## {_markdown(caption)}\n", markdown_table(table)]
+    if caveats:
+        pieces += ["## Caveats\n", "".join(f"- {_markdown(note)}\n" for note in caveats)]
+    return "\n".join(pieces)
 
 
-def _caveats(blocks: list[Block]) -> list[str]:
-    return [note for block in blocks if isinstance(block, Caveats) for note in block.notes]
-
-
-def _captioned_tables(title: str, blocks: list[Block]) -> list[tuple[str, pd.DataFrame]]:
+def _captioned_tables(title: str, parts: list[Part]) -> list[tuple[str, pd.DataFrame]]:
     """Pair each table with the heading above it."""
     caption, tables = title, []
-    for block in blocks:
-        if isinstance(block, Heading):
-            caption = block.text
-        elif isinstance(block, pd.DataFrame):
-            tables.append((caption, block))
+    for part in parts:
+        if isinstance(part, Heading):
+            caption = part.text
+        elif isinstance(part, NamedTable):
+            tables.append((caption, part.table))
     if not tables:
         raise InputError("This report has no table. Write it as HTML or PDF.")
     return tables
@@ -183,3 +209,38 @@ def _captioned_tables(title: str, blocks: list[Block]) -> list[tuple[str, pd.Dat
 
 def _credit() -> str:
     return f"Written by Fairtone {version('fairtone')}"
+
+
+def _element(tag: str, text: str) -> str:
+    return f"<{tag}>{html.escape(text)}</{tag}>"
+
+
+def _latex(text: str) -> str:
+    escaped = " ".join(text.split()).translate(_LATEX)
+    # LaTeX would join hyphens into a dash.
+    return re.sub(r"-(?=-)", "-{}", escaped)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<|$&~])", r"\\\1", " ".join(text.split()))
+
+
+def _cells(table: pd.DataFrame) -> pd.DataFrame:
+    def text(cell: object) -> str:
+        if pd.isna(cell) is True:
+            return MISSING
+        return format_plain(cell) if isinstance(cell, float) else str(cell)
+
+    return table.astype(object).map(text).rename(columns=str)
+
+
+def _rows(cells: pd.DataFrame) -> list[list[str]]:
+    return [list(cells.columns), *cells.to_numpy().tolist()]
+
+
+def _are_numeric(cells: pd.DataFrame) -> list[bool]:
+    """The first column names the rows, even when its names are numbers."""
+    return [
+        position > 0 and all(cell in (MISSING, "") or _NUMBER.match(cell) for cell in column)
+        for position, (_, column) in enumerate(cells.items())
+    ]

@@ -14,7 +14,6 @@ from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
-from PIL import Image, PngImagePlugin
 
 from fairtone.errors import InputError
 from fairtone.report.style import literal
@@ -44,24 +43,10 @@ def check_browser() -> None:
 
 
 def figure_file(figure: go.Figure, suffix: str, notes: Sequence[str] = ()) -> bytes:
-    """Draw a figure for one column of a paper.
-
-    Parameters
-    ----------
-    figure
-        Any Plotly figure. It is not changed.
-    suffix
-        One of `FIGURE_SUFFIXES`.
-    notes
-        Sentences to set in small print below it.
-
-    Returns
-    -------
-    bytes
-        The file's content.
-    """
+    """Draw a figure for one column of a paper, with ``notes`` in small print below it."""
     printed = for_print(figure, COLUMN_PX)
-    if lines := [line for note in notes for line in textwrap.wrap(note, _NOTE_CHARS)]:
+    lines = [line for note in notes for line in textwrap.wrap(note, _NOTE_CHARS)]
+    if lines:
         notes_px = _NOTE_LINE_PX * len(lines) + 10
         # A title is the one text that can be placed against the whole picture's edge.
         title = {"text": "<br>".join(map(literal, lines)), "font_size": 11, "x": 0.02}
@@ -116,7 +101,8 @@ def _vary_with_color(traces: list[Any], style: str, values: Sequence[str]) -> No
     named = [trace for trace in traces if trace.name and trace.showlegend is not False]
     if any(trace[style] is not None for trace in named):
         return
-    styles = dict(zip(filter(None, dict.fromkeys(map(_color, named))), cycle(values)))
+    colors = dict.fromkeys(_color(trace) for trace in named if _color(trace))
+    styles = dict(zip(colors, cycle(values)))
     for trace in traces:
         if trace[style] is None and (color := _color(trace)) in styles:
             trace[style] = styles[color]
@@ -129,7 +115,10 @@ def _color(trace: Any) -> str:
 
 def _sized_png(content: bytes) -> bytes:
     """State the picture's size on paper, and who wrote it."""
-    image, sized, notes = Image.open(io.BytesIO(content)), io.BytesIO(), PngImagePlugin.PngInfo()
+    from PIL import Image, PngImagePlugin
+
+    image, sized = Image.open(io.BytesIO(content)), io.BytesIO()
+    notes = PngImagePlugin.PngInfo()
     notes.add_text("Software", PNG_MARK)
     image.save(sized, "PNG", pnginfo=notes, dpi=(image.width / COLUMN_INCHES,) * 2)
     return sized.getvalue()

@@ -1,23 +1,33 @@
-"""What every figure shares: colours, safe labels and pitch axes."""
+"""What every figure shares: colours, safe labels, pitch axes, panels and pictures."""
 
+import base64
 import html
+import io
+import math
 from collections.abc import Iterable, Sequence
 from itertools import cycle, takewhile
+from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from fairtone.corpus.groups import FEMALE, MALE, UNKNOWN
-from fairtone.pitch import note_name
+from fairtone.frontends import LABELS
+from fairtone.pitch import hz_to_midi, midi_to_hz, note_name
 
 # Okabe and Ito's palette, which stays distinct for colour-blind readers on light and dark pages.
 ORANGE, BLUE, GREEN, PINK = "#E69F00", "#0072B2", "#009E73", "#CC79A7"
 SKY, RED, OLIVE, GREY = "#56B4E9", "#D55E00", "#B5A800", "#8A8F98"
 PURPLE = "#A24BD8"
 PALETTE = (ORANGE, BLUE, GREEN, PINK, SKY, RED, OLIVE)
+FRONTEND_COLORS = dict(zip(LABELS, cycle([*PALETTE, PURPLE])))
+# Translucent grey shows on light and dark pages alike.
+SHADE = "rgba(138,143,152,0.18)"
 # The margin that keeps a label whole, past the end of the longest bar.
 OUTSIDE_LABEL_PX = 45
 
 _FIXED_COLORS = dict.fromkeys(FEMALE, ORANGE) | dict.fromkeys(MALE, BLUE) | {UNKNOWN: GREY}
+_A4_MIDI = 69
 
 
 def group_colors(groups: Iterable[str]) -> dict[str, str]:
@@ -44,16 +54,78 @@ def distinct_labels(labels: Sequence[str], max_chars: int) -> list[str]:
     short = [shortened(label, max_chars) for label in labels]
     if len(set(short)) == len(set(labels)):
         return short
-    shared = len(list(takewhile(lambda alike: len(set(alike)) == 1, zip(*labels, strict=False))))
-    start = max(shared - max_chars // 4, 0)
-    return [shortened(f"{'…' * bool(start)}{label[start:]}", max_chars) for label in labels]
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
+    start = len(list(shared)) - max_chars // 4
+    if start <= 0:
+        return short
+    return [shortened(f"…{label[start:]}", max_chars) for label in labels]
 
 
-def note_ticks(low_midi: float, high_midi: float) -> dict[str, list]:
-    """Return axis ticks that name notes, about a dozen at most."""
-    step = next((step for step in (1, 2, 3, 6) if (high_midi - low_midi) / step <= 13), 12)
-    values = [pitch for pitch in range(0, 128, step) if low_midi <= pitch <= high_midi]
-    return {"tickvals": values, "ticktext": [note_name(pitch) for pitch in values]}
+def note_ticks(
+    low_midi: float, high_midi: float, *, most: int = 13, before_hz: str = "", origin: int = 0
+) -> dict[str, list]:
+    """Return ticks that name notes, and after the separator ``before_hz`` their frequencies."""
+    step = next((step for step in (1, 2, 3, 6, 12) if (high_midi - low_midi) / step <= most), 24)
+    pitches = [
+        pitch for pitch in range(origin % step, 140, step) if low_midi <= pitch <= high_midi
+    ]
+    labels = [
+        f"{note_name(pitch)}{before_hz}{midi_to_hz(pitch):.0f}" if before_hz else note_name(pitch)
+        for pitch in pitches
+    ]
+    return {"tickvals": pitches, "ticktext": labels}
+
+
+def frequency_axis(
+    low_hz: float, high_hz: float, *, between: str = "<br>", most: int = 9
+) -> dict[str, Any]:
+    """Return a logarithmic axis in Hz. Its ticks count from A, so octaves are round numbers."""
+    low, high = hz_to_midi([low_hz, high_hz])
+    ticks = note_ticks(low, high, most=most, before_hz=between, origin=_A4_MIDI)
+    return {
+        "type": "log",
+        "range": [math.log10(low_hz), math.log10(high_hz)],
+        "tickvals": midi_to_hz(ticks["tickvals"]).tolist(),
+        "ticktext": ticks["ticktext"],
+        "tickangle": 0,
+        "zeroline": False,
+    }
+
+
+def axis_id(name: str, index: int) -> str:
+    """Name the axis at a position counted from 0: x, x2, x3, or xaxis, xaxis2, xaxis3."""
+    return f"{name}{index + 1}" if index else name
+
+
+def panel_title(text: str, xaxis: str, yaxis: str, **more: Any) -> dict[str, Any]:
+    """Return an annotation above a panel. Plotly's make_subplots is too slow for many panels."""
+    place = {"xref": f"{xaxis} domain", "x": 0, "yref": f"{yaxis} domain", "y": 1}
+    return (
+        {"text": text, "xanchor": "left", "yanchor": "bottom", "showarrow": False} | place | more
+    )
+
+
+def picture(
+    pixels: np.ndarray, palette: np.ndarray, across: Sequence[float], up: Sequence[float]
+) -> dict[str, Any]:
+    """Return a layout image over these ranges. A browser would paint a heatmap cell by cell.
+
+    ``pixels``, (rows, columns) from the top, pick rows of an RGB or RGBA ``palette``.
+    """
+    from PIL import Image
+
+    image, png = Image.fromarray(pixels), io.BytesIO()
+    image.putpalette(palette.astype(np.uint8).tobytes(), "RGBA"[: palette.shape[1]])
+    image.save(png, "PNG", compress_level=3)
+    return {
+        "source": f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}",
+        "x": across[0],
+        "sizex": across[1] - across[0],
+        "y": up[1],
+        "sizey": up[1] - up[0],
+        "sizing": "stretch",
+        "layer": "below",
+    }
 
 
 def finish(figure: go.Figure, height_px: int) -> go.Figure:

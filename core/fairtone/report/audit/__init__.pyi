@@ -1,5 +1,5 @@
 from .causes import causes_headline as causes_headline
-from .document import result_blocks as result_blocks, source_note as source_note
+from .document import result_parts as result_parts, source_note as source_note
 from .findings import finding as finding, headline as headline
 from .repairs import repair_headline as repair_headline
 from .scoring_notes import METRIC_MEANINGS as METRIC_MEANINGS

@@ -1,7 +1,7 @@
 """A whole result as a file, a notebook's output, text or LaTeX."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fairtone.auditing.result import Result
 from fairtone.errors import InputError
@@ -14,8 +14,7 @@ from fairtone.report.audit.sections import (
     repair_parts,
     scores_parts,
 )
-from fairtone.report.blocks import Heading, NamedTable, Part, Plot, for_file
-from fairtone.report.plain_text import as_text
+from fairtone.report.blocks import Heading, NamedTable, Part, Plot, as_text
 from fairtone.tasks.registry import TASKS
 
 if TYPE_CHECKING:
@@ -41,10 +40,6 @@ def summary_parts(result: Result, metric: str | None = None) -> list[Part]:
     return [caveats_part(result, serious=True), *gates, *findings_parts(result, metric)]
 
 
-def result_blocks(result: Result, metric: str | None = None) -> list[Any]:
-    return for_file(result_parts(result, metric))
-
-
 def source_note(result: Result) -> str:
     if not result.origin or not result.origin.command:
         return result.origin.source if result.origin else ""
@@ -57,7 +52,7 @@ def write_result_report(path: Path, result: Result) -> None:
     if path.suffix.lower() in (".png", ".svg"):
         write_report(path, result.title, [main_figure(result), caveats_part(result, serious=True)])
     else:
-        write_report(path, result.title, result_blocks(result))
+        write_report(path, result.title, result_parts(result))
 
 
 def main_figure(result: Result) -> "go.Figure":
@@ -68,7 +63,7 @@ def main_figure(result: Result) -> "go.Figure":
 
 
 def result_latex(result: Result) -> str:
-    from fairtone.report.markup import latex_list, latex_table
+    from fairtone.report.document import latex_list, latex_table
 
     parts = (
         summary_parts(result)
@@ -89,4 +84,4 @@ def result_html(result: Result) -> str:
     from fairtone.report.document import html_fragment
 
     parts = [part for part in summary_parts(result) if not isinstance(part, Plot)]
-    return html_fragment(for_file([Heading(result.title), *parts]))
+    return html_fragment([Heading(result.title), *parts])

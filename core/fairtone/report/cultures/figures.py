@@ -7,9 +7,18 @@ from fairtone.frontends import LABELS
 from fairtone.report.cultures.allocation import study_label
 from fairtone.report.dots import error_bars, label_rows
 from fairtone.report.estimates import PUBLISHED, points
-from fairtone.report.frontends.layout import COLORS, SHADE, frequency_axis
 from fairtone.report.probes.figures import MAX_GROUPS, dots_figure
-from fairtone.report.style import BLUE, GREY, OUTSIDE_LABEL_PX, finish, group_colors, literal
+from fairtone.report.style import (
+    BLUE,
+    FRONTEND_COLORS,
+    GREY,
+    OUTSIDE_LABEL_PX,
+    SHADE,
+    finish,
+    frequency_axis,
+    group_colors,
+    literal,
+)
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.cultures.allocation import HIGH_HZ, LOW_HZ, LearnedFilters
 from fairtone.studies.cultures.fairness_cost import CostPoint
@@ -31,7 +40,9 @@ def benchmark_figure(found: BenchmarkScores) -> go.Figure:
     rows = {
         group: {name: own[group] for name, own in systems.items()} for group in found.group_sizes
     }
-    return dots_figure(rows, title, colors={LABELS[name]: COLORS[name] for name in LABELS})
+    return dots_figure(
+        rows, title, colors={LABELS[name]: FRONTEND_COLORS[name] for name in LABELS}
+    )
 
 
 def languages_figure(found: BenchmarkScores) -> go.Figure:
@@ -103,7 +114,11 @@ def cost_figure(cost_points: list[CostPoint], published: Domain | None = None) -
     figure = go.Figure()
     figure.add_hline(0, line={"color": GREY, "width": 1})
     for point in cost_points:
-        label, color, found = LABELS[point.frontend], COLORS[point.frontend], point.reduction
+        label, color, found = (
+            LABELS[point.frontend],
+            FRONTEND_COLORS[point.frontend],
+            point.reduction,
+        )
         figure.add_scatter(
             x=[point.cost],
             y=[100 * found.value],
@@ -132,7 +147,7 @@ def cost_figure(cost_points: list[CostPoint], published: Domain | None = None) -
             name=f"{PUBLISHED} and hardware",
             mode="markers",
             marker={
-                "color": [COLORS[name] for name in names],
+                "color": [FRONTEND_COLORS[name] for name in names],
                 "symbol": "diamond-open",
                 "size": 9,
                 "line_width": 1.5,

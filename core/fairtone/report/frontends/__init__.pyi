@@ -1,9 +1,24 @@
-from .filter_figures import (
-    allocation_figure as allocation_figure,
-    resolution_figure as resolution_figure,
-    shapes_figure as shapes_figure,
+from .filters import (
+    DESCRIPTIONS as DESCRIPTIONS,
+    MATCHED as MATCHED,
+    allocation_parts as allocation_parts,
+    deficit_table as deficit_table,
+    filter_table as filter_table,
+    paper_finding as paper_finding,
+    paper_parts as paper_parts,
+    paper_table as paper_table,
+    resolution_parts as resolution_parts,
+    shape_parts as shape_parts,
 )
-from .layout import in_pairs as in_pairs
 from .singer_figures import SINGERS_KEY as SINGERS_KEY, singers_figure as singers_figure
-from .spectrogram_figures import spectrogram_figure as spectrogram_figure
-from .voice_figures import coverage_figure as coverage_figure, shift_figure as shift_figure
+from .spectrograms import (
+    SPECTROGRAM_KEY as SPECTROGRAM_KEY,
+    spectrogram_figure as spectrogram_figure,
+)
+from .voices import (
+    coverage_parts as coverage_parts,
+    in_pairs as in_pairs,
+    shift_parts as shift_parts,
+    spacing_finding as spacing_finding,
+    table_parts as table_parts,
+)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from fairtone.report.document import Block, Heading
+from fairtone.report.blocks import Heading
+from fairtone.report.document import Block
 from fairtone.report.tradeoffs.detail_figures import probe_figure
 from fairtone.report.tradeoffs.figures import figure_key, panels_figure, tradeoff_figure
 from fairtone.report.tradeoffs.findings import evaluation_title, summary

@@ -6,8 +6,18 @@ from itertools import count
 from typing import Any
 
 from fairtone.mitigation.catalogue import METHODS
-from fairtone.report.frontends.layout import COLORS
-from fairtone.report.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
+from fairtone.report.style import (
+    BLUE,
+    FRONTEND_COLORS,
+    GREEN,
+    GREY,
+    OLIVE,
+    ORANGE,
+    PINK,
+    RED,
+    SKY,
+    literal,
+)
 from fairtone.studies.tradeoffs.points import SweepPoint
 
 Trace = dict[str, Any]
@@ -73,9 +83,13 @@ def curves(points: Sequence[SweepPoint]) -> list[Curve]:
     free = (style for style in count(1) if style not in styles.values())
     styles |= {name: next(free) for name in methods if name not in styles}
     colors = {name: _COLORS[style % len(_COLORS)] for name, style in styles.items()}
-    frontends = {point.curve: point.frontend for point in points if point.frontend in COLORS}
+    frontends = {
+        point.curve: point.frontend for point in points if point.frontend in FRONTEND_COLORS
+    }
     if len(set(frontends.values())) == len(methods) > 1:
-        colors = {name: COLORS[frontend] for name, frontend in frontends.items() if frontend}
+        colors = {
+            name: FRONTEND_COLORS[frontend] for name, frontend in frontends.items() if frontend
+        }
     return [
         Curve(
             name,

@@ -20,6 +20,8 @@ from .spectrograms import (
 from .voices import (
     Shifts as Shifts,
     Voice as Voice,
+    bank_caveats as bank_caveats,
     is_silent as is_silent,
+    measure_voice as measure_voice,
     quarter_tone_shifts as quarter_tone_shifts,
 )

@@ -1,5 +1,6 @@
-"""The front-ends under comparison, built with one set of options."""
+"""The front-ends under comparison, and the spacing of their filters against the ear's."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property, lru_cache
@@ -12,6 +13,8 @@ from fairtone.errors import InputError
 from fairtone.frontends import analysis
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.compression import Pcen
+
+PAPER = "Cross-Cultural Bias in Mel-Scale Representations"
 
 _SHAPE_POINTS = 700
 _SHAPE_LOWEST_HZ = 20.0
@@ -83,6 +86,31 @@ class Bank:
         return analysis.allocation(self.frontend, band.low_hz, band.high_hz)
 
 
+@dataclass(frozen=True)
+class Resolution:
+    """``deficit`` counts just-noticeable differences. Beyond the outer centres both are None."""
+
+    frequency_hz: float
+    spacing_hz: float | None
+    deficit: float | None
+
+    @property
+    def jnd_hz(self) -> float:
+        return analysis.JND_SHARE * self.frequency_hz
+
+
+# As printed in the paper's Table 1. They are shown beside ours, and nothing is derived from them.
+PUBLISHED_MEL = (
+    Resolution(80, 51.6, 65),
+    Resolution(100, 51.6, 52),
+    Resolution(200, 58.6, 29),
+    Resolution(250, 62.4, 25),
+    Resolution(300, 66.4, 22),
+    Resolution(400, 70.7, 18),
+    Resolution(500, 80.2, 16),
+)
+
+
 def build_banks(names: Iterable[str], options: BankOptions) -> tuple[list[Bank], list[str]]:
     """Return the banks that these options allow, and one message for each cause of failure."""
     banks = []
@@ -98,3 +126,21 @@ def build_banks(names: Iterable[str], options: BankOptions) -> tuple[list[Bank],
 @lru_cache(maxsize=4 * len(frontends.LABELS))
 def build_bank(name: str, options: BankOptions) -> Bank:
     return Bank(name, options, frontends.create(name, **asdict(options)))
+
+
+def resolution_at(bank: Bank, frequency_hz: float) -> Resolution:
+    spacing_hz = float(analysis.spacing_hz(bank.frontend, frequency_hz))
+    if math.isnan(spacing_hz):
+        return Resolution(frequency_hz, None, None)
+    deficit = float(analysis.resolution_deficit(bank.frontend, frequency_hz))
+    return Resolution(frequency_hz, spacing_hz, deficit)
+
+
+def resolutions(bank: Bank) -> list[Resolution]:
+    """Recompute the paper's table for any bank."""
+    return [resolution_at(bank, row.frequency_hz) for row in PUBLISHED_MEL]
+
+
+def paper_bank() -> Bank:
+    """Return the bank that the paper's table describes."""
+    return build_bank("mel", BankOptions(bands=40, fmin_hz=0, fmax_hz=8000))

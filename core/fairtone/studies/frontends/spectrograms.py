@@ -11,7 +11,6 @@ from fairtone.frontends.compression import ENERGY_FLOOR
 from fairtone.io.audio import Audio
 from fairtone.pitch import PitchTrack
 from fairtone.studies.frontends.banks import Bank
-from fairtone.studies.frontends.voices import Voice
 
 RANGE_DB = 60
 # Onsets tower over held notes after PCEN, and would leave them dark if they set the scale.
@@ -48,7 +47,6 @@ class Spectrogram:
 class Excerpt:
     """What is drawn of one recording: its spectrograms by the bank's name, and its pitch."""
 
-    voice: Voice
     window_s: Window
     spectrograms: dict[str, Spectrogram]
     track: PitchTrack

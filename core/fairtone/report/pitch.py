@@ -1,9 +1,11 @@
-"""Where each group sings, and who sings at each pitch."""
+"""Where each group of a corpus sings, in words and as a figure."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from fairtone.corpus.groups import UNKNOWN
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.pitch import midi_to_hz, note_name
 from fairtone.report.style import (
@@ -15,12 +17,52 @@ from fairtone.report.style import (
     note_ticks,
     shortened,
 )
+from fairtone.wording import listed
 
 # Past this many, overlaid outlines cannot be followed, and each group gets a row instead.
 _MAX_OVERLAID_GROUPS = len(PALETTE) + 1
 _MAX_ROWS = 60
 _RARE_FRACTION = 0.005
 _MAX_LABEL_CHARS = 30
+
+
+def pitch_text(pitch_midi: float) -> str:
+    return f"{note_name(pitch_midi)} ({float(midi_to_hz(pitch_midi)):.0f} Hz)"
+
+
+def pitch_finding(histogram: PitchHistogram) -> str:
+    """Say in one sentence where the groups sing, and how much pitch they have in common."""
+    if not histogram.distributions:
+        return "Pitch is not available: no clip has notes or a pitch track with anything sung."
+    groups = [group for group in histogram.distributions if group != UNKNOWN] or [UNKNOWN]
+    medians = {group: histogram.median_midi(group) or 0 for group in groups}
+    groups.sort(key=medians.__getitem__)
+    low, high = (f"{pitch_text(medians[group])} for {group}" for group in (groups[0], groups[-1]))
+    subject = _median_title(histogram)
+    if len(groups) == 1:
+        return f"{subject} is {low}."
+    overlap = f"distributions overlap by {histogram.overlap(groups[0], groups[-1]):.0%}"
+    if len(groups) == 2:
+        return f"{subject} is {low} and {high}, and their {overlap}."
+    return f"{subject} runs from {low} to {high}, and those two {overlap}."
+
+
+def pitch_coverage(histogram: PitchHistogram) -> str:
+    """Say which clips a histogram rests on, and which groups it cannot show."""
+    clips = f"{histogram.counted_clips:,} of {histogram.clips:,} clips"
+    sentences = [f"{histogram.unit.capitalize()} at the nearest semitone, from {clips}."]
+    if histogram.model_labelled_clips:
+        sentences.append(f"Model-labelled clips: {histogram.model_labelled_clips:,}.")
+    if missing := [name for name, sung in histogram.amounts.items() if sung is None]:
+        sentences.append(f"Not available for {listed(missing)}.")
+    return " ".join(sentences)
+
+
+def with_medians(totals: pd.DataFrame, histogram: PitchHistogram) -> pd.DataFrame:
+    """Add each group's median pitch to `group_totals`, rounded for display."""
+    medians = map(histogram.median_midi, totals.iloc[:, 0])
+    named = pd.array([None if pitch is None else pitch_text(pitch) for pitch in medians], "string")
+    return totals.round(1).assign(**{_median_title(histogram): named})
 
 
 def distribution_figure(histogram: PitchHistogram) -> go.Figure:
@@ -59,6 +101,10 @@ def distribution_key(histogram: PitchHistogram) -> str:
         "Above, each group adds up to 100%. Below, each pitch does, so larger groups weigh more; "
         "faint bars rest on little singing."
     )
+
+
+def _median_title(histogram: PitchHistogram) -> str:
+    return "Median pitch" + (f" ({', '.join(histogram.marks)})" if histogram.marks else "")
 
 
 def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scatter]:
@@ -136,9 +182,7 @@ def _rows_figure(histogram: PitchHistogram) -> go.Figure:
 
 def _pitch_axis(histogram: PitchHistogram) -> dict[str, list]:
     low, high = histogram.pitches_midi[0] - 1, histogram.pitches_midi[-1] + 1
-    ticks = note_ticks(low, high)
-    labels = [f"{note_name(pitch)}<br>{midi_to_hz(pitch):.0f}" for pitch in ticks["tickvals"]]
-    return ticks | {"ticktext": labels, "range": [low, high]}
+    return note_ticks(low, high, before_hz="<br>") | {"range": [low, high]}
 
 
 def _pitch_title(histogram: PitchHistogram) -> str:

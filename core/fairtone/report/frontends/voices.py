@@ -1,0 +1,303 @@
+"""What each front-end offers a voice, and the whole comparison of some recordings."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from fairtone.pitch import hz_to_midi, note_name
+from fairtone.report import style
+from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
+from fairtone.report.frontends import filters
+from fairtone.report.frontends.filters import joined, value_range
+from fairtone.report.frontends.spectrograms import SPECTROGRAM_KEY, name_titles, spectrogram_figure
+from fairtone.report.pitch import pitch_text
+from fairtone.studies.frontends.banks import Band, Bank
+from fairtone.studies.frontends.voices import RANGE_QUANTILES, Comparison, Shifts, Voice
+
+Item = TypeVar("Item")
+
+_COVERAGE_KEY = (
+    f"The sung range holds the middle {RANGE_QUANTILES[1] - RANGE_QUANTILES[0]:.0%} of the pitch "
+    "that Fairtone's model hears in the whole recording. A filter counts if its centre lies "
+    "inside. A wider melody gathers more filters, so compare voices by the step between filters. "
+    "Harmonics above the range also carry pitch, and are not counted."
+)
+_TABLE_KEY = (
+    "Filters in range are centred within the sung range. The step is the interval between the "
+    "filter centres on either side of the median pitch."
+)
+_SHIFT_KEY = (
+    "The recording is raised by a quarter tone (50 cents), and the mean change of the bands that "
+    "carry the voice is measured in dB over its loudest six seconds. A larger change is easier "
+    "for a model to see. It is measured before compression, so PCEN makes no difference."
+)
+# A ratio of spacings nearer to 1 than this would be printed as 1.0.
+_ALIKE_RATIO = 1.05
+_MARGIN_RATIO = 1.5
+_ROW_PX = 32
+
+
+def report_parts(comparison: Comparison) -> list[Part]:
+    """Return the page's findings, figures and tables, in one column."""
+    banks, band = comparison.banks, Band()
+    parts: list[Part] = [_caveats(comparison, serious=True)]
+    for pair in in_pairs(comparison.files):
+        voices, shifts = [file.voice for file in pair], [file.shifts for file in pair]
+        excerpts = [file.excerpt for file in pair if file.excerpt]
+        parts += [
+            Heading(" and ".join(voice.name for voice in voices)),
+            spacing_finding(banks, voices),
+            Plot(partial(spectrogram_figure, banks, voices, excerpts), SPECTROGRAM_KEY),
+            *coverage_parts(banks, voices),
+            *shift_parts(banks, voices, shifts),
+            *table_parts(banks, voices, shifts),
+        ]
+    parts += [Heading("Allocation"), *filters.allocation_parts(banks, band)]
+    parts += [Heading("Filter shapes"), *filters.shape_parts(banks, band)]
+    parts += [Heading("Resolution against the ear"), *filters.resolution_parts(banks, band)]
+    parts += [*filters.paper_parts(), Heading("The front-ends")]
+    parts += [f"{bank.label}: {filters.DESCRIPTIONS[bank.name]}." for bank in banks]
+    return [*parts, filters.MATCHED, _caveats(comparison, serious=False)]
+
+
+def summary_parts(comparison: Comparison) -> list[Part]:
+    """Return what a terminal shows: a table for each recording, and two of the banks."""
+    banks = comparison.banks
+    parts: list[Part] = [_caveats(comparison, serious=True)]
+    for file in comparison.files:
+        finding = _coverage_finding(banks, file.voice)
+        if not file.voice.is_silent:
+            finding += f" {_shift_finding(banks, file.voice, file.shifts)}"
+        table = _voice_table(banks, [file.voice], [file.shifts])
+        parts += [finding, NamedTable(table.drop(columns="Recording"), "voice")]
+    parts += [*filters.allocation_parts(banks, Band()), *filters.resolution_parts(banks, Band())]
+    return [*parts, _caveats(comparison, serious=False)]
+
+
+def in_pairs(items: Sequence[Item]) -> list[Sequence[Item]]:
+    """Split recordings into figures: more than two abreast would be too narrow and too heavy."""
+    return [items[first : first + 2] for first in range(0, len(items), 2)]
+
+
+def coverage_parts(banks: list[Bank], voices: Sequence[Voice], name: str = "") -> list[Part]:
+    findings = [_coverage_finding(banks, voice) for voice in voices]
+    return [*findings, Plot(partial(_coverage_figure, banks, voices), _COVERAGE_KEY, name)]
+
+
+def shift_parts(
+    banks: list[Bank], voices: Sequence[Voice], shifts: Sequence[Shifts], name: str = ""
+) -> list[Part]:
+    findings = map(partial(_shift_finding, banks), voices, shifts)
+    return [*findings, Plot(partial(_shift_figure, banks, voices, shifts), _SHIFT_KEY, name)]
+
+
+def table_parts(
+    banks: list[Bank], voices: Sequence[Voice], shifts: Sequence[Shifts]
+) -> list[Part]:
+    table = _voice_table(banks, voices, shifts)
+    return [NamedTable(table, "by-voice", decimals=1), Caption(_TABLE_KEY)]
+
+
+def spacing_finding(banks: list[Bank], voices: Sequence[Voice]) -> str:
+    """Say how far apart the filters are where each voice sings, contrasting two if possible."""
+    contrast = _contrast(banks, *voices) if len(voices) == 2 else None
+    sentences = [contrast] if contrast else [_spacing(banks, voice) for voice in voices]
+    for voice in voices:
+        beyond = [bank.label for bank in banks if voice.step_semitones(bank) is None]
+        if voice.pitch and beyond:
+            sentences.append(
+                f"The median pitch of {voice.name} lies beyond the outermost filter of "
+                f"{joined(beyond)}."
+            )
+    return " ".join(sentences)
+
+
+def _caveats(comparison: Comparison, *, serious: bool) -> Caveats:
+    return Caveats([caveat.text for caveat in comparison.caveats if caveat.is_serious == serious])
+
+
+def _no_pitch(voice: Voice) -> str:
+    if voice.is_silent:
+        return f"{voice.name} is silent."
+    return f"No sung pitch was found in the {round(voice.duration_s, 2):g} s of {voice.name}."
+
+
+def _spacing(banks: list[Bank], voice: Voice) -> str:
+    if not voice.pitch:
+        return _no_pitch(voice)
+    sings = f"{voice.name} sings around {_named(voice.pitch.median_hz)}"
+    spacings = {bank.label: voice.step_semitones(bank) for bank in banks}
+    if not (apart := value_range(spacings, "{:.1f}")):
+        return f"{sings}."
+    return f"{sings}, where neighbouring filters are {apart} semitones apart."
+
+
+def _contrast(banks: list[Bank], first: Voice, second: Voice) -> str | None:
+    """Compare two voices through the first bank that reaches both, then through the most even."""
+    if not (first.pitch and second.pitch):
+        return None
+    steps = {
+        bank.label: (one, other)
+        for bank in banks
+        if (one := first.step_semitones(bank)) and (other := second.step_semitones(bank))
+    }
+    if not steps:
+        return None
+    ratios = {label: max(pair) / min(pair) for label, pair in steps.items()}
+    lead, even = next(iter(steps)), min(ratios, key=ratios.__getitem__)
+    if steps[lead][0] < steps[lead][1]:
+        return _contrast(banks, second, first)
+    verdict = f"is {ratios[lead]:.1f} times coarser for {first.name} than for {second.name}"
+    if ratios[lead] < _ALIKE_RATIO:
+        verdict = f"resolves {first.name} and {second.name} alike"
+    sentence = (
+        f"{lead} {verdict}. Its filters are {steps[lead][0]:.1f} semitones apart around "
+        f"{_named(first.pitch.median_hz)} and {steps[lead][1]:.1f} around "
+        f"{_named(second.pitch.median_hz)}."
+    )
+    if ratios[lead] / ratios[even] < _ALIKE_RATIO:
+        return sentence
+    one_text, other_text = (f"{step:.1f}" for step in steps[even])
+    both = f"{one_text} for both" if one_text == other_text else f"{one_text} and {other_text}"
+    return f"{sentence} {even} is the most even, with {both}."
+
+
+def _coverage_finding(banks: list[Bank], voice: Voice) -> str:
+    if not voice.pitch:
+        return _no_pitch(voice)
+    counts = {bank.label: voice.filters_in_range(bank) for bank in banks}
+    low, high = (note_name(float(hz_to_midi(hz))) for hz in astuple(voice.pitch.band))
+    where = f"the range of {voice.name} ({low if low == high else f'{low} to {high}'})"
+    if not any(counts.values()):
+        return f"No filter is centred in {where}."
+    return f"The number of filters centred in {where} is {value_range(counts, '{:.0f}')}."
+
+
+def _shift_finding(banks: list[Bank], voice: Voice, shifts: Shifts) -> str:
+    moves = value_range({bank.label: shifts[bank.name] for bank in banks}, "{:.1f} dB")
+    if not moves:
+        return f"{voice.name} has too little sound to measure a shift in pitch."
+    return f"Raising {voice.name} by a quarter tone changes the bands by {moves}."
+
+
+def _named(frequency_hz: float) -> str:
+    return pitch_text(float(hz_to_midi(frequency_hz)))
+
+
+def _voice_table(
+    banks: list[Bank], voices: Sequence[Voice], shifts: Sequence[Shifts]
+) -> pd.DataFrame:
+    rows = [
+        {
+            "Recording": voice.name,
+            "Front-end": bank.label,
+            "Filters in range": voice.filters_in_range(bank),
+            "Step (semitones)": voice.step_semitones(bank),
+            "Quarter tone (dB)": shift_db[bank.name],
+        }
+        for voice, shift_db in zip(voices, shifts, strict=True)
+        for bank in banks
+    ]
+    types = {"Filters in range": "Int64", "Step (semitones)": float, "Quarter tone (dB)": float}
+    return pd.DataFrame(rows).astype(types).round(1)
+
+
+def _coverage_figure(banks: list[Bank], voices: Sequence[Voice]) -> go.Figure:
+    """Mark every filter's centre against each voice's range, on one scale for all voices."""
+    ranges = [voice.pitch.band for voice in voices if voice.pitch] or [Band()]
+    shown = Band(
+        min(band.low_hz for band in ranges) / _MARGIN_RATIO,
+        max(band.high_hz for band in ranges) * _MARGIN_RATIO,
+    )
+    # The counts stand in a strip to the right, a fixed share of the axis.
+    strip = (shown.high_hz / shown.low_hz) ** 0.1
+    count_hz = shown.high_hz * strip
+    axis = style.frequency_axis(shown.low_hz, count_hz * strip, most=7)
+    figure = _panels(banks, voices, axis | {"title": "Filter centre (note, Hz)"}, name_shift_px=20)
+    by_bank = [bank.center_hz[shown.holds(bank.center_hz)] for bank in banks]
+    centers_hz = np.concatenate(by_bank)
+    rows = np.repeat(np.arange(len(banks)), list(map(len, by_bank)))
+    bank_colors = np.array([style.FRONTEND_COLORS[bank.name] for bank in banks])[rows]
+    for column, voice in enumerate(voices):
+        x = style.axis_id("x", column)
+        if not voice.pitch:
+            _say_empty(figure, x, "No sung pitch")
+            continue
+        band = voice.pitch.band
+        figure.add_shape(filters.shaded(band, x))
+        for text, at_hz in (("Sung range", band.middle_hz), ("Filters", count_hz)):
+            # On a logarithmic axis, an annotation's position is the exponent.
+            place = {"xref": x, "x": np.log10(at_hz), "xanchor": "center"}
+            figure.add_annotation(style.panel_title(text, x, "y", **place))
+        inside = band.holds(centers_hz)
+        colors = np.where(inside, bank_colors, style.GREY)
+        figure.add_scatter(
+            x=centers_hz,
+            y=rows,
+            xaxis=x,
+            mode="markers",
+            marker={
+                "symbol": "line-ns",
+                "size": np.where(inside, 14, 7),
+                "opacity": 1,
+                "line": {"color": colors.tolist(), "width": np.where(inside, 2.5, 1)},
+            },
+            hovertemplate="Filter at %{x:.0f} Hz<extra></extra>",
+        )
+        figure.add_scatter(
+            x=[count_hz] * len(banks),
+            y=list(range(len(banks))),
+            xaxis=x,
+            mode="text",
+            text=[str(voice.filters_in_range(bank)) for bank in banks],
+            textfont={"size": 14, "weight": 600},
+            cliponaxis=False,
+            hovertemplate="Filters in the sung range: %{text}<extra></extra>",
+        )
+    return figure
+
+
+def _shift_figure(
+    banks: list[Bank], voices: Sequence[Voice], shifts: Sequence[Shifts]
+) -> go.Figure:
+    """Draw each bank's response to a quarter tone, on one scale for all voices."""
+    changes_db = [[shift_db[bank.name] for bank in banks] for shift_db in shifts]
+    top_db = max((change for row in changes_db for change in row if change), default=1.0)
+    axis = {"range": [0, 1.2 * top_db], "title": "Mean change (dB)", "showgrid": True}
+    figure = _panels(banks, voices, axis, name_shift_px=2)
+    labels = {"texttemplate": "%{x:.1f}", "hovertemplate": "%{x:.2f} dB<extra></extra>"}
+    for column, row in enumerate(changes_db):
+        x = style.axis_id("x", column)
+        if all(change is None for change in row):
+            _say_empty(figure, x, "Too little sound")
+        else:
+            figure.add_trace(filters.bank_bars(banks, row, xaxis=x, **labels))
+    return figure
+
+
+def _panels(
+    banks: list[Bank], voices: Sequence[Voice], axis: dict[str, Any], name_shift_px: int
+) -> go.Figure:
+    """Return an empty figure with a row a bank and a column a voice."""
+    layout = {
+        "grid": {"rows": 1, "columns": len(voices), "xgap": 0.1},
+        "yaxis": filters.bank_axis(banks),
+        "annotations": name_titles(voices, name_shift_px),
+        "showlegend": False,
+    }
+    layout |= {style.axis_id("xaxis", column): axis for column in range(len(voices))}
+    figure = style.finish(go.Figure(layout=layout), 100 + name_shift_px + _ROW_PX * len(banks))
+    return figure.update_layout(margin_t=26 + name_shift_px)
+
+
+def _say_empty(figure: go.Figure, x: str, text: str) -> None:
+    # Plotly draws only the axes that some trace uses.
+    figure.add_scatter(x=[None], y=[None], xaxis=x)
+    figure.add_annotation(
+        text=text, x=0.5, y=0.5, xref=f"{x} domain", yref="paper", showarrow=False
+    )
