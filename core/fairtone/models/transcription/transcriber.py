@@ -13,7 +13,7 @@ import torch
 from pydantic import TypeAdapter
 from torch import Tensor
 
-from fairtone.errors import InputError
+from fairtone.errors import InputError, warn
 from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import Source
 from fairtone.io.notes import Notes
@@ -39,6 +39,7 @@ from fairtone.models.transcription.content import (
     read_classifier,
 )
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
+from fairtone.models.transcription.doubts import content_warning
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
@@ -234,7 +235,8 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
     """Transcribe a recording of one singer, with or without accompaniment, into notes.
 
     The recording may have any length, sample rate and level. The model is loaded on first use,
-    and then kept in memory.
+    and then kept in memory. It warns if the recording sounds like speech, like several singers
+    or like no singer.
 
     Parameters
     ----------
@@ -265,7 +267,12 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
     array([57.])
     """
     transcriber = load_transcriber(model)
-    return transcriber(audio if isinstance(audio, Audio) else load_audio(audio))
+    audio = audio if isinstance(audio, Audio) else load_audio(audio)
+    transcription = transcriber.transcription(audio)
+    notes = transcription.notes(transcriber.thresholds)
+    if doubt := content_warning(transcription.content, has_notes=len(notes) > 0):
+        warn(doubt)
+    return notes
 
 
 def read_transcriber(model: str | Path, config: NetworkConfig | None = None) -> Transcriber:
