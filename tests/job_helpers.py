@@ -7,9 +7,9 @@ import psutil
 
 from fairtone.io.folders import bundled
 from fairtone.jobs import control
-from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.job import all_jobs
 from fairtone.jobs.status import job_status
+from fairtone.jobs.training import Request, create_training
 
 # Only a test that has already failed waits this long, so it can allow for a very busy machine.
 PATIENCE_S = 300
@@ -30,8 +30,19 @@ def write_tiny_recipe(folder):
     return str(path)
 
 
+def create(recipe, *settings):
+    request = Request(recipe, settings=settings)
+    return create_training(request.plan(), request.command)
+
+
+def stopped_job(recipe, *settings):
+    job, lock = create(recipe, *settings)
+    lock.close()
+    return job
+
+
 def start(recipe, *settings):
-    job, lock = create_job(Request(recipe, settings=settings))
+    job, lock = create(recipe, *settings)
     control.detach(job, lock)
     return job
 

@@ -13,7 +13,7 @@ from experiments.manual import reference
 from experiments.manual.tables import pages_with_tables, rebuilt
 from fairtone import cli
 from fairtone.io.folders import bundled
-from fairtone.jobs.creation import Request
+from fairtone.jobs.training import Request
 from fairtone.training.plan import bundled_recipes
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -11,7 +11,7 @@ import streamlit as st
 from components.common import plain, show_error, show_errors
 from fairtone.errors import InputError
 from fairtone.io import AUDIT, EXPLAIN, REPAIR, TRANSPOSE
-from fairtone.jobs import Job, Status, control, followed_work, job_status
+from fairtone.jobs import Job, Status, all_jobs, control, job_status
 from fairtone.report.training import activity
 from fairtone.studies.probes import ABX, PITCH_SURVEY
 
@@ -55,7 +55,7 @@ def start_work(request: object, create: Callable[[], tuple[Job, BinaryIO]]) -> N
 def is_going(kind: str, subject: str) -> bool:
     wanted = {"experiment": kind, "subject": subject}.items()
     return any(
-        wanted <= job.record.items() and job_status(job).is_active for job in followed_work()
+        wanted <= job.record.items() and job_status(job).is_active for job in _followed_jobs()
     )
 
 
@@ -71,7 +71,7 @@ def show_work() -> None:
     watched = st.session_state.setdefault(_WATCHED, set())
     # One container holds any number of jobs, so the page below keeps its place.
     with st.container(key="work"):
-        for job in followed_work():
+        for job in _followed_jobs():
             status = job_status(job)
             if status.is_active:
                 watched.add(job.id)
@@ -81,6 +81,16 @@ def show_work() -> None:
             else:
                 _collect(job, status, is_watched=job.id in watched)
                 watched.discard(job.id)
+
+
+def _followed_jobs() -> list[Job]:
+    """Return the jobs that have a subject, from the oldest."""
+    created_at = {}
+    for job in all_jobs():
+        with suppress(InputError):
+            if (record := job.record).get("subject"):
+                created_at[job] = record["created_at"]
+    return sorted(created_at, key=created_at.__getitem__)
 
 
 @st.fragment(run_every=_REFRESH_S)

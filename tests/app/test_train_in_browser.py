@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import fairtone
-from browser import CHROMIUM, app_server, chromium, new_page, pick, press, wait_until_idle
+from browser import CHROMIUM, app_server, chromium, new_page, press, wait_until_idle
 from fairtone.corpus.library import demo_clips
 from fairtone.jobs.job import all_jobs
 from fairtone.report.notes import notes_finding
@@ -12,7 +12,7 @@ from job_helpers import cancel_all, wait_for, workers
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium, or FAIRTONE_CHROMIUM")
 SMALL = {"Steps": "12", "Batch size": "2"}
-SMALLER = {"synthetic.clips": "1", "synthetic.valid_clips": "0", "corpora.0.splits": '["train"]'}
+SMALLER = 'synthetic = { clips = 1, valid_clips = 0 }\ncorpora.0.splits = ["train"]'
 
 
 def type_in(page, label, value):
@@ -34,12 +34,9 @@ def test_a_job_outlives_the_server_and_its_model_transcribes(home):
                 for label, value in SMALL.items():
                     type_in(page, label, value)
                     expect(main).to_contain_text(f"{label.lower().replace(' ', '_')}={value}")
-                page.get_by_role("button", name="Other settings").click()
-                for key, value in SMALLER.items():
-                    pick(page, "Settings to change", key)
-                    type_in(page, key, value)
-                    expect(main).to_contain_text(f"{key}={value}")
+                page.get_by_role("textbox", name="Sweep and other settings").fill(SMALLER)
                 page.get_by_role("heading", name="Train").click()
+                expect(main).to_contain_text("synthetic.clips=1")
                 wait_until_idle(page)
                 start.click()
                 (job,) = wait_for(all_jobs)

@@ -1,30 +1,35 @@
 """The Train page, driven without a browser."""
 
+import json
 import shlex
+import tomllib
 
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from fairtone.io.folders import bundled
-from fairtone.jobs import locks
-from fairtone.jobs.creation import Request, create_job
-from fairtone.jobs.form import as_arguments, format_list, parse_list, settings_of
-from fairtone.jobs.job import all_jobs
+from fairtone.io.kept_files import KeptFiles
+from fairtone.jobs.job import all_jobs, take_lock
 from fairtone.jobs.status import job_status
-from fairtone.report.training.curves import curves_figures, curves_finding
+from fairtone.jobs.training import as_arguments, inline_toml
+from fairtone.report.training.scores import curves_figures, curves_finding
 from fairtone.training.plan import bundled_recipes, read_plan, recipe_toml
-from job_helpers import cancel_all, write_tiny_recipe
+from job_helpers import cancel_all, stopped_job, write_tiny_recipe
 
 DEMO = str(bundled("assets") / "demo" / "manifest.csv")
+
+
+def open_form():
+    return AppTest.from_file(bundled("app") / "views/train/train.py", default_timeout=300).run()
 
 
 @pytest.fixture
 def page(monkeypatch, home):
     """Its jobs stay in the queue."""
     (devices := home / "jobs" / ".devices").mkdir(parents=True)
-    with locks.take(devices / "cpu-0"):
-        yield AppTest.from_file(bundled("app") / "views/train/train.py", default_timeout=300).run()
+    with take_lock(devices / "cpu-0"):
+        yield open_form()
         cancel_all()
 
 
@@ -36,23 +41,25 @@ def text(elements):
     return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
 
 
+def command(page):
+    return page.main.code[0].value
+
+
 def shown_plan(page):
     """Read the command that the page shows as a shell would."""
     assert not page.exception
-    _, _, recipe, *words = shlex.split(page.code[0].value)
+    _, _, recipe, *words = shlex.split(command(page))
     pairs = list(zip(words[::2], words[1::2], strict=True))
     corpora, settings = ([v for k, v in pairs if k == option] for option in ("--corpus", "--set"))
     return read_plan(recipe, corpora, settings)
 
 
 def test_start_makes_the_runs_of_the_command_then_cancel_resume_and_delete(page):
-    assert page.code[0].value == "fairtone train quick" and "no jobs yet" in text(page.markdown)
+    assert command(page) == "fairtone train quick" and "no jobs yet" in text(page.markdown)
     labelled(page.text_input, "Name").set_value("it's $(mine) *1*")
     labelled(page.number_input, "Steps").set_value(7)
-    labelled(page.multiselect, "Settings to vary").set_value(["seed", "learning_rate"])
-    labelled(page.multiselect, "Settings to change").set_value(["compute.device"]).run()
-    labelled(page.text_input, "learning_rate").set_value("1e-3, 0.02")
-    labelled(page.selectbox, "compute.device").set_value("cpu").run()
+    sweep = "[sweep]\nseed = [0, 1, 2]\nlearning_rate = [1e-3, 0.02]"
+    page.text_area[0].set_value(f'compute.device = "cpu"\n{sweep}').run()
     plan = shown_plan(page)
     assert "A sweep of 6 runs on **CPU**" in text(page.markdown)
     assert {(run.recipe.name, run.recipe.steps) for run in plan} == {("it's $(mine) *1*", 7)}
@@ -92,21 +99,55 @@ def test_a_model_to_start_from_settles_the_network(page):
 def test_every_bundled_recipe_opens_as_it_is(page):
     for name in bundled_recipes():
         labelled(page.selectbox, "Recipe").set_value(name).run()
-        assert "--set" not in page.code[0].value, name
+        assert "--set" not in command(page), name
         assert len(shown_plan(page)) == len(read_plan(name)), name
 
 
-def test_a_form_that_was_left_on_a_recipe_that_is_gone_opens(page):
-    page.session_state["train_filled"] = 1, "sounds", [], {}
-    page.session_state["train_recipe_1"] = "sounds"
-    assert not page.run().exception
-    assert labelled(page.selectbox, "Recipe").value == "quick"
+def keep_form(**form):
+    KeptFiles("forms").keep("train", json.dumps({"train_corpus": "gone"} | form).encode())
+
+
+def test_a_form_that_was_left_on_a_recipe_that_is_gone_opens():
+    keep_form(train_filled=[1, "sounds", [], {}], train_recipe_1="sounds")
+    assert command(open_form()) == "fairtone train quick"
+
+
+def test_a_form_that_a_release_kept_opens_whole():
+    widgets = {
+        "init": "fairtone-notes",
+        "set_name_quick": "12",
+        "set_steps_400": 7,
+        "set_learning_rate_0.01": "1e-4",
+        "set_method.by_['gender']": ["gender"],
+        "others": ["compute.slurm.partition", "corpora.0.splits"],
+        "set_compute.slurm.partition_None": "gpu",
+        "set_corpora.0.splits_['train', 'valid', 'test']": '["train"]',
+        "swept": ["seed", "method.name"],
+        "sweep_seed": "4, 5",
+        "sweep_method.name": ["ncal2"],
+    }
+    keep_form(train_recipe_0="quick", **{f"train_0_quick_{k}": v for k, v in widgets.items()})
+    first, second = (run.recipe for run in shown_plan(open_form()))
+    assert (first.name, first.steps, first.learning_rate, second.seed) == ("12", 7, 1e-4, 5)
+    assert (first.init, first.method.name) == ("fairtone-notes", "ncal2")
+    assert (first.compute.slurm.partition, first.corpora[0].splits) == ("gpu", ("train",))
+
+
+def test_a_new_session_has_the_form_as_it_was_left_even_if_that_is_no_toml(page):
+    labelled(page.selectbox, "Recipe").set_value("reduce-gap").run()
+    labelled(page.number_input, "Steps").set_value(7)
+    page.text_area[0].set_value("sweep.seed = [4]\nsynthetic = {}").run()
+    assert [(run.recipe.seed, run.recipe.steps) for run in shown_plan(page)] == [(4, 7)]
+    assert command(open_form()) == command(page)
+    page.text_area[0].set_value("keep = best").run()
+    again = open_form()
+    assert "not TOML" in text(again.error) and again.text_area[0].value == "keep = best"
+    assert labelled(again.number_input, "Steps").value == 7
 
 
 def test_a_recipe_s_own_sweep_can_be_narrowed(page):
     labelled(page.selectbox, "Recipe").set_value("benchmark-music").run()
-    labelled(page.multiselect, "Settings to vary").set_value(["frontend.name"]).run()
-    labelled(page.multiselect, "frontend.name").set_value(["erb", "cqt"]).run()
+    page.text_area[0].set_value('sweep.frontend.name = ["erb", "cqt"]').run()
     runs = [(run.recipe.frontend.name, run.recipe.seed) for run in shown_plan(page)]
     assert runs == [("erb", 0), ("cqt", 0)]
     assert "has a 'label'" in text(page.error)
@@ -115,7 +156,7 @@ def test_a_recipe_s_own_sweep_can_be_narrowed(page):
 def test_another_page_fills_in_the_form(page, monkeypatch):
     from views.train import form as train_form
 
-    state = {}
+    state = {"train_draft": page.session_state["train_draft"]}
     with monkeypatch.context() as patch:
         patch.setattr(train_form.st, "session_state", state)
         patch.setattr(train_form.st, "switch_page", lambda path: None)
@@ -136,8 +177,7 @@ def test_another_page_fills_in_the_form(page, monkeypatch):
 
 
 def test_a_failed_sweep_shows_its_cause_its_curves_and_the_scores_that_it_has(page, tmp_path):
-    job, lock = create_job(Request(write_tiny_recipe(tmp_path), settings=["sweep.seed=[0,1]"]))
-    lock.close()
+    job = stopped_job(write_tiny_recipe(tmp_path), "sweep.seed=[0,1]")
     done, failed = job.runs
     scores = {"corpus": "demo", "split": "test", "COnP": [0.5, 1.0, None]}
     done.write_table("results", pd.DataFrame(scores))
@@ -158,8 +198,7 @@ def test_it_says_that_quick_mixes_in_synthetic_singing(page):
 
 
 def test_a_stopped_sweep_shows_the_last_curves_that_it_has(page, tmp_path):
-    job, lock = create_job(Request(write_tiny_recipe(tmp_path), settings=["sweep.seed=[0,1]"]))
-    lock.close()
+    job = stopped_job(write_tiny_recipe(tmp_path), "sweep.seed=[0,1]")
     for run in job.runs:
         run.report("training", step=2, steps=4)
     points = {"step": [1, 2], "split": "train", "name": "onset", "value": [3.0, 2.0]}
@@ -167,19 +206,22 @@ def test_a_stopped_sweep_shows_the_last_curves_that_it_has(page, tmp_path):
     assert "is 2 at step 2" in text(page.run().markdown)
 
 
-@pytest.mark.parametrize("name", bundled_recipes())
-def test_every_setting_survives_being_written_as_an_argument(name):
-    recipe = read_plan(name)[0].recipe
-    values = {key: setting.value for key, setting in settings_of(recipe).items()}
-    del values["epochs" if recipe.steps else "steps"]
-    (run,) = read_plan(name, settings=["sweep={}", *as_arguments(values)])
-    assert run.recipe.model_dump(exclude={"init"}) == recipe.model_dump(exclude={"init"})
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [("quick", "quick"), ("classifier", "benchmark-music"), ("recogniser", "frontends-digits")],
+)
+def test_every_setting_can_be_given_in_the_box(page, name, other):
+    recipe = read_plan(other, settings=["sweep={}", "seed=3", "compute.slurm.cpus=2"])[0].recipe
+    labelled(page.selectbox, "Recipe").set_value(name).run()
+    page.text_area[0].set_value(recipe_toml(recipe)).run()
+    assert [run.recipe for run in shown_plan(page)] == [recipe]
 
 
 @pytest.mark.parametrize("name", ["12", "true", ' a "b" = \\ ', "歌 #1", "2026-01-01", "{}"])
 def test_text_stays_text(name):
     assert read_plan("quick", settings=as_arguments({"name": name}))[0].recipe.name == name
-    assert parse_list(format_list([name, 1e-5, [1, 2]])) == [name, 1e-5, [1, 2]]
+    values = [name, 1e-5, {name: [1, 2]}]
+    assert tomllib.loads(f"values = {inline_toml(values)}") == {"values": values}
 
 
 def test_curves_speak_of_a_real_corpus_before_synthetic_singing():

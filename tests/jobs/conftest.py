@@ -1,6 +1,6 @@
 import pytest
 
-from fairtone.jobs import locks
+from fairtone.jobs.job import take_lock
 from job_helpers import cancel_all, write_tiny_recipe
 
 
@@ -16,5 +16,5 @@ def busy_cpu(home):
     """Jobs stay in the queue, and cost nothing, until this is closed."""
     folder = home / "jobs" / ".devices"
     folder.mkdir(parents=True)
-    with locks.take(folder / "cpu-0") as lock:
+    with take_lock(folder / "cpu-0") as lock:
         yield lock

@@ -10,10 +10,10 @@ from fairtone.corpus import library
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
 from fairtone.io.folders import bundled
-from fairtone.jobs import locks
-from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.status import job_status
+from fairtone.jobs.training import Request
 from fairtone.report.training.briefing import brief
+from job_helpers import stopped_job
 
 DEMO = bundled("assets") / "demo"
 
@@ -101,10 +101,9 @@ def test_a_column_with_one_value_is_not_the_first_grouping(corpus):
 
 
 def test_windows_shows_copied_jobs_and_refuses_new_ones_before_any_work(monkeypatch):
-    job, lock = create_job(Request("quick"))
-    lock.close()
-    monkeypatch.setattr(locks, "sys", SimpleNamespace(platform="win32"))
-    monkeypatch.delattr(locks, "fcntl")
+    job = stopped_job("quick")
+    monkeypatch.setattr("fairtone.jobs.job.sys", SimpleNamespace(platform="win32"))
+    monkeypatch.delattr("fairtone.jobs.job.fcntl")
     assert job_status(job).state == "interrupted"
     with pytest.raises(InputError, match="On Windows, run Fairtone in WSL"):
         Request("quick").plan()

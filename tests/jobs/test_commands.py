@@ -7,18 +7,22 @@ import sys
 
 import pytest
 
-from fairtone.jobs import control, queue
-from fairtone.jobs.creation import Request, create_job
+from fairtone.jobs import control
 from fairtone.jobs.status import job_status
+from fairtone.jobs.supervisor import take_devices
 from fairtone.models.folders import model_folders
 from fairtone.report.training.status import activity
-from job_helpers import ended, is_gone, resume, start, supervisor, wait_for, workers
-
-
-def stopped_job(recipe, *settings):
-    job, lock = create_job(Request(recipe, settings=settings))
-    lock.close()
-    return job
+from job_helpers import (
+    create,
+    ended,
+    is_gone,
+    resume,
+    start,
+    stopped_job,
+    supervisor,
+    wait_for,
+    workers,
+)
 
 
 def test_train_prints_its_model_and_deleting_that_needs_consent(tiny, home, fairtone_command):
@@ -71,7 +75,6 @@ def test_jobs_take_turns_in_order_and_the_dead_hold_nobody_up(tiny, busy_cpu, fa
     printed = json.loads(fairtone_command("train", tiny, "--detach", "--json")[1])
     assert printed["state"] == "queued"
     dead, second, third = (start(tiny, "steps=100000") for _ in range(3))
-    assert [queue.jobs_ahead(job) for job in (dead, second, third)] == [1, 2, 3]
     for command in ("resume", "delete"):
         code, _, messages = fairtone_command("jobs", command, printed["id"])
         assert code == 2 and "still queued or running" in messages
@@ -94,7 +97,7 @@ def test_each_gpu_takes_one_job(tiny):
     jobs = [stopped_job(tiny) for _ in range(3)]
     for job, processes in zip(jobs, (2, 2, 1), strict=True):
         job.update(device="cuda", device_ids=["4", "5", "6"], processes=processes)
-    taken = list(map(queue.take_devices, jobs))
+    taken = list(map(take_devices, jobs))
     assert [devices and list(devices) for devices in taken] == [["4", "5"], None, ["6"]]
 
 
@@ -114,6 +117,8 @@ def test_stopping_a_job_in_the_foreground(tiny, stop):
         terminal.send_signal(signals[stop])
         if stop == "ctrl-z":
             control.cancel(job)
+            assert job_status(job).state == "cancelled"
+            terminal.send_signal(signal.SIGCONT)
         messages = terminal.communicate()[1]
     wait_for(lambda: is_gone(worker))
     assert ended(job).state == ("interrupted" if stop == "kill" else "cancelled")
@@ -128,7 +133,7 @@ def test_a_process_id_is_no_sign_of_life_and_listing_needs_no_torch(tiny):
     command = [sys.executable, "-c", script, "jobs", "list"]
     words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert words[words.index(job.id) + 1] == "interrupted"
-    assert "fairtone.jobs.status" in words and "torch" not in words
+    assert "fairtone.jobs.status" in words and not {"torch", "submitit"} & set(words)
 
 
 def test_damage_hides_no_other_job_and_can_be_deleted(tiny, fairtone_command):
@@ -151,7 +156,7 @@ def test_damage_hides_no_other_job_and_can_be_deleted(tiny, fairtone_command):
 
 
 def test_time_left_counts_the_runs_that_wait(tiny):
-    job, lock = create_job(Request(tiny, settings=["sweep.seed=[0,1,2,3]"]))
+    job, lock = create(tiny, "sweep.seed=[0,1,2,3]")
     with lock:
         job.update(started_at="now")
         job.runs[0].update(finished_at="now")

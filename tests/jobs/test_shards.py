@@ -43,3 +43,13 @@ def test_the_gpu_check_refuses_to_pass_with_no_gpu_and_runs_on_the_cpu_if_told(
     code, out, _ = fairtone_command("check-gpu", "--device", "cpu", "--json")
     found = json.loads(out)
     assert (code, found["problems"], len(found["forward_ms"])) == (0, [], 8)
+
+
+def test_a_model_that_exits_or_asks_for_input_fails_its_job(fairtone_command, tmp_path):
+    (model := tmp_path / "model.py").write_text(
+        "import sys\ndef notes(audio):\n    sys.exit(len(sys.stdin.read()))\n"
+    )
+    audit = "audit", DEMO, "--by", "gender", "--model", f"{model}:notes", "--task", "notes"
+    assert fairtone_command(*audit, "--shards", 1)[0] == 1
+    (job,) = json.loads(fairtone_command("jobs", "list", "--json")[1])
+    assert job["state"] == "failed" and "exit" in job["error"].lower()

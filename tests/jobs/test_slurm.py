@@ -15,7 +15,6 @@ from submitit.slurm.slurm import _make_sbatch_string
 from fairtone.errors import InputError
 from fairtone.io.folders import bundled
 from fairtone.jobs import control, slurm
-from fairtone.jobs.slurm_array import _parameters
 from fairtone.jobs.status import job_status
 from fairtone.training.settings import Slurm
 from job_helpers import ended, is_gone, resume, start, wait_for, wait_for_checkpoints
@@ -167,7 +166,7 @@ def test_an_audit_in_shards_is_an_array_whose_tasks_keep_to_their_cpus(
 
 def test_a_users_own_option_takes_the_place_of_ours(tmp_path):
     settings = Slurm(options=("cpus-per-task=8", "--gres=gpu:a100:1")).model_dump()
-    parameters = _parameters({"slurm": settings, "device": "cuda", "processes": 1})
+    parameters = slurm._parameters({"slurm": settings, "device": "cuda", "processes": 1})
     script = _make_sbatch_string("true", tmp_path, **parameters)
     assert re.findall("--(cpus-per-task=.*|gres=.*)", script) == [
         "cpus-per-task=8",

@@ -10,8 +10,8 @@ import pytest
 import torch
 from safetensors.numpy import load_file
 
-from fairtone.jobs import control, failures, locks, supervisor as supervising
-from fairtone.jobs.creation import Request, create_job
+from fairtone.errors import InputError
+from fairtone.jobs import control, failures
 from fairtone.jobs.status import job_status
 from fairtone.models.folders import model_folders
 from fairtone.training.running import train_run
@@ -20,6 +20,7 @@ from job_helpers import (
     is_gone,
     resume,
     start,
+    stopped_job,
     supervisor,
     wait_for,
     wait_for_checkpoints,
@@ -62,16 +63,19 @@ def test_a_sweep_killed_at_several_moments_keeps_its_runs_and_ends_as_if_unbroke
     assert weights_file(broken).read_bytes() == weights_file(whole).read_bytes()
 
 
-def test_a_worker_orphaned_at_birth_does_not_join_the_resumed_job(tiny):
+def test_a_job_does_not_resume_beside_its_orphaned_worker(tiny):
     job = start(tiny, "steps=100000")
     (old,) = workers(job)
     wait_for(lambda: "fairtone.jobs.worker" in old.cmdline())
     old.suspend()
     supervisor(job).kill()
-    ended(job)
-    with control.reopen(job):
+    try:
+        with pytest.raises(InputError, match="still queued or running"):
+            control.reopen(job)
+    finally:
         old.resume()
-        wait_for(lambda: is_gone(old))
+    assert ended(job).state == "interrupted"
+    wait_for(lambda: is_gone(old))
 
 
 def test_two_processes_can_be_cancelled_and_learn_what_one_does(tiny):
@@ -84,8 +88,7 @@ def test_two_processes_can_be_cancelled_and_learn_what_one_does(tiny):
     assert job_status(job).state == "cancelled"
 
     resume(job)
-    alone, lock = create_job(Request(tiny, settings=["batch_size=4", "sweep.seed=[0,1]"]))
-    lock.close()
+    alone = stopped_job(tiny, "batch_size=4", "sweep.seed=[0,1]")
     threads = torch.get_num_threads()
     for run in alone.runs:
         train_run(run)
@@ -130,31 +133,30 @@ def test_a_disk_too_full_for_the_failure_itself_fails_the_job_and_resume_goes_on
 
 
 @pytest.mark.parametrize(
-    ("signal_name", "kernel_kills", "state", "cause"),
+    ("signal_name", "states", "cause"),
     [
-        ("SIGKILL", 1, "failed", "ran out of memory"),
-        ("SIGSEGV", 0, "failed", "crashed (Segmentation fault"),
-        ("SIGTERM", 1, "interrupted", None),
+        ("SIGKILL", ["interrupted", "interrupted"], None),
+        ("SIGTERM", ["interrupted", "interrupted"], None),
+        ("SIGSEGV", ["failed", "done"], "crashed (Segmentation fault"),
     ],
 )
-def test_a_worker_that_dies_without_a_word(
-    tiny, monkeypatch, signal_name, kernel_kills, state, cause
-):
-    """The signal is real. The kernel's count of kills for memory is not."""
-    monkeypatch.setattr(failures, "kernel_kill_count", iter([0, kernel_kills]).__next__)
-    job, lock = create_job(Request(tiny))
-
-    def strike():
-        if job.record["started_at"]:
-            for process in supervisor(job).children():
-                if str(job.folder) in process.cmdline():
-                    process.send_signal(getattr(signal, signal_name))
-
-    with lock:
-        supervising.supervise(job, strike)
-    status = job_status(job)
-    assert status.state == state and not locks.is_held(job.lock)
+def test_a_worker_that_dies_without_a_word(tiny, signal_name, states, cause):
+    job = start(tiny, "sweep.seed=[0,1]")
+    (worker,) = workers(job)
+    wait_for(lambda: "fairtone.jobs.worker" in worker.cmdline())
+    worker.send_signal(getattr(signal, signal_name))
+    status = ended(job)
+    assert [run.state for run in status.runs] == states
     assert cause in status.error if cause else status.error is None
+
+
+def test_a_kill_of_one_of_two_processes_interrupts_the_job(tiny):
+    job = start(tiny, "compute.processes=2", "steps=100000")
+    wait_for_checkpoints(job, job.runs[0], 1)
+    launcher, *ranks = workers(job, 3)
+    ranks[-1].kill()
+    assert ended(job).state == "interrupted", job.log_tail()
+    wait_for(lambda: all(map(is_gone, [launcher, *ranks])))
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ from fairtone.corpus.uploads import Upload
 from fairtone.io.kept_files import KeptFiles
 from fairtone.io.runs import CHECKPOINT_FILE
 from fairtone.jobs import worker
-from fairtone.jobs.experiments import create_audit, create_experiment
+from fairtone.jobs.audits import create_audit, create_experiment
 from fairtone.models.recognition.recogniser import load_recogniser
 from fairtone.pitch import midi_to_hz
 from fairtone.studies.probes.own import create_probe

@@ -12,8 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 from components.choices import choose_model, offer_page
 from components.common import plain, say, show_error, show_figure, show_table, warn
 from fairtone.io import Run, bundled
-from fairtone.jobs import Job, RunStatus, Status, control, final_scores, varied_text
-from fairtone.report.training import activity, curves_figures, curves_finding
+from fairtone.jobs import Job, RunStatus, Status, control, varied_text
+from fairtone.report.training import activity, curves_figures, curves_finding, final_scores
 from fairtone.wording import listed
 
 _COLORS: dict[str, Any] = {
@@ -36,13 +36,13 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
     if status.error:
         show_error(status.error)
     elif status.state == "interrupted":
-        st.warning(
+        cause = (
             "It was stopped from outside, by a restart or a kill, or by the system for lack of "
             "memory. Resume goes on from the last checkpoint."
-            + plain(f" Slurm's logs are in {job.folder / 'slurm'}.")
-            * (status.launcher == "slurm"),
-            icon=":material/warning:",
         )
+        if status.launcher == "slurm":
+            cause += f" Slurm's logs are in {job.folder / 'slurm'}."
+        warn([cause])
     if status.models:
         _show_scores(job, status)
     if status.runs:
@@ -96,30 +96,22 @@ def _show_scores(job: Job, status: Status) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(plain(f"{names} ready, {where}."))
         if len(runs) > 1:
-            _offer_tradeoffs(job)
+            from views.tradeoffs.studies import offer_tradeoffs
+
+            offer_tradeoffs(job.id)
         elif is_notes:
             choose = partial(choose_model, runs[0].id)
             offer_page("Try it on Transcribe", "transcribe", ":material/music_note:", choose)
         if not is_notes and not runs[0].is_repair:
-            _offer_cultures(job)
+            from views.cultures.opening import offer_cultures
+
+            offer_cultures(job.id)
     table = _scores(tuple(str(run.folder) for run in runs))
     if len(table):
         show_table(table, f"{job.id}-scores.csv")
     else:
         st.caption("There are no final scores, as no corpus gave a valid or test split.")
     warn(list(dict.fromkeys(text for run in runs for text in run.record.get("remarks", ()))))
-
-
-def _offer_tradeoffs(job: Job) -> None:
-    from views.tradeoffs.studies import offer_tradeoffs
-
-    offer_tradeoffs(job.id)
-
-
-def _offer_cultures(job: Job) -> None:
-    from views.cultures.opening import offer_cultures
-
-    offer_cultures(job.id)
 
 
 @st.cache_data(max_entries=16, show_spinner=False)

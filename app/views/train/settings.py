@@ -1,26 +1,22 @@
-"""Widgets for a recipe's settings. They follow its schema, so a new setting needs no code here."""
+"""A recipe's settings: a control for each of the usual ones, and a box of TOML for any other."""
 
+import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import chosen_groups
-from components.common import explain, plain
-from fairtone.jobs import (
-    Setting,
-    format_list,
-    format_value,
-    parse_list,
-    parse_value,
-    settings_of,
-    swept_values,
-)
-from fairtone.training import METHODS, UNMITIGATED, PlannedRun
+from components.common import explain
+from fairtone.errors import InputError
+from fairtone.frontends import LABELS
+from fairtone.jobs import inline_toml
+from fairtone.training import METHODS, UNMITIGATED, PlannedRun, bundled_recipes, read_document
+from fairtone.training.plan import parse_setting
 
-_COMMON = {
+_LABELS = {
     "name": "Name",
     "steps": "Steps",
     "epochs": "Epochs",
@@ -34,149 +30,148 @@ _COMMON = {
     "method.by": "Groups",
     "method.strength": "Strength (λ)",
 }
-_SHOWN_IF_SET = ("steps", "epochs")
-_OF_A_METHOD = ("method.by", "method.strength")
-_POPOVER_WIDTH_PX = 440
+_MEANINGS = {
+    "steps": "With 0, the run only scores the model that it starts from.",
+    "frozen_layers": "How many of the lower transformer layers stay as they are.",
+    "network.model": "A name on the Hugging Face hub, or a folder.",
+    "method.strength": "The weight of the adversary's loss, the step size of group DRO, or how "
+    "far the augmentation reaches.",
+}
+_METHOD_TITLES = {name: m.title for name, m in METHODS.items()} | {UNMITIGATED: "None (ERM)"}
+_CHOICES = {"method.name": _METHOD_TITLES, "network.frontend": LABELS, "frontend.name": LABELS}
+_EXAMPLE = 'sweep.seed = [0, 1, 2]\ncompute.launcher = "slurm"'
 
 
-@dataclass(frozen=True)
+@dataclass
+class Draft:
+    """What the form holds."""
+
+    recipe: str = "quick"
+    corpora: Sequence[str] = ()
+    """The names of the corpora after the first."""
+    folder: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """By dotted key. Those with no control go into the box, unless there is ``toml``."""
+    toml: str | None = None
+
+
 class Form:
-    name: str
-    filled: Mapping[str, Any]
-    """What another page asked for, by dotted key."""
+    """The widgets start with the values of ``filled``, and leave theirs in ``entered``."""
+
+    def __init__(self, name: str, filled: Draft) -> None:
+        self.name, self.filled, self.entered = name, filled, Draft(filled.recipe)
 
     def widget(self, *about: Any) -> dict[str, Any]:
         return {"key": "_".join(map(str, (self.name, *about))), "persist_state": "session"}
 
 
-def change_settings(
+def pick_settings(
+    form: Form, plan: Sequence[PlannedRun], groupings: Sequence[str], place: DeltaGenerator
+) -> dict[str, Any]:
+    """Draw the widgets, and return what differs from the recipe, by dotted key."""
+    document = _dotted(read_document(bundled_recipes()[form.filled.recipe]))
+    recipe_sweep = _sweep_in(document)
+    controls = place.container()
+    form.entered.toml = place.text_area(
+        "Sweep and other settings (TOML)",
+        _first_toml(form.filled, recipe_sweep),
+        height="content",
+        placeholder=_EXAMPLE,
+        help="Any key of a recipe. There is a run for every combination of a sweep's values.",
+        **form.widget("toml"),
+    )
+    typed, problem = {}, None
+    try:
+        typed = _dotted(tomllib.loads(form.entered.toml))
+    except tomllib.TOMLDecodeError as error:
+        problem = f"The settings in the sidebar are not TOML: {error}. Put text in quotes."
+    with controls:
+        changes = _pick_usual(form, plan, groupings, typed, _sweep_in(typed) == recipe_sweep)
+    if problem:
+        raise InputError(problem)
+    if recipe_sweep.keys() - typed.keys():
+        return changes | {"sweep": {}} | typed
+    return changes | {key: value for key, value in typed.items() if value != recipe_sweep.get(key)}
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return values by dotted key. An empty table is one too, since it resets a setting."""
+    values: dict[str, Any] = {}
+    for name, value in table.items():
+        if isinstance(value, dict) and value:
+            values |= _dotted(value, f"{prefix}{name}.")
+        else:
+            values[prefix + name] = value
+    return values
+
+
+def _sweep_in(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key.partition(".")[0] == "sweep"}
+
+
+def _first_toml(draft: Draft, recipe_sweep: Mapping[str, Any]) -> str:
+    if draft.toml is not None:
+        return draft.toml
+    others = {key: value for key, value in draft.settings.items() if key not in (*_LABELS, "init")}
+    if not _sweep_in(others):
+        others |= recipe_sweep
+    return "\n".join(f"{key} = {inline_toml(value)}" for key, value in others.items())
+
+
+def _pick_usual(
     form: Form,
     plan: Sequence[PlannedRun],
     groupings: Sequence[str],
-    common: DeltaGenerator,
-    extras: DeltaGenerator,
+    typed: Mapping[str, Any],
+    has_recipe_sweep: bool,
 ) -> dict[str, Any]:
-    """Draw the widgets, and return what differs from the recipe, by dotted key."""
-    settings, own = settings_of(plan[0].recipe), swept_values(plan)
-    with (
-        extras.popover("Sweep", icon=":material/grid_view:"),
-        st.container(width=_POPOVER_WIDTH_PX),
-    ):
-        sweep = _pick_sweep(form, settings, own)
-    # A setting that is no longer swept must be given a value, or the recipe would sweep it still.
-    pinned = {key: values[0] for key, values in own.items() if key not in sweep}
-    changes = dict(pinned)
-
-    def offer(key: str, label: str) -> None:
-        setting = settings.get(key, Setting(key, None))
-        first = form.filled.get(key, pinned.get(key, setting.value))
-        value = _pick_value(form, setting, first, label, groupings)
-        if key in pinned or value != setting.value:
-            changes[key] = value
-
-    shown = []
-    with common:
-        for key, label in _COMMON.items():
-            if (
-                key in settings
-                and key not in sweep
-                and _matters(settings, key, changes, sweep, plan[0].recipe.starts_from_hub)
-            ):
-                shown.append(key)
-                offer(key, label)
-    with (
-        extras.popover("Other settings", icon=":material/tune:"),
-        st.container(width=_POPOVER_WIDTH_PX),
-    ):
-        others = [key for key in settings if key not in (*shown, *sweep)]
-        asked = [key for key in form.filled if key != "init" and not key.startswith("sweep.")]
-        keys = st.multiselect(
-            "Settings to change",
-            list(dict.fromkeys([*settings, *asked])),
-            [key for key in asked if key in others or key not in settings],
-            placeholder="Type to search, as in slurm or dropout",
-            accept_new_options=True,
-            **form.widget("others"),
-        )
-        for key in keys:
-            if key in shown or key in sweep:
-                st.caption(plain(f"{key} is set {'by the sweep' if key in sweep else 'above'}."))
-            else:
-                # Screen readers speak escapes, which only a key that was typed can need.
-                offer(key, key if key in settings else plain(key))
-    if sweep:
-        sizes = (f"{key} ({len(values)})" for key, values in sweep.items())
-        extras.caption(plain(f"It varies {', '.join(sizes)}."))
-    return changes | {f"sweep.{key}": v for key, v in sweep.items() if v != own.get(key)}
+    """Offer the settings that apply to this recipe, and that the box leaves open."""
+    recipe = plan[0].recipe
+    values = _dotted(recipe.model_dump(mode="json"))
+    varied = {key for run in plan for key in run.varied}
+    unused = {
+        "frontend.name" if recipe.starts_from_hub else "frozen_layers",
+        "epochs" if recipe.epochs is None else "steps",
+    }
+    hidden = (unused - form.filled.settings.keys()) | {key.removeprefix("sweep.") for key in typed}
+    if has_recipe_sweep:
+        hidden |= varied
+    changes: dict[str, Any] = {}
+    for key in _LABELS:
+        if key not in values or key in hidden:
+            continue
+        first = form.filled.settings.get(key, values[key])
+        value = _pick_value(form, key, first, groupings)
+        if key in varied or value != values[key]:
+            changes[key] = form.entered.settings[key] = value
+        if key == "method.name" and value == UNMITIGATED:
+            hidden.add("method.by")
+        if key == "method.name" and "strength" not in METHODS[value].defaults:
+            hidden.add("method.strength")
+    return changes
 
 
-def _matters(
-    settings: Mapping[str, Setting],
-    key: str,
-    changes: Mapping[str, Any],
-    sweep: Mapping[str, Any],
-    is_from_hub: bool,
-) -> bool:
-    if key in ("frozen_layers", "frontend.name") and "frozen_layers" in settings:
-        return is_from_hub == (key == "frozen_layers")
-    if key not in _OF_A_METHOD:
-        return key not in _SHOWN_IF_SET or settings[key].value is not None
-    methods = sweep.get("method.name", [changes.get("method.name", settings["method.name"].value)])
-    entries = [METHODS[name] for name in methods if name != UNMITIGATED]
-    return any(key == "method.by" or "strength" in entry.defaults for entry in entries)
-
-
-def _pick_sweep(
-    form: Form, settings: Mapping[str, Setting], own: Mapping[str, list[Any]]
-) -> dict[str, list[Any]]:
-    asked = {key[6:]: value for key, value in form.filled.items() if key.startswith("sweep.")}
-    first = {key: values for key, values in own.items() if key not in form.filled} | asked
-    keys = st.multiselect(
-        "Settings to vary",
-        list(dict.fromkeys(["seed", *own, *asked, *settings])),
-        list(first),
-        placeholder="As in seed or learning_rate",
-        help="There is a run for every combination of their values.",
-        **form.widget("swept", *first),
-    )
-    sweep = {}
-    for key in keys:
-        setting, options = settings.get(key, Setting(key, None)), form.widget("sweep", key)
-        usual = [0, 1, 2] if key == "seed" else [setting.value] * (setting.value is not None)
-        values = first.get(key, usual)
-        if titles := setting.choices:
-            sweep[key] = st.multiselect(key, titles, values, titles.__getitem__, **options)
-        else:
-            text = st.text_input(f"{key}: values, with commas", format_list(values), **options)
-            sweep[key] = parse_list(text)
-    return sweep
-
-
-def _pick_value(
-    form: Form, setting: Setting, first: Any, label: str, groupings: Sequence[str]
-) -> Any:
+def _pick_value(form: Form, key: str, first: Any, groupings: Sequence[str]) -> Any:
     """Return None for a widget that is left empty."""
-    # Another model to start from may bring another default, which the widget must then show.
-    options = form.widget("set", setting.key, first)
-    options["help"] = setting.help
-    if setting.key == "method.by":
+    label = _LABELS[key]
+    if key == "method.by":
         offered = [column for column in groupings if column not in ("speaker", "split")]
-        usual = form.filled.get(setting.key) or chosen_groups(offered) or first
-        usual = usual or [column for column in offered if column == "gender"]
-        columns = dict.fromkeys([*usual, *offered])
-        options |= form.widget("set", setting.key, usual)
-        return st.multiselect(label, columns, usual, accept_new_options=True, **options)
-    if titles := setting.choices:
-        meanings = (setting.help, explain(*titles.values()))
-        options["help"] = "\n\n".join(filter(None, meanings)) or None
-        index = None if first is None else list(titles).index(first)
+        first = form.filled.settings.get(key) or chosen_groups(offered) or first
+        first = first or [column for column in offered if column == "gender"]
+        columns = dict.fromkeys([*first, *offered])
+        options = form.widget(key, first)
+        return st.multiselect(label, columns, first, accept_new_options=True, **options)
+    # Another model to start from may bring another default, which the widget must then show.
+    options = form.widget(key, first) | {"help": _MEANINGS.get(key)}
+    if titles := _CHOICES.get(key):
+        options["help"] = explain(*titles.values()) or None
         return st.selectbox(
-            label, titles, index, titles.__getitem__, placeholder="Default", **options
+            label, titles, list(titles).index(first), titles.__getitem__, **options
         )
-    if setting.kind is bool:
-        return st.toggle(label, bool(first), **options)
-    if setting.kind is int:
+    if key in ("steps", "batch_size", "frozen_layers"):
         return st.number_input(label, value=first, step=1, placeholder="Default", **options)
-    shown = "" if first is None else first if setting.kind is str else format_value(first)
+    shown = "" if first is None else str(first)
     text = st.text_input(label, shown, placeholder="Default", **options).strip()
-    return (text if setting.kind is str else parse_value(text)) if text else None
+    if text and key in ("epochs", "learning_rate", "method.strength"):
+        return parse_setting(f"{key}={text}")[1]
+    return text or None

@@ -92,7 +92,7 @@ def audit(
     import fairtone
     from fairtone.auditing.audit import Auditor
     from fairtone.auditing.journal import keeping_estimates
-    from fairtone.jobs.shards import shard_folders
+    from fairtone.jobs.audits import shard_folders
     from fairtone.models.functions import named_model
 
     if model is not None and estimates is not None:
@@ -134,10 +134,8 @@ def _run_shards(
     detach: bool,
 ) -> str:
     """Return the job's id once it is done. If it is detached or stops, end the command."""
-    from fairtone.cli.following import follow
-    from fairtone.cli.jobs import ending
-    from fairtone.jobs import control
-    from fairtone.jobs.shards import create_shards
+    from fairtone.cli.jobs import ending, start
+    from fairtone.jobs.audits import create_shards
     from fairtone.jobs.status import job_status
     from fairtone.models.loading import is_folder_of_outputs
 
@@ -150,11 +148,10 @@ def _run_shards(
         f"Job {job.id} makes the estimates. To get its result later, give this command "
         f"--from-job {job.id} in place of the options for a job."
     )
-    if detach:
-        control.detach(job, lock)
-        print(job.id)
-        raise typer.Exit
-    if exit_code := follow(job, lock):
+    if exit_code := start(job, lock, is_detached=detach):
         tell(ending(job_status(job)))
         raise typer.Exit(exit_code)
+    if detach:
+        print(job.id)
+        raise typer.Exit
     return job.id

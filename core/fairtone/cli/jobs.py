@@ -1,26 +1,23 @@
 """``fairtone jobs``: list, show, cancel, resume and delete. None of them imports torch."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, BinaryIO
+import time
+from typing import Annotated, BinaryIO, TextIO
 
 import typer
 
-from fairtone.cli.options import (
-    AsJson,
-)
-from fairtone.cli.output import print_json, print_table
+from fairtone.cli.options import AsJson
+from fairtone.cli.output import INTERRUPTED_EXIT_CODE, print_json, print_table
 from fairtone.errors import InputError
 from fairtone.io.progress import tell
-from fairtone.jobs import control
+from fairtone.jobs import control, slurm
 from fairtone.jobs.job import Job, find_job
-from fairtone.jobs.status import all_statuses, job_status, varied_text
+from fairtone.jobs.status import Status, all_statuses, job_status, varied_text
 from fairtone.report.training.status import activity, run_activity
-
-if TYPE_CHECKING:
-    from fairtone.jobs.status import Status
 
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As 'fairtone jobs list' shows it.")]
 _LOG_LINES = 10
+_POLL_S, _REFRESH_S = 0.05, 1
 
 jobs_app = typer.Typer(
     help="List, show, cancel, resume or delete jobs.",
@@ -49,7 +46,7 @@ def show(job_id: JobId, as_json: AsJson = False) -> None:
     if as_json:
         print_json(status.to_dict())
         return
-    from fairtone.jobs.scores import final_scores
+    from fairtone.report.training.scores import final_scores
 
     print(f"{status.id}: {status.state}, {activity(status)}\n{status.command or status.error}\n")
     _print_rows(
@@ -113,14 +110,8 @@ def delete(
 
 
 def carry_out(job: Job, lock: BinaryIO, *, is_detached: bool, as_json: bool) -> None:
-    """Start a job whose lock this process holds, in the background or in this terminal."""
-    from fairtone.cli.following import follow
-
-    if is_detached:
-        control.detach(job, lock)
-        exit_code = 0
-    else:
-        exit_code = follow(job, lock)
+    """Start a job, print its id or its models, and end the command."""
+    exit_code = start(job, lock, is_detached=is_detached)
     status = job_status(job)
     tell(ending(status))
     if as_json:
@@ -131,7 +122,56 @@ def carry_out(job: Job, lock: BinaryIO, *, is_detached: bool, as_json: bool) -> 
     raise typer.Exit(exit_code)
 
 
-def ending(status: "Status") -> str:
+def start(job: Job, lock: BinaryIO, *, is_detached: bool) -> int:
+    """Start a job in the background or in this terminal, and return the command's exit code."""
+    if is_detached:
+        control.detach(job, lock)
+        return 0
+    log = job.log_file.open("a+", encoding="utf-8", errors="replace")
+    with log, control.attach(job, lock):
+        try:
+            _follow(job, log)
+        except KeyboardInterrupt:
+            if _is_alive(job):
+                control.cancel(job)
+            return INTERRUPTED_EXIT_CODE
+    return 0 if job_status(job).state == "done" else 1
+
+
+def _follow(job: Job, log: TextIO) -> None:
+    """Show a job's progress and the new lines of its log, until it ends."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    console = Console(stderr=True)
+    columns = BarColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task, is_alive, has_waited = bar.add_task("", total=1), True, False
+    with bar:
+        while is_alive:
+            due_s = time.monotonic() + _REFRESH_S
+            while (is_alive := _is_alive(job)) and time.monotonic() < due_s:
+                time.sleep(_REFRESH_S if job.is_on_slurm else _POLL_S)
+            if text := log.read():
+                console.out(text.rstrip("\n"), highlight=False)
+            status = job_status(job)
+            bar.update(task, completed=status.progress, description=activity(status))
+            if status.state == "queued" and (status.pid or job.is_on_slurm) and not has_waited:
+                has_waited = True
+                console.out("It is queued behind other jobs.", highlight=False)
+
+
+def _is_alive(job: Job) -> bool:
+    if not job.is_on_slurm:
+        return job.is_locked
+    try:
+        return bool(job.pending_runs and slurm.recent_task_states(job))
+    except InputError:
+        # A controller that does not answer for a while has not ended the job.
+        return True
+
+
+def ending(status: Status) -> str:
     if status.is_active:
         return f"It is {status.state}. See it with 'fairtone jobs show {status.id}'."
     if status.state == "done" and not status.makes_models:
@@ -143,7 +183,9 @@ def ending(status: "Status") -> str:
         )
     if status.state == "failed":
         return f"Job {status.id} failed. {status.error}"
-    return f"Job {status.id} was {status.state}. Go on with 'fairtone jobs resume {status.id}'."
+    cause = ", by a kill, a restart or a lack of memory" if status.state == "interrupted" else ""
+    resume = f"fairtone jobs resume {status.id}"
+    return f"Job {status.id} was {status.state}{cause}. Go on with '{resume}'."
 
 
 def _print_rows(rows: list[dict[str, str]]) -> None:

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from fairtone.cli.jobs import carry_out
-from fairtone.cli.options import (
-    AsJson,
-)
+from fairtone.cli.options import AsJson
 from fairtone.io.progress import tell
 from fairtone.wording import counted
 
@@ -36,14 +34,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model or a sweep, and print the models' names. Ctrl-C cancels; resume goes on."""
-    from fairtone.jobs.creation import Request, create_job
+    from fairtone.jobs.training import Request, create_training
     from fairtone.report.training.briefing import brief
 
     request = Request(recipe, corpora or (), settings or ())
-    briefing = brief(request.plan())
-    job, lock = create_job(request)
-    count = len(job.runs)
-    tell(f"Job {job.id} has {counted(count, 'run')}, in {job.folder}.")
+    plan = request.plan()
+    briefing = brief(plan)
+    job, lock = create_training(plan, request.command)
+    tell(f"Job {job.id} has {counted(len(plan), 'run')}, in {job.folder}.")
     tell(briefing.summary)
     for warning in briefing.warnings:
         tell(f"Warning: {warning}")

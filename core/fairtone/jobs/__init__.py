@@ -1,4 +1,4 @@
-"""Jobs: a recipe or a sweep, trained in processes of its own, here or on a cluster."""
+"""Jobs. A job is a function that is called in the background, here or on Slurm, for each run."""
 
 import lazy_loader
 

@@ -1,21 +1,5 @@
-from .creation import Request as Request, create_job as create_job
-from .experiments import (
-    create_audit as create_audit,
-    create_experiment as create_experiment,
-)
-from .form import (
-    Setting as Setting,
-    as_arguments as as_arguments,
-    format_list as format_list,
-    format_value as format_value,
-    parse_list as parse_list,
-    parse_value as parse_value,
-    settings_of as settings_of,
-    start_from as start_from,
-    swept_values as swept_values,
-)
-from .job import Job as Job, find_job as find_job
-from .scores import final_scores as final_scores
+from .audits import create_audit as create_audit, create_experiment as create_experiment
+from .job import Job as Job, all_jobs as all_jobs, find_job as find_job
 from .status import (
     RunStatus as RunStatus,
     Status as Status,
@@ -23,4 +7,10 @@ from .status import (
     job_status as job_status,
     varied_text as varied_text,
 )
-from .work import followed_work as followed_work
+from .training import (
+    Request as Request,
+    as_arguments as as_arguments,
+    create_training as create_training,
+    inline_toml as inline_toml,
+    start_from as start_from,
+)

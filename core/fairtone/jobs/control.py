@@ -1,56 +1,140 @@
-"""Starting, cancelling, resuming and deleting a job."""
+"""Creating, starting, cancelling, resuming and deleting a job."""
 
+import re
+import secrets
 import shutil
 import time
-from contextlib import suppress
+import tomllib
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, BinaryIO
 
-import psutil
-
 from fairtone.errors import InputError
-from fairtone.io.runs import Run
-from fairtone.jobs import locks, slurm
-from fairtone.jobs.job import Job, all_jobs
-from fairtone.jobs.processes import kill_tree, spawn
+from fairtone.io.files import new_folder, write_file
+from fairtone.io.folders import make_home
+from fairtone.io.records import write_record
+from fairtone.io.runs import Run, create_run, runs_folder
+from fairtone.jobs import slurm
+from fairtone.jobs.job import (
+    FORMAT_VERSION,
+    JOB_FILE,
+    Job,
+    all_jobs,
+    check_system,
+    jobs_folder,
+    take_lock,
+)
 from fairtone.jobs.status import job_status
+from fairtone.jobs.supervisor import ATTACHED, spawn
 from fairtone.wording import listed
 
-_CANCEL_TIMEOUT_S = 2
-_WORKER_EXIT_TIMEOUT_S = 15
+# Work that takes minutes does not wait behind a training that may take days.
+_AT_ONCE = {"device": "cpu", "processes": 1, "launcher": "local", "queue": False}
+_MAX_NAME_CHARACTERS = 40
+_LOCK_TIMEOUT_S = 1
+_STOP_TIMEOUT_S = 15
 
 
-def new_attempt_fields() -> dict[str, Any]:
-    """Return the fields of a job's record that are reset each time it joins the queue."""
-    return {"queued_at_s": time.time(), "started_at": None, "pid": None, "pid_started_s": None}
+def create_job(
+    function: Callable[[Run], str | None],
+    command: str,
+    settings: Sequence[Mapping[str, Any]],
+    *,
+    kind: str | None = None,
+    subject: str = "",
+    recipes: Sequence[str] = (),
+    place: Mapping[str, Any] = _AT_ONCE,
+    files: Mapping[str, str | bytes] | None = None,
+) -> tuple[Job, BinaryIO]:
+    """Create a job with a run for each of ``settings``, and return it with its lock.
+
+    The job never looks interrupted, since that lock is handed on to `detach` or `attach`.
+
+    Args:
+        function: It finds its settings in the run's record, and may return its result's title.
+        command: The command that does the same.
+        kind: What the job does, if it does not train.
+        subject: What it works on. The app follows each job that has one.
+        recipes: Each run's recipe, as TOML.
+        place: The devices, the queue and the launcher.
+        files: What to keep in the job's folder, by name.
+    """
+    check_system()
+    make_home()
+    about = {"experiment": kind, "subject": subject} if kind else {}
+    recipes = recipes or [f'name = "{kind}"\ntask = "{kind}"\nseed = 0\n'] * len(settings)
+    first = tomllib.loads(recipes[0])
+    job = Job(jobs_folder() / _new_id(first["name"]))
+    names = [f"{job.id}-{n + 1}" for n in range(len(settings))] if len(settings) > 1 else [job.id]
+    shared = {"job": job.id, "function": f"{function.__module__}:{function.__name__}", **about}
+    record = {
+        "created_at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "task": first["task"],
+        "command": command,
+        "working_folder": str(Path.cwd()),
+        "runs": names,
+        **place,
+        **about,
+    }
+    with ExitStack() as undo:
+        for name, recipe, fields in zip(names, recipes, settings, strict=True):
+            run = create_run(name, recipe, command=command, **shared, **fields)
+            undo.callback(shutil.rmtree, run.folder)
+        with new_folder(job.folder) as staging:
+            lock = take_lock(Job(staging).lock)
+            assert lock
+            undo.enter_context(lock)
+            write_record(staging / JOB_FILE, FORMAT_VERSION, record)
+            Job(staging).reset()
+            for name, content in (files or {}).items():
+                write_file(staging / name, content)
+        undo.callback(shutil.rmtree, job.folder)
+        if job.is_on_slurm:
+            slurm.submit(job)
+        undo.pop_all()
+    return job, lock
+
+
+def _new_id(name: str) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower())
+    stem = "-".join(words)[:_MAX_NAME_CHARACTERS].rstrip("-") or "run"
+    while True:
+        job_id = f"{stem}-{secrets.token_hex(2)}"
+        if not ((jobs_folder() / job_id).exists() or any(runs_folder().glob(f"{job_id}*"))):
+            return job_id
 
 
 def detach(job: Job, lock: BinaryIO) -> None:
-    """Start a job in the background, and hand its lock to a supervisor process."""
+    """Start a job that outlives this process."""
+    with _hand_over(job, lock):
+        pass
+
+
+def attach(job: Job, lock: BinaryIO) -> AbstractContextManager[object]:
+    """Start a job for a ``with`` block. A local one ends with that block, or this process."""
+    return _hand_over(job, lock, ATTACHED)
+
+
+def _hand_over(job: Job, lock: BinaryIO, *options: str) -> AbstractContextManager[object]:
     with lock:
-        if not job.is_on_slurm:
-            spawn("supervisor", job, keep=[lock.fileno()]).wait()
-
-
-def send_to_cluster(job: Job) -> None:
-    """Submit a job that asks for Slurm. The caller holds its lock."""
-    if job.is_on_slurm:
-        from fairtone.jobs.slurm_array import submit
-
-        submit(job)
+        if job.is_on_slurm:
+            return nullcontext()
+        return spawn("supervisor", job, [str(lock.fileno()), *options], [lock.fileno()])
 
 
 def reopen(job: Job) -> BinaryIO:
     """Prepare a stopped job to be resumed, and return its lock."""
-    lock = _claim(job, "It needs no resuming.")
-    try:
+    with ExitStack() as undo:
+        lock = undo.enter_context(_claim(job, "It needs no resuming."))
         if all(run.is_finished for run in job.runs if run.folder.exists()):
             raise InputError(f"Job {job.id} has no run left to finish. Start a new one.")
-        job.update(**new_attempt_fields())
         job.reset()
-        send_to_cluster(job)
-    except BaseException:
-        lock.close()
-        raise
+        if job.is_on_slurm:
+            slurm.submit(job)
+        undo.pop_all()
     return lock
 
 
@@ -61,16 +145,11 @@ def cancel(job: Job) -> None:
         ending = f"it is {status.state}. {status.error or ''}".strip()
         raise InputError(f"Job {job.id} is not queued or running: {ending}")
     job.mark("cancelled")
-    if status.launcher == "slurm":
+    if job.is_on_slurm:
         slurm.run_command("scancel", f"--name={slurm.slurm_name(job)}")
-    elif not _has_stopped(job):
-        # The supervisor is not responding, as happens after Ctrl-Z.
-        record = job.record
-        with suppress(psutil.NoSuchProcess):
-            pid = record["pid"]
-            if pid and abs(psutil.Process(pid).create_time() - record["pid_started_s"]) < 2:
-                kill_tree(pid)
-        _has_stopped(job)
+    deadline_s = time.monotonic() + _STOP_TIMEOUT_S
+    while job.is_locked and time.monotonic() < deadline_s:
+        time.sleep(0.05)
 
 
 def delete(job: Job) -> None:
@@ -108,16 +187,12 @@ def _needs(run: Run, models: set[str]) -> bool:
 
 
 def _claim(job: Job, advice: str) -> BinaryIO:
-    lock = None if locks.is_held(job.lock) else locks.take(job.lock, _WORKER_EXIT_TIMEOUT_S)
-    busy = InputError(f"Job {job.id} is still queued or running. {advice}")
-    if lock is None:
-        raise busy
-    try:
-        if not _has_left_slurm(job):
-            raise busy
-    except BaseException:
-        lock.close()
-        raise
+    with ExitStack() as undo:
+        if lock := take_lock(job.lock, _LOCK_TIMEOUT_S):
+            undo.enter_context(lock)
+        if not (lock and _has_left_slurm(job)):
+            raise InputError(f"Job {job.id} is still queued or running. {advice}")
+        undo.pop_all()
     return lock
 
 
@@ -128,18 +203,9 @@ def _has_left_slurm(job: Job) -> bool:
             return True
     except InputError:
         return True
-    deadline_s = time.monotonic() + _WORKER_EXIT_TIMEOUT_S
+    deadline_s = time.monotonic() + _STOP_TIMEOUT_S
     while states := set(slurm.task_states(job).values()):
         if states != {"COMPLETING"} or time.monotonic() > deadline_s:
             return False
         time.sleep(0.5)
-    return True
-
-
-def _has_stopped(job: Job) -> bool:
-    deadline_s = time.monotonic() + _CANCEL_TIMEOUT_S
-    while locks.is_held(job.lock):
-        if time.monotonic() > deadline_s:
-            return False
-        time.sleep(0.05)
     return True

@@ -2,10 +2,7 @@
 
 import errno
 import re
-import signal
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 
 from fairtone.errors import InputError
 
@@ -16,14 +13,6 @@ _GPU_MEMORY = re.compile(r"(CUDA|MPS|HIP).{0,20}out of memory|CU\w+_STATUS_ALLOC
 _MEMORY = re.compile(r"(can't|cannot|could not|not enough|failed to) (allocate|memory)|bad_alloc")
 _TORCHAUDIO_MISMATCH = re.compile(r"Could not load .*torchaudio|TorchAudio were compiled with")
 _LOST_PEER = re.compile("Connection (closed|reset) by peer|Broken pipe|remote process exited")
-OUT_OF_MEMORY = f"The machine ran out of memory. {_SMALLER}, or close other programs and resume."
-
-
-def disk_full_message(home: Path) -> str:
-    return (
-        f"The disk that holds {home} is full, or a quota was reached. Free some space "
-        "('fairtone cache clear' and 'fairtone jobs delete' help), then resume."
-    )
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -49,7 +38,7 @@ def explain(error: BaseException) -> str:
             or getattr(cause, "errno", None) == errno.ENOMEM
             or _MEMORY.search(str(cause).lower())
         ):
-            return OUT_OF_MEMORY
+            return f"The machine ran out of memory. {_SMALLER}, or close other programs."
         if _TORCHAUDIO_MISMATCH.search(str(cause)):
             return (
                 "The installed torchaudio was not built for this torch. Install both with one "
@@ -57,33 +46,10 @@ def explain(error: BaseException) -> str:
             )
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, SystemExit):
+        return f"Its code called sys.exit({error.code!r}) before it had finished (see the log)."
     first_line = str(error).strip().partition("\n")[0]
-    return f"Training met an unexpected {type(error).__name__}: {first_line} (see the log)."
-
-
-def explain_exit(code: int) -> str:
-    cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-    return (
-        f"The training process crashed ({cause}). The log may say why. "
-        "If memory was short, lower batch_size; otherwise resume."
-    )
-
-
-def kernel_kill_count() -> int:
-    """Count the processes that Linux has killed for lack of memory, in our cgroup if possible.
-
-    Such a process gets the same signal as from ``kill -9``, so only a rise in this count tells the
-    two causes apart.
-    """
-    sources = [Path("/proc/vmstat")]
-    with suppress(OSError):
-        if group := re.search("^0::/(.*)", Path("/proc/self/cgroup").read_text(), re.MULTILINE):
-            sources.insert(0, Path("/sys/fs/cgroup", group[1], "memory.events"))
-    for path in sources:
-        with suppress(OSError):
-            if count := re.search(r"^oom_kill (\d+)", path.read_text(), re.MULTILINE):
-                return int(count[1])
-    return 0
+    return f"It met an unexpected {type(error).__name__}: {first_line} (see the log)."
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -1,10 +1,16 @@
-"""The job folder. docs/training.md lists its files."""
+"""The job folder, whose files docs/training.md lists, and the lock that shows it is alive.
+
+The kernel releases a lock when its last holder dies, however it dies. The locks are not those of
+filelock, which can neither be handed to a child process nor be looked at without being taken.
+"""
 
 import os
+import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from fairtone.errors import InputError, suggest
 from fairtone.io.files import write_file
@@ -12,9 +18,13 @@ from fairtone.io.folders import home
 from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import LOG_FILE, Run
 
+if sys.platform != "win32":
+    import fcntl
+
 FORMAT_VERSION = 1
 JOB_FILE = "job.json"
 _LOG_TAIL_BYTES = 20_000
+_RETRY_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,17 @@ class Job:
         return self.folder / "lock"
 
     @property
+    def is_locked(self) -> bool:
+        if sys.platform == "win32":
+            return False
+        try:
+            with self.lock.open("rb") as file:
+                # It is shared, so that two processes that only look never see each other.
+                return not _try_lock(file, fcntl.LOCK_SH)
+        except FileNotFoundError:
+            return False
+
+    @property
     def log_file(self) -> Path:
         return self.folder / LOG_FILE
 
@@ -62,6 +83,13 @@ class Job:
     @property
     def is_disk_full(self) -> bool:
         return (self.folder / "disk-full").exists()
+
+    @property
+    def disk_full_message(self) -> str:
+        return (
+            f"The disk that holds {self.home} is full, or a quota was reached. Free some space "
+            "('fairtone cache clear' and 'fairtone jobs delete' help), then resume."
+        )
 
     def update(self, **fields: Any) -> None:
         write_record(self.folder / JOB_FILE, FORMAT_VERSION, self.record | fields)
@@ -100,7 +128,8 @@ class Job:
             (self.folder / f"not-{name}").replace(self.folder / name)
 
     def reset(self) -> None:
-        """Clear the flags and failures of the last attempt."""
+        """Put the job at the end of the queue, without the flags and failures of its last try."""
+        self.update(queued_at_s=time.time(), started_at=None, pid=None)
         for name in ("cancelled", "disk-full"):
             write_file(self.folder / f"not-{name}", "")
             (self.folder / name).unlink(missing_ok=True)
@@ -125,3 +154,36 @@ def find_job(job_id: str) -> Job:
         choices = suggest(job_id, sorted(jobs)) if jobs else f"{jobs_folder()} has none."
         raise InputError(f"There is no job '{job_id}'. {choices}")
     return jobs[job_id]
+
+
+def check_system() -> None:
+    """Refuse to run on Windows, which lacks the file locks, fork and signals that jobs need."""
+    if sys.platform == "win32":
+        raise InputError("Jobs need Linux or macOS. On Windows, run Fairtone in WSL.")
+
+
+def take_lock(path: Path, timeout_s: float = 0) -> BinaryIO | None:
+    """Lock a file and return it, or None on timeout. It is locked until every copy is closed."""
+    check_system()
+    deadline_s = time.monotonic() + timeout_s
+    try:
+        file = path.open("a+b")
+        while not _try_lock(file, fcntl.LOCK_EX):
+            if time.monotonic() >= deadline_s:
+                file.close()
+                return None
+            time.sleep(_RETRY_S)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be locked: {error.strerror}. "
+            "Set FAIRTONE_HOME to a folder that has free space and allows file locks."
+        ) from error
+    return file
+
+
+def _try_lock(file: BinaryIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

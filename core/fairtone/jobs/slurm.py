@@ -1,15 +1,64 @@
-"""Querying Slurm for a job's state. It uses squeue, because many clusters have no sacct."""
+"""A job on Slurm: an array with a task for each run, submitted through submitit.
+
+States come from squeue, because many clusters have no sacct.
+"""
 
 import shutil
 import subprocess
 import time
 from functools import lru_cache
+from pathlib import Path
+from typing import Any
 
 from fairtone.errors import InputError
+from fairtone.io.runs import Run
 from fairtone.jobs.job import Job
+from fairtone.jobs.supervisor import run_worker, threads_per_process
 
 _COMMAND_TIMEOUT_S = 20
 _POLL_EVERY_S = 3
+_MAX_TIME_LIMITS = 20
+_REQUEUE_WAIT_S = 10
+
+
+class ArrayTask:
+    """One run as a Slurm task, which takes the place of the supervisor."""
+
+    def __call__(self, job_folder: str, run_folder: str) -> None:
+        job, run = Job(Path(job_folder)), Run(Path(run_folder))
+        if job.is_cancelled or not job.is_pending(run):
+            return
+        threads = threads_per_process(job)
+        run_worker(job, [run], {"OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads})
+        if job.is_pending(run) and not (job.is_cancelled or job.is_disk_full):
+            # A signal ended the worker, and the one that asks for a requeue may follow.
+            time.sleep(_REQUEUE_WAIT_S)
+
+    def checkpoint(self, *folders: str) -> Any:
+        """Have submitit requeue the task on pre-emption or at the time limit."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, *folders)
+
+
+def submit(job: Job) -> None:
+    """Queue the runs that are not finished. The caller holds the job's lock."""
+    import submitit
+    from submitit.core.utils import FailedJobError
+
+    runs = job.pending_runs
+    executor = submitit.SlurmExecutor(job.folder / "slurm", max_num_timeout=_MAX_TIME_LIMITS)
+    executor.update_parameters(job_name=slurm_name(job), **_parameters(job.record))
+    try:
+        tasks = executor.map_array(
+            ArrayTask(), [str(job.folder)] * len(runs), [str(run.folder) for run in runs]
+        )
+    except FailedJobError as error:
+        raise InputError(
+            f"Slurm refused the job: {' '.join(str(error).split())}. "
+            "Check the settings under compute.slurm."
+        ) from error
+    job.update(slurm_ids={run.id: task.job_id for run, task in zip(runs, tasks, strict=True)})
 
 
 def slurm_name(job: Job) -> str:
@@ -57,3 +106,32 @@ def _task_states_at(job: Job, moment: object) -> dict[str, str] | str:
         return task_states(job)
     except InputError as error:
         return str(error)
+
+
+def _parameters(record: dict[str, Any]) -> dict[str, Any]:
+    settings, device = record["slurm"], record["device"]
+    has_gpus = device == "cuda" or (device == "auto" and _offers_gpus(settings["partition"]))
+    options = (option.removeprefix("--").partition("=") for option in settings["options"])
+    return {
+        "partition": settings["partition"],
+        "account": settings["account"],
+        "time": settings["time_limit_min"],
+        "cpus_per_task": settings["cpus"] or record["processes"],
+        "mem": settings["memory_gb"] and f"{settings['memory_gb']}G",
+        "gres": f"gpu:{record['processes']}" if has_gpus else None,
+        "array_parallelism": settings["parallel_runs"],
+        "stderr_to_stdout": True,
+        "wckey": None,
+        "additional_parameters": {"requeue": True}
+        # Under submitit's own spelling, an option takes the place of the parameter above.
+        | {name.replace("-", "_"): value or True for name, _, value in options},
+    }
+
+
+def _offers_gpus(partition: str | None) -> bool:
+    lines = run_command("sinfo", "--noheader", "--format=%P %G").splitlines()
+    return any(
+        "gpu" in resources
+        for name, _, resources in (line.partition(" ") for line in lines)
+        if (name.rstrip("*") in partition.split(",") if partition else name.endswith("*"))
+    )

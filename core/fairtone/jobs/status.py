@@ -4,24 +4,15 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from fairtone.errors import InputError
 from fairtone.io.runs import Run
-from fairtone.jobs import locks, slurm
-from fairtone.jobs.failures import disk_full_message
+from fairtone.jobs import slurm
 from fairtone.jobs.job import Job, all_jobs
-from fairtone.tasks.registry import TASKS
 
-State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
-_BY_PRECEDENCE: tuple[State, ...] = (
-    "running",
-    "queued",
-    "cancelled",
-    "interrupted",
-    "failed",
-    "done",
-)
+State = Literal["running", "queued", "cancelled", "interrupted", "failed", "done"]
+"""A job has the first of these states that any of its runs has."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +47,11 @@ class Status:
     left_s: float | None = None
     error: str | None = None
     runs: tuple[RunStatus, ...] = ()
+    makes_models: bool = True
 
     @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
-
-    @property
-    def makes_models(self) -> bool:
-        """An audit or a probe has its own kind as its task."""
-        return self.task in (None, "pitch", *TASKS)
 
     @property
     def models(self) -> list[str]:
@@ -76,7 +63,9 @@ class Status:
         return runs if self.makes_models else []
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"models": self.models}
+        fields = asdict(self)
+        del fields["makes_models"]
+        return fields | {"models": self.models}
 
 
 def all_statuses() -> list[Status]:
@@ -86,14 +75,14 @@ def all_statuses() -> list[Status]:
 
 def job_status(job: Job) -> Status:
     # The lock is checked first. Otherwise a job that has just finished would look interrupted.
-    is_held = locks.is_held(job.lock)
+    is_locked = job.is_locked
     try:
         record, runs = job.record, job.runs
     except InputError as error:
         return Status(job.id, "failed", str(job.folder), error=str(error))
     live: dict[str, State] = {}
     slurm_error = None
-    if is_held:
+    if is_locked:
         live = _local_states(job, record)
     elif record["launcher"] == "slurm" and job.pending_runs:
         try:
@@ -103,20 +92,22 @@ def job_status(job: Job) -> Status:
     parts = tuple(_run_status(job, run, live.get(run.id)) for run in runs)
     states = {part.state for part in parts}
     state: State
-    if is_held:
+    if is_locked:
         state = "running" if record["started_at"] else "queued"
     else:
-        state = next(state for state in _BY_PRECEDENCE if state in states)
+        state = next(state for state in get_args(State) if state in states)
     return Status(
         job.id,
         state,
         str(job.folder),
         **{key: record[key] for key in ("created_at", "task", "command", "launcher", "device")},
-        pid=record["pid"] if is_held else None,
+        pid=record["pid"] if is_locked else None,
         progress=round(sum(part.share_done for part in parts) / len(parts), 4),
         left_s=_time_left_s(parts),
         error=slurm_error or _error(parts),
         runs=parts,
+        # An audit or a probe has its own kind as its task.
+        makes_models=record["task"] != record.get("experiment"),
     )
 
 
@@ -151,7 +142,7 @@ def _run_status(job: Job, run: Run, live: State | None) -> RunStatus:
     elif live:
         state = live
     elif job.is_disk_full:
-        state, error = "failed", disk_full_message(job.home)
+        state, error = "failed", job.disk_full_message
     else:
         state = "cancelled" if job.is_cancelled else "interrupted"
     return RunStatus(run.id, state, str(run.folder), record["varied"], progress, error)

@@ -1,75 +1,123 @@
-"""The process that trains. It imports torch once for all the runs of a sweep."""
+"""The process that calls a job's function. It imports torch once for all the runs of a sweep."""
 
 import gc
 import os
+import signal
 import sys
-import threading
+import time
 import traceback
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
 
+from fairtone import upgrade_jobs
 from fairtone.errors import InputError
-from fairtone.io.runs import Run
-from fairtone.jobs import failures, locks
+from fairtone.io.progress import Reporter, reporting_to
+from fairtone.io.runs import Run, now
+from fairtone.jobs import failures
 from fairtone.jobs.job import Job
-from fairtone.jobs.processes import is_orphan, kill_tree
 from fairtone.jobs.status import varied_text
+from fairtone.jobs.supervisor import end_with_parent, threads_per_process
+
+_RANK = "--rank"
+_REPORT_EVERY_S = 0.5
 
 
 def attempt(job: Job, run: Run) -> bool:
-    """Train a run, or record why it failed. Return whether this process can train another."""
+    """Finish a run, or record why it failed. Return whether this process can do another."""
+    is_alone = job.record["processes"] == 1
     try:
-        if "experiment" in run.record:
-            from fairtone.jobs.work import run_work
-
-            run_work(run)
-        else:
-            from fairtone.training.running import train_run
-
-            train_run(run)
-    except Exception as error:
+        _call(job, run, is_main=is_alone or os.environ["RANK"] == "0")
+    except (Exception, SystemExit) as error:
         # This frees the tensors that the frames hold, so that there is memory to report with.
         traceback.clear_frames(error.__traceback__)
-        is_single_process = job.record["processes"] == 1
-        if not is_single_process and failures.is_lost_peer(error):
+        if not is_alone and failures.is_lost_peer(error):
             return False
-        is_full = failures.is_disk_full(error)
-        message = failures.disk_full_message(job.home) if is_full else failures.explain(error)
-        if is_full:
+        if is_full := failures.is_disk_full(error):
             job.mark("disk-full")
+        message = job.disk_full_message if is_full else failures.explain(error)
         job.fail(run, message)
         with suppress(OSError):
             if not isinstance(error, InputError):
                 traceback.print_exc()
             run.log(f"Failed: {message}")
-        return is_single_process and isinstance(error, InputError) and not job.is_disk_full
+        return is_alone and isinstance(error, InputError) and not job.is_disk_full
     return True
 
 
-def start_up() -> tuple[Job, list[Run]]:
-    """Read the command line, and make sure that this process never outlives its supervisor."""
-    folder, supervisor_lock, *names = sys.argv[1:]
+def _call(job: Job, run: Run, *, is_main: bool) -> None:
+    if is_main and run.id != job.id:
+        print(f"Run {run.id}: {varied_text(run.record['varied'])}", file=sys.stderr)
+    if not (function := upgrade_jobs.function_name(run.record)).startswith("fairtone."):
+        raise InputError("This job cannot go on in this version of Fairtone. Start it again.")
+    with reporting_to(_reporter(run)):
+        result = resolve_name(function)(run)
+    if is_main and not run.is_finished:
+        run.report("finished")
+        run.update(result=result, finished_at=now())
 
-    def end_with_supervisor() -> None:
-        # After a kill during start-up, a resumed job may already hold the lock again.
-        if not is_orphan():
-            locks.wait_for_release(Path(supervisor_lock))
-        kill_tree(os.getpid())
 
-    threading.Thread(target=end_with_supervisor, daemon=True).start()
+def _reporter(run: Run) -> Reporter:
+    def track(items: Sequence[Any], stage: str) -> Iterator[Any]:
+        due_s = 0.0
+        for done, item in enumerate(items):
+            if time.monotonic() > due_s:
+                phase = f"{stage.lower()}, clip {done + 1:,} of {len(items):,}"
+                run.report(phase, step=done, steps=len(items))
+                due_s = time.monotonic() + _REPORT_EVERY_S
+            yield item
+
+    def tell(message: str) -> None:
+        run.log(message)
+        run.update(latest_message=message)
+
+    return Reporter(track, tell)
+
+
+def _launch_ranks(job: Job) -> None:
+    """Have accelerate start a worker for each process, and exit as a single worker would have."""
+    from accelerate.commands.launch import launch_command, launch_command_parser
+    from torch.distributed.elastic.multiprocessing.api import SignalException
+    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
+
+    threads = os.environ.get("OMP_NUM_THREADS") or threads_per_process(job)
+    # --multi_gpu only picks the launcher. Processes on the CPU go through it too.
+    options = (
+        f"--multi_gpu --num_processes {job.record['processes']} --num_machines 1 --gpu_ids all "
+        "--main_process_port 0 --mixed_precision no --dynamo_backend no "
+        f"--num_cpu_threads_per_process {threads} --module fairtone.jobs.worker"
+    )
+    if sys.platform == "linux":
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    try:
+        launch_command(
+            launch_command_parser().parse_args([*options.split(), *sys.argv[1:], _RANK])
+        )
+    except SignalException as stop:
+        sys.exit(128 + stop.sigval)
+    except ChildFailedError as error:
+        codes = [failure.exitcode for failure in error.failures.values()]
+        # The launcher ends the survivors with SIGTERM, and a kill can make them crash.
+        causes = [code for code in codes if code != -signal.SIGTERM] or codes
+        cause = -signal.SIGKILL if -signal.SIGKILL in causes else min(causes)
+        sys.exit(128 - cause if cause < 0 else cause)
+
+
+def main(folder: str, *arguments: str) -> None:
+    end_with_parent()
     job = Job(Path(folder))
-    return job, [run for run in job.runs if run.id in names]
-
-
-def work(job: Job, runs: list[Run]) -> None:
-    for run in runs:
-        if run.id != job.id and os.environ.get("RANK", "0") == "0":
-            with suppress(OSError):
-                print(f"Run {run.id}: {varied_text(run.record['varied'])}", file=sys.stderr)
+    if job.record["processes"] > 1 and _RANK not in arguments:
+        _launch_ranks(job)
+        return
+    # A user's model that read the parent's pipe would wait for ever.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for run in [run for run in job.runs if run.id in arguments]:
         if not attempt(job, run):
-            raise SystemExit(1)
+            sys.exit(1)
         gc.collect()
 
 
 if __name__ == "__main__":
-    work(*start_up())
+    main(*sys.argv[1:])

@@ -13,9 +13,9 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio
 from fairtone.io.runs import CHECKPOINT_FILE
 from fairtone.jobs import control
-from fairtone.jobs.creation import Request, create_job
 from fairtone.jobs.job import Job
 from fairtone.jobs.status import job_status
+from fairtone.jobs.training import Request, create_training
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.models.transcription.transcriber import read_transcriber
 
@@ -54,7 +54,8 @@ def differences_from_cpu(device: str) -> dict[str, float]:
 
 def training_problem(device: str) -> str | None:
     """Train a small job, cancel it and resume it. Return what went wrong, if anything did."""
-    job, lock = create_job(Request("quick", settings=(*_JOB_SETTINGS, f"compute.device={device}")))
+    request = Request("quick", settings=(*_JOB_SETTINGS, f"compute.device={device}"))
+    job, lock = create_training(request.plan(), request.command)
     control.detach(job, lock)
     try:
         if _wait(job, until_checkpoint=True):

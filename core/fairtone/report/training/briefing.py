@@ -32,7 +32,8 @@ def brief(plan: Sequence[PlannedRun]) -> Briefing:
     scored, warnings = [], []
     for entry, corpus in zip(recipe.corpora, recipe.read_corpora(), strict=True):
         name = corpus_name(corpus.manifest)
-        name += " (synthetic)" * (corpus.is_synthetic and "synthetic" not in name)
+        if corpus.is_synthetic and "synthetic" not in name:
+            name += " (synthetic)"
         used = [split for split in corpus.splits if split in entry.splits]
         if "train" in used:
             learned.append((f"the train split of {name}", getattr(entry, "share", 1)))

@@ -12,11 +12,11 @@ from fairtone.errors import InputError
 from fairtone.frontends import LABELS
 from fairtone.io.files import new_folder, remove_folder
 from fairtone.io.folders import home
-from fairtone.io.progress import Reporter
+from fairtone.io.progress import reporter
 from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import Run
+from fairtone.jobs.control import create_job
 from fairtone.jobs.job import Job
-from fairtone.jobs.work import create_work
 from fairtone.studies.probes.abx import ALL_TASKS
 from fairtone.studies.probes.stored import (
     FORMAT_VERSION,
@@ -38,7 +38,7 @@ def create_probe(
     )
     command = shlex.join(["fairtone", *words, str(manifest)])
     settings = {"manifest": str(manifest.absolute()), "matched": matched}
-    return create_work(kind, _probe, command, [settings], subject=name)
+    return create_job(_probe, command, [settings], kind=kind, subject=name)
 
 
 def own_probes() -> dict[str, Path]:
@@ -54,7 +54,7 @@ def read_own_probe(folder: Path) -> StoredCorpus:
     return read_probes(folder).corpora[_CORPUS]
 
 
-def _probe(run: Run, reporter: Reporter) -> str:
+def _probe(run: Run) -> str:
     # Torch loads here, so that the stored results open without it.
     from fairtone.studies.probes.syllables import run_abx
     from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
@@ -64,11 +64,11 @@ def _probe(run: Run, reporter: Reporter) -> str:
     corpus = read_manifest(record["manifest"])
     stamp = sum(path.stat().st_mtime_ns for path in (corpus.manifest, *corpus.files))
     if record["experiment"] == ABX:
-        runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched, progress=reporter.track)
+        runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched, progress=reporter().track)
         earlier = _earlier(name, stamp)
         probed = replace(earlier, runs=runs + [r for r in earlier.runs if r.matched != matched])
     else:
-        survey = survey_pitch(corpus, reporter.track)
+        survey = survey_pitch(corpus, reporter().track)
         pitch = {by: voiced_seconds(corpus, [by], survey) for by in corpus.groupings}
         pitch["nothing"] = voiced_seconds(corpus, [], survey)
         probed = replace(_earlier(name, stamp), pitch=pitch)

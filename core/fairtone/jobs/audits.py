@@ -1,16 +1,20 @@
-"""The app's audits as jobs: a new one, and the experiments on a saved one.
+"""Audits as jobs: the app's, the experiments on a saved one, and a large one in shards.
 
-All leave their findings with the saved audits. A repair's run is also a model and has scores, like
-a run that trains one.
+The app's leave their findings with the saved audits. A repair's run is also a model and has
+scores, like a run that trains one.
 """
 
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from fairtone.auditing.audit import Auditor
+import numpy as np
+import tomli_w
+
+from fairtone.auditing.audit import Auditor, score_shard
 from fairtone.auditing.comparisons import matching_rows
 from fairtone.auditing.explain import with_explanation
 from fairtone.auditing.journal import keeping_estimates
@@ -21,15 +25,22 @@ from fairtone.auditing.result import Result
 from fairtone.auditing.runs import write_repair_scores
 from fairtone.auditing.store import keep_result, saved_results
 from fairtone.auditing.transposition import with_transposition
-from fairtone.corpus.manifest import read_manifest
+from fairtone.corpus.manifest import Corpus, read_manifest
+from fairtone.corpus.writing import rows_with_paths
 from fairtone.errors import InputError
-from fairtone.io.progress import Reporter, reporting_to
 from fairtone.io.runs import AUDIT, EXPLAIN, REPAIR, Run
+from fairtone.jobs.control import create_job
 from fairtone.jobs.job import Job, find_job
-from fairtone.jobs.work import create_work
+from fairtone.jobs.training import placement
+from fairtone.models.devices import DEVICE_VARIABLE
+from fairtone.models.functions import named_model
 from fairtone.models.loading import ModelLike
 from fairtone.models.stored_outputs import outputs_in_folder, uploaded_outputs
 from fairtone.stats.table import SYSTEM
+from fairtone.training.plan import assign, parse_setting
+from fairtone.training.settings import Compute, validated
+
+_CLIPS_FILE, _ESTIMATES_FOLDER = "clips.csv", "estimates"
 
 
 def create_audit(
@@ -58,30 +69,71 @@ def create_audit(
     command = shlex.join(["fairtone", AUDIT, str(manifest), "--split", split, *source])
     subject = f"{system} on {corpus_name}"
     files: dict[str, str | bytes] = {f"uploads/{at}": data for at, (_, data) in enumerate(uploads)}
-    return create_work(AUDIT, _audit, command, [settings], subject=subject, files=files)
+    return create_job(_audit, command, [settings], kind=AUDIT, subject=subject, files=files)
 
 
 def create_experiment(kind: str, audit: Result) -> tuple[Job, BinaryIO]:
     """Create the job that explains, repairs or transposes a saved audit, under its grouping."""
     origin, by = audit.origin, list(audit.options.by)
     assert origin and origin.manifest and origin.model and audit.task
-    recipe = {"init": origin.model, "method": {"name": kind, "by": by}}
+    recipe: dict[str, Any] = {"name": kind, "task": kind, "seed": 0, "init": origin.model}
+    recipe |= {"method": {"name": kind, "by": by}}
     words = [origin.manifest, "--by", ",".join(by), "--model", origin.model]
     if kind == REPAIR:
         recipe |= {"name": f"{Path(origin.model).name} repaired", "task": audit.task.name}
         words = [kind, *words, "--out", "DIR"]
+    elif kind == EXPLAIN:
+        words = [kind, *words, "--split", origin.split]
     else:
-        words = [
-            *([kind] if kind == EXPLAIN else [AUDIT, "--transpose"]),
-            *words,
-            "--split",
-            origin.split,
-        ]
+        words = [AUDIT, "--transpose", *words, "--split", origin.split]
     command = shlex.join(["fairtone", *words])
-    return create_work(kind, _experiment, command, [{}], subject=audit.title, recipe=recipe)
+    recipes = [tomli_w.dumps(recipe)]
+    return create_job(_experiment, command, [{}], kind=kind, subject=audit.title, recipes=recipes)
 
 
-def _audit(run: Run, reporter: Reporter) -> str:
+def create_shards(
+    command: str,
+    corpus: Corpus,
+    models: Sequence[str],
+    task: str | None,
+    count: int,
+    slurm_settings: Sequence[str] | None,
+) -> tuple[Job, BinaryIO]:
+    """Create the job whose runs each make the estimates for every Nth clip.
+
+    The audit itself then finds those, and so gives the result that one process would. With
+    ``slurm_settings``, even none, the shards are a Slurm array.
+    """
+    compute: dict[str, Any] = {"device": os.environ.get(DEVICE_VARIABLE) or "auto"}
+    if slurm_settings is not None:
+        compute["launcher"] = "slurm"
+        for setting in slurm_settings:
+            assign(compute, *parse_setting(f"slurm.{setting}"))
+    place = placement(validated(Compute, compute, "--set"))
+    count = min(count, len(corpus.clips))
+    settings = [
+        {"shard": n, "shards": count, "models": list(models), "scored_task": task}
+        for n in range(count)
+    ]
+    rows = rows_with_paths(corpus).to_csv(index=False)
+    return create_job(
+        _shard, command, settings, kind=AUDIT, place=place, files={_CLIPS_FILE: rows}
+    )
+
+
+def shard_folders(job_id: str) -> list[Path]:
+    runs = find_job(job_id).runs
+    if not all("shard" in run.record for run in runs):
+        raise InputError(f"Job {job_id} is no audit in shards. 'fairtone jobs list' shows them.")
+    if unfinished := sum(not run.is_finished for run in runs):
+        raise InputError(
+            f"{unfinished} of the {len(runs)} shards of {job_id} have not finished. "
+            f"See 'fairtone jobs show {job_id}'."
+        )
+    return [run.folder / _ESTIMATES_FOLDER for run in runs]
+
+
+def _audit(run: Run) -> str:
     record = run.record
     split, name, is_lenient = record["split"], record["system"], record["skip_unreadable"]
     corpus = read_manifest(record["manifest"], allow_missing_files=is_lenient)
@@ -96,17 +148,17 @@ def _audit(run: Run, reporter: Reporter) -> str:
     auditor = Auditor(
         corpus, options, skip_unreadable=is_lenient, corpus_name=record["corpus_name"]
     )
-    with reporting_to(reporter), keeping_estimates():
+    with keeping_estimates():
         result, _ = auditor.audit(model, auditor.split(split))
         return keep_result(result)
 
 
-def _experiment(run: Run, reporter: Reporter) -> str:
+def _experiment(run: Run) -> str:
     kind, title = run.record["experiment"], run.record["subject"]
     if (saved := saved_results([]).get(title)) is None:
         raise InputError(f"The audit of {title} has been removed. Run it again.")
     audit = saved[1].regrouped(run.recipe["method"]["by"])
-    with reporting_to(reporter), keeping_estimates():
+    with keeping_estimates():
         if kind == REPAIR:
             return keep_result(_repair(run, audit))
         experiment = with_explanation if kind == EXPLAIN else with_transposition
@@ -135,3 +187,11 @@ def _repair(run: Run, audit: Result) -> Result:
         record = replace(record, by=list(audit.options.by))
         result = audit.with_rows(result.rescored.assign(**{SYSTEM: record.system}))
     return result.with_repairs(record)
+
+
+def _shard(run: Run) -> None:
+    record = run.record
+    corpus = read_manifest(find_job(record["job"]).folder / _CLIPS_FILE, allow_missing_files=True)
+    shard = corpus.subset(np.arange(len(corpus.clips)) % record["shards"] == record["shard"])
+    models = list(map(named_model, record["models"]))
+    score_shard(models, shard, record["scored_task"], run.folder / _ESTIMATES_FOLDER)

@@ -1,15 +1,49 @@
-"""A run's curves: its losses, and its scores on the valid split."""
+"""A run's curves of losses and valid scores, and its final scores."""
 
+from collections.abc import Sequence
 from itertools import cycle, product
 
 import pandas as pd
 import plotly.graph_objects as go
 
+from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
+from fairtone.io.runs import Run
 from fairtone.report.style import PALETTE, finish, literal
+from fairtone.tasks.registry import TASKS
 
 _LEAD_METRICS = ("COnP", "RPA", "CER", "F1")
 # The score by which the best model is kept only repeats another.
 _REPEATS = ("lead", "1 - CER")
+
+
+def final_scores(runs: Sequence[Run]) -> pd.DataFrame:
+    """Return a row for each run, corpus and split. The audit breaks them down by group."""
+    rows = []
+    for run in runs:
+        if (results := run.table("results")) is None:
+            continue
+        record = run.record
+        for (corpus, split), clips in results.groupby(["corpus", "split"], sort=False):
+            marks = []
+            if record["data"][corpus]["is_synthetic"] and "synthetic" not in corpus:
+                marks.append("synthetic")
+            if (
+                NOTES_BY in clips
+                and clips[NOTES_BY].str.lower().str.startswith(MODEL_LABELLED).any()
+            ):
+                marks.append("model-labelled notes")
+            scores = TASKS[record["task"]].overall_scores(clips)
+            rows.append(
+                {
+                    "model": run.id,
+                    **{key: str(value) for key, value in record["varied"].items()},
+                    "corpus": f"{corpus} ({', '.join(marks)})" if marks else corpus,
+                    "split": split,
+                    "clips": len(clips),
+                    **{f"{name} (%)": round(100 * score, 1) for name, score in scores.items()},
+                }
+            )
+    return pd.DataFrame(rows)
 
 
 def curves_figures(curves: pd.DataFrame, step_count: int | None = None) -> list[go.Figure]:

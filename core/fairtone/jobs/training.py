@@ -1,18 +1,22 @@
-"""Checking a training request, and creating the job for it."""
+"""Training as a job: the request, its checks, and the devices that it gets."""
 
+import json
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 from fairtone.corpus.library import list_corpora
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.jobs import locks, slurm
-from fairtone.jobs.job import Job
-from fairtone.jobs.registration import register_job
-from fairtone.training.plan import PlannedRun, check_plan, read_plan, recipe_toml
+from fairtone.io.progress import Reporter, reporting_to
+from fairtone.io.runs import Run
+from fairtone.jobs import slurm
+from fairtone.jobs.control import create_job
+from fairtone.jobs.job import Job, check_system
+from fairtone.models.folders import find_model, names_checkpoint
+from fairtone.training.plan import PlannedRun, check_plan, parse_setting, read_plan, recipe_toml
 from fairtone.training.recipes import Recipe
 from fairtone.training.settings import Compute
 
@@ -41,7 +45,7 @@ class Request:
 
     def plan(self) -> list[PlannedRun]:
         """Return the request's runs, or raise InputError if they are sure to fail."""
-        locks.check_system()
+        check_system()
         for manifest in self.corpora:
             _check_exists(manifest)
         runs = read_plan(self.recipe, self.corpora, self.settings)
@@ -56,10 +60,23 @@ class Request:
         return runs
 
 
-def create_job(request: Request) -> tuple[Job, BinaryIO]:
-    plan = request.plan()
-    runs = [(recipe_toml(run.recipe), {"varied": run.varied}) for run in plan]
-    return register_job(runs, request.command, placement(plan[0].recipe.compute))
+def create_training(plan: Sequence[PlannedRun], command: str) -> tuple[Job, BinaryIO]:
+    """Create the job for what `Request.plan` has returned."""
+    return create_job(
+        _train,
+        command,
+        [{"varied": run.varied} for run in plan],
+        recipes=[recipe_toml(run.recipe) for run in plan],
+        place=placement(plan[0].recipe.compute),
+    )
+
+
+def _train(run: Run) -> None:
+    from fairtone.training.running import train_run
+
+    # Its progress is its steps, so the loops that score the model only write to the log.
+    with reporting_to(Reporter()):
+        train_run(run)
 
 
 def _check_exists(manifest: str) -> None:
@@ -99,16 +116,48 @@ def placement(compute: Compute) -> dict[str, Any]:
 
     device, ids = chosen_device(compute), ["0"]
     if device == "cuda":
-        visible, count = os.environ.get("CUDA_VISIBLE_DEVICES"), torch.cuda.device_count()
-        ids = (
-            [name.strip() for name in visible.split(",")]
-            if visible
-            else list(map(str, range(count)))
-        )
-        ids = ids[:count]
+        ids = [str(number) for number in range(torch.cuda.device_count())]
+        if visible := os.environ.get("CUDA_VISIBLE_DEVICES"):
+            ids = [name.strip() for name in visible.split(",")][: len(ids)]
     if device != "cpu" and compute.processes > len(ids):
         raise InputError(
             f"'compute.processes' is {compute.processes}, but each needs a GPU and this machine "
             f"has {len(ids)}. Lower it."
         )
     return place | {"device": device, "device_ids": ids}
+
+
+def start_from(model: str | None, task: str) -> dict[str, Any]:
+    """Return the changes that make a recipe start from a model and use that model's network."""
+    if model is None:
+        return {"init": {}} | ({"frozen_layers": {}} if task == "text" else {})
+    if task == "notes":
+        return {"network": {}, "init": model}
+    from fairtone.models.recognition.config import read_config
+
+    start = None if names_checkpoint(model, task) else read_config(find_model(model, task))
+    if start is None or start.architecture:
+        return {"frontend": {}, "init": model}
+    options = {f"frontend.{key}": value for key, value in start.frontend_options.items()}
+    shape = {"preset": start.preset, "frontend": {}, "frontend.name": start.frontend, **options}
+    return start_from(None, task) | shape | {"init": model}
+
+
+def as_arguments(changes: Mapping[str, Any]) -> list[str]:
+    """Write changes as ``--set`` takes them. None gives a setting its default again."""
+    arguments = []
+    for key, value in changes.items():
+        unquoted = f"{key}={value}"
+        is_plain = isinstance(value, str) and value and parse_setting(unquoted)[1] == value
+        arguments.append(unquoted if is_plain else f"{key}={inline_toml(value)}")
+    return arguments
+
+
+def inline_toml(value: Any) -> str:
+    """Write a value on one line, which tomli_w cannot."""
+    if value is None or isinstance(value, dict):
+        pairs = (f"{inline_toml(key)}={inline_toml(item)}" for key, item in (value or {}).items())
+        return "{" + ",".join(pairs) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(inline_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
