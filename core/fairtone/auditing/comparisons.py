@@ -204,8 +204,9 @@ def clip_keys(result: "Result", frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
     if set(DIGEST_COLUMNS) <= set(frame):
         keys["id"], has_id = _contents(result).droplevel("turn").factorize()[0], True
     elif column := default_clip_column(frame):
-        ids = read_labels(frame, column, keep_case=True).codes
-        if ids.min() >= 0 and frame[SYSTEM].groupby(ids).nunique().max() > 1:
+        ids, names = pd.factorize(frame[column].mask(frame[column] == ""))
+        uses = pd.DataFrame({"id": ids, "system": pd.factorize(frame[SYSTEM])[0]})
+        if ids.min() >= 0 and len(uses.drop_duplicates()) > len(names):
             keys["id"], has_id = ids, True
     if not has_id and result.label_columns:
         keys["reference"] = read_labels(frame, result.label_columns[0]).codes
