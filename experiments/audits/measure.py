@@ -19,14 +19,16 @@ from benchmarks.markdown_tables import print_markdown
 from benchmarks.peers import PEERS
 from experiments.fairtone_notes.mixes import write_accompanied
 from fairtone.auditing.audit import Auditor
+from fairtone.auditing.comparisons import DIGEST_COLUMNS
 from fairtone.auditing.journal import keeping_estimates
 from fairtone.auditing.result import Result
-from fairtone.auditing.store import bundled_results, for_bundling, write_result
+from fairtone.auditing.store import bundled_results, write_result
 from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.manifest import Corpus, read_manifest
 from fairtone.corpus.statistics import pitch_histogram
 from fairtone.models.folders import DEFAULT_MODEL, SOLO_MODEL
 from fairtone.stats.gaps import GroupScore
+from fairtone.tasks.text import TextTask
 
 # Each corpus, the metrics that its labels support, and the column that divides it.
 CORPORA = {
@@ -96,6 +98,33 @@ def measured(
             yield audit
             if store and audit.scored_metrics:
                 write(audit, corpus.split(split), store)
+
+
+def for_bundling(result: Result, source: str, command: str) -> Result:
+    """Return an audit that can ship: it keeps no path, transcript or notes of its corpus."""
+    assert result.origin
+    origin = replace(result.origin, manifest=None, model=None, source=source, command=command)
+    clips, *tables = (
+        table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
+        for table in (result.clips, result.rescored, *result.details.values())
+    )
+    if result.task and result.task.estimate_column:
+        # A file's name or a digest would tie each clip's label to its recording.
+        numbers = {name: f"clip {number}" for number, name in enumerate(clips["audio"], 1)}
+        clips = clips.drop(columns=DIGEST_COLUMNS, errors="ignore")
+        clips, *tables = (
+            table.assign(audio=table["audio"].map(numbers)) if "audio" in table else table
+            for table in (clips, *tables)
+        )
+    rescored, *tables = tables
+    details = dict(zip(result.details, tables, strict=True))
+    if (pairs := details.get("substitutions")) is not None:
+        # Rare pairs of words would spell out the corpus's sentences.
+        counts = pairs.groupby(["reference", "estimate"])["audio"].transform("size")
+        details["substitutions"] = pairs[counts >= 3]
+    return replace(
+        result, clips=clips, rescored=rescored, origin=origin, details=details, estimates={}
+    )
 
 
 def with_split(corpora: Path, split: str) -> Iterator[tuple[str, Corpus]]:

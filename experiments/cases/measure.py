@@ -17,14 +17,14 @@ import pandas as pd
 import fairtone
 from benchmarks.markdown_tables import print_markdown
 from benchmarks.peers import PEERS
-from experiments.audits.measure import SOURCES
+from experiments.audits.measure import SOURCES, for_bundling
 from fairtone.auditing.audit import Auditor
 from fairtone.auditing.explain import sampled, with_explanation
 from fairtone.auditing.journal import keeping_estimates
 from fairtone.auditing.options import Options
 from fairtone.auditing.repair import divide, fit_adapter, with_repair
 from fairtone.auditing.result import Result
-from fairtone.auditing.store import CASES_FOLDER, bundled_cases, for_bundling, write_result
+from fairtone.auditing.store import CASES_FOLDER, bundled_cases, write_result
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.files import remove_folder
 from fairtone.io.folders import bundled

@@ -7,10 +7,11 @@ import sys
 import pandas as pd
 import pytest
 
-from fairtone.auditing.example import example_csv
 from fairtone.cli import main
+from fairtone.io.folders import bundled
 
 TABLE = "Speaker;Gender;F1\n007;female;0,9\n7;Female ;0,7\nNA;male;0,5\nb;male;0,3\nMean;;0,6\n"
+EXAMPLE = bundled("assets") / "synthetic-results.csv"
 OPTIONS = ("--by", "gender", "--score", "F1")
 
 
@@ -119,12 +120,12 @@ def test_text_in_bins_of_age(run):
 
 def test_systems_are_compared_and_the_candidate_must_pass_the_gate(run, tmp_path):
     options = *OPTIONS, "--system", "System", "--seed", "seed"
-    code, out, _ = run(example_csv().decode(), *options, "--json", "--max-gap", "0.1")
+    code, out, _ = run(EXAMPLE.read_text(), *options, "--json", "--max-gap", "0.1")
     result = json.loads(out)
     assert list(result["metrics"]) == result["comparisons"][0]["systems"]
     assert result["comparisons"][0]["seeds"] == [3, 3]
     assert result["metrics"]["baseline"]["gap"] > 0.1
     assert (code, {gate["system"] for gate in result["gates"]}) == (0, {"retrained"})
-    _, out, _ = run(example_csv().decode(), *options, "--report", "r.html")
+    _, out, _ = run(EXAMPLE.read_text(), *options, "--report", "r.html")
     assert out.startswith("From baseline to retrained, F1 over all clips improves")
     assert "The gap shrinks from" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairtone.report.audit.why import matched_finding
+from fairtone.report.audit.breakdowns import matched_finding
 from fairtone.stats.pitch_matching import matched_gap, score_by_pitch
 
 

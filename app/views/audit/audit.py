@@ -15,15 +15,13 @@ from fairtone.report.audit import (
     scores_parts,
     source_note,
 )
-from views.audit import saved, tabs
-from views.audit.downloads import offer_result_downloads
+from views.audit import tabs
 from views.audit.examples import show_examples
-from views.audit.fix import offer_reduction, show_fix
 from views.audit.form import offer_new_audit
 from views.audit.opening import METRIC_KEY, SHOWN_KEY, TAB_KEY
-from views.audit.results import audits_by_title, grouped
+from views.audit.results import audits_by_title, grouped, offer_removal, offer_result_downloads
+from views.audit.steps import offer_reduction, show_fix, show_why
 from views.audit.table import EXAMPLE_TITLE, show_table_audit, tables_by_title
-from views.audit.why import show_why
 
 WHOM, WHY, FIX = "1. Whom", "2. Why", "3. Fix"
 STEP_OF = {AUDIT: WHOM, EXPLAIN: WHY, TRANSPOSE: WHY, REPAIR: FIX}
@@ -91,4 +89,4 @@ show_tabs(steps, key=TAB_KEY)
 offer_result_downloads(result, "audit", metric)
 if source := source_note(result):
     st.caption(plain(source))
-saved.offer_removal(title)
+offer_removal(title)

@@ -15,8 +15,8 @@ from fairtone.jobs import create_audit
 from fairtone.models import are_notes, model_folders
 from fairtone.stats import EACH_CLIP
 from fairtone.tasks import NOTES, PITCH, TEXT, labelled_tasks
-from views.audit import saved
 from views.audit.opening import SHOWN_KEY
+from views.audit.results import saved_audits
 from views.audit.table import keep_table
 
 _KINDS = {NOTES: "Singing", PITCH: "Singing", TEXT: "Speech"}
@@ -27,7 +27,7 @@ def offer_new_audit() -> None:
     """What is given says what to audit: a table of results, a system's notes, or else a model."""
     st.subheader("New audit", anchor=False)
     # After a reload the page shows the newest audit, so the form offers the same corpus.
-    if (newest := next(iter(saved.audits().values()), None)) and newest.origin:
+    if (newest := next(iter(saved_audits().values()), None)) and newest.origin:
         suggest_corpus(newest.origin.corpus_name)
     picked = pick_corpus("audit")
     st.page_link("views/corpora/corpora.py", label="Add your own corpus", icon=":material/add:")

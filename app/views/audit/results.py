@@ -1,21 +1,62 @@
 """The audits on offer: the saved ones, those of training runs, and the bundled ones."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
 
+from components.common import offer_download, plain, show_errors, warn
 from components.corpus_picker import open_manifest
+from components.page_parts import offer_downloads
 from fairtone.auditing import (
+    MOST_LISTED,
     Result,
     audited_corpus,
     bundled_cases,
     bundled_results,
     comparable_audits,
+    read_result,
+    saved_folders,
+    saved_results,
     with_baselines,
 )
 from fairtone.corpus import Corpus
-from views.audit import saved
+from fairtone.io import remove_folder
+from fairtone.report.audit import result_parts
 from views.audit.opening import RUNS_KEY
+
+
+def saved_audits() -> dict[str, Result]:
+    """Return them by title, from the newest."""
+    return {title: result for title, (_, result) in _read([]).items()}
+
+
+def offer_removal(title: str) -> None:
+    """Offer to remove the shown audit, if it is one of these, and say which are not on offer."""
+    problems: list[str] = []
+    saved = _read(problems)
+    if title in saved:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            folder = saved[title][0]
+            with st.popover("Remove", icon=":material/delete:", key=f"remove_{folder}"):
+                st.markdown(plain(f"This deletes the audit of {title}. The corpus stays."))
+                if st.button("Remove this audit", type="primary"):
+                    with show_errors():
+                        remove_folder(folder)
+                        st.rerun()
+            st.caption("This audit is kept on this machine until you remove it.")
+    if (older := len(saved_folders()) - MOST_LISTED) > 0:
+        st.caption(f"{older:,} older audits are kept. They appear as newer ones are removed.")
+    warn([f"A saved audit is left out. {problem}" for problem in problems])
+
+
+def _read(problems: list[str]) -> dict[str, tuple[Path, Result]]:
+    return saved_results(problems, _loaded)
+
+
+@st.cache_resource(max_entries=2 * MOST_LISTED, show_spinner=False)
+def _loaded(folder: Path) -> Result:
+    return read_result(folder)
 
 
 def all_audits() -> list[Result]:
@@ -35,7 +76,7 @@ def corpus_of(result: Result) -> Corpus:
 
 def audits_by_title() -> dict[str, Result]:
     """The saved ones come first, so that it opens on its newest."""
-    return {**saved.audits(), **st.session_state.get(RUNS_KEY, {}), **_stored()}
+    return {**saved_audits(), **st.session_state.get(RUNS_KEY, {}), **_stored()}
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)
@@ -54,3 +95,9 @@ def _stored() -> dict[str, Result]:
 
 def _steps(case: Result) -> str:
     return " and ".join(["why"] * bool(case.explanation) + ["fix"] * bool(case.repair))
+
+
+def offer_result_downloads(result: Result, stem: str, metric: str | None = None) -> None:
+    with st.container(horizontal=True):
+        offer_downloads(stem, result.title, lambda: result_parts(result, metric), result.to_dict)
+        offer_download("Download CSV", f"{stem}.csv", result.to_csv)

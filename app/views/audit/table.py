@@ -16,24 +16,22 @@ from components.common import (
 )
 from components.page_parts import show_parts
 from fairtone.auditing import (
-    EXAMPLE_NAME,
     Guesses,
     Options,
     Result,
     ScoreColumns,
-    example_csv,
     gaps_of_tables,
     guess_roles,
     with_more_columns,
 )
 from fairtone.corpus import MoreColumns
-from fairtone.io import KeptFile, KeptFiles, Table, read_table
+from fairtone.io import KeptFile, KeptFiles, Table, bundled, read_table
 from fairtone.report import Plot
 from fairtone.report.audit import caveats_part, findings_parts, headline
-from views.audit.downloads import offer_result_downloads
+from views.audit.results import offer_result_downloads
 from views.audit.table_roles import pick_roles
 
-_EXAMPLE_KEY = "example"
+_EXAMPLE_KEY, _EXAMPLE = "example", bundled("assets") / "synthetic-results.csv"
 EXAMPLE_TITLE, _TITLE = "Example: a table of results (synthetic)", "Table: {}"
 _PREVIEW_ROWS = 5
 _FORMAT = """
@@ -65,7 +63,7 @@ def show_table_audit(file: KeptFile | None, controls: DeltaGenerator) -> None:
     with show_errors():
         if file is None:
             key = _EXAMPLE_KEY
-            table, guesses = _read(key, EXAMPLE_NAME, example_csv)
+            table, guesses = _read(key, _EXAMPLE.name, _EXAMPLE.read_bytes)
             _introduce(table)
         else:
             key = file.digest[:16]
@@ -168,4 +166,4 @@ def _introduce(example: Table) -> None:
         st.markdown(_FORMAT, help=explain(_FORMAT))
         with st.expander("The synthetic table behind the example below", type="compact"):
             st.dataframe(example.cells.head(_PREVIEW_ROWS), hide_index=True)
-            offer_download("Download the example", EXAMPLE_NAME, example_csv)
+            offer_download("Download the example", _EXAMPLE.name, _EXAMPLE.read_bytes)

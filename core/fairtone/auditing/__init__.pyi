@@ -1,10 +1,10 @@
 from .audit import default_split as default_split
+from .breakdowns import ranked_clips as ranked_clips, with_groups as with_groups
 from .comparisons import (
     DIGEST_COLUMNS as DIGEST_COLUMNS,
     comparable_audits as comparable_audits,
     with_baselines as with_baselines,
 )
-from .example import EXAMPLE_NAME as EXAMPLE_NAME, example_csv as example_csv
 from .explanation import Explanation as Explanation
 from .guesses import Guesses as Guesses, guess_roles as guess_roles
 from .options import Options as Options
@@ -30,4 +30,3 @@ from .store import (
 )
 from .table import gaps_of_tables as gaps_of_tables, with_more_columns as with_more_columns
 from .transposition import recording_curve as recording_curve
-from .why import ranked_clips as ranked_clips, with_groups as with_groups

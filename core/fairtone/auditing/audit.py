@@ -13,10 +13,9 @@ from fairtone.auditing.caveats import warn_of_caveats
 from fairtone.auditing.comparisons import DIGEST_COLUMNS, with_baselines
 from fairtone.auditing.gates import check_limits
 from fairtone.auditing.journal import Journal, journal_name, keeping_estimates, open_journal
-from fairtone.auditing.loop import Scorer, predict
+from fairtone.auditing.loop import Scorer, predict, read_references, reference_digest
 from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin
-from fairtone.auditing.references import read_references, reference_digest
 from fairtone.auditing.result import Result
 from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.library import corpus_name

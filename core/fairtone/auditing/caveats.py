@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from fairtone.auditing.errors import OCTAVE, TIME, TUNING, Offset
+from fairtone.auditing.breakdowns import OCTAVE, TIME, TUNING, Offset
 from fairtone.auditing.gates import at_chance
 from fairtone.auditing.origin import Origin
 from fairtone.corpus.groups import case_variants, missing_look_alikes, synonymous_groups

@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing.audit import Auditor, CorpusLike, Selection
+from fairtone.auditing.breakdowns import with_groups
 from fairtone.auditing.caveats import warn_of_caveats
 from fairtone.auditing.explanation import TOGETHER, Cause, Explanation, typical_values
 from fairtone.auditing.journal import keeping_estimates
-from fairtone.auditing.loop import Scorer
-from fairtone.auditing.references import LabelledCorpus
+from fairtone.auditing.loop import LabelledCorpus, Scorer
 from fairtone.auditing.result import Result
-from fairtone.auditing.why import with_groups
 from fairtone.errors import InputError
 from fairtone.interventions.base import Chain, Intervention, Unchanged
 from fairtone.interventions.catalogue import INTERVENTIONS, PROPERTIES, measure

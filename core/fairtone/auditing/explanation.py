@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from fairtone.auditing.breakdowns import with_groups, with_nulls
 from fairtone.auditing.comparisons import ORIGINAL
-from fairtone.auditing.why import with_groups, with_nulls
 from fairtone.stats.estimates import ALPHA, Estimate
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import read_grouping

@@ -16,7 +16,7 @@ from fairtone.models.repaired import RepairedModel
 from fairtone.stats.metric import Metric
 from fairtone.stats.paired import paired_change
 from fairtone.tasks.base import Label
-from fairtone.tasks.offsets import offsets_table
+from fairtone.tasks.note_errors import offsets_table
 
 # A part of an adapter must raise the worst group by this much to be worth its cost.
 LEAST_GAIN = 0.01

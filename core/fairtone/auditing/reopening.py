@@ -5,8 +5,7 @@ from pathlib import Path
 
 from fairtone.auditing.comparisons import DIGEST_COLUMNS
 from fairtone.auditing.journal import open_journal
-from fairtone.auditing.loop import Scorer
-from fairtone.auditing.references import read_references, reference_digest
+from fairtone.auditing.loop import Scorer, read_references, reference_digest
 from fairtone.auditing.result import Result
 from fairtone.corpus.manifest import Clip, Corpus, read_manifest
 from fairtone.errors import InputError

@@ -14,16 +14,22 @@ import numpy as np
 import pandas as pd
 
 from fairtone.auditing import comparisons
+from fairtone.auditing.breakdowns import (
+    Breakdown,
+    Errors,
+    Offset,
+    break_down,
+    errors_by_group,
+    systematic_offsets,
+)
 from fairtone.auditing.caveats import Caveat, find_caveats
 from fairtone.auditing.comparisons import CONTROL, ORIGINAL
-from fairtone.auditing.errors import Errors, Offset, errors_by_group, systematic_offsets
 from fairtone.auditing.explanation import Explanation
 from fairtone.auditing.gates import Gate, check_gates
 from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.repair_outcome import RepairOutcome
 from fairtone.auditing.score_columns import ScoreColumns
-from fairtone.auditing.why import Breakdown, break_down
 from fairtone.corpus.bins import grouping_choices
 from fairtone.corpus.groups import read_texts
 from fairtone.errors import InputError

@@ -14,7 +14,6 @@ from typing import Any
 import pandas as pd
 
 from fairtone import upgrade
-from fairtone.auditing.comparisons import DIGEST_COLUMNS
 from fairtone.auditing.options import Options
 from fairtone.auditing.origin import Origin, RepairRecord
 from fairtone.auditing.result import Result
@@ -28,7 +27,6 @@ from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.tasks.base import NOTES
 from fairtone.tasks.registry import TASKS
-from fairtone.tasks.text import TextTask
 
 FORMAT_VERSION = 3
 MOST_LISTED = 80
@@ -85,33 +83,6 @@ def read_result(folder: Path) -> Result:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is damaged. Delete it, and run the audit again.") from error
     return replace(result, title=record.get("title", result.title))
-
-
-def for_bundling(result: Result, source: str, command: str) -> Result:
-    """Return an audit that can ship: it keeps no path, transcript or notes of its corpus."""
-    assert result.origin
-    origin = replace(result.origin, manifest=None, model=None, source=source, command=command)
-    clips, *tables = (
-        table.drop(columns=["text", TextTask.estimate_column], errors="ignore")
-        for table in (result.clips, result.rescored, *result.details.values())
-    )
-    if result.task and result.task.estimate_column:
-        # A file's name or a digest would tie each clip's label to its recording.
-        numbers = {name: f"clip {number}" for number, name in enumerate(clips["audio"], 1)}
-        clips = clips.drop(columns=DIGEST_COLUMNS, errors="ignore")
-        clips, *tables = (
-            table.assign(audio=table["audio"].map(numbers)) if "audio" in table else table
-            for table in (clips, *tables)
-        )
-    rescored, *tables = tables
-    details = dict(zip(result.details, tables, strict=True))
-    if (pairs := details.get("substitutions")) is not None:
-        # Rare pairs of words would spell out the corpus's sentences.
-        counts = pairs.groupby(["reference", "estimate"])["audio"].transform("size")
-        details["substitutions"] = pairs[counts >= 3]
-    return replace(
-        result, clips=clips, rescored=rescored, origin=origin, details=details, estimates={}
-    )
 
 
 def bundled_results() -> list[Result]:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from fairtone.auditing.comparisons import shift_condition
-from fairtone.auditing.loop import Scorer
-from fairtone.auditing.references import LabelledCorpus
+from fairtone.auditing.loop import LabelledCorpus, Scorer
 from fairtone.corpus.manifest import SHIFT_COLUMNS, corpus_of_dataframe
 from fairtone.errors import InputError
 from fairtone.interventions.transposition import TRANSPOSITION_TEST

@@ -13,7 +13,12 @@ from fairtone.io.notes import Notes
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import NOTES, describe
 from fairtone.tasks.melody import Melody
-from fairtone.tasks.note_errors import ERROR_MEANINGS, count_errors, note_score_by_pitch
+from fairtone.tasks.note_errors import (
+    ERROR_MEANINGS,
+    count_errors,
+    note_score_by_pitch,
+    offsets_table,
+)
 from fairtone.tasks.note_metrics import (
     METRICS,
     PITCH_METRIC,
@@ -22,7 +27,6 @@ from fairtone.tasks.note_metrics import (
     in_best_octave,
     note_scores,
 )
-from fairtone.tasks.offsets import offsets_table
 from fairtone.tasks.pitch import MelodyTask, PitchTask, reference_track, stacked
 
 OUT_OF_RANGE = "out of range"

@@ -15,9 +15,8 @@ from fairtone.pitch import PitchTrack
 from fairtone.stats.metric import Metric, mean_of
 from fairtone.tasks.base import PITCH, Task, describe
 from fairtone.tasks.melody import Melody
-from fairtone.tasks.note_errors import frame_score_by_pitch
+from fairtone.tasks.note_errors import frame_score_by_pitch, offsets_table
 from fairtone.tasks.note_metrics import METRICS, PITCH_METRIC, pitch_accuracy
-from fairtone.tasks.offsets import offsets_table
 
 
 class MelodyTask(Task):

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.loop import score_clips
-from fairtone.auditing.references import LabelledCorpus
+from fairtone.auditing.loop import LabelledCorpus, score_clips
 from fairtone.auditing.transposition import shift_scores
 from fairtone.corpus.cache import CachedCorpus, Example
 from fairtone.corpus.manifest import Clip, Corpus

@@ -1,3 +1,5 @@
+from .breakdown_figures import shift_figure as shift_figure
+from .breakdowns import SHIFT_KEY as SHIFT_KEY, shift_finding as shift_finding
 from .causes import causes_headline as causes_headline
 from .document import result_parts as result_parts, source_note as source_note
 from .findings import finding as finding, headline as headline
@@ -15,5 +17,3 @@ from .sections import (
 )
 from .systems import not_compared_note as not_compared_note
 from .tables import OVERVIEW_KEY as OVERVIEW_KEY, overview_table as overview_table
-from .why import SHIFT_KEY as SHIFT_KEY, shift_finding as shift_finding
-from .why_figures import shift_figure as shift_figure

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit import errors, systems, tables, why
+from fairtone.report.audit import breakdowns, systems, tables
 from fairtone.report.audit.findings import finding, reading_notes
 from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
 from fairtone.stats.gaps import MetricGaps
@@ -85,18 +85,20 @@ def cause_parts(result: Result | None, heading: str = "Causes") -> list[Part]:
 def error_parts(result: Result) -> list[Part]:
     if not (found := result.errors):
         return _melody_error_parts(result)
-    sentences = errors.string_errors_finding(found, result.metrics[result.lead_metric])
+    sentences = breakdowns.string_errors_finding(found, result.metrics[result.lead_metric])
     parts: list[Part] = [sentences] if sentences else []
     pairs = found.confusions
     if len(found.rates):
-        parts.append(Plot(_figure("why_figures.errors_figure", found.rates, "tokens")))
-        parts.append(NamedTable(errors.rates_table(found), "errors"))
+        parts.append(Plot(_figure("breakdown_figures.errors_figure", found.rates, "tokens")))
+        parts.append(NamedTable(breakdowns.rates_table(found), "errors"))
         parts.append(Caption("A token is a word, or a character where those are counted."))
     elif (
         pairs["group"].nunique() <= _MOST_MATRICES and pairs["estimate"].nunique() <= _MOST_CLASSES
     ):
-        parts.append(Plot(_figure("why_figures.confusion_figure", pairs), errors.CONFUSIONS_KEY))
-    if len(table := errors.confusions_table(found)):
+        parts.append(
+            Plot(_figure("breakdown_figures.confusion_figure", pairs), breakdowns.CONFUSIONS_KEY)
+        )
+    if len(table := breakdowns.confusions_table(found)):
         parts.append(NamedTable(table, "confusions"))
     return [Heading("Errors by kind"), *parts] if parts else []
 
@@ -119,20 +121,25 @@ def _melody_error_parts(result: Result) -> list[Part]:
         return []
     parts: list[Part] = []
     if len(found.by_pitch):
-        figure = _figure("why_figures.pitch_figure", found.by_pitch, found.metric)
-        parts += [Heading("Score against pitch"), why.pitch_finding(found, result.unit)]
-        parts.append(Plot(figure, why.PITCH_KEY))
+        figure = _figure("breakdown_figures.pitch_figure", found.by_pitch, found.metric)
+        parts += [Heading("Score against pitch"), breakdowns.pitch_finding(found, result.unit)]
+        parts.append(Plot(figure, breakdowns.PITCH_KEY))
     if len(found.error_rates):
-        meanings = (f"{kind.capitalize()}: {words}." for kind, words in why.KIND_MEANINGS.items())
-        parts += [Heading("Errors by kind"), why.errors_finding(found)]
-        parts.append(
-            Plot(_figure("why_figures.errors_figure", found.error_rates), " ".join(meanings))
+        meanings = (
+            f"{kind.capitalize()}: {words}." for kind, words in breakdowns.KIND_MEANINGS.items()
         )
-        parts.append(NamedTable(why.error_table(found), "errors"))
-    if (curves := found.shift_curves) is not None:
-        parts += [Heading("Transposition test"), why.transposition_finding(found, curves)]
+        parts += [Heading("Errors by kind"), breakdowns.errors_finding(found)]
         parts.append(
-            Plot(_figure("why_figures.shift_figure", curves, found.metric), why.SHIFT_KEY)
+            Plot(_figure("breakdown_figures.errors_figure", found.error_rates), " ".join(meanings))
+        )
+        parts.append(NamedTable(breakdowns.error_table(found), "errors"))
+    if (curves := found.shift_curves) is not None:
+        parts += [Heading("Transposition test"), breakdowns.transposition_finding(found, curves)]
+        parts.append(
+            Plot(
+                _figure("breakdown_figures.shift_figure", curves, found.metric),
+                breakdowns.SHIFT_KEY,
+            )
         )
     return parts
 

@@ -1,16 +1,16 @@
-"""A synthetic table of results, to show what one looks like. No system was run to make it."""
+"""Write the Audit page's synthetic table of results. No system was run to make it."""
 
 import numpy as np
 import pandas as pd
 
-EXAMPLE_NAME = "synthetic-results.csv"
+from fairtone.io.folders import bundled
 
 _SPEAKERS, _CLIPS_EACH, _SEEDS = 24, 4, 3
 # The true F1 of women and of men: the second system trades some of one for more of the other.
 _SYSTEMS = {"baseline": (0.86, 0.72), "retrained": (0.84, 0.80)}
 
 
-def example_csv() -> bytes:
+def main() -> None:
     rng = np.random.default_rng(0)
     shape = len(_SYSTEMS), _SEEDS, _SPEAKERS, _CLIPS_EACH
     system, seed, speaker, clip = (index.ravel() for index in np.indices(shape))
@@ -32,4 +32,8 @@ def example_csv() -> bytes:
             "f1": f1.clip(0, 1).round(3),
         }
     )
-    return table.to_csv(index=False).encode()
+    table.to_csv(bundled("assets") / "synthetic-results.csv", index=False)
+
+
+if __name__ == "__main__":
+    main()

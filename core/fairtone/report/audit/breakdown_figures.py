@@ -1,4 +1,4 @@
-"""Why groups differ: score against pitch, errors by kind, and the transposition test."""
+"""Score against pitch, errors by kind, and the transposition test, as figures."""
 
 import pandas as pd
 import plotly.graph_objects as go
