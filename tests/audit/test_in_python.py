@@ -126,11 +126,19 @@ def test_a_tiny_group_does_not_take_the_headline():
         assert narrowed.metrics["score"].worst_group == "second"
 
 
-def test_values_that_look_missing_or_alike_are_warned_of():
-    table = speakers_table({"M": (0.8, 2), "male": (0.7, 2), "NA": (0.4, 2)})
-    text = " ".join(repr(fairtone.gaps(table, "group", score="score")).split())
-    assert "--missing NA" in text
-    assert "'M' and 'male' are counted as separate groups" in text
+def test_names_of_one_gender_are_one_group_and_a_missing_look_is_a_caveat():
+    table = speakers_table({"M": (0.8, 2), "male": (0.7, 3), "NA": (0.4, 2)})
+    result = fairtone.gaps(table, "group", score="score")
+    assert result.by_group[["group", "speakers"]].values.tolist() == [["male", 5], ["NA", 2]]
+    assert [caveat.code for caveat in result.caveats] == ["looks_missing"]
+
+
+def test_names_of_one_language_are_one_group_and_its_varieties_are_not():
+    names = ["Vietnamese", "vi", "vie", "vi", "en-GB", "en-US", "English (India)", "English"]
+    table = pd.DataFrame({"language": names, "speaker": range(8), "score": 0.5})
+    groups = fairtone.gaps(table, "language", "score").metrics["score"].groups
+    sizes = {name: group.clips for name, group in groups.items()}
+    assert sizes == {"vi": 4, "en-GB": 1, "en-US": 1, "English (India)": 1, "English": 1}
 
 
 def test_the_unit_has_its_columns_name_and_keeps_its_case():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from fairtone.auditing.breakdowns import OCTAVE, TIME, TUNING, Offset
 from fairtone.auditing.gates import at_chance
 from fairtone.auditing.origin import Origin
-from fairtone.corpus.groups import case_variants, missing_look_alikes, synonymous_groups
+from fairtone.corpus.groups import case_variants, missing_look_alikes
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
 from fairtone.errors import warn
 from fairtone.stats.metric import Scale
@@ -152,13 +152,6 @@ def _of_values(result: "Result") -> Iterator[Caveat]:
             f"say so with --missing {value if value.isalnum() else repr(value)}.",
             True,
         )
-    for names in synonymous_groups(values):
-        yield Caveat(
-            "synonyms",
-            f"{' and '.join(map(repr, names))} are counted as separate groups. "
-            "If they are one, spell it one way.",
-            True,
-        )
     speakers, unit = result.grouping.speakers.names, result.unit
     for value in missing_look_alikes(speakers):
         yield Caveat(
@@ -170,7 +163,7 @@ def _of_values(result: "Result") -> Iterator[Caveat]:
     # A manifest's reader has already said this of an audit's speakers.
     if result.origin is None and (alike := case_variants(speakers)):
         yield Caveat(
-            "synonyms",
+            "speaker_case",
             f"These {plural(unit)} differ only in letter case, and are counted apart: "
             f"{some_of(alike)}. If they are the same, spell each one way.",
             True,

@@ -1,9 +1,11 @@
-"""From a user's columns to groups, speakers and scores."""
+"""From a user's columns to groups, speakers, languages and scores."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,13 @@ import pandas as pd
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import column_key, commonest_spellings, tidy
 
+if TYPE_CHECKING:
+    from langcodes import Language
+
 UNKNOWN = "unknown"
 ALL_CLIPS = "all clips"
-FEMALE = frozenset({"f", "female", "females", "woman", "women"})
-MALE = frozenset({"m", "male", "males", "man", "men"})
+FEMALE = frozenset({"f", "female", "females", "woman", "women", "female_feminine"})
+MALE = frozenset({"m", "male", "males", "man", "men", "male_masculine"})
 _LOOKS_MISSING = frozenset(
     {"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "missing", "-", "--", "?"}
     | {"not given", "not specified", "unspecified", "undefined", "unk"}
@@ -41,6 +46,7 @@ SYSTEM_COLUMNS = (
     "frontend",
     "front_end",
 )
+LANGUAGE_COLUMNS = ("language", "lang", "locale")
 # With an ending from the second list or none, in any case and spacing. The first that fits counts.
 _SPEAKER_NAMES = ("speaker", "singer", "spk", "spkr", "talker", "client", "subject", "participant")
 _SPEAKER_ENDINGS = ("", "id", "ids", "s", "no", "number", "code", "name")
@@ -103,7 +109,7 @@ def read_labels(table: pd.DataFrame, name: str, *, keep_case: bool = False) -> L
 
 def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
     """Return each clip's group. An intersection is unknown if any of its parts is."""
-    parts = [read_labels(table, name) for name in by]
+    parts = [_with_synonyms_merged(read_labels(table, name), name) for name in by]
     is_known = np.ones(len(table), dtype=bool)
     for part in parts:
         is_named = np.array([name.casefold() not in _NOT_GIVEN for name in part.names] + [False])
@@ -131,6 +137,24 @@ def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
     codes = np.full(len(table), -1)
     codes[is_known] = np.argsort(order)[combined]
     return Labels(codes, [_group_name(values[group]) for group in order])
+
+
+def _with_synonyms_merged(labels: Labels, column: str) -> Labels:
+    """Give the names of one gender or language, such as M and male, their commonest form."""
+    is_language = column_key(str(column)) in LANGUAGE_COLUMNS
+
+    def meaning(name: str) -> object:
+        # More than a word, as in en-GB or 'English (India)', may name a variety.
+        if is_language and name.isalpha():
+            return _language(name) or name
+        return next((words for words in (FEMALE, MALE) if name.casefold() in words), name)
+
+    uses = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:]
+    commonest: dict[object, int] = {}
+    codes = np.full(len(labels.names) + 1, -1)
+    for code in np.argsort(-uses, stable=True):
+        codes[code] = commonest.setdefault(meaning(labels.names[code]), code)
+    return Labels(codes[labels.codes], labels.names)
 
 
 def without_values(
@@ -168,13 +192,6 @@ def plain_id(text: str) -> str:
 def missing_look_alikes(values: Iterable[str]) -> list[str]:
     """Return the values that other programs write for one that is not known."""
     return [value for value in dict.fromkeys(values) if value.casefold() in _LOOKS_MISSING]
-
-
-def synonymous_groups(values: Iterable[str]) -> list[list[str]]:
-    """Return the sets of values that look like names of one gender, as ``M`` and ``male`` do."""
-    distinct = list(dict.fromkeys(values))
-    genders = ([v for v in distinct if v.casefold() in words] for words in (FEMALE, MALE))
-    return [names for names in genders if len(names) > 1]
 
 
 def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:
@@ -219,3 +236,40 @@ def _group_name(values: list[str]) -> str:
     if len(values) == 1:
         return values[0]
     return ", ".join(f'"{value}"' if ", " in value else value for value in values)
+
+
+@lru_cache(maxsize=4096)
+def language_code(name: str) -> str:
+    """Return ``vi`` for Vietnamese, vi, vie or vi-VN, and '' for what names no language."""
+    if not (language := _language(name)):
+        return ""
+    # Common Voice files Cantonese under zh-HK.
+    if (language.language, language.territory) == ("zh", "HK"):
+        return "yue"
+    return language.language or ""
+
+
+def _language(name: str) -> "Language | None":
+    name = tidy(name)
+    if not name or missing_look_alikes([name]):
+        return None
+    import langcodes
+
+    try:
+        language = langcodes.get(name) if langcodes.tag_is_valid(name) else langcodes.find(name)
+    except LookupError:
+        return None
+    return langcodes.get(langcodes.standardize_tag(language, macro=True))
+
+
+def clip_languages(rows: pd.DataFrame) -> list[str]:
+    return list(map(language_code, column_texts(rows, *LANGUAGE_COLUMNS)))
+
+
+def column_texts(rows: pd.DataFrame, *keys: str) -> list[str]:
+    """Read the first of these columns that a table has, in any case, or else blanks."""
+    name_of = {column_key(str(name)): name for name in rows.columns}
+    for key in keys:
+        if key in name_of:
+            return read_texts(rows, name_of[key])
+    return [""] * len(rows)

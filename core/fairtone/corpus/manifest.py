@@ -20,7 +20,7 @@ from fairtone.errors import InputError, refuse_if_any, suggest
 from fairtone.io.audio import Audio, load_audio, resampled
 from fairtone.io.files import file_digest
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import read_notes, read_pitch_track
+from fairtone.io.notes.files import check_in_hz, read_notes, read_pitch_track
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table
 from fairtone.pitch import PitchTrack
 from fairtone.wording import some_of
@@ -85,7 +85,11 @@ class Clip:
     def load_track(self) -> PitchTrack | None:
         if "f0" in self.held:
             return self.held["f0"]
-        return read_pitch_track(self.f0) if self.f0 else None
+        if not self.f0:
+            return None
+        track = read_pitch_track(self.f0)
+        check_in_hz(track, self.load_audio, str(self.f0))
+        return track
 
     def duration_s(self) -> float:
         """Trust the formats whose headers are exact, since decoding takes far longer."""

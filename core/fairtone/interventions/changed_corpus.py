@@ -13,7 +13,6 @@ from fairtone.io.audio import Audio, encode_exactly
 from fairtone.io.files import new_folder, write_file
 from fairtone.io.notes import notes_csv, pitch_track_csv
 from fairtone.tasks.melody import Melody
-from fairtone.tasks.pitch import reference_track
 
 _PAST_FULL_SCALE = (
     "Some copies pass full scale, so they are WAV files of floats. Read those as floats: a "
@@ -35,7 +34,7 @@ def write_changed_corpus(
     with new_folder(folder) as staging:
         for number, clip in enumerate(progress(corpus.clips)):
             audio = clip.load_audio()
-            reference = Melody(clip.load_notes(), reference_track(clip))
+            reference = Melody(clip.load_notes(), clip.load_track())
             for condition in conditions:
                 ending = condition.label.replace("=", "_").replace(",", "_")
                 # The number keeps apart recordings that share a name.

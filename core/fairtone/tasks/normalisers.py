@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from fairtone.errors import InputError
@@ -165,7 +165,7 @@ def _called(function: Callable[[str], str], text: str) -> str:
     return normalised
 
 
-@cache
+@lru_cache(maxsize=256)
 def _whisper_normaliser(is_english: bool) -> Callable[[str], str]:
     # transformers has them too, but without the list of British spellings that belongs to them.
     from whisper_normalizer.basic import BasicTextNormalizer

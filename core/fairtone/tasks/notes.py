@@ -27,7 +27,7 @@ from fairtone.tasks.note_metrics import (
     in_best_octave,
     note_scores,
 )
-from fairtone.tasks.pitch import MelodyTask, PitchTask, reference_track, stacked
+from fairtone.tasks.pitch import MelodyTask, PitchTask, stacked
 
 OUT_OF_RANGE = "out of range"
 _NOTE_COLUMNS = ["onset_s", "offset_s", "pitch_midi"]
@@ -72,7 +72,7 @@ class NotesTask(MelodyTask):
         )
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        notes, track = clip.load_notes(), reference_track(clip)
+        notes, track = clip.load_notes(), clip.load_track()
         if notes is not None:
             notes.check_fits(clip.duration_s(), str(clip.notes))
         return None if notes is None and track is None else Melody(notes, track)

@@ -10,7 +10,6 @@ import pandas as pd
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.notes import Notes
-from fairtone.io.notes.files import check_in_hz
 from fairtone.pitch import PitchTrack
 from fairtone.stats.metric import Metric, mean_of
 from fairtone.tasks.base import PITCH, Task, describe
@@ -65,7 +64,7 @@ class PitchTask(MelodyTask):
     expected_output = "a pair (times_s, f0_hz) of arrays of one length, with 0 Hz where unvoiced"
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        return Melody(track=track) if (track := reference_track(clip)) else None
+        return Melody(track=track) if (track := clip.load_track()) else None
 
     def read_estimate(self, output: Any) -> Melody:
         if isinstance(output, Melody):
@@ -100,12 +99,6 @@ class PitchTask(MelodyTask):
             if (reference := references[name].track) and estimate.track
         }
         return {"pitches": stacked(tables), "offsets": offsets_table(references, estimates)}
-
-
-def reference_track(clip: Clip) -> PitchTrack | None:
-    if track := clip.load_track():
-        check_in_hz(track, clip.load_audio, str(clip.f0))
-    return track
 
 
 def _refuse_midi_numbers(pairs: list[tuple[PitchTrack, PitchTrack]]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
@@ -99,7 +99,7 @@ def _digit_by_digit(digits: str, language: str) -> list[str]:
     return [" ".join(names[int(digit)] for digit in digits) for names in _digit_names(language)]
 
 
-@cache
+@lru_cache(maxsize=256)
 def _digit_names(language: str) -> list[list[str]]:
     """Return the names of 0 to 9 in each of a language's ways of counting."""
     ways = (
@@ -128,7 +128,7 @@ def _formatted(engine: RbnfEngine, ruleset: str, value: str) -> str:
     return ""
 
 
-@cache
+@lru_cache(maxsize=256)
 def _rulesets(engine: RbnfEngine, purpose: FormatPurpose) -> list[str]:
     # Where a year is read digit by digit, as in Chinese, the library drops its zeros.
     if purpose == YEAR and "spellout-numbering-year-digits" in engine.rulesets:
@@ -142,7 +142,7 @@ def _rulesets(engine: RbnfEngine, purpose: FormatPurpose) -> list[str]:
     ]
 
 
-@cache
+@lru_cache(maxsize=256)
 def _engines(language: str) -> list[RbnfEngine]:
     """Include each region's rules, such as Belgium's for French."""
     language = "no" if language == "nb" else language

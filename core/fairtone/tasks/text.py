@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from fairtone.corpus.groups import LANGUAGE_COLUMNS, clip_languages, column_texts, language_code
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import TEXT, StringTask
 from fairtone.tasks.error_rates import CER, WER, edit_tables, error_counts, error_rates
-from fairtone.tasks.languages import LANGUAGE_COLUMNS, clip_languages, column_texts, language_code
 from fairtone.tasks.normalisers import (
     WHISPER,
     Normaliser,

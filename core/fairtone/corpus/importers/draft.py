@@ -14,7 +14,7 @@ from fairtone.corpus.importers.sources import find_files, read_json
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
-from fairtone.io.audio import encode_audio, load_audio
+from fairtone.io.audio import encode_exactly, load_audio
 from fairtone.io.files import write_file
 from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.tables import column_key, read_table
@@ -123,7 +123,6 @@ class Draft:
             for column, content in clip.labels.items():
                 write_file(folder / paths[column], content)
             if clip.excerpt_s:
-                paths["audio"] = f"audio/{stem}.flac"
                 recording, (start_s, end_s) = load(clip.cells["audio"]), clip.excerpt_s
                 excerpt = recording.excerpt(start_s, min(end_s, recording.duration_s))
                 if not len(excerpt.samples):
@@ -131,7 +130,9 @@ class Draft:
                         f"{clip.id} starts at {start_s:g} s, but {clip.cells['audio']} ends at "
                         f"{recording.duration_s:.1f} s. Check that the times are in seconds."
                     )
-                write_file(folder / paths["audio"], encode_audio(excerpt, "FLAC"))
+                suffix, content = encode_exactly(excerpt)
+                paths["audio"] = f"audio/{stem}{suffix}"
+                write_file(folder / paths["audio"], content)
             rows.append(clip.cells | paths)
         if not rows:
             raise InputError(

@@ -15,6 +15,7 @@ from torch import Tensor
 from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 from transformers.models.whisper.tokenization_whisper import TO_LANGUAGE_CODE
 
+from fairtone.corpus.groups import language_code
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
@@ -24,7 +25,6 @@ from fairtone.models.devices import scoring_device
 from fairtone.models.folders import CONFIG_FILE
 from fairtone.models.hub import Checkpoint, quiet
 from fairtone.tasks.base import TEXT, column_or_blank
-from fairtone.tasks.languages import language_code
 from fairtone.wording import counted, listed
 
 _WINDOW_S = 30
