@@ -82,7 +82,7 @@ def with_numerals_excused(reference: list[str], hypothesis: list[str]) -> list[s
     return excused
 
 
-@lru_cache(2**16)
+@lru_cache(maxsize=2**16)
 def _readings(token: str, languages: tuple[str, ...], split: Split) -> list[list[str]]:
     texts = (text for language in languages for text in readings(token, language))
     return list(map(split, dict.fromkeys(texts)))

@@ -38,7 +38,7 @@ def has_readings(language: str) -> bool:
     return bool(_engines(language))
 
 
-@lru_cache(2**16)
+@lru_cache(maxsize=2**16)
 def values(digits: str, language: str) -> tuple[str, ...]:
     """Return what digits with marks may stand for, such as 1000 for 1,000. A list gives none."""
     if digits.isdigit():
@@ -54,7 +54,7 @@ def values(digits: str, language: str) -> tuple[str, ...]:
     )
 
 
-@lru_cache(2**16)
+@lru_cache(maxsize=2**16)
 def readings(token: str, language: str) -> tuple[str, ...]:
     """Return a numeral's readings in words, from the plainest, and its other forms in digits."""
     numeral = NUMERAL.fullmatch(token)
