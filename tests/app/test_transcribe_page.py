@@ -3,6 +3,7 @@ import io
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
@@ -14,6 +15,7 @@ from fairtone.io.notes import Notes
 from fairtone.models.transcription.transcriber import Transcriber
 from fairtone.pitch import PitchTrack
 from fairtone.report.notes import piano_roll
+from pages import open_page, words
 from signals import RATE_HZ, TUNE, melody
 
 
@@ -55,6 +57,15 @@ def test_a_pitch_outside_the_models_range_is_flagged(page):
     assert not page.warning
     upload(page, melody([(0.52, 1.5, 100)], 2))
     assert "near E7" in page.warning[0].value
+
+
+def test_a_damaged_upload_keeps_its_warning_on_both_pages_and_after_a_reload():
+    soundfile.write(file := io.BytesIO(), melody(TUNE, 3).samples, RATE_HZ, format="FLAC")
+    data = file.getvalue()
+    damaged = data[: len(data) // 2] + bytes(900) + data[len(data) // 2 + 900 :]
+    open_page("transcribe").file_uploader[0].upload("take.flac", damaged).run()
+    for name in "transcribe", "frontends":
+        assert "take.flac has a part that cannot be decoded" in words(open_page(name).main.warning)
 
 
 def test_two_uploads_of_one_name_are_both_kept(page):

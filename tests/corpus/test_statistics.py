@@ -88,7 +88,7 @@ def test_the_model_labels_only_unlabelled_clips_and_is_marked(choir):
     assert sung(histogram, "unknown") == {72: 1.5}
     assert sung(histogram, "female") == {60: 1, 64: 3}
     assert "(partly model-labelled)" in pitch_finding(histogram)
-    assert "model-labelled" in distribution_figure(histogram).layout.xaxis2.title.text
+    assert "model-labelled" in distribution_figure(histogram).layout.xaxis.title.text
     assert totals(corpus, "gender", survey) == totals(corpus, "gender", plain)
 
 
@@ -122,7 +122,7 @@ def test_figure_keeps_colours_names_notes_and_escapes_names():
     assert (list(outline.y), list(share.y)) == ([0, 75, 25, 0], [100, 50])
     assert outline.line.color == share.marker.color == group_colors(amounts)["male"]
     assert other.name == "&lt;b&gt;x&lt;/b&gt;"
-    assert "C4<br>262" in figure.layout.xaxis2.ticktext
+    assert "C4<br>262" in figure.layout.xaxis.ticktext
 
 
 def test_figure_of_many_groups_stays_small_and_says_how_many_it_shows():

@@ -44,7 +44,7 @@ def transcribe(
     from fairtone.io.notes import notes_csv, pitch_track_csv
     from fairtone.io.notes.midi import notes_midi
     from fairtone.models.transcription.doubts import content_warning, range_warning
-    from fairtone.models.transcription.transcriber import Transcription, load_transcriber
+    from fairtone.models.transcription.transcriber import load_transcriber
 
     is_midi = file_format is Format.midi
     if pitch_bend and not is_midi:
@@ -57,28 +57,28 @@ def transcribe(
     targets = _targets(audio, out, suffixes)
     transcriber, has_failed = load_transcriber(model), False
 
-    def listen(path: Path) -> tuple[Transcription, str]:
+    def transcribe_file(path: Path, files: list[Path], problems: list[str]) -> None:
         """The samples are freed on return, so that two recordings are never held at once."""
-        recording, config = load_audio(path), transcriber.network.config
-        return transcriber.transcription(recording), range_warning(recording, config)
+        recording = load_audio(path)
+        transcription = transcriber.transcription(recording)
+        notes = transcription.notes(transcriber.thresholds)
+        contents = [notes_midi(notes, pitch_bend=pitch_bend) if is_midi else notes_csv(notes)]
+        if pitch_track:
+            contents.append(pitch_track_csv(transcription.pitch_track))
+        for file, content in zip(files, contents, strict=True):
+            with noting(problems):
+                _write(file, content, overwrite=overwrite)
+        if outside := range_warning(recording, transcriber.network.config):
+            tell(f"{path}: {outside}")
+        if doubt := content_warning(transcription.content, has_notes=len(notes) > 0):
+            tell(f"{path}: {doubt}")
+        if not (len(notes) or outside):
+            tell(f"No singing was found in {path}.")
 
     for path, files in with_progress(list(targets.items()), "Transcribing"):
         problems: list[str] = []
         with noting(problems):
-            transcription, outside = listen(path)
-            notes = transcription.notes(transcriber.thresholds)
-            contents = [notes_midi(notes, pitch_bend=pitch_bend) if is_midi else notes_csv(notes)]
-            if pitch_track:
-                contents.append(pitch_track_csv(transcription.pitch_track))
-            for file, content in zip(files, contents, strict=True):
-                with noting(problems):
-                    _write(file, content, overwrite=overwrite)
-            if outside:
-                tell(f"{path}: {outside}")
-            if doubt := content_warning(transcription.content, has_notes=len(notes) > 0):
-                tell(f"{path}: {doubt}")
-            if not (len(notes) or outside):
-                tell(f"No singing was found in {path}.")
+            transcribe_file(path, files, problems)
         for problem in problems:
             has_failed = True
             tell(f"Error: {problem}")

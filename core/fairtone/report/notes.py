@@ -1,5 +1,7 @@
 """A transcription in words, as a table, and as a piano roll over its spectrogram."""
 
+from __future__ import annotations
+
 from collections import Counter
 from typing import Any
 

@@ -1,9 +1,10 @@
 """Where each group of a corpus sings, in words and as a figure."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.corpus.statistics import PitchHistogram
@@ -77,20 +78,28 @@ def distribution_figure(histogram: PitchHistogram) -> go.Figure:
     if groups > _MAX_OVERLAID_GROUPS:
         return _rows_figure(histogram)
 
-    panels = 2 if groups > 1 else 1
-    figure = make_subplots(
-        rows=panels, shared_xaxes=True, row_heights=[2, 1][:panels], vertical_spacing=0.06
-    )
     colors = group_colors(histogram.amounts)
-    figure.add_traces(_outlines(histogram, colors), rows=1, cols=1)
-    figure.update_yaxes(title=f"Group's {histogram.unit} (%)", rangemode="tozero", row=1)
-    if panels == 2:
-        figure.add_traces(_share_bars(histogram, colors), rows=2, cols=1)
-        figure.update_yaxes(title="Share of pitch (%)", range=[0, 100], dtick=50, row=2)
-    figure.update_xaxes(_pitch_axis(histogram))
-    figure.update_xaxes(title=_pitch_title(histogram), row=panels)
-    figure.update_layout(barmode="stack", bargap=0.1, legend_traceorder="normal", showlegend=True)
-    return finish(figure, height_px=200 + 130 * panels)
+    figure = go.Figure(_outlines(histogram, colors)).update_layout(
+        xaxis=_pitch_axis(histogram),
+        yaxis={"title": f"Group's {histogram.unit} (%)", "rangemode": "tozero"},
+        legend_traceorder="normal",
+        showlegend=True,
+    )
+    if groups == 1:
+        return finish(figure, height_px=330)
+    figure.add_traces(_share_bars(histogram, colors)).update_layout(
+        xaxis_anchor="y2",
+        yaxis_domain=[0.37, 1],
+        yaxis2={
+            "title": "Share of pitch (%)",
+            "domain": [0, 0.31],
+            "range": [0, 100],
+            "dtick": 50,
+        },
+        barmode="stack",
+        bargap=0.1,
+    )
+    return finish(figure, height_px=460)
 
 
 def distribution_key(histogram: PitchHistogram) -> str:
@@ -138,6 +147,7 @@ def _share_bars(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Ba
         go.Bar(
             x=histogram.pitches_midi,
             y=100 * share,
+            yaxis="y2",
             name=shortened(name, _MAX_LABEL_CHARS),
             legendgroup=name,
             showlegend=False,
@@ -168,7 +178,7 @@ def _rows_figure(histogram: PitchHistogram) -> go.Figure:
         )
     )
     shown = f" ({len(names)} of {len(ranked):,})" if len(names) < len(ranked) else ""
-    figure.update_xaxes(_pitch_axis(histogram), title=_pitch_title(histogram))
+    figure.update_xaxes(_pitch_axis(histogram))
     figure.update_yaxes(
         title=literal(histogram.by) + shown,
         tickvals=list(range(len(names))),
@@ -180,14 +190,11 @@ def _rows_figure(histogram: PitchHistogram) -> go.Figure:
     return finish(figure, height_px=120 + 20 * len(names))
 
 
-def _pitch_axis(histogram: PitchHistogram) -> dict[str, list]:
+def _pitch_axis(histogram: PitchHistogram) -> dict[str, object]:
     low, high = histogram.pitches_midi[0] - 1, histogram.pitches_midi[-1] + 1
-    return note_ticks(low, high, before_hz="<br>") | {"range": [low, high]}
-
-
-def _pitch_title(histogram: PitchHistogram) -> str:
-    """Carry the marks in the figure itself, so that they survive a screenshot."""
-    return " · ".join(["Pitch (note, Hz)", *histogram.marks])
+    # The marks stand in the figure itself, so that they survive a screenshot.
+    title = " · ".join(["Pitch (note, Hz)", *histogram.marks])
+    return {"title": title, "range": [low, high], **note_ticks(low, high, before_hz="<br>")}
 
 
 def _describe(

@@ -1,5 +1,8 @@
 """What every figure shares: colours, safe labels, pitch axes, panels and pictures."""
 
+# Annotations would load Plotly's figures, which a terminal does not need.
+from __future__ import annotations
+
 import base64
 import html
 import io

@@ -1,5 +1,7 @@
 """The banks themselves: their filters' shapes, allocation, and resolution against the ear's."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from functools import partial
 from typing import Any

@@ -1,5 +1,7 @@
 """Recordings through each front-end: a row a bank and a column a recording, on one axis in Hz."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import lru_cache

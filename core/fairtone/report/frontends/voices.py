@@ -1,5 +1,7 @@
 """What each front-end offers a voice, and the whole comparison of some recordings."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import astuple
 from functools import partial
