@@ -21,7 +21,7 @@ import frontend_accuracy as accuracy
 import frontend_baselines as baselines
 import frontend_costs as costs
 from fairtone.frontends import LABELS, create, timing
-from fairtone.studies.probes.costs import Costs, write_costs
+from fairtone.studies.cultures import Costs, write_costs
 
 HOUR_S = 3600
 # How many times faster than direct convolution: forward, then forward and backward.

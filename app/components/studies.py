@@ -1,11 +1,16 @@
 """The stored probes and the recognition studies, which Cultures and Trade-offs both show."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
+from components.common import show_confounds, show_small_print, warn
+from components.page_parts import show_parts
 from fairtone.corpus import files_stamp
 from fairtone.io import RUN_FILE, Run
+from fairtone.report import Part
+from fairtone.studies import CONFOUNDS, Benchmark, Caveat, benchmarks
 from fairtone.studies.probes import StoredProbes, bundled_probes
-from fairtone.studies.recognition import Benchmark, benchmarks
 
 
 @st.cache_resource(max_entries=1, show_spinner=False)
@@ -27,6 +32,18 @@ def front_end_studies() -> list[Benchmark]:
     return sorted(
         trained, key=lambda one: (not one.is_bundled, not one.is_tonal, not one.groupings)
     )
+
+
+def show_findings(
+    parts: Sequence[Part], caveats: Sequence[Caveat], stem: str, *notes: str
+) -> None:
+    """Show a finding and its figure, then the confounds, the tables and the small print."""
+    warn([caveat.text for caveat in caveats if caveat.is_serious])
+    show_parts(parts[:2], stem)
+    show_confounds(" ".join(caveat.text for caveat in caveats if caveat.code == CONFOUNDS))
+    show_parts(parts[2:], stem)
+    rest = [one.text for one in caveats if not one.is_serious and one.code != CONFOUNDS]
+    show_small_print([*rest, *notes])
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

@@ -6,13 +6,16 @@ from functools import cache
 from experiments.cities.measure import stored_places
 from experiments.claims.verdicts import Claim, change_claim, direction_claim
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.allocation import share_after_training
-from fairtone.report.cultures.findings import unlearned_warning
+from fairtone.report.cultures.filters import share_after_training
 from fairtone.stats.estimates import Estimate
+from fairtone.studies.benchmark import (
+    Benchmark,
+    find_benchmarks,
+    score_benchmark,
+    unlearned_warning,
+)
 from fairtone.studies.cultures import learned_filters, paper
-from fairtone.studies.recognition.catalogue import Benchmark, find_benchmarks
-from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
-from fairtone.studies.scores import MEL
+from fairtone.studies.scores import MEL, FrontendScores
 from fairtone.wording import counted
 
 NO_TEST = "No test of mel"
@@ -25,8 +28,8 @@ def speech_claims() -> Iterator[Claim]:
     claim, gap = "Mel's error is higher for tonal languages", paper().domains["speech"].gap(MEL)
     yield change_claim(claim, gap, None, "needs a run of benchmark-speech")
     for metric in "WER/CER", "CER":
-        [whisper] = scores("whisper-tiny", "tonality", metric).systems.values()
-        ours = lead_of("tonal", whisper.groups, whisper.gap)
+        whisper = scores("whisper-tiny", "tonality", metric).first
+        ours = lead_of("tonal", whisper.group_estimates, whisper.gap_estimate)
         on = f"whisper-tiny on Common Voice, {metric}"
         yield change_claim(claim, gap, ours, on)._replace(verdict=NO_TEST)
 
@@ -37,16 +40,16 @@ def speech_claims() -> Iterator[Claim]:
         for frontend in frontends:
             claim = f"{LABELS[frontend]} lowers the error in {group} speech"
             published = published_change("speech", frontend, group)
-            for result in map(scores, studies):
-                ours = result.systems[frontend].overall_change
-                row = change_claim(claim, published, ours, result.benchmark.title)
-                yield qualified(row, result, frontend)
+            for name in studies:
+                ours = scores(name).compared.overall_changes[frontend]
+                row = change_claim(claim, published, ours, study(name).title)
+                yield qualified(row, study(name), frontend)
 
     for metric in "tone error", "segment error":
         claim, result = "LEAF's gain is in tones, not segments", scores(MANDARIN, None, metric)
-        ours, on = result.systems["leaf"].overall_change, result.benchmark.title
+        ours, on = result.compared.overall_changes["leaf"], study(MANDARIN).title
         row = direction_claim(claim, ours, on, "Fewer errors", "More errors")
-        yield qualified(row, result, "leaf")
+        yield qualified(row, study(MANDARIN), "leaf", metric)
 
 
 def music_and_scene_claims() -> Iterator[Claim]:
@@ -55,24 +58,24 @@ def music_and_scene_claims() -> Iterator[Claim]:
     claim = "CQT closes part of the music gap (% of it)"
     yield change_claim(claim, 100 * music.gap_reduction("cqt"), None, missing)
 
-    recordings, melodies = scores(MUSIC, "collection"), scores(MAKAM, "pitch")
+    results = {MUSIC: scores(MUSIC, "collection"), MAKAM: scores(MAKAM, "pitch")}
     for frontend in "cqt", "erb":
-        for tradition, result, group, on in (
-            ("non-Western", recordings, "Turkish makam", "Turkish makam"),
-            ("non-Western", melodies, PERFORMED, MELODIES),
-            ("Western", recordings, "Emotify", "Emotify"),
+        for tradition, name, group, on in (
+            ("non-Western", MUSIC, "Turkish makam", "Turkish makam"),
+            ("non-Western", MAKAM, PERFORMED, MELODIES),
+            ("Western", MUSIC, "Emotify", "Emotify"),
         ):
             claim = f"{LABELS[frontend]} raises F1 for {tradition} music"
             published = published_change("music", frontend, tradition)
-            ours = result.systems[frontend].change.groups[group]
-            yield qualified(change_claim(claim, published, ours, on), result, frontend)
+            ours = results[name].compared.by_candidate[frontend].groups[group]
+            yield qualified(change_claim(claim, published, ours, on), study(name), frontend)
 
     for frontend, name in (MEL, "mel"), ("cqt", "the CQT"):
         claim = f"Microtones help to name a makam through {name}"
-        system = melodies.systems[frontend]
-        ours = lead_of(PERFORMED, system.groups, system.gap)
+        system = results[MAKAM].gaps[frontend]
+        ours = lead_of(PERFORMED, system.group_estimates, system.gap_estimate)
         row = direction_claim(claim, ours, MELODIES, "They hinder", "They help")
-        yield qualified(row, melodies, frontend)
+        yield qualified(row, study(MAKAM), frontend)
 
     claim, gap = "Mel's accuracy differs between regions", paper().domains["scenes"].gap(MEL)
     yield change_claim(claim, gap, None, "needs a run of benchmark-scenes")
@@ -101,11 +104,12 @@ def filter_claims() -> Iterator[Claim]:
         yield Claim(claim, f"{published['leaf']:g}", ours, benchmark.title, verdict)
 
 
-def qualified(row: Claim, result: BenchmarkScores, frontend: str) -> Claim:
+def qualified(row: Claim, benchmark: Benchmark, frontend: str, metric: str = "") -> Claim:
     """Add the metric and the seeds, and give no verdict from a model that has not learned."""
-    seeds = min(result.systems[name].seeds for name in (MEL, frontend))
+    result = score_benchmark(benchmark, None, metric or benchmark.lead_metric)
+    seeds = min(result.compared.seeds[name] for name in (MEL, frontend))
     verdict = row.verdict if seeds > 1 else f"{row.verdict}, with one seed"
-    if not has_learned(result.benchmark, frontend):
+    if not has_learned(benchmark, frontend):
         verdict = "Needs more training"
     on = f"{row.measured_on}, {result.metric}, {counted(seeds, 'seed')}"
     return row._replace(measured_on=on, verdict=verdict)
@@ -113,7 +117,7 @@ def qualified(row: Claim, result: BenchmarkScores, frontend: str) -> Claim:
 
 def has_learned(benchmark: Benchmark, frontend: str) -> bool:
     overall = score_benchmark(benchmark, None, benchmark.lead_metric)
-    return not unlearned_warning(overall, among=(MEL, frontend))
+    return not unlearned_warning(benchmark, overall, among=(MEL, frontend))
 
 
 def published_change(domain: str, frontend: str, group: str) -> float:
@@ -132,5 +136,5 @@ def study(name: str) -> Benchmark:
     return find_benchmarks(name)[0]
 
 
-def scores(name: str, by: str | None = None, metric: str | None = None) -> BenchmarkScores:
+def scores(name: str, by: str | None = None, metric: str | None = None) -> FrontendScores:
     return score_benchmark(study(name), by, metric or study(name).lead_metric)

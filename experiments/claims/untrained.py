@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from experiments.claims.verdicts import Claim, change_claim
 from fairtone.frontends import LABELS, create
-from fairtone.report.cultures.fairness_cost import probe_gaps
-from fairtone.report.probes.abx import CONTRAST_LABELS
-from fairtone.studies.cultures.fairness_cost import cost_points
-from fairtone.studies.cultures.published import paper
+from fairtone.report.cultures.cost import gaps_to_close
+from fairtone.report.cultures.probes import CONTRAST_LABELS
+from fairtone.studies.cultures import bundled_costs, paper
 from fairtone.studies.frontends.banks import PUBLISHED_MEL, Band, paper_bank, resolution_at
 from fairtone.studies.probes.abx import AbxTask
-from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, group_densities
 from fairtone.studies.probes.stored import StoredProbes
 from fairtone.studies.scores import MEL
@@ -65,7 +63,7 @@ def abx_claims(stored: StoredProbes) -> Iterator[Claim]:
             gain = printed[frontend] - printed[MEL]
             for corpus, found in scores.items():
                 where = f"{corpus}, untrained" if frontend == "leaf" else corpus
-                yield change_claim(claim, gain, found[frontend].overall_change, where)
+                yield change_claim(claim, gain, found.compared.overall_changes[frontend], where)
 
 
 def interval_claims(stored: StoredProbes) -> Iterator[Claim]:
@@ -75,7 +73,7 @@ def interval_claims(stored: StoredProbes) -> Iterator[Claim]:
             yield change_claim(
                 f"CQT tells a {interval.lower()} better",
                 printed["cqt"] - printed[MEL],
-                scores[interval]["cqt"].overall_change,
+                scores[interval].compared.overall_changes["cqt"],
                 "synthetic tones, matched" if matched else "synthetic tones",
             )
 
@@ -86,13 +84,13 @@ def cost_claims(stored: StoredProbes) -> Iterator[Claim]:
         if name != MEL:
             claim, ours = f"{LABELS[name]} costs little more than mel (× mel)", costs[name]
             yield Claim(claim, f"{printed:.2f}", f"{ours:.2f}", "a CPU", _size(printed, ours))
-    title, gap = next(iter(probe_gaps(stored).items()))
-    for point in cost_points(gap.scores, costs):
-        if point.frontend in ("erb", "leaf"):
+    title, measure = next(iter(gaps_to_close(stored, []).items()))
+    for frontend, reduction in measure().gap_reductions.items():
+        if frontend in ("erb", "leaf"):
             yield change_claim(
-                f"{LABELS[point.frontend]} closes part of the speech gap (% of it)",
-                100 * paper().domains["speech"].gap_reduction(point.frontend),
-                point.reduction,
+                f"{LABELS[frontend]} closes part of the speech gap (% of it)",
+                100 * paper().domains["speech"].gap_reduction(frontend),
+                reduction,
                 f"another gap: {title[0].lower()}{title[1:]}",
             )
 

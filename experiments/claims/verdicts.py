@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from fairtone.report.cultures.overview import excludes_zero
-from fairtone.report.estimates import points
+from fairtone.report.numbers import points
 from fairtone.stats.estimates import Estimate
 
 

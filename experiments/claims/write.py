@@ -10,7 +10,7 @@ import pandas as pd
 from benchmarks.markdown_tables import print_markdown
 from experiments.claims import trained, untrained
 from fairtone.io.files import write_file
-from fairtone.studies.cultures.published import CLAIMS_FILE, claim_tables, verdict_key
+from fairtone.studies.cultures import CLAIMS_FILE, claim_tables, verdict_key
 from fairtone.studies.probes.stored import bundled_probes
 
 COLUMNS = ["Section", "Claim", "Published", "Ours", "Measured on", "Verdict"]

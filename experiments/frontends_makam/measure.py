@@ -20,11 +20,11 @@ from experiments.store_study import ScoredRun, store
 from fairtone.frontends import LABELS, create
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.runs import now
-from fairtone.report.estimates import percent, points
-from fairtone.stats.grouping import read_grouping
+from fairtone.report.numbers import percent, points
 from fairtone.stats.metric import mean_of
-from fairtone.studies.recognition.catalogue import find_benchmarks
-from fairtone.studies.scores import MEL, Scores, score_systems, ungrouped
+from fairtone.stats.table import SYSTEM, SideBySide
+from fairtone.studies.benchmark import find_benchmarks
+from fairtone.studies.scores import CLIP, MEL, SEED, score_table
 
 STUDY, CORPUS = "frontends-makam", "makam_pitch"
 SOURCE = (
@@ -167,24 +167,24 @@ def scored_run(frontend: str, seed: int, results: pd.DataFrame) -> ScoredRun:
 
 
 def table(clips: pd.DataFrame) -> pd.DataFrame:
-    def compare(rows: pd.DataFrame, column: str, baseline: str) -> Scores:
+    def compare(rows: pd.DataFrame, baseline: str) -> SideBySide:
         is_right = (rows["label"] == rows["predicted"]).to_numpy(float)
-        grouping = ungrouped(read_grouping(rows, "register", seed="Seed"))
-        systems = rows[column].to_numpy()
-        return score_systems(mean_of(is_right), grouping, systems, baseline, pair_seeds=True)
+        return score_table(rows, mean_of(is_right)).against(baseline, pair_seeds=True)
 
+    # A melody is one clip, however it is rendered.
+    clips = clips.assign(**{CLIP: clips.groupby([SYSTEM, SEED, "rendering"]).cumcount()})
     columns = {}
     for register, rows in clips.groupby("register", sort=False):
-        performed = compare(rows[rows["pitch"] == PERFORMED], "System", MEL)
+        performed = compare(rows[rows["pitch"] == PERFORMED], MEL)
         columns[f"Accuracy, {register} (%)"] = {
-            n: percent(s.overall) for n, s in performed.items()
+            name: percent(gaps.overall_estimate) for name, gaps in performed.gaps.items()
         }
         columns[f"Against mel, {register}"] = {
-            name: points(one.overall_change) for name, one in performed.items() if one.change
+            name: points(change) for name, change in performed.overall_changes.items()
         }
         columns[f"Over rounded, {register}"] = {
-            name: points(compare(own, "pitch", ROUNDED)[PERFORMED].overall_change)
-            for name, own in rows.groupby("System")
+            name: points(compare(own.assign(**{SYSTEM: own["pitch"]}), ROUNDED).changes[0].overall)
+            for name, own in rows.groupby(SYSTEM)
         }
     found = pd.DataFrame(columns).reindex(list(LABELS)).rename(index=LABELS)
     return found.fillna("").reset_index(names="Front-end")

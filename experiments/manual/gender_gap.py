@@ -6,12 +6,11 @@ import pandas as pd
 
 from benchmarks.markdown_tables import print_markdown
 from fairtone.mitigation.catalogue import METHODS
-from fairtone.report.estimates import percent, points
 from fairtone.report.frontends import singer_findings
+from fairtone.report.numbers import percent, points
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
 from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
-from fairtone.studies.tradeoffs.tradeoff import PointScores
 
 STUDIES = {
     "frontends": STUDY,
@@ -44,27 +43,23 @@ def analyses(names: list[str], *tests: str) -> list[Analysis]:
 def encoders_table(found: list[Analysis]) -> pd.DataFrame:
     rows = []
     for tradeoff in (analysis.reported for analysis in found):
-        for result in tradeoff.results.values():
-            point = result.point
+        for name, point in tradeoff.points.items():
+            groups = tradeoff.compared.gaps[name].groups
             encoder = ENCODERS[point.runs[0].recipe["network"]["encoder"]]
-            changes = result.utility_change, result.fairness_change
+            changes = tradeoff.utility_change(name), tradeoff.fairness_change(name)
             changes_text = ["" if point.strength is None else points(c) for c in changes]
             rows.append(
                 {
                     "Model": f"{encoder}, {METHODS[point.method].title}",
                     "Score": f"{tradeoff.evaluation.metric} on {tradeoff.evaluation.corpus}",
-                    **by_gender(result),
-                    "U": percent(result.utility),
-                    "F": points(result.fairness),
+                    "Women": percent(groups["female"].score),
+                    "Men": percent(groups["male"].score),
+                    "U": percent(tradeoff.utility(name)),
+                    "F": points(tradeoff.fairness(name)),
                     **dict(zip(("U, against ERM", "F, against ERM"), changes_text, strict=True)),
                 }
             )
     return pd.DataFrame(rows)
-
-
-def by_gender(result: PointScores) -> dict[str, str]:
-    names = {"Women": "female", "Men": "male"}
-    return {title: percent(result.scores.groups[name].value) for title, name in names.items()}
 
 
 if __name__ == "__main__":

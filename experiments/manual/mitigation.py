@@ -3,7 +3,7 @@
 import pandas as pd
 
 from benchmarks.markdown_tables import print_markdown
-from fairtone.report.estimates import percent, points
+from fairtone.report.numbers import percent, points
 from fairtone.report.tradeoffs.findings import short_name
 from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
@@ -28,11 +28,11 @@ def analysis(study: str, by: str, on: str = "") -> Analysis:
 def groups_table(found: Analysis) -> pd.DataFrame:
     """Give the baseline's scores, and below them every other point's changes."""
     tradeoff, rows = found.reported, []
-    for name, result in tradeoff.results.items():
-        changes = {"All": result.utility_change, **result.group_changes}
+    for name in tradeoff.points:
+        changes = {"All": tradeoff.utility_change(name), **tradeoff.group_changes(name)}
         cells = {group: points(change) for group, change in changes.items()}
-        if result.is_baseline:
-            scores = {"All": result.utility, **result.scores.groups}
+        if name == tradeoff.baseline:
+            scores = {"All": tradeoff.utility(name), **tradeoff.unmitigated.group_estimates}
             cells = {group: percent(score.value) for group, score in scores.items()}
         rows.append({f"{tradeoff.evaluation.metric.capitalize()} (%)": name} | cells)
     return pd.DataFrame(rows)
@@ -41,21 +41,17 @@ def groups_table(found: Analysis) -> pd.DataFrame:
 def worst_group_table(analyses: list[Analysis]) -> pd.DataFrame:
     first = analyses[0].reported
     table = pd.DataFrame(
-        {"Method": [short_name(first, name) for name in first.results]}, list(first.results)
+        {"Method": [short_name(first, name) for name in first.points]}, list(first.points)
     )
     for tradeoff in (found.reported for found in analyses):
         worst, on = tradeoff.worst_group, tradeoff.evaluation
         table[f"{on.corpus}, {on.metric}: {worst}"] = {
-            name: percent(one.scores.groups[worst].value)
-            if one.is_baseline
-            else points(one.group_changes[worst])
-            for name, one in tradeoff.results.items()
+            tradeoff.baseline: percent(tradeoff.unmitigated.worst_score),
+            **{one.second: points(one.worst) for one in tradeoff.compared.changes},
         }
     table["marg, COnP: female"] = {
-        name: percent(one.scores.groups["female"].value)
-        if one.is_baseline
-        else points(one.group_changes["female"].value)
-        for name, one in first.results.items()
+        first.baseline: percent(first.unmitigated.groups["female"].score),
+        **{one.second: points(one.groups["female"].value) for one in first.compared.changes},
     }
     table["Probe (%)"] = {name: percent(probe.score) for name, probe in analyses[0].probes.items()}
     return table.fillna("")

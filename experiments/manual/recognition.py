@@ -8,12 +8,11 @@ import pandas as pd
 
 from benchmarks.markdown_tables import print_markdown
 from fairtone.frontends import LABELS
-from fairtone.report.cultures.findings import title
-from fairtone.report.estimates import percent, points
-from fairtone.report.numbers import format_p
-from fairtone.studies.cultures.allocation import LEARNED, learned_filters
-from fairtone.studies.recognition.catalogue import Benchmark, benchmarks
-from fairtone.studies.recognition.results import BenchmarkScores, score_benchmark
+from fairtone.report.cultures.benchmarks import title
+from fairtone.report.numbers import format_p, percent, points
+from fairtone.studies.benchmark import Benchmark, benchmarks, score_benchmark
+from fairtone.studies.cultures import LEARNED, learned_filters
+from fairtone.studies.scores import FrontendScores
 from fairtone.tasks.error_rates import CER, MIXED, SEGMENT_ERROR, TONE_ERROR
 
 Columns = dict[str, dict[str, str]]
@@ -34,46 +33,43 @@ def main() -> None:
     print_systems(digits, overall(words), by_group(words))
     print_systems(music, *collections(score_benchmark(music, "collection")))
     vowels = score_benchmark(stored["frontends-vowels"], "group")
-    print_systems(vowels.benchmark, overall(vowels), by_group(vowels), gaps(vowels))
+    print_systems(stored["frontends-vowels"], overall(vowels), by_group(vowels), gaps(vowels))
     print_systems(stored["sounds"], overall(score_benchmark(stored["sounds"])))
     print_learned_filters(studies)
     print_recogniser(stored["whisper-tiny"])
 
 
-def overall(found: BenchmarkScores) -> Columns:
+def overall(found: FrontendScores) -> Columns:
     """A star marks a difference whose corrected p is below 0.05."""
     changes = {
         name: f"{points(change)}*" if change.is_significant else points(change)
-        for name, one in found.systems.items()
-        if (change := one.overall_change)
+        for name, change in found.compared.overall_changes.items()
     }
-    scores = {name: percent(one.overall) for name, one in found.systems.items()}
+    scores = {name: percent(one.overall_estimate) for name, one in found.gaps.items()}
     heading = found.metric[0].upper() + found.metric[1:]
     return {heading: scores} | ({"Against mel": changes} if changes else {})
 
 
-def by_group(found: BenchmarkScores) -> Columns:
+def by_group(found: FrontendScores) -> Columns:
     return {
-        group: {name: percent(s.groups[group].value) for name, s in found.systems.items()}
+        group: {name: percent(s.groups[group].score) for name, s in found.gaps.items()}
         for group in found.group_sizes
     }
 
 
-def gaps(found: BenchmarkScores) -> Columns:
-    systems = found.systems.items()
+def gaps(found: FrontendScores) -> Columns:
     return {
-        "Gap": {name: percent(one.gap) for name, one in systems},
-        "Against mel's": {name: points(one.gap_change) for name, one in systems if one.change},
+        "Gap": {name: percent(one.gap_estimate) for name, one in found.gaps.items()},
+        "Against mel's": {name: points(one) for name, one in found.compared.gap_changes.items()},
     }
 
 
-def collections(found: BenchmarkScores) -> list[Columns]:
-    systems = found.systems.items()
+def collections(found: FrontendScores) -> list[Columns]:
     return [
         {
-            group: {name: percent(one.groups[group]) for name, one in systems},
+            group: {name: percent(one.group_estimates[group]) for name, one in found.gaps.items()},
             "Against mel": {
-                name: points(one.change.groups[group]) for name, one in systems if one.change
+                one.second: points(one.groups[group]) for one in found.compared.changes
             },
         }
         for group in found.group_sizes
@@ -105,8 +101,8 @@ def print_learned_filters(studies: list[Benchmark]) -> None:
 
 
 def print_recogniser(audit: Benchmark) -> None:
-    [system], tonality = audit.systems, audit.tonality_by_language
-    cer, wer = (score_benchmark(audit, "language", m).systems[system].groups for m in (CER, "WER"))
+    tonality = audit.tonality_by_language
+    cer, wer = (score_benchmark(audit, "language", m).first.group_estimates for m in (CER, "WER"))
     rows = [
         (f"{name} (tonal)", percent(cer[name]), "")
         if tonality[name] == "tonal"
@@ -115,14 +111,14 @@ def print_recogniser(audit: Benchmark) -> None:
     ]
     print(f"{title(audit)}\n")
     print_markdown(pd.DataFrame(rows, columns=["Language", CER, "WER"]))
-    pooled = {m: score_benchmark(audit, "tonality", m).systems[system] for m in (MIXED, CER)}
+    pooled = {m: score_benchmark(audit, "tonality", m).first for m in (MIXED, CER)}
     table = pd.DataFrame(
         {
             "With the language as the unit": metric,
-            "Tonal": percent(one.groups["tonal"]),
-            "Non-tonal": percent(one.groups["non-tonal"]),
-            "Gap": percent(one.gap),
-            "p": format_p(one.gap.p_value),
+            "Tonal": percent(one.group_estimates["tonal"]),
+            "Non-tonal": percent(one.group_estimates["non-tonal"]),
+            "Gap": percent(one.gap_estimate),
+            "p": format_p(one.p_value),
         }
         for metric, one in pooled.items()
     )

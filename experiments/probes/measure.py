@@ -10,13 +10,14 @@ from pathlib import Path
 from benchmarks.markdown_tables import print_markdown
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
-from fairtone.report.probes.scores import frontend_table, group_table, overview_table
+from fairtone.report.cultures.probes import tests_table
+from fairtone.report.studies import gaps_table, groups_table
 from fairtone.studies.probes.abx import ALL_TASKS, AbxTask
 from fairtone.studies.probes.stored import StoredCorpus, StoredProbes, bundled_probes, write_probes
 from fairtone.studies.probes.syllables import run_abx
 from fairtone.studies.probes.tones import run_intervals
 from fairtone.studies.probes.voices import survey_pitch, voiced_seconds
-from fairtone.studies.scores import Scores
+from fairtone.studies.scores import FrontendScores
 
 SETTINGS = (False, True)
 MANDARIN_TEST = "mandarin_syllables_test"
@@ -95,23 +96,24 @@ def measure_test_tones(folder: Path) -> StoredCorpus:
 def print_tables(stored: StoredProbes) -> None:
     mandarin, cantonese = (stored.corpora[f"{n}_syllables"] for n in ("mandarin", "cantonese"))
     print("Mandarin\n")
-    print_markdown(overview_table(syllable_tests(mandarin)))
+    print_markdown(tests_table(syllable_tests(mandarin)))
     print("Mandarin tones, by voice\n")
     tones = syllable_tests(mandarin)["Tones"]
-    held_out = group_table(syllable_tests(stored.corpora[MANDARIN_TEST])["Tones"])["liu"]
-    table = group_table(tones).join(frontend_table(tones)["Gap against mel's"])
+    held_out = groups_table(syllable_tests(stored.corpora[MANDARIN_TEST])["Tones"])["liu"]
+    changes = gaps_table(tones)["Gap against mel"].rename("Gap against mel's")
+    table = groups_table(tones).rename(columns={"System": "ABX (%)"}).join(changes)
     print_markdown(table.join(held_out.rename("liu, test split")))
     print("Cantonese\n")
-    print_markdown(overview_table(syllable_tests(cantonese)))
+    print_markdown(tests_table(syllable_tests(cantonese)))
 
     print("Intervals, on synthetic tones\n")
     own, matched = (stored.interval_test(setting).scores for setting in SETTINGS)
-    table = overview_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
-    lowest = group_table(own["Quarter tone"]).iloc[:, 1]
+    table = tests_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
+    lowest = groups_table(own["Quarter tone"]).iloc[:, 1]
     print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest}))
 
 
-def syllable_tests(corpus: StoredCorpus) -> dict[str, Scores]:
+def syllable_tests(corpus: StoredCorpus) -> dict[str, FrontendScores]:
     runs = {
         "Tones": corpus.run(AbxTask("tone"), matched=False),
         "Vowels": corpus.run(AbxTask("final"), matched=False),

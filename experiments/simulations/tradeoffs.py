@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fairtone.stats.estimates import Estimate
-from fairtone.stats.grouping import read_grouping
+from fairtone.stats.metric import mean_of
+from fairtone.stats.table import SYSTEM
+from fairtone.studies.scores import CLIP, SEED, score_table
 from fairtone.studies.tradeoffs.points import SweepPoint
 from fairtone.studies.tradeoffs.selection import select_model
 from fairtone.studies.tradeoffs.sweep import Evaluation
@@ -26,16 +28,15 @@ def simulated_tradeoff(
     rng: np.random.Generator, speakers: int, points: int, seeds: int
 ) -> Tradeoff:
     is_male = np.repeat([0, 1], speakers)
-    rows = pd.DataFrame({"gender": np.where(is_male, "male", "female")})
-    clips = read_grouping(rows.assign(speaker=range(len(rows))), "gender")
-    own = 0.7 + TRUE_FAIRNESS * is_male + rng.normal(0, 0.06, len(rows))
-    luck = rng.normal(0, 0.015, (points, seeds, len(rows)))
+    own = 0.7 + TRUE_FAIRNESS * is_male + rng.normal(0, 0.06, len(is_male))
+    luck = rng.normal(0, 0.015, (points, seeds, len(is_male)))
     luck += rng.normal(0, 0.005, (points, seeds, 2))[..., is_male]
-    runs = {
-        SweepPoint("erm", str(number), None, (), ()): dict(enumerate(own + by_seed))
-        for number, by_seed in enumerate(luck)
-    }
-    return Tradeoff(EVALUATION, clips, runs)
+    point, seed, clip = np.indices(luck.shape).reshape(3, -1)
+    rows = pd.DataFrame({SYSTEM: point.astype(str), SEED: seed, CLIP: clip, "speaker": clip})
+    rows["gender"] = np.where(is_male[clip], "male", "female")
+    table = score_table(rows, mean_of((own + luck).ravel()), ["gender"])
+    named = {name: SweepPoint("erm", name, None, (), ()) for name in table.systems}
+    return Tradeoff(EVALUATION, named, table)
 
 
 def holds(estimate: Estimate, truth: float) -> bool:
@@ -43,12 +44,12 @@ def holds(estimate: Estimate, truth: float) -> bool:
 
 
 def trial(rng: np.random.Generator, speakers: int) -> dict[str, bool]:
-    one, three = (simulated_tradeoff(rng, speakers, 2, seeds).results["1"] for seeds in (1, 3))
+    one, three = (simulated_tradeoff(rng, speakers, 2, seeds) for seeds in (1, 3))
     choices = {n: select_model(simulated_tradeoff(rng, speakers, n, 1), 2) for n in (2, 5, 25)}
     return {
-        "F holds": holds(three.fairness, TRUE_FAIRNESS),
-        "change holds, 3 seeds": holds(three.fairness_change, 0),
-        "change holds, 1 seed": holds(one.fairness_change, 0),
+        "F holds": holds(three.fairness("1"), TRUE_FAIRNESS),
+        "change holds, 3 seeds": holds(three.fairness_change("1"), 0),
+        "change holds, 1 seed": holds(one.fairness_change("1"), 0),
         **{f"clear among {count}": choice.is_clear for count, choice in choices.items()},
     }
 

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
-from fairtone.report.cultures.findings import chance_warning
+from fairtone.studies.benchmark import chance_warning
 from pages import labelled, run_audit, show_view, words
 
 

@@ -49,8 +49,10 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep):
     assert page.slider[0].value == 5
     assert page.selectbox(key="tradeoff_point").value == "NCAL 2, λ = 5"
     assert words(page.warning).startswith("Levelling down")
-    assert page.dataframe[0].value["Change"].tolist() == ["-8.0", "+0.0"]
-    assert traces(page)[-1]["name"] == "The rule's pick: NCAL 2, λ = 5 (▼ levels down)"
+    assert page.dataframe[0].value["Change (95% interval)"].tolist() == ["-8.0", "+0.0"]
+    star = traces(page)[-1]
+    assert star["marker"]["symbol"] == "star-open"
+    assert star["x"] + star["y"] == pytest.approx([71, -2])
     page.session_state["tradeoff_tab"] = "Probe"
     assert "90% with ERM, and at its lowest 60% with NCAL 2" in words(rerun(page).markdown)
 
@@ -70,10 +72,8 @@ def test_published_points_are_marked_and_every_view_opens(sweep):
     rerun(page.toggle(key="tradeoff_published").set_value(True))
     overlay = [t for t in traces(page) if t.get("name") == "Published, on other data"]
     assert (overlay[0]["x"], overlay[0]["y"]) == ([61.95, 60.67], [-8.98, -4.21])
-    page.segmented_control(key="tradeoff_Layout").set_value("A panel each")
-    rerun(page.segmented_control(key="tradeoff_Axes").set_value("Changes"))
-    marks = next(trace for trace in traces(page) if trace.get("name") == "NCAL 2")
-    assert marks["x"] + marks["y"] == pytest.approx([-4, 8])
+    changes = json.loads(page.get("plotly_chart")[-1].proto.spec)["data"]
+    assert [dot["x"][0] for dot in changes if dot["y"] == [1]] == pytest.approx([-4, 8]), "NCAL 2"
     for tab in ("Model selection", "Published", "How it was made"):
         page.session_state["tradeoff_tab"] = tab
         assert not rerun(page).error
@@ -90,16 +90,7 @@ def test_a_close_up_names_the_points_that_it_leaves_out(sweep):
     assert "not drawn: Adversarial, λ = 5." in words(page.caption)
     in_the_papers_terms(page)
     assert lowest_utility(page) > 70
-    assert "losing over 5 points: Adversarial, λ = 5." in words(page.caption)
     assert lowest_utility(rerun(page.toggle(key="tradeoff_close_up").set_value(False))) < 50
-
-
-def test_a_far_point_that_the_published_ones_bring_into_view_is_not_called_off(sweep):
-    point(0.65, 0.6, "adversarial", 5.0)
-    page = in_the_papers_terms(open_page("tradeoffs"))
-    assert "Off the close-up" in words(page.caption)
-    rerun(page.toggle(key="tradeoff_published").set_value(True))
-    assert "Off the close-up" not in words(page.caption)
 
 
 def test_every_point_averages_the_same_seeds(sweep):

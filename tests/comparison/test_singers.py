@@ -40,7 +40,7 @@ def singers():
 
 def test_planted_effects_are_measured(singers):
     def signed_gaps(scores):
-        return {name: one.signed_gap for name, one in scores.items()}
+        return {name: one.signed_gap_estimate for name, one in scores.gaps.items()}
 
     for figures, points in (
         (singers.changes(-12), (-12, -2.4)),
@@ -50,8 +50,8 @@ def test_planted_effects_are_measured(singers):
     ):
         found = [100 * figures[name].value for name in ("mel", "cqt")]
         assert found == pytest.approx(points, abs=0.3)
-    assert singers.scores["cqt"].change.signed_gap.value == pytest.approx(0.096, abs=0.003)
-    gap, by_seed = singers.scores["mel"].signed_gap, singers.gaps_by_seed["mel"]
+    assert singers.scores.by_candidate["cqt"].signed_gap.value == pytest.approx(0.096, abs=0.003)
+    gap, by_seed = signed_gaps(singers.scores)["mel"], singers.gaps_by_seed["mel"]
     assert gap.low < by_seed.min() < by_seed.max() < gap.high
 
 

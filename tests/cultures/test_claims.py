@@ -9,14 +9,11 @@ from experiments.claims.trained import lead_of, qualified
 from experiments.claims.verdicts import Claim, verdict
 from experiments.claims.write import claims
 from fairtone.report.cultures.overview import recommendation
-from fairtone.report.probes.scores import ranking
+from fairtone.report.studies import finding
 from fairtone.stats.estimates import Estimate
-from fairtone.stats.grouping import read_grouping
-from fairtone.studies.cultures.published import CLAIMS_FILE
-from fairtone.studies.recognition.catalogue import find_benchmarks
-from fairtone.studies.recognition.results import score_benchmark
-from fairtone.studies.scores import score_runs
-from fake_benchmarks import fake_run, fake_speech_job, speech_rows
+from fairtone.studies.benchmark import find_benchmarks
+from fairtone.studies.cultures import CLAIMS_FILE
+from fake_benchmarks import fake_run, fake_speech_job, made_up_scores, speech_rows
 
 
 def test_the_stored_claims_are_what_the_script_writes():
@@ -47,8 +44,7 @@ def test_a_gap_the_other_way_is_negative():
 
 
 def verdict_from(job, frontend):
-    result = score_benchmark(find_benchmarks(job)[0])
-    return qualified(Claim("", "", "", "", "Agrees"), result, frontend).verdict
+    return qualified(Claim("", "", "", "", "Agrees"), find_benchmarks(job)[0], frontend).verdict
 
 
 def test_a_recogniser_that_fails_everyone_tests_no_claim():
@@ -76,22 +72,19 @@ def test_a_classifier_that_guesses_tests_no_claim():
     ],
 )
 def test_the_advice_follows_the_errors(tones, segments, advice):
-    clips = read_grouping(pd.DataFrame({"voice": ["one"] * 20}), "voice")
     noise = 0.01 * np.tile([-1, 1], 10)
 
     def scores(cqt, dual):
         errors = {"mel": np.full(20, 0.3), "cqt": cqt + noise, "dual": dual + noise}
-        return score_runs({name: {0: values} for name, values in errors.items()}, clips)
+        return made_up_scores(["one"] * 20, **errors).compared
 
     low_voices = {"mel": 0.3, "cqt": 0.8, "dual": 0.7}
     assert recommendation(scores(*tones), scores(*segments), low_voices).startswith(advice)
 
 
 def test_front_ends_that_tie_for_the_lead_are_all_named():
-    clips = read_grouping(pd.DataFrame({"voice": ["one"] * 4}), "voice")
-    shares = {"mel": 0.5, "cqt": 0.9, "dual": 0.9001}
-    scores = score_runs({name: {0: np.full(4, share)} for name, share in shares.items()}, clips)
-    assert ranking(scores).startswith("Dual scores highest (level with CQT), 90.0%")
+    scores = made_up_scores(["one"] * 4, mel=[0.5] * 4, cqt=0.9, dual=0.9001)
+    assert "90.0% with CQT and Dual" in finding(scores)
 
 
 def test_a_city_of_hard_scenes_is_not_blamed_for_them():

@@ -9,8 +9,7 @@ import torch
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import create
 from fairtone.studies.probes.abx import ALL_TASKS, AbxRun, AbxTask
-from fairtone.studies.probes.answers import answer, spectral_shapes
-from fairtone.studies.probes.dtw import dtw_distances
+from fairtone.studies.probes.answers import answer, dtw_distances, spectral_shapes
 from fairtone.studies.probes.syllables import run_abx
 from fairtone.studies.probes.triples import draw_triples
 
@@ -77,7 +76,7 @@ def test_intervals_over_syllables_cover_the_truth_when_a_set_moves_together():
         chances = random.uniform(0.6, 1, 15)[clips["final"]]
         right = pd.DataFrame({"mel": random.binomial(8, chances)})
         run = AbxRun(AbxTask("tone"), False, clips, right, np.full(300, 8))
-        found = run.over_syllables()["mel"].overall
+        found = run.over_syllables().gaps["mel"].overall_estimate
         covered += found.low <= 0.8 <= found.high
     assert 0.9 <= covered / 150 < 1
 
@@ -111,6 +110,14 @@ def test_one_speaker_gives_no_interval_over_speakers(fairtone_command, edited):
     )
 
 
+def test_a_gap_between_kinds_of_people_is_never_tested_over_syllables(syllables, edited):
+    path = edited(lambda rows: rows[rows["speaker"] != "dan"])
+    [run] = run_abx(read_manifest(path), [AbxTask("tone")], ["mel"])
+    by_register = run.by_group(["register"])
+    assert (by_register.unit, by_register.first.p_value) == ("speaker", None)
+    assert run.by_group(["speaker"]).unit == "final"
+
+
 @pytest.mark.parametrize("by", ["bark", "tone", "final", "audio", "bark,speaker", "age:2"])
 def test_any_column_can_be_grouped_by(fairtone_command, edited, by):
     def change(rows):
@@ -118,9 +125,9 @@ def test_any_column_can_be_grouped_by(fairtone_command, edited, by):
         return rows.rename(columns={"register": "bark"}).assign(age=rows.index)
 
     options = "--on", "tone", "--frontend", "mel,bark", "--by", by
-    code, out, messages = fairtone_command("abx", edited(change), *options)
+    code, out, _ = fairtone_command("abx", edited(change), *options)
     assert code == 0 and "Against mel" in out
-    assert "Left out for an empty speaker, initial, final or tone: 1 clip" in messages
+    assert "Left out for an empty speaker, initial, final or tone: 1 clip" in out
 
 
 @pytest.mark.parametrize(

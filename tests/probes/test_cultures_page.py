@@ -4,8 +4,8 @@ from streamlit.testing.v1 import AppTest
 from fairtone.corpus import library
 from fairtone.io.folders import bundled
 from fairtone.io.runs import finished_runs
+from fairtone.studies.benchmark import benchmarks
 from fairtone.studies.cultures import verdict_key
-from fairtone.studies.recognition.catalogue import benchmarks
 from fake_benchmarks import fake_speech_job
 from pages import labelled, open_page, show_view
 
@@ -84,10 +84,10 @@ def test_abx_runs_on_a_corpus_of_ones_own(page, syllables):
     box(page, "Corpus").select("mine")
     show_tab(page, "Tones")
     labelled(page.button, "Run ABX").click()
-    assert "Synthetic voices" in show_tab(page, "Tones")
+    assert "The audio is synthetic" in show_tab(page, "Tones")
     assert box(page, "Measured on").value == "Yours: mine"
     box(page, "Group by").select("register")
-    assert "groups and gaps are over speakers" in show_tab(page, "Tones")
+    assert "intervals are over 4 speakers" in show_tab(page, "Tones")
     page.radio(key="cultures_setting").set_value("Matched: 40 bands each")
     assert "Run it again" in show_tab(page, "Tones")
     show_tab(page, "Resolution")
@@ -119,7 +119,7 @@ def test_any_finished_part_of_a_study_is_shown(page, only_own_studies, errors, s
     show_tab(page, "Scores")
     for by in box(page, "Group by").options:
         box(page, "Group by").select(by)
-        assert "**Synthetic.**" in show_tab(page, "Scores")
+        assert "The audio is synthetic" in show_tab(page, "Scores")
     assert len(page.dataframe[-1].value) == len(errors)
     assert ("No speech study" in show_tab(page, "Languages")) == (len(errors) < 2)
     assert ("to 75.0%" in show_tab(page, "Learned filters")) == ("leaf" in errors)
@@ -132,7 +132,7 @@ def test_fairness_against_cost_offers_probes_and_studies(page, only_own_studies)
     chart.selectbox(key="cost_published").select("speech")
     for title in chart.selectbox(key="cost_gap").options:
         assert not chart.selectbox(key="cost_gap").select(title).run().exception
-        assert chart.dataframe[0].value["Cost (× mel)"][0] == 1
+        assert chart.dataframe[0].value["Cost (× mel)"][0] == "1.00"
     chart.selectbox(key="cost_gap").select(
         "WER/CER by tonality. Yours: speech on made-up (synthetic)"
     )
@@ -145,8 +145,7 @@ def test_a_recogniser_is_shown_by_language_as_no_test_of_mel(page, only_own_stud
     text = show_tab(page, "Languages")
     assert "listener's WER/CER runs from" in text and "no test of mel" in text
     assert "in tonal ones (p" in text
-    method = next(one.value for one in page.caption if "is in percent" in one.value)
-    assert method.count("intervals are by") == 1
+    assert text.count("intervals are by") == 1
     assert "No front-end study" in show_tab(page, "Scores")
 
 

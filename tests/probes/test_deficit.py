@@ -5,7 +5,7 @@ import pytest
 
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.frontends import LABELS, create
-from fairtone.report.probes.deficits import deficit_caveats, deficit_finding
+from fairtone.report.cultures.probes import deficit_caveats, deficit_parts
 from fairtone.studies.frontends.banks import Band
 from fairtone.studies.probes.deficit import COROLLARY_BAND, deficit, even_density, measure_deficits
 
@@ -23,7 +23,7 @@ def test_at_one_percent_the_theorem_cannot_rank_the_front_ends():
     assert [one["even density"].theorem for one in found.by_frontend.values()] == pytest.approx(
         [1] * 8
     )
-    assert "cannot rank them" in deficit_finding(found)
+    assert "cannot rank them" in deficit_parts(found)[0]
     finer = deficit(create("cqt", bins_per_octave=72), even_density(COROLLARY_BAND))
     assert (finer.corollary, finer.theorem) == (0, 0)
 
@@ -40,7 +40,7 @@ def test_each_group_is_weighted_by_its_own_pitch_within_the_band():
     low, high = (found.by_frontend["mel"][group].corollary for group in ("low", "high"))
     assert (low, high) == pytest.approx((44.3, 14.9), abs=0.6)
     assert found.to_dict()["share_in_band"] == pytest.approx({"low": 0.5, "high": 1})
-    assert "for bass; unlabelled" in list(deficit_caveats(found))[-1]
+    assert "for bass; unlabelled" in deficit_caveats(found)[-1].text
 
 
 def test_an_unlabelled_corpus_gets_the_models_pitch(fairtone_command, syllables):

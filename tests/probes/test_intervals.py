@@ -23,9 +23,9 @@ def test_tones_lie_the_stated_intervals_apart(monkeypatch):
 def test_nothing_but_pitch_gives_the_answer_away(monkeypatch):
     monkeypatch.setattr(tones, "INTERVALS_CENTS", {"Unison": 0.0, "Semitone": 100.0})
     scores = tones.run_intervals(["cqt"], trials_per_register=60).scores
-    unison = scores["Unison"]["cqt"].overall
+    unison = scores["Unison"].gaps["cqt"].overall_estimate
     assert unison.low < 0.5 < unison.high
-    assert scores["Semitone"]["cqt"].overall.low > 0.8
+    assert scores["Semitone"].gaps["cqt"].overall_estimate.low > 0.8
 
 
 def test_the_command_is_seeded_and_says_synthetic(fairtone_command):

@@ -5,9 +5,9 @@ import pytest
 from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
-from fairtone.report.estimates import percent, points
+from fairtone.report.numbers import percent, points
+from fairtone.studies.cultures import bundled_costs
 from fairtone.studies.probes.abx import ALL_TASKS, AbxTask
-from fairtone.studies.probes.costs import bundled_costs
 from fairtone.studies.probes.stored import (
     StoredCorpus,
     StoredProbes,
@@ -22,9 +22,11 @@ def test_a_stored_run_keeps_its_figures_and_loses_its_labels(syllables, tmp_path
     [run] = run_abx(read_manifest(syllables), [AbxTask("tone", across=True)], ["mel", "erb"])
     write_probes(tmp_path, StoredProbes({"made": StoredCorpus("", "", {}, [run])}, [], ""))
     [read] = read_probes(tmp_path).corpora["made"].runs
-    before, after = (found.over_syllables()["erb"] for found in (run, read))
-    assert percent(after.overall) == percent(before.overall)
-    assert points(after.gap_change) == points(before.gap_change)
+    before, after = (found.over_syllables().compared for found in (run, read))
+    assert percent(after.gaps["erb"].overall_estimate) == percent(
+        before.gaps["erb"].overall_estimate
+    )
+    assert points(after.gap_changes["erb"]) == points(before.gap_changes["erb"])
     assert read.is_synthetic
     assert set(read.clips["final"]) == {"0", "1", "2"}
 

@@ -13,7 +13,7 @@ from fairtone import InputError
 from fairtone.io.records import write_record
 from fairtone.mitigation.catalogue import METHODS
 from fairtone.models.loading import load_model
-from fairtone.studies.recognition.catalogue import benchmarks
+from fairtone.studies.benchmark import benchmarks
 from fairtone.training.plan import check_plan, read_plan
 from tiny_networks import ctc_checkpoint
 

@@ -7,8 +7,8 @@ from fairtone import InputError
 from fairtone.frontends import LABELS
 from fairtone.io.runs import Run, create_run
 from fairtone.models.recognition.recogniser import load_recogniser
-from fairtone.studies.recognition.catalogue import Benchmark
-from fairtone.studies.recognition.results import disparate_impact, score_benchmark
+from fairtone.studies.benchmark import Benchmark, score_benchmark
+from fairtone.studies.scores import disparate_impact
 from fairtone.training import loop
 from fairtone.training.plan import read_plan, recipe_toml
 from fairtone.training.recognition import TextTrainer
@@ -32,14 +32,14 @@ def test_scenes_are_scored_by_city_and_by_region(trained):
     benchmark = Benchmark("scenes", (trained["classes"],), is_bundled=False)
     cities = score_benchmark(benchmark, benchmark.groupings[0])
     assert (cities.by, cities.metric) == ("city", "accuracy")
-    scores = {city: score.value for city, score in cities.systems["mel"].groups.items()}
+    scores = {city: group.score for city, group in cities.gaps["mel"].groups.items()}
     assert scores == {"Helsinki": 1, "Lisbon": 1, "London": 1, "Lyon": 0}
     regions = score_benchmark(benchmark, "region")
     assert (regions.unit, regions.group_sizes) == ("city", {"Europe-1": 2, "Europe-2": 2})
-    found = regions.systems["mel"]
-    assert (found.gaps.worst_group, found.gap.value) == ("Europe-2", 0.5)
+    found = regions.gaps["mel"]
+    assert (found.worst_group, found.gap) == ("Europe-2", 0.5)
     assert disparate_impact(found) == 0.5
-    assert found.gap.p_value > 0.05
+    assert found.p_value > 0.05
 
 
 @pytest.mark.parametrize("frontend", ["leaf", "sincnet"])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from fairtone.report.tradeoffs.findings import selection_finding
-from fairtone.report.tradeoffs.limits import caveats
 from fairtone.studies.tradeoffs.analysis import analyse
+from fairtone.studies.tradeoffs.caveats import tradeoff_caveats
 from fairtone.studies.tradeoffs.selection import _bootstrap_weights, select_model
 from fairtone.studies.tradeoffs.sweep import read_sweep
 from sweeps import SCORES, clips, finished_run, point
@@ -14,7 +14,12 @@ from sweeps import SCORES, clips, finished_run, point
 def choose(runs, tolerance_points=2, lift=None):
     analysis = analyse(read_sweep(runs))
     choice = analysis.valid and select_model(analysis.valid, tolerance_points, lift)
-    return choice, " ".join([selection_finding(choice), *caveats(analysis, choice)])
+    texts = [caveat.text for caveat in tradeoff_caveats(analysis, choice)]
+    return choice, " ".join([selection_finding(choice), *texts])
+
+
+def strength(choice):
+    return choice.valid.points[choice.point].strength
 
 
 @pytest.fixture
@@ -29,7 +34,7 @@ def ladder():
 
 
 def test_the_rule_picks_the_fairest_within_the_tolerance_on_valid_data_alone(ladder):
-    picks = {delta: choose(ladder, delta)[0].point.strength for delta in (0, 2, 2.5, 5, 10)}
+    picks = {delta: strength(choose(ladder, delta)[0]) for delta in (0, 2, 2.5, 5, 10)}
     assert picks == {0: None, 2: 1, 2.5: 2, 5: 3, 10: 4}
     choice, words = choose(ladder, 5)
     assert choice.is_clear
@@ -41,16 +46,16 @@ def test_the_rule_picks_the_fairest_within_the_tolerance_on_valid_data_alone(lad
 
 def test_overshooting_earns_nothing():
     runs = [point(0.8, 0.7), point(0.6, 0.88, "ncal2", 1), point(0.74, 0.75, "ncal2", 2)]
-    assert choose(runs)[0].point.strength == 2
+    assert strength(choose(runs)[0]) == 2
 
 
 def test_where_women_are_served_worse_the_rule_is_mirrored_unless_told_otherwise():
     runs = [point(0.7, 0.8), point(0.73, 0.76, "ncal2", 1), point(0.6, 0.88, "ncal2", 2)]
     choice, words = choose(runs)
-    assert choice.point.strength == 1
+    assert strength(choice) == 1
     assert "mirrored here for female" in words
     choice, words = choose(runs, lift="male")
-    assert choice.point.name == "ERM"
+    assert choice.point == "ERM"
     assert "mirrored" not in words
 
 
@@ -62,7 +67,7 @@ def test_real_pitch_tracks_are_preferred_to_model_labelled_notes():
         )
 
     choice, words = choose([run(0.7, 0.7), run(0.8, 0.7, "ncal2", 1), run(0.7, 0.8, "ncal2", 2)])
-    assert choice.point.strength == 2
+    assert strength(choice) == 2
     assert "RPA on the real pitch tracks" in words
     _, words = choose([finished_run([clips(split="valid").assign(notes_by="model-labelled")])])
     assert "The choice rests on model-labelled notes" in words
@@ -83,7 +88,7 @@ def test_points_that_differ_by_luck_alone_cannot_be_chosen_among():
 def test_few_speakers_are_told(speakers, doubt):
     runs = [point(0.8, 0.7, speakers=speakers), point(0.8, 0.8, "ncal2", 1, speakers=speakers)]
     choice, words = choose(runs)
-    assert (choice.point.strength, choice.is_clear) == (1, speakers > 1)
+    assert (strength(choice), choice.is_clear) == (1, speakers > 1)
     assert doubt in words
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.common import say, show_small_print, show_table
-from fairtone.studies.cultures import claim_tables, verdict_key
+from fairtone.studies import claim_tables, verdict_key
 
 _CHARACTER_PX = 7
 _KEY = (

@@ -1,6 +1,5 @@
 """The stored probes, and those of the user's own corpora."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from components.corpus_picker import pick_corpus
 from components.studies import stored_probes
 from components.work import is_going, start_work, take_finished
 from fairtone.io import remove_folder
-from fairtone.report.cultures import OWN_CONFOUNDS
 from fairtone.studies.probes import (
     ABX,
     PITCH_SURVEY,
@@ -70,4 +68,4 @@ def _offer(kind: str, label: str, matched: bool) -> None:
 
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _read(folder: Path) -> StoredCorpus:
-    return replace(read_own_probe(folder), confounds=OWN_CONFOUNDS)
+    return read_own_probe(folder)

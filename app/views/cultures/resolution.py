@@ -3,19 +3,12 @@
 import streamlit as st
 
 from components.choices import pick_grouping
-from components.common import (
-    finding_above,
-    say,
-    show_confounds,
-    show_errors,
-    show_figure,
-    show_small_print,
-    show_table,
-)
+from components.common import say, show_errors, show_table
+from components.studies import show_findings
 from fairtone.corpus import PitchHistogram
 from fairtone.frontends import LABELS
+from fairtone.report.cultures import deficit_caveats, deficit_parts
 from fairtone.report.frontends import deficit_table, paper_finding, paper_table
-from fairtone.report.probes import MAX_GROUPS, deficit_figure, deficits
 from fairtone.studies.frontends import Band, BankOptions, build_bank
 from fairtone.studies.probes import (
     COROLLARY_BAND,
@@ -67,16 +60,9 @@ def show_resolution(matched: bool, published: bool) -> None:
     )
     with show_errors():
         frontends = {bank.name: bank.frontend for bank in banks}
-        found = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
-        with finding_above(
-            f"{deficits.deficit_finding(found)} {deficits.voices_finding(histogram)}".strip()
-        ):
-            show_figure(deficit_figure(found), key="cultures_deficit")
-        if len(found.densities) > MAX_GROUPS:
-            st.caption("The figure shows the groups at both ends. The table has them all.")
-        show_confounds(corpus.confounds if corpus else "")
-        show_table(deficits.deficit_table(found), "deficits.csv")
-        show_small_print([*deficits.deficit_caveats(found), corpus.source if corpus else ""])
+        deficits = measure_deficits(frontends, _BANDS[band], histogram, percent / 100)
+        caveats = deficit_caveats(deficits) + (corpus.caveats if corpus else [])
+        show_findings(deficit_parts(deficits), caveats, "resolution")
 
     st.subheader("Table 1: filter spacing against the ear's", anchor=False)
     table = paper_table()

@@ -4,22 +4,32 @@ from dataclasses import replace
 
 import streamlit as st
 
-from components.common import inform, plain, say
+from components.common import inform, plain, say, show_points, show_table, warn
+from components.page_parts import offer_downloads, show_parts, show_tabs
 from fairtone.report.tradeoffs import (
+    FAIRNESS,
     FAR_POINTS,
+    HEIGHTS,
     View,
-    figure_key,
+    changes_plots,
     findings,
-    overview_figure,
-    overview_key,
-    panels_figure,
-    tradeoff_figure,
+    points_parts,
+    probe_plots,
+    selection_parts,
+    tradeoff_json,
+    tradeoff_parts,
 )
 from fairtone.studies import Study, repairs_beside
-from fairtone.studies.tradeoffs import Tradeoff, published
+from fairtone.studies.tradeoffs import (
+    PUBLISHED_METRICS,
+    Analysis,
+    Selection,
+    Tradeoff,
+    published_points,
+    tradeoff_caveats,
+)
 from views.tradeoffs.controls import pick_analysis, pick_selection
-from views.tradeoffs.keeping import show_model_to_keep
-from views.tradeoffs.point import settle_point, show_clickable, show_point
+from views.tradeoffs.point import settle_point, show_clickable, show_model_to_keep, show_point
 from views.tradeoffs.studies import (
     comparable_studies,
     pick_further_runs,
@@ -27,11 +37,7 @@ from views.tradeoffs.studies import (
     unfinished_text,
     watch_jobs,
 )
-from views.tradeoffs.tabs import show_details
 
-_WORST, _GAP, _PAPERS = "Worst group", "Gap", "The paper's U and F"
-_TOGETHER, _PANELS = "Together", "A panel each"
-_SCORES, _CHANGES = "Scores", "Changes"
 # In a narrow window, columns go below each other before they become too narrow to read.
 _WRAPPING = """<style>
 .st-key-tradeoffs [data-testid=stColumn] { min-width: 15rem }
@@ -63,91 +69,99 @@ def show_method_tradeoff() -> None:
     analysis = pick_analysis(runs, columns, choosing)
     selection, lift = pick_selection(analysis, tolerance, choosing)
 
-    tradeoff, chosen = analysis.reported, selection.point.name if selection else None
+    tradeoff, chosen = analysis.reported, selection.point if selection else None
     view = View(tradeoff, settle_point(study.name, tradeoff, chosen), chosen, lift)
+    caveats = tradeoff_caveats(analysis, selection)
     with headline:
         finding = findings.headline(tradeoff, selection)
-        say(finding, *tradeoff.results, is_synthetic=tradeoff.evaluation.is_synthetic)
+        say(finding, *tradeoff.points, is_synthetic=tradeoff.evaluation.is_synthetic)
         _describe(study, tradeoff)
+        warn([caveat.text for caveat in caveats if caveat.is_serious])
     with figure:
-        view = _show_figure(view)
+        _show_figure(view)
     with advice:
         show_model_to_keep(analysis, selection)
     with page.container(border=True):
         show_point(analysis, chosen)
-    show_details(study.name, analysis, selection, view)
+    show_points(caveat.text for caveat in caveats if not caveat.is_serious)
+    contents = {
+        "Every point": lambda: _show_every_point(analysis, lift),
+        "Model selection": lambda: _show_selection(selection, view),
+        "Probe": lambda: show_parts(
+            [findings.probe_finding(analysis), *probe_plots(analysis)], ""
+        ),
+        "Published": _show_published,
+        "How it was made": lambda: _show_sources(analysis.sweep.study),
+    }
+    show_tabs(contents, key="tradeoff_tab")
+    offer_downloads(
+        "tradeoffs",
+        f"Trade-offs in {study.name}",
+        lambda: tradeoff_parts(analysis, selection, lift, with_figures=True),
+        lambda: tradeoff_json(analysis, selection, lift),
+    )
 
 
 def _describe(study: Study, tradeoff: Tradeoff) -> None:
     notes = [unfinished_text(study)]
-    if (baseline := tradeoff.baseline.point.name) != "ERM":
+    if (baseline := tradeoff.baseline) != "ERM":
         notes.append(f"The unmitigated point is {baseline}.")
     if any(notes):
         st.caption(plain(" ".join(notes)))
 
 
-def _show_figure(view: View) -> View:
-    """Return the view as the controls under the figure have set it."""
-    figure = st.container()
-    height = st.segmented_control(
+def _show_figure(view: View) -> None:
+    figure, tradeoff = st.container(), view.tradeoff
+    row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    height = row.segmented_control(
         "Upright axis",
-        [_WORST, _GAP, _PAPERS],
-        default=_WORST,
+        HEIGHTS,
+        default=HEIGHTS[0],
         required=True,
         key="tradeoff_height",
         bind="query-params",
         label_visibility="collapsed",
-    )
-    if height != _PAPERS:
-        view, shows_gap = replace(view, is_close_up=True), height == _GAP
-        with figure:
-            show_clickable(overview_figure(view, shows_gap=shows_gap), "main")
-        st.caption(plain(overview_key(view, shows_gap=shows_gap)))
-        return view
-    view, in_panels = _pick_look(view)
-    with figure:
-        show_clickable(panels_figure(view) if in_panels else tradeoff_figure(view), "main")
-    st.caption(plain(figure_key(view, in_panels=in_panels)))
-    if view.with_published:
-        st.caption(
-            "Open grey marks are published, on other data and with other models. Each square "
-            "is an unmitigated model, joined to its mitigated ones."
-        )
-    return view
-
-
-def _pick_look(view: View) -> tuple[View, bool]:
-    row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    layout, axes = (
-        row.segmented_control(
-            label,
-            options,
-            default=options[0],
-            required=True,
-            key=f"tradeoff_{label}",
-            bind="query-params",
-            label_visibility="collapsed",
-        )
-        for label, options in (("Layout", [_TOGETHER, _PANELS]), ("Axes", [_SCORES, _CHANGES]))
     )
     is_close_up = row.toggle(
         "Close-up",
         value=True,
         key="tradeoff_close_up",
         bind="query-params",
-        help=f"Fits the axes to the points that lose at most {FAR_POINTS:g} points of utility. "
-        "Drag in the figure to zoom in further, and double-click to go back.",
+        help=f"Leaves out the points that lose over {FAR_POINTS:g} points of utility.",
     )
-    tradeoff = view.tradeoff
-    fits = tradeoff.evaluation.metric in published.METRICS and tradeoff.genders is not None
-    fits &= layout == _TOGETHER
-    is_wanted = row.toggle(
-        "Published points",
-        key="tradeoff_published",
-        bind="query-params",
-        disabled=not fits,
-        help="The paper's own results, on other data. It gives COnP and COnPOff by gender, and "
-        "they are drawn when the methods are together.",
+    view = replace(view, height=height, is_close_up=is_close_up)
+    if height == FAIRNESS and tradeoff.genders and tradeoff.evaluation.metric in PUBLISHED_METRICS:
+        is_wanted = row.toggle("Published points", key="tradeoff_published", bind="query-params")
+        view = replace(view, with_published=is_wanted)
+    with figure:
+        show_clickable(view, "main")
+
+
+def _show_every_point(analysis: Analysis, lift: str | None) -> None:
+    st.caption(plain(f"The metric is {findings.evaluation_title(analysis.reported.evaluation)}."))
+    show_parts([*points_parts(analysis, lift), *changes_plots(analysis.reported)], "tradeoff")
+
+
+def _show_selection(selection: Selection | None, view: View) -> None:
+    if selection is None:
+        inform(plain(findings.NO_CHOICE))
+        return
+    say(f"{findings.evaluation_title(selection.valid.evaluation)}.")
+    shaded = replace(view, height=FAIRNESS, tolerance_points=selection.tolerance_points)
+    show_clickable(replace(shaded, tradeoff=selection.valid), "valid")
+    show_parts(selection_parts(selection), "tradeoff")
+
+
+def _show_published() -> None:
+    table, source = published_points()
+    st.caption(
+        f"Published, on other data: {source}. U is in percent, and F is men's score minus "
+        "women's, in points. The paper gives no intervals and no repeated seeds."
     )
-    view = replace(view, as_changes=axes == _CHANGES, with_published=fits and is_wanted)
-    return replace(view, is_close_up=is_close_up), layout == _PANELS
+    show_table(table, "tradeoff-published.csv")
+
+
+def _show_sources(study: Study) -> None:
+    st.markdown(plain(study.runs[0].recipe.get("description", "")))
+    for command in study.commands:
+        st.code(command, language=None, wrap_lines=True)

@@ -13,8 +13,8 @@ from fairtone.cli.options import (
     frontend_names,
     split_commas,
 )
-from fairtone.cli.output import print_caveats, print_finding, print_json, print_table
-from fairtone.io.progress import tell, with_progress
+from fairtone.cli.studies import print_findings, print_record
+from fairtone.io.progress import with_progress
 
 
 def abx(
@@ -39,8 +39,7 @@ def abx(
 ) -> None:
     """Test how well untrained front-ends tell syllables apart."""
     from fairtone.corpus.manifest import read_manifest
-    from fairtone.report.probes.abx import AbxReport
-    from fairtone.report.probes.scores import group_table
+    from fairtone.report.cultures.probes import abx_json, abx_parts
     from fairtone.studies.probes.abx import AbxTask
     from fairtone.studies.probes.triples import find_contrast
 
@@ -52,15 +51,7 @@ def abx(
 
     check_corpus(corpus, terms)
     [run] = run_abx(corpus, [task], names, matched=matched, progress=with_progress)
-    found = AbxReport(run, terms)
-    for remark in found.warnings():
-        tell(remark)
     if as_json:
-        print_json(found.to_dict())
+        print_record(abx_json(run, terms))
     else:
-        print_finding(found.headline)
-        print_table(found.table)
-        if len(found.by_group[names[0]].groups) > 1:
-            print()
-            print_table(group_table(found.by_group))
-    print_caveats(list(found.caveats()), as_json=as_json)
+        print_findings(abx_parts(run, terms), run.by_group(terms).caveats)

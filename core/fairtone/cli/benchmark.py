@@ -1,22 +1,12 @@
 """``fairtone benchmark``: how the front-ends of a speech, music or scene study compare."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from fairtone.cli.options import (
-    AsJson,
-)
-from fairtone.cli.output import (
-    print_caveats,
-    print_finding,
-    print_json,
-    print_table,
-)
-
-if TYPE_CHECKING:
-    from fairtone.studies.recognition.catalogue import Benchmark
-    from fairtone.studies.recognition.results import BenchmarkScores
+from fairtone.cli.options import AsJson
+from fairtone.cli.output import print_json, print_parts, print_table
+from fairtone.cli.studies import Speaker
 
 
 def benchmark(
@@ -37,31 +27,35 @@ def benchmark(
     metric: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as CER, 'tone error' or macro-F1.")
     ] = None,
+    speaker: Speaker = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare a recognition study's front-ends by group."""
-    from fairtone.report.cultures.tables import benchmark_json
-    from fairtone.studies.recognition.catalogue import benchmarks, find_benchmarks
-    from fairtone.studies.recognition.results import score_benchmark
+    from fairtone.report.blocks import Heading, Part
+    from fairtone.report.cultures.benchmarks import benchmark_json, title
+    from fairtone.report.studies import scores_parts, with_caveats
+    from fairtone.studies.benchmark import find_benchmarks, score_benchmark
 
     if name is None:
-        _list(benchmarks(), as_json=as_json)
+        _list(as_json=as_json)
         return
-    found = {
-        one.name: score_benchmark(one, by or next(iter(one.groupings), None), metric)
+    results = {
+        one: score_benchmark(one, by or next(iter(one.groupings), None), metric, speaker)
         for one in find_benchmarks(name)
     }
     if as_json:
-        print_json({"benchmarks": {name: benchmark_json(one) for name, one in found.items()}})
+        print_json({"benchmarks": {one.name: benchmark_json(results[one]) for one in results}})
         return
-    for number, result in enumerate(found.values()):
-        if number:
-            print()
-        _print(result)
+    parts: list[Part] = []
+    for one, scores in results.items():
+        parts += [Heading(title(one)), *with_caveats(scores_parts(scores), scores.caveats)]
+    print_parts(parts)
 
 
-def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
+def _list(*, as_json: bool) -> None:
     import pandas as pd
+
+    from fairtone.studies.benchmark import benchmarks
 
     rows = {
         one.name: {
@@ -70,35 +64,12 @@ def _list(found: "list[Benchmark]", *, as_json: bool) -> None:
             "metrics": list(one.metrics),
             "by": one.groupings,
         }
-        for one in found
+        for one in benchmarks()
     }
     if as_json:
         print_json({"benchmarks": rows})
         return
-    cells = [
-        (name, row["corpus"], row["runs"], ", ".join(one.metrics), ", ".join(one.groupings))
-        for (name, row), one in zip(rows.items(), found, strict=True)
-    ]
-    print_table(pd.DataFrame(cells, columns=["Study", "Corpus", "Runs", "--metric", "--by"]))
-
-
-def _print(result: "BenchmarkScores") -> None:
-    from fairtone.report.cultures import findings, tables
-
-    print(findings.title(result.benchmark), end="\n\n")
-    if warning := findings.unlearned_warning(result):
-        print_finding(f"Warning: {warning}")
-    print_finding(findings.finding(result))
-    print_table(tables.system_table(result))
-    notes = [*findings.notes(result), *filter(None, [result.benchmark.source])]
-    if len(result.group_sizes) > 1:
-        print()
-        print_table(tables.group_table(result))
-        if any(one.change for one in result.systems.values()):
-            print("\nAgainst mel, within each group:")
-            print_table(tables.group_change_table(result))
-        print()
-        print_table(tables.gap_table(result))
-        notes.insert(0, tables.GAP_KEY)
-    print(f"\n{result.metric} in percent, and differences in points.")
-    print_caveats(notes, as_json=False)
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    table[["metrics", "by"]] = table[["metrics", "by"]].map(", ".join)
+    columns = ["Study", "Corpus", "Runs", "--metric", "--by"]
+    print_table(table.reset_index().set_axis(columns, axis="columns"))

@@ -12,7 +12,7 @@ from fairtone.cli.options import (
     frontend_names,
     split_commas,
 )
-from fairtone.cli.output import print_caveats, print_finding, print_json, print_table
+from fairtone.cli.studies import print_findings, print_record
 from fairtone.errors import InputError
 from fairtone.io.progress import tell, with_progress
 
@@ -42,8 +42,8 @@ def intervals(
     """Tell synthetic tones a semitone, a quarter tone or a shruti apart, by register."""
     names = frontend_names(frontend)
 
-    from fairtone.report.probes import scores as wording
-    from fairtone.studies.probes.intervals import TRIALS_PER_REGISTER
+    from fairtone.report.cultures.probes import interval_parts, intervals_json
+    from fairtone.studies.probes.intervals import CAVEATS, TRIALS_PER_REGISTER
     from fairtone.studies.probes.tones import run_intervals
 
     count = trials or TRIALS_PER_REGISTER
@@ -51,16 +51,10 @@ def intervals(
         names, matched=matched, trials_per_register=count, seed=seed, progress=with_progress
     )
     if as_json:
-        print_json(wording.intervals_json(test))
+        print_record(intervals_json(test))
     else:
-        for number, (interval, scores) in enumerate(test.scores.items()):
-            if number:
-                print()
-            print_finding(wording.interval_finding(interval, scores))
-            print_table(wording.frontend_table(scores))
-            print()
-            print_table(wording.group_table(scores))
-    print_caveats(wording.INTERVAL_NOTES, as_json=as_json)
+        parts = [part for tested in test.scores.items() for part in interval_parts(*tested)]
+        print_findings(parts, CAVEATS)
 
 
 @probe_app.command()
@@ -104,20 +98,20 @@ def deficit(
         raise InputError("--by groups the clips of a corpus. Give its manifest too.")
 
     from fairtone.frontends import create
-    from fairtone.report.probes.deficits import deficit_caveats, deficit_finding, deficit_table
+    from fairtone.report.cultures.probes import deficit_caveats, deficit_parts
+    from fairtone.report.studies import caveats_json
     from fairtone.studies.frontends.banks import Band
     from fairtone.studies.probes.deficit import measure_deficits
 
     options = {"matched": matched, "bands": bands, "fmin_hz": fmin, "fmax_hz": fmax}
     banks = {name: create(name, **options) for name in names}
     pitch = _pitch(manifest, split_commas(by) if by else []) if manifest else None
-    found = measure_deficits(banks, Band(*pitch_hz), pitch, threshold)
+    deficits = measure_deficits(banks, Band(*pitch_hz), pitch, threshold)
+    caveats = deficit_caveats(deficits)
     if as_json:
-        print_json(found.to_dict())
+        print_record(deficits.to_dict() | {"caveats": caveats_json(caveats)})
     else:
-        print_finding(deficit_finding(found))
-        print_table(deficit_table(found))
-    print_caveats(list(deficit_caveats(found)), as_json=as_json)
+        print_findings(deficit_parts(deficits), caveats)
 
 
 def _pitch(manifest: Path, by: list[str]) -> "PitchHistogram":

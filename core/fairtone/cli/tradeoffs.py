@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from fairtone.cli.options import AsJson, Report
-from fairtone.cli.output import print_caveats, print_json, print_table, wrap, write_report
+from fairtone.cli.output import print_parts, write_report
+from fairtone.cli.studies import Speaker, print_record
 
 
 def tradeoffs(
@@ -40,13 +41,13 @@ def tradeoffs(
     baseline: Annotated[
         str | None, typer.Option(metavar="POINT", help="The unmitigated point, if several.")
     ] = None,
+    speaker: Speaker = None,
     report: Report = None,
     as_json: AsJson = False,
 ) -> None:
     """Show fairness against utility for a sweep, and choose a model on validation data."""
     from fairtone.io.tables import column_key
-    from fairtone.report.tradeoffs import findings, tables
-    from fairtone.report.tradeoffs.limits import caveats
+    from fairtone.report.tradeoffs.parts import tradeoff_json, tradeoff_parts
     from fairtone.studies.tradeoffs.analysis import (
         analyse,
         default_grouping,
@@ -62,21 +63,12 @@ def tradeoffs(
     groups = groups or [default_grouping(sweep)]
     report_on = find_evaluation(reported_evaluations(sweep, groups), on)
     valid = find_evaluation(sweep.evaluations("valid", groups), choose_on)
-    analysis = analyse(sweep, groups, report_on, valid, baseline)
+    analysis = analyse(sweep, groups, report_on, valid, baseline, speaker and column_key(speaker))
     selection = select_model(analysis.valid, tolerance, lift) if analysis.valid else None
     if report:
-        from fairtone.report.tradeoffs.document import tradeoff_blocks
-
-        title = f"Trade-offs in {' + '.join(studies)}"
-        write_report(report, title, tradeoff_blocks(analysis, selection, lift))
+        parts = tradeoff_parts(analysis, selection, lift, with_figures=True)
+        write_report(report, f"Trade-offs in {' + '.join(studies)}", parts)
     if as_json:
-        print_json(tables.tradeoff_json(analysis, selection, lift))
+        print_record(tradeoff_json(analysis, selection, lift))
     else:
-        print(*map(wrap, findings.summary(analysis, selection)), sep="\n\n", end="\n\n")
-        print(f"{findings.evaluation_title(analysis.reported.evaluation)}:")
-        print_table(tables.points_table(analysis, lift))
-        print(wrap(tables.points_key(analysis.reported)))
-        if selection:
-            print(f"\n{findings.evaluation_title(selection.valid.evaluation)}:")
-            print_table(tables.selection_table(selection))
-    print_caveats(caveats(analysis, selection), as_json=as_json)
+        print_parts(tradeoff_parts(analysis, selection, lift, with_figures=False))

@@ -54,6 +54,11 @@ class Run:
         return self.record.get("experiment") == REPAIR
 
     @property
+    def needs_speakers(self) -> bool:
+        """Whether its gaps are tested over people alone. If not, unnamed clips count as people."""
+        return self.record.get("needs_speakers", False)
+
+    @property
     def progress(self) -> dict[str, Any]:
         """``phase``, and once training has begun ``step``, ``steps`` and ``left_s``."""
         path = self.folder / _PROGRESS_FILE
@@ -103,7 +108,8 @@ def create_run(run_id: str, recipe_toml: str, **record: Any) -> Run:
     ``record`` holds what its recipe does not: the ``job``, the ``varied`` values, the ``command``.
     """
     recipe = tomllib.loads(recipe_toml)
-    known = {key: recipe[key] for key in ("name", "task", "seed")} | {"created_at": now()}
+    known = {key: recipe[key] for key in ("name", "task", "seed")}
+    known |= {"created_at": now(), "needs_speakers": True}
     with new_folder(runs_folder() / run_id) as folder:
         write_file(folder / RECIPE_FILE, recipe_toml)
         write_record(folder / RUN_FILE, FORMAT_VERSION, {**known, "varied": {}, **record})

@@ -12,7 +12,7 @@ from .document import (
     markdown_table as markdown_table,
     report_file as report_file,
 )
-from .estimates import PUBLISHED as PUBLISHED
+from .numbers import PUBLISHED as PUBLISHED
 from .pitch import (
     distribution_figure as distribution_figure,
     distribution_key as distribution_key,
@@ -25,3 +25,4 @@ from .printing import (
     check_browser as check_browser,
     figure_file as figure_file,
 )
+from .studies import scores_parts as scores_parts

@@ -90,6 +90,12 @@ def axis_title(metric: str, gaps: MetricGaps) -> str:
     return f"{title}, lower is better" if gaps.lower_is_better else title
 
 
+def mark_level(figure: go.Figure, level: float, text: str) -> go.Figure:
+    """Draw an upright line that dots are read against, such as chance."""
+    words = {"text": text, "font_color": GREY, "yanchor": "bottom", "xanchor": "center"}
+    return figure.add_vline(level, line={"color": GREY, "dash": "dot"}, annotation=words)
+
+
 def label_rows(figure: go.Figure, labels: list[str], max_chars: int = 40) -> None:
     """Name the rows 0, 1, 2 and so on, from the top."""
     figure.update_yaxes(

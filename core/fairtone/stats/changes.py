@@ -14,6 +14,9 @@ from scipy.special import stdtr, stdtrit
 from fairtone.stats.estimates import ALPHA, ROUNDING, Change
 from fairtone.stats.metric import Jackknife, seed_covariance
 
+# A change in the gap is tested over every pair of groups.
+MAX_GROUPS = 50
+
 
 @dataclass(frozen=True, eq=False)
 class _UpperBound:
@@ -35,8 +38,10 @@ class Contrasts:
         self._groups = groups = len(before)
         self._scores = np.array([sample.score for sample in before + after])
         self._fewest_speakers = min(len(sample.speakers) for sample in before)
-        self._can_test = all(sample.can_be_tested for sample in before)
-        self._parts = _speaker_parts(before, after) if self._can_test else []
+        self.can_test = groups <= MAX_GROUPS and all(sample.can_be_tested for sample in before)
+        if not self.can_test:
+            return
+        self._parts = _speaker_parts(before, after)
         blocks = [(0, before + after)] if pair_seeds else [(0, before), (groups, after)]
         for start, samples in blocks:
             if over_seeds := seed_covariance(samples):
@@ -46,12 +51,16 @@ class Contrasts:
     def weighted_change(self, weights: np.ndarray, candidates: float = 1) -> Change:
         """Return the change in a weighted sum of groups' scores, picked among ``candidates``."""
         before, after = (self._scores.reshape(2, -1) @ weights).tolist()
+        if not self.can_test:
+            return _untested(before, after)
         rise = np.concatenate([-weights, weights])[None]
         return self._change(before, after, rise, -rise, candidates)
 
     def gap_change(self) -> Change:
         """The gap has shrunk only if every difference is now below the largest one before."""
         before, after = np.ptp(self._scores.reshape(2, -1), axis=1).tolist()
+        if not self.can_test:
+            return _untested(before, after)
         first, second = np.eye(2 * self._groups).reshape(2, self._groups, -1)
         is_pair = ~np.eye(self._groups, dtype=bool)
         old, new = ((picks[:, None] - picks)[is_pair] for picks in (first, second))
@@ -62,11 +71,7 @@ class Contrasts:
     def _change(
         self, before: float, after: float, rises: np.ndarray, falls: np.ndarray, candidates: float
     ) -> Change:
-        value = after - before
-        if abs(value) <= ROUNDING * max(abs(before), 0.01):
-            value = 0.0
-        if not self._can_test:
-            return Change(value, before=before, after=after)
+        value = _untested(before, after).value
         rise, fall = self._bound(rises, candidates), self._bound(falls, candidates)
         p_value = min(2 * rise.p_below_zero, 2 * fall.p_below_zero, 1.0)
         if rise.is_exact and fall.is_exact:
@@ -95,6 +100,11 @@ class Contrasts:
             p_below_zero=candidates * float(np.max(np.where(has_spread, p_values, by_signs))),
             is_exact=not has_spread[np.argmax(values)],
         )
+
+
+def _untested(before: float, after: float) -> Change:
+    is_rounding = abs(after - before) <= ROUNDING * max(abs(before), 0.01)
+    return Change(0.0 if is_rounding else after - before, before=before, after=after)
 
 
 def _speaker_parts(

@@ -96,6 +96,33 @@ class MetricGaps:
         return None if self.worst_group is None else self.groups[self.worst_group].score
 
     @property
+    def overall_estimate(self) -> Estimate:
+        assert self.overall is not None
+        return Estimate(self.overall, self.overall_low, self.overall_high)
+
+    @property
+    def group_estimates(self) -> dict[str, Estimate]:
+        """Of the groups that have a score."""
+        return {
+            name: Estimate(group.score, group.low, group.high)
+            for name, group in self.groups.items()
+            if group.score is not None
+        }
+
+    @property
+    def gap_estimate(self) -> Estimate | None:
+        if self.gap is None:
+            return None
+        return Estimate(self.gap, self.gap_low, self.gap_high, self.p_value)
+
+    @property
+    def signed_gap_estimate(self) -> Estimate | None:
+        """Men's score minus women's."""
+        if self.signed_gap is None:
+            return None
+        return Estimate(self.signed_gap, self.signed_gap_low, self.signed_gap_high)
+
+    @property
     def is_tied(self) -> bool:
         """Whether every group has the same score, so that none is the worst."""
         return self.gap is not None and self.gap < 1e-12
@@ -248,7 +275,7 @@ def _gap_test(tests: PairTests, gap: PairGap, samples: dict[str, Jackknife]) -> 
 def _group_score(sample: Jackknife | None, metric: Metric, grouping: Grouping) -> GroupScore:
     if sample is None:
         return GroupScore(None, None, None, 0, 0 if grouping.speaker else None)
-    score = score_with_interval(sample, metric.scale)
+    score = score_with_interval(sample, metric.scale).within(metric.lowest_score, np.inf)
     speakers = len(sample.speakers) if grouping.speaker else None
     return GroupScore(score.value, score.low, score.high, sample.clips, speakers)
 

@@ -65,6 +65,13 @@ class Grouping:
         cells = pd.unique((speakers.codes * len(groups.names) + groups.codes)[is_known])
         return int(np.sum(np.bincount(cells // len(groups.names)) > 1))
 
+    @property
+    def divides_people(self) -> bool:
+        """Whether the groups are kinds of people, and not single voices or kinds of clips."""
+        if len(self.groups.names) < 2 or self.by == (self.speaker,):
+            return False
+        return self.speakers_in_several_groups < len(self.speakers.names)
+
     def by_group(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         codes = self.groups.codes[rows] % len(self.group_names)
         parts = split_rows(rows, codes, len(self.group_names))
@@ -83,13 +90,6 @@ class Grouping:
             seeds=None if self.seeds is None else self.seeds[rows],
             clips=rows if self.clips is None else self.clips[rows],
         )
-
-    def paired_by(self, clips: np.ndarray) -> "Grouping":
-        """Let the rows of one clip, given as codes, count as one speaker where none is named."""
-        speakers = self.speakers
-        is_unnamed = (speakers.codes < 0) & (clips >= 0)
-        codes = np.where(is_unnamed, len(speakers.names) + clips, speakers.codes)
-        return replace(self, speakers=Labels(codes, speakers.names + [""] * (clips.max() + 1)))
 
 
 def read_grouping(

@@ -77,6 +77,8 @@ class Metric(ABC):
     lower_is_better: bool = False
     unit: str = ""
     """Such as ``s`` or ``dB``. Fractions and error rates have none."""
+    lowest_score: float = -np.inf
+    """Intervals are cut here, where the scale alone sets no limit."""
     caveats: Mapping[str, Any] = field(default_factory=dict)
     """Counts and names that say how the table was scored. The report words them."""
 

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fairtone.errors import InputError
-from fairtone.stats.estimates import holm
+from fairtone.stats.estimates import Change, holm
 from fairtone.stats.gaps import MetricGaps, measure_gaps
-from fairtone.stats.grouping import Grouping
+from fairtone.stats.grouping import Grouping, split_rows
 from fairtone.stats.metric import Jackknife, Metric
 from fairtone.stats.systems import Comparison, compare_pair
 
@@ -30,6 +30,21 @@ class SideBySide:
     clips: int
     left_out_clips: int
     """How many clips some of them scored, and others did not."""
+    seeds: dict[str, int]
+
+    @cached_property
+    def by_candidate(self) -> dict[str, Comparison]:
+        """The changes by their candidates' names, where all are from one baseline."""
+        return {change.second: change for change in self.changes}
+
+    @property
+    def overall_changes(self) -> dict[str, Change]:
+        return {name: change.overall for name, change in self.by_candidate.items()}
+
+    @property
+    def gap_changes(self) -> dict[str, Change]:
+        """Empty if there is only one group."""
+        return {name: one.gap for name, one in self.by_candidate.items() if len(one.groups) > 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +59,12 @@ class ScoreTable:
     def clips(self) -> np.ndarray:
         assert self.grouping.clips is not None
         return self.grouping.clips
+
+    @cached_property
+    def systems(self) -> dict[str, np.ndarray]:
+        """The rows of each system, in the order in which the systems come."""
+        codes, names = pd.factorize(self.frame[SYSTEM])
+        return dict(zip(names, split_rows(np.arange(len(codes)), codes, len(names)), strict=True))
 
     def rows(self, system: str, condition: str) -> np.ndarray:
         is_selected = (self.frame[SYSTEM] == system) & (self.frame[CONDITION] == condition)
@@ -69,8 +90,13 @@ class ScoreTable:
         pairs: Sequence[tuple[str, str]],
         *,
         pair_seeds: bool = False,
+        every_group: bool = False,
+        corrected: bool = True,
     ) -> SideBySide:
-        """Compare each pair of a baseline and a candidate, with Holm's correction over pairs."""
+        """Compare each pair of a baseline and a candidate, with Holm's correction over pairs.
+
+        `compare_pair` explains ``pair_seeds`` and ``every_group``.
+        """
         shared = dict(zip(selections, self.shared(selections.values()), strict=True))
         clips = len(np.unique(self.clips[next(iter(shared.values()))]))
         if not clips:
@@ -78,16 +104,26 @@ class ScoreTable:
                 f"No clip has a score from each of {', '.join(selections)}. Score every system "
                 "and seed on the same clips, and name the clips in a column called 'clip'."
             )
+        options = {"pair_seeds": pair_seeds, "every_group": every_group}
         changes = [
-            compare_pair(
-                self.metric, self.grouping, {n: shared[n] for n in pair}, pair_seeds=pair_seeds
-            )
+            compare_pair(self.metric, self.grouping, {n: shared[n] for n in pair}, **options)
             for pair in pairs
         ]
         every_row = np.concatenate(list(selections.values()))
         scored_clips = np.unique(self.clips[every_row[self.metric.is_scored[every_row]]])
-        gaps = {name: self.gaps(rows) for name, rows in shared.items()}
-        return SideBySide(gaps, _corrected(changes), clips, len(scored_clips) - clips)
+        return SideBySide(
+            gaps={name: self.gaps(rows) for name, rows in shared.items()},
+            changes=_corrected(changes) if corrected else changes,
+            clips=clips,
+            left_out_clips=len(scored_clips) - clips,
+            seeds={name: len(self.runs(rows)) for name, rows in shared.items()},
+        )
+
+    def against(self, baseline: str, **options: bool) -> SideBySide:
+        """Compare every system over every group with the baseline, if that is among them."""
+        others = [name for name in self.systems if name != baseline]
+        pairs = [(baseline, name) for name in others] if baseline in self.systems else []
+        return self.compare(self.systems, pairs, every_group=True, **options)
 
     def runs(self, rows: np.ndarray) -> list[np.ndarray]:
         """Divide rows by their seeds."""

@@ -3,21 +3,49 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-import pandas as pd
-
+from fairtone.auditing.caveats import Caveat
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
 from fairtone.studies.stored import RECORD_FILE, read_stored
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
     name: str
     runs: tuple[Run, ...]
     is_bundled: bool
     title: str = ""
     """A bundled study's, in plain words."""
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        return [run.record for run in self.runs]
+
+    @property
+    def task(self) -> str:
+        return self.records[0]["task"]
+
+    @property
+    def sources(self) -> list[str]:
+        """The credit and the confounds of a bundled study's corpora."""
+        return list(dict.fromkeys(filter(None, (one.get("source") for one in self.records))))
+
+    @property
+    def commands(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (one.get("command") for one in self.records))))
+
+    @property
+    def remarks(self) -> list[Caveat]:
+        """What was noticed in the corpora as they were read."""
+        texts = dict.fromkeys(text for one in self.records for text in one.get("remarks", ()))
+        return [Caveat("input", text) for text in texts]
+
+    @cached_property
+    def needs_speakers(self) -> bool:
+        return any(run.needs_speakers for run in self.runs)
 
     @property
     def compares_methods(self) -> bool:
@@ -29,19 +57,6 @@ class Study:
 def studies(task: str | None = None) -> list[Study]:
     """Return the bundled studies, then the user's jobs that have a finished run."""
     return [study for study in _all_studies(task) if not study.runs[0].is_repair]
-
-
-def read_scores(runs: Sequence[Run], table: str = "results") -> pd.DataFrame:
-    """Return one table for all runs, bundled or the user's, with a row for each run and clip.
-
-    ``Run`` is the run's place in ``runs``. It and ``Seed`` have capitals, which no attribute has.
-    """
-    tables = [
-        rows.assign(Run=number, Seed=run.record["seed"])
-        for number, run in enumerate(runs)
-        if (rows := run.table(table)) is not None
-    ]
-    return pd.concat(tables, ignore_index=True)
 
 
 def repairs_beside(runs: Sequence[Run]) -> tuple[Run, ...]:

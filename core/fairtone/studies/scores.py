@@ -1,182 +1,143 @@
-"""Every study's systems, measured as an audit measures them and compared with one baseline."""
+"""A study's scores as the one table, and what a study of front-ends finds in it.
 
-from collections.abc import Mapping
+A study's rows have three columns beside the clips' own: `SYSTEM`, `SEED` and `CLIP`.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.groups import Labels
-from fairtone.stats.estimates import Change, Estimate
-from fairtone.stats.gaps import MetricGaps, measure_gaps
-from fairtone.stats.grouping import Grouping
-from fairtone.stats.metric import Metric, Scale, mean_of
-from fairtone.stats.systems import MAX_GROUPS, Comparison, compare_pair
+from fairtone.auditing.caveats import Caveat
+from fairtone.io.runs import Run
+from fairtone.stats.estimates import Estimate
+from fairtone.stats.gaps import MetricGaps
+from fairtone.stats.grouping import EACH_CLIP, read_grouping
+from fairtone.stats.metric import Metric
+from fairtone.stats.table import SYSTEM, ScoreTable, SideBySide
 
+# No attribute of a corpus has a capital.
+SEED, CLIP, SCORE = "Seed", "Clip", "Score"
 MEL = "mel"
 """The baseline of every study of front-ends."""
 ALL_CLIPS = "all"
 """The name of the only group, where clips are not grouped."""
+CONFOUNDS = "confounds"
+"""The code of the caveat that says what else sets a corpus's groups apart."""
+OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
+SYNTHETIC = Caveat("synthetic", "The audio is synthetic, and says nothing about real voices.")
+NO_SPEAKERS = Caveat(
+    "no_speakers",
+    "No speakers are given, and clips of one speaker are no separate evidence. So there are no "
+    "intervals or p-values. Name the speakers' column with --speaker, or if every clip is "
+    "another person's, say --speaker clip.",
+    is_serious=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
-class SystemScores:
-    """One system's scores, as means over its seeds. Intervals cover speakers and seeds."""
+class FrontendScores:
+    """Front-ends against mel, in a benchmark, in ABX or in the test of intervals."""
 
-    gaps: MetricGaps
-    seeds: int
-    change: Comparison | None
-    """The change from the baseline. It is None for the baseline, and if there is no baseline."""
-
-    @property
-    def overall(self) -> Estimate:
-        gaps = self.gaps
-        return Estimate(gaps.overall or 0, gaps.overall_low, gaps.overall_high).within(0, np.inf)
+    compared: SideBySide
+    metric: str
+    by: str | None
+    unit: str
+    """What is taken as independent, such as a speaker, a text or a language."""
+    caveats: Sequence[Caveat] = ()
+    has_comparable_groups: bool = True
 
     @property
-    def groups(self) -> dict[str, Estimate]:
-        """The groups that have a score."""
+    def gaps(self) -> dict[str, MetricGaps]:
+        return self.compared.gaps
+
+    @property
+    def first(self) -> MetricGaps:
+        """Mel's, if the study has it."""
+        return self.gaps.get(MEL) or next(iter(self.gaps.values()))
+
+    @property
+    def group_sizes(self) -> dict[str, int]:
+        """The number of units in each group that has a score."""
+        return {name: self.first.groups[name].size for name in self.first.group_estimates}
+
+    @property
+    def gap_reductions(self) -> dict[str, Estimate]:
+        """The share of mel's gap that each other closes. Intervals take mel's gap as known."""
+        changes = self.compared.gap_changes.items()
         return {
-            name: Estimate(group.score, group.low, group.high).within(0, np.inf)
-            for name, group in self.gaps.groups.items()
-            if group.score is not None
+            name: (-change).scaled(1 / change.before) for name, change in changes if change.before
         }
 
-    @property
-    def gap(self) -> Estimate | None:
-        """The best group's lead over the worst, or None if there is only one group."""
-        gaps = self.gaps
-        if gaps.gap is None:
-            return None
-        return Estimate(gaps.gap, gaps.gap_low, gaps.gap_high, gaps.p_value)
 
-    @property
-    def signed_gap(self) -> Estimate | None:
-        """Men's score minus women's."""
-        gaps = self.gaps
-        if gaps.signed_gap is None:
-            return None
-        return Estimate(gaps.signed_gap, gaps.signed_gap_low, gaps.signed_gap_high)
-
-    @property
-    def overall_change(self) -> Change | None:
-        return self.change.overall if self.change else None
-
-    @property
-    def gap_change(self) -> Change | None:
-        return self.change.gap if self.change and self.gap else None
+def read_scores(
+    runs: Sequence[Run], systems: Sequence[str], name: str = "results"
+) -> pd.DataFrame:
+    """Join one table of every run, bundled or the user's. ``systems`` has a name for each run."""
+    rows = pd.concat(
+        [
+            table.assign(**{SYSTEM: system, SEED: run.record["seed"]})
+            for run, system in zip(runs, systems, strict=True)
+            if (table := run.table(name)) is not None
+        ],
+        ignore_index=True,
+    )
+    # One run may lack a column of another's corpus.
+    rows = rows.fillna(dict.fromkeys(rows.select_dtypes(exclude="number"), ""))
+    return rows.assign(**{CLIP: rows.groupby(["corpus", "split", "audio"], sort=False).ngroup()})
 
 
-Scores = dict[str, SystemScores]
-"""By the name of the system."""
+def stacked(clips: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """Turn a column of scores for each system into a study's rows, with a `SCORE`."""
+    clips = clips.assign(**{SEED: 0, CLIP: range(len(clips))})
+    parts = [clips.assign(**{SYSTEM: name, SCORE: own.to_numpy()}) for name, own in scores.items()]
+    return pd.concat(parts, ignore_index=True)
 
 
-def score_systems(
+def score_table(
+    rows: pd.DataFrame,
     metric: Metric,
-    grouping: Grouping,
-    systems: np.ndarray,
-    baseline: str = MEL,
+    by: Sequence[str] = (),
+    unit: str | None = None,
     *,
-    pair_seeds: bool = False,
-) -> Scores:
-    """Measure each system of a table by group, and compare it with the baseline.
+    needs_speakers: bool = True,
+) -> ScoreTable:
+    """Group a study's rows by the columns ``by``, or not at all.
 
-    Parameters
-    ----------
-    metric, grouping
-        The scores of a table with a row for each system, seed and clip, and whose each row is.
-    systems
-        The name of each row's system. The result lists them in the order in which they come.
-    baseline
-        The system to compare the others with. If it is not among them, nothing is compared.
-    pair_seeds
-        Whether to compare each system with those runs of the baseline that have its own seeds.
+    ``unit`` is the column whose values are independent, by default the speakers'. A clip that
+    names none counts as a person only if ``unit`` is 'clip', or without ``needs_speakers``.
     """
-    seeds = np.zeros(len(systems)) if grouping.seeds is None else grouping.seeds
-    rows_of = {name: np.flatnonzero(systems == name) for name in pd.unique(systems)}
-    scores = {}
-    for name, rows in rows_of.items():
-        gaps, change = measure_gaps(metric, grouping, rows), None
-        if name != baseline and baseline in rows_of:
-            before = rows_of[baseline]
-            if pair_seeds and set(seeds[rows]) <= set(seeds[before]):
-                before = before[np.isin(seeds[before], seeds[rows])]
-            change = _compare(metric, grouping, {baseline: before, name: rows}, gaps, pair_seeds)
-        scores[name] = SystemScores(gaps, len(set(seeds[rows])), change)
-    return scores
-
-
-def score_runs(
-    runs: Mapping[str, Mapping[int, np.ndarray]],
-    clips: Grouping,
-    baseline: str = MEL,
-    *,
-    pair_seeds: bool = False,
-    weights: np.ndarray | None = None,
-) -> Scores:
-    """Call `score_systems` on runs that scored the same ``clips``.
-
-    ``runs`` holds an array of one score a clip, by the system's name and then by seed. With
-    ``weights``, the scores are one minus an error rate, and a clip counts by its length.
-    """
-    keys = [(system, seed) for system, by_seed in runs.items() for seed in by_seed]
-    count = len(clips.units)
-    clips = clips.paired_by(np.arange(count))
+    _, first_rows, places = np.unique(rows[CLIP], return_index=True, return_inverse=True)
+    clips = rows.iloc[first_rows].drop(columns=[SYSTEM, SEED, CLIP])
+    if not by:
+        clips, by = clips.assign(Everyone=ALL_CLIPS), ["Everyone"]
     grouping = replace(
-        clips,
-        groups=Labels(np.tile(clips.groups.codes, len(keys)), clips.groups.names),
-        speakers=Labels(np.tile(clips.speakers.codes, len(keys)), clips.speakers.names),
-        seeds=np.repeat([seed for _, seed in keys], count),
+        read_grouping(clips, by, unit).take(places),
+        seeds=rows[SEED].to_numpy(),
+        are_clips_independent=unit == EACH_CLIP or not needs_speakers,
     )
-    metric = mean_of(np.concatenate([runs[system][seed] for system, seed in keys]))
-    if weights is not None:
-        tiled = np.tile(weights, len(keys))
-        metric = replace(metric, totals=metric.totals * tiled, weights=tiled, scale=Scale.OTHER)
-    systems = np.repeat(np.array([system for system, _ in keys], dtype=object), count)
-    return score_systems(metric, grouping, systems, baseline, pair_seeds=pair_seeds)
+    return ScoreTable(rows.reset_index(drop=True), metric, grouping)
 
 
-def ungrouped(grouping: Grouping) -> Grouping:
-    """Put every row in one group, and keep its speaker."""
-    return replace(grouping, groups=Labels(np.zeros_like(grouping.groups.codes), [ALL_CLIPS]))
+def disparate_impact(gaps: MetricGaps) -> float | None:
+    """Return the worst group's score over the best's. An error rate is first taken from 1.
 
-
-def _compare(
-    metric: Metric,
-    grouping: Grouping,
-    rows_of: dict[str, np.ndarray],
-    after: MetricGaps,
-    pair_seeds: bool,
-) -> Comparison:
-    """Compare two systems over all the groups that a study shows.
-
-    `compare_pair` leaves out the groups that it cannot test. Its gap would then be another gap
-    than the one shown, so the changes over all groups are given instead, with no interval.
+    This is the mel-bias paper's ratio. The audit's is the lowest score over the highest.
     """
-    groups = [name for name, group in after.groups.items() if group.score is not None]
-    can_compare = len(groups) > 1 and len(grouping.groups.names) <= MAX_GROUPS
-    compared = grouping if can_compare else ungrouped(grouping)
-    found = compare_pair(metric, compared, rows_of, pair_seeds=pair_seeds)
-    if list(found.groups) == groups:
-        return found
-    before = measure_gaps(metric, grouping, rows_of[found.first])
-    changes = {
-        name: found.groups.get(name)
-        or _untested(before.groups[name].score, after.groups[name].score)
-        for name in groups
-    }
-    worst, best = before.worst_group or groups[0], before.best_group or groups[0]
-    return replace(
-        found,
-        groups=changes,
-        gap=_untested(before.gap, after.gap),
-        worst_group=worst,
-        worst=changes[worst],
-        best_group=best,
-        best=changes[best],
+    scores = np.array([group.value for group in gaps.group_estimates.values()])
+    if gaps.lower_is_better:
+        scores = 1 - scores
+    if gaps.gap is None or scores.max() <= 0:
+        return None
+    return float(max(scores.min(), 0) / scores.max())
+
+
+def left_out_caveats(compared: SideBySide) -> list[Caveat]:
+    if not compared.left_out_clips:
+        return []
+    text = (
+        f"Only the {compared.clips:,} clips that every run scored are compared. That leaves out "
+        f"{compared.left_out_clips:,}."
     )
-
-
-def _untested(before: float | None, after: float | None) -> Change:
-    before, after = before or 0, after or 0
-    return Change(after - before, before=before, after=after)
+    return [Caveat("unlike_clips", text)]

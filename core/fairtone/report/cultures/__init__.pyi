@@ -1,10 +1,22 @@
-from .fairness_cost import (
-    DescribedGap as DescribedGap,
-    cost_finding as cost_finding,
-    cost_table as cost_table,
-    probe_gaps as probe_gaps,
-    trained_gaps as trained_gaps,
+from .benchmarks import (
+    NOT_MEASURED as NOT_MEASURED,
+    every_study_table as every_study_table,
+    language_parts as language_parts,
+    menu_title as menu_title,
+    published_language_table as published_language_table,
+    published_parts as published_parts,
+    recogniser_parts as recogniser_parts,
 )
-from .figures import cost_figure as cost_figure
-from .findings import OWN_CONFOUNDS as OWN_CONFOUNDS, menu_title as menu_title
+from .cost import cost_parts as cost_parts, gaps_to_close as gaps_to_close
+from .filters import filter_parts as filter_parts
 from .overview import OVERVIEW_KEY as OVERVIEW_KEY, frontend_overview as frontend_overview
+from .probes import (
+    CONTRAST_LABELS as CONTRAST_LABELS,
+    abx_json as abx_json,
+    abx_parts as abx_parts,
+    deficit_caveats as deficit_caveats,
+    deficit_parts as deficit_parts,
+    interval_parts as interval_parts,
+    task_title as task_title,
+    tests_table as tests_table,
+)

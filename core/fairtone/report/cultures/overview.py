@@ -6,12 +6,11 @@ import pandas as pd
 
 from fairtone.frontends import LABELS
 from fairtone.stats.estimates import Estimate
+from fairtone.stats.table import SideBySide
+from fairtone.studies.benchmark import Benchmark, score_benchmark
 from fairtone.studies.catalogue import studies
+from fairtone.studies.cultures import bundled_costs
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
-from fairtone.studies.probes.costs import bundled_costs
-from fairtone.studies.recognition.catalogue import Benchmark
-from fairtone.studies.recognition.results import score_benchmark
-from fairtone.studies.scores import Scores
 from fairtone.tasks.error_rates import SEGMENT_ERROR, TONE_ERROR
 
 TONES, SEGMENTS = "Tone errors (%) ↓", "Segment errors (%) ↓"
@@ -28,25 +27,27 @@ OVERVIEW_KEY = (
 def frontend_overview(benchmarks: Sequence[Benchmark]) -> tuple[str, pd.DataFrame]:
     """Return the recommendation, and a row of figures for each front-end."""
     stored = {one.name: one for one in benchmarks if one.is_bundled}
-    tones = score_benchmark(stored["frontends-mandarin"], None, TONE_ERROR).systems
-    segments = score_benchmark(stored["frontends-mandarin"], None, SEGMENT_ERROR).systems
-    music = score_benchmark(stored["frontends-makam"], "pitch").systems
+    tones = score_benchmark(stored["frontends-mandarin"], None, TONE_ERROR).compared
+    segments = score_benchmark(stored["frontends-mandarin"], None, SEGMENT_ERROR).compared
+    music = score_benchmark(stored["frontends-makam"], "pitch").compared
     [singing] = (study for study in studies() if study.is_bundled and study.name == STUDY)
     low = read_singer_studies(singing.runs)[0].scores_an_octave_down
     shares = {
         TONES: _overall(tones),
         SEGMENTS: _overall(segments),
         LOW_VOICES: _overall(low),
-        MUSIC: {name: one.groups["as performed"].value for name, one in music.items()},
+        MUSIC: {
+            name: one.group_estimates["as performed"].value for name, one in music.gaps.items()
+        },
     }
     table = (100 * pd.DataFrame(shares)).assign(**{COST: bundled_costs().against_mel}).round(1)
     advice = recommendation(tones, segments, shares[LOW_VOICES])
     return advice, table.rename(index=LABELS).reset_index(names="Front-end")
 
 
-def recommendation(tones: Scores, segments: Scores, low_voices: dict[str, float]) -> str:
+def recommendation(tones: SideBySide, segments: SideBySide, low_voices: dict[str, float]) -> str:
     """Of those that clearly beat mel in tones, prefer one that is no worse in segments."""
-    better = [name for name in tones if _clear_change(tones, name) < 0]
+    better = [name for name in tones.gaps if _clear_change(tones, name) < 0]
     if not better:
         return "Stay with mel: no other front-end clearly makes fewer tone errors."
     unharmed = [name for name in better if _clear_change(segments, name) <= 0]
@@ -64,10 +65,10 @@ def excludes_zero(change: Estimate) -> bool:
     return change.low is not None and change.high is not None and change.low * change.high > 0
 
 
-def _overall(scores: Scores) -> dict[str, float]:
-    return {name: one.overall.value for name, one in scores.items()}
+def _overall(scores: SideBySide) -> dict[str, float]:
+    return {name: one.overall_estimate.value for name, one in scores.gaps.items()}
 
 
-def _clear_change(scores: Scores, name: str) -> float:
-    change = scores[name].overall_change
+def _clear_change(scores: SideBySide, name: str) -> float:
+    change = scores.overall_changes.get(name)
     return change.value if change and excludes_zero(change) else 0

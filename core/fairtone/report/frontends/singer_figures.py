@@ -8,6 +8,7 @@ from plotly.subplots import make_subplots
 
 from fairtone.frontends import LABELS
 from fairtone.report.style import GREY, finish, group_colors, literal
+from fairtone.stats.table import SYSTEM
 
 SINGERS_KEY = (
     "Each line is one singer, as the mean over clips and seeds. Crosses are each gender's "
@@ -18,7 +19,7 @@ _COLUMNS = 4
 
 
 def singers_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
-    names = [name for name in LABELS if name in set(curves["frontend"])]
+    names = [name for name in LABELS if name in set(curves[SYSTEM])]
     rows = math.ceil((len(names) + 1) / _COLUMNS)
     figure = make_subplots(
         rows,
@@ -37,7 +38,7 @@ def singers_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
         figure.add_trace(trace.update(style), panel // _COLUMNS + 1, panel % _COLUMNS + 1)
 
     for panel, name in enumerate(names):
-        own = curves[curves["frontend"] == name]
+        own = curves[curves[SYSTEM] == name]
         moved, back = (own[own["round_trip"] == kind] for kind in ("no", "yes"))
         for (gender, speaker), points in moved.groupby(["gender", "speaker"]):
             line = {"color": colors[gender], "width": 1.4}

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from fairtone.frontends import LABELS
-from fairtone.report.estimates import percent, points
+from fairtone.report.numbers import percent, points
 from fairtone.stats.estimates import Estimate
+from fairtone.stats.table import SideBySide
 from fairtone.studies.frontends.singers import MEETING_SEMITONES, OCTAVE, SingerStudy
-from fairtone.studies.scores import Scores
 
 KEY = (
     "Brackets are 95% intervals over singers and seeds, not corrected for the number of "
@@ -21,10 +21,10 @@ Figures = Mapping[str, Estimate]
 
 
 def pitch_finding(study: SingerStudy) -> str:
-    first = next(iter(study.scores))
+    first = next(iter(study.scores.gaps))
     lowered, control = study.changes(-OCTAVE), study.changes(-OCTAVE, round_trip=True)
     others = _against_first(
-        _score_changes(study.scores_an_octave_down),
+        study.scores_an_octave_down.overall_changes,
         f"An octave down, these beat {LABELS[first]}",
         f"An octave down, these fall below {LABELS[first]}",
     )
@@ -36,7 +36,7 @@ def pitch_finding(study: SingerStudy) -> str:
 
 
 def gap_finding(study: SingerStudy) -> str:
-    first = next(iter(study.scores))
+    first = next(iter(study.scores.gaps))
     people = study.results.groupby("gender")["speaker"].nunique()
     counts = " and ".join(f"{count} {gender}" for gender, count in people.items())
     others = _against_first(
@@ -53,12 +53,14 @@ def gap_finding(study: SingerStudy) -> str:
 
 
 def pitch_table(study: SingerStudy) -> pd.DataFrame:
-    first = LABELS[next(iter(study.scores))]
+    first = LABELS[next(iter(study.scores.gaps))]
     return _table(
         {
-            f"{study.metric} (%)": {n: percent(one.overall) for n, one in study.scores.items()},
+            f"{study.metric} (%)": {
+                n: percent(one.overall_estimate) for n, one in study.scores.gaps.items()
+            },
             "Octave down (points)": _cells(study.changes(-OCTAVE)),
-            f"Score there, against {first}": _cells(_score_changes(study.scores_an_octave_down)),
+            f"Score there, against {first}": _cells(study.scores_an_octave_down.overall_changes),
             "Down and back": _cells(study.changes(-OCTAVE, round_trip=True)),
             "Octave up": _cells(study.changes(OCTAVE)),
         }
@@ -66,13 +68,13 @@ def pitch_table(study: SingerStudy) -> pd.DataFrame:
 
 
 def gap_table(study: SingerStudy) -> pd.DataFrame:
-    first, by_seed = LABELS[next(iter(study.scores))], study.gaps_by_seed
+    first, by_seed = LABELS[next(iter(study.scores.gaps))], study.gaps_by_seed
     return _table(
         {
             "Gap (points)": _cells(_gaps(study.scores)),
             "Range of seeds": {
                 name: f"{points(by_seed[name].min())} to {points(by_seed[name].max())}"
-                for name in study.scores
+                for name in study.scores.gaps
             },
             f"Gap, against {first}": _cells(_gap_changes(study.scores)),
             f"Men +{MEETING_SEMITONES}, women -{MEETING_SEMITONES}": _cells(
@@ -82,17 +84,12 @@ def gap_table(study: SingerStudy) -> pd.DataFrame:
     )
 
 
-def _gaps(scores: Scores) -> Figures:
-    return {name: one.signed_gap for name, one in scores.items() if one.signed_gap}
+def _gaps(scores: SideBySide) -> Figures:
+    return {name: gap for name, one in scores.gaps.items() if (gap := one.signed_gap_estimate)}
 
 
-def _score_changes(scores: Scores) -> Figures:
-    return {name: one.change.overall for name, one in scores.items() if one.change}
-
-
-def _gap_changes(scores: Scores) -> Figures:
-    changes = {name: one.change.signed_gap for name, one in scores.items() if one.change}
-    return {name: change for name, change in changes.items() if change}
+def _gap_changes(scores: SideBySide) -> Figures:
+    return {one.second: one.signed_gap for one in scores.changes if one.signed_gap}
 
 
 def _against_first(changes: Figures, above: str, below: str) -> str:

@@ -3,12 +3,12 @@
 import re
 
 from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
-from fairtone.report.estimates import percent, points
-from fairtone.stats.systems import LEVELS_DOWN, LIFTS, UNCHANGED
+from fairtone.report.numbers import percent, points
+from fairtone.stats.systems import LEVELS_DOWN, LIFTS, Comparison
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection
 from fairtone.studies.tradeoffs.sweep import ERROR_RATES, Evaluation
-from fairtone.studies.tradeoffs.tradeoff import PointScores, Tradeoff
+from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 from fairtone.tasks.classes import ACCURACY
 from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.wording import counted
@@ -29,90 +29,49 @@ def fairness_meaning(tradeoff: Tradeoff) -> str:
     return " minus ".join(tradeoff.genders or ("worst group", "best"))
 
 
-def unit(tradeoff: Tradeoff) -> str:
-    """Name what the intervals take to be independent."""
-    return "speaker" if tradeoff.clips.speaker else "clip"
-
-
-def summary(analysis: Analysis, selection: Selection | None) -> list[str]:
-    """Return the findings as paragraphs, from the headline to the probe."""
-    reported = analysis.reported
-    paragraphs = [
-        headline(reported, selection),
-        f"{baseline_finding(reported)} {narrowing_finding(reported)}".strip(),
-        selection_finding(selection),
-    ]
-    chosen = reported.results.get(selection.point.name) if selection else None
-    if chosen and not chosen.is_baseline:
-        paragraphs.append(f"{change_finding(reported, chosen)} {groups_finding(chosen)}")
-    return [*paragraphs, probe_finding(analysis)]
-
-
 def headline(tradeoff: Tradeoff, selection: Selection | None = None) -> str:
-    """Say what the chosen remedy, or else any, does for the group that is served worst."""
-    baseline, *others = tradeoff.results.values()
-    gaps, worst, metric = baseline.scores.gaps, tradeoff.worst_group, tradeoff.evaluation.metric
+    """Say what the chosen method, or else any, does for the group that is served worst."""
+    gaps, worst, metric = tradeoff.unmitigated, tradeoff.worst_group, tradeoff.evaluation.metric
     if not float(gap := percent(gaps.gap or 0)):
         return f"Without mitigation, all groups score alike in {metric}."
-    gains = {other.point: other.group_changes[worst] for other in others}
-    gains = {
-        point: gain for point, gain in gains.items() if gain.value > 0 and gain.is_significant
-    }
+    changes = {one.second: one.worst for one in tradeoff.compared.changes}
+    gains = {name: one for name, one in changes.items() if one.value > 0 and one.is_significant}
     if selection and (gain := gains.get(selection.point)):
         return (
-            f"The choice on valid data, {short_name(tradeoff, selection.point.name)}, raises "
+            f"The choice on valid data, {short_name(tradeoff, selection.point)}, raises "
             f"{metric} for {worst} from {gain.before:.1%} to {gain.after:.1%}."
         )
     doubt = "" if gaps.is_established else ", which could be chance"
     text = f"Scores are {gap} points lower for {worst} than for {gaps.best_group}{doubt}"
     if gains:
-        settings = counted(len(others), "other setting")
+        settings = counted(len(changes), "other setting")
         return f"{text}, and {len(gains)} of {settings} clearly raised them."
-    return f"{text}, and no other setting clearly raised them." if others else f"{text}."
+    return f"{text}, and no other setting clearly raised them." if changes else f"{text}."
 
 
 def short_name(tradeoff: Tradeoff, name: str) -> str:
     """Leave out what a point shares with the unmitigated one, such as its front-end."""
-    shared = re.findall(r" \((.*)\)", tradeoff.points[0].name)
+    shared = re.findall(r" \((.*)\)", tradeoff.baseline)
     for words in shared if not name.startswith(METHODS[UNMITIGATED].title) else ():
         name = name.replace(f" ({words})", "").replace(f"({words}, ", "(")
     return name
 
 
-def baseline_finding(tradeoff: Tradeoff) -> str:
-    baseline, evaluation = tradeoff.baseline, tradeoff.evaluation
-    return (
-        f"{baseline.point.name} is the unmitigated point. On {_split(evaluation)}, its utility U, "
-        f"the mean {evaluation.metric}, is {baseline.utility.value:.1%}, and its fairness F, "
-        f"{fairness_meaning(tradeoff)}, is {points(baseline.fairness)} points."
-    )
-
-
-def effect_on_gap(result: PointScores) -> str:
-    """Name what a point does to the gap, with the doubt that its interval leaves."""
-    if result.effect == UNCHANGED or result.clearly_changes_gap:
-        return result.effect
-    return f"{result.effect} (could be chance)"
-
-
 def narrowing_finding(tradeoff: Tradeoff) -> str:
     """Count the points that narrow the gap, and name the one that narrows it most."""
-    _, *others = tradeoff.results.values()
-    if len(others) < 2:
+    if len(changes := tradeoff.compared.changes) < 2:
         return ""
-    if not (narrower := [other for other in others if other.effect in (LEVELS_DOWN, LIFTS)]):
-        return f"None of the {len(others)} other settings narrows the gap."
-    text = f"The gap is narrower at {len(narrower)} of the {len(others)} other settings"
-    if down := sum(other.effect == LEVELS_DOWN for other in narrower):
-        text += f", at {'all' if down == len(narrower) > 1 else down} of them by levelling down"
-    if doubtful := sum(not other.clearly_changes_gap for other in narrower):
-        where = "" if doubtful == len(narrower) else f" at {doubtful} of the {len(narrower)}"
-        text += f". The narrowing could be chance{where}"
+    if not (narrower := [one for one in changes if one.effect in (LEVELS_DOWN, LIFTS)]):
+        return f"None of the {len(changes)} other settings narrows the gap."
+    clear = sum(one.gap.is_significant for one in narrower)
+    down = sum(one.effect == LEVELS_DOWN for one in narrower)
     # It is named because it may cost so much that a close-up leaves it out.
-    narrowest = min(narrower, key=lambda other: abs(other.fairness.value))
+    narrowest = min(narrower, key=lambda one: one.gap.after)
     return (
-        f"{text}. The gap is narrowest with {narrowest.point.name}, where overall "
-        f"{tradeoff.evaluation.metric} changes by {points(narrowest.utility_change.value)} points."
+        f"The gap is narrower at {len(narrower)} of the {len(changes)} other settings: at {clear} "
+        f"beyond chance, and at {down} by levelling down. It is narrowest with "
+        f"{narrowest.second}, where overall {tradeoff.evaluation.metric} changes by "
+        f"{points(narrowest.overall.value)} points."
     )
 
 
@@ -120,7 +79,7 @@ def selection_finding(selection: Selection | None) -> str:
     """Say which point the rule picks, on what data, and how sure that is."""
     if selection is None:
         return NO_CHOICE
-    valid, name = selection.valid, selection.point.name
+    valid, name = selection.valid, selection.point
     if len(valid.points) == 1:
         return f"There is nothing to choose from: {name} is the only point so far."
     return (
@@ -130,26 +89,29 @@ def selection_finding(selection: Selection | None) -> str:
     )
 
 
-def change_finding(tradeoff: Tradeoff, result: PointScores) -> str:
-    """Say what a point does to F and U."""
-    if result.is_baseline:
-        return baseline_finding(tradeoff)
-    change = result.fairness_change
+def point_finding(tradeoff: Tradeoff, point: str) -> str:
+    """Give the unmitigated point's U and F, or what another point does to them."""
+    split, change = _split(tradeoff.evaluation), tradeoff.fairness_change(point)
+    if point == tradeoff.baseline:
+        return (
+            f"{point} is the unmitigated point. On {split}, its utility U, the mean "
+            f"{tradeoff.evaluation.metric}, is {tradeoff.utility(point).value:.1%}, and its "
+            f"fairness F, {fairness_meaning(tradeoff)}, is "
+            f"{points(tradeoff.fairness(point))} points."
+        )
     verdict = f"With {_sample(tradeoff)}, this change in F could be chance."
     if change.low is None:
         verdict = "There are too few speakers, or they vary too little, to give F an interval."
     elif change.is_significant:
         verdict = "Chance is unlikely to explain this change in F."
     return (
-        f"On {_split(tradeoff.evaluation)}, {result.point.name} changes F by {points(change)} and "
-        f"U by {points(result.utility_change)} points. {verdict}"
+        f"On {split}, {point} changes F by {points(change)} and U by "
+        f"{points(tradeoff.utility_change(point))} points. {verdict}"
     )
 
 
-def groups_finding(result: PointScores) -> str:
+def groups_finding(change: Comparison) -> str:
     """Say how the worst and the best group change, and name levelling down."""
-    if (change := result.scores.change) is None:
-        return ""
     text = (
         f"The worst group, {change.worst_group}, changes by {points(change.worst)} points, and "
         f"the best, {change.best_group}, by {points(change.best)}."
@@ -167,7 +129,7 @@ def probe_finding(analysis: Analysis) -> str:
         return f"These runs did not probe their features for {attribute}."
     name, lowest = min(probes.items(), key=lambda entry: entry[1].score)
     scores = f"{lowest.score:.0%} with {name}"
-    if (baseline := analysis.reported.points[0].name) in probes and baseline != name:
+    if (baseline := analysis.reported.baseline) in probes and baseline != name:
         scores = f"{probes[baseline].score:.0%} with {baseline}, and at its lowest {scores}"
     text = (
         f"A probe predicts the {attribute} of {counted(lowest.speakers, 'unseen speaker')} from "
@@ -179,14 +141,16 @@ def probe_finding(analysis: Analysis) -> str:
 
 
 def _certainty(selection: Selection) -> str:
-    noun = unit(selection.valid)
+    noun = selection.valid.unit
+    if not selection.valid.table.grouping.can_be_tested:
+        return "This choice is uncertain: no speakers are named, so nothing can be resampled."
     if selection.win_share is None:
         return f"This choice is uncertain: a group has one {noun}, so nothing can be resampled."
     wins = f"wins in {selection.win_share:.0%} of resamples of the {noun}s"
     if selection.is_clear:
         return f"It {wins}."
     shares = selection.win_shares
-    rival = next(name for name in shares if name != selection.point.name)
+    rival = next(name for name in shares if name != selection.point)
     return f"This choice is uncertain: it {wins}, and {rival} wins in {shares[rival]:.0%}."
 
 
@@ -205,4 +169,4 @@ def _split(evaluation: Evaluation) -> str:
 
 
 def _sample(tradeoff: Tradeoff) -> str:
-    return counted(sum(tradeoff.speaker_counts.values()), unit(tradeoff))
+    return counted(sum(tradeoff.speaker_counts.values()), tradeoff.unit)

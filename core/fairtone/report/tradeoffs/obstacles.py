@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from fairtone.corpus.manifest import SPLITS, Corpus
-from fairtone.studies.tradeoffs.sweep import speakers_by_group
+from fairtone.errors import InputError
+from fairtone.stats.grouping import read_grouping
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
         return Readiness([f"No train clip has notes or a pitch track. {fix}"], [])
 
     attribute = " and ".join(by)
-    train_counts, valid, test = (speakers_by_group(corpus, split, by) for split in SPLITS)
+    train_counts, valid, test = (_speakers_by_group(corpus, split, by) for split in SPLITS)
     obstacles, limits = [], []
     if len(train_counts) < 2:
         obstacles.append(
@@ -55,4 +58,21 @@ def readiness(corpus: Corpus, by: Sequence[str]) -> Readiness:
             "A group has only one valid speaker. A model will be picked, but nothing can tell "
             "how sure that choice is."
         )
+    if not any(corpus.rows.get("speaker", ())):
+        limits.append(
+            "The corpus names no speakers, so gaps will have no intervals. Add a 'speaker' column."
+        )
     return Readiness(obstacles, limits)
+
+
+def _speakers_by_group(corpus: Corpus, split: str, by: Sequence[str]) -> list[int]:
+    """Count the speakers that a sweep would have in each group of a split's labelled clips."""
+    if split not in corpus.splits:
+        return []
+    part = corpus.split(split)
+    try:
+        clips = read_grouping(part.rows[[bool(c.notes or c.f0) for c in part.clips]], list(by))
+    except InputError:
+        return []
+    groups = clips.groups
+    return [len(np.unique(clips.units[groups.codes == g])) for g in range(len(groups.names))]

@@ -1,5 +1,4 @@
 from .abx import ALL_TASKS as ALL_TASKS, AbxRun as AbxRun
-from .costs import bundled_costs as bundled_costs
 from .deficit import COROLLARY_BAND as COROLLARY_BAND, measure_deficits as measure_deficits
 from .intervals import INTERVALS_CENTS as INTERVALS_CENTS
 from .own import (

@@ -8,9 +8,10 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.frontends.base import Frontend
-from fairtone.studies.probes.dtw import dtw_distances
 
 _BATCH_SOUNDS = 32
+# The weights of a diagonal, a horizontal and a vertical step of time warping.
+_STEP_WEIGHTS = np.array([2, 1, 1])
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 """Wraps a slow loop, given its items and what is done to each."""
@@ -44,3 +45,22 @@ def answer(shapes: Sequence[torch.Tensor], triples: np.ndarray) -> np.ndarray:
     pairs = np.concatenate([triples[:, [0, 2]], triples[:, [1, 2]]])
     to_a, to_b = dtw_distances(shapes, pairs).reshape(2, -1)
     return (1 + np.sign(to_b - to_a)) / 2
+
+
+def dtw_distances(sequences: Sequence[torch.Tensor], pairs: np.ndarray) -> np.ndarray:
+    """Return the mean cosine distance along the best alignment of each pair, (pairs,).
+
+    Each sequence is (frames, bands), and ``pairs`` holds their indices, (pairs, 2). A diagonal
+    step counts twice (Sakoe and Chiba's symmetric form), so all paths of a pair weigh the same and
+    short sequences get no advantage.
+    """
+    from librosa.sequence import dtw
+
+    unit_frames = [torch.nn.functional.normalize(frames, dim=1).numpy() for frames in sequences]
+    distinct, inverse = np.unique(np.sort(pairs, axis=1), axis=0, return_inverse=True)
+    distances = np.empty(len(distinct))
+    for number, (first, second) in enumerate(distinct):
+        costs = 1 - unit_frames[first] @ unit_frames[second].T
+        totals = dtw(C=costs, weights_mul=_STEP_WEIGHTS, backtrack=False)
+        distances[number] = totals[-1, -1] / (sum(costs.shape) - 1)
+    return distances[inverse.ravel()]

@@ -3,13 +3,15 @@
 A folder holds a JSON record and a CSV table for each run.
 """
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairtone.auditing.caveats import Caveat
 from fairtone.auditing.store import bundled_results
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.io.files import write_file
@@ -17,6 +19,7 @@ from fairtone.io.folders import bundled
 from fairtone.io.records import read_record, write_record
 from fairtone.studies.probes.abx import AbxRun, AbxTask
 from fairtone.studies.probes.intervals import IntervalTest
+from fairtone.studies.scores import CONFOUNDS, OWN_CONFOUNDS, FrontendScores
 
 FORMAT_VERSION = 1
 _RECORD = "probes.json"
@@ -35,6 +38,18 @@ class StoredCorpus:
 
     def run(self, task: AbxTask, matched: bool) -> AbxRun | None:
         return next((r for r in self.runs if (r.task, r.matched) == (task, matched)), None)
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        """A user's own corpus has neither a credit nor known confounds."""
+        if not self.source:
+            return [Caveat(CONFOUNDS, OWN_CONFOUNDS)]
+        texts = {CONFOUNDS: self.confounds, "source": self.source}
+        return [Caveat(code, text) for code, text in texts.items() if text]
+
+    def scores(self, run: AbxRun, by: Sequence[str]) -> FrontendScores:
+        scores = run.by_group(by)
+        return replace(scores, caveats=[*scores.caveats, *self.caveats])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,9 @@ from .analysis import (
     preferred_evaluation as preferred_evaluation,
     reported_evaluations as reported_evaluations,
 )
-from .published import published_points as published_points
+from .caveats import tradeoff_caveats as tradeoff_caveats
 from .selection import (
     PAPER_TOLERANCES_POINTS as PAPER_TOLERANCES_POINTS,
-    RESAMPLES as RESAMPLES,
     Selection as Selection,
     select_model as select_model,
 )
@@ -19,4 +18,8 @@ from .sweep import (
     read_sweep as read_sweep,
     study_runs as study_runs,
 )
-from .tradeoff import PointScores as PointScores, Tradeoff as Tradeoff
+from .tradeoff import (
+    PUBLISHED_METRICS as PUBLISHED_METRICS,
+    Tradeoff as Tradeoff,
+    published_points as published_points,
+)

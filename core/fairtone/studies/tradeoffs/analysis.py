@@ -38,8 +38,8 @@ class Analysis:
     def probes(self) -> dict[str, ProbeScores]:
         """By the names of the points whose runs probed their features for this attribute."""
         found = {}
-        for point in self.reported.points:
-            measures = (self.sweep.records[run].get("measures", {}) for run in point.runs)
+        for point in self.reported.points.values():
+            measures = (run.record.get("measures", {}) for run in point.runs)
             probes = [one.get("probe", {}).get(", ".join(self.by)) for one in measures]
             if probes := [probe for probe in probes if probe and probe["score"] is not None]:
                 found[point.name] = ProbeScores(
@@ -66,6 +66,7 @@ def analyse(
     report_on: Evaluation | None = None,
     choose_on: Evaluation | None = None,
     baseline: str | None = None,
+    speaker: str | None = None,
 ) -> Analysis:
     """Measure a sweep's trade-off on the data to report on, and on the data to choose on.
 
@@ -81,6 +82,8 @@ def analyse(
         One of the sweep's evaluations on the valid split; `preferred_evaluation` by default.
     baseline
         The name of the unmitigated point to compare with, if there are several.
+    speaker
+        The column that names the speakers, or 'clip' if every clip is another person's.
     """
     by = tuple(by) or (default_grouping(sweep),)
     if (report_on := report_on or next(iter(reported_evaluations(sweep, by)), None)) is None:
@@ -89,8 +92,8 @@ def analyse(
             f"{' and '.join(by)}. {_hint(by[0], sweep.groupings)}"
         )
     choose_on = choose_on or preferred_evaluation(sweep.evaluations("valid", by), report_on)
-    reported = measure_tradeoff(sweep, report_on, by, baseline)
-    valid = measure_tradeoff(sweep, choose_on, by, baseline) if choose_on else None
+    reported = measure_tradeoff(sweep, report_on, by, baseline, speaker)
+    valid = measure_tradeoff(sweep, choose_on, by, baseline, speaker) if choose_on else None
     return Analysis(sweep, by, reported, valid)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from fairtone.errors import InputError, suggest
-from fairtone.studies.tradeoffs.points import SweepPoint
+from fairtone.stats.metric import RatioOfSums
 from fairtone.studies.tradeoffs.tradeoff import Tradeoff
 
 PAPER_TOLERANCES_POINTS = (2.0, 5.0)
@@ -16,16 +16,19 @@ CLEAR_SHARE = 0.8
 _DECIMALS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Selection:
     """The point that the rule picks on the ``valid`` data, and how stable that pick is."""
 
     valid: Tradeoff
-    point: SweepPoint
+    point: str
     tolerance_points: float
     lift: str | None
     """For women and men, the group whose deficit the rule closes."""
-    eligible: tuple[SweepPoint, ...]
+    utility: np.ndarray
+    fairness: np.ndarray
+    """Each point's U and F on the valid data."""
+    eligible: tuple[str, ...]
     """The points that lose less utility than the tolerance."""
     win_shares: dict[str, float]
     """The share of bootstrap resamples in which each point is picked, from the largest down.
@@ -35,7 +38,7 @@ class Selection:
 
     @property
     def win_share(self) -> float | None:
-        return self.win_shares.get(self.point.name, 0) if self.win_shares else None
+        return self.win_shares.get(self.point, 0) if self.win_shares else None
 
     @property
     def is_clear(self) -> bool:
@@ -71,16 +74,18 @@ def select_model(valid: Tradeoff, tolerance_points: float, lift: str | None = No
     objective = np.where(is_eligible, valid.objective(fairness, lift).round(_DECIMALS), -np.inf)
     is_fairest = objective == objective.max(axis=1, keepdims=True)
     winners = np.where(is_fairest, utility.round(_DECIMALS), -np.inf).argmax(axis=1)
-    points = valid.points
+    points = list(valid.points)
     wins = np.bincount(winners[1:], minlength=len(points))
     return Selection(
         valid=valid,
         point=points[winners[0]],
         tolerance_points=tolerance_points,
         lift=lift,
+        utility=utility[0],
+        fairness=fairness[0],
         eligible=tuple(points[at] for at in np.flatnonzero(is_eligible[0])),
         win_shares={
-            points[at].name: float(wins[at] / wins.sum())
+            points[at]: float(wins[at] / wins.sum())
             for at in np.argsort(-wins, stable=True)
             if wins[at]
         },
@@ -91,20 +96,34 @@ def select_model(valid: Tradeoff, tolerance_points: float, lift: str | None = No
 @lru_cache(maxsize=8)
 def _bootstrap(valid: Tradeoff) -> tuple[np.ndarray, np.ndarray]:
     """Return U and F, each of shape (samples, points). The first sample is the data as given."""
-    _, first_clips, speakers = np.unique(valid.clips.units, return_index=True, return_inverse=True)
-    weights = np.ones((1, len(first_clips)))
-    if min(valid.speaker_counts.values()) > 1:
-        weights = np.vstack([weights, _bootstrap_weights(valid.clips.groups.codes[first_clips])])
-    means = []
-    for rows in (np.arange(len(speakers)), *valid.group_rows):
-        totals = np.zeros((len(first_clips), len(valid.points)))
-        np.add.at(totals, speakers[rows], (valid.mean_scores * valid.weights)[:, rows].T)
-        sizes = weights @ np.bincount(speakers[rows], valid.weights[rows], len(first_clips))
-        means.append(weights @ totals / np.where(sizes > 0, sizes, np.nan)[:, None])
-    fairness = valid.fairness(np.stack(means[1:], axis=-1))
+    grouping, metric, rows = valid.table.grouping, valid.table.metric, valid.rows
+    assert isinstance(metric, RatioOfSums)
+    first = rows[valid.baseline]
+    speakers, first_rows = np.unique(grouping.units[first], return_index=True)
+    weights = np.ones((1, len(speakers)))
+    if grouping.can_be_tested and min(valid.speaker_counts.values()) > 1:
+        resamples = _bootstrap_weights(grouping.groups.codes[first[first_rows]])
+        weights = np.vstack([weights, resamples])
+
+    def resampled(selections: list[np.ndarray]) -> np.ndarray:
+        totals, sizes = np.zeros((2, len(speakers), len(selections)))
+        for at, own in enumerate(selections):
+            places = np.searchsorted(speakers, grouping.units[own])
+            totals[:, at] = np.bincount(places, metric.totals[own], len(speakers))
+            sizes[:, at] = np.bincount(places, metric.weights[own], len(speakers))
+        sizes = weights @ sizes
+        return weights @ totals / np.where(sizes > 0, sizes, np.nan)
+
+    parts = [grouping.by_group(own) for own in rows.values()]
+    means = np.stack([resampled([part[name] for part in parts]) for name in valid.groups], axis=-1)
+    if valid.genders:
+        men, women = map(valid.groups.index, valid.genders)
+        fairness = means[..., men] - means[..., women]
+    else:
+        fairness = -np.ptp(means, axis=-1)
     # Where speakers belong to several groups, a resample may miss a group altogether.
     has_every_group = ~np.isnan(fairness).any(axis=1)
-    return means[0][has_every_group], fairness[has_every_group]
+    return resampled(list(rows.values()))[has_every_group], fairness[has_every_group]
 
 
 def _bootstrap_weights(group_of_speaker: np.ndarray) -> np.ndarray:

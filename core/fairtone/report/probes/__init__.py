@@ -1,5 +1,0 @@
-"""The probes of untrained front-ends in words, tables and figures."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,0 @@
-"""Studies of front-ends in speech, music and scene recognition."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
