@@ -55,6 +55,9 @@ def train_draft(form: Record) -> Record:
                 values = _toml_value(f"[{values}]")
             settings.pop(key, None)
             settings[f"sweep.{key}"] = values
+    # That widget's key named the recipe's own swept keys, if it had any.
+    if states("swept_") == [[]]:
+        settings["sweep"] = {}
     corpora, folder = widgets.get("more", []), widgets.get("folder", "")
     return {"recipe": recipe, "corpora": corpora, "folder": folder, "settings": settings}
 

@@ -133,6 +133,11 @@ def test_a_form_that_a_release_kept_opens_whole():
     assert (first.compute.slurm.partition, first.corpora[0].splits) == ("gpu", ("train",))
 
 
+def test_a_sweep_that_was_turned_off_in_a_release_stays_off():
+    keep_form(train_recipe_0="reduce-gap", **{"train_0_reduce-gap_swept_seed_method.name": []})
+    assert len(shown_plan(open_form())) == 1
+
+
 def test_a_new_session_has_the_form_as_it_was_left_even_if_that_is_no_toml(page):
     labelled(page.selectbox, "Recipe").set_value("reduce-gap").run()
     labelled(page.number_input, "Steps").set_value(7)

@@ -11,8 +11,9 @@ import torch
 from safetensors.numpy import load_file
 
 from fairtone.errors import InputError
-from fairtone.jobs import control, failures
+from fairtone.jobs import control
 from fairtone.jobs.status import job_status
+from fairtone.jobs.worker import explain
 from fairtone.models.folders import model_folders
 from fairtone.training.running import train_run
 from job_helpers import (
@@ -172,4 +173,4 @@ def test_a_kill_of_one_of_two_processes_interrupts_the_job(tiny):
     ],
 )
 def test_errors_are_explained(error, cause):
-    assert cause in failures.explain(error)
+    assert cause in explain(error)

@@ -23,7 +23,7 @@ from fairtone.tasks import TEXT
 from fairtone.training import PlannedRun, Recipe, bundled_recipes, read_document, read_plan
 from fairtone.training.plan import recipe_toml
 from fairtone.upgrade_jobs import train_draft
-from views.train.job_board import choose_job
+from views.train.jobs import choose_job
 from views.train.settings import Draft, Form, pick_settings
 
 _FILLED, _CORPUS, _KEPT_NAME = "train_draft", "train_corpus", "train"

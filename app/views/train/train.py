@@ -2,7 +2,7 @@ import streamlit as st
 
 from components.common import show_errors
 from views.train.form import fill_in_form, offer_start
-from views.train.job_board import show_jobs
+from views.train.jobs import show_jobs
 
 st.title("Train", anchor=False)
 request = None

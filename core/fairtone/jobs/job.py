@@ -4,9 +4,11 @@ The kernel releases a lock when its last holder dies, however it dies. The locks
 filelock, which can neither be handed to a child process nor be looked at without being taken.
 """
 
+import errno
 import os
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +27,7 @@ FORMAT_VERSION = 1
 JOB_FILE = "job.json"
 _LOG_TAIL_BYTES = 20_000
 _RETRY_S = 0.02
+_DISK_FULL_CODES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @dataclass(frozen=True)
@@ -154,6 +157,21 @@ def find_job(job_id: str) -> Job:
         choices = suggest(job_id, sorted(jobs)) if jobs else f"{jobs_folder()} has none."
         raise InputError(f"There is no job '{job_id}'. {choices}")
     return jobs[job_id]
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return any(
+        getattr(cause, "errno", None) in _DISK_FULL_CODES
+        # Libraries in Rust and C++ pass on only the text.
+        or "No space left on device" in str(cause)
+        for cause in causes(error)
+    )
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def check_system() -> None:

@@ -18,8 +18,7 @@ import psutil
 
 from fairtone.errors import InputError
 from fairtone.io.runs import Run, now
-from fairtone.jobs.failures import is_disk_full
-from fairtone.jobs.job import Job, all_jobs, take_lock
+from fairtone.jobs.job import Job, all_jobs, is_disk_full, take_lock
 
 ATTACHED = "--attached"
 _POLL_S = 0.2

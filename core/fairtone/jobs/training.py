@@ -156,8 +156,10 @@ def as_arguments(changes: Mapping[str, Any]) -> list[str]:
 def inline_toml(value: Any) -> str:
     """Write a value on one line, which tomli_w cannot."""
     if value is None or isinstance(value, dict):
-        pairs = (f"{inline_toml(key)}={inline_toml(item)}" for key, item in (value or {}).items())
-        return "{" + ",".join(pairs) + "}"
+        pairs = (
+            f"{inline_toml(key)} = {inline_toml(item)}" for key, item in (value or {}).items()
+        )
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
-        return "[" + ",".join(map(inline_toml, value)) + "]"
+        return "[" + ", ".join(map(inline_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,7 +1,9 @@
 """The process that calls a job's function. It imports torch once for all the runs of a sweep."""
 
+import errno
 import gc
 import os
+import re
 import signal
 import sys
 import time
@@ -16,13 +18,18 @@ from fairtone import upgrade_jobs
 from fairtone.errors import InputError
 from fairtone.io.progress import Reporter, reporting_to
 from fairtone.io.runs import Run, now
-from fairtone.jobs import failures
-from fairtone.jobs.job import Job
+from fairtone.jobs.job import Job, causes, is_disk_full
 from fairtone.jobs.status import varied_text
 from fairtone.jobs.supervisor import end_with_parent, threads_per_process
 
 _RANK = "--rank"
 _REPORT_EVERY_S = 0.5
+_SMALLER = "Lower batch_size, or choose a smaller model or shorter excerpts"
+# Torch raises a plain RuntimeError when the CPU's or an Apple GPU's memory runs out.
+_GPU_MEMORY = re.compile(r"(CUDA|MPS|HIP).{0,20}out of memory|CU\w+_STATUS_ALLOC_FAILED")
+_MEMORY = re.compile(r"(can't|cannot|could not|not enough|failed to) (allocate|memory)|bad_alloc")
+_TORCHAUDIO_MISMATCH = re.compile(r"Could not load .*torchaudio|TorchAudio were compiled with")
+_LOST_PEER = re.compile("Connection (closed|reset) by peer|Broken pipe|remote process exited")
 
 
 def attempt(job: Job, run: Run) -> bool:
@@ -33,11 +40,12 @@ def attempt(job: Job, run: Run) -> bool:
     except (Exception, SystemExit) as error:
         # This frees the tensors that the frames hold, so that there is memory to report with.
         traceback.clear_frames(error.__traceback__)
-        if not is_alone and failures.is_lost_peer(error):
+        if not is_alone and _LOST_PEER.search(str(error)):
+            # Another of the run's processes has ended, and that is the cause.
             return False
-        if is_full := failures.is_disk_full(error):
+        if is_full := is_disk_full(error):
             job.mark("disk-full")
-        message = job.disk_full_message if is_full else failures.explain(error)
+        message = job.disk_full_message if is_full else explain(error)
         job.fail(run, message)
         with suppress(OSError):
             if not isinstance(error, InputError):
@@ -45,6 +53,30 @@ def attempt(job: Job, run: Run) -> bool:
             run.log(f"Failed: {message}")
         return is_alone and isinstance(error, InputError) and not job.is_disk_full
     return True
+
+
+def explain(error: BaseException) -> str:
+    """Say why a run failed, and what to change."""
+    for cause in causes(error):
+        if _GPU_MEMORY.search(str(cause)):
+            return f"The GPU ran out of memory. {_SMALLER}, or set compute.precision to 'bf16'."
+        if (
+            isinstance(cause, MemoryError)
+            or getattr(cause, "errno", None) == errno.ENOMEM
+            or _MEMORY.search(str(cause).lower())
+        ):
+            return f"The machine ran out of memory. {_SMALLER}, or close other programs."
+        if _TORCHAUDIO_MISMATCH.search(str(cause)):
+            return (
+                "The installed torchaudio was not built for this torch. Install both with one "
+                "command from https://pytorch.org/get-started/locally/, then resume."
+            )
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, SystemExit):
+        return f"Its code called sys.exit({error.code!r}) before it had finished (see the log)."
+    first_line = str(error).strip().partition("\n")[0]
+    return f"It met an unexpected {type(error).__name__}: {first_line} (see the log)."
 
 
 def _call(job: Job, run: Run, *, is_main: bool) -> None:

@@ -1,5 +1,6 @@
-"""One job: its progress, curves, scores and log, with cancel, resume and delete."""
+"""All training jobs in a table, and one in full. It refreshes while any is going."""
 
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,9 +11,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import choose_model, offer_page
-from components.common import plain, say, show_error, show_figure, show_table, warn
+from components.common import plain, say, show_error, show_errors, show_figure, show_table, warn
 from fairtone.io import Run, bundled
-from fairtone.jobs import Job, RunStatus, Status, control, varied_text
+from fairtone.jobs import Job, RunStatus, Status, all_statuses, control, find_job, varied_text
 from fairtone.report.training import activity, curves_figures, curves_finding, final_scores
 from fairtone.wording import listed
 
@@ -25,9 +26,81 @@ _COLORS: dict[str, Any] = {
     "interrupted": "orange",
 }
 _FOLLOW = ""
+_CHOSEN, _WANTED = "train_job", "train_job_wanted"
+_REFRESH_S = 2
+_MAX_ROWS_SHOWN = 6
 
 
-def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
+def choose_job(job_id: str) -> None:
+    st.session_state[_WANTED] = job_id
+
+
+def show_jobs() -> None:
+    st.subheader("Jobs", anchor=False)
+    statuses = _training_jobs()
+    if not statuses:
+        _show_example()
+        return
+    going = _going(statuses)
+    st.fragment(_show_board, run_every=_REFRESH_S if going else None)(going)
+
+
+def _training_jobs() -> list[Status]:
+    """Audits and probes are followed above every page instead."""
+    return [status for status in all_statuses() if status.makes_models]
+
+
+def _going(statuses: list[Status]) -> set[str]:
+    return {status.id for status in statuses if status.is_active}
+
+
+def _show_board(going: set[str]) -> None:
+    statuses = _training_jobs()[::-1]
+    if not statuses or _going(statuses) != going:
+        # The form must offer a new model, and the refreshing must start or stop.
+        st.rerun()
+    by_id = {status.id: status for status in statuses}
+    chosen = st.session_state.pop(_WANTED, None) or st.session_state.get(_CHOSEN)
+    if chosen not in by_id:
+        chosen = next((s.id for s in statuses if s.state == "running"), statuses[0].id)
+    if st.session_state.get(_CHOSEN) != chosen:
+        st.session_state[_CHOSEN] = chosen
+    if len(statuses) > 1:
+        _show_queue(statuses)
+    with st.container(border=True), show_errors():
+        row = st.container(horizontal=True, vertical_alignment="center")
+        job_id = row.selectbox(
+            "Job",
+            by_id,
+            key=_CHOSEN,
+            label_visibility="collapsed",
+            width=280,
+            bind="query-params",
+        )
+        _show_job(find_job(job_id), by_id[job_id], row)
+
+
+def _show_queue(statuses: list[Status]) -> None:
+    table = pd.DataFrame(
+        {
+            "Job": status.id,
+            "State": status.state,
+            "Progress (%)": round(100 * status.progress),
+            "Detail": (status.state == "failed" and status.error) or activity(status),
+            "Created": status.created_at and _local_time(status.created_at),
+        }
+        for status in statuses
+    )
+    bar = st.column_config.ProgressColumn("Progress", format="%d%%", min_value=0, max_value=100)
+    height = "content" if len(table) <= _MAX_ROWS_SHOWN else 35 * (_MAX_ROWS_SHOWN + 1)
+    show_table(table, "jobs.csv", column_config={"Progress (%)": bar}, height=height)
+
+
+def _local_time(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
     row.badge(status.state.capitalize(), color=_COLORS[status.state])
     row.space("stretch")
     _offer_actions(job, status, row)
@@ -53,7 +126,7 @@ def show_job(job: Job, status: Status, row: DeltaGenerator) -> None:
         st.caption(plain(f"The whole log is {job.log_file}"))
 
 
-def show_example() -> None:
+def _show_example() -> None:
     st.markdown(
         "There are no jobs yet. Press **Start**, and the job's curves appear here as it trains. "
         "Below is a stored run of the recipe `quick`."
