@@ -172,7 +172,7 @@ def test_front_ends_are_ranked_on_the_reference_that_was_added_on_transcribe():
     page.switch_page("views/frontends/frontends.py").run()
     page.number_input(key="frontends_bands").set_value(128)
     show(page, "Notes")
-    assert "its lead on 2 notes may be chance" in text(page.markdown[:1])
+    assert "clearly" not in text(page.markdown[:1]), "two notes set no front-end apart"
     assert "Against your reference notes" in text(page.markdown)
     assert (len(page.dataframe[0].value), len(page.error)) == (8, 0)
 

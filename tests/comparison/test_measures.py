@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fairtone import Notes
 from fairtone.io.audio import Audio, load_audio
 from fairtone.pitch import PitchTrack, hz_to_midi
 from fairtone.report.frontends import (
@@ -16,6 +17,7 @@ from fairtone.report.frontends import (
     spacing_finding,
     table_parts,
 )
+from fairtone.report.notes import best_frontend_finding
 from fairtone.studies.frontends.banks import Band, BankOptions, build_bank, build_banks
 from fairtone.studies.frontends.voices import Voice, quarter_tone_shifts
 from signals import RATE_HZ, voice
@@ -106,6 +108,16 @@ def test_the_papers_table_is_recomputed_beside_its_printed_values():
     expected_hz = 2840.02 / 41 * np.log(10) / 2595 * (700 + table["Frequency (Hz)"])
     assert table["Spacing (Hz)"].tolist() == pytest.approx(expected_hz.tolist(), abs=0.1)
     assert (table["Published spacing (Hz)"] > table["Spacing (Hz)"]).all()
+
+
+@pytest.mark.parametrize(
+    ("rival_notes", "verdict"), [(20, "shared by A, B"), (17, "may be chance"), (10, "clearly")]
+)
+def test_the_verdict_on_front_ends_follows_the_notes_that_only_one_finds(rival_notes, verdict):
+    onset_s = np.arange(20.0)
+    reference = Notes(onset_s, onset_s + 0.5, np.full(20, 60.0))
+    estimates = {"A": reference, "B": reference[np.arange(rival_notes)]}
+    assert verdict in best_frontend_finding("a", reference, estimates)
 
 
 def test_banks_that_cannot_be_built_leave_the_others():

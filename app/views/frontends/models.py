@@ -3,10 +3,12 @@
 import streamlit as st
 
 from components.common import finding_above, inform, plain, say, show_figure, show_table, warn
+from components.page_parts import show_parts
 from components.recordings import Recording, cached, transcription_of
 from fairtone.frontends import LABELS
 from fairtone.io import Notes
 from fairtone.models import DEFAULT_MODEL, load_transcriber, model_folders
+from fairtone.report import NamedTable
 from fairtone.report.frontends import SINGERS_KEY, singer_findings as findings, singers_figure
 from fairtone.report.notes import (
     best_frontend_finding,
@@ -67,9 +69,8 @@ def show_transcriptions(names: list[str], recording: Recording) -> None:
         "voice that sings between them. For a ranking over many singers, see Gender gap."
     )
     warn([offsets_warning(reference)])
-    formats = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
-    table = table.reset_index(names="Front-end")
-    show_table(table, "frontend_notes.csv", column_config=formats)
+    table = table.round(1).reset_index(names="Front-end")
+    show_parts([NamedTable(table, "notes", decimals=1)], "frontends")
 
 
 def show_study() -> None:

@@ -95,6 +95,9 @@ def best_frontend_finding(name: str, reference: Notes, estimates: dict[str, Note
         return f"No front-end gets any note of {name} right."
     if not rivals:
         return f"{best} scores {scores[best]:.0%} on {name}."
+    if equals := [rival for rival in rivals if scores[rival] == scores[best]]:
+        tied = ", ".join([best, *equals])
+        return f"The best COnP on {name}, {scores[best]:.0%}, is shared by {tied}."
     hits = {label: set(matches(reference, estimates[label], "COnP")[:, 0]) for label in scores}
 
     def is_beaten(rival: str) -> bool:
@@ -111,7 +114,7 @@ def best_frontend_finding(name: str, reference: Notes, estimates: dict[str, Note
 def score_table(reference: Notes, estimates: dict[str, Notes]) -> pd.DataFrame:
     """Return each named estimate's number of notes, and its scores in percent."""
     rows = {name: note_scores(reference, notes) for name, notes in estimates.items()}
-    table = (100 * pd.DataFrame.from_dict(rows, "index", float, list(METRICS[::-1]))).round(1)
+    table = 100 * pd.DataFrame.from_dict(rows, "index", float, list(METRICS[::-1]))
     table = table.add_suffix(" (%)")
     table.insert(0, "Notes", [len(notes) for notes in estimates.values()])
     return table

@@ -51,9 +51,10 @@ def figure_file(figure: go.Figure, suffix: str, notes: Sequence[str] = ()) -> by
         # A title is the one text that can be placed against the whole picture's edge.
         title = {"text": "<br>".join(map(literal, lines)), "font_size": 11, "x": 0.02}
         height_px = printed.layout.height + notes_px
+        axis_px = max(printed.layout.margin.b or 0, _AXIS_PX)
         printed.update_layout(
             height=height_px,
-            margin_b=_AXIS_PX + notes_px,
+            margin_b=axis_px + notes_px,
             title=title | {"y": (notes_px - _NOTE_LINE_PX) / height_px, "yanchor": "top"},
         )
     options = {"format": suffix[1:], "scale": _PNG_SCALE if suffix == ".png" else 1}

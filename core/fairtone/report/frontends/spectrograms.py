@@ -34,10 +34,15 @@ SPECTROGRAM_KEY = (
 
 _ROW_PX, _GAP_PX = 156, 46
 _MARGINS_PX = {"l": 84, "r": 10, "t": 52, "b": 108, "pad": 0}
-_AXIS = {"tickfont_size": 11, "title_font_size": 12, "showgrid": False, "automargin": False}
-_HZ_AXIS = _AXIS | style.frequency_axis(45, 8000, between=" · ")
-_HZ_AXIS |= {"title_text": "Note · Hz", "title_standoff": 8, "ticklabelstandoff": 4}
-_TIME_AXIS = _AXIS | {"title_standoff": 4, "ticksuffix": " s", "tickangle": 0, "zeroline": False}
+_AXIS = {"tickfont": {"size": 11}, "tickangle": 0, "showgrid": False, "automargin": False}
+_HZ_AXIS = {
+    **_AXIS,
+    **style.frequency_axis(45, 8000, between=" · "),
+    "title": {"text": "Note · Hz", "font": {"size": 12}, "standoff": 8},
+    "ticklabelstandoff": 4,
+}
+_TIME_AXIS = _AXIS | {"ticksuffix": " s", "zeroline": False}
+_TIME_TITLE = {"text": "Time (s)", "font": {"size": 12}, "standoff": 4}
 _MAGMA_RGB = np.array([hex_to_rgb(color) for color in sequential.Magma])
 _HOVER_COLUMNS = 12
 _MAX_NAME_CHARS = 24
@@ -63,7 +68,7 @@ def spectrogram_figure(
             layout[axis_id("xaxis", panel)] = _TIME_AXIS | {
                 "range": excerpt.window_s,
                 "matches": axis_id("x", column) if row else None,
-                "title_text": "Time (s)" if row == len(banks) - 1 else "",
+                "title": _TIME_TITLE if row == len(banks) - 1 else None,
             }
             layout["grid"]["subplots"][row].append(x + y)
             layout["annotations"].append(style.panel_title(_title(bank), x, y))
