@@ -18,7 +18,7 @@ from components.common import (
     show_points,
     show_table,
 )
-from fairtone.report import Block, Caption, Caveats, Heading, NamedTable, Part, Plot, report_file
+from fairtone.report import Caption, Caveats, Heading, NamedTable, Part, Plot, report_file
 
 
 def show_tabs(contents: Mapping[str, Callable[[], object]], key: str) -> None:
@@ -76,7 +76,7 @@ def show_parts(parts: Iterable[Part], stem: str) -> None:
 
 
 def offer_downloads(
-    stem: str, title: str, parts: Callable[[], Iterable[Block]], record: Callable[[], object]
+    stem: str, title: str, parts: Callable[[], Sequence[Part]], record: Callable[[], object]
 ) -> None:
     """Offer a report in each format that holds its tables, and its ``record`` as JSON."""
 

@@ -52,15 +52,16 @@ def write_output(path: Path, content: str | bytes) -> None:
     tell(f"Wrote {path}")
 
 
-def write_report(path: Path, title: str, blocks: Iterable[Any]) -> None:
+def write_report(path: Path, title: str, parts: "Sequence[Part]") -> None:
     from fairtone.report import document
 
-    document.write_report(path, title, blocks)
+    document.write_report(path, title, parts)
     tell(f"Wrote {path}")
 
 
 def print_finding(text: str) -> None:
-    print(wrap(text), end="\n\n")
+    print_parts([text])
+    print()
 
 
 def print_json(result: dict[str, Any] | list[Any]) -> None:
@@ -80,14 +81,11 @@ def print_table(table: "pd.DataFrame") -> None:
 
 
 def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
+    from fairtone.report.blocks import Caveats
+
     if as_json:
         for note in notes:
             tell(note)
     elif notes:
-        print("", *(wrap(note, bullet="- ") for note in notes), sep="\n")
-
-
-def wrap(text: str, bullet: str = "") -> str:
-    from fairtone.report import blocks
-
-    return blocks.wrap(text, bullet)
+        print()
+        print_parts([Caveats(list(notes))])

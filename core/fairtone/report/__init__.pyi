@@ -7,7 +7,6 @@ from .blocks import (
     Plot as Plot,
 )
 from .document import (
-    Block as Block,
     latex_table as latex_table,
     markdown_table as markdown_table,
     report_file as report_file,

@@ -60,11 +60,11 @@ def as_text(parts: Iterable[Part], table_width: int = 200) -> str:
             case Heading(title):
                 paragraph = f"{title}\n{'=' * len(title)}"
             case Caveats(notes):
-                paragraph = "\n".join(wrap(note, bullet="- ") for note in notes)
+                paragraph = "\n".join(_wrap(note, bullet="- ") for note in notes)
             case NamedTable(table):
                 paragraph = _table_text(table, table_width)
             case _:
-                paragraph = wrap(str(part))
+                paragraph = _wrap(str(part))
         text += f"\n{paragraph}" if isinstance(part, Caption) else f"\n\n{paragraph}"
     return text.lstrip("\n")
 
@@ -86,7 +86,7 @@ def _table_text(table: pd.DataFrame, width: int) -> str:
     return output.getvalue().rstrip("\n")
 
 
-def wrap(text: str, bullet: str = "") -> str:
+def _wrap(text: str, bullet: str = "") -> str:
     width = min(shutil.get_terminal_size().columns, 100)
     # A file's name stays in one piece, so that it can be searched for.
     return textwrap.fill(

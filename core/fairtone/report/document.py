@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -71,10 +70,7 @@ _LATEX = str.maketrans(
 _NUMBER = re.compile(r"[<>]?[+−-]?\d")
 
 
-Block: TypeAlias = Part | pd.DataFrame | go.Figure
-
-
-def write_report(path: str | os.PathLike[str], title: str, parts: Iterable[Block]) -> None:
+def write_report(path: str | os.PathLike[str], title: str, parts: Sequence[Part]) -> None:
     """Write a report, in the format that the file's extension names."""
     write_file(Path(path), report_file(Path(path).suffix, title, parts))
 
@@ -87,9 +83,9 @@ def check_report(path: Path) -> None:
         printing.check_browser()
 
 
-def report_file(suffix: str, title: str, blocks: Iterable[Block]) -> bytes:
+def report_file(suffix: str, title: str, parts: Sequence[Part]) -> bytes:
     """Return the whole report as HTML or PDF, or else its tables or first figure, with caveats."""
-    parts, suffix = [_as_part(block) for block in blocks], suffix.lower()
+    suffix = suffix.lower()
     plots = [part for part in parts if isinstance(part, Plot)]
     caveats = [note for part in parts if isinstance(part, Caveats) for note in part.notes]
     match suffix:
@@ -147,13 +143,7 @@ def markdown_table(table: pd.DataFrame) -> str:
     return "\n".join([header, f"|{rule}", *rows, ""])
 
 
-def _as_part(block: Block) -> Part:
-    if isinstance(block, pd.DataFrame):
-        return NamedTable(block, "")
-    return Plot(lambda: block) if isinstance(block, go.Figure) else block
-
-
-def _interactive_page(title: str, parts: list[Part], plots: list[Plot]) -> str:
+def _interactive_page(title: str, parts: Sequence[Part], plots: list[Plot]) -> str:
     """The page holds Plotly's script, so that it opens offline."""
     from plotly.offline import get_plotlyjs
 
@@ -166,7 +156,7 @@ def _interactive_page(title: str, parts: list[Part], plots: list[Plot]) -> str:
     return _page(title, parts, figures, f"<script>{get_plotlyjs()}</script>")
 
 
-def _page(title: str, parts: list[Part], figures: list[str], script: str = "") -> str:
+def _page(title: str, parts: Sequence[Part], figures: list[str], script: str = "") -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f"{_element('title', title)}<style>{_STYLE}</style>{script}</head>"
@@ -175,7 +165,7 @@ def _page(title: str, parts: list[Part], figures: list[str], script: str = "") -
     )
 
 
-def _latex_report(title: str, parts: list[Part], caveats: list[str]) -> str:
+def _latex_report(title: str, parts: Sequence[Part], caveats: list[str]) -> str:
     pieces = [f"% {_credit()}: {_latex(title)}\n% Needs \\usepackage{{booktabs}}.\n"]
     for caption, table in _captioned_tables(title, parts):
         pieces.append(
@@ -185,7 +175,7 @@ def _latex_report(title: str, parts: list[Part], caveats: list[str]) -> str:
     return "\n".join([*pieces, latex_list(caveats)])
 
 
-def _markdown_report(title: str, parts: list[Part], caveats: list[str]) -> str:
+def _markdown_report(title: str, parts: Sequence[Part], caveats: list[str]) -> str:
     pieces = [f"<!-- {_credit()} -->\n# {_markdown(title)}\n"]
     for caption, table in _captioned_tables(title, parts):
         pieces += [f"## {_markdown(caption)}\n", markdown_table(table)]
@@ -194,7 +184,7 @@ def _markdown_report(title: str, parts: list[Part], caveats: list[str]) -> str:
     return "\n".join(pieces)
 
 
-def _captioned_tables(title: str, parts: list[Part]) -> list[tuple[str, pd.DataFrame]]:
+def _captioned_tables(title: str, parts: Sequence[Part]) -> list[tuple[str, pd.DataFrame]]:
     """Pair each table with the heading above it."""
     caption, tables = title, []
     for part in parts:

@@ -51,7 +51,8 @@ def write_result_report(path: Path, result: Result) -> None:
     from fairtone.report.document import write_report
 
     if path.suffix.lower() in (".png", ".svg"):
-        write_report(path, result.title, [main_figure(result), caveats_part(result, serious=True)])
+        plot = Plot(lambda: main_figure(result))
+        write_report(path, result.title, [plot, caveats_part(result, serious=True)])
     else:
         write_report(path, result.title, result_parts(result))
 
