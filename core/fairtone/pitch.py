@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 _PITCH_CLASSES = ("C", "C♯", "D", "D♯", "E", "F", "F♯", "G", "G♯", "A", "A♯", "B")
 # Files give times to the millisecond, which makes even steps uneven by up to this much.
 _ROUNDING_S = 0.001
+_COARSE_ROUNDING_S = 0.01
 
 
 def midi_to_hz(pitch_midi: ArrayLike) -> np.ndarray:
@@ -88,13 +89,30 @@ def hop_of(time_s: np.ndarray) -> float:
     return float(np.quantile(steps_s, 0.25, method="lower")) if len(steps_s) else 0.0
 
 
+def _are_coarsely_rounded(time_s: np.ndarray, hop_s: float) -> bool:
+    """Whether steps of 10 and 20 ms come from an even hop, such as 16 ms, written to 2 decimals.
+
+    Frames that were really left out do not keep a stretch of times on one straight line.
+    """
+    gaps = np.flatnonzero(np.diff(time_s) > hop_s + _COARSE_ROUNDING_S + _ROUNDING_S)
+    stretch_s = max(np.split(time_s, gaps + 1), key=len)
+    is_long = np.diff(stretch_s) > hop_s + _COARSE_ROUNDING_S / 2
+    if is_long.sum() < 3:
+        return False
+    even_s = np.linspace(stretch_s[0], stretch_s[-1], len(stretch_s))
+    return bool(np.ptp(stretch_s - even_s) < 1.5 * _COARSE_ROUNDING_S)
+
+
 def _with_omitted_frames(time_s: np.ndarray, f0_hz: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Put an unvoiced frame at both ends of each gap, so that nothing is interpolated there."""
     hop_s, steps_s = hop_of(time_s), np.diff(time_s)
     # Some trackers give a frame for each period, so that their steps are longer at low notes.
     is_one_period = np.abs(steps_s * f0_hz[:-1] - 1) < 0.1
     is_one_period |= np.abs(steps_s * f0_hz[1:] - 1) < 0.1
-    gaps = np.flatnonzero((steps_s > 1.5 * hop_s + _ROUNDING_S) & ~is_one_period)
+    longest_s = 1.5 * hop_s + _ROUNDING_S
+    if _are_coarsely_rounded(time_s, hop_s):
+        longest_s = max(longest_s, hop_s + _COARSE_ROUNDING_S + _ROUNDING_S)
+    gaps = np.flatnonzero((steps_s > longest_s) & ~is_one_period)
     long_gaps = gaps[steps_s[gaps] > 2.5 * hop_s]
     added_s = np.concatenate([time_s[gaps] + hop_s, time_s[long_gaps + 1] - hop_s])
     places = np.concatenate([gaps, long_gaps]) + 1

@@ -75,3 +75,13 @@ def test_midi_numbers_are_refused_by_their_unit(accuracy, pitch_midi):
 @pytest.mark.parametrize("tone_hz", [49, 65, 98])
 def test_a_deep_voice_is_not_taken_for_midi_numbers(accuracy, tone_hz):
     assert accuracy(steady(tone_hz), steady(tone_hz), tone_hz) == 1
+
+
+@pytest.mark.parametrize("hop_s", [0.016, 0.0125, 256 / 22050, 0.023, 0.032])
+def test_times_with_two_decimals_leave_no_frame_out(accuracy, hop_s):
+    time_s = np.arange(0, 1.1, hop_s).round(2)
+    assert accuracy(steady(110), steady(110, time_s)) == 1
+
+
+def test_a_tracker_that_voices_no_frame_scores_nothing(accuracy):
+    assert accuracy(steady(110), ([], [])) == 0

@@ -219,3 +219,32 @@ def test_the_picture_of_an_explanation_or_a_repair_is_its_own(corpus, models, mo
     assert len({figure.to_json() for figure in drawn}) == 3
     result.report("all.md")
     assert "Gap closed" in Path("all.md").read_text()
+
+
+class Checkpoint:
+    """Two of these differ in nothing that can be seen from outside."""
+
+    def __init__(self, function):
+        self.function = function
+
+    def predict(self, audio):
+        return self.function(audio)
+
+
+def test_a_baseline_behind_the_same_wrapper_resumes_with_its_own_estimates(
+    corpus, models, monkeypatch
+):
+    new, old = (Checkpoint(models[name]).predict for name in ("deaf", "good"))
+    monkeypatch.setenv("STOP_AT", "60")
+    with pytest.raises(KeyboardInterrupt):
+        fairtone.audit(new, corpus, "group", against=old)
+    result = fairtone.audit(new, corpus, "group", against=old, resume=True)
+    overall = result.to_dict()["comparisons"][0]["overall"]
+    assert (overall["before"], overall["after"], calls()) == (1, 0.75, 97)
+
+
+def test_a_constant_recogniser_fails_from_its_audits_csv_too(corpus, models):
+    table = pd.read_csv(corpus / "manifest.csv").rename(columns={"label": "text"})
+    for name, is_good in ("good", True), ("constant", False):
+        Path("clips.csv").write_bytes(fairtone.audit(models[name], table, "group").to_csv())
+        assert fairtone.gaps("clips.csv", "group", "WER", max_gap=0.5).has_passed == is_good

@@ -155,3 +155,64 @@ def test_systems_and_seeds_that_are_not_named_are_not_pooled():
         fairtone.gaps(table, "group", "f1")
     [change] = fairtone.gaps(table, "group", "f1", system="model").to_dict()["comparisons"]
     assert change["seeds"] == [2, 2]
+
+
+def test_a_collapse_fails_though_only_some_seeds_or_speakers_have_it():
+    runs = {"old": (0.8, 0.81, 0.8), "new": (0.3, 0.79, 0.6)}
+    table = pd.concat(
+        scores(level, level, seed).assign(model=name, seed=seed)
+        for name, levels in runs.items()
+        for seed, level in enumerate(levels)
+    )
+    assert not passes(table, score="f1", system="model", max_gap=0.05)
+    old = scores(0.9, 0.9, speakers=10)
+    new = old.assign(f1=old["f1"].mask(old["speaker"].isin(["s0", "s1"]), 0))
+    assert not passes([old, new], score="f1", max_gap=0.05)
+
+
+@pytest.mark.parametrize(
+    ("column", "useless", "good"),
+    [
+        ("wer", [0.96, 0.9, 1.4], [0, 0.2, 1.4]),
+        ("WER (%)", [96, 90, 140], [0, 20, 140]),
+        ("accuracy", [2, 3, 0], [80, 90, 0]),
+        ("auc", [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]),
+        ("eer", [0.4, 0.5, 0.6], [0.1, 0.2, 0.3]),
+    ],
+)
+def test_chance_is_known_from_a_columns_name_and_scale(column, useless, good):
+    assert not passes(people().assign(**{column: useless * 40}), score=column, min_ratio=0.5)
+    assert passes(people().assign(**{column: good * 40}), score=column, min_ratio=0.5)
+
+
+def test_references_with_no_output_fail_unless_they_are_of_another_split():
+    table = transcripts(0.3).assign(split=["test"] * 60 + ["train"] * 60)
+    options = {"reference": "ref", "hypothesis": "hyp", "max_gap": 0.2}
+    outputs, references = table[["clip", "hyp"]], table.drop(columns="hyp")
+    assert passes(outputs[:60], metadata=references, **options)
+    assert not passes(outputs[:8], metadata=references, **options)
+
+
+def test_a_perfect_model_passes_where_every_clip_has_one_reference():
+    table = people().assign(ref="please call stella", hyp="please call stella")
+    assert passes(table, reference="ref", hypothesis="hyp", max_gap=0.05)
+    assert passes(table, label="ref", prediction="hyp", max_gap=0.05)
+
+
+def test_a_classifier_that_only_tells_the_groups_apart_or_says_na_fails():
+    table, options = people(), {"label": "y", "prediction": "p", "max_gap": 0.1}
+    table["y"] = table["group"].where(table.index % 10 > 1, np.roll(table["group"], 1))
+    assert not passes(table.assign(p=table["group"]), **options)
+    assert not passes(table.assign(p=table["y"].mask(table.index < 20, "NA")), **options)
+
+
+@pytest.mark.parametrize("suffix", [".html", ".md", ".tex"])
+def test_a_report_has_the_verdict_and_names_no_speaker_or_folder(suffix, tmp_path):
+    old = scores(0.8, 0.6).replace({"speaker": {"s0": "Firstname Lastname"}})
+    systems = pd.concat(old.assign(model=f"/secret/{name}/best.pt") for name in ("v1", "v2"))
+    for table, system in (old, None), (systems, "model"):
+        path = tmp_path / f"gaps{suffix}"
+        result = fairtone.gaps(table, "group", "f1", system=system, max_gap=0.05, report=path)
+        report = path.read_text()
+        assert not result.has_passed and "Failed" in report and "the gap in f1 is 0." in report
+        assert "Lastname" not in report and "/secret" not in report

@@ -25,6 +25,10 @@ def lead(reference, hypothesis, language=None, **options):
 
 
 SAME = [
+    ("zero point five", ".5", None),
+    ("3.50", "3.5", None),
+    ("a b", "♪ a (upbeat music) *coughs* b ♪", None),
+    ("a !SIL b", "a b", None),
     ("TWO ONE SIX ONE", "2, 1, 6, 1.", None),
     ("TWO ONE SIX ONE", "2161", None),
     ("TWO ONE SIX ONE", "2,1,6,1", None),
@@ -85,6 +89,7 @@ def test_two_spellings_of_the_same_words_have_no_errors(one, other, language):
     ("one", "other", "language"),
     [
         ("seven", "8", None),
+        ("five", ".5", None),
         ("seventeen", "7", None),
         ("twenty one", "21st", None),
         ("twelve", "21", None),

@@ -65,7 +65,7 @@ with st.container():
 
 
 def show_scores() -> None:
-    figure, *rest = scores_parts(result, metric)
+    figure, *rest = scores_parts(result, metric, names_speakers=True)
     show_parts([figure, finding(result, metric), *rest, *conditions_parts(result)], "audit")
 
 

@@ -221,9 +221,10 @@ class Auditor:
         )
         # A manifest may be corrected before the work goes on, so its path stands for its clips.
         corpus_key = self._manifest or sorted(labelled.audio_digests.values()), clips.split
+        # Nothing but its place may tell a baseline from the candidate.
         scorers = [
-            Scorer(one, labelled, open_journal(one, task, corpus_key, resume=self.resume))
-            for one in models
+            Scorer(one, labelled, open_journal(one, task, (corpus_key, place), resume=self.resume))
+            for place, one in enumerate(models)
         ]
         result, *others = (self._result(*pair, clips) for pair in zip(given, scorers, strict=True))
         return with_baselines(result, others), scorers[0]

@@ -59,10 +59,11 @@ def break_down(result: "Result") -> Breakdown:
     )
     counts = with_groups(result, errors).groupby("group")[["notes", *ERROR_KINDS]]
     totals = counts.sum(min_count=1).astype(float).query("notes > 0")
+    can_match = pair and set(pair) <= set(cells["group"]) and result.grouping.can_be_tested
     return Breakdown(
         metric=result.lead_metric,
         by_pitch=score_by_pitch(cells),
-        matched=matched_gap(cells, *pair) if pair and set(pair) <= set(cells["group"]) else None,
+        matched=matched_gap(cells, *pair) if pair and can_match else None,
         error_rates=totals.drop(columns="notes").div(totals["notes"], axis=0),
         shift_curves=_shift_curves(result),
         pair=pair,

@@ -245,6 +245,8 @@ def _of_comparisons(result: "Result") -> Iterator[Caveat]:
     if result.explanation and not result.explanation.has_pitch:
         text = "This audio has no pitch to measure, so pitch and formants were not tried."
         yield Caveat("no_pitch", text)
+    if result.repair and not result.repair.is_repaired:
+        yield Caveat("no_repair", "No repair was found, so these are the model's own scores.")
     if result.repair and result.repair.record.is_held_out:
         text = "The corpus has no test split, so a third of the speakers were held out."
         yield Caveat("held_out", text)

@@ -4,6 +4,7 @@ A gap alone cannot judge a model, since one that fails everyone has none. So wha
 the candidate must also be complete, beat chance, and be no worse than its baseline.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,12 +15,12 @@ from scipy.special import stdtrit
 
 from fairtone.auditing.comparisons import clip_keys
 from fairtone.auditing.options import MAX_DROP, MAX_GAP, MIN_RATIO, WORST_SCORE, Options
-from fairtone.corpus.groups import ALL_CLIPS, read_texts
+from fairtone.corpus.groups import ALL_CLIPS, missing_look_alikes, read_texts
 from fairtone.errors import InputError
 from fairtone.stats.changes import Contrasts
 from fairtone.stats.estimates import ALPHA
 from fairtone.stats.gaps import MetricGaps
-from fairtone.stats.metric import Scale
+from fairtone.stats.metric import Metric, RatioOfSums, Scale
 from fairtone.stats.paired import paired_change
 from fairtone.stats.table import ScoreTable
 from fairtone.tasks.classes import MacroF1
@@ -34,6 +35,15 @@ _ROUNDING = 1e-9
 _LEAST_RIGHT = 0.1
 # Fewer speakers cannot show even a large loss, so then the clips have to.
 _FEWEST_SPEAKERS = 5
+# A loss this large counts if the clips show it, though only some speakers or seeds have it.
+_LARGE_LOSS = 0.1
+# A loss this large needs no test, unless it is of a handful of one group's clips.
+_PLAIN_LOSS, _FEWEST_CLIPS = 0.25, 10
+_ERROR_RATE_NAME = re.compile(r"[wce]er|error.?rate", re.IGNORECASE)
+_SHARE_NAME = re.compile(
+    r"(?<![a-z])(acc|accuracy|f1|recall|precision|auc)(?![a-z])", re.IGNORECASE
+)
+_COIN_TOSS_NAME = re.compile(r"(?<![a-z])(auc|auroc|eer)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -95,25 +105,49 @@ def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -
     if not metric.has_score(rows):
         return ""
     sample = metric.jackknife(rows, result.table.clips[rows])
-    sign = -1 if metric.lower_is_better else 1
+    error = float(np.sqrt(np.sum(sample.influence**2)))
+    margin = stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error + _ROUNDING
+    sign, whole = -1 if metric.lower_is_better else 1, _whole(name, metric)
+    if whole is None:
+        return ""
+    score = f"{name} is {sample.score / whole:.1%}"
+    if _COIN_TOSS_NAME.search(name) and sign * (sample.score - whole / 2) <= margin:
+        return f"{score}, which is not clearly better than a coin toss"
     if tries_guess and result.label_columns:
-        guess = result.guess.score(rows)
-        if isinstance(metric, MacroF1):
-            # Here guessing at random does better than any constant answer.
-            guess = max(guess, 1 / len(np.unique(metric.labels[rows])))
-        error = float(np.sqrt(np.sum(sample.influence**2)))
-        margin = stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error
-        if sign * (sample.score - guess) <= margin + _ROUNDING:
-            return (
-                f"{name} is {sample.score:.1%}, which is not clearly better than guessing or "
-                f"always answering the commonest reference ({guess:.1%})"
-            )
-        if metric.scale is not Scale.ERROR_RATE:
-            return ""
-    share_right = 1 - sample.score if metric.lower_is_better else sample.score
-    if metric.scale is not Scale.OTHER and share_right <= _LEAST_RIGHT:
-        return f"{name} is {sample.score:.1%}, so nearly everything is wrong"
-    return ""
+        frame = result.table.frame.iloc[rows]
+        references, estimates = (read_texts(frame, column) for column in result.label_columns)
+        groups = result.table.grouping.groups.codes[rows].tolist()
+        # If every clip has one reference, the right answer cannot be told from a guess.
+        if len(set(references)) > 1:
+            guess = result.guess.score(rows)
+            if isinstance(metric, MacroF1):
+                # Here guessing at random does better than any constant answer.
+                guess = max(guess, 1 / len(np.unique(metric.labels[rows])))
+            if sign * (sample.score - guess) <= margin:
+                return (
+                    f"{score}, which is not clearly better than guessing or always answering the "
+                    f"commonest reference ({guess:.1%})"
+                )
+            answers, truths = (set(zip(groups, t, strict=True)) for t in (estimates, references))
+            if len(answers) == len(set(groups)) < len(truths):
+                return f"{score}, from one answer for all the clips of a group"
+            if metric.scale is not Scale.ERROR_RATE:
+                return ""
+    share = sample.score / whole
+    share_right = 1 - share if metric.lower_is_better else share
+    return f"{score}, so nearly everything is wrong" if share_right <= _LEAST_RIGHT else ""
+
+
+def _whole(name: str, metric: Metric) -> float | None:
+    """Return 1 for fractions, 100 for percentages, and None for scores in any other unit."""
+    if metric.scale is not Scale.OTHER:
+        return 1
+    if not (_ERROR_RATE_NAME if metric.lower_is_better else _SHARE_NAME).search(name):
+        return None
+    assert isinstance(metric, RatioOfSums)
+    # Insertions take a few error rates above 1, and only percent takes most of them above 2.
+    scores = metric.totals[metric.totals > 0]
+    return 1 if metric.lower_is_better and np.median(scores) <= 2 else 100
 
 
 def _limits(result: "Result", gaps: MetricGaps) -> Iterator[tuple[str, bool, str]]:
@@ -147,13 +181,16 @@ def _lack(result: "Result", rows: np.ndarray, baselines: list[np.ndarray]) -> st
         count = origin.unanswered_clips + len(origin.unreadable)
     else:
         count = result.unanswered_clips
-        if not result.label_columns:
+        if result.columns and result.columns.numeric_columns:
             count += int(np.sum(~table.metric.is_scored[rows]))
         for baseline in baselines:
             count = max(count, _missing_clips(result, baseline, rows))
     if result.label_columns:
-        estimates = read_texts(table.frame, result.label_columns[1])
-        is_empty = np.array([not text.strip() for text in estimates]) & table.metric.is_scored
+        references, estimates = (read_texts(table.frame, c) for c in result.label_columns)
+        blanks = {"", *missing_look_alikes(estimates)} - set(filter(None, references))
+        is_empty = (
+            np.array([text.strip() in blanks for text in estimates]) & table.metric.is_scored
+        )
         if table.metric.scale is not Scale.ERROR_RATE:
             count += int(is_empty[rows].sum())
         # A recogniser may really hear nothing in a clip, but not in most.
@@ -197,7 +234,12 @@ def _drop(result: "Result", rows: np.ndarray, baseline: str) -> tuple[str, bool,
     for name in sorted(drops, key=lambda name: -drops[name]):
         if drops[name] <= (limit or 0) + _ROUNDING:
             break
-        if limit is not None or _is_clear(table, *pairs[name], tried=len(pairs)):
+        # Scores in another unit are judged against their own size.
+        loss = drops[name] / (
+            _whole(result.lead_metric, table.metric) or max(map(abs, scores[name]))
+        )
+        is_plain = loss >= _PLAIN_LOSS and (name == ALL_CLIPS or len(new[name]) >= _FEWEST_CLIPS)
+        if limit is not None or is_plain or _is_clear(table, *pairs[name], loss, len(pairs)):
             change = "from {:.4g} to {:.4g}".format(*scores[name])
             return (
                 check,
@@ -208,9 +250,11 @@ def _drop(result: "Result", rows: np.ndarray, baseline: str) -> tuple[str, bool,
     return check, True, f"no group {verdict} than under {baseline}"
 
 
-def _is_clear(table: ScoreTable, before: np.ndarray, after: np.ndarray, tried: int) -> bool:
+def _is_clear(
+    table: ScoreTable, before: np.ndarray, after: np.ndarray, loss: float, tried: int
+) -> bool:
     first, second = table.jackknives([before, after])
-    if len(first.speakers) < _FEWEST_SPEAKERS:
+    if len(first.speakers) < _FEWEST_SPEAKERS or loss >= _LARGE_LOSS:
         first, second = (table.metric.jackknife(r, table.clips[r]) for r in (before, after))
     elif max(len(first.seed_scores), len(second.seed_scores)) > 1:
         change = Contrasts([first], [second]).weighted_change(np.ones(1), tried)

@@ -22,7 +22,7 @@ from fairtone.auditing.breakdowns import (
     errors_by_group,
     systematic_offsets,
 )
-from fairtone.auditing.caveats import Caveat, find_caveats
+from fairtone.auditing.caveats import Caveat, find_caveats, without_folders
 from fairtone.auditing.comparisons import CONTROL, ORIGINAL
 from fairtone.auditing.explanation import Explanation
 from fairtone.auditing.gates import Gate, check_gates
@@ -34,13 +34,14 @@ from fairtone.corpus.bins import grouping_choices
 from fairtone.corpus.groups import read_texts
 from fairtone.errors import InputError
 from fairtone.io.files import new_folder
-from fairtone.io.tables import spreadsheet_csv
+from fairtone.io.tables import column_key, spreadsheet_csv
 from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import Grouping
-from fairtone.stats.metric import Metric
+from fairtone.stats.metric import Metric, Scale
 from fairtone.stats.systems import Comparison
 from fairtone.stats.table import CONDITION, SYSTEM, ScoreTable, SideBySide
 from fairtone.tasks.base import Label, Task
+from fairtone.tasks.text import TextTask
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -151,7 +152,10 @@ class Result:
             record["conditions"] = {name: gaps.to_dict() for name, gaps in changed.gaps.items()}
             record["changes"] = comparisons.changes_json(self, changed, "conditions")
         if self.origin and self.origin.unreadable:
-            record["skipped"] = dict(self.origin.unreadable)
+            record["skipped"] = {
+                without_folders(name): without_folders(cause)
+                for name, cause in self.origin.unreadable.items()
+            }
         return record
 
     def plot(self) -> "go.Figure":
@@ -312,6 +316,9 @@ class Result:
         names: Sequence[str] = ()
         if self.columns and not self.columns.numeric_columns:
             names = self.columns.columns
+        elif self.columns and self.scoring[self.lead_metric].scale is Scale.ERROR_RATE:
+            # The rate was pooled from an audit's CSV, which has the texts too.
+            names = TextTask.label_columns[0], TextTask.estimate_column
         elif self.task and self.task.estimate_column:
             names = self.task.label_columns[0], self.task.estimate_column
         return tuple(names) if set(names) <= set(self.clips) else ()
@@ -319,14 +326,14 @@ class Result:
     @cached_property
     def guess(self) -> Metric:
         """The lead metric of `table` for a system that always answers the commonest reference."""
-        frame, (reference, estimate) = self.table.frame, self.label_columns
-        references = read_texts(frame, reference)
+        frame = self.table.frame
+        references = read_texts(frame, self.label_columns[0])
         [(commonest, _)] = Counter(filter(None, references)).most_common(1)
-        if self.columns:
-            return self.columns.read(frame.assign(**{estimate: commonest}))[self.lead_metric]
-        assert self.task
-        scores = self.task.score(references, [commonest] * len(frame), frame)
-        return self.task.metrics(scores)[self.lead_metric]
+        task = self.task or (self.columns and self.columns.task) or TextTask()
+        metrics = task.metrics(task.score(references, [commonest] * len(frame), frame))
+        by_key = {column_key(name): metric for name, metric in metrics.items()}
+        # Against one constant answer, no numeral may be left for a rate without them.
+        return by_key.get(column_key(self.lead_metric), next(iter(metrics.values())))
 
     @cached_property
     def gates(self) -> list[Gate]:

@@ -23,7 +23,8 @@ _NOT_A_FRACTION = re.compile(
 )
 _MEASURES_ERRORS = re.compile(
     r"\b((test|val|valid|dev|eval|avg|mean|cp|min)?(wer|cer|eer|der|dcf|loss)s?|mer|wil|per$"
-    r"|fpr|fnr|frr|mae|mape|r?mse|nll|ppl|perplexity|mcd|rtf|latency|delay"
+    r"|fpr|fnr|frr|far$|false (accept|reject|alarm|positive|negative)\w*|(edit )?distance|wrong"
+    r"|mae|mape|r?mse|nll|ppl|perplexity|mcd|rtf|latency|delay"
     r"|err|(word|char)?errors?|\w*errorrate)\b"
 )
 _GAIN = r"(improve\w*|reduc\w*|gain|drop|decrease)"

@@ -233,6 +233,12 @@ def _prepared(
         if is_lacking.any():
             count = counted(is_lacking.sum(), "row")
             remarks.append(f"Left out, since they have nothing to score: {count}.")
+        if columns.task and (unused := extended.unused.get(column_key(columns.columns[0]))):
+            unanswered += unused
+            remarks.append(
+                f"There is no output for {counted(unused, 'reference')} in the metadata. If such "
+                "clips are not meant to be scored, remove their rows."
+            )
     needed = _needed_columns(columns, options)
     typed = {column_key(name): name for name in [*options.by, *needed]}
     if not isinstance(table, Table):

@@ -49,7 +49,7 @@ SYSTEM_COLUMNS = (
 LANGUAGE_COLUMNS = ("language", "lang", "locale")
 # With an ending from the second list or none, in any case and spacing. The first that fits counts.
 _SPEAKER_NAMES = ("speaker", "singer", "spk", "spkr", "talker", "client", "subject", "participant")
-_SPEAKER_ENDINGS = ("", "id", "ids", "s", "no", "number", "code", "name")
+_SPEAKER_ENDINGS = ("", "id", "ids", "s", "idx", "no", "nr", "number", "code", "label", "name")
 _NOT_GIVEN = frozenset({UNKNOWN, "do_not_wish_to_say"})
 """Common Voice writes the second where a speaker gave no gender."""
 _NUMBER = r"-?\d+(?:\.\d+)?"
@@ -75,7 +75,8 @@ def column_names(columns: str | Sequence[str], argument: str) -> list[str]:
 def default_speaker_column(table: pd.DataFrame) -> str | None:
     """Return the column that has a usual name for speakers, and names some."""
     columns = {re.sub(r"[\W_]", "", column_key(str(name))): name for name in table.columns}
-    usual = (noun + ending for noun in _SPEAKER_NAMES for ending in _SPEAKER_ENDINGS)
+    usual = [noun + ending for noun in _SPEAKER_NAMES for ending in _SPEAKER_ENDINGS]
+    usual += [f"id{noun}" for noun in _SPEAKER_NAMES]
     for name in filter(None, map(columns.get, usual)):
         if (read_column(table, name).dropna() != "").any():
             return name

@@ -32,6 +32,8 @@ class Extended:
     remarks: tuple[str, ...]
     unmatched: dict[str, np.ndarray]
     """For each column that was joined, the rows for which its table has no entry."""
+    unused: dict[str, int]
+    """For each column that was joined, how many of its values no row has taken."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class MoreColumns:
 
     def added_to(self, table: pd.DataFrame) -> Extended:
         """A pattern may make the column to join on, or read a column that was joined."""
-        remarks, unmatched = [], dict[str, np.ndarray]()
+        remarks, unmatched, unused = [], dict[str, np.ndarray](), dict[str, int]()
         joined = {key for more in self.metadata for key in more.cells} - set(_keys(table))
         later = [rule for rule in self.extract if column_key(rule.partition("=")[0]) in joined]
         later = [rule for rule in later if _pattern(rule).groupindex]
@@ -61,14 +63,15 @@ class MoreColumns:
             table, new_remarks = _extracted(table, rule)
             remarks += new_remarks
         for more in self.metadata:
-            added, is_matched, new_remarks = _joined(table, more)
+            added, is_matched, left_over, new_remarks = _joined(table, more)
+            unused |= {name: int((left_over[name] != "").sum()) for name in added}
             table = table.assign(**added)
             unmatched |= dict.fromkeys(added, ~is_matched)
             remarks += new_remarks
         for rule in later:
             table, new_remarks = _extracted(table, rule)
             remarks += new_remarks
-        return Extended(table, tuple(remarks), unmatched)
+        return Extended(table, tuple(remarks), unmatched, unused)
 
     def added_to_corpus(self, corpus: Corpus) -> Corpus:
         if not self:
@@ -101,8 +104,13 @@ def _keys(table: pd.DataFrame) -> dict[str, str]:
     return {column_key(str(name)): name for name in table.columns}
 
 
-def _joined(table: pd.DataFrame, more: Table) -> tuple[dict[str, Any], np.ndarray, list[str]]:
-    """Join on the shared column, and the way of writing it, that matches most rows."""
+def _joined(
+    table: pd.DataFrame, more: Table
+) -> tuple[dict[str, Any], np.ndarray, pd.DataFrame, list[str]]:
+    """Join on the shared column, and the way of writing it, that matches most rows.
+
+    Return the new columns, which rows matched, what is left over of ``more``, and remarks.
+    """
     names, cells = _keys(table), more.cells.drop_duplicates()
     pairs = [(names[key], key) for key in cells if key in names]
     # Two files may call their clips by different usual names, such as "path" and "file".
@@ -140,7 +148,12 @@ def _joined(table: pd.DataFrame, more: Table) -> tuple[dict[str, Any], np.ndarra
     ]
     if shared := [ours for ours, _ in pairs if ours != column]:
         remarks.append(f"Both tables have {some_of(shared)}. Those of {more.name} are not used.")
-    return added, is_matched, remarks
+    is_taken = np.isin(np.arange(len(cells)), rows)
+    left_over = cells[~is_taken]
+    if "split" in cells:
+        # A manifest also lists the splits that were not scored.
+        left_over = left_over[left_over["split"].isin(cells["split"][is_taken])]
+    return added, is_matched, left_over, remarks
 
 
 def _without_extension(text: str, folders: int = 0) -> str:

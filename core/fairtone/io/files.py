@@ -135,6 +135,10 @@ def _staged(path: Path) -> Iterator[Path]:
         _move(staging, target)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    except InputError as error:
+        # A message names the file that was asked for, and not the one that stands in for it.
+        error.args = (str(error).replace(str(staging), str(path)),)
+        raise
     finally:
         if staging.is_dir():
             shutil.rmtree(staging)

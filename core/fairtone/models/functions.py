@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
@@ -29,7 +30,7 @@ class FunctionModel(Model):
     ) -> None:
         """``file`` is the one that the user named, which need not define the function."""
         self.function, self.range_midi = function, range_midi
-        self._sources = [_source(function), file and _file_state(file)]
+        self._sources = [_source(function), _settings(function), file and _file_state(file)]
         own_name = getattr(function, "__name__", type(function).__name__)
         self.name = name or own_name.strip("<>")
 
@@ -53,6 +54,27 @@ def _source(function: Callable) -> object:
         return _file_state(path), code.co_firstlineno
     constants = [value for value in code.co_consts if not inspect.iscode(value)]
     return code.co_code, code.co_names, constants
+
+
+def _settings(function: Callable) -> list[object]:
+    """Return what tells two uses of one code apart, such as the paths of two checkpoints.
+
+    An object's or a closure's numbers may count its calls, so they are left out.
+    """
+    if isinstance(function, partial):
+        given = [*function.args, *function.keywords.items()]
+        return [value for value in given if _is_plain(value)] + _settings(function.func)
+    owner = getattr(function, "__self__", function)
+    values = list(getattr(owner, "__dict__", {}).values())
+    if inspect.isfunction(function):
+        values += inspect.getclosurevars(function).nonlocals.values()
+    return [value for value in values if isinstance(value, str | os.PathLike)]
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_plain, value))
+    return isinstance(value, str | int | float | os.PathLike)
 
 
 def _file_state(path: Path) -> str:

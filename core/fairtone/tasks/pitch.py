@@ -73,8 +73,11 @@ class PitchTask(MelodyTask):
             time_s, f0_hz = (np.asarray(part, dtype=float) for part in output)
         except (TypeError, ValueError, RuntimeError):
             raise ValueError(describe(output)) from None
-        if time_s.ndim != 1 or time_s.shape != f0_hz.shape or not len(time_s):
+        if time_s.ndim != 1 or time_s.shape != f0_hz.shape:
             raise ValueError(f"arrays with the shapes {time_s.shape} and {f0_hz.shape}")
+        if not len(time_s):
+            # A tracker that leaves out unvoiced frames found none that is voiced.
+            time_s = f0_hz = np.zeros(1)
         if not (np.isfinite(time_s).all() and np.all(np.diff(time_s) > 0)):
             raise ValueError("times that do not rise")
         return Melody(track=PitchTrack.from_hz(time_s, f0_hz))

@@ -90,7 +90,9 @@ def _in_digits(digits: str, ending: str | None, language: str) -> list[str]:
     if ending:
         return [digits]
     if not digits.isdigit():
-        return [*values(digits, language), re.sub("[.,]", " ", digits)]
+        plain = values(digits, language)
+        shortest = (value.rstrip("0").removesuffix(".") for value in plain if "." in value)
+        return [*plain, *shortest, re.sub("[.,]", " ", digits)]
     in_thousands = re.sub(r"(?<=\d)(?=(\d{3})+$)", " ", digits[:_MOST_DIGITS])
     return [" ".join(digits), in_thousands + digits[_MOST_DIGITS:]]
 

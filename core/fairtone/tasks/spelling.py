@@ -15,7 +15,7 @@ _HAN, _KANA = re.compile(f"[{HAN}]"), re.compile(f"[{KANA}]")
 _EVENTS = "laugh|applause|music|noise|cough|sigh|breath|silence|inaudible|unintelligible"
 _EVENT_TAG = re.compile(
     r"\[[^][]{1,40}\]|\{[^{}]{1,40}\}|<(?! )[^<>]{1,40}(?<! )>|\+\+\w+\+\+"
-    rf"|\( ?({_EVENTS})(s|ter|ing)? ?\)"
+    rf"|[(*] ?(\w+ ){{0,2}}({_EVENTS})(s|es|e|ter|ing)?( \w+)? ?[)*]|!sil\b|[♩♪♫♬🎵🎶]"
 )
 _APOSTROPHE = re.compile("[’‘ʼʻ`´＇׳]")
 # The spaces in it 's, don 't and do n't.
@@ -48,6 +48,7 @@ _JOINED_LETTER = re.compile(f"([{''.join(_JOINED_LETTERS)}])[\u0d4d\u09cd]\u200d
 # The marks within 3.5 and 1,000 pass through `normalise` as characters of private use.
 _NUMBER_MARKS = {".": "\ue000", "．": "\ue000", "٫": "\ue000", ",": "\ue001", "٬": "\ue001"}
 _NUMBER_MARK = re.compile(rf"[{''.join(_NUMBER_MARKS)}](?<=\d.)(?=\d)")
+_BARE_POINT = re.compile(r"\.(?<!\S\.)(?=\d)")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 
 _GREEK_ACCENTS = re.compile("(?<=[α-ω])[\u0300-\u036f]+")
@@ -122,6 +123,7 @@ def comparable(text: str) -> str:
     """Normalise, and also merge spellings that are both correct, which suits scoring alone."""
     if not text.isascii():
         text = _JOINED_LETTER.sub(lambda typed: _JOINED_LETTERS[typed[1]], text)
+    text = _BARE_POINT.sub("0.", text)
     text = normalise(_NUMBER_MARK.sub(lambda mark: _NUMBER_MARKS[mark[0]], text))
     text = text.replace("\ue000", ".").replace("\ue001", ",")
     if text.isascii():

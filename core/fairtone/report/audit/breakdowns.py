@@ -23,6 +23,8 @@ SHIFT_KEY = (
 
 
 def pitch_finding(found: Breakdown, unit: str) -> str:
+    if found.matched is None and found.pair:
+        return "Whether pitch explains the gap cannot be tested without each group's speakers."
     if found.matched is None:
         return "There is no gap between two groups for pitch to explain."
     return matched_finding(found.matched, unit)

@@ -1,9 +1,11 @@
 """A whole result as a file, a notebook's output, text or LaTeX."""
 
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fairtone.auditing.caveats import without_folders
 from fairtone.auditing.result import Result
 from fairtone.errors import InputError
 from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
@@ -14,7 +16,8 @@ from fairtone.report.audit.sections import (
     repair_parts,
     scores_parts,
 )
-from fairtone.report.blocks import Heading, NamedTable, Part, Plot, as_text
+from fairtone.report.blocks import Caveats, Heading, NamedTable, Part, Plot, as_text
+from fairtone.stats.table import SYSTEM
 from fairtone.tasks.registry import TASKS
 from fairtone.wording import counted, plural
 
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 def result_parts(result: Result, metric: str | None = None) -> list[Part]:
     """Return the whole report: the findings, and where they come from. It lists no clips."""
+    result = _without_paths(result)
     parts = summary_parts(result, metric)
     parts += [Heading("Method"), method_paragraph(result)]
     if not result.origin:
@@ -37,8 +41,8 @@ def result_parts(result: Result, metric: str | None = None) -> list[Part]:
 
 
 def summary_parts(result: Result, metric: str | None = None) -> list[Part]:
-    gates = [gate.text for gate in result.gates]
-    return [caveats_part(result, serious=True), *gates, *findings_parts(result, metric)]
+    gates = Caveats([gate.text for gate in result.gates])
+    return [caveats_part(result, serious=True), gates, *findings_parts(result, metric)]
 
 
 def source_note(result: Result) -> str:
@@ -51,8 +55,8 @@ def write_result_report(path: Path, result: Result) -> None:
     from fairtone.report.document import write_report
 
     if path.suffix.lower() in (".png", ".svg"):
-        plot = Plot(lambda: main_figure(result))
-        write_report(path, result.title, [plot, caveats_part(result, serious=True)])
+        result = _without_paths(result)
+        write_report(path, result.title, [Plot(result.plot), Caveats(_small_print(result))])
     else:
         write_report(path, result.title, result_parts(result))
 
@@ -67,6 +71,7 @@ def main_figure(result: Result) -> "go.Figure":
 def result_latex(result: Result) -> str:
     from fairtone.report.document import latex_list, latex_table
 
+    result = _without_paths(result)
     parts = (
         summary_parts(result)
         if result.options.system
@@ -74,7 +79,7 @@ def result_latex(result: Result) -> str:
     )
     parts += [*cause_parts(result), *repair_parts(result)]
     tables = [latex_table(part.table) for part in parts if isinstance(part, NamedTable)]
-    return "\n".join([*tables, latex_list([caveat.text for caveat in result.caveats])])
+    return "\n".join([*tables, latex_list(_small_print(result))])
 
 
 def result_text(result: Result) -> str:
@@ -87,6 +92,23 @@ def result_html(result: Result) -> str:
 
     parts = [part for part in summary_parts(result) if not isinstance(part, Plot)]
     return html_fragment([Heading(result.title), *parts])
+
+
+def _small_print(result: Result) -> list[str]:
+    return [note.text for note in result.gates] + [note.text for note in result.caveats]
+
+
+def _without_paths(result: Result) -> Result:
+    """Shorten the names of systems that are paths, such as those of checkpoints."""
+    column = result.options.system
+    if not column or all(without_folders(name) == name for name in result.system_rows):
+        return result
+    short: dict[str, str] = {}
+    for number, name in enumerate(result.system_rows, 1):
+        own = without_folders(name)
+        short[name] = f"{own} ({number})" if own in short.values() else own
+    names = result.table.frame[SYSTEM].map(short).to_numpy()
+    return replace(result, clips=result.clips.assign(**{column: names}))
 
 
 def method_paragraph(result: Result) -> str:

@@ -18,8 +18,11 @@ from fairtone.wording import counted
 _MAX_SPEAKER_POINTS = 2000
 
 
-def group_scores_figure(result: Result, metric: str) -> go.Figure:
-    """Draw each group's score and 95% interval above its speakers' own scores."""
+def group_scores_figure(result: Result, metric: str, names_speakers: bool) -> go.Figure:
+    """Draw each group's score and 95% interval above its speakers' own scores.
+
+    A report goes to other people, so only a page names the speakers.
+    """
     gaps = result.metrics[metric]
     groups, scale = gaps.groups_and_unknown, _scale(gaps)
     colors, dots = group_colors(groups), []
@@ -40,13 +43,17 @@ def group_scores_figure(result: Result, metric: str) -> go.Figure:
     for dot in dots:
         scores = gaps.speaker_scores[dot.series]
         speakers = _spread_sample(scores, _MAX_SPEAKER_POINTS // len(groups))
+        names = speakers if names_speakers else [result.unit] * len(speakers)
         figure.add_scatter(
             x=[scale * scores[speaker] for speaker in speakers],
             # Three lanes keep speakers with like scores apart.
             y=dot.row + 0.2 + 0.06 * (np.arange(len(speakers)) % 3),
             mode="markers",
             marker={"color": dot.color, "size": 7, "opacity": 0.45},
-            hovertext=[literal(f"{s}: {format_score(gaps, scores[s])}") for s in speakers],
+            hovertext=[
+                literal(f"{name}: {format_score(gaps, scores[speaker])}")
+                for name, speaker in zip(names, speakers, strict=True)
+            ],
             hoverinfo="text",
         )
     # An error rate has no ceiling, so a tiny group's interval could squash all the others.
@@ -99,7 +106,7 @@ def repair_figure(repair: RepairOutcome) -> go.Figure:
             x=[100 * change.before, 100 * change.after],
             y=[row, row],
             mode="lines+markers+text",
-            text=["", f"{after}, unchanged"] if before == after else [before, after],
+            text=["", after] if before == after else [before, after],
             textposition=["bottom center", "top center"],
             cliponaxis=False,
             line={"color": colors[name], "width": 2},

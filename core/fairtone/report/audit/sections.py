@@ -36,7 +36,7 @@ def caveats_part(result: Result, *, serious: bool = False) -> Caveats:
     return Caveats([caveat.text for caveat in result.caveats if caveat.is_serious == serious])
 
 
-def scores_parts(result: Result, metric: str) -> list[Part]:
+def scores_parts(result: Result, metric: str, *, names_speakers: bool = False) -> list[Part]:
     """Return the scores by group and the gaps. The figure and the notes are of ``metric``."""
     key = "Large dots are group scores, and bars their 95% intervals."
     if not result.grouping.can_be_tested:
@@ -44,7 +44,7 @@ def scores_parts(result: Result, metric: str) -> list[Part]:
     if result.speaker:
         key += f" Faint dots are single {plural(result.unit)}."
     parts: list[Part] = [
-        Plot(_figure("figures.group_scores_figure", result, metric), key),
+        Plot(_figure("figures.group_scores_figure", result, metric, names_speakers), key),
         *_tables(result, result.metrics, "Metric"),
     ]
     found = result.metrics[metric]
