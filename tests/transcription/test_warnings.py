@@ -16,6 +16,12 @@ def test_speech_gets_a_warning(corpora):
         assert len(fairtone.transcribe(fairtone.Audio(samples, RATE_HZ)))
 
 
+def test_a_pitch_outside_the_models_range_gets_a_warning():
+    with pytest.warns(InputWarning) as warnings:
+        fairtone.transcribe(melody([(0.52, 1.5, 100)], 2))
+    assert any("near E7" in str(warning.message) for warning in warnings)
+
+
 @pytest.mark.filterwarnings("error::fairtone.errors.InputWarning")
 def test_singing_and_silence_get_none():
     assert len(fairtone.transcribe(melody(TUNE, 3))) == len(TUNE)

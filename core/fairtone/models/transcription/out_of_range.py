@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
+from scipy.ndimage import maximum_filter1d
 
 from fairtone.grid import SAMPLE_RATE_HZ, FrameGrid
 from fairtone.io.audio import Audio, resampled
@@ -44,7 +45,7 @@ class OutOfRange:
 def out_of_range(audio: Audio, config: BaseNetworkConfig) -> list[OutOfRange]:
     """Return each stretch of about 0.2 s or more whose pitch is outside the model's range."""
     samples = resampled(audio).samples
-    pitch_midi = _clear_pitch(samples)
+    pitch_midi = _clear_pitch(samples, config.low_midi, config.high_midi)
     is_low = pitch_midi < config.low_midi - 0.5
     is_high = (pitch_midi > config.high_midi + 0.5) & (pitch_midi < _HIGHEST_MIDI)
     stretches = []
@@ -76,8 +77,8 @@ def _is_chord(samples: np.ndarray, pitch_midi: np.ndarray, frames: range) -> boo
     return bool(np.median(ratios) < _MIN_NEIGHBOUR_RATIO)
 
 
-def _clear_pitch(samples: np.ndarray) -> np.ndarray:
-    """Return each frame's pitch, or NaN where it is quiet or has no clear one."""
+def _clear_pitch(samples: np.ndarray, low_midi: float, high_midi: float) -> np.ndarray:
+    """Return each frame's pitch, or NaN where it is quiet, unclear or plainly within the range."""
     quiet = _QUIET_LEVEL_SHARE * recording_level(samples)
     pitches_midi = []
     for start in range(0, len(samples), _FRAMES_AT_ONCE * _GRID.hop_samples):
@@ -88,10 +89,20 @@ def _clear_pitch(samples: np.ndarray) -> np.ndarray:
         frames = sliding_window_view(piece, _WINDOW_SAMPLES)[:: _GRID.hop_samples]
         frames = frames - frames.mean(axis=1, keepdims=True)
         is_loud = np.einsum("ij,ij->i", frames, frames) > _WINDOW_SAMPLES * quiet**2
-        periods = np.full(len(frames), np.nan)
-        periods[is_loud] = _clear_periods(frames[is_loud])
-        pitches_midi += hz_to_midi(SAMPLE_RATE_HZ / periods).tolist()
+        # A stretch that is long enough holds one of these frames in each piece that it touches.
+        is_sampled = np.arange(len(frames)) % _MIN_FRAMES == 0
+        is_sampled[-1:] = True
+        piece_midi = np.full(len(frames), np.nan)
+        piece_midi[is_loud & is_sampled] = _pitch_midi(frames[is_loud & is_sampled])
+        is_outside = (piece_midi < low_midi) | (piece_midi > high_midi)
+        is_near = maximum_filter1d(is_outside, 2 * _MIN_FRAMES - 1) & is_loud & ~is_sampled
+        piece_midi[is_near] = _pitch_midi(frames[is_near])
+        pitches_midi += piece_midi.tolist()
     return np.array(pitches_midi)
+
+
+def _pitch_midi(frames: np.ndarray) -> np.ndarray:
+    return hz_to_midi(SAMPLE_RATE_HZ / _clear_periods(frames)) if len(frames) else np.zeros(0)
 
 
 def _clear_periods(frames: np.ndarray) -> np.ndarray:

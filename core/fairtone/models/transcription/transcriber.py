@@ -39,7 +39,7 @@ from fairtone.models.transcription.content import (
     read_classifier,
 )
 from fairtone.models.transcription.decoding import Frames, Thresholds, decode
-from fairtone.models.transcription.doubts import content_warning
+from fairtone.models.transcription.doubts import content_warning, range_warning
 from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
@@ -236,7 +236,7 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
 
     The recording may have any length, sample rate and level. The model is loaded on first use,
     and then kept in memory. It warns if the recording sounds like speech, like several singers
-    or like no singer.
+    or like no singer, or leaves the model's range of pitch.
 
     Parameters
     ----------
@@ -270,6 +270,8 @@ def transcribe(audio: Audio | Source, model: str | Path = DEFAULT_MODEL) -> Note
     audio = audio if isinstance(audio, Audio) else load_audio(audio)
     transcription = transcriber.transcription(audio)
     notes = transcription.notes(transcriber.thresholds)
+    if doubt := range_warning(audio, transcriber.network.config):
+        warn(doubt)
     if doubt := content_warning(transcription.content, has_notes=len(notes) > 0):
         warn(doubt)
     return notes
