@@ -9,7 +9,7 @@ from fairtone.mitigation.catalogue import METHODS
 from fairtone.report.frontends import singer_findings
 from fairtone.report.numbers import percent, points
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
-from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
+from fairtone.studies.tradeoffs.analysis import Analysis, analyse
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 
 STUDIES = {
@@ -36,8 +36,7 @@ def analyses(names: list[str], *tests: str) -> list[Analysis]:
     if not names:
         return []
     sweep = read_sweep(study_runs(names))
-    evaluations = sweep.evaluations("test", ["gender"])
-    return [analyse(sweep, ["gender"], find_evaluation(evaluations, test)) for test in tests]
+    return [analyse(sweep, ["gender"], test) for test in tests]
 
 
 def encoders_table(found: list[Analysis]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 from benchmarks.markdown_tables import print_markdown
 from fairtone.report.numbers import percent, points
 from fairtone.report.tradeoffs.findings import short_name
-from fairtone.studies.tradeoffs.analysis import Analysis, analyse, find_evaluation
+from fairtone.studies.tradeoffs.analysis import Analysis, analyse
 from fairtone.studies.tradeoffs.sweep import read_sweep, study_runs
 
 
@@ -22,7 +22,7 @@ def main() -> None:
 
 def analysis(study: str, by: str, on: str = "") -> Analysis:
     sweep = read_sweep(study_runs([study]))
-    return analyse(sweep, [by], find_evaluation(sweep.evaluations("test", [by]), on))
+    return analyse(sweep, [by], on)
 
 
 def groups_table(found: Analysis) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The study of front-ends and singers, on runs with planted effects."""
 
 import itertools
-import re
 
 import numpy as np
 import pandas as pd
@@ -56,8 +55,7 @@ def test_planted_effects_are_measured(singers):
 
 
 def test_findings_name_only_the_front_end_that_differs(singers):
-    assert re.search(r"beat Mel: CQT by 14\.\d\.$", findings.pitch_finding(singers))
-    assert re.search(
-        r"in men's favour, against Mel: CQT by 9\.\d\.$", findings.gap_finding(singers)
-    )
+    assert singers.scores_an_octave_down.overall_changes["cqt"].value == pytest.approx(0.144, 0.03)
+    assert findings.pitch_finding(singers).endswith("is better with CQT.")
+    assert findings.gap_finding(singers).endswith("in men's favour with CQT.")
     assert list(findings.gap_table(singers)["Front-end"]) == ["Mel", "ERB", "CQT"]

@@ -116,6 +116,10 @@ def test_a_gap_between_kinds_of_people_is_never_tested_over_syllables(syllables,
     by_register = run.by_group(["register"])
     assert (by_register.unit, by_register.first.p_value) == ("speaker", None)
     assert run.by_group(["speaker"]).unit == "final"
+    unnamed = read_manifest(edited(lambda rows: rows.drop(columns="speaker")))
+    [run] = run_abx(unnamed, [AbxTask("tone")], ["mel"])
+    gaps = run.by_group(["register"]).first
+    assert gaps.gap is not None and (gaps.gap_low, gaps.p_value) == (None, None)
 
 
 @pytest.mark.parametrize("by", ["bark", "tone", "final", "audio", "bark,speaker", "age:2"])

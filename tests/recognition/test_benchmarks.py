@@ -147,7 +147,7 @@ def test_the_command(fairtone_command):
     assert "speech" in fairtone_command("benchmark")[1]
     code, out, _ = fairtone_command("benchmark", "speech")
     assert code == 0
-    assert "It is better with LEAF." in " ".join(out.split())
+    assert "is better with LEAF." in " ".join(out.split())
     assert "(synthetic)" in out
     out = fairtone_command("benchmark", "speech", "--by", "tonality", "--json")[1]
     assert json.loads(out)["benchmarks"]["speech"]["systems"]["mel"]["worst_group"] == "tonal"

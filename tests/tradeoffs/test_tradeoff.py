@@ -10,7 +10,7 @@ from fairtone.errors import InputError
 from fairtone.report.tradeoffs.findings import groups_finding, headline, narrowing_finding
 from fairtone.report.tradeoffs.parts import points_parts
 from fairtone.stats import systems
-from fairtone.studies.tradeoffs.analysis import analyse, find_evaluation
+from fairtone.studies.tradeoffs.analysis import analyse
 from fairtone.studies.tradeoffs.sweep import read_sweep
 from fairtone.studies.tradeoffs.tradeoff import published_points
 from sweeps import clips, finished_run, point
@@ -222,8 +222,7 @@ def test_points_are_compared_on_the_clips_that_all_of_them_scored():
 
 def test_pooled_corpora_do_not_merge_speakers_of_one_name():
     sweep = read_sweep([finished_run([clips(corpus="a"), clips(corpus="b")])])
-    pooled = find_evaluation(sweep.evaluations("test", ["gender"]), "a+b")
-    assert analyse(sweep, report_on=pooled).reported.speaker_counts == {"female": 8, "male": 8}
+    assert analyse(sweep, report_on="a+b").reported.speaker_counts == {"female": 8, "male": 8}
 
 
 def test_a_sweep_with_no_unmitigated_run_or_no_groups_is_refused():

@@ -1,10 +1,9 @@
 import streamlit as st
 
 from components.page_parts import show_tabs, show_views
-from views.cultures import probe_tabs, tabs as culture_tabs
-from views.cultures.choice import show_choice
-from views.cultures.claims import show_claims
+from views.cultures import trained as trained_tab, untrained as untrained_tab
 from views.cultures.opening import MODELS_TAB, MODELS_VIEW_KEY, TAB_KEY
+from views.cultures.summaries import show_choice, show_claims
 
 PAPER, MATCHED = "As the paper sets them", "Matched: 40 bands each"
 
@@ -37,14 +36,14 @@ published = st.sidebar.toggle(
     help="The paper's own figures. They are of other data, so compare rankings and not levels.",
 )
 untrained = {
-    "Tones": lambda: probe_tabs.show_abx(is_matched(), published),
-    "Intervals": lambda: probe_tabs.show_intervals(is_matched(), published),
+    "Tones": lambda: untrained_tab.show_abx(is_matched(), published),
+    "Intervals": lambda: untrained_tab.show_intervals(is_matched(), published),
     "Resolution": lambda: show_resolution(published),
 }
 trained = {
-    "Scores": lambda: culture_tabs.show_models(published),
-    "Languages": lambda: culture_tabs.show_languages(published),
-    "Learned filters": lambda: culture_tabs.show_filters(published),
+    "Scores": lambda: trained_tab.show_models(published),
+    "Languages": lambda: trained_tab.show_languages(published),
+    "Learned filters": lambda: trained_tab.show_filters(published),
 }
 contents = {
     "Which front-end?": show_choice,

@@ -17,8 +17,7 @@ from fairtone.studies.probes import (
     measure_deficits,
     sung_corpora,
 )
-from views.cultures import probe_corpora
-from views.cultures.probe_corpora import pick_probed, probed_corpora
+from views.cultures.untrained import offer_pitch, pick_probed, probed_corpora
 
 _EVEN = "No corpus: even in Hz"
 _BANDS = {"80–500 Hz": Band(), "200–500 Hz": COROLLARY_BAND}
@@ -35,7 +34,7 @@ def show_resolution(matched: bool, published: bool) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     result, group, band_column, step = (row.container(width=px) for px in (290, 150, 150, 140))
     with row.popover("Your corpus", icon=":material/play_arrow:"):
-        probe_corpora.offer_pitch()
+        offer_pitch()
     with result:
         corpus = corpora.get(pick_probed([*corpora, _EVEN], PITCH_SURVEY))
     histogram: PitchHistogram | None = None

@@ -141,4 +141,4 @@ def _analysis(
     choose_on: Evaluation | None,
     baseline: str | None,
 ) -> Analysis:
-    return analyse(cached_sweep(runs), [by], report_on, choose_on, baseline)
+    return analyse(cached_sweep(runs), [by], report_on, choose_on or "", baseline)

@@ -4,10 +4,8 @@ from typing import Annotated
 
 import typer
 
-from fairtone.cli.abx import abx
 from fairtone.cli.app import open_app
 from fairtone.cli.audit import audit
-from fairtone.cli.benchmark import benchmark
 from fairtone.cli.cache import cache_app
 from fairtone.cli.check_gpu import check_gpu
 from fairtone.cli.compare import compare
@@ -16,8 +14,8 @@ from fairtone.cli.explain import explain, repair
 from fairtone.cli.gaps import gaps
 from fairtone.cli.jobs import jobs_app
 from fairtone.cli.output import INTERRUPTED_EXIT_CODE, showing_warnings, speak_utf8
-from fairtone.cli.probe import probe_app
-from fairtone.cli.tradeoffs import tradeoffs
+from fairtone.cli.probe import abx, probe_app
+from fairtone.cli.studies import benchmark, tradeoffs
 from fairtone.cli.train import train
 from fairtone.cli.transcribe import transcribe
 from fairtone.errors import InputError

@@ -1,5 +1,6 @@
-"""``fairtone probe``: musical intervals, and each bank's deficit in resolution."""
+"""``fairtone abx`` and ``probe``: what untrained front-ends keep apart."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,15 +10,19 @@ from fairtone.cli.options import (
     AsJson,
     FrontendNames,
     Matched,
+    Split,
     frontend_names,
     split_commas,
 )
-from fairtone.cli.studies import print_findings, print_record
+from fairtone.cli.output import print_parts
+from fairtone.cli.studies import print_record
 from fairtone.errors import InputError
-from fairtone.io.progress import tell, with_progress
+from fairtone.io.progress import tell
 
 if TYPE_CHECKING:
+    from fairtone.auditing.caveats import Caveat
     from fairtone.corpus.statistics import PitchHistogram
+    from fairtone.report.blocks import Part
 
 _NYQUIST_HZ = 8000
 
@@ -26,6 +31,46 @@ probe_app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+
+def abx(
+    manifest: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MANIFEST", help="A syllable a clip, with initial, final and tone."
+        ),
+    ],
+    on: Annotated[str, typer.Option(metavar="tone|final|initial", help="What A and B differ in.")],
+    frontend: FrontendNames = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COL[,COL]", help="Column to group by; speaker by default."),
+    ] = None,
+    across: Annotated[
+        bool, typer.Option("--across", help="Take X from another speaker than A and B.")
+    ] = False,
+    matched: Matched = False,
+    split: Split = "all",
+    as_json: AsJson = False,
+) -> None:
+    """Test how well untrained front-ends tell syllables apart."""
+    from fairtone.corpus.manifest import read_manifest
+    from fairtone.report.cultures.probes import abx_json, abx_parts
+    from fairtone.studies.probes.abx import AbxTask
+    from fairtone.studies.probes.triples import find_contrast
+
+    names, task = frontend_names(frontend), AbxTask(find_contrast(on).on, across)
+    corpus = read_manifest(manifest).split(split.lower())
+    terms = corpus.grouping_terms(split_commas(by)) if by else ("speaker",)
+
+    from fairtone.studies.probes.syllables import check_corpus, run_abx
+
+    check_corpus(corpus, terms)
+    [run] = run_abx(corpus, [task], names, matched=matched)
+    if as_json:
+        print_record(abx_json(run, terms))
+    else:
+        _print(abx_parts(run, terms), run.by_group(terms).caveats)
 
 
 @probe_app.command()
@@ -47,14 +92,12 @@ def intervals(
     from fairtone.studies.probes.tones import run_intervals
 
     count = trials or TRIALS_PER_REGISTER
-    test = run_intervals(
-        names, matched=matched, trials_per_register=count, seed=seed, progress=with_progress
-    )
+    test = run_intervals(names, matched=matched, trials_per_register=count, seed=seed)
     if as_json:
         print_record(intervals_json(test))
     else:
         parts = [part for tested in test.scores.items() for part in interval_parts(*tested)]
-        print_findings(parts, CAVEATS)
+        _print(parts, CAVEATS)
 
 
 @probe_app.command()
@@ -111,7 +154,13 @@ def deficit(
     if as_json:
         print_record(deficits.to_dict() | {"caveats": caveats_json(caveats)})
     else:
-        print_findings(deficit_parts(deficits), caveats)
+        _print(deficit_parts(deficits), caveats)
+
+
+def _print(parts: "Sequence[Part]", caveats: "Sequence[Caveat]") -> None:
+    from fairtone.report.studies import with_caveats
+
+    print_parts(with_caveats(parts, caveats))
 
 
 def _pitch(manifest: Path, by: list[str]) -> "PitchHistogram":
@@ -122,4 +171,4 @@ def _pitch(manifest: Path, by: list[str]) -> "PitchHistogram":
     columns = [corpus.column(name) for name in by]
     for remark in corpus.remarks:
         tell(remark)
-    return voiced_seconds(corpus, columns, survey_pitch(corpus, with_progress))
+    return voiced_seconds(corpus, columns, survey_pitch(corpus))

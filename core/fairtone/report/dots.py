@@ -78,7 +78,12 @@ def dot_figure(
     figure.update_xaxes(showgrid=True, zeroline=has_zero_line, zerolinecolor=GREY)
     if has_zero_line:
         figure.update_xaxes(rangemode="tozero")
-    label_rows(figure, list(rows), max_chars)
+    _label_rows(figure, list(rows), max_chars)
+    if has_lanes:
+        stripe = {"type": "rect", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
+        stripe |= {"fillcolor": GREY, "opacity": 0.08, "line_width": 0}
+        stripes = [stripe | {"y0": row - 0.5, "y1": row + 0.5} for row in range(0, len(rows), 2)]
+        figure.update_layout(shapes=stripes)
     figure.update_layout(showlegend=has_lanes)
     title_px = 18 * max(title.count("<br>") for title in titles)
     return finish(figure, height_px=110 + title_px + row_px * len(rows))
@@ -92,11 +97,16 @@ def axis_title(metric: str, gaps: MetricGaps) -> str:
 
 def mark_level(figure: go.Figure, level: float, text: str) -> go.Figure:
     """Draw an upright line that dots are read against, such as chance."""
-    words = {"text": text, "font_color": GREY, "yanchor": "bottom", "xanchor": "center"}
-    return figure.add_vline(level, line={"color": GREY, "dash": "dot"}, annotation=words)
+    words = {"text": text, "font_color": GREY}
+    return figure.add_vline(
+        level,
+        line={"color": GREY, "dash": "dot"},
+        annotation=words,
+        annotation_position="bottom right",
+    )
 
 
-def label_rows(figure: go.Figure, labels: list[str], max_chars: int = 40) -> None:
+def _label_rows(figure: go.Figure, labels: list[str], max_chars: int = 40) -> None:
     """Name the rows 0, 1, 2 and so on, from the top."""
     figure.update_yaxes(
         tickvals=list(range(len(labels))),
@@ -115,6 +125,7 @@ def error_bars(
     return {
         "array": (high - value).tolist(),
         "arrayminus": (value - low).tolist(),
+        "visible": bool(np.isfinite(low).any()),
         "color": color,
         "thickness": 2.5,
         "width": 5,

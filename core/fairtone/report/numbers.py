@@ -70,7 +70,7 @@ def points(figure: Estimate | float) -> str:
     return _written(figure, "+")
 
 
-def interval(figure: Estimate, sign: str = "+") -> str | None:
+def _interval(figure: Estimate, sign: str) -> str | None:
     if figure.low is None or figure.high is None:
         return None
     between = " to " if sign or figure.low < 0 else "–"
@@ -86,5 +86,5 @@ def estimate_json(figure: Estimate | None) -> dict[str, float | None] | None:
 def _written(figure: Estimate | float, sign: str) -> str:
     if not isinstance(figure, Estimate):
         return f"{100 * figure:{sign}z.1f}"
-    value, ends = _written(figure.value, sign), interval(figure, sign)
+    value, ends = _written(figure.value, sign), _interval(figure, sign)
     return f"{value} ({ends})" if ends else value

@@ -9,7 +9,7 @@ from fairtone.auditing.caveats import Caveat
 from fairtone.frontends import LABELS
 from fairtone.report.blocks import Caption, Caveats, NamedTable, Part, Plot
 from fairtone.report.numbers import MISSING, estimate_json, format_p, percent, points
-from fairtone.stats.estimates import Change
+from fairtone.stats.estimates import Estimate
 from fairtone.studies.scores import MEL, FrontendScores, disparate_impact
 
 if TYPE_CHECKING:
@@ -90,12 +90,12 @@ def finding(scores: FrontendScores, subject: str = "") -> str:
         tied = " and ".join(label(name) for name in shown if shown[name] == shown[best])
         doubt = "" if compared.overall_changes[best].is_significant else ", which could be chance"
         text += f", and at best {shown[best]} with {tied}{doubt}"
-    sentences = [f"{text}.", _clear_changes(compared.overall_changes, "It", words)]
+    sentences = [f"{text}.", clear_changes(compared.overall_changes, scores.metric, words)]
     if mel.gap and mel.best_group:
         sentences += [
             f"Mel's gap by {scores.by} is {percent(mel.gap)} points: {mel.worst_score:.1%} for "
             f"{mel.worst_group}, and {mel.groups[mel.best_group].score:.1%} for {mel.best_group}.",
-            _clear_changes(compared.gap_changes, "The gap", ("narrower", "wider")),
+            clear_changes(compared.gap_changes, "the gap", ("narrower", "wider")),
         ]
     return " ".join(filter(None, sentences))
 
@@ -164,21 +164,21 @@ def system_json(scores: FrontendScores, name: str) -> dict[str, Any]:
 def _within_group(scores: FrontendScores, group: str, words: tuple[str, str]) -> str:
     changes = {name: one.groups[group] for name, one in scores.compared.by_candidate.items()}
     text = f"In {group}, {scores.metric} is {scores.first.groups[group].score:.1%} with mel."
-    return f"{text} {_clear_changes(changes, 'It', words)}".strip()
+    return f"{text} {clear_changes(changes, 'it', words)}".strip()
 
 
-def _clear_changes(changes: Mapping[str, Change], subject: str, words: tuple[str, str]) -> str:
+def clear_changes(changes: Mapping[str, Estimate], subject: str, words: tuple[str, str]) -> str:
     """``words`` are those for a fall and for a rise. Where nothing was tested, nothing is said."""
     if all(change.p_value is None for change in changes.values()):
         return ""
     clear = {label(name): one.value for name, one in changes.items() if one.is_significant}
     lower, higher = [n for n in clear if clear[n] < 0], [n for n in clear if clear[n] > 0]
     sentences = [
-        f"{subject} is {word} with {', '.join(names)}."
+        f"{subject[0].upper()}{subject[1:]} is {word} with {', '.join(names)}."
         for word, names in zip(words, (lower, higher), strict=True)
         if names
     ]
-    return " ".join(sentences) or f"No front-end clearly changes {subject.lower()}."
+    return " ".join(sentences) or f"No front-end clearly changes {subject}."
 
 
 def _longer_side_down(cells: dict[str, dict[str, str]], by: str | None) -> pd.DataFrame:

@@ -60,17 +60,21 @@ class Grouping:
 
     @property
     def speakers_in_several_groups(self) -> int:
-        groups, speakers = self.groups, self.speakers
-        is_known = (groups.codes >= 0) & (speakers.codes >= 0)
-        cells = pd.unique((speakers.codes * len(groups.names) + groups.codes)[is_known])
-        return int(np.sum(np.bincount(cells // len(groups.names)) > 1))
+        return int(np.sum(self._groups_of_speakers() > 1))
 
     @property
     def divides_people(self) -> bool:
         """Whether the groups are kinds of people, and not single voices or kinds of clips."""
         if len(self.groups.names) < 2 or self.by == (self.speaker,):
             return False
-        return self.speakers_in_several_groups < len(self.speakers.names)
+        return bool(np.any(self._groups_of_speakers() < len(self.groups.names)))
+
+    def _groups_of_speakers(self) -> np.ndarray:
+        """Count the groups of each speaker who is in any."""
+        groups, speakers = self.groups, self.speakers
+        is_known = (groups.codes >= 0) & (speakers.codes >= 0)
+        cells = pd.unique((speakers.codes * len(groups.names) + groups.codes)[is_known])
+        return np.unique(cells // len(groups.names), return_counts=True)[1]
 
     def by_group(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         codes = self.groups.codes[rows] % len(self.group_names)

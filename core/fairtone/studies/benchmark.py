@@ -310,9 +310,13 @@ def _evidence_caveats(
     elif unit != "speaker":
         speakers = counted(len(people.speakers.names), "speaker")
         text += f" With {speakers}, the results hold for no other voice."
-        if people.divides_people:
-            text += f" So a gap's p-value is no test of {scores.by}."
     yield Caveat("unit", text)
+    if unit not in ("speaker", *POOLS.values()) and people.divides_people:
+        text = (
+            f"The gaps were tested over {plural(unit)} and not over people, so their intervals "
+            f"and p-values say nothing about {scores.by}."
+        )
+        yield Caveat("few_speakers", text, is_serious=True)
     if lone := [group for group, size in scores.group_sizes.items() if size == 1]:
         yield Caveat("small_groups", f"One {unit} gives no interval and no test: {listed(lone)}.")
 

@@ -56,13 +56,15 @@ def deficit_figure(deficits: Deficits) -> go.Figure:
     """Draw Corollary 1's deficit. Of many groups, only the best and the worst served are drawn."""
     first = next(iter(deficits.by_frontend.values()))
     groups = sorted(first, key=lambda group: first[group].corollary)
+    title = "Corollary 1's deficit (steps, lower is finer)"
     if len(groups) > _MAX_GROUPS:
+        title += ", for the groups at both ends"
         groups = groups[: _MAX_GROUPS // 2] + groups[-(_MAX_GROUPS // 2) :]
     rows = {
         label(name): {group: Estimate(bank[group].corollary / 100) for group in groups}
         for name, bank in deficits.by_frontend.items()
     }
-    figure = _figure(rows, "Corollary 1's deficit (steps, lower is finer)")
+    figure = _figure(rows, title)
     return figure.update_xaxes(rangemode="tozero").update_layout(showlegend=True)
 
 

@@ -123,8 +123,7 @@ def deficit_parts(deficits: Deficits) -> list[Part]:
         for group, deficit in groups.items()
     )
     text = f"{_deficit_finding(deficits)} {_voices_finding(deficits.histogram)}".strip()
-    key = "Of more than seven groups, the figure shows those at both ends."
-    return [text, Plot(draw, key, "deficits"), NamedTable(table.round(1), "deficits")]
+    return [text, Plot(draw, name="deficits"), NamedTable(table.round(1), "deficits")]
 
 
 def deficit_caveats(deficits: Deficits) -> list[Caveat]:

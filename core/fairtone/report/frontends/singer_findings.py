@@ -6,6 +6,7 @@ import pandas as pd
 
 from fairtone.frontends import LABELS
 from fairtone.report.numbers import percent, points
+from fairtone.report.studies import clear_changes
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.table import SideBySide
 from fairtone.studies.frontends.singers import MEETING_SEMITONES, OCTAVE, SingerStudy
@@ -23,11 +24,8 @@ Figures = Mapping[str, Estimate]
 def pitch_finding(study: SingerStudy) -> str:
     first = next(iter(study.scores.gaps))
     lowered, control = study.changes(-OCTAVE), study.changes(-OCTAVE, round_trip=True)
-    others = _against_first(
-        study.scores_an_octave_down.overall_changes,
-        f"An octave down, these beat {LABELS[first]}",
-        f"An octave down, these fall below {LABELS[first]}",
-    )
+    changes = study.scores_an_octave_down.overall_changes
+    others = clear_changes(changes, "the score an octave down", ("worse", "better"))
     return (
         f"With {LABELS[first]}, lowering the same singers by an octave changes {study.metric} "
         f"by {points(lowered[first])} points. Moving them down and back changes it by "
@@ -39,11 +37,8 @@ def gap_finding(study: SingerStudy) -> str:
     first = next(iter(study.scores.gaps))
     people = study.results.groupby("gender")["speaker"].nunique()
     counts = " and ".join(f"{count} {gender}" for gender, count in people.items())
-    others = _against_first(
-        _gap_changes(study.scores),
-        f"These shift the gap in men's favour, against {LABELS[first]}",
-        f"These shift the gap in women's favour, against {LABELS[first]}",
-    )
+    words = "more in women's favour", "more in men's favour"
+    others = clear_changes(_gap_changes(study.scores), "the gap", words)
     return (
         f"With {LABELS[first]}, men's {study.metric} minus women's is "
         f"{points(_gaps(study.scores)[first])} points. That is from {counts} singers. "
@@ -90,16 +85,6 @@ def _gaps(scores: SideBySide) -> Figures:
 
 def _gap_changes(scores: SideBySide) -> Figures:
     return {one.second: one.signed_gap for one in scores.changes if one.signed_gap}
-
-
-def _against_first(changes: Figures, above: str, below: str) -> str:
-    clear = {LABELS[name]: one.value for name, one in changes.items() if one.is_significant}
-    sentences = []
-    for opening, sign in (above, 1), (below, -1):
-        ranked = sorted(((sign * value, name) for name, value in clear.items()), reverse=True)
-        if names := [f"{name} by {percent(size)}" for size, name in ranked if size > 0]:
-            sentences.append(f"{opening}: {', '.join(names)}.")
-    return " ".join(sentences) or "No other front-end clearly differs in this."
 
 
 def _cells(figures: Figures) -> dict[str, str]:

@@ -46,7 +46,8 @@ def headline(tradeoff: Tradeoff, selection: Selection | None = None) -> str:
     if gains:
         settings = counted(len(changes), "other setting")
         return f"{text}, and {len(gains)} of {settings} clearly raised them."
-    return f"{text}, and no other setting clearly raised them." if changes else f"{text}."
+    is_tested = any(change.p_value is not None for change in changes.values())
+    return f"{text}, and no other setting clearly raised them." if is_tested else f"{text}."
 
 
 def short_name(tradeoff: Tradeoff, name: str) -> str:

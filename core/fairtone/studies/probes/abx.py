@@ -63,6 +63,10 @@ class AbxRun:
         return self.clips["speaker"][self.triples > 0].nunique()
 
     @property
+    def names_speakers(self) -> bool:
+        return bool((self.clips["speaker"] != UNNAMED_SPEAKER).any())
+
+    @property
     def scores(self) -> pd.DataFrame:
         """Each clip's share of right answers, or NaN for a clip that is never X."""
         return self.right.div(np.where(self.triples, self.triples, np.nan), axis=0)
@@ -81,7 +85,10 @@ class AbxRun:
         """Return the scores over speakers, unless a group has one and stands for no others."""
         groups = self.over_speakers(by).first.group_estimates.values()
         has_intervals = all(group.low is not None for group in groups)
-        if has_intervals or read_grouping(self.clips, by, "speaker").divides_people:
+        people = read_grouping(self.clips, by, "speaker")
+        # Where no speaker is named, any groups may be of different people.
+        may_divide = people.divides_people or (not self.names_speakers and len(groups) > 1)
+        if has_intervals or may_divide:
             return self.over_speakers(by)
         return self.over_syllables(by)
 
@@ -96,8 +103,11 @@ def _scores(run: AbxRun, by: tuple[str, ...], unit: str) -> FrontendScores:
 
 def _caveats(run: AbxRun, unit: str) -> Iterator[Caveat]:
     remarks = list(run.corpus_remarks)
-    if (run.clips["speaker"] == UNNAMED_SPEAKER).all():
-        remarks.append("No speaker is named, so all clips are taken as one speaker's.")
+    if not run.names_speakers:
+        remarks.append(
+            "No speaker is named, so all clips are taken as one speaker's, and no gap is tested. "
+            "Add a 'speaker' column."
+        )
     if run.unlabelled_clips:
         remarks.append(
             "Left out for an empty speaker, initial, final or tone: "

@@ -1,7 +1,6 @@
 """How a front-end answers an ABX question: by which of A and B its features put nearer to X."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -12,13 +11,6 @@ from fairtone.frontends.base import Frontend
 _BATCH_SOUNDS = 32
 # The weights of a diagonal, a horizontal and a vertical step of time warping.
 _STEP_WEIGHTS = np.array([2, 1, 1])
-
-Progress = Callable[[Sequence[Any], str], Iterable[Any]]
-"""Wraps a slow loop, given its items and what is done to each."""
-
-
-def no_progress(items: Sequence[Any], action: str) -> Iterable[Any]:
-    return items
 
 
 @torch.inference_mode()

@@ -12,7 +12,6 @@ from fairtone.errors import InputError
 from fairtone.frontends import LABELS
 from fairtone.io.files import new_folder, remove_folder
 from fairtone.io.folders import home
-from fairtone.io.progress import reporter
 from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import Run
 from fairtone.jobs.control import create_job
@@ -64,11 +63,11 @@ def _probe(run: Run) -> str:
     corpus = read_manifest(record["manifest"])
     stamp = sum(path.stat().st_mtime_ns for path in (corpus.manifest, *corpus.files))
     if record["experiment"] == ABX:
-        runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched, progress=reporter().track)
+        runs = run_abx(corpus, ALL_TASKS, list(LABELS), matched=matched)
         earlier = _earlier(name, stamp)
         probed = replace(earlier, runs=runs + [r for r in earlier.runs if r.matched != matched])
     else:
-        survey = survey_pitch(corpus, reporter().track)
+        survey = survey_pitch(corpus)
         pitch = {by: voiced_seconds(corpus, [by], survey) for by in corpus.groupings}
         pitch["nothing"] = voiced_seconds(corpus, [], survey)
         probed = replace(_earlier(name, stamp), pitch=pitch)

@@ -10,9 +10,10 @@ from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError, noting, refuse_if_any
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio
+from fairtone.io.progress import reporter
 from fairtone.stats.grouping import read_grouping
 from fairtone.studies.probes.abx import UNNAMED_SPEAKER, AbxRun, AbxTask
-from fairtone.studies.probes.answers import Progress, answer, no_progress, spectral_shapes
+from fairtone.studies.probes.answers import answer, spectral_shapes
 from fairtone.studies.probes.triples import SYLLABLE_COLUMNS, draw_triples
 
 MAX_SYLLABLE_S = 3.0
@@ -21,12 +22,7 @@ _LEVEL_SAMPLES = SAMPLE_RATE_HZ // 100
 
 
 def run_abx(
-    corpus: Corpus,
-    tasks: Sequence[AbxTask],
-    names: Sequence[str],
-    *,
-    matched: bool = False,
-    progress: Progress = no_progress,
+    corpus: Corpus, tasks: Sequence[AbxTask], names: Sequence[str], *, matched: bool = False
 ) -> list[AbxRun]:
     """Put the same triples to each front-end, for those of ``tasks`` that the corpus allows."""
     banks = {name: frontends.create(name, matched=matched) for name in names}
@@ -38,12 +34,12 @@ def run_abx(
 
     used = np.unique(np.concatenate(list(drawn.values())))
     sounds, problems = [], list[str]()
-    for row in progress(used.tolist(), "Reading clip"):
+    for row in reporter().track(used.tolist(), "Reading clip"):
         with noting(problems):
             sounds.append(_sound(corpus.clips[row]))
     refuse_if_any(problems)
     right: dict[AbxTask, dict[str, np.ndarray]] = {task: {} for task in drawn}
-    for name in progress(list(banks), "Testing front-end"):
+    for name in reporter().track(list(banks), "Testing front-end"):
         shapes = spectral_shapes(banks[name], sounds)
         for task, triples in drawn.items():
             marks = answer(shapes, np.searchsorted(used, triples))

@@ -12,7 +12,8 @@ import torch
 
 from fairtone import frontends
 from fairtone.grid import SAMPLE_RATE_HZ
-from fairtone.studies.probes.answers import Progress, answer, no_progress, spectral_shapes
+from fairtone.io.progress import reporter
+from fairtone.studies.probes.answers import answer, spectral_shapes
 from fairtone.studies.probes.intervals import (
     INTERVALS_CENTS,
     REGISTERS_HZ,
@@ -35,7 +36,6 @@ def run_intervals(
     matched: bool = False,
     trials_per_register: int = TRIALS_PER_REGISTER,
     seed: int = 0,
-    progress: Progress = no_progress,
 ) -> IntervalTest:
     """Put the same seeded tones to each front-end."""
     banks = {name: frontends.create(name, matched=matched) for name in names}
@@ -44,7 +44,7 @@ def run_intervals(
     # A trial's tones come as X, A and then one B for each interval.
     x = np.repeat(np.arange(trials_per_register) * (2 + steps), steps)
     triples = np.column_stack([x + 1, x + 2 + np.arange(len(x)) % steps, x])
-    for number, (low_hz, high_hz) in enumerate(progress(REGISTERS_HZ, "Testing register")):
+    for number, (low_hz, high_hz) in enumerate(reporter().track(REGISTERS_HZ, "Testing register")):
         tones = [t for _ in range(trials_per_register) for t in _trial(low_hz, high_hz, random)]
         columns = {
             "trial": number * trials_per_register + np.arange(len(x)) // steps,

@@ -14,15 +14,14 @@ from fairtone.corpus.statistics import (
 )
 from fairtone.io.audio import load_audio
 from fairtone.io.notes.files import read_notes, read_pitch_track
+from fairtone.io.progress import reporter
 from fairtone.models.transcription.transcriber import load_transcriber
-from fairtone.studies.probes.answers import Progress, no_progress
 
 
-def survey_pitch(corpus: Corpus, progress: Progress = no_progress) -> Survey:
+def survey_pitch(corpus: Corpus) -> Survey:
     """Count each clip's seconds at each pitch, by its labels or else by the bundled model."""
-    return Survey(
-        {}, {clip.name: _seconds(clip) for clip in progress(corpus.clips, "Reading clip")}
-    )
+    clips = reporter().track(corpus.clips, "Reading clip")
+    return Survey({}, {clip.name: _seconds(clip) for clip in clips})
 
 
 def voiced_seconds(corpus: Corpus, by: Sequence[str], survey: Survey) -> PitchHistogram:

@@ -63,8 +63,8 @@ class Analysis:
 def analyse(
     sweep: Sweep,
     by: Sequence[str] = (),
-    report_on: Evaluation | None = None,
-    choose_on: Evaluation | None = None,
+    report_on: Evaluation | str = "",
+    choose_on: Evaluation | str = "",
     baseline: str | None = None,
     speaker: str | None = None,
 ) -> Analysis:
@@ -77,23 +77,24 @@ def analyse(
     by
         The columns to group by; `default_grouping` by default.
     report_on
-        One of `reported_evaluations`; the first by default.
+        One of `reported_evaluations`, or its ``[CORPUS][:METRIC]``; the first by default.
     choose_on
-        One of the sweep's evaluations on the valid split; `preferred_evaluation` by default.
+        The same, on the valid split; `preferred_evaluation` by default.
     baseline
         The name of the unmitigated point to compare with, if there are several.
     speaker
         The column that names the speakers, or 'clip' if every clip is another person's.
     """
     by = tuple(by) or (default_grouping(sweep),)
-    if (report_on := report_on or next(iter(reported_evaluations(sweep, by)), None)) is None:
+    if (tested := _find(reported_evaluations(sweep, by), report_on)) is None:
         raise InputError(
             f"No valid or test split of these runs has scores for two groups of "
             f"{' and '.join(by)}. {_hint(by[0], sweep.groupings)}"
         )
-    choose_on = choose_on or preferred_evaluation(sweep.evaluations("valid", by), report_on)
-    reported = measure_tradeoff(sweep, report_on, by, baseline, speaker)
-    valid = measure_tradeoff(sweep, choose_on, by, baseline, speaker) if choose_on else None
+    choices = sweep.evaluations("valid", by)
+    chosen = _find(choices, choose_on) if choose_on else preferred_evaluation(choices, tested)
+    reported = measure_tradeoff(sweep, tested, by, baseline, speaker)
+    valid = measure_tradeoff(sweep, chosen, by, baseline, speaker) if chosen else None
     return Analysis(sweep, by, reported, valid)
 
 
@@ -123,10 +124,10 @@ def preferred_evaluation(valid: Sequence[Evaluation], reported: Evaluation) -> E
     return min(valid, key=rank, default=None)
 
 
-def find_evaluation(found: Sequence[Evaluation], typed: str) -> Evaluation | None:
+def _find(found: Sequence[Evaluation], typed: Evaluation | str) -> Evaluation | None:
     """Return the first that fits ``[CORPUS][:METRIC]``. Pooled corpora are joined by ``+``."""
-    if not typed:
-        return None
+    if isinstance(typed, Evaluation):
+        return typed
     corpus, _, metric = typed.partition(":")
     if corpus:
         wanted, corpora = corpus.replace(" ", ""), [one.corpus for one in found]

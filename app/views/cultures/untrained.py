@@ -1,12 +1,17 @@
-"""The tabs of the Cultures page that need no training: ABX and musical intervals."""
+"""The views that need no training: ABX and intervals, stored or the user's."""
 
 import json
+from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
 from components.choices import pick_grouping
-from components.common import inform, offer_download, show_table
+from components.common import inform, offer_download, plain, show_table
+from components.corpus_picker import pick_corpus
 from components.studies import show_findings, stored_probes
+from components.work import is_going, start_work, take_finished
+from fairtone.io import remove_folder
 from fairtone.report import PUBLISHED
 from fairtone.report.cultures import (
     CONTRAST_LABELS,
@@ -17,10 +22,17 @@ from fairtone.report.cultures import (
     tests_table,
 )
 from fairtone.studies import paper
-from fairtone.studies.probes import ABX, INTERVALS_CENTS
-from views.cultures import probe_corpora
-from views.cultures.probe_corpora import pick_probed, probed_corpora
+from fairtone.studies.probes import (
+    ABX,
+    INTERVALS_CENTS,
+    PITCH_SURVEY,
+    StoredCorpus,
+    create_probe,
+    own_probes,
+    read_own_probe,
+)
 
+_YOURS = "Yours: "
 _ABX_KEY = (
     "ABX needs no training. For tones, A may be the syllable ma in tone 1, B ma in tone 3, and X "
     "ta in tone 1: a front-end is right when its features, aligned in time, put X nearer to A "
@@ -33,7 +45,7 @@ def show_abx(matched: bool, published: bool) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     result_column, task_column, group_column = (row.container(width=px) for px in (290, 260, 150))
     with row.popover("Your corpus", icon=":material/play_arrow:"):
-        probe_corpora.offer_abx(matched)
+        offer_abx(matched)
     with result_column:
         corpus = corpora[pick_probed(list(corpora), ABX)]
     runs = {task_title(run.task): run for run in corpus.runs if run.matched == matched}
@@ -89,3 +101,52 @@ def show_intervals(matched: bool, published: bool) -> None:
 def _published_note(published: bool) -> str:
     note = f"{PUBLISHED}: the paper names neither its recordings nor its test for Table 3."
     return note if published else ""
+
+
+def probed_corpora() -> dict[str, StoredCorpus]:
+    stored = {f"Stored: {name}": corpus for name, corpus in stored_probes().corpora.items()}
+    return stored | {_YOURS + name: _read(folder) for name, folder in own_probes().items()}
+
+
+def offer_abx(matched: bool) -> None:
+    """Let people run every ABX task that a corpus of theirs allows, in the chosen setting."""
+    st.caption(
+        "ABX needs one syllable a clip, and the columns initial, final and tone: m, a and 3 for "
+        "ma3. Add a corpus on the Corpora page. A thousand clips take under a minute."
+    )
+    _offer(ABX, "Run ABX", matched)
+
+
+def offer_pitch() -> None:
+    st.caption("Clips without notes or a pitch track get the bundled model's pitch.")
+    _offer(PITCH_SURVEY, "Measure its pitch", False)
+
+
+def pick_probed(titles: list[str], kind: str) -> str:
+    key = f"cultures_{kind}_result"
+    if (finished := take_finished(kind)) and _YOURS + finished.title in titles:
+        st.session_state[key] = _YOURS + finished.title
+    return st.selectbox("Measured on", titles, key=key, bind="query-params")
+
+
+def _offer(kind: str, label: str, matched: bool) -> None:
+    if not (chosen := pick_corpus(f"cultures_own_{kind}", is_shared=False)):
+        return
+    name, corpus = chosen
+    if st.button(label, type="primary", disabled=is_going(kind, name)):
+        create = partial(create_probe, kind, name, corpus.manifest, matched=matched)
+        start_work((kind, name, matched), create)
+    for probed, folder in own_probes().items():
+        st.button(
+            f"Remove the results of {plain(probed)}",
+            key=f"cultures_remove_{folder.name}",
+            on_click=remove_folder,
+            args=(folder,),
+            type="tertiary",
+            icon=":material/delete:",
+        )
+
+
+@st.cache_resource(max_entries=64, show_spinner=False)
+def _read(folder: Path) -> StoredCorpus:
+    return read_own_probe(folder)

@@ -1,8 +1,11 @@
-"""The Claims tab of the Cultures page."""
+"""The tabs that sum up the stored studies: which front-end to use, and the paper's claims."""
 
+import pandas as pd
 import streamlit as st
 
 from components.common import say, show_small_print, show_table
+from components.studies import all_studies
+from fairtone.report.cultures import OVERVIEW_KEY, frontend_overview
 from fairtone.studies import claim_tables, verdict_key
 
 _CHARACTER_PX = 7
@@ -12,6 +15,22 @@ _KEY = (
     "number of comparisons. The published figures are of other data, so a verdict on direction "
     "says more than one on size. Your own runs of its benchmarks are under Trained models."
 )
+
+
+def show_choice() -> None:
+    advice, table = _overview()
+    say(advice)
+    figures = dict.fromkeys(table.columns[1:], st.column_config.NumberColumn(format="%.1f"))
+    show_table(table, "front_ends.csv", height="content", column_config=figures)
+    st.caption(
+        f"{OVERVIEW_KEY} Intervals are under Trained models, and for low voices under Gender gap "
+        "on the Front-ends page."
+    )
+
+
+@st.cache_resource(max_entries=1, show_spinner="Reading the stored studies…")
+def _overview() -> tuple[str, pd.DataFrame]:
+    return frontend_overview(all_studies())
 
 
 def show_claims() -> None:
