@@ -14,8 +14,8 @@ from typing import Any
 import pandas as pd
 
 from fairtone.corpus.manifest import read_manifest
+from fairtone.io.files import write_record
 from fairtone.io.folders import bundled
-from fairtone.io.records import write_record
 from fairtone.io.runs import Run, finished_runs
 from fairtone.studies import stored
 from fairtone.studies.cultures import LEARNED

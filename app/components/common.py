@@ -19,7 +19,7 @@ from fairtone.report import (
     latex_table,
     markdown_table,
 )
-from fairtone.report.audit import METRIC_MEANINGS
+from fairtone.tasks import METRIC_MEANINGS
 
 # What each abbreviation means, for the tooltip of any sentence, control or column that has it.
 _TERMS = METRIC_MEANINGS | {

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from components.common import plain, show_errors, warn
-from components.corpus_picker import choose_corpus
+from components.corpora import choose_corpus
 from fairtone.corpus import SPLITS, Corpus, Entry, Written, grouping_choices, library, splits
 from fairtone.errors import InputError
 

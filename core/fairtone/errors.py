@@ -1,9 +1,10 @@
-"""The one error and the one warning that people are meant to read."""
+"""The one error, the one warning and the caveats that people are meant to read."""
 
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from difflib import get_close_matches
 
 _MAX_LISTED_PROBLEMS = 20
@@ -17,6 +18,15 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """A file was read, but not all of it. The message names it and says what was left out."""
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """``code`` names its kind. A serious one comes before the findings."""
+
+    code: str
+    text: str
+    is_serious: bool = False
 
 
 def warn(message: str) -> None:

@@ -3,13 +3,12 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock
 
 from fairtone.errors import InputError
 from fairtone.io.files import write_file
@@ -98,6 +97,9 @@ def upgrade_home() -> None:
     root = home()
     if not (root / "browsers").exists() and not _audit_owners(root):
         return
+    # Every job's worker imports this module, and few need the lock.
+    from filelock import FileLock
+
     try:
         with FileLock(root / ".upgrade.lock"):
             for browser in sorted(root.glob("browsers/*/")):
@@ -231,3 +233,104 @@ def _update(path: Path, **fields: object) -> None:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
+
+
+_MOVED_FUNCTIONS = {
+    "fairtone.jobs.experiments:_audit": "fairtone.jobs.audits:_audit",
+    "fairtone.jobs.experiments:_experiment": "fairtone.jobs.audits:_experiment",
+    "fairtone.jobs.shards:_score": "fairtone.jobs.audits:_shard",
+}
+_USUAL_SETTINGS = (
+    *("name", "steps", "epochs", "batch_size", "learning_rate", "frozen_layers"),
+    *("network.model", "network.frontend", "frontend.name"),
+    *("method.name", "method.by", "method.strength"),
+)
+
+
+def function_name(run: Record) -> str:
+    """Return the function that a run calls. Up to 13c4727, a training's record named none."""
+    if "owner" in run:
+        # What it works on may still be in its browser's folder.
+        upgrade_home()
+    name: str = run.get("function", "" if "experiment" in run else "fairtone.jobs.training:_train")
+    return _MOVED_FUNCTIONS.get(name, name)
+
+
+def train_draft(form: Record) -> Record:
+    """Return the draft in a kept Train form. Up to 13c4727, that held its widgets' states."""
+    if "draft" in form:
+        return form["draft"]
+    number, filled_recipe, *_ = form.get("train_filled", (0, "quick"))
+    recipe = form.get(f"train_recipe_{number}", filled_recipe)
+    prefix = f"train_{number}_{recipe}_"
+    widgets = {key.removeprefix(prefix): value for key, value in form.items()}
+
+    def states(start: str) -> list[Any]:
+        return [value for key, value in widgets.items() if key.startswith(start)]
+
+    settings = {"init": widgets["init"]} if "init" in widgets else {}
+    for key in (*_USUAL_SETTINGS, *widgets.get("others", ())):
+        for value in states(f"set_{key}_"):
+            is_text = key == "name" or not isinstance(value, str)
+            if value not in (None, ""):
+                settings[key] = value if is_text else _toml_value(value)
+    for keys in states("swept"):
+        for key in keys:
+            values = widgets.get(f"sweep_{key}", [])
+            if isinstance(values, str) and not isinstance(_toml_value(f"[{values}]"), list):
+                values = [_toml_value(part.strip()) for part in values.split(",")]
+            elif isinstance(values, str):
+                values = _toml_value(f"[{values}]")
+            settings.pop(key, None)
+            settings[f"sweep.{key}"] = values
+    # That widget's key named the recipe's own swept keys, if it had any.
+    if states("swept_") == [[]]:
+        settings["sweep"] = {}
+    corpora, folder = widgets.get("more", []), widgets.get("folder", "")
+    return {"recipe": recipe, "corpora": corpora, "folder": folder, "settings": settings}
+
+
+def _toml_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+_SOLO_WIDTHS = {"timbre_channels": 48, "recurrent_units": 96}
+
+
+def recipe_values(values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Until 13c4727, the default model had the weights that are now called solo.
+
+    A recipe that starts from that name, and describes their network, goes on with them.
+    """
+    network = values.get("network")
+    if values.get("init") != "fairtone-notes" or not isinstance(network, dict):
+        return values
+    has_solo_width = any(network.get(key) == width for key, width in _SOLO_WIDTHS.items())
+    if has_solo_width and "tracker_channels" not in network:
+        return {**values, "init": "fairtone-notes-solo"}
+    return values
+
+
+def checkpoint_state(state: dict[str, Any], version: int) -> dict[str, Any]:
+    """Return what a checkpoint of this format holds, in the layout of today's."""
+    if version > 1:
+        return state
+    model, history, extra_state = state["model"], state["history"], state["memory"]
+    # A recogniser whose method had no state was stored alone, with no prefix to its names.
+    if not any(name.startswith("network.") for name in model):
+        model = _prefixed(model, "network.")
+        history["best_weights"] = _prefixed(history["best_weights"], "network.")
+    # A transcriber's adversary had its optimiser beside the network's, at first only there.
+    if adversary := state["optimizers"].pop("adversary", None):
+        for number, moments in adversary["state"].items():
+            model |= _prefixed(moments, f"method.optimizer.{number}.")
+    if "own_notes" in extra_state:
+        extra_state["pseudo_labels"] = extra_state.pop("own_notes")
+    return state | {"model": model, "extra_state": extra_state}
+
+
+def _prefixed(tensors: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    return {prefix + name: tensor for name, tensor in tensors.items()}

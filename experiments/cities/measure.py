@@ -13,7 +13,7 @@ import pandas as pd
 import fairtone
 from benchmarks.markdown_tables import print_markdown
 from fairtone.corpus.importers.tau2020 import REGIONS
-from fairtone.io.records import read_record, write_record
+from fairtone.io.files import read_record, write_record
 from fairtone.report.numbers import percent
 from fairtone.stats.estimates import Estimate
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from fairtone.auditing.store import RECOGNISERS_FOLDER
+from fairtone.io.files import write_record
 from fairtone.io.folders import bundled
-from fairtone.io.records import write_record
 from fairtone.io.runs import FORMAT_VERSION, RUN_FILE, Run, now
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from fairtone import Audio
-from fairtone.io.records import write_record
+from fairtone.io.files import write_record
 from fairtone.models.loading import load_model
 from tiny_networks import ctc_checkpoint
 

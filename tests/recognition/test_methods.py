@@ -10,7 +10,7 @@ import torch
 import fairtone
 import planted
 from fairtone import InputError
-from fairtone.io.records import write_record
+from fairtone.io.files import write_record
 from fairtone.mitigation.catalogue import METHODS
 from fairtone.models.loading import load_model
 from fairtone.studies.benchmark import benchmarks

@@ -3,7 +3,7 @@
 from pkgutil import resolve_name
 
 from fairtone.jobs import all_jobs
-from fairtone.upgrade_jobs import function_name
+from fairtone.upgrade import function_name
 
 
 def test_each_stored_run_has_a_function(frozen):

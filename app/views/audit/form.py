@@ -7,7 +7,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from components.choices import model_key, pick_model
 from components.common import show_errors
-from components.corpus_picker import pick_corpus, suggest_corpus
+from components.corpora import pick_corpus, suggest_corpus
 from components.work import start_work
 from fairtone.auditing import default_split
 from fairtone.corpus import Corpus, default_speaker_column, library

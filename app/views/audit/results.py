@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from components.common import offer_download, plain, show_errors, warn
-from components.corpus_picker import open_manifest
+from components.corpora import open_manifest
 from components.page_parts import offer_downloads
 from fairtone.auditing import (
     MOST_LISTED,

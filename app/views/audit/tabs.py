@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from components.common import inform, plain, say, show_figure, show_table, warn
-from components.corpus_files import findings_for
+from components.corpora import findings_for
 from components.page_parts import show_parts
 from fairtone.auditing import DIGEST_COLUMNS, Result, comparable_audits
 from fairtone.corpus import pitch_histogram, with_bins

@@ -5,8 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from components.choices import pick_grouping
 from components.common import inform, listed, plain, show_errors, show_figure, show_table
-from components.corpus_files import Findings, findings_for
-from components.corpus_picker import open_entry, pick_entry
+from components.corpora import Findings, findings_for, open_entry, pick_entry
 from components.corpus_splitting import show_news
 from fairtone.corpus import Corpus, PitchHistogram, Survey, is_slow_to_survey, statistics
 from fairtone.report import (

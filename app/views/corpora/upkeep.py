@@ -4,9 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from components.common import listed, plain, show_errors, show_table
-from components.corpus_files import Findings
+from components.corpora import Findings, progress_bar
 from components.corpus_splitting import split_button
-from components.progress import progress_bar
 from fairtone.corpus import Check, Corpus, Entry, check_corpus, remove_corpus
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from components.choices import pick_grouping
 from components.common import inform, offer_download, plain, show_table
-from components.corpus_picker import pick_corpus
+from components.corpora import pick_corpus
 from components.studies import show_findings, stored_probes
 from components.work import is_going, start_work, take_finished
 from fairtone.io import remove_folder

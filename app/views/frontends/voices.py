@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from components.common import finding_above, show_figure, warn
+from components.corpora import progress_bar
 from components.page_parts import show_parts, show_views
-from components.progress import progress_bar
 from components.recordings import Recording, cached, transcription_of
 from fairtone.io import encode_audio
 from fairtone.report import frontends as report

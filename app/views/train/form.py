@@ -10,7 +10,7 @@ import streamlit as st
 
 from components.choices import go_to
 from components.common import inform, plain, show_errors, warn
-from components.corpus_picker import choose_corpus, open_entry, pick_entry, suggest_corpus
+from components.corpora import choose_corpus, open_entry, pick_entry, suggest_corpus
 from components.corpus_splitting import offer_split
 from components.page_parts import choice_columns
 from components.work import start_job
@@ -22,7 +22,7 @@ from fairtone.report.training import brief, describe_device
 from fairtone.tasks import TEXT
 from fairtone.training import PlannedRun, Recipe, bundled_recipes, read_document, read_plan
 from fairtone.training.plan import recipe_toml
-from fairtone.upgrade_jobs import train_draft
+from fairtone.upgrade import train_draft
 from views.train.jobs import choose_job
 from views.train.settings import Draft, Form, pick_settings
 

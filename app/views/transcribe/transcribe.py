@@ -27,9 +27,9 @@ from components.recordings import (
 from fairtone.auditing import recording_curve
 from fairtone.io import Notes, notes_csv, notes_midi, pitch_track_csv
 from fairtone.models import content_warning, load_model, load_transcriber, model_stamp
-from fairtone.report.audit import METRIC_MEANINGS, SHIFT_KEY, shift_figure, shift_finding
+from fairtone.report.audit import SHIFT_KEY, shift_figure, shift_finding
 from fairtone.report.notes import errors_finding, note_table, notes_finding, offsets_warning
-from fairtone.tasks import note_scores
+from fairtone.tasks import METRIC_MEANINGS, note_scores
 
 
 def offer_transposition_test(recording: Recording, model: str, reference: Notes | None) -> None:

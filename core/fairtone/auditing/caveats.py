@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fairtone.auditing.breakdowns import OCTAVE, TIME, TUNING, Offset
@@ -11,7 +10,7 @@ from fairtone.auditing.gates import at_chance
 from fairtone.auditing.origin import Origin
 from fairtone.corpus.groups import case_variants, missing_look_alikes
 from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
-from fairtone.errors import warn
+from fairtone.errors import Caveat, warn
 from fairtone.stats.metric import Scale
 from fairtone.stats.table import SideBySide
 from fairtone.wording import counted, listed, plural, some_of
@@ -26,15 +25,6 @@ NO_SPEAKERS = (
 )
 _INPUT = "input"
 _PATH_START = r"(?<![\w/.~])(?:[A-Za-z]:[\\/]|/|~/|\.\./)"
-
-
-@dataclass(frozen=True)
-class Caveat:
-    """``code`` names its kind. A serious one comes before the findings."""
-
-    code: str
-    text: str
-    is_serious: bool = False
 
 
 def find_caveats(result: "Result") -> list[Caveat]:
@@ -209,8 +199,7 @@ def _of_speakers(result: "Result") -> Iterator[Caveat]:
 def _of_scores(result: "Result") -> Iterator[Caveat]:
     for gaps in result.metrics.values():
         if gaps.overall is not None:
-            codes = [code for code, value in gaps.caveats.items() if value]
-            yield from map(Caveat, codes, gaps.notes)
+            yield from (Caveat(code, text) for code, text in gaps.caveats.items())
     if (unknown := result.lead_gaps.unknown) and unknown.clips:
         yield Caveat(
             "unknown_group",

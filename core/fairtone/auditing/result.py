@@ -22,7 +22,7 @@ from fairtone.auditing.breakdowns import (
     errors_by_group,
     systematic_offsets,
 )
-from fairtone.auditing.caveats import Caveat, find_caveats, without_folders
+from fairtone.auditing.caveats import find_caveats, without_folders
 from fairtone.auditing.comparisons import CONTROL, ORIGINAL
 from fairtone.auditing.explanation import Explanation
 from fairtone.auditing.gates import Gate, check_gates
@@ -32,7 +32,7 @@ from fairtone.auditing.repair_outcome import RepairOutcome
 from fairtone.auditing.score_columns import ScoreColumns
 from fairtone.corpus.bins import grouping_choices
 from fairtone.corpus.groups import read_texts
-from fairtone.errors import InputError
+from fairtone.errors import Caveat, InputError
 from fairtone.io.files import new_folder
 from fairtone.io.tables import column_key, spreadsheet_csv
 from fairtone.stats.gaps import MetricGaps, measure_gaps

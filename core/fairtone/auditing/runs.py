@@ -62,7 +62,7 @@ def result_of_run(run: Run, corpus: str, split: str, system_name: str | None = N
         source=record.get("source", f"From the run {run.id}."),
         command=record.get("command", ""),
     )
-    speaker = None if any(clips.get("speaker", ())) else EACH_CLIP
+    speaker = None if run.needs_speakers or any(clips.get("speaker", ())) else EACH_CLIP
     result = Result.of_audit(
         clips, task, origin, options=Options(speaker=speaker), details=details
     )

@@ -20,9 +20,8 @@ from fairtone.auditing.result import Result
 from fairtone.auditing.runs import result_of_run, scored_splits
 from fairtone.corpus.statistics import PitchHistogram
 from fairtone.errors import InputError, noting
-from fairtone.io.files import new_folder, remove_folder, write_file
+from fairtone.io.files import new_folder, read_record, remove_folder, write_file, write_record
 from fairtone.io.folders import bundled, home
-from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
 from fairtone.tasks.base import NOTES

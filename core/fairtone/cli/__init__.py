@@ -6,8 +6,6 @@ import typer
 
 from fairtone.cli.app import open_app
 from fairtone.cli.audit import audit
-from fairtone.cli.cache import cache_app
-from fairtone.cli.check_gpu import check_gpu
 from fairtone.cli.compare import compare
 from fairtone.cli.corpus import corpus_app
 from fairtone.cli.explain import explain, repair
@@ -16,7 +14,7 @@ from fairtone.cli.jobs import jobs_app
 from fairtone.cli.output import INTERRUPTED_EXIT_CODE, showing_warnings, speak_utf8
 from fairtone.cli.probe import abx, probe_app
 from fairtone.cli.studies import benchmark, tradeoffs
-from fairtone.cli.train import train
+from fairtone.cli.train import cache_app, check_gpu, train
 from fairtone.cli.transcribe import transcribe
 from fairtone.errors import InputError
 from fairtone.io.progress import tell

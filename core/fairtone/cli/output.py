@@ -59,11 +59,6 @@ def write_report(path: Path, title: str, parts: "Sequence[Part]") -> None:
     tell(f"Wrote {path}")
 
 
-def print_finding(text: str) -> None:
-    print_parts([text])
-    print()
-
-
 def print_json(result: dict[str, Any] | list[Any]) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False, allow_nan=False))
 
@@ -78,14 +73,3 @@ def print_table(table: "pd.DataFrame") -> None:
     from fairtone.report.blocks import NamedTable
 
     print_parts([NamedTable(table, "")])
-
-
-def print_caveats(notes: Sequence[str], *, as_json: bool) -> None:
-    from fairtone.report.blocks import Caveats
-
-    if as_json:
-        for note in notes:
-            tell(note)
-    elif notes:
-        print()
-        print_parts([Caveats(list(notes))])

@@ -20,8 +20,8 @@ from fairtone.errors import InputError
 from fairtone.io.progress import tell
 
 if TYPE_CHECKING:
-    from fairtone.auditing.caveats import Caveat
     from fairtone.corpus.statistics import PitchHistogram
+    from fairtone.errors import Caveat
     from fairtone.report.blocks import Part
 
 _NYQUIST_HZ = 8000

@@ -30,12 +30,13 @@ from fairtone.io.files import (
     Source,
     new_folder,
     read_bytes,
+    read_record,
     remove_folder,
     source_name,
     write_file,
+    write_record,
 )
 from fairtone.io.folders import bundled, home, make_home
-from fairtone.io.records import read_record, write_record
 from fairtone.io.tables import column_key
 
 FORMAT_VERSION = 1

@@ -1,6 +1,7 @@
-"""Reading a user's file, and writing so that a crash never leaves half of one."""
+"""Reading a user's file, and writing files and records so that a crash leaves no half of one."""
 
 import hashlib
+import json
 import os
 import secrets
 import shutil
@@ -8,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from fairtone.errors import InputError
 
@@ -150,3 +152,21 @@ def file_digest(path: Path) -> str:
     """Identify a file by its content."""
     with reading(str(path)), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def write_record(path: Path, version: int, record: dict[str, Any]) -> None:
+    versioned = {"format_version": version, **record}
+    write_file(path, json.dumps(versioned, indent=1, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def read_record(path: Path, version: int) -> dict[str, Any]:
+    """Read a record whose format is no newer than ``version``."""
+    data = read_bytes(path, str(path))
+    try:
+        record = json.loads(data)
+        found = int(record.pop("format_version"))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or was not written by Fairtone.") from error
+    if found > version:
+        raise InputError(f"{path} has format {found}, from a newer Fairtone. Upgrade to open it.")
+    return record

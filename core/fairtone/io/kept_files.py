@@ -13,9 +13,8 @@ from typing import Any
 
 from fairtone import limits
 from fairtone.errors import InputError
-from fairtone.io.files import read_bytes, write_file
+from fairtone.io.files import read_bytes, read_record, write_file, write_record
 from fairtone.io.folders import home
-from fairtone.io.records import read_record, write_record
 
 FORMAT_VERSION = 1
 

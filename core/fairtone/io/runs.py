@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fairtone.errors import InputError
-from fairtone.io.files import new_folder, read_bytes, write_file
+from fairtone.io.files import new_folder, read_bytes, read_record, write_file, write_record
 from fairtone.io.folders import home
-from fairtone.io.records import read_record, write_record
 
 if TYPE_CHECKING:
     import pandas as pd

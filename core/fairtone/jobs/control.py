@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairtone.errors import InputError
-from fairtone.io.files import new_folder, write_file
+from fairtone.io.files import new_folder, write_file, write_record
 from fairtone.io.folders import make_home
-from fairtone.io.records import write_record
 from fairtone.io.runs import Run, create_run, runs_folder
 from fairtone.jobs import slurm
 from fairtone.jobs.job import (

@@ -15,9 +15,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairtone.errors import InputError, suggest
-from fairtone.io.files import write_file
+from fairtone.io.files import read_record, write_file, write_record
 from fairtone.io.folders import home
-from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import LOG_FILE, Run
 
 if sys.platform != "win32":

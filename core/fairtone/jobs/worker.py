@@ -14,7 +14,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from fairtone import upgrade_jobs
+from fairtone import upgrade
 from fairtone.errors import InputError
 from fairtone.io.progress import Reporter, reporting_to
 from fairtone.io.runs import Run, now
@@ -82,7 +82,7 @@ def explain(error: BaseException) -> str:
 def _call(job: Job, run: Run, *, is_main: bool) -> None:
     if is_main and run.id != job.id:
         print(f"Run {run.id}: {varied_text(run.record['varied'])}", file=sys.stderr)
-    if not (function := upgrade_jobs.function_name(run.record)).startswith("fairtone."):
+    if not (function := upgrade.function_name(run.record)).startswith("fairtone."):
         raise InputError("This job cannot go on in this version of Fairtone. Start it again.")
     with reporting_to(_reporter(run)):
         result = resolve_name(function)(run)

@@ -12,8 +12,7 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from fairtone.errors import InputError
-from fairtone.mitigation.batch import Batch, check_shape
-from fairtone.mitigation.erm import Method
+from fairtone.mitigation.erm import Batch, Method, check_shape
 from fairtone.mitigation.optimizers import make_optimizer
 from fairtone.mitigation.predictor import Predictor
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from fairtone.mitigation.batch import check_groups, check_shape
+from fairtone.mitigation.erm import check_groups, check_shape
 
 
 class DomainIndependentHead(nn.Linear):

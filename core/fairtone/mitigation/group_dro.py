@@ -6,8 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from fairtone.mitigation.batch import LossTerm
-from fairtone.mitigation.erm import Method
+from fairtone.mitigation.erm import LossTerm, Method
 
 _STEP_SIZE_AT_UNIT_STRENGTH = 0.05
 

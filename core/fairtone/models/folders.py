@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairtone.errors import InputError, suggest
-from fairtone.io.files import file_digest
+from fairtone.io.files import file_digest, read_record, write_record
 from fairtone.io.folders import bundled, home
-from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import finished_runs, runs_folder
 
 DEFAULT_MODEL = "fairtone-notes"

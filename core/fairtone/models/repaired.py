@@ -15,7 +15,7 @@ import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio
-from fairtone.io.records import read_record, write_record
+from fairtone.io.files import read_record, write_record
 from fairtone.models.adapter import Adapted, Adapter
 from fairtone.models.base import Model
 from fairtone.models.folders import (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
+from fairtone.errors import Caveat
 from fairtone.frontends import LABELS
 from fairtone.report.blocks import Caption, Caveats, NamedTable, Part, Plot
 from fairtone.report.numbers import MISSING, estimate_json, format_p, percent, points

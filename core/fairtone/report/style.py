@@ -26,8 +26,6 @@ PALETTE = (ORANGE, BLUE, GREEN, PINK, SKY, RED, OLIVE)
 FRONTEND_COLORS = dict(zip(LABELS, cycle([*PALETTE, PURPLE])))
 # Translucent grey shows on light and dark pages alike.
 SHADE = "rgba(138,143,152,0.18)"
-# The margin that keeps a label whole, past the end of the longest bar.
-OUTSIDE_LABEL_PX = 45
 
 _FIXED_COLORS = dict.fromkeys(FEMALE, ORANGE) | dict.fromkeys(MALE, BLUE) | {UNKNOWN: GREY}
 _A4_MIDI = 69

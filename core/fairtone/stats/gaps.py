@@ -89,7 +89,7 @@ class MetricGaps:
     """Each other group's score minus the reference group's."""
     small_groups: tuple[str, ...] = ()
     """Those that have too few speakers to count in the gap."""
-    caveats: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    caveats: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def worst_score(self) -> float | None:
@@ -139,13 +139,6 @@ class MetricGaps:
     @property
     def groups_and_unknown(self) -> dict[str, GroupScore]:
         return self.groups | ({UNKNOWN: self.unknown} if self.unknown else {})
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader should know about how the clips were scored, in words."""
-        from fairtone.report.audit.scoring_notes import scoring_notes
-
-        return tuple(scoring_notes(self.caveats))
 
     def to_dict(self) -> dict[str, Any]:
         figures = (

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -79,8 +79,8 @@ class Metric(ABC):
     """Such as ``s`` or ``dB``. Fractions and error rates have none."""
     lowest_score: float = -np.inf
     """Intervals are cut here, where the scale alone sets no limit."""
-    caveats: Mapping[str, Any] = field(default_factory=dict)
-    """Counts and names that say how the table was scored. The report words them."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """Sentences on how the table was scored, by their codes."""
 
     def jackknife(
         self, rows: np.ndarray, speakers: np.ndarray, seeds: np.ndarray | None = None
@@ -99,7 +99,7 @@ class Metric(ABC):
     def has_score(self, rows: np.ndarray) -> bool:
         return len(rows) > 0
 
-    def group_caveats(self, rows_of: dict[str, np.ndarray]) -> dict[str, Any]:
+    def group_caveats(self, rows_of: dict[str, np.ndarray]) -> dict[str, str]:
         """Return what, if anything, keeps these groups' scores from being compared as they are."""
         return {}
 

@@ -8,9 +8,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
 from fairtone.auditing.store import RECOGNISERS_FOLDER
-from fairtone.errors import InputError, suggest
+from fairtone.errors import Caveat, InputError, suggest
 from fairtone.frontends import LABELS
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fairtone.auditing.caveats import Caveat
+from fairtone.errors import Caveat
 from fairtone.io.folders import bundled
 from fairtone.io.runs import Run, finished_runs
 from fairtone.studies.stored import RECORD_FILE, read_stored

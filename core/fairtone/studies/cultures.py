@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from fairtone.io.files import read_record, write_record
 from fairtone.io.folders import bundled
-from fairtone.io.records import read_record, write_record
 from fairtone.studies.benchmark import Benchmark, system_of
 from fairtone.studies.scores import MEL
 from fairtone.tasks.base import TEXT

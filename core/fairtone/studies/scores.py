@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
+from fairtone.errors import Caveat
 from fairtone.io.runs import Run
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.gaps import MetricGaps

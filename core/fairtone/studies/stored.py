@@ -13,7 +13,7 @@ from typing import Any
 
 import pandas as pd
 
-from fairtone.io.records import read_record
+from fairtone.io.files import read_record
 from fairtone.io.runs import Run
 
 FORMAT_VERSION = 1

@@ -7,5 +7,5 @@ from .base import (
     StringTask as StringTask,
 )
 from .melody import Melody as Melody
-from .note_metrics import note_scores as note_scores
+from .note_metrics import METRIC_MEANINGS as METRIC_MEANINGS, note_scores as note_scores
 from .registry import labelled_tasks as labelled_tasks

@@ -18,7 +18,7 @@ from fairtone.io.tables import commonest_spellings, merge_spellings
 from fairtone.stats.estimates import ALPHA
 from fairtone.stats.metric import Jackknife, Metric, Scale, mean_of, share
 from fairtone.tasks.base import CLASSES, StringTask, column_or_blank, describe
-from fairtone.wording import some_of
+from fairtone.wording import counted, listed, some_of
 
 ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
 KEEP, IGNORE = "keep", "ignore"
@@ -66,11 +66,18 @@ class MacroF1(Metric):
         own_score = share(*(np.bincount(cell_speaker, values) for values in _f1(own)))
         return Jackknife(score, len(rows), codes, clips.astype(float), own_score, scores_without)
 
-    def group_caveats(self, rows_of: dict[str, np.ndarray]) -> dict[str, Any]:
+    def group_caveats(self, rows_of: dict[str, np.ndarray]) -> dict[str, str]:
         held = {name: set(pd.unique(self.labels[rows])) for name, rows in rows_of.items()}
         total = len(set().union(*held.values()))
-        short = {name: (len(has), total) for name, has in held.items() if len(has) < total}
-        return {"classes_held": short}
+        short = [
+            f"{name} has {len(has)} of {total}" for name, has in held.items() if len(has) < total
+        ]
+        if not short:
+            return {}
+        return {
+            "classes_held": "Groups hold different classes, and each group's macro-F1 is over its "
+            f"own: {listed(short)}. A gap may come from the classes rather than the speakers."
+        }
 
 
 @dataclass(frozen=True)
@@ -140,11 +147,20 @@ def _class_metrics(clips: pd.DataFrame) -> dict[str, Metric]:
     has_label, has_prediction = (names != "").to_numpy().reshape(2, -1)
     is_unknown = has_label & has_prediction & ~np.isin(prediction, label)
     spelling_of = dict(zip(labels, names.tolist(), strict=False))
-    caveats = {
-        "empty_predictions": int(np.sum(has_label & ~has_prediction)),
-        "unknown_predictions": Counter(classes[prediction[is_unknown]]),
-        "merged_labels": {old: new for old, new in spelling_of.items() if old.strip() != new},
-    }
+    caveats = {}
+    if empty := int(np.sum(has_label & ~has_prediction)):
+        caveats["empty_predictions"] = (
+            f"The prediction is empty for {counted(empty, 'clip')}. Such clips count as wrong."
+        )
+    if unknown := classes[prediction[is_unknown]].tolist():
+        caveats["unknown_predictions"] = (
+            f"The prediction for {counted(len(unknown), 'clip')} is no class of the labels, and "
+            f"counts as wrong: {listed(list(dict.fromkeys(unknown)))}."
+        )
+    if merged := [f"{old} as {new}" for old, new in spelling_of.items() if old.strip() != new]:
+        caveats["merged_labels"] = (
+            f"Labels that differ in case or spacing are one class: {listed(merged)}."
+        )
     accuracy = mean_of(np.where(has_label, label == prediction, np.nan))
     return {
         ACCURACY: replace(accuracy, caveats=caveats),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from fairtone.stats.metric import RatioOfSums, Scale
 from fairtone.tasks.normalisers import NUMBERED_SYLLABLES, Pair
+from fairtone.wording import counted
 
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
@@ -24,6 +24,19 @@ COUNT_COLUMNS = (
 
 _TONE_NUMBER = re.compile("[0-9]")
 _LETTER = re.compile("[^0-9 ]")
+_CAVEATS = {
+    "empty_hypotheses": "The hypothesis is empty for {}. Everything in such a clip counts as "
+    "missed.",
+    "empty_references": "The reference is empty for {}. Whatever was recognised in such a clip "
+    "counts as inserted, as it does in jiwer. Remove those rows if they are unlabelled.",
+    "unread_numerals": "In {} a numeral stands opposite words, and its readings are not known in "
+    "that language. Such errors may be spelling alone, so the rate is also given without "
+    "numerals. If the table has no 'language' column, add one.",
+    "unspaced_clips": "WER leaves out {} in scripts without spaces.",
+    "clips_by_character": "WER/CER counts characters for {} in tonal languages or in scripts "
+    "without spaces, and words for the rest. The two are not equally hard, so a gap between "
+    "languages is partly one of units.",
+}
 
 
 def error_counts(pairs: Sequence[Pair], is_tonal: Sequence[bool]) -> pd.DataFrame:
@@ -53,7 +66,7 @@ def error_counts(pairs: Sequence[Pair], is_tonal: Sequence[bool]) -> pd.DataFram
     return counts
 
 
-def error_rates(counts: pd.DataFrame, scoring: Mapping[str, Any]) -> dict[str, RatioOfSums]:
+def error_rates(counts: pd.DataFrame, scoring: Mapping[str, str]) -> dict[str, RatioOfSums]:
     """Return the metrics of `error_counts`, led by the one that suits the references' scripts.
 
     ``scoring`` has the caveats that say how the texts were normalised.
@@ -69,21 +82,25 @@ def error_rates(counts: pd.DataFrame, scoring: Mapping[str, Any]) -> dict[str, R
         return np.where(by_character, *(column(name.format(u)) for u in ("character", "word")))
 
     numeral_errors = in_lead_units("numeral_{}_errors")
-    caveats = {
-        **scoring,
+    clips_of = {
         "empty_hypotheses": int(column("is_silent").sum()),
         "empty_references": int(is_empty.sum()),
         "unread_numerals": int(np.count_nonzero(numeral_errors)),
     }
 
-    def rate(errors: np.ndarray, lengths: np.ndarray, **more_caveats: int) -> RatioOfSums:
+    def rate(errors: np.ndarray, lengths: np.ndarray, **own_clips_of: int) -> RatioOfSums:
+        caveats = {
+            code: _CAVEATS[code].format(counted(clips, "clip"))
+            for code, clips in (own_clips_of | clips_of).items()
+            if clips
+        }
         return RatioOfSums(
             totals=errors,
             weights=lengths,
             is_scored=(lengths > 0) | (is_empty & lengths.any()),
             scale=Scale.ERROR_RATE,
             lower_is_better=True,
-            caveats=more_caveats | caveats,
+            caveats={**scoring, **caveats},
         )
 
     unspaced = int(np.sum(has_text & (column("words") == 0)))

@@ -15,6 +15,14 @@ _RPA_TOLERANCE_SEMITONES = 0.5
 # Times that were computed in float32 miss their frame by less than this.
 _SAME_TIME_S = 1e-5
 
+METRIC_MEANINGS = {
+    "COn": "F1 of notes whose onset is within 50 ms of the reference.",
+    "COnP": "F1 of notes whose onset is within 50 ms and whose pitch is within 50 cents.",
+    "COnPOff": "F1 of notes with the right onset and pitch, whose offset is also within 50 ms "
+    "or a fifth of the note's length, whichever is more.",
+    "RPA": "Raw pitch accuracy: the share of sung frames whose pitch is within 50 cents.",
+}
+
 
 @dataclass(frozen=True)
 class Tolerances:

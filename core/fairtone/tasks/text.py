@@ -25,6 +25,10 @@ from fairtone.tasks.spelling import normalise
 ITEM = "item"
 # For a table with no 'tonality' column. These are the benchmark's five.
 _TONAL_LANGUAGES = ("zh", "yue", "vi", "th", "pa")
+_NORMALISED = (
+    "Texts were normalised before scoring: letter case, punctuation, event tags and the spelling "
+    "of numbers do not count. To score them as they are, ask for raw text (--raw-text)."
+)
 _TONE_NUMBER = re.compile(r"\d(?<=[^\W\d]\d)")
 
 
@@ -72,9 +76,13 @@ class TextTask(StringTask):
         return table.set_axis(rows.index)
 
     def metrics(self, clips: pd.DataFrame) -> dict[str, Metric]:
+        code, text = "normalised_text", _NORMALISED
         if self.normaliser is not None:
-            return dict(error_rates(clips, {"normaliser": self.options()["normaliser"]}))
-        return dict(error_rates(clips, {"raw_text" if self.raw_text else "normalised_text": True}))
+            name = self.options()["normaliser"]
+            code, text = "normaliser", f"Texts were normalised by '{name}', and not by Fairtone."
+        elif self.raw_text:
+            code, text = "raw_text", "Texts were scored as they are: case and punctuation count."
+        return dict(error_rates(clips, {code: text}))
 
     def method(self, metric: str) -> str:
         how = "without letter case or punctuation, and with numerals read out"

@@ -21,7 +21,7 @@ from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import write_file
 from fairtone.io.runs import CHECKPOINT_FILE, Run
 from fairtone.training.trainer import Trainer, example_rng
-from fairtone.upgrade_training import checkpoint_state
+from fairtone.upgrade import checkpoint_state
 
 _CURVE_POINTS = 200
 _REPORT_EVERY_S = 1.0

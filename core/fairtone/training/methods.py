@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, field_validator, model_validator
 
 from fairtone.corpus.bins import bin_choices, with_bins, with_fixed_edges
-from fairtone.corpus.groups import UNKNOWN, read_groups, read_labels
+from fairtone.corpus.groups import UNKNOWN, default_speaker_column, read_groups, read_labels
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import Table, column_key
 from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
@@ -88,7 +88,7 @@ class Attribute:
         self.classes: list[str] = []
         if column != column_key(term):
             self.name = f"{column}:{term.rpartition(':')[2].strip()}"
-        elif column != "speaker" and bin_choices(self._train):
+        elif not default_speaker_column(self._train) and bin_choices(self._train):
             return
         self._by = with_fixed_edges(self._train, [self.name])
         groups = read_groups(*with_bins(self._train, self._by))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtone.errors import InputError
-from fairtone.io.records import read_record, write_record
+from fairtone.io.files import read_record, write_record
 from fairtone.models.base import Heads
 from fairtone.models.folders import CONFIG_FILE
 

@@ -15,9 +15,8 @@ from torch import Tensor
 
 from fairtone.errors import InputError, warn
 from fairtone.io.audio import Audio, load_audio, resampled
-from fairtone.io.files import Source
+from fairtone.io.files import Source, read_record, write_record
 from fairtone.io.notes import Notes
-from fairtone.io.records import read_record, write_record
 from fairtone.models.base import Heads
 from fairtone.models.devices import on_cores, scoring_device
 from fairtone.models.folders import (

@@ -4,7 +4,6 @@ from .causes import causes_headline as causes_headline
 from .document import result_parts as result_parts, source_note as source_note
 from .findings import finding as finding, headline as headline
 from .repairs import repair_headline as repair_headline
-from .scoring_notes import METRIC_MEANINGS as METRIC_MEANINGS
 from .sections import (
     cause_parts as cause_parts,
     caveats_part as caveats_part,

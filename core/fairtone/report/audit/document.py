@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fairtone.auditing.caveats import without_folders
 from fairtone.auditing.result import Result
 from fairtone.errors import InputError
-from fairtone.report.audit.scoring_notes import METRIC_MEANINGS
 from fairtone.report.audit.sections import (
     cause_parts,
     caveats_part,
@@ -18,6 +17,7 @@ from fairtone.report.audit.sections import (
 )
 from fairtone.report.blocks import Caveats, Heading, NamedTable, Part, Plot, as_text
 from fairtone.stats.table import SYSTEM
+from fairtone.tasks.note_metrics import METRIC_MEANINGS
 from fairtone.tasks.registry import TASKS
 from fairtone.wording import counted, plural
 

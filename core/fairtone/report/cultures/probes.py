@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.corpus.statistics import PitchHistogram
+from fairtone.errors import Caveat
 from fairtone.frontends import LABELS
 from fairtone.pitch import midi_to_hz
 from fairtone.report.blocks import NamedTable, Part, Plot

@@ -9,8 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairtone.auditing.caveats import Caveat
-from fairtone.errors import InputError, collecting_warnings
+from fairtone.errors import Caveat, InputError, collecting_warnings
 from fairtone.frontends import LABELS
 from fairtone.frontends.analysis import shift_responses_db
 from fairtone.io.audio import Audio, load_audio

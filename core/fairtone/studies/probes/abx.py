@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
+from fairtone.errors import Caveat
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.metric import mean_of
 from fairtone.studies.probes.triples import CONTRASTS, Contrast

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
 from fairtone.corpus.groups import Labels
+from fairtone.errors import Caveat
 from fairtone.frontends import LABELS
 from fairtone.stats.metric import mean_of
 from fairtone.studies.probes.abx import ABX_METRIC, UNTRAINED

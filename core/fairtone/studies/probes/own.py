@@ -10,9 +10,8 @@ from typing import BinaryIO
 from fairtone.corpus.manifest import read_manifest
 from fairtone.errors import InputError
 from fairtone.frontends import LABELS
-from fairtone.io.files import new_folder, remove_folder
+from fairtone.io.files import new_folder, read_record, remove_folder, write_record
 from fairtone.io.folders import home
-from fairtone.io.records import read_record, write_record
 from fairtone.io.runs import Run
 from fairtone.jobs.control import create_job
 from fairtone.jobs.job import Job

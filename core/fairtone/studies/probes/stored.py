@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtone.auditing.caveats import Caveat
 from fairtone.auditing.store import bundled_results
 from fairtone.corpus.statistics import PitchHistogram
-from fairtone.io.files import write_file
+from fairtone.errors import Caveat
+from fairtone.io.files import read_record, write_file, write_record
 from fairtone.io.folders import bundled
-from fairtone.io.records import read_record, write_record
 from fairtone.studies.probes.abx import AbxRun, AbxTask
 from fairtone.studies.probes.intervals import IntervalTest
 from fairtone.studies.scores import CONFOUNDS, OWN_CONFOUNDS, FrontendScores

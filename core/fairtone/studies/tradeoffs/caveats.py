@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtone.auditing.caveats import Caveat
+from fairtone.errors import Caveat
 from fairtone.studies.scores import CONFOUNDS, NO_SPEAKERS, SYNTHETIC, left_out_caveats
 from fairtone.studies.tradeoffs.analysis import Analysis
 from fairtone.studies.tradeoffs.selection import Selection

@@ -13,8 +13,8 @@ import pandas as pd
 
 from fairtone.corpus.groups import male_and_female
 from fairtone.errors import InputError, suggest
+from fairtone.io.files import read_record
 from fairtone.io.folders import bundled
-from fairtone.io.records import read_record
 from fairtone.stats.changes import MAX_GROUPS
 from fairtone.stats.estimates import Change, Estimate
 from fairtone.stats.gaps import MetricGaps

@@ -19,7 +19,7 @@ from fairtone.models.folders import find_model
 from fairtone.tasks.registry import find_task
 from fairtone.training.methods import MethodSettings
 from fairtone.training.settings import Compute, Settings, validated
-from fairtone.upgrade_training import recipe_values
+from fairtone.upgrade import recipe_values
 
 FORMAT_VERSION = 1
 _DEFAULT_VALIDATIONS = 5

@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError, field_validator, model
 
 from fairtone.corpus.manifest import Corpus
 from fairtone.errors import InputError
-from fairtone.io.records import read_record
+from fairtone.io.files import read_record
 from fairtone.mitigation.catalogue import METHODS
 from fairtone.models.folders import CONFIG_FILE, find_model
 from fairtone.models.transcription.configs import (

@@ -11,8 +11,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from fairtone.io.notes import Notes
-from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
+from fairtone.mitigation.erm import LossTerm
 from fairtone.models.base import Heads
 from fairtone.models.transcription.configs import GRID, NetworkConfig
 from fairtone.pitch import PitchTrack

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from fairtone.io.notes import Notes
-from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
+from fairtone.mitigation.erm import LossTerm
 from fairtone.models.transcription.configs import HarmonicConfig
 from fairtone.models.transcription.networks.base import Encoded, TranscriptionNetwork, binary_term
 from fairtone.models.transcription.networks.harmonic_pitch import ConvBlock, Partials, PitchNetwork

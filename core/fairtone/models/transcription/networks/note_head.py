@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from fairtone.io.notes import Notes
-from fairtone.mitigation.batch import LossTerm
 from fairtone.mitigation.domain_independent import DomainIndependentHead
+from fairtone.mitigation.erm import LossTerm
 from fairtone.models.transcription.configs import NetworkConfig
 from fairtone.models.transcription.networks.base import (
     Encoded,

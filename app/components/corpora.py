@@ -1,0 +1,128 @@
+"""Choosing a corpus, which carries from page to page, and the slow work on its files."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import streamlit as st
+
+import fairtone
+from components.common import show_errors, warn
+from fairtone.corpus import (
+    Check,
+    Corpus,
+    Entry,
+    Survey,
+    files_stamp,
+    list_corpora,
+    read_manifest,
+    survey_corpus,
+    with_estimates,
+)
+
+_CHOSEN = "chosen_corpus"
+
+
+def pick_corpus(key: str, *, is_shared: bool = True) -> tuple[str, Corpus] | None:
+    """Return the chosen corpus and its name, or show why it cannot be opened and return None."""
+    entry = pick_entry(key, is_shared=is_shared)
+    corpus = open_entry(entry)
+    return None if corpus is None else (entry.name, corpus)
+
+
+def pick_entry(page_key: str, *, is_shared: bool = True) -> Entry:
+    """A corpus that is picked for one side task is not ``is_shared`` with the other pages."""
+    key = f"{page_key}_corpus"
+    entries = {entry.name: entry for entry in list_corpora()}
+    if not is_shared:
+        return entries[st.selectbox("Corpus", list(entries), key=key, persist_state="session")]
+    chosen = st.session_state.get(_CHOSEN, st.query_params.get(key))
+    st.session_state[key] = chosen if chosen in entries else next(iter(entries))
+    name = st.selectbox(
+        "Corpus",
+        list(entries),
+        key=key,
+        bind="query-params",
+        on_change=lambda: choose_corpus(st.session_state[key]),
+    )
+    suggest_corpus(name)
+    return entries[name]
+
+
+def choose_corpus(name: str) -> None:
+    st.session_state[_CHOSEN] = name
+
+
+def suggest_corpus(name: str) -> None:
+    """Choose a corpus, unless a page has shown one already."""
+    st.session_state.setdefault(_CHOSEN, name)
+
+
+def open_entry(entry: Entry) -> Corpus | None:
+    with show_errors():
+        entry.check()
+        corpus = open_manifest(entry.manifest)
+        warn(corpus.remarks)
+        return corpus
+    return None
+
+
+def open_manifest(path: Path) -> Corpus:
+    return _read(path, files_stamp([path]))
+
+
+@st.cache_resource(max_entries=16, show_spinner="Reading the manifest…")
+def _read(path: Path, stamp: int) -> Corpus:
+    return read_manifest(path)
+
+
+_REDRAW_S = 0.2
+
+Item = TypeVar("Item")
+
+
+def progress_bar(action: str) -> Callable[[Sequence[Item]], Iterator[Item]]:
+    """Return a wrapper for a loop. The bar appears only if the loop is slow enough to need one."""
+
+    def track(items: Sequence[Item]) -> Iterator[Item]:
+        place, drawn_s = st.empty(), time.monotonic()
+        for done, item in enumerate(items):
+            if time.monotonic() - drawn_s > _REDRAW_S:
+                place.progress(done / len(items), f"{action} {done + 1:,} of {len(items):,}")
+                drawn_s = time.monotonic()
+            yield item
+        place.empty()
+
+    return track
+
+
+@dataclass
+class Findings:
+    """What is known so far about one state of a corpus's files."""
+
+    survey: Survey | None = None
+    estimated: Survey | None = None
+    check: Check | None = None
+
+    def read(self, corpus: Corpus) -> Survey:
+        self.survey = self.survey or survey_corpus(corpus, progress_bar("Reading clip"))
+        return self.survey
+
+    def estimate(self, corpus: Corpus) -> Survey:
+        self.estimated = self.estimated or with_estimates(
+            corpus, self.read(corpus), fairtone.transcribe, progress_bar("Transcribing clip")
+        )
+        return self.estimated
+
+
+def findings_for(corpus: Corpus) -> Findings:
+    # The manifest is part of the key, since its rows say which labels belong to which clip.
+    return _findings(files_stamp([corpus.manifest, *corpus.files]))
+
+
+# Streamlit would replay a progress bar drawn in a cached function, so this holds only the place.
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _findings(stamp: int) -> Findings:
+    return Findings()
