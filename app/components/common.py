@@ -22,7 +22,7 @@ from fairtone.report import (
 from fairtone.tasks import METRIC_MEANINGS
 
 # What each abbreviation means, for the tooltip of any sentence, control or column that has it.
-_TERMS = METRIC_MEANINGS | {
+TERMS = METRIC_MEANINGS | {
     "F1": "The harmonic mean of precision and recall. Macro-F1 is its mean over classes.",
     "WER": "Word error rate: words wrong, missed or added, over the reference's words.",
     "CER": "Character error rate: characters wrong, missed or added, over the reference's.",
@@ -48,7 +48,7 @@ _TERMS = METRIC_MEANINGS | {
     "CRNN": "A small convolutional and recurrent network.",
     "CTC": "Connectionist temporal classification: a recogniser that labels each frame.",
 }
-_TERM_PATTERN = re.compile(rf"(?<![\w-])(?:[Mm]acro-)?({'|'.join(map(re.escape, _TERMS))})s?\b")
+_TERM_PATTERN = re.compile(rf"(?<![\w-])(?:[Mm]acro-)?({'|'.join(map(re.escape, TERMS))})s?\b")
 _WORD_JOINER = "\N{WORD JOINER}"
 _SENTENCE_END = re.compile(r"(?<=\.)\s+")
 _MAX_LISTED = 10
@@ -80,7 +80,7 @@ def plain(text: str) -> str:
 def explain(*texts: object) -> str | None:
     """Return Markdown that defines the terms in these texts, or None if they have none."""
     terms = dict.fromkeys(term for text in texts for term in _TERM_PATTERN.findall(str(text)))
-    return "\n\n".join(f"**{term}**: {_TERMS[term]}" for term in terms) or None
+    return "\n\n".join(f"**{term}**: {TERMS[term]}" for term in terms) or None
 
 
 def listed(messages: Sequence[str]) -> str:

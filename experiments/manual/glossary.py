@@ -9,7 +9,7 @@ from fairtone.io.folders import bundled
 
 
 def main() -> None:
-    terms = runpy.run_path(str(bundled("app") / "components" / "glossary.py"))["TERMS"]
+    terms = runpy.run_path(str(bundled("app") / "components" / "common.py"))["TERMS"]
     rows = sorted(terms.items(), key=lambda row: row[0].casefold())
     print_markdown(pd.DataFrame(rows, columns=["Term", "Meaning"]), has_figures=False)
 

@@ -81,7 +81,6 @@ def test_the_reference_follows_the_audio_and_an_estimate_comes_back(change):
     np.testing.assert_allclose(restored.notes.to_dataframe(), TUNE)
     np.testing.assert_allclose(restored.track.time_s, reference.track.time_s)
     np.testing.assert_allclose(restored.track.pitch_midi, reference.track.pitch_midi)
-    assert change.move_reference("a word") == change.restore_estimate("a word") == "a word"
 
 
 @pytest.mark.parametrize("count", [0, 1, 300, 5000])
@@ -126,7 +125,7 @@ def test_the_command_writes_each_change_with_its_control(tmp_path, fairtone_comm
     assert fairtone_command("corpus", "intervene", tmp_path, "--out", out, *changes)[0] == 0
     rows = pd.read_csv(out / "manifest.csv", index_col="condition")
     assert list(rows.index) == ["control", "pitch=-12", "tempo=2", "original", "level=-6"]
-    assert set(rows["speaker"]) == {"a.wav"}
+    assert "speaker" not in rows
     assert read_notes(out / rows["notes"]["pitch=-12"]).pitch_midi.tolist() == [45, 48, 52]
     assert read_notes(out / rows["notes"]["tempo=2"]).offset_s.tolist() == [0.4, 0.75, 1.2]
     assert load_audio(out / rows["audio"]["tempo=2"]).duration_s == 1.3

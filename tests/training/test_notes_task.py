@@ -190,10 +190,14 @@ def test_two_processes_train_as_one_does(manifest, tmp_path):
         for count in (1, 2)
     }
     (script := tmp_path / "train.py").write_text(
-        "import pathlib, sys\n"
+        "import pathlib, sys, psutil, torch\n"
         "from fairtone.io.runs import Run\n"
         "from fairtone.training.running import train_run\n"
-        "for folder in sys.argv[1:]: train_run(Run(pathlib.Path(folder)))"
+        "for folder in sys.argv[1:]: train_run(Run(pathlib.Path(folder)))\n"
+        # Threads that outlive the process group can abort the process as it ends.
+        "threads = psutil.Process().num_threads()\n"
+        "torch.distributed.destroy_process_group()\n"
+        "assert psutil.Process().num_threads() < threads"
     )
     shared = [run.folder for (_, count), run in runs.items() if count == 2]
     launch = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]

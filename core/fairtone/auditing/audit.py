@@ -33,7 +33,8 @@ from fairtone.io.progress import reporter
 from fairtone.models.base import Model
 from fairtone.models.loading import ModelLike, is_folder_of_outputs, load_model
 from fairtone.stats.grouping import EACH_CLIP
-from fairtone.tasks.base import NOTES, PITCH, Task
+from fairtone.tasks.base import Task
+from fairtone.tasks.melody import NOTES, PITCH
 from fairtone.tasks.registry import find_task, labelled_tasks
 
 CorpusLike: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Corpus

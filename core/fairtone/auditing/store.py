@@ -24,7 +24,7 @@ from fairtone.io.files import new_folder, read_record, remove_folder, write_file
 from fairtone.io.folders import bundled, home
 from fairtone.io.runs import finished_runs
 from fairtone.models.folders import DEFAULT_MODEL
-from fairtone.tasks.base import NOTES
+from fairtone.tasks.melody import NOTES
 from fairtone.tasks.registry import TASKS
 
 FORMAT_VERSION = 3

@@ -1,17 +1,21 @@
 """What the scoring loop needs from a model, and which of a model's heads serves which group."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from fairtone.corpus.manifest import Clip
 from fairtone.io.audio import Audio, resampled
 from fairtone.models.folders import TrainingRecord
-from fairtone.tasks.base import PITCH
-from fairtone.tasks.melody import Melody
+from fairtone.tasks.melody import PITCH, Melody
+
+if TYPE_CHECKING:  # Transcribing a recording does not load pandas.
+    import pandas as pd
+
+    from fairtone.corpus.manifest import Clip
 
 # The group number of a clip whose group is unknown.
 NO_GROUP = -1

@@ -21,7 +21,8 @@ from fairtone.models.folders import (
 )
 from fairtone.models.functions import FunctionModel
 from fairtone.models.stored_outputs import outputs_in_folder
-from fairtone.tasks.base import CLASSES, NOTES, TEXT
+from fairtone.tasks.base import CLASSES, TEXT
+from fairtone.tasks.melody import NOTES
 
 ModelLike: TypeAlias = Model | str | os.PathLike[str] | Callable[[Audio], object]
 

@@ -14,8 +14,7 @@ from fairtone.io.files import Source
 from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes
 from fairtone.io.tables import read_table
 from fairtone.models.base import Model
-from fairtone.tasks.base import NOTES
-from fairtone.tasks.melody import Melody
+from fairtone.tasks.melody import NOTES, Melody
 
 # What basic-pitch adds to the stem of each recording.
 _STEM_SUFFIX = "_basic_pitch"

@@ -7,7 +7,7 @@ first run, and for the others what differs from it, with null for what they lack
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +59,12 @@ def forget() -> None:
     _tables.cache_clear()
 
 
-@cache
+@lru_cache(maxsize=32)
 def _record(folder: Path) -> Mapping[str, Any]:
     return read_record(folder / RECORD_FILE, FORMAT_VERSION)
 
 
-@cache
+@lru_cache(maxsize=32)
 def _tables(folder: Path) -> Mapping[tuple[str, str], pd.DataFrame]:
     """Return the ``results`` and any ``shifts`` of each run."""
     rows = pd.read_csv(folder / SCORES_FILE, dtype=str, keep_default_na=False)

@@ -10,7 +10,7 @@ from fairtone.corpus.manifest import Clip
 from fairtone.stats.metric import Metric
 from fairtone.tasks.melody import Melody
 
-NOTES, PITCH, TEXT, CLASSES = "notes", "pitch", "text", "classes"
+TEXT, CLASSES = "text", "classes"
 Label: TypeAlias = Any
 """A reference or an estimate. Only its task looks inside it."""
 

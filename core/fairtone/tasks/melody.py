@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 
+# The tasks whose labels are melodies.
+NOTES, PITCH = "notes", "pitch"
+
 
 @dataclass(frozen=True, eq=False)
 class Melody:

@@ -11,8 +11,8 @@ from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.notes import Notes
 from fairtone.stats.metric import Metric
-from fairtone.tasks.base import NOTES, describe
-from fairtone.tasks.melody import Melody
+from fairtone.tasks.base import describe
+from fairtone.tasks.melody import NOTES, Melody
 from fairtone.tasks.note_errors import (
     ERROR_MEANINGS,
     count_errors,

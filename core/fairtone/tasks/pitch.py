@@ -12,8 +12,8 @@ from fairtone.errors import InputError
 from fairtone.io.notes import Notes
 from fairtone.pitch import PitchTrack
 from fairtone.stats.metric import Metric, mean_of
-from fairtone.tasks.base import PITCH, Task, describe
-from fairtone.tasks.melody import Melody
+from fairtone.tasks.base import Task, describe
+from fairtone.tasks.melody import PITCH, Melody
 from fairtone.tasks.note_errors import frame_score_by_pitch, offsets_table
 from fairtone.tasks.note_metrics import METRICS, PITCH_METRIC, pitch_accuracy
 

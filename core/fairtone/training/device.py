@@ -12,6 +12,10 @@ from typing import Any
 
 import numpy as np
 import torch
+
+# Its default arguments hold the process group of the moment when it is imported. Were that after
+# the group is made, as the first optimiser would have it, the group's threads could not be ended.
+import torch.distributed.nn.functional
 from accelerate import Accelerator
 from accelerate.utils import InitProcessGroupKwargs, recursively_apply
 from torch import Tensor, nn

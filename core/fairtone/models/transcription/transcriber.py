@@ -43,8 +43,7 @@ from fairtone.models.transcription.networks import build_network
 from fairtone.models.transcription.networks.base import TranscriptionNetwork
 from fairtone.models.transcription.spectra import recording_level
 from fairtone.pitch import PitchTrack
-from fairtone.tasks.base import NOTES
-from fairtone.tasks.melody import Melody
+from fairtone.tasks.melody import NOTES, Melody
 
 if TYPE_CHECKING:
     from fairtone.models.adapter import Adapter

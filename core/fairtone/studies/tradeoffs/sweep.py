@@ -18,9 +18,9 @@ from fairtone.stats.table import SYSTEM
 from fairtone.studies.catalogue import Study, repairs_beside, studies
 from fairtone.studies.scores import CLIP, SCORE, SEED, read_scores
 from fairtone.studies.tradeoffs.points import SweepPoint, find_points
-from fairtone.tasks.base import NOTES
 from fairtone.tasks.classes import ACCURACY
 from fairtone.tasks.error_rates import CER, WER
+from fairtone.tasks.melody import NOTES
 from fairtone.tasks.note_metrics import PITCH_METRIC
 from fairtone.tasks.registry import TASKS
 from fairtone.wording import listed
