@@ -35,6 +35,10 @@ WATCH = """() => {
     const isPoll = location.pathname === '/tradeoffs' && marks.answered > marks.acted;
     if (!isPoll) marks.answered = performance.now();
   }).observe(app, {attributeFilter: ['data-test-script-state']});
+  // A light tab of Cultures can be drawn before the browser marks the script as running.
+  new MutationObserver(() => {
+    if (location.pathname === '/cultures') marks.answered ??= performance.now();
+  }).observe(app, {childList: true, subtree: true});
   new PerformanceObserver(list => list.getEntries().forEach(
     task => marks.drawn = task.startTime + task.duration)).observe({type: 'longtask'});
   for (const kind of ['pointerup', 'keyup', 'change'])
