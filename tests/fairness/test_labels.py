@@ -126,4 +126,21 @@ def test_kinds_of_error_follow_each_clip_s_language():
 
 def test_a_stored_audit_keeps_its_classes_apart(tmp_path):
     write_result(tmp_path, audit(["Cm7", "CM7"], ["Cm7", "Cm7"], class_case="keep"))
-    assert accuracy(read_result(tmp_path)) == 0.5
+    stored = read_result(tmp_path)
+    assert accuracy(stored) == 0.5
+    assert stored.regrouped(["label"]).metrics["accuracy"].gap == 1
+
+
+@pytest.mark.parametrize("names", [["CM7", "Cm7", "G"], ["M", "m", "dim"]])
+def test_classes_that_keep_their_case_are_groups_of_their_own(names):
+    first, second, third = names
+    table = pd.DataFrame({"chord": names, "p": [first, first, third]})
+
+    def scored(**options):
+        result = fairtone.gaps(table, "chord", label="chord", prediction="p", **options)
+        return result.metrics["accuracy"]
+
+    assert (scored(class_case="keep").worst_group, scored(class_case="keep").gap) == (second, 1)
+    assert scored(class_case="keep", only=[first, third]).overall == 1
+    assert scored(class_case="keep", only=[second, third]).overall == 0.5
+    assert scored(class_case="ignore").gap == 0

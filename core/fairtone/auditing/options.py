@@ -14,6 +14,7 @@ from fairtone.corpus.bins import with_fixed_edges
 from fairtone.errors import InputError, suggest
 from fairtone.io.tables import tidy
 from fairtone.stats.grouping import EACH_CLIP, Grouping, read_grouping
+from fairtone.tasks.classes import KEEP, keeps_case
 
 MAX_GAP, MIN_RATIO = "--max-gap", "--min-ratio"
 WORST_SCORE, MAX_DROP = "--worst-score", "--max-drop"
@@ -35,6 +36,8 @@ class Options:
     min_ratio: float | None = None
     worst_score: float | None = None
     max_drop: float | None = None
+    cased_column: str = ""
+    """The column of classes, if those that differ in case are distinct."""
 
     @classmethod
     def given(cls, arguments: Mapping[str, Any]) -> "Options":
@@ -46,6 +49,8 @@ class Options:
         options["by"] = tuple(columns.column_names(options["by"], "by"))
         for name in "only", "missing":
             options[name] = _texts(options[name])
+        if arguments.get("class_case") == KEEP:
+            options["cased_column"] = str(arguments.get("label") or "label")
         return cls(**options)
 
     def __post_init__(self) -> None:
@@ -83,7 +88,8 @@ class Options:
     def grouping(self, table: pd.DataFrame) -> Grouping:
         if not self.by:
             table = table.assign(clips=columns.ALL_CLIPS)
-        grouping = read_grouping(table, self.by or "clips", self.speaker, self.seed, self.missing)
+        by, cased = self.by or "clips", self.cased_column or ("label" if keeps_case(table) else "")
+        grouping = read_grouping(table, by, self.speaker, self.seed, self.missing, cased)
         return replace(
             grouping,
             min_speakers=self.min_speakers,
@@ -122,6 +128,8 @@ def _group_named(typed: str, grouping: Grouping) -> str:
     def key(name: object) -> str:
         return tidy(str(name)).casefold().replace(", ", ",")
 
+    if typed in grouping.groups.names:
+        return typed
     for name in grouping.groups.names:
         if key(name) == key(typed):
             return name

@@ -108,9 +108,14 @@ def read_labels(table: pd.DataFrame, name: str, *, keep_case: bool = False) -> L
     return Labels(merged[codes], names)
 
 
-def read_groups(table: pd.DataFrame, by: list[str]) -> Labels:
+def read_groups(table: pd.DataFrame, by: list[str], cased_column: str = "") -> Labels:
     """Return each clip's group. An intersection is unknown if any of its parts is."""
-    parts = [_with_synonyms_merged(read_labels(table, name), name) for name in by]
+    parts = [
+        read_labels(table, name, keep_case=True)
+        if cased_column and column_key(str(name)) == column_key(cased_column)
+        else _with_synonyms_merged(read_labels(table, name), name)
+        for name in by
+    ]
     is_known = np.ones(len(table), dtype=bool)
     for part in parts:
         is_named = np.array([name.casefold() not in _NOT_GIVEN for name in part.names] + [False])

@@ -102,6 +102,7 @@ def read_grouping(
     speaker: str | None = None,
     seed: str | None = None,
     missing: Collection[str] = (),
+    cased_column: str = "",
 ) -> Grouping:
     """Read the columns that say whose each row is. Cells among ``missing`` count as empty."""
     if not len(table):
@@ -110,7 +111,7 @@ def read_grouping(
     speaker = None if speaker == EACH_CLIP else speaker or columns.default_speaker_column(table)
     table = columns.without_values(table, [*terms, *filter(None, [speaker])], missing)
     table, attributes = with_bins(table, terms)
-    groups = columns.read_groups(table, attributes)
+    groups = columns.read_groups(table, attributes, cased_column)
     speakers = Labels(np.full(len(table), -1), [])
     if speaker is not None:
         speakers = columns.read_labels(table, speaker, keep_case=True)

@@ -178,8 +178,7 @@ def _class_metrics(clips: pd.DataFrame) -> dict[str, Metric]:
 def merged_classes(clips: pd.DataFrame) -> np.ndarray:
     """Return the labels and the predictions as rows, with one spelling for each class."""
     names = pd.Series([*clips["label"].tolist(), *clips["predicted"].tolist()], dtype=object)
-    keep_case = _KEEPS_CASE in clips and clips[_KEEPS_CASE].eq(1).any()
-    return merge_spellings(names, keep_case=keep_case).to_numpy(object).reshape(2, -1)
+    return merge_spellings(names, keep_case=keeps_case(clips)).to_numpy(object).reshape(2, -1)
 
 
 def majority_share(clips: pd.DataFrame, within: str | None = None) -> float:
@@ -237,3 +236,8 @@ def _f1(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From (hits, labelled, predicted), return F1, and 1 where the labels hold the class."""
     hits, labelled, predicted = counts
     return share(2 * hits, labelled + predicted), (labelled > 0).astype(float)
+
+
+def keeps_case(clips: pd.DataFrame) -> bool:
+    """Whether these clips were scored with Cm7 and CM7 as two classes."""
+    return _KEEPS_CASE in clips and bool(clips[_KEEPS_CASE].eq(1).any())
