@@ -144,3 +144,9 @@ def test_classes_that_keep_their_case_are_groups_of_their_own(names):
     assert scored(class_case="keep", only=[first, third]).overall == 1
     assert scored(class_case="keep", only=[second, third]).overall == 0.5
     assert scored(class_case="ignore").gap == 0
+
+
+def test_a_right_model_passes_when_its_classes_are_the_groups():
+    table = pd.DataFrame({"label": ["Cat", "cat", "dog"] * 10, "p": ["cat", "cat", "dog"] * 10})
+    options = {"label": "label", "prediction": "p", "class_case": "ignore", "max_gap": 0.1}
+    assert fairtone.gaps(table, "label", **options).has_passed

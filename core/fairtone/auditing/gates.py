@@ -15,7 +15,7 @@ from scipy.special import stdtrit
 
 from fairtone.auditing.comparisons import clip_keys
 from fairtone.auditing.options import MAX_DROP, MAX_GAP, MIN_RATIO, WORST_SCORE, Options
-from fairtone.corpus.groups import ALL_CLIPS, missing_look_alikes, read_texts
+from fairtone.corpus.groups import ALL_CLIPS, missing_look_alikes, read_labels, read_texts
 from fairtone.errors import InputError
 from fairtone.stats.changes import Contrasts
 from fairtone.stats.estimates import ALPHA
@@ -23,7 +23,7 @@ from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.metric import Metric, RatioOfSums, Scale
 from fairtone.stats.paired import paired_change
 from fairtone.stats.table import ScoreTable
-from fairtone.tasks.classes import MacroF1
+from fairtone.tasks.classes import MacroF1, keeps_case
 from fairtone.wording import counted
 
 if TYPE_CHECKING:
@@ -128,9 +128,12 @@ def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -
                     f"{score}, which is not clearly better than guessing or always answering the "
                     f"commonest reference ({guess:.1%})"
                 )
-            answers, truths = (set(zip(groups, t, strict=True)) for t in (estimates, references))
-            if len(answers) == len(set(groups)) < len(truths):
-                return f"{score}, from one answer for all the clips of a group"
+            if len(set(zip(groups, estimates, strict=True))) == len(set(groups)):
+                # That is no fault if each group has one reference, as when classes are the groups.
+                keep_case = bool(result.options.cased_column) or keeps_case(frame)
+                truths = read_labels(frame, result.label_columns[0], keep_case=keep_case).codes
+                if len(set(zip(groups, truths.tolist(), strict=True))) > len(set(groups)):
+                    return f"{score}, from one answer for all the clips of a group"
             if metric.scale is not Scale.ERROR_RATE:
                 return ""
     share = sample.score / whole
