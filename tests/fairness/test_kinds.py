@@ -72,7 +72,10 @@ def test_raw_text_counts_case_and_punctuation_and_the_report_says_which_was_scor
     normalised, raw = audit(rows, TEXT), audit(rows, TEXT, raw_text=True)
     assert normalised.metrics["WER"].overall == 0
     assert raw.metrics["WER"].overall == pytest.approx(jiwer.wer(*rows[0][1:]))
-    assert "were normalised" in repr(normalised) and "as they are, so" in repr(raw)
+    for result, code in (normalised, "normalised_text"), (raw, "raw_text"):
+        assert {caveat.code for caveat in result.caveats} & {"normalised_text", "raw_text"} == {
+            code
+        }
 
 
 def test_scripts_without_spaces_are_scored_by_character():
