@@ -23,7 +23,7 @@ from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.metric import Metric, RatioOfSums, Scale
 from fairtone.stats.paired import paired_change
 from fairtone.stats.table import ScoreTable
-from fairtone.tasks.classes import MacroF1, keeps_case
+from fairtone.tasks.classes import MacroF1
 from fairtone.wording import counted
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -
                 )
             if len(set(zip(groups, estimates, strict=True))) == len(set(groups)):
                 # That is no fault if each group has one reference, as when classes are the groups.
-                keep_case = bool(result.options.cased_column) or keeps_case(frame)
+                keep_case = bool(result.options.column_that_keeps_case(frame))
                 truths = read_labels(frame, result.label_columns[0], keep_case=keep_case).codes
                 if len(set(zip(groups, truths.tolist(), strict=True))) > len(set(groups)):
                     return f"{score}, from one answer for all the clips of a group"

@@ -85,10 +85,14 @@ class Options:
         }
         return {flag: limit for flag, limit in limits.items() if limit is not None}
 
+    def column_that_keeps_case(self, table: pd.DataFrame) -> str:
+        """Return ``cased_column``. A stored audit has no arguments, so there its clips tell."""
+        return self.cased_column or ("label" if keeps_case(table) else "")
+
     def grouping(self, table: pd.DataFrame) -> Grouping:
         if not self.by:
             table = table.assign(clips=columns.ALL_CLIPS)
-        by, cased = self.by or "clips", self.cased_column or ("label" if keeps_case(table) else "")
+        by, cased = self.by or "clips", self.column_that_keeps_case(table)
         grouping = read_grouping(table, by, self.speaker, self.seed, self.missing, cased)
         return replace(
             grouping,
