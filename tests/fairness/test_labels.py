@@ -150,3 +150,13 @@ def test_a_right_model_passes_when_its_classes_are_the_groups():
     table = pd.DataFrame({"label": ["Cat", "cat", "dog"] * 10, "p": ["cat", "cat", "dog"] * 10})
     options = {"label": "label", "prediction": "p", "class_case": "ignore", "max_gap": 0.1}
     assert fairtone.gaps(table, "label", **options).has_passed
+
+
+@pytest.mark.parametrize("run", [audit, gaps])
+def test_placeholders_are_refused_unless_they_are_the_classes(run):
+    placeholders = ["LABEL_0", "LABEL_1"]
+    for classes in ["cat", "dog"], [0, 1]:
+        with pytest.raises(InputError, match="LABEL_0"):
+            run(classes, placeholders)
+    assert accuracy(run(placeholders, placeholders)) == 1
+    assert accuracy(run(["cat", "dog"], ["cat", "LABEL_1"])) == 0.5

@@ -24,6 +24,7 @@ ACCURACY, MACRO_F1 = "accuracy", "macro-F1"
 KEEP, IGNORE = "keep", "ignore"
 # A column, so that a table of scores gives the same metrics wherever it is read.
 _KEEPS_CASE = "keeps_case"
+_UNNAMED_CLASS = re.compile(r"\s*LABEL_\d+\s*", re.IGNORECASE)
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 # 007 is a name, and not the class 7.
 _NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -221,6 +222,13 @@ def _refuse_scores(classes: set[str], predictions: set[str]) -> None:
         raise InputError(
             f"The predictions are numbers, such as {numbers[0]}, and the classes are names, such "
             f"as '{max(classes)}'. Give each prediction as its class's name."
+        )
+    are_unnamed = predictions and all(map(_UNNAMED_CLASS.fullmatch, predictions))
+    if are_unnamed and any(classes) and not any(map(_UNNAMED_CLASS.fullmatch, classes)):
+        raise InputError(
+            f"The predictions are placeholders, such as {min(predictions)}, and the classes are "
+            f"like '{max(classes)}'. Give each prediction as its class's name. A Hugging Face "
+            "model takes the names from id2label in its config."
         )
 
 
