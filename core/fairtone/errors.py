@@ -29,6 +29,13 @@ class Caveat:
     is_serious: bool = False
 
 
+SYNTHETIC = Caveat("synthetic", "The audio is synthetic, and says nothing about real voices.")
+
+
+def caveats_json(caveats: Iterable[Caveat]) -> list[dict[str, str]]:
+    return [{"code": caveat.code, "text": caveat.text} for caveat in caveats]
+
+
 def warn(message: str) -> None:
     """Give an `InputWarning`, or add it to the list of `collecting_warnings`."""
     if (collected := _collected.get()) is None:

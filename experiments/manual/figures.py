@@ -15,10 +15,11 @@ from fairtone.auditing.store import CASES_FOLDER, read_result
 from fairtone.frontends import LABELS
 from fairtone.io.files import write_file
 from fairtone.io.folders import bundled
-from fairtone.report.audit.cause_figures import causes_figure
-from fairtone.report.audit.repair_figures import repair_figure
+from fairtone.report.audit.causes import causes_figure
+from fairtone.report.audit.repairs import repair_figure
+from fairtone.report.numbers import percent
 from fairtone.report.printing import figure_file
-from fairtone.report.studies import rows_figure, scores_figure
+from fairtone.report.systems import rows_figure, systems_figure
 from fairtone.report.tradeoffs.figures import View, tradeoff_figure
 from fairtone.studies.benchmark import score_benchmark
 from fairtone.studies.frontends.singers import STUDY, read_singer_studies
@@ -36,13 +37,13 @@ def case(name: str) -> Result:
 
 
 def whisper_languages() -> go.Figure:
-    return scores_figure(score_benchmark(stored("whisper-tiny"), "language", CER))
+    return systems_figure(score_benchmark(stored("whisper-tiny"), "language", CER).compared, CER)
 
 
 def low_voices() -> go.Figure:
     (marg,) = (one for one in read_singer_studies(study_runs([STUDY])) if one.corpus == "marg")
     rows = {LABELS[name]: gaps.group_estimates for name, gaps in marg.scores.gaps.items()}
-    return rows_figure(rows, "COnP on MARG (%)")
+    return rows_figure(rows, "COnP on MARG (%)", percent)
 
 
 def methods() -> go.Figure:
@@ -57,7 +58,7 @@ def tones() -> go.Figure:
         label: {part: tests[part].gaps[name].overall_estimate for part in parts}
         for name, label in LABELS.items()
     }
-    return rows_figure(rows, "ABX on Mandarin syllables (%)")
+    return rows_figure(rows, "ABX on Mandarin syllables (%)", percent)
 
 
 FIGURES: dict[str, Callable[[], go.Figure]] = {

@@ -16,7 +16,7 @@ from fairtone.corpus.manifest import read_manifest
 from fairtone.frontends import LABELS
 from fairtone.io.store import write_tables
 from fairtone.report.cultures.probes import tests_table
-from fairtone.report.studies import gaps_table, groups_table
+from fairtone.report.numbers import percent, points
 from fairtone.studies.probes.abx import ALL_TASKS, AbxRun, AbxTask, run_abx
 from fairtone.studies.probes.deficit import voiced_seconds
 from fairtone.studies.probes.intervals import run_intervals
@@ -124,17 +124,24 @@ def print_tables(stored: dict[str, StoredCorpus]) -> None:
     print("Mandarin tones, by voice\n")
     tones = syllable_tests(mandarin)["Tones"]
     held_out = groups_table(syllable_tests(stored[MANDARIN_TEST])["Tones"])["liu"]
-    changes = gaps_table(tones)["Gap against mel"].rename("Gap against mel's")
-    table = groups_table(tones).rename(columns={"System": "ABX (%)"}).join(changes)
-    print_markdown(table.join(held_out.rename("liu, test split")))
+    changes = {LABELS[name]: points(one) for name, one in tones.compared.gap_changes.items()}
+    table = groups_table(tones).assign(
+        **{"Gap against mel's": changes, "liu, test split": held_out}
+    )
+    print_markdown(table.fillna("").reset_index(names="ABX (%)"))
     print("Cantonese\n")
     print_markdown(tests_table(syllable_tests(cantonese)))
 
     print("Intervals, on synthetic tones\n")
     own, matched = map(bundled_intervals, SETTINGS)
     table = tests_table(own | {"Quarter tone, matched": matched["Quarter tone"]})
-    lowest = groups_table(own["Quarter tone"]).iloc[:, 1]
-    print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest}))
+    lowest = groups_table(own["Quarter tone"]).iloc[:, 0]
+    print_markdown(table.assign(**{f"Quarter tone, {lowest.name}": lowest.tolist()}))
+
+
+def groups_table(scores: Scores) -> pd.DataFrame:
+    estimates = {LABELS[name]: gaps.group_estimates for name, gaps in scores.gaps.items()}
+    return pd.DataFrame(estimates).map(percent).T
 
 
 def syllable_tests(corpus: StoredCorpus) -> dict[str, Scores]:

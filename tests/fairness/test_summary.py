@@ -6,8 +6,8 @@ import pytest
 
 from fairtone import gaps
 from fairtone.report.audit.findings import finding
-from fairtone.report.audit.tables import gap_table, group_table
 from fairtone.report.style import group_colors
+from fairtone.report.systems import gap_table, group_table
 
 
 def audit(female, male, score="f1"):
@@ -41,7 +41,8 @@ def test_what_the_speakers_can_show():
 
 def test_tables_show_percentages_and_never_round_a_ratio_over_the_line():
     result = audit([1.0, 1.0], [0.799])
-    assert group_table(result, result.metrics).iloc[1].tolist() == ["male", "1", "1", "79.9%"]
+    groups = group_table(result.metrics, "gender", {"clips": "Clips", "speakers": "Speakers"})
+    assert groups.iloc[1].tolist() == ["male", "1", "1", "79.9%"]
     row = gap_table(result.metrics).iloc[0]
     assert row[["Lowest ÷ highest", "p", "Men − women"]].tolist() == ["0.79", "n/a", "-20.1 pts"]
 

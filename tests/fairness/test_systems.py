@@ -145,5 +145,5 @@ def test_several_systems_are_shown_against_the_baseline_and_each_table_once(tmp_
     result.report(tmp_path / "systems.tex")
     for latex in (tmp_path / "systems.tex").read_text(), result.to_latex():
         tables = [part.partition("bottomrule")[0] for part in latex.split("toprule")[1:]]
-        assert len(tables) == len(set(tables)) == 3
+        assert len(tables) == len(set(tables)) == 4
         assert [pair in latex for pair in ("a & b &", "a & c &", "b & c &")] == [True, True, False]

@@ -128,7 +128,7 @@ def test_any_column_can_be_grouped_by(fairtone_command, edited, by):
 
     options = "--on", "tone", "--frontend", "mel,bark", "--by", by
     code, out, _ = fairtone_command("abx", edited(change), *options)
-    assert code == 0 and "Against mel" in out
+    assert code == 0 and "p of change" in out
     assert "Left out for an empty speaker, initial, final or tone: 1 clip" in out
 
 

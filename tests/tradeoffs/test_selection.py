@@ -79,11 +79,11 @@ def test_points_that_differ_by_luck_alone_cannot_be_chosen_among():
     choice, words = choose([point(0.8, 0.7), *runs])
     assert sum(choice.win_shares.values()) == pytest.approx(1)
     assert choice.win_share < 0.8
-    assert "This choice is uncertain" in words
+    assert "cannot choose" in words and "Keep" not in words
 
 
 @pytest.mark.parametrize(
-    ("speakers", "doubt"), [(1, "uncertain: a group has one speaker"), (2, "wins is coarse")]
+    ("speakers", "doubt"), [(1, "a group has one speaker"), (2, "wins is coarse")]
 )
 def test_few_speakers_are_told(speakers, doubt):
     runs = [point(0.8, 0.7, speakers=speakers), point(0.8, 0.8, "ncal2", 1, speakers=speakers)]

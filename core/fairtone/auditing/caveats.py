@@ -9,8 +9,8 @@ from fairtone.auditing.breakdowns import OCTAVE, TIME, TUNING, Offset
 from fairtone.auditing.gates import at_chance
 from fairtone.auditing.origin import Origin
 from fairtone.corpus.groups import case_variants, missing_look_alikes
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
-from fairtone.errors import Caveat, warn
+from fairtone.corpus.manifest import are_model_labelled
+from fairtone.errors import SYNTHETIC, Caveat, warn
 from fairtone.stats.metric import Scale
 from fairtone.stats.table import SideBySide
 from fairtone.wording import counted, listed, plural, some_of
@@ -120,12 +120,11 @@ def _of_audit(result: "Result", origin: Origin) -> Iterator[Caveat]:
         if task != type(task)():
             text = f"{task.method(result.lead_metric)} These are not the usual settings."
             yield Caveat("settings", text, True)
-        authors = clips.get(NOTES_BY, ())
-        if count := sum(str(author).lower().startswith(MODEL_LABELLED) for author in authors):
+        if count := are_model_labelled(clips).sum():
             text = f"The notes of {count} of {len(clips)} clips are model-labelled."
             yield Caveat("model_labelled", text, True)
     if origin.is_synthetic:
-        yield Caveat("synthetic", "The audio is synthetic, and says nothing about real voices.")
+        yield SYNTHETIC
 
 
 def _of_chance(result: "Result") -> Iterator[Caveat]:

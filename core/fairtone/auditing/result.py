@@ -32,7 +32,7 @@ from fairtone.auditing.repair_outcome import RepairOutcome
 from fairtone.auditing.score_columns import ScoreColumns
 from fairtone.corpus.bins import grouping_choices
 from fairtone.corpus.groups import read_answers
-from fairtone.errors import Caveat, InputError, warn
+from fairtone.errors import Caveat, InputError, caveats_json, warn
 from fairtone.io.files import new_folder
 from fairtone.io.tables import column_key, spreadsheet_csv
 from fairtone.stats.gaps import POWER, MetricGaps, measure_gaps
@@ -133,7 +133,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return plain Python values, in the shape that ``--json`` prints."""
         record: dict[str, Any] = {"metrics": {n: m.to_dict() for n, m in self.metrics.items()}}
-        record["caveats"] = [{"code": c.code, "text": c.text} for c in self.caveats]
+        record["caveats"] = caveats_json(self.caveats)
         if self.gates:
             record["has_passed"] = self.has_passed
             record["gates"] = list(map(asdict, self.gates))

@@ -16,7 +16,7 @@ from fairtone.cli.options import (
 )
 from fairtone.cli.output import print_parts
 from fairtone.cli.studies import print_record
-from fairtone.errors import InputError
+from fairtone.errors import InputError, caveats_json
 from fairtone.io.progress import tell
 
 if TYPE_CHECKING:
@@ -136,7 +136,6 @@ def deficit(
 
     from fairtone.frontends import create
     from fairtone.report.cultures.deficits import deficit_caveats, deficit_parts
-    from fairtone.report.studies import caveats_json
     from fairtone.studies.frontends.banks import Band
     from fairtone.studies.probes.deficit import measure_deficits
 
@@ -152,7 +151,7 @@ def deficit(
 
 
 def _print(parts: "Sequence[Part]", caveats: "Sequence[Caveat]") -> None:
-    from fairtone.report.studies import with_caveats
+    from fairtone.report.blocks import with_caveats
 
     print_parts(with_caveats(parts, caveats))
 

@@ -103,9 +103,8 @@ def benchmark(
 ) -> None:
     """Compare a recognition study's front-ends by group."""
     from fairtone.io.tables import column_key
-    from fairtone.report.blocks import Heading, Part
+    from fairtone.report.blocks import Heading, Part, with_caveats
     from fairtone.report.cultures.benchmarks import benchmark_json, benchmark_parts, title
-    from fairtone.report.studies import with_caveats
     from fairtone.studies.benchmark import find_benchmarks, score_benchmark
 
     if name is None:

@@ -320,8 +320,7 @@ def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpu
 
     is_kept = files["audio"].notna() & ~is_repeat
     rows, files = rows[is_kept], files[is_kept]
-    authors = rows.get(NOTES_BY, pd.Series("", rows.index))
-    by_model = authors.str.lower().str.startswith(MODEL_LABELLED) & files["notes"].notna()
+    by_model = are_model_labelled(rows) & files["notes"].notna()
     clips = tuple(map(Clip, rows["audio"], files["audio"], files["notes"], files["f0"], by_model))
     corpus = Corpus(path, clips, rows.reset_index(drop=True)).with_speakers()
     remarks = list(table.remarks)
@@ -331,6 +330,12 @@ def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpu
             f"{some_of(alike)}. If they are not, spell each one way."
         )
     return replace(corpus, remarks=tuple(remarks)), problems
+
+
+def are_model_labelled(rows: pd.DataFrame) -> pd.Series:
+    """Mark the rows whose notes a model wrote."""
+    authors = rows.get(NOTES_BY, pd.Series("", rows.index)).fillna("").astype(str)
+    return authors.str.lower().str.startswith(MODEL_LABELLED)
 
 
 def files_stamp(paths: Iterable[Path]) -> int:

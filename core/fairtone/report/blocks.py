@@ -3,11 +3,13 @@
 import io
 import shutil
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
+
+from fairtone.errors import Caveat
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -27,6 +29,10 @@ class Caveats:
     """What a reader should know before quoting a finding, shown as a list."""
 
     notes: list[str]
+
+    @classmethod
+    def of(cls, caveats: Iterable[Caveat], *, serious: bool = False) -> "Caveats":
+        return cls([caveat.text for caveat in caveats if caveat.is_serious == serious])
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,11 @@ class NamedTable:
 
 
 Part: TypeAlias = Heading | str | Caveats | Plot | NamedTable
+
+
+def with_caveats(parts: Iterable[Part], caveats: Sequence[Caveat]) -> list[Part]:
+    """Put the serious ones before the findings, and the others after."""
+    return [Caveats.of(caveats, serious=True), *parts, Caveats.of(caveats)]
 
 
 def as_text(parts: Iterable[Part], table_width: int = 200) -> str:

@@ -120,6 +120,16 @@ def axis_title(metric: str, gaps: MetricGaps) -> str:
     return f"{title}, lower is better" if gaps.lower_is_better else title
 
 
+def gap_title(text: str, gaps: MetricGaps) -> str:
+    """Title an axis of differences."""
+    unit = "points" if gaps.is_fraction else gaps.unit
+    return literal(f"{text} ({unit})" if unit else text)
+
+
+def scale_of(gaps: MetricGaps) -> int:
+    return 100 if gaps.is_fraction else 1
+
+
 def mark_level(figure: go.Figure, level: float, text: str) -> go.Figure:
     """Draw an upright line that dots are read against, such as chance."""
     label = {"text": text, "font": {"color": GREY}, "textposition": "start", "textangle": 0}
@@ -130,16 +140,9 @@ def mark_level(figure: go.Figure, level: float, text: str) -> go.Figure:
 
 def rule(axis: str, level: float, **style: Any) -> dict[str, Any]:
     """Return a shape that crosses the whole plot at one ``level`` of the axis x or y."""
-    if axis == "x":
-        return {
-            "type": "line",
-            "x0": level,
-            "x1": level,
-            "yref": "paper",
-            "y0": 0,
-            "y1": 1,
-        } | style
-    return {"type": "line", "y0": level, "y1": level, "xref": "paper", "x0": 0, "x1": 1} | style
+    across = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": level, f"{axis}1": level, f"{across}0": 0, f"{across}1": 1}
+    return {"type": "line", f"{across}ref": "paper"} | ends | style
 
 
 def error_bars(

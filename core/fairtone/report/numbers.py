@@ -1,9 +1,12 @@
 """How scores, differences and p-values are written."""
 
+import math
+
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.gaps import MetricGaps
 
 MISSING = "n/a"
+FOUR_FIFTHS = 0.8
 PUBLISHED = "Published, on other data"
 METRICS_IN_WORDS = {
     "ABX": "the share of right answers (ABX)",
@@ -18,6 +21,7 @@ METRICS_IN_WORDS = {
     "EER": "the equal error rate (EER)",
     "minDCF": "the least detection cost (minDCF)",
 }
+_NARROWEST_SHARE = 1e-4
 _PLAIN_METRICS = ("accuracy", "word accuracy", "character accuracy", "macro-F1")
 
 
@@ -65,14 +69,50 @@ def format_amount(found: MetricGaps, value: float, sign: str = "") -> str:
     return format_difference(found, value, sign, "points")
 
 
-def format_interval(found: MetricGaps, difference: Estimate, sign: str = "") -> str:
-    if difference.low is None or difference.high is None:
+def format_interval(found: MetricGaps, difference: Estimate | None, sign: str = "") -> str:
+    if difference is None or difference.low is None or difference.high is None:
         return MISSING
     ends = difference.low, difference.high
     low, high = (format_number(found, end, sign) for end in ends)
     if low == high and found.is_fraction:
         low, high = (format_plain(100 * end, sign) for end in ends)
     return f"{low} to {high}"
+
+
+def format_estimate(gaps: MetricGaps, score: Estimate | None) -> str:
+    """Write a score with its interval: ``75.9% (70–80)``."""
+    text = format_score(gaps, score.value if score else None)
+    if score is None or score.low is None or score.high is None:
+        return text
+    if not gaps.is_fraction:
+        return f"{text} ({format_plain(score.low)} to {format_plain(score.high)})"
+    digits = 0 if score.high - score.low >= 0.05 else gaps.decimals
+    between = " to " if score.low < 0 else "–"
+    return f"{text} ({100 * score.low:.{digits}f}{between}{100 * score.high:.{digits}f})"
+
+
+def format_change(gaps: MetricGaps, change: Estimate) -> str:
+    """Write a difference with its interval: ``+1.2 pts (-0.3 to +2.7)``."""
+    text = format_difference(gaps, change.value, "+")
+    return text if change.low is None else f"{text} ({format_interval(gaps, change, '+')})"
+
+
+def format_share(share: Estimate | None) -> str:
+    if share is None:
+        return MISSING
+    if share.low is None or share.high is None or share.high - share.low < _NARROWEST_SHARE:
+        return f"{share.value:z.0%}"
+    # A narrow interval gets the decimals that keep its ends apart.
+    decimals = max(0, -math.floor(math.log10(100 * (share.high - share.low))))
+    low, high = (f"{100 * end:z.{decimals}f}" for end in (share.low, share.high))
+    return f"{share.value:z.{decimals}%} ({low} to {high})"
+
+
+def format_ratio(ratio: float | None) -> str:
+    if ratio is None:
+        return MISSING
+    # Rounding must not carry a ratio over the line.
+    return f"{min(ratio, FOUR_FIFTHS - 0.01) if round(ratio, 9) < FOUR_FIFTHS else ratio:.2f}"
 
 
 def format_support(found: MetricGaps, difference: Estimate) -> str:

@@ -17,6 +17,7 @@ from fairtone.report.style import (
     literal,
     note_ticks,
     shortened,
+    translucent,
 )
 from fairtone.wording import listed
 
@@ -131,7 +132,7 @@ def _outlines(histogram: PitchHistogram, colors: dict[str, str]) -> list[go.Scat
             mode="lines",
             line={"color": colors[name], "shape": "hvh", "width": 2},
             fill="tozeroy",
-            fillcolor=_translucent(colors[name], opacity),
+            fillcolor=translucent(colors[name], opacity),
             hovertext=["", *_describe(histogram, name, fractions, f"its {histogram.unit}"), ""],
             hoverinfo="text",
         )
@@ -171,7 +172,7 @@ def _rows_figure(histogram: PitchHistogram) -> go.Figure:
             x=histogram.pitches_midi,
             z=[100 * distributions[name] for name in names],
             ygap=2,
-            colorscale=[_translucent(SKY, 0), SKY, PALETTE[1]],
+            colorscale=[translucent(SKY, 0), SKY, PALETTE[1]],
             colorbar={"title": {"text": f"Group's {histogram.unit} (%)", "side": "right"}},
             hovertext=[_describe(histogram, name, distributions[name], of_what) for name in names],
             hoverinfo="text",
@@ -207,8 +208,3 @@ def _describe(
         f"<br>{np.nan_to_num(fraction):.1%} of {of_what}"
         for pitch, amount, fraction in zip(histogram.pitches_midi, amounts, fractions, strict=True)
     ]
-
-
-def _translucent(color: str, opacity: float) -> str:
-    red, green, blue = bytes.fromhex(color.removeprefix("#"))
-    return f"rgba({red},{green},{blue},{opacity})"

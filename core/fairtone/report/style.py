@@ -49,6 +49,11 @@ def group_colors(groups: Iterable[str]) -> dict[str, str]:
     return {name: fixed.get(name) or next(free) for name in names}
 
 
+def translucent(color: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(color.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
 def spelt_out(name: str) -> str:
     """Name a front-end for a reader who has not met its abbreviation."""
     return _SPELT_OUT.get(name, f"the {LABELS[name]} front-end")

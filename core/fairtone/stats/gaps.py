@@ -38,6 +38,10 @@ class GroupScore:
         """How many independent pieces of evidence the score rests on."""
         return self.clips if self.speakers is None else self.speakers
 
+    @property
+    def estimate(self) -> Estimate | None:
+        return None if self.score is None else Estimate(self.score, self.low, self.high)
+
 
 @dataclass(frozen=True, kw_only=True)
 class PairGap(Estimate):
@@ -124,11 +128,7 @@ class MetricGaps:
     @property
     def group_estimates(self) -> dict[str, Estimate]:
         """Of the groups that have a score."""
-        return {
-            name: Estimate(group.score, group.low, group.high)
-            for name, group in self.groups.items()
-            if group.score is not None
-        }
+        return {name: group.estimate for name, group in self.groups.items() if group.estimate}
 
     @property
     def gap_estimate(self) -> Estimate | None:

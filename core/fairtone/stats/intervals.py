@@ -29,11 +29,11 @@ def _ends(sample: Jackknife, scale: Scale) -> tuple[float, ...]:
     df = variance**2 / np.sum(variances**2 / part_df) if variance else 1  # Satterthwaite
     quantile = float(stdtrit(df, 1 - ALPHA / 2))
     if math.sqrt(variance) <= ROUNDING * abs(score):
-        if scale is Scale.OTHER or score > 1:
+        if not scale.has_limits or score > 1:
             return ()
         # Three perfect speakers do not prove a fourth: count each as one trial.
         return _wilson(score, sample.size, float(ndtri(1 - ALPHA / 2)))
-    if scale is Scale.OTHER or (scale is Scale.FRACTION and not 0 <= score <= 1):
+    if not scale.has_limits or (scale is Scale.FRACTION and not 0 <= score <= 1):
         margin = quantile * math.sqrt(variance)
         return score - margin, score + margin
     if scale is not Scale.FRACTION:

@@ -25,11 +25,17 @@ class Scale(Enum):
     """A fraction that comes from clips which are each right or wrong."""
     ERROR_RATE = auto()
     """Errors over a length. Insertions can take it above 1."""
+    UNBOUNDED = auto()
+    """It is written in percent but can leave 0 to 1, as a mean of error rates can."""
     OTHER = auto()
+
+    @property
+    def has_limits(self) -> bool:
+        return self not in (Scale.UNBOUNDED, Scale.OTHER)
 
     def limit(self, difference: Difference, reach: float = 1.0) -> Difference:
         """Cut a difference's interval to ±``reach``, and drop one that rules out no such value."""
-        if self is Scale.OTHER or difference.low is None or difference.high is None:
+        if not self.has_limits or difference.low is None or difference.high is None:
             return difference
         if difference.low <= -reach and difference.high >= reach:
             return replace(difference, low=None, high=None)

@@ -39,6 +39,11 @@ class Comparison:
     left_out_groups: tuple[str, ...]
 
     @property
+    def group_changes(self) -> dict[str, Change]:
+        """The intervals of the worst and the best group allow for their having been picked."""
+        return self.groups | {self.worst_group: self.worst, self.best_group: self.best}
+
+    @property
     def effect(self) -> str:
         """A narrower gap is levelling down if the best group loses more than the worst gains."""
         if abs(self.gap.value) < _NEGLIGIBLE:

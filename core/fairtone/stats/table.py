@@ -4,7 +4,7 @@ A row is one clip under one system, seed and condition. A change always runs fro
 candidate, and all its figures come from the clips that both hold.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
@@ -31,6 +31,16 @@ class SideBySide:
     left_out_clips: int
     """How many clips some of them scored, and others did not."""
     seeds: dict[str, int]
+
+    @property
+    def first(self) -> MetricGaps:
+        return next(iter(self.gaps.values()))
+
+    def renamed(self, title: Callable[[str], str]) -> "SideBySide":
+        changes = [replace(c, first=title(c.first), second=title(c.second)) for c in self.changes]
+        gaps = {title(name): gaps for name, gaps in self.gaps.items()}
+        seeds = {title(name): count for name, count in self.seeds.items()}
+        return replace(self, gaps=gaps, changes=changes, seeds=seeds)
 
     @cached_property
     def by_candidate(self) -> dict[str, Comparison]:

@@ -212,8 +212,7 @@ def _pooled(table: ScoreTable, by: str) -> ScoreTable | None:
     rows = pd.DataFrame(list(scores), columns=columns)
     rows[CLIP] = rows.groupby([by, member]).ngroup()
     means = mean_of(np.array(list(scores.values())), lower_is_better=metric.lower_is_better)
-    # Error rates can exceed 1, so their mean is no fraction.
-    scale = Scale.OTHER if metric.lower_is_better else Scale.FRACTION
+    scale = Scale.UNBOUNDED if metric.lower_is_better else Scale.FRACTION
     return score_table(rows, replace(means, scale=scale, lowest_score=0), [by], member)
 
 

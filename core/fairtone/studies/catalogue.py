@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.manifest import NOTES_BY, files_stamp
-from fairtone.errors import Caveat
+from fairtone.errors import SYNTHETIC, Caveat
 from fairtone.io.runs import RUN_FILE, Run, finished_runs, stored_studies, study_record
 from fairtone.stats.table import SYSTEM, ScoreTable
-from fairtone.studies.scores import CONFOUNDS, OWN_CONFOUNDS, SEED, SYNTHETIC, joined, label
+from fairtone.studies.scores import CONFOUNDS, OWN_CONFOUNDS, SEED, joined, label
 from fairtone.studies.systems import System, by_settings
 from fairtone.tasks.classes import beats_chance
 from fairtone.wording import listed

@@ -27,7 +27,6 @@ MEL = "mel"
 CONFOUNDS = "confounds"
 """The code of the caveat that says what else sets a corpus's groups apart."""
 OWN_CONFOUNDS = "If groups differ in speakers, microphones or material, a gap may come from those."
-SYNTHETIC = Caveat("synthetic", "The audio is synthetic, and says nothing about real voices.")
 _NO_SPEAKERS = Caveat(
     "no_speakers",
     "The corpus names no speakers, and clips of one speaker are no separate evidence. So there "

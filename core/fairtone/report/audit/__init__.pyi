@@ -1,17 +1,19 @@
-from .adjusted import adjusted_finding as adjusted_finding
-from .breakdown_figures import shift_figure as shift_figure
+from .adjusted import adjusted_finding as adjusted_finding, adjusted_parts as adjusted_parts
 from .breakdowns import (
     SHIFT_KEY as SHIFT_KEY,
     error_parts as error_parts,
+    shift_figure as shift_figure,
     shift_finding as shift_finding,
 )
 from .causes import causes_headline as causes_headline
 from .document import result_parts as result_parts, source_note as source_note
 from .findings import finding as finding, headline as headline
-from .repair_figures import strengths_figure as strengths_figure
-from .repairs import repair_headline as repair_headline, strengths_parts as strengths_parts
+from .repairs import (
+    repair_headline as repair_headline,
+    strengths_figure as strengths_figure,
+    strengths_parts as strengths_parts,
+)
 from .sections import (
-    adjusted_parts as adjusted_parts,
     cause_parts as cause_parts,
     caveats_part as caveats_part,
     conditions_parts as conditions_parts,

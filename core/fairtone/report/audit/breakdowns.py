@@ -1,15 +1,18 @@
 """What goes wrong for each group, by kind of error, by pitch and by transposition."""
 
-from types import ModuleType
+# Annotations would load Plotly's figures, which a terminal does not need.
+from __future__ import annotations
 
 import pandas as pd
+import plotly.graph_objects as go
 
 from fairtone.auditing.breakdowns import Breakdown, DividedGap, gap_pair
 from fairtone.auditing.result import Result
 from fairtone.pitch import note_name
 from fairtone.report.blocks import Caption, Heading, NamedTable, Part, Plot
+from fairtone.report.dots import Dot, dot_figure
 from fairtone.report.numbers import points
-from fairtone.stats.estimates import Estimate
+from fairtone.report.style import GREY, RED, finish, group_colors, literal, note_ticks, shortened
 from fairtone.stats.pitch_matching import MIN_COVERAGE, MIN_SPEAKERS, MatchedGap
 from fairtone.tasks.note_errors import ERROR_MEANINGS
 from fairtone.tasks.notes import OUT_OF_RANGE
@@ -30,6 +33,8 @@ _TOKENS_KEY = "A token is a word, or a character where those are counted."
 _MATRIX_KEY = "Each row is a true class, and shows in percent what the model took it for."
 _MOST_MATRICES, _MOST_CLASSES, _MOST_CONFUSIONS = 4, 60, 5
 _LEAST_SHARED_SENTENCES = 0.5
+# A band with less of a group's singing gives a score that is mostly chance.
+_MIN_SHARE = 0.01
 
 
 def error_parts(result: Result) -> list[Part]:
@@ -44,7 +49,7 @@ def error_parts(result: Result) -> list[Part]:
     elif (
         pairs["group"].nunique() <= _MOST_MATRICES and pairs["estimate"].nunique() <= _MOST_CLASSES
     ):
-        parts.append(Plot(lambda: _figures().confusion_figure(pairs), _MATRIX_KEY))
+        parts.append(Plot(lambda: confusion_figure(pairs), _MATRIX_KEY))
     if errors.gap:
         pairs = pairs[pairs["group"].isin([errors.gap.worse, errors.gap.better])]
     parts += _confusion_parts(pairs, result.lead_gaps.worst_group)
@@ -56,13 +61,13 @@ def _melody_parts(result: Result, breakdown: Breakdown) -> list[Part]:
     metric, curves = breakdown.metric, breakdown.shift_curves
     if len(breakdown.by_pitch):
         parts += [Heading("Score against pitch"), _pitch_finding(result, breakdown.matched)]
-        parts.append(Plot(lambda: _figures().pitch_figure(breakdown.by_pitch, metric), _PITCH_KEY))
+        parts.append(Plot(lambda: pitch_figure(breakdown.by_pitch, metric), _PITCH_KEY))
     if len(breakdown.error_rates):
         parts.append(Heading("Errors by kind"))
         parts += _rate_parts(result, breakdown.error_rates, "notes", _NOTES_KEY)
     if curves is not None:
         parts += [Heading("Transposition test"), shift_finding(curves, metric)]
-        parts.append(Plot(lambda: _figures().shift_figure(curves, metric), SHIFT_KEY))
+        parts.append(Plot(lambda: shift_figure(curves, metric), SHIFT_KEY))
     return parts
 
 
@@ -80,7 +85,7 @@ def _token_parts(result: Result, rates: pd.DataFrame, gap: DividedGap | None) ->
     figure_key = "The dots add up to the gap. A filled one is unlikely to be chance."
     parts: list[Part] = [
         _divided_finding(gap),
-        Plot(lambda: _figures().divided_gap_figure(gap), figure_key),
+        Plot(lambda: divided_gap_figure(gap), figure_key),
         NamedTable(table, "gap-by-kind"),
         Caption(f"Each error has one kind. {key}"),
     ]
@@ -125,7 +130,7 @@ def _rate_parts(result: Result, rates: pd.DataFrame, units: str, key: str) -> li
             f" The worst group's excess is largest in '{kind}': {worst[kind]:.1f} per 100 "
             f"reference {units} for {pair[0]}, against {best[kind]:.1f} for {pair[1]}."
         )
-    figure = Plot(lambda: _figures().errors_figure(rates, units), key)
+    figure = Plot(lambda: errors_figure(rates, units), key)
     return [finding, figure, _rates_table(rates, units)]
 
 
@@ -183,7 +188,7 @@ def matched_finding(found: MatchedGap, unit: str) -> str:
     shared = f"{note_name(found.shared_midi[0])} to {note_name(found.shared_midi[-1])}"
     return (
         f"{verdict} Of the {100 * found.gap:.1f} points between {pair}, pitch accounts for "
-        f"{_points(found.explained)}, and {_points(found.remaining)} remain at equal pitch "
+        f"{points(found.explained)}, and {points(found.remaining)} remain at equal pitch "
         f"({shared})."
     )
 
@@ -202,13 +207,144 @@ def _obstacle(found: MatchedGap, unit: str) -> str:
     )
 
 
-def _points(found: Estimate) -> str:
-    value, low, high = (100 * (figure or 0) for figure in (found.value, found.low, found.high))
-    return f"{value:z.1f} ({low:z.1f} to {high:z.1f})"
+def pitch_figure(by_pitch: pd.DataFrame, metric: str) -> go.Figure:
+    figure = go.Figure().set_subplots(
+        rows=2, shared_xaxes=True, row_heights=[2, 1], vertical_spacing=0.06
+    )
+    colors = group_colors(by_pitch["group"])
+    for group, bands in by_pitch.groupby("group"):
+        shared = {"name": literal(group), "legendgroup": group, "hoverinfo": "text"}
+        solid = bands[bands["share"] >= _MIN_SHARE]
+        scores = go.Scatter(
+            x=solid["pitch_midi"],
+            y=100 * solid["score"],
+            mode="lines+markers",
+            line_color=colors[group],
+            marker={
+                "size": 9,
+                "symbol": ["circle" if n > 1 else "circle-open" for n in solid["speakers"]],
+            },
+            hovertext=[_describe(group, band, metric) for band in solid.to_dict("records")],
+            **shared,
+        )
+        shares = go.Bar(
+            x=bands["pitch_midi"],
+            y=100 * bands["share"],
+            marker={"color": colors[group], "opacity": 0.6},
+            width=1.8,
+            hovertext=[_describe(group, band, metric) for band in bands.to_dict("records")],
+            showlegend=False,
+            **shared,
+        )
+        figure.add_traces([scores, shares], rows=[1, 2], cols=[1, 1])
+    low, high = by_pitch["pitch_midi"].min() - 1.5, by_pitch["pitch_midi"].max() + 1.5
+    figure.update_xaxes(note_ticks(low, high), range=[low, high])
+    figure.update_xaxes(title="Sung pitch (note)", row=2)
+    figure.update_yaxes(title=f"{metric} (%)", row=1)
+    figure.update_yaxes(title="Singing (%)", row=2)
+    return finish(figure.update_layout(barmode="overlay"), height_px=420)
 
 
-def _figures() -> ModuleType:
-    """Plotly loads only if a figure is drawn."""
-    from fairtone.report.audit import breakdown_figures
+def errors_figure(error_rates: pd.DataFrame, counted_in: str) -> go.Figure:
+    rates, colors = 100 * error_rates.dropna(axis=1, how="all"), group_colors(error_rates.index)
+    figure = go.Figure(
+        [
+            go.Bar(
+                x=rates.columns,
+                y=row,
+                name=literal(group),
+                marker_color=colors[group],
+                hovertemplate="%{x}: %{y:.1f}",
+            )
+            for group, row in rates.iterrows()
+        ]
+    )
+    figure.update_yaxes(title=f"Errors per 100 {counted_in}", rangemode="tozero")
+    return finish(figure.update_layout(showlegend=True), height_px=300)
 
-    return breakdown_figures
+
+def divided_gap_figure(gap: DividedGap) -> go.Figure:
+    dots = [
+        Dot(
+            row,
+            part,
+            RED if part.is_significant else GREY,
+            label=f"{100 * part.value:+z.1f}",
+            is_filled=part.is_significant,
+        )
+        for row, part in enumerate(gap.kinds.values())
+    ]
+    title = f"Errors per 100 tokens: {shortened(gap.worse, 24)} minus {shortened(gap.better, 24)}"
+    return dot_figure(dots, list(gap.kinds), [title], has_zero_line=True, row_px=40)
+
+
+def confusion_figure(confusions: pd.DataFrame) -> go.Figure:
+    groups = dict(list(confusions.groupby("group")))
+    classes = sorted({*confusions["reference"], *confusions["estimate"]})
+    titles = [shortened(group, 30) for group in groups]
+    figure = go.Figure().set_subplots(cols=len(groups), shared_yaxes=True, subplot_titles=titles)
+    for column, pairs in enumerate(groups.values(), start=1):
+        counts = pairs.pivot_table("count", "reference", "estimate", "sum")
+        counts = counts.reindex(index=classes, columns=classes).fillna(0)
+        figure.add_heatmap(
+            z=100 * counts.div(counts.sum(axis=1), axis=0),
+            x=list(map(literal, classes)),
+            y=list(map(literal, classes)),
+            coloraxis="coloraxis",
+            hovertemplate="%{y} taken for %{x}: %{z:.0f}%<extra></extra>",
+            row=1,
+            col=column,
+        )
+    # On a phone, a title under each panel would run into the next.
+    middle = (len(groups) + 1) // 2
+    figure.update_xaxes(type="category").update_xaxes(title="Predicted class", col=middle)
+    figure.update_yaxes(type="category", autorange="reversed").update_yaxes(
+        title="True class", col=1
+    )
+    scale = {"colorscale": "Blues", "cmin": 0, "cmax": 100, "colorbar_title": "%"}
+    return finish(figure.update_layout(coloraxis=scale).update_annotations(font_size=14), 380)
+
+
+def shift_figure(curves: pd.DataFrame, metric: str) -> go.Figure:
+    figure, colors = go.Figure(), group_colors(curves["group"])
+    for group, scores in curves.sort_values("semitones").groupby("group"):
+        moved, back = (scores[scores["round_trip"] == kind] for kind in ("no", "yes"))
+        shared = {"name": literal(group), "legendgroup": group, "hovertemplate": "%{y:.1f}%"}
+        bounded = moved.dropna(subset="low")
+        figure.add_scatter(
+            x=[*bounded["semitones"], *bounded["semitones"][::-1]],
+            y=[*(100 * bounded["low"]), *(100 * bounded["high"][::-1])],
+            mode="none",
+            fill="toself",
+            fillcolor=colors[group],
+            opacity=0.12,
+            legendgroup=group,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+        figure.add_scatter(
+            x=moved["semitones"],
+            y=100 * moved["score"],
+            mode="lines+markers",
+            line_color=colors[group],
+            **shared,
+        )
+        figure.add_scatter(
+            x=back["semitones"],
+            y=100 * back["score"],
+            mode="markers",
+            marker={"color": colors[group], "symbol": "x", "size": 10},
+            showlegend=False,
+            **shared,
+        )
+    figure.update_xaxes(title="Shift (semitones)", dtick=3)
+    figure.update_yaxes(title=f"{metric} (%)")
+    return finish(figure, height_px=360)
+
+
+def _describe(group: str, band: dict, metric: str) -> str:
+    pitches = " and ".join(note_name(band["pitch_midi"] + half) for half in (-0.5, 0.5))
+    return (
+        f"{literal(group)} at {pitches}<br>{metric} {band['score']:.1%}<br>"
+        f"{band['share']:.1%} of its singing<br>Speakers: {band['speakers']}"
+    )

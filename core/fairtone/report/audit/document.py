@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from fairtone.auditing.caveats import without_folders
 from fairtone.auditing.result import Result
 from fairtone.errors import InputError
+from fairtone.report.audit.adjusted import adjusted_parts
 from fairtone.report.audit.sections import (
-    adjusted_parts,
     cause_parts,
     caveats_part,
     findings_parts,

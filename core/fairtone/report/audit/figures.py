@@ -1,24 +1,20 @@
-"""Scores by group, adjusted gaps, DET curves, and systems with their changes, as figures."""
+"""One system's scores by group, and its DET curves, as figures."""
+
+# Annotations would load Plotly's figures, which a terminal does not need.
+from __future__ import annotations
 
 import numpy as np
 import plotly.graph_objects as go
 from scipy.special import ndtri
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit.systems import pair_changes
-from fairtone.report.dots import Dot, axis_title, dot_figure
+from fairtone.report.dots import Dot, axis_title, dot_figure, scale_of
 from fairtone.report.numbers import (
-    format_difference,
-    format_interval,
+    format_estimate,
     format_score,
-    format_support,
-    p_equals,
 )
-from fairtone.report.style import GREY, PINK, finish, group_colors, literal
+from fairtone.report.style import GREY, finish, group_colors, literal
 from fairtone.stats.detection import Detection
-from fairtone.stats.estimates import Estimate
-from fairtone.stats.gaps import MetricGaps
-from fairtone.stats.table import SideBySide
 from fairtone.wording import counted
 
 # More points than this only blur, and make the figure heavy.
@@ -33,13 +29,12 @@ def group_scores_figure(result: Result, metric: str, names_speakers: bool) -> go
     A report goes to other people, so only a page names the speakers.
     """
     gaps = result.metrics[metric]
-    groups, scale = gaps.groups_and_unknown, _scale(gaps)
+    groups, scale = gaps.groups_and_unknown, scale_of(gaps)
     colors, dots = group_colors(groups), []
     for row, (name, group) in enumerate(groups.items()):
-        if group.score is None:
+        if not (score := group.estimate):
             continue
-        score = Estimate(group.score, group.low, group.high)
-        hover = [*_hover(gaps, name, score), counted(group.clips, "clip")]
+        hover = [f"{name}: {format_estimate(gaps, score)}", counted(group.clips, "clip")]
         if group.speakers is not None:
             hover.append(counted(group.speakers, result.unit))
         dots.append(Dot(row, score, colors[name], name, format_score(gaps, group.score), hover))
@@ -70,20 +65,6 @@ def group_scores_figure(result: Result, metric: str, names_speakers: bool) -> go
     if gaps.is_fraction and any((dot.estimate.high or 0) > reach for dot in dots):
         figure.update_xaxes(range=[0, 100 * reach])
     return figure
-
-
-def adjusted_figure(gaps: MetricGaps, metric: str) -> go.Figure:
-    assert gaps.adjusted and gaps.adjusted.remaining
-    held = f"At equal {' and '.join(gaps.adjusted.columns)}"
-    rows = {"As measured": gaps.widest_gap, held: gaps.adjusted.remaining}
-    dots = []
-    for row, (name, gap) in enumerate(rows.items()):
-        amount = format_difference(gaps, gap.value)
-        hover = [f"{name}: {amount}{format_support(gaps, gap)}"]
-        dots.append(Dot(row, gap, PINK, "", amount, hover, gap.is_significant))
-    unit = "points" if gaps.is_fraction else gaps.unit
-    title = literal(f"Gap in {metric} ({unit})" if unit else f"Gap in {metric}")
-    return dot_figure(dots, list(rows), [title], scale=_scale(gaps), has_zero_line=True, row_px=60)
 
 
 def det_figure(result: Result) -> go.Figure:
@@ -121,51 +102,6 @@ def det_figure(result: Result) -> go.Figure:
     figure.update_xaxes(title="False positive rate (%)", **axis)
     figure.update_yaxes(title="False negative rate (%)", **axis)
     return finish(figure, height_px=480)
-
-
-def systems_figure(compared: SideBySide, metric: str) -> go.Figure:
-    """Draw a row for each system or condition, with each group's score and 95% interval."""
-    first = next(iter(compared.gaps.values()))
-    colors, dots = group_colors(first.groups_and_unknown), []
-    for row, (system, gaps) in enumerate(compared.gaps.items()):
-        for name, group in gaps.groups.items():
-            if group.score is not None:
-                score = Estimate(group.score, group.low, group.high)
-                hover = _hover(gaps, f"{system}, {name}", score)
-                dots.append(Dot(row, score, colors[name], name, hover=hover))
-    titles, row_px = [axis_title(metric, first)], max(60, 30 + 14 * len(first.groups))
-    return dot_figure(dots, list(compared.gaps), titles, scale=_scale(first), row_px=row_px)
-
-
-def changes_figure(compared: SideBySide) -> go.Figure:
-    """Draw a row for each pair, with the change in the gap, the worst group and the best."""
-    gaps = next(iter(compared.gaps.values()))
-    colors, dots = group_colors(gaps.groups_and_unknown), []
-    for row, pair in enumerate(compared.changes):
-        shades = PINK, colors[pair.worst_group], colors[pair.best_group]
-        for panel, (name, change) in enumerate(pair_changes(pair).items()):
-            amount = format_difference(gaps, change.value, sign="+")
-            interval = f"95% interval: {format_interval(gaps, change, '+')}"
-            hover = f"{name}: {amount}", interval, p_equals(change.p_value)
-            is_clear = change.is_significant
-            dots.append(Dot(row, change, shades[panel], "", amount, hover, is_clear, panel))
-    unit = "(points)" if gaps.is_fraction else literal(gaps.unit and f"({gaps.unit})")
-    titles = [f"Change in<br>{title}<br>{unit}" for title in ("gap", "worst group", "best group")]
-    rows = [f"{pair.first} → {pair.second}" for pair in compared.changes]
-    figure = dot_figure(dots, rows, titles, scale=_scale(gaps), has_zero_line=True, max_chars=60)
-    return figure.update_xaxes(matches="x")
-
-
-def _scale(gaps: MetricGaps) -> int:
-    return 100 if gaps.is_fraction else 1
-
-
-def _hover(gaps: MetricGaps, name: str, score: Estimate) -> list[str]:
-    lines = [f"{name}: {format_score(gaps, score.value)}"]
-    if score.low is not None:
-        low, high = format_score(gaps, score.low), format_score(gaps, score.high)
-        lines.append(f"95% interval: {low} to {high}")
-    return lines
 
 
 def _spread_sample(scores: dict[str, float], limit: int) -> list[str]:

@@ -2,8 +2,15 @@
 
 from fairtone.auditing.result import Result
 from fairtone.corpus.groups import ALL_CLIPS
-from fairtone.report.audit.tables import FOUR_FIFTHS, format_ratio, times_the_errors
-from fairtone.report.numbers import as_subject, format_amount, format_score, format_support
+from fairtone.report.audit.tables import times_the_errors
+from fairtone.report.numbers import (
+    FOUR_FIFTHS,
+    as_subject,
+    format_amount,
+    format_ratio,
+    format_score,
+    format_support,
+)
 from fairtone.stats.estimates import Estimate
 from fairtone.stats.gaps import MetricGaps, PairGap
 from fairtone.wording import counted, group_title, listed, plural

@@ -1,17 +1,18 @@
-"""A result's sections, each as a list of parts. Figures load Plotly only when they are drawn."""
+"""A result's sections, each as a list of parts."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from importlib import import_module
-from typing import Any
+from functools import partial
 
 from fairtone.auditing.result import Result
-from fairtone.report.audit import adjusted, systems, tables
+from fairtone.report import systems
+from fairtone.report.audit.adjusted import adjusted_parts
 from fairtone.report.audit.breakdowns import error_parts
+from fairtone.report.audit.figures import det_figure, group_scores_figure
 from fairtone.report.audit.findings import finding, reading_notes, study_size_note
+from fairtone.report.audit.systems import change_finding, changes_headline
+from fairtone.report.audit.tables import pairs_table
 from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
 from fairtone.stats.detection import Detection
-from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.table import SideBySide
 from fairtone.wording import counted, plural
 
@@ -46,7 +47,7 @@ def findings_parts(result: Result, metric: str | None = None) -> list[Part]:
 
 
 def caveats_part(result: Result, *, serious: bool = False) -> Caveats:
-    return Caveats([caveat.text for caveat in result.caveats if caveat.is_serious == serious])
+    return Caveats.of(result.caveats, serious=serious)
 
 
 def scores_parts(result: Result, metric: str, *, names_speakers: bool = False) -> list[Part]:
@@ -58,36 +59,20 @@ def scores_parts(result: Result, metric: str, *, names_speakers: bool = False) -
     if any(found.speaker_scores.values()):
         key += f" Faint dots are single {plural(result.unit)}."
     parts: list[Part] = [
-        Plot(_figure("group_scores_figure", result, metric, names_speakers), key),
-        *_tables(result, result.metrics, "Metric"),
+        Plot(partial(group_scores_figure, result, metric, names_speakers), key),
+        *_tables(result, "Metric"),
     ]
     if any(isinstance(one, Detection) for one in result.scoring.values()):
-        parts.insert(1, Plot(_figure("det_figure", result), _DET_KEY, "det"))
+        parts.insert(1, Plot(partial(det_figure, result), _DET_KEY, "det"))
     if found.against_reference:
         caption = f"Each group's {metric} minus that of {found.reference_group}."
-        parts += [NamedTable(tables.pairs_table(found), "against-reference"), Caption(caption)]
+        parts += [NamedTable(pairs_table(found), "against-reference"), Caption(caption)]
     elif found.established_gaps and len(found.groups) > 2:
         caption = f"The pairs of groups whose gap in {metric} is established, the largest first."
-        parts += [NamedTable(tables.pairs_table(found), "established-gaps"), Caption(caption)]
+        parts += [NamedTable(pairs_table(found), "established-gaps"), Caption(caption)]
     if notes := reading_notes(result, metric):
         parts.append(notes)
     return [*parts, caveats_part(result)]
-
-
-def adjusted_parts(result: Result, metric: str | None = None) -> list[Part]:
-    """Return the gaps that are left with columns held equal. The figure is of ``metric``."""
-    kind = "System" if result.options.system else "Metric"
-    table = adjusted.adjusted_table(result.metrics, kind)
-    if table.empty:
-        return []
-    parts: list[Part] = [Heading("Adjusted gap")]
-    metric = metric or result.lead_metric
-    if not result.options.system and (gaps := result.metrics[metric]).adjusted:
-        parts.append(adjusted.adjusted_finding(gaps, metric))
-        if gaps.adjusted.remaining:
-            key = "Bars are 95% intervals. Chance is unlikely to explain a filled dot."
-            parts.append(Plot(_figure("adjusted_figure", gaps, metric), key, "adjusted"))
-    return [*parts, NamedTable(table, "adjusted"), Caption(adjusted.TABLE_KEY), adjusted.METHOD]
 
 
 def cause_parts(result: Result | None, heading: str = "Causes") -> list[Part]:
@@ -110,7 +95,7 @@ def repair_parts(result: Result) -> list[Part]:
 def systems_parts(result: Result) -> list[Part]:
     if not isinstance(compared := result.systems, SideBySide):
         # A table's systems have no other place to be shown.
-        return _tables(result, result.metrics, "System") if result.options.system else []
+        return _tables(result, "System") if result.options.system else []
     if result.origin:
         return [Heading("Systems"), *_changes_parts(result, compared, "System")]
     baseline = compared.changes[0].first
@@ -126,47 +111,50 @@ def conditions_parts(result: Result) -> list[Part]:
 
 
 def _changes_parts(result: Result, compared: SideBySide, kind: str) -> list[Part]:
-    changes_key = (
-        "Each change, with its 95% interval. A filled dot is one that chance is unlikely to "
-        "explain. The worst and the best group are those of the baseline."
-    )
     # With several changes, the figure and the table say more than paragraphs would.
-    summary = systems.changes_headline(compared)
+    summary = changes_headline(compared)
     if len(compared.changes) == 1:
-        [pair] = compared.changes
-        summary = systems.change_finding(result, compared.gaps[pair.first], pair)
+        summary = change_finding(result, compared.first, compared.changes[0])
+    metric, name = result.lead_metric, kind.lower()
+    key = f"Every figure is of the same {counted(compared.clips, 'clip')}."
     return [
-        Plot(
-            _figure("systems_figure", compared, result.lead_metric),
-            f"Dots are group scores on the same {counted(compared.clips, 'clip')}, and bars their "
-            "95% intervals.",
-        ),
+        systems.systems_plot(compared, metric, f"{key} Any bars are 95% intervals."),
         summary,
-        Plot(_figure("changes_figure", compared), changes_key),
-        NamedTable(systems.changes_table(compared), f"{kind.lower()}-changes"),
-        Caption(systems.changes_key(result, compared)),
-        *_tables(result, compared.gaps, kind),
+        *systems.changes_plots(compared),
+        NamedTable(systems.systems_table(compared, kind), f"{name}-changes"),
+        Caption(f"{metric} of each {name}. {key} {systems.changes_key(compared, result.unit)}"),
+        NamedTable(systems.gap_changes_table(compared, kind), f"{name}-gaps"),
+        _gap_key(result),
+        *systems.groups_parts(compared, metric, ", ".join(result.by), _sizes(result), kind),
     ]
 
 
-def _tables(result: Result, gaps: dict[str, MetricGaps], kind: str) -> list[Part]:
-    """``kind`` says what the keys of ``gaps`` are: metrics, systems or conditions."""
-    prefix = "" if kind == "Metric" else f"{kind.lower()}-"
-    groups_key = f"{result.lead_metric} of each {kind.lower()}" if prefix else "Scores"
-    groups_key += " by group"
-    gap_key = "The gap is the best group's lead over the worst"
+def _tables(result: Result, kind: str) -> list[Part]:
+    """``kind`` says what the keys of the result's metrics are."""
+    key = "Scores by group"
     if result.grouping.can_be_tested:
-        groups_key += ", with 95% intervals in brackets"
-        gap_key += ", and p tests that lead"
-        if len(result.grouping.groups.names) > 2:
-            gap_key += ". Its interval and p allow for the number of pairs of groups"
+        key += ", with 95% intervals in brackets"
+    groups = systems.group_table(result.metrics, ", ".join(result.by), _sizes(result))
+    gaps = systems.gap_table(result.metrics, kind)
     return [
-        NamedTable(tables.group_table(result, gaps), f"{prefix}groups"),
-        Caption(f"{groups_key}."),
-        NamedTable(tables.gap_table(gaps, kind), f"{prefix}gaps"),
-        Caption(f"{gap_key}."),
+        NamedTable(groups, "groups"),
+        Caption(f"{key}."),
+        NamedTable(gaps, "gaps"),
+        _gap_key(result),
     ]
 
 
-def _figure(name: str, *arguments: Any) -> Callable[[], Any]:
-    return lambda: getattr(import_module("fairtone.report.audit.figures"), name)(*arguments)
+def _sizes(result: Result) -> dict[str, str]:
+    return {
+        "clips": "Clips × seeds" if result.options.seed else "Clips",
+        "speakers": plural(result.unit).capitalize() if result.speaker else "Speakers",
+    }
+
+
+def _gap_key(result: Result) -> Caption:
+    key = "The gap is the best group's lead over the worst"
+    if result.grouping.can_be_tested:
+        key += ", and p tests that lead"
+        if len(result.grouping.groups.names) > 2:
+            key += ". Its interval and p allow for the number of pairs of groups"
+    return Caption(f"{key}.")

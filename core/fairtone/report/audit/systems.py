@@ -1,36 +1,17 @@
-"""Changes from a baseline to a candidate, in sentences and a table."""
-
-import pandas as pd
+"""Changes from a baseline to a candidate, in sentences."""
 
 from fairtone.auditing.comparisons import DIGEST_COLUMNS
 from fairtone.auditing.result import Result
 from fairtone.report.numbers import (
     format_amount,
-    format_difference,
-    format_interval,
     format_number,
-    format_p,
-    format_score,
     p_equals,
 )
 from fairtone.stats.estimates import Change
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.systems import LEVELS_DOWN, Comparison
 from fairtone.stats.table import SideBySide
-from fairtone.wording import counted, listed, plural
-
-
-def changes_key(result: Result, compared: SideBySide) -> str:
-    notes = [
-        f"Every figure is of the same {counted(compared.clips, 'clip')}. Worst and best are those "
-        "of the baseline. A gap may also change sides, so its interval need not be centred on the "
-        "change."
-    ]
-    if any(max(pair.seeds) > 1 for pair in compared.changes):
-        notes.append(f"Intervals count the spread over {plural(result.unit)} and over seeds.")
-    if len(compared.changes) > 1:
-        notes.append("P-values are corrected for all pairs (Holm), and intervals are not.")
-    return " ".join(notes)
+from fairtone.wording import listed
 
 
 def not_compared_note(audit: Result) -> str:
@@ -40,36 +21,6 @@ def not_compared_note(audit: Result) -> str:
         f"{audit.title} is not compared: it lacks some of these clips, or its recordings or "
         "references are not the same."
     )
-
-
-def changes_table(compared: SideBySide) -> pd.DataFrame:
-    """Return four rows for each pair: all clips, the gap, the worst group and the best."""
-    rows = []
-    for pair in compared.changes:
-        found = compared.gaps[pair.first]
-        for name, change in {"Overall": pair.overall, **pair_changes(pair)}.items():
-            write = format_difference if change is pair.gap else format_score
-            rows.append(
-                {
-                    "From": pair.first,
-                    "To": pair.second,
-                    "Figure": name,
-                    "Before": write(found, change.before),
-                    "After": write(found, change.after),
-                    "Change": format_difference(found, change.value, sign="+"),
-                    "95% interval": format_interval(found, change, sign="+"),
-                    "p": format_p(change.p_value),
-                }
-            )
-    return pd.DataFrame(rows)
-
-
-def pair_changes(pair: Comparison) -> dict[str, Change]:
-    return {
-        "Gap": pair.gap,
-        f"Worst group ({pair.worst_group})": pair.worst,
-        f"Best group ({pair.best_group})": pair.best,
-    }
 
 
 def changes_headline(compared: SideBySide) -> str:

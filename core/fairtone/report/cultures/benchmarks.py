@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from fairtone.errors import caveats_json
 from fairtone.report.blocks import Part
 from fairtone.report.numbers import estimate_json
-from fairtone.report.studies import caveats_json, finding_within_groups, scores_parts, system_json
+from fairtone.report.studies import finding_within_groups, scores_parts, system_json
 from fairtone.studies.benchmark import Benchmark, BenchmarkScores
 from fairtone.studies.scores import Scores, disparate_impact
 

@@ -9,7 +9,7 @@ from fairtone.errors import Caveat
 from fairtone.frontends import LABELS
 from fairtone.report.blocks import NamedTable, Part, Plot
 from fairtone.report.cultures.probes import voices_finding
-from fairtone.report.studies import MAX_DRAWN_GROUPS, rows_figure
+from fairtone.report.systems import MAX_DRAWN_GROUPS, rows_figure
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.probes.deficit import Deficits
 from fairtone.wording import listed
@@ -91,8 +91,8 @@ def _figure(deficits: Deficits) -> go.Figure:
         title += ", for the groups at both ends"
         groups = groups[: MAX_DRAWN_GROUPS // 2] + groups[-(MAX_DRAWN_GROUPS // 2) :]
     rows = {
-        LABELS[name]: {group: Estimate(bank[group].corollary / 100) for group in groups}
+        LABELS[name]: {group: Estimate(bank[group].corollary) for group in groups}
         for name, bank in deficits.by_frontend.items()
     }
-    figure = rows_figure(rows, title)
+    figure = rows_figure(rows, title, lambda deficit: f"{deficit.value:.1f}", scale=1)
     return figure.update_xaxes(rangemode="tozero").update_layout(showlegend=True)

@@ -6,8 +6,9 @@ import plotly.graph_objects as go
 
 from fairtone.report.blocks import NamedTable, Part, Plot
 from fairtone.report.cultures.benchmarks import title
-from fairtone.report.studies import rows_figure
+from fairtone.report.numbers import percent
 from fairtone.report.style import spelt_out
+from fairtone.report.systems import rows_figure
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.cultures import HIGH_HZ, LOW_HZ, TONAL, LearnedFilters
 
@@ -46,7 +47,7 @@ def filter_parts(learned: list[LearnedFilters], frontend: str) -> list[Part]:
     )
 
     def draw() -> go.Figure:
-        figure = rows_figure(rows, f"Filters centred in {_BAND} (%)")
+        figure = rows_figure(rows, f"Filters centred in {_BAND} (%)", percent)
         return figure.update_xaxes(rangemode="tozero")
 
     return [text, Plot(draw, _KEY, "figure-2"), NamedTable(table, "figure-2")]

@@ -8,11 +8,12 @@ import pandas as pd
 
 from fairtone.corpus.groups import UNKNOWN
 from fairtone.corpus.statistics import PitchHistogram
+from fairtone.errors import caveats_json
 from fairtone.frontends import LABELS
 from fairtone.pitch import midi_to_hz
 from fairtone.report.blocks import Part
 from fairtone.report.numbers import percent, points
-from fairtone.report.studies import best_system, caveats_json, finding, scores_parts, system_json
+from fairtone.report.studies import best_system, finding, scores_parts, system_json
 from fairtone.studies.probes.abx import AbxRun
 from fairtone.studies.scores import Scores
 from fairtone.wording import counted

@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 
 from fairtone.pitch import hz_to_midi, note_name
 from fairtone.report import style
-from fairtone.report.blocks import Caption, Caveats, Heading, NamedTable, Part, Plot
+from fairtone.report.blocks import Caption, Heading, NamedTable, Part, Plot, with_caveats
 from fairtone.report.frontends import filters
 from fairtone.report.frontends.filters import joined, value_range
 from fairtone.report.frontends.spectrograms import (
@@ -48,7 +48,7 @@ _ALIKE_RATIO = 1.2
 def report_parts(comparison: Comparison) -> list[Part]:
     """Return the page's findings, figures and tables, in one column."""
     banks, band = comparison.banks, Band()
-    parts: list[Part] = [_caveats(comparison, serious=True)]
+    parts: list[Part] = []
     for pair in in_pairs(comparison.files):
         voices, shifts = [file.voice for file in pair], [file.shifts for file in pair]
         excerpts = [file.excerpt for file in pair if file.excerpt]
@@ -65,13 +65,13 @@ def report_parts(comparison: Comparison) -> list[Part]:
     parts += [Heading("Resolution against the ear"), *filters.resolution_parts(banks, band)]
     parts += [*filters.paper_parts(), Heading("The front-ends")]
     parts += [f"{bank.label}: {filters.DESCRIPTIONS[bank.name]}." for bank in banks]
-    return [*parts, filters.MATCHED, _caveats(comparison, serious=False)]
+    return with_caveats([*parts, filters.MATCHED], comparison.caveats)
 
 
 def summary_parts(comparison: Comparison) -> list[Part]:
     """Return what a terminal shows: a table for each recording, and two of the banks."""
     banks = comparison.banks
-    parts: list[Part] = [_caveats(comparison, serious=True)]
+    parts: list[Part] = []
     for file in comparison.files:
         finding = _coverage_finding(banks, file.voice)
         if not file.voice.is_silent:
@@ -79,7 +79,7 @@ def summary_parts(comparison: Comparison) -> list[Part]:
         table = _voice_table(banks, [file.voice], [file.shifts])
         parts += [finding, NamedTable(table.drop(columns="Recording"), "voice")]
     parts += [*filters.allocation_parts(banks, Band()), *filters.resolution_parts(banks, Band())]
-    return [*parts, _caveats(comparison, serious=False)]
+    return with_caveats(parts, comparison.caveats)
 
 
 def in_pairs(items: Sequence[Item]) -> list[Sequence[Item]]:
@@ -122,10 +122,6 @@ def spacing_finding(banks: list[Bank], voices: Sequence[Voice]) -> str:
                 f"{joined(beyond)}."
             )
     return " ".join(sentences)
-
-
-def _caveats(comparison: Comparison, *, serious: bool) -> Caveats:
-    return Caveats([caveat.text for caveat in comparison.caveats if caveat.is_serious == serious])
 
 
 def _no_pitch(voice: Voice) -> str:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from fairtone.mitigation.catalogue import METHODS
+from fairtone.mitigation.catalogue import METHODS, UNMITIGATED
 from fairtone.report import style
 from fairtone.report.dots import error_bars, rule
 from fairtone.report.numbers import PUBLISHED, percent, points
-from fairtone.report.studies import rows_figure
 from fairtone.report.style import BLUE, GREEN, GREY, OLIVE, ORANGE, PINK, RED, SKY, literal
+from fairtone.report.systems import rows_figure
 from fairtone.report.tradeoffs.findings import fairness_meaning, short_name
 from fairtone.stats.estimates import Estimate
 from fairtone.studies.tradeoffs.selection import PAPER_TOLERANCES_POINTS
@@ -30,7 +30,15 @@ _SYMBOLS = (
     *("square", "triangle-up", "diamond", "circle", "triangle-left"),
     *("triangle-right", "pentagon", "triangle-down", "cross", "hexagon"),
 )
+_NCAL = "NCAL is an adversary that also sees the labels or the model's answers."
+_ABBREVIATIONS = {
+    UNMITIGATED: "ERM is plain training.",
+    "ncal1": _NCAL,
+    "ncal2": _NCAL,
+    "group_dro": "Group DRO weights the groups that do worst.",
+}
 _HEIGHT_PX = 520
+_FAINT = 0.35
 _DOTTED = {"line": {"color": GREY, "width": 1, "dash": "dot"}, "layer": "below"}
 _AXIS = {"zeroline": False, "showgrid": False, "ticks": "outside", "showline": True}
 
@@ -76,8 +84,10 @@ def figure_key(view: View) -> str:
         )
     if any(point.collapsed for name, point in tradeoff.points.items() if name not in far):
         sentences.append("A × marks a point with a run that collapsed.")
+    shown = {point.method for name, point in tradeoff.points.items() if name not in far}
+    sentences += dict.fromkeys(_ABBREVIATIONS[m] for m in _ABBREVIATIONS if m in shown)
     if view.chosen:
-        sentences.append("The star is the model to keep.")
+        sentences.append("The star is the model that the valid data pick.")
     if is_fairness:
         sentences.append("F nearer zero is fairer, and the grey band is the Pareto front.")
     if is_fairness and len(tradeoff.published):
@@ -122,7 +132,8 @@ def tradeoff_figure(view: View) -> go.Figure:
         sizes = np.linspace(8, 15, len(names)).tolist() if len(names) > 1 else 12
         trace = marks(
             names,
-            error_y=error_bars(spans, 100, _faded(color)) | {"thickness": 1, "width": 2},
+            error_y=error_bars(spans, 100, style.translucent(color, _FAINT))
+            | {"thickness": 1, "width": 2},
             name=style.shortened(short_name(tradeoff, curve), 44),
             customdata=[[name] for name in names],
             line={"color": color, "width": 2},
@@ -149,7 +160,7 @@ def tradeoff_figure(view: View) -> go.Figure:
 
 def group_changes_figure(tradeoff: Tradeoff, point: str) -> go.Figure:
     rows = {group: {group: change} for group, change in tradeoff.group_changes(point).items()}
-    return rows_figure(rows, f"Change in {tradeoff.metric} (points)", are_changes=True)
+    return rows_figure(rows, f"Change in {tradeoff.metric} (points)", points, are_changes=True)
 
 
 def _styles(tradeoff: Tradeoff) -> dict[str, tuple[str, str]]:
@@ -193,14 +204,9 @@ def _published_traces(tradeoff: Tradeoff) -> list[dict[str, Any]]:
             "name": PUBLISHED,
             "legendgroup": PUBLISHED,
             "showlegend": pair is pairs[0],
-            "line": {"color": _faded(GREY), "width": 1, "dash": "dashdot"},
+            "line": {"color": style.translucent(GREY, _FAINT), "width": 1, "dash": "dashdot"},
             "marker": {"color": GREY, "size": 9, "symbol": ["square-open", "circle-open"]},
             "hovertemplate": "Published: %{text}<br>U: %{x:.2f}, F: %{y:+.2f}<extra></extra>",
         }
         for pair in pairs
     ]
-
-
-def _faded(color: str) -> str:
-    red, green, blue = bytes.fromhex(color.removeprefix("#"))
-    return f"rgba({red},{green},{blue},0.35)"

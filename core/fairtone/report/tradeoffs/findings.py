@@ -115,9 +115,12 @@ def _selection_finding(selection: Selection) -> str:
     if len(valid.points) == 1:
         return f"There is nothing to choose from: {name} is the only point so far."
     loss = f"under {selection.tolerance_points:g}" if selection.tolerance_points else "no"
+    rule = f"the fairest model that loses {loss} points of {evaluation_title(valid.evaluation)}"
+    if selection.is_clear:
+        return f"Keep {name}. It is {rule}, and {_certainty(selection)}."
     return (
-        f"Keep {name}. It is the fairest model that loses {loss} points of "
-        f"{evaluation_title(valid.evaluation)} ({_sample(valid)}). {_certainty(selection)}"
+        f"The valid data cannot choose a model. The rule picks {name}, {rule}, but "
+        f"{_certainty(selection)}."
     )
 
 
@@ -178,17 +181,15 @@ def probe_finding(tradeoff: Tradeoff) -> str:
 
 
 def _certainty(selection: Selection) -> str:
-    noun = selection.valid.unit
     if not selection.valid.table.grouping.can_be_tested:
-        return "This choice is uncertain: no speakers are named, so nothing can be resampled."
+        return "no speakers are named, so nothing can be resampled"
     if selection.win_share is None:
-        return f"This choice is uncertain: a group has one {noun}, so nothing can be resampled."
-    wins = f"wins in {selection.win_share:.0%} of resamples of the {noun}s"
+        return f"a group has one {selection.valid.unit}, so nothing can be resampled"
+    wins = f"it wins in {selection.win_share:.0%} of resamples of the {_sample(selection.valid)}"
     if selection.is_clear:
-        return f"It {wins}."
-    shares = selection.win_shares
-    rival = next(name for name in shares if name != selection.point)
-    return f"This choice is uncertain: it {wins}, and {rival} wins in {shares[rival]:.0%}."
+        return wins
+    rival = next(name for name in selection.win_shares if name != selection.point)
+    return f"{wins}, and {rival} wins in {selection.win_shares[rival]:.0%}"
 
 
 def _sample(tradeoff: Tradeoff) -> str:

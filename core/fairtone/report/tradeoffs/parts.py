@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from fairtone.errors import Caveat
-from fairtone.report import studies
-from fairtone.report.blocks import Caption, Heading, NamedTable, Part, Plot
+from fairtone.errors import Caveat, caveats_json
+from fairtone.report import systems
+from fairtone.report.blocks import Caption, Heading, NamedTable, Part, Plot, with_caveats
 from fairtone.report.numbers import PUBLISHED, estimate_json, percent, points
+from fairtone.report.studies import groups_parts
 from fairtone.report.tradeoffs import findings
 from fairtone.report.tradeoffs.figures import HEIGHTS, View, figure_key, tradeoff_figure
 from fairtone.stats.systems import UNCHANGED
@@ -40,7 +41,7 @@ def tradeoff_parts(analysis: Analysis, selection: Selection | None) -> list[Part
     if selection:
         title = findings.evaluation_title(selection.valid.evaluation)
         parts += [Heading(f"The choice: {title}"), *selection_parts(selection)]
-    return studies.with_caveats(parts, tradeoff_caveats(analysis, selection))
+    return with_caveats(parts, tradeoff_caveats(analysis, selection))
 
 
 def points_parts(tradeoff: Tradeoff) -> list[Part]:
@@ -56,7 +57,6 @@ def points_parts(tradeoff: Tradeoff) -> list[Part]:
         if point.collapsed
     }
     columns = {
-        "Seeds": {name: str(tradeoff.compared.seeds[name]) for name in tradeoff.points},
         "Runs collapsed": collapses,
         "F": {name: points(tradeoff.fairness(name)) for name in tradeoff.points},
         "Change in F": {name: points(tradeoff.fairness_change(name)) for name in changes},
@@ -66,14 +66,14 @@ def points_parts(tradeoff: Tradeoff) -> list[Part]:
     }
     key = (
         f"U is the overall {tradeoff.metric}, and F is {findings.fairness_meaning(tradeoff)}. "
-        f"{studies.SYSTEMS_KEY} Changes are from the baseline, on the same clips and seeds. "
+        "Changes are from the baseline, on the same clips and seeds, with any 95% intervals. "
         + findings.probe_finding(tradeoff)
     )
-    table = studies.systems_table(tradeoff, columns)
+    table = _points_table(tradeoff, columns)
     parts: list[Part] = [
         NamedTable(table, "points"),
         Caption(key),
-        *studies.groups_parts(tradeoff),
+        *groups_parts(tradeoff),
     ]
     rows = {
         findings.short_name(tradeoff, name): {
@@ -82,8 +82,16 @@ def points_parts(tradeoff: Tradeoff) -> list[Part]:
         }
         for name, one in changes.items()
     }
-    draw = partial(studies.rows_figure, rows, "Change (points)", are_changes=True)
+    draw = partial(systems.rows_figure, rows, "Change (points)", points, are_changes=True)
     return [*parts, Plot(draw, findings.changes_key(tradeoff), "changes")] if rows else parts
+
+
+def _points_table(tradeoff: Tradeoff, columns: systems.Columns) -> pd.DataFrame:
+    """It has no p-values, which are not corrected here and would invite a pick by test scores."""
+    table = systems.systems_table(tradeoff.compared).drop(columns="p of change", errors="ignore")
+    return systems.with_columns(
+        table.rename(columns={"Overall": "U", "Change": "Change in U"}), columns
+    )
 
 
 def published_parts(rows: pd.DataFrame | None = None) -> list[Part]:
@@ -106,7 +114,7 @@ def selection_parts(selection: Selection) -> list[Part]:
         "Wins": {name: f"{share:.0%}" for name, share in selection.win_shares.items()},
     }
     key = f"Wins are shares of {RESAMPLES:,} resamples of each group's {valid.unit}s."
-    table = NamedTable(studies.systems_table(valid, columns), "selection")
+    table = NamedTable(_points_table(valid, columns), "selection")
     return [table, Caption(key)] if selection.win_shares else [table]
 
 
@@ -146,5 +154,5 @@ def tradeoff_json(analysis: Analysis, selection: Selection | None) -> dict[str, 
         "reported_on": asdict(reported.evaluation),
         "choice": choice,
         "points": results,
-        "caveats": studies.caveats_json(tradeoff_caveats(analysis, selection)),
+        "caveats": caveats_json(tradeoff_caveats(analysis, selection)),
     }

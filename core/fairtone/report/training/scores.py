@@ -6,7 +6,7 @@ from itertools import cycle, product
 import pandas as pd
 import plotly.graph_objects as go
 
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
+from fairtone.corpus.manifest import are_model_labelled
 from fairtone.io.runs import Run
 from fairtone.report.style import PALETTE, finish, literal
 from fairtone.tasks.registry import TASKS
@@ -39,10 +39,7 @@ def final_scores(runs: Sequence[Run]) -> pd.DataFrame:
             marks = []
             if record["data"][corpus]["is_synthetic"] and "synthetic" not in corpus:
                 marks.append("synthetic")
-            if (
-                NOTES_BY in clips
-                and clips[NOTES_BY].str.lower().str.startswith(MODEL_LABELLED).any()
-            ):
+            if are_model_labelled(clips).any():
                 marks.append("model-labelled notes")
             scores = TASKS[record["task"]].overall_scores(clips)
             rows.append(

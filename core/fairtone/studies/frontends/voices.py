@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairtone.errors import Caveat, InputError, collecting_warnings
+from fairtone.errors import Caveat, InputError, caveats_json, collecting_warnings
 from fairtone.frontends import LABELS
 from fairtone.frontends.analysis import shift_responses_db
 from fairtone.io.audio import Audio, load_audio
@@ -112,7 +112,7 @@ class Comparison:
             "matched": all(bank.options.matched for bank in self.banks),
             "frontends": {bank.name: _bank_record(bank) for bank in self.banks},
             "recordings": [_file_record(file, self.banks) for file in self.files],
-            "caveats": [{"code": caveat.code, "text": caveat.text} for caveat in self.caveats],
+            "caveats": caveats_json(self.caveats),
         }
 
 

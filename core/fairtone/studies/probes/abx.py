@@ -14,12 +14,12 @@ import pandas as pd
 
 from fairtone import frontends
 from fairtone.corpus.manifest import Clip, Corpus
-from fairtone.errors import Caveat, InputError, noting, refuse_if_any, suggest
+from fairtone.errors import SYNTHETIC, Caveat, InputError, noting, refuse_if_any, suggest
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import load_audio
 from fairtone.io.progress import reporter
 from fairtone.stats.grouping import read_grouping
-from fairtone.studies.scores import SYNTHETIC, Scores, column_table, these_voices
+from fairtone.studies.scores import Scores, column_table, these_voices
 from fairtone.wording import counted
 
 SYLLABLE_COLUMNS = ("initial", "final", "tone")

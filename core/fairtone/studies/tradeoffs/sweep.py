@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.bins import bin_choices
-from fairtone.corpus.manifest import MODEL_LABELLED, NOTES_BY
+from fairtone.corpus.manifest import NOTES_BY, are_model_labelled
 from fairtone.errors import InputError, suggest
 from fairtone.io.runs import Run
 from fairtone.mitigation.catalogue import UNMITIGATED
@@ -72,7 +72,7 @@ class Sweep(Study):
                     np.where(metric.weights > 0, metric.weights - metric.totals, np.nan)
                 )
                 metrics[accuracies[name]] = replace(
-                    right, weights=metric.weights, scale=Scale.OTHER
+                    right, weights=metric.weights, scale=Scale.UNBOUNDED
                 )
         return metrics
 
@@ -148,8 +148,7 @@ def evaluations(sweep: Sweep, split: str, by: tuple[str, ...]) -> list[Evaluatio
             by_model = sweep.has_any("is_model_labelled", corpora)
             if NOTES_BY in sweep.clips:
                 rows = np.concatenate([scored[corpus].index for corpus in corpora])
-                authors = sweep.clips[NOTES_BY][rows].str.lower()
-                by_model = bool(authors.str.startswith(MODEL_LABELLED).any())
+                by_model = bool(are_model_labelled(sweep.clips.loc[rows]).any())
             is_synthetic = sweep.has_any("is_synthetic", corpora)
             is_model_labelled = by_model and name.startswith("CO")
             found.append(Evaluation(split, corpora, name, is_model_labelled, is_synthetic))

@@ -131,10 +131,8 @@ class Tradeoff(Scores):
         return change.signed_gap if self.genders and change.signed_gap else -change.gap
 
     def group_changes(self, point: str) -> dict[str, Change]:
-        """The intervals of the worst and the best group allow for their having been picked."""
         if change := self.compared.by_candidate.get(point):
-            picked = {change.worst_group: change.worst, change.best_group: change.best}
-            return change.groups | picked
+            return change.group_changes
         scores = self.first.group_estimates.items()
         return {name: Change(0, before=score.value, after=score.value) for name, score in scores}
 
