@@ -80,7 +80,7 @@ def pick_or_none(
     """Offer a box that can be cleared."""
     offered = list(options)
     value = next(iter(_on_offer(key, offered)), None if _is_cleared(key) else default)
-    return st.selectbox(label, offered, None, **_bound(key, value, **more))
+    return st.selectbox(label, offered, None, **_bound(key, value, {}, **more))
 
 
 def pick_many(
@@ -233,8 +233,8 @@ def _bound(
 ) -> dict[str, Any]:
     """Return the arguments of a widget that shows ``value``, and makes a choice when changed.
 
-    ``start`` holds the arguments that make ``value`` the widget's default. Tabs and what can be
-    cleared have none, since another default would make them another widget.
+    ``start`` holds the arguments that make ``value`` the widget's default. Tabs have None,
+    and what can be cleared has no such arguments: another default would make it another widget.
     """
     state = st.session_state
     changed = state.setdefault(_CHANGED, set())
@@ -249,8 +249,9 @@ def _bound(
     labels = state.setdefault(_LABELS, {})
     options = value if isinstance(value, list) else [] if value is None else [value]
     earlier, labels[key] = labels.get(key), list(map(more.get("format_func", str), options))
-    is_held = key in changed or (start and labels[key] == earlier)
-    # A value that is sent to the browser undoes any change made while it was on its way.
+    # A value that is sent to the browser undoes any change made while it was on its way. What can
+    # be cleared is sent on every run, so it is sent after a change too, which puts that right.
+    is_held = start != {} and (key in changed or (start and labels[key] == earlier))
     if key in state and state[key] == value and is_held:
         more |= start or {}
     else:

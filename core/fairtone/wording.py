@@ -1,9 +1,13 @@
 """How messages count and list things."""
 
+import csv
+import io
 import math
 import re
 from collections.abc import Sequence
 
+NAMELY = "Namely, "
+"""In a caveat, what follows this names clips or speakers, and so stays out of reports."""
 _MAX_NAMED = 5
 _MAX_LISTED = 3
 
@@ -40,6 +44,17 @@ def listed(names: Sequence[str]) -> str:
     if any("," in part for part in parts):
         return "; ".join(parts)
     return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else "".join(parts)
+
+
+def joined_by_commas(names: Sequence[str]) -> str:
+    """Write several names as one option. One that holds a comma gets quotes, as in CSV."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return line.getvalue()
+
+
+def split_at_commas(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True)) or [""]
 
 
 def group_title(name: str, by: Sequence[str]) -> str:

@@ -117,3 +117,27 @@ def test_verification_trials_are_recognised_from_their_headers(page):
     upload(page, "\n".join(rows))
     assert not page.error and box(page, "Rows also belong to").value == "test"
     assert "EER" in page.dataframe[0].value.columns
+
+
+def test_a_box_that_can_be_cleared_is_told_its_value_after_a_change(page):
+    """A value that was on its way to the browser may have undone the change there."""
+    box(page, "Speaker").select("clip").run()
+    assert box(page, "Speaker").proto.set_value
+    box(page, "Each row holds").select("Label and prediction").run()
+    assert not box(page, "Each row holds").proto.set_value
+
+
+def test_classes_that_keep_their_case_are_groups_of_their_own(page):
+    upload(page, "label,prediction\nCm7,Cm7\nCM7,Cm7\n")
+    box(page, "Classes that differ only in case").select("keep").run()
+    labelled(page.sidebar.multiselect, "Group by").set_value(["label"]).run()
+    assert "0.0% for CM7 against 100.0% for Cm7" in words(page)
+
+
+def test_a_gap_to_plan_for_is_in_the_scores_own_unit(page):
+    rows = [f"s{n},{'fm'[n % 2]},{10 + n}" for n in range(8)]
+    upload(page, "\n".join(["speaker,gender,sdr", *rows]))
+    labelled(page.sidebar.number_input, "Speakers needed").set_value(2).run()
+    table = pd.read_csv(io.StringIO("\n".join(rows)), names=["speaker", "gender", "sdr"])
+    needed = fairtone.gaps(table, "gender", "sdr").speakers_needed(2)
+    assert f"about {needed} speakers a group" in words(page)

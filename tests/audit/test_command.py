@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 
 from fairtone.io.folders import bundled
@@ -51,7 +52,7 @@ def test_a_clip_with_no_estimate_is_reported(audit, quartet):
     (quartet / "system/d.csv").unlink()
     _, out, err = audit("--estimates", quartet / "system", "--json")
     assert json.loads(out)["metrics"]["COnP"]["groups"]["male"]["clips"] == 1
-    assert "No estimate was found for 1 of 4 clips, so they have no score: audio/d.wav" in err
+    assert "1 of 4 clips" in err and "audio/d.wav" in err
 
 
 def test_missing_labels_are_null_and_not_zero(audit, quartet):
@@ -164,3 +165,12 @@ def test_notes_files_cannot_be_scored_on_pitch_tracks(audit, quartet):
     code, _, err = audit("--estimates", quartet / "system")
     assert code == 2
     assert "none of these clips has a value for 'notes'" in err
+
+
+def test_an_audit_does_not_replace_the_scores_that_are_its_manifest(fairtone_command, tmp_path):
+    scores = shutil.copytree(bundled("assets") / "demo", tmp_path / "demo") / "scores.csv"
+    manifest = pd.read_csv(scores.with_name("manifest.csv"))
+    manifest.assign(audio_digest="", reference_digest="").to_csv(scores, index=False)
+    before = scores.read_bytes()
+    code, _, _ = fairtone_command("audit", scores, "--by", "gender", "--csv", scores)
+    assert code == 2 and scores.read_bytes() == before

@@ -210,7 +210,7 @@ def test_changed_copies_are_not_pooled_with_their_controls(fairtone_command, cor
 def test_the_picture_of_an_explanation_or_a_repair_is_its_own(corpus, models, monkeypatch):
     drawn = []
     monkeypatch.setattr(
-        "fairtone.report.printing.figure_file", lambda figure, *_: drawn.append(figure) or b"png"
+        "fairtone.report.printing.figure_file", lambda figure, *_: drawn.append(figure) or b""
     )
     for function in fairtone.audit, fairtone.explain, fairtone.repair:
         result = function(models["deaf"], corpus, "group")

@@ -5,6 +5,7 @@ import json
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -12,6 +13,7 @@ from fairtone.corpus.importers import import_corpus
 from fairtone.corpus.manifest import read_manifest
 from fairtone.corpus.splits import assign_splits
 from fairtone.errors import InputError
+from shell import run
 
 
 def wav(samples):
@@ -218,3 +220,18 @@ def test_an_all_test_corpus_is_split_anew_on_request_and_by_bins(imported):
     names = assign_splits(corpus, ["Age:3"], anew=True).names
     decades = corpus.rows["age"].astype(int) // 10
     assert list(decades[names == "test"].value_counts()) == [2, 2, 2]
+
+
+def test_attributes_go_to_speakers_although_clips_have_the_same_numbers(choir, tmp_path):
+    source = tmp_path / "source"
+    rows = ["file_name,speaker_id"]
+    for speaker, folder in enumerate(("ann", "bob"), start=1):
+        (source / folder).mkdir(parents=True)
+        for name in f"{folder}/001.wav", f"{folder}/002.wav":
+            (source / name).write_bytes((choir / "dee.wav").read_bytes())
+            rows.append(f"{name},{speaker}")
+    (source / "metadata.csv").write_text("\n".join(rows))
+    (attributes := tmp_path / "genders.csv").write_text("id,gender\n1,female\n2,male\n")
+    run(f"corpus import audiofolder {source} --out {tmp_path}/out --attributes {attributes}")
+    genders = pd.read_csv(tmp_path / "out" / "manifest.csv")["gender"]
+    assert genders.tolist() == ["female", "female", "male", "male"]

@@ -209,3 +209,11 @@ def test_an_upload_cannot_be_removed_from_under_its_split(choir):
     library.remove_corpus("choir (split)")
     library.remove_corpus("choir")
     assert len(library.list_corpora()) == 1
+
+
+def test_the_names_of_one_gender_are_one_group():
+    corpus = people(10, 10)
+    corpus.rows.loc[:15, "gender"] = "female"
+    splits = assign_splits(corpus, ["gender"], test_per_group=8)
+    tested = corpus.rows["gender"][splits.names == "test"].str[0]
+    assert tested.value_counts().to_dict() == {"f": 8, "m": 8}

@@ -146,4 +146,6 @@ def test_several_systems_are_shown_against_the_baseline_and_each_table_once(tmp_
     for latex in (tmp_path / "systems.tex").read_text(), result.to_latex():
         tables = [part.partition("bottomrule")[0] for part in latex.split("toprule")[1:]]
         assert len(tables) == len(set(tables)) == 4
-        assert [pair in latex for pair in ("a & b &", "a & c &", "b & c &")] == [True, True, False]
+        assert [row.split(" & ")[0] for row in tables[0].splitlines()[3:-1]] == ["a", "b", "c"]
+        changes = [100 * pair.overall.value for pair in result.comparisons]
+        assert [f"& {change:+.1f} pts" in tables[0] for change in changes] == [True, True, False]

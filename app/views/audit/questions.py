@@ -37,11 +37,11 @@ def pick_questions(options: Options, columns: Sequence[str], key: str) -> Option
         f"needed_{key}",
         None,
         min_value=0.1,
-        max_value=100.0,
         step=1.0,
         format="%g",
         placeholder="Points, such as 5",
-        help="Plan a study: how many speakers would find a gap this large four times in five?",
+        help="Plan a study: how many speakers would find a gap this large four times in five? "
+        "Give it in points, or in the scores' own unit if they are no percentages.",
     )
     needed = points and points / 100
     return replace(options, adjust=tuple(adjust), second_unit=second_unit, speakers_needed=needed)

@@ -1,6 +1,7 @@
 """The audit of any system from a table of its results."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -155,7 +156,12 @@ def _extended(key: str, _table: Table, _more: MoreColumns) -> tuple[Table, Guess
 def _audit(
     key: str, scores: ScoreColumns, options: Options, _table: Table, _more: MoreColumns
 ) -> Result:
-    return gaps_of_tables([_table], scores, options, _more)
+    result = gaps_of_tables([_table], scores, options, _more)
+    if options.speakers_needed and not result.lead_gaps.is_fraction:
+        # The gap was typed in the scores' own unit, and not in points.
+        in_units = replace(result.options, speakers_needed=100 * options.speakers_needed)
+        return replace(result, options=in_units)
+    return result
 
 
 def _introduce(example: Table) -> None:

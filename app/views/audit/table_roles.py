@@ -105,6 +105,7 @@ def pick_roles(table: Table, guesses: Guesses, key: str) -> tuple[ScoreColumns, 
             speaker=speaker,
             second_unit=guesses.roles["second_unit"],
             text_column=chosen.get("reference") or "",
+            cased_column=chosen["label"] if chosen.get("class_case") == "keep" else "",
             system=system,
             seed=seed,
             min_speakers=pick_value(

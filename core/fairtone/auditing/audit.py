@@ -21,7 +21,7 @@ from fairtone.auditing.parallel import decoded_once
 from fairtone.auditing.result import Result
 from fairtone.auditing.transposition import with_transposition
 from fairtone.corpus.datasets import corpus_of_dataset, is_dataset
-from fairtone.corpus.groups import LANGUAGE_COLUMNS
+from fairtone.corpus.groups import LANGUAGE_COLUMNS, read_texts
 from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import (
     DATAFRAME_NAME,
@@ -163,9 +163,9 @@ def audit(
     >>> result.metrics["COnP"].gap_low  # doctest: +SKIP
     """
     baselines: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
-    check_limits(Options.given(locals()), is_fraction=True, has_baseline=bool(baselines))
     needs_audio = not all(map(is_folder_of_outputs, [model, *baselines]))
     auditor = Auditor.given(locals(), needs_audio=needs_audio)
+    check_limits(auditor.options, is_fraction=auditor.has_fractions, has_baseline=bool(baselines))
     with keeping_estimates():
         result, scorer = auditor.audit(model, auditor.split(split), baselines, reruns=transpose)
         if transpose:
@@ -217,6 +217,12 @@ class Auditor:
         resume = bool(arguments.get("resume"))
         corpus = decoded_once(corpus)
         return cls(corpus, options, arguments["task"], scoring, skip_unreadable, resume)
+
+    @property
+    def has_fractions(self) -> bool:
+        """Whether its scores are known to be fractions before any is made."""
+        is_numbers = bool(self.task_name) and find_task(str(self.task_name)).name == NUMBERS
+        return not is_numbers and self.scoring.get("metric") is None
 
     def split(self, split: str | None = None) -> Selection:
         """Keep a split's clips in the groups that were asked for, and check their grouping."""
@@ -296,6 +302,7 @@ class Auditor:
             unreadable=labelled.unreadable,
         )
 
+        self._check_columns(corpus.rows, scored.scores, selection.options)
         dropped = ["notes", "f0", *DIGEST_COLUMNS, *scored.scores]
         # A text or a class that is missing cannot stand in the table as a missing score does.
         how = "inner" if task.estimate_column else "left"
@@ -311,6 +318,17 @@ class Auditor:
             details=task.details(scored.references, scored.estimates, model.range_midi),
             estimates=scored.estimates,
         )
+
+    def _check_columns(self, rows: pd.DataFrame, scores: pd.DataFrame, options: Options) -> None:
+        """The scores take the place of columns with their names, which must not then be used."""
+        terms = *options.by, *options.adjust, options.speaker, options.second_unit
+        used = {str(term).partition(":")[0] for term in terms} - {"label"}
+        for name in used.intersection(self.corpus.rows, scores):
+            if read_texts(rows.loc[scores.index], name) != read_texts(scores, name):
+                raise InputError(
+                    f"{self.corpus.manifest}: '{name}' is also a column of this audit's scores, "
+                    "with other values. Give your column another name."
+                )
 
 
 def score_shard(

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fairtone.auditing.breakdowns import OCTAVE, TIME, TUNING, Offset
@@ -13,7 +13,7 @@ from fairtone.corpus.manifest import are_model_labelled
 from fairtone.errors import SYNTHETIC, Caveat, warn
 from fairtone.stats.metric import Scale
 from fairtone.stats.table import SideBySide
-from fairtone.wording import counted, listed, plural, some_of
+from fairtone.wording import NAMELY, counted, listed, plural, some_of
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
@@ -33,6 +33,7 @@ _NO_SPEAKERS = (
 NO_SPEAKERS = f"{_NO_SPEAKERS} {TIPS['no_speakers']}"
 _INPUT = "input"
 _GOOD_COVERAGE = 0.9
+_RELATIVE_FOLDER = re.compile(r"[^\s'\"]+[\\/]")
 _PATH_START = r"(?<![\w/.~])(?:[A-Za-z]:[\\/]|/|~/|\.\./)"
 
 
@@ -75,6 +76,16 @@ def without_folders(text: str) -> str:
     return re.sub(rf"{_PATH_START}\S.*", shortened, text)
 
 
+def for_others(texts: Iterable[str]) -> list[str]:
+    """Return caveats as a report gives them, without the clips, speakers and folders they name."""
+
+    def unless_folder(match: re.Match[str]) -> str:
+        return "" if os.path.isdir(match[0]) else match[0]  # noqa: PTH112
+
+    kept = (text.partition(NAMELY)[0].strip() for text in texts)
+    return [_RELATIVE_FOLDER.sub(unless_folder, t) for t in kept if t and not t.endswith(":")]
+
+
 def _of_origin(origin: Origin, clips: int) -> Iterator[Caveat]:
     for remark in origin.remarks:
         yield Caveat(_INPUT, remark, True)
@@ -82,7 +93,7 @@ def _of_origin(origin: Origin, clips: int) -> Iterator[Caveat]:
         count = counted(len(origin.unreadable), "clip")
         yield Caveat("unreadable", f"Left out as unreadable: {count}.", True)
         for name, cause in origin.unreadable.items():
-            yield Caveat(_INPUT, f"{name}: {cause}", True)
+            yield Caveat(_INPUT, f"{NAMELY}{name}: {cause}", True)
     if origin.trained_on_clips:
         yield Caveat(
             "trained_on",
@@ -106,7 +117,7 @@ def _of_audit(result: "Result", origin: Origin) -> Iterator[Caveat]:
         yield Caveat(
             "missing_estimates",
             f"No estimate was found for {origin.unanswered_clips} of {len(clips)} clips, so they "
-            f"have no score: {some_of(clips['audio'][is_unanswered].tolist())}.",
+            f"have no score. {NAMELY}{some_of(clips['audio'][is_unanswered].tolist())}.",
             True,
         )
     if origin.unlabelled_clips and result.label_columns:
@@ -162,8 +173,8 @@ def _of_values(result: "Result") -> Iterator[Caveat]:
     if result.origin is None and (alike := case_variants(speakers)):
         yield Caveat(
             "speaker_case",
-            f"These {plural(unit)} differ only in letter case, and are counted apart: "
-            f"{some_of(alike)}. If they are the same, spell each one way.",
+            f"Some {plural(unit)} differ only in letter case, and are counted apart. If they are "
+            f"the same, spell each one way. {NAMELY}{some_of(alike)}.",
             True,
         )
 

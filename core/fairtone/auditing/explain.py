@@ -38,7 +38,7 @@ from fairtone.io.audio import Audio
 from fairtone.io.progress import reporter
 from fairtone.models.loading import ModelLike
 from fairtone.stats.grouping import Grouping
-from fairtone.wording import counted, duration
+from fairtone.wording import counted, duration, joined_by_commas
 
 CLIPS_PER_GROUP = 100
 _CURVE_FRACTIONS = (0, 0.5, 1, 1.5)
@@ -311,7 +311,7 @@ class _Trials:
                     f"The model will hear about {count} in each of up to {most} conditions. "
                     f"That should take at most {duration(most * (time.monotonic() - started_s))}."
                 )
-        by, (worse, better) = ",".join(self.result.options.by), self.pair
+        by, (worse, better) = joined_by_commas(self.result.options.by), self.pair
         changes = pd.DataFrame(s.row for s in self.steps).assign(by=by, worse=worse, better=better)
         result = self.result.with_details(
             {"changes": changes, "measurements": self.measurements.assign(by=by)}

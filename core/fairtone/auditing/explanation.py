@@ -26,6 +26,7 @@ from fairtone.stats.gaps import MetricGaps, measure_gaps
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.intervals import score_with_interval
 from fairtone.stats.metric import Jackknife, mean_of
+from fairtone.wording import joined_by_commas
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
@@ -224,7 +225,7 @@ class Explanation:
 
     def _detail(self, name: str) -> pd.DataFrame:
         table = self.result.details[name]
-        return table[table["by"] == ",".join(self.result.options.by)].drop(columns="by")
+        return table[table["by"] == joined_by_commas(self.result.options.by)].drop(columns="by")
 
     @property
     def _sign(self) -> int:

@@ -22,9 +22,11 @@ from fairtone.stats.detection import EER, Curve, Detection
 from fairtone.stats.estimates import ALPHA
 from fairtone.stats.functions import FunctionMetric
 from fairtone.stats.gaps import MetricGaps
-from fairtone.stats.metric import Metric, RatioOfSums, Scale
+from fairtone.stats.grouping import as_numbers
+from fairtone.stats.metric import Jackknife, Metric, RatioOfSums, Scale
 from fairtone.stats.table import ScoreTable
 from fairtone.tasks.classes import MacroF1
+from fairtone.tasks.numbers import NumbersTask
 from fairtone.wording import counted
 
 if TYPE_CHECKING:
@@ -110,11 +112,11 @@ def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -
     sign, whole = -1 if metric.lower_is_better else 1, _whole(name, metric)
     if isinstance(metric, FunctionMetric):
         return _like_a_shuffle(name, metric, rows)
+    if isinstance(result.task, NumbersTask):
+        return _like_a_constant(result, rows)
     if whole is None:
         return ""
-    sample = metric.jackknife(rows, result.table.clips[rows])
-    error = float(np.sqrt(np.nansum(sample.influence**2)))
-    margin = stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error + _ROUNDING
+    sample, margin = _with_margin(result, metric, rows)
     score = f"{name} is {sample.score / whole:.1%}"
     if _COIN_TOSS_NAME.search(name) and sign * (sample.score - whole / 2) <= margin:
         return f"{score}, which is not clearly better than a coin toss"
@@ -144,6 +146,27 @@ def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -
     share = sample.score / whole
     share_right = 1 - share if metric.lower_is_better else share
     return f"{score}, so nearly everything is wrong" if share_right <= _LEAST_RIGHT else ""
+
+
+def _with_margin(result: "Result", metric: Metric, rows: np.ndarray) -> tuple[Jackknife, float]:
+    """Return the score over clips, and the lead over chance that would be clear."""
+    sample = metric.jackknife(rows, result.table.clips[rows])
+    error = float(np.sqrt(np.nansum(sample.influence**2)))
+    return sample, stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error + _ROUNDING
+
+
+def _like_a_constant(result: "Result", rows: np.ndarray) -> str:
+    """No constant has a lower mean absolute error than the median."""
+    labels = as_numbers(result.table.frame["label"].iloc[rows], "The labels")
+    assert labels is not None
+    guess = np.abs(labels - np.median(labels)).mean()
+    sample, margin = _with_margin(result, result.table.metric, rows)
+    if not guess or guess - sample.score > margin:
+        return ""
+    return (
+        f"{result.lead_metric} is {sample.score:.4g}, which is not clearly better than always "
+        f"answering the median ({guess:.4g})"
+    )
 
 
 def _like_a_shuffle(name: str, metric: FunctionMetric, rows: np.ndarray) -> str:
@@ -210,9 +233,8 @@ def _lack(result: "Result", rows: np.ndarray, baselines: list[np.ndarray]) -> st
     if result.label_columns:
         references, estimates = (read_answers(table.frame, c) for c in result.label_columns)
         blanks = {"", *missing_look_alikes(estimates)} - set(filter(None, references))
-        is_empty = (
-            np.array([text.strip() in blanks for text in estimates]) & table.metric.is_scored
-        )
+        is_empty = np.array([text.strip() in blanks for text in estimates])
+        is_empty &= np.array([bool(text.strip()) for text in references])
         if table.metric.scale is not Scale.ERROR_RATE:
             count += int(is_empty[rows].sum())
         # A recogniser may really hear nothing in a clip, but not in most.

@@ -12,7 +12,7 @@ import pandas as pd
 from fairtone.corpus import groups as columns
 from fairtone.corpus.bins import with_bins, with_fixed_edges
 from fairtone.errors import InputError, suggest
-from fairtone.io.tables import column_key, tidy
+from fairtone.io.tables import column_key
 from fairtone.stats.gaps import POWER
 from fairtone.stats.grouping import EACH_CLIP, Grouping, read_grouping, read_held
 from fairtone.tasks.classes import KEEP, keeps_case
@@ -64,6 +64,8 @@ class Options:
             if len(others) > 1:
                 raise InputError("A row can belong to one or two units. Name at most two columns.")
             options |= {"speaker": first, "second_unit": others[0] if others else None}
+        if options.get("reference_group") is not None:
+            options["reference_group"] = str(options["reference_group"])
         options["text_column"] = arguments.get("reference") or ""
         if arguments.get("class_case") == KEEP:
             options["cased_column"] = str(arguments.get("label") or "label")
@@ -74,8 +76,6 @@ class Options:
         named = [*self.by, *self.adjust, *(name for name in roles if name is not None)]
         if not all(str(name).strip() for name in named):
             raise InputError("A column's name is empty. Write, for example, --by gender,age.")
-        if self.seed is not None and self.system is None:
-            raise InputError("Seeds count when systems are compared. Name the system column.")
         if not isinstance(self.min_speakers, int | np.integer) or self.min_speakers < 1:
             raise InputError(f"--min-speakers must be 1 or more, not {self.min_speakers!r}.")
         if both := [name for name in self.adjust if column_key(name) in map(column_key, self.by)]:
@@ -170,7 +170,7 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 def _group_named(typed: str, grouping: Grouping) -> str:
     def key(name: object) -> str:
-        return tidy(str(name)).casefold().replace(", ", ",")
+        return columns.value_key(str(name)).replace(", ", ",")
 
     if typed in grouping.groups.names:
         return typed

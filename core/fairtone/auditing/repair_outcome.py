@@ -15,6 +15,7 @@ from fairtone.stats.estimates import ALPHA, Change, holm
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.grouping import read_grouping
 from fairtone.stats.table import CONDITION, SYSTEM, ScoreTable
+from fairtone.wording import joined_by_commas
 
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
@@ -179,7 +180,7 @@ class RepairOutcome:
         if name not in self.record.tables:
             return None
         rows = self.result.details[name]
-        return strengths_table(rows[rows["by"] == ",".join(self.record.by)], self.result)
+        return strengths_table(rows[rows["by"] == joined_by_commas(self.record.by)], self.result)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -42,6 +42,7 @@ from fairtone.stats.systems import Comparison
 from fairtone.stats.table import CONDITION, SYSTEM, ScoreTable, SideBySide
 from fairtone.tasks.base import Label, Task
 from fairtone.tasks.text import TextTask
+from fairtone.wording import split_at_commas
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
@@ -395,8 +396,9 @@ class Result:
     @property
     def explained_by(self) -> list[tuple[str, ...]]:
         """The groupings whose gaps were explained, from the oldest."""
-        changes = self.details.get("changes")
-        return [] if changes is None else [tuple(by.split(",")) for by in changes["by"].unique()]
+        if "changes" not in self.details:
+            return []
+        return [tuple(split_at_commas(by)) for by in self.details["changes"]["by"].unique()]
 
     @property
     def experiments_by(self) -> tuple[str, ...]:

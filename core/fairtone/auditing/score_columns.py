@@ -13,7 +13,7 @@ from fairtone.corpus.groups import read_answers, read_column, read_labels, read_
 from fairtone.errors import InputError
 from fairtone.io.tables import column_key
 from fairtone.stats.detection import detection_metrics
-from fairtone.stats.functions import function_metrics
+from fairtone.stats.functions import directions, function_metrics
 from fairtone.stats.metric import Metric, mean_of
 from fairtone.stats.names import sounds_like_errors as sounds_like_errors, unit_in_name
 from fairtone.tasks.base import StringTask
@@ -155,9 +155,8 @@ class ScoreColumns:
             lower_is_better=sounds_like_errors(name),
             unit=unit_in_name(name) if self.unit is None else self.unit,
         )
-        if self.lower_is_better is None:
-            return metric
-        return replace(metric, lower_is_better=self.lower_is_better)
+        is_lower = directions(self.lower_is_better, self.score).get(name)
+        return metric if is_lower is None else replace(metric, lower_is_better=bool(is_lower))
 
 
 def _pooled_rate(table: pd.DataFrame, name: str, scores: np.ndarray) -> Metric | None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -19,10 +20,11 @@ from fairtone.corpus.groups import (
     default_clip_column,
     default_speaker_column,
     read_answers,
+    read_scores,
 )
 from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError, suggest
-from fairtone.io.files import write_file
+from fairtone.io.files import check_output, write_file
 from fairtone.io.tables import Table, column_key, read_table
 from fairtone.stats.gaps import POWER
 from fairtone.stats.grouping import EACH_CLIP
@@ -34,6 +36,10 @@ Names: TypeAlias = str | Sequence[str]
 FilePath: TypeAlias = str | os.PathLike[str]
 TableLike: TypeAlias = pd.DataFrame | FilePath
 _WORDS = "words"
+# Percent is 100 times a fraction, and one system may really score a few times another.
+_SCALE_RATIO = 20
+CSV_MARK = b"metric,group,score,low,high"
+"""How the file that ``csv`` names begins."""
 
 
 def gaps(
@@ -102,8 +108,8 @@ def gaps(
         ``"aid={scene}-{city}-{location}-{clip}"``.
     lower_is_better
         Whether the scores measure errors, so that the highest group is the worst. By default
-        a name such as ``wer`` or ``test_loss`` says that they do. For several functions as
-        ``metric``, it may be a dictionary with their names.
+        a name such as ``wer`` or ``test_loss`` says that they do. For several scores, or
+        functions as ``metric``, it may be a dictionary with their names.
     unit
         The scores' unit, such as ``s``. By default it is read from the column's name, as in
         ``latency_s``, and scores from 0 to 1 that have none are shown as percentages.
@@ -144,7 +150,8 @@ def gaps(
     speakers_needed, power
         A gap to plan a study for, such as 0.05, for which the output gives the speakers needed.
     report, csv
-        Files to write the report and the result's ``by_group`` table to.
+        Files to write the report and the result's ``by_group`` table to. They replace only what
+        Fairtone wrote.
 
     Returns
     -------
@@ -173,6 +180,7 @@ def gaps(
                 f"The table must be a pandas DataFrame or a path, not {type(one).__name__}. "
                 "Make one with pandas.DataFrame or pandas.read_csv."
             )
+    check_output(None if csv is None else Path(csv), CSV_MARK)
     needed = [] if more else _needed_columns(columns, options)
     tables = [
         t if isinstance(t, pd.DataFrame) else read_table(os.fspath(t), needed) for t in given
@@ -199,6 +207,8 @@ def gaps_of_tables(
     if len(parts) > 1:
         if options.system:
             raise InputError("Each of several tables is one system. Leave out --system.")
+        for name, part in zip(_system_names(tables), parts, strict=True):
+            _check_one_system(name, part.clips, options)
         by_system = zip(_system_names(tables), parts, strict=True)
         clips = pd.concat(
             _with_usual_names(part.clips, options).assign(**{SYSTEM: name})
@@ -348,6 +358,8 @@ def _with_runs(options: Options, clips: pd.DataFrame) -> Options:
     if system:
         seed = options.seed or varying.get("seed")
         return replace(options, system=system, seed=None if seed == system else seed)
+    if options.seed is not None:
+        raise InputError("Seeds count when systems are compared. Name the system column.")
     if clip := default_clip_column(clips):
         for name in filter(None, map(varying.get, SYSTEM_COLUMNS)):
             if clips.groupby(clip)[name].nunique().max() > 1:
@@ -358,8 +370,37 @@ def _with_runs(options: Options, clips: pd.DataFrame) -> Options:
     return options
 
 
+def _check_one_system(name: str, clips: pd.DataFrame, options: Options) -> None:
+    with suppress(InputError):
+        if not _with_runs(replace(options, seed=None), clips).system:
+            return
+    raise InputError(
+        f"Each of several tables is one system, but '{name}' holds several, whose scores would be "
+        "pooled. Keep the rows of one, or give that table alone to compare its systems."
+    )
+
+
+def _check_one_scale(result: Result) -> None:
+    """Refuse a system in percent beside one in fractions, which would pass any gate."""
+    assert result.columns
+    if result.columns.unit is not None or result.columns.detection_score:
+        return
+    if not result.columns.numeric_columns or result.table.metric.unit:
+        return
+    scores = pd.Series(read_scores(result.clips, result.lead_metric))
+    typical = scores[scores > 0].groupby(result.table.frame[SYSTEM]).median()
+    if typical.min() <= 1 and typical.max() > max(1, _SCALE_RATIO * typical.min()):
+        raise InputError(
+            f"{result.lead_metric} is around {typical.min():.3g} for {typical.idxmin()} and "
+            f"{typical.max():.3g} for {typical.idxmax()}, as if one were in fractions and the "
+            "other in percent. Put them on one scale, or if they are, name their --unit."
+        )
+
+
 def _check(result: Result, *, is_file: bool) -> None:
     """Compute the result now, so that bad input is refused by the call itself."""
+    if result.options.system:
+        _check_one_scale(result)
     # A gate must fail, and not be refused, if a system lacks too much to be compared.
     if isinstance(result.systems, str) and not result.gates:
         raise InputError(result.systems)

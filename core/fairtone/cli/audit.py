@@ -84,6 +84,9 @@ def audit(
     if slurm_settings and not slurm:
         raise InputError("--set is for the settings of Slurm. Add --slurm.")
     check_output(csv, _CSV_MARK)
+    inputs = [manifest, manifest / "manifest.csv", *(options["metadata"] or ())]
+    if csv and csv.resolve() in map(Path.resolve, inputs):
+        raise InputError(f"That would replace {csv}, which this audit reads. Give another name.")
     if shards or slurm or detach:
         if estimates or from_job:
             raise InputError("With --estimates or --from-job no model runs, so no job is needed.")
@@ -173,8 +176,9 @@ def gaps(
     """Compare any system's per-clip results between groups."""
     options |= locals()
     import fairtone
+    from fairtone.auditing.table import CSV_MARK
 
-    check_output(csv, b"metric,group,score,low,high")
+    check_output(csv, CSV_MARK)
     result = results.call(fairtone.gaps, options, dataframe=tables, report=None, csv=None)
     results.deliver(result, options)
 

@@ -68,7 +68,7 @@ def check(
     columns = None
     if by is not None:
         # A misspelt column should not wait for every file to be decoded.
-        columns = list(map(inspect_manifest(manifest)[0].column, by.split(",")))
+        columns = list(map(inspect_manifest(manifest)[0].column, split_commas([by])))
     result = check_corpus(manifest)
     if result.corpus.clips:
         _print_totals(result, columns)
@@ -130,7 +130,7 @@ def split(
     from fairtone.corpus.splits import assign_splits, write_splits
 
     corpus = read_manifest(manifest)
-    groups, units = (None if typed is None else typed.split(",") for typed in (by, apart))
+    groups, units = (None if typed is None else split_commas([typed]) for typed in (by, apart))
     splits = assign_splits(
         corpus, groups, valid_share, test_share, seed, test_per_group, units, anew=anew
     )

@@ -11,6 +11,7 @@ import typer
 from fairtone.errors import InputError, suggest
 from fairtone.frontends import LABELS
 from fairtone.models.devices import DEVICE_VARIABLE
+from fairtone.wording import split_at_commas
 
 
 def option(metavar: str, meaning: str) -> Any:
@@ -67,7 +68,7 @@ def frontend_names(given: list[str] | None) -> list[str]:
 
 
 def split_commas(values: Iterable[str]) -> list[str]:
-    return [value.strip() for value in ",".join(values).split(",")]
+    return [name.strip() for value in values for name in split_at_commas(value)]
 
 
 class DeviceName(StrEnum):

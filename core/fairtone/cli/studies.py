@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fairtone.cli.options import AsJson, Report
+from fairtone.cli.options import AsJson, Report, split_commas
 from fairtone.cli.output import print_json, print_parts, print_table, write_report
 from fairtone.io.progress import tell
 
@@ -66,7 +66,7 @@ def tradeoffs(
     from fairtone.studies.tradeoffs import analyse, read_sweep, select_model, study_runs
 
     sweep = read_sweep(study_runs(studies))
-    terms = [term.partition(":") for term in by.split(",")] if by else []
+    terms = [term.partition(":") for term in split_commas([by])] if by else []
     groups = [column_key(name) + colon + rule for name, colon, rule in terms]
     speaker = speaker and column_key(speaker)
     analysis = analyse(sweep, groups, on, choose_on, baseline, speaker, lift)

@@ -59,6 +59,7 @@ LANGUAGE_COLUMNS = ("language", "lang", "locale")
 _SPEAKER_NAMES = ("speaker", "singer", "spk", "spkr", "talker", "client", "subject", "participant")
 _SPEAKER_ENDINGS = ("", "id", "ids", "s", "idx", "no", "nr", "number", "code", "label", "name")
 _NUMBER = r"-?\d+(?:\.\d+)?"
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)[.,]0{1,2}$")
 _WRITTEN_LIST = re.compile(r"""\[\s*(["'].*["']\s*)?\]""", re.DOTALL)
 # A label that ends in a number or, as the labels of bins do, in a range.
 _NUMBERED = re.compile(rf"(|.*? )(under )?({_NUMBER})(?: to (?:under )?{_NUMBER}| and over)?")
@@ -181,6 +182,12 @@ def read_groups(table: pd.DataFrame, by: list[str], cased_column: str = "") -> L
     return Labels(codes, [_group_name(values[group]) for group in order])
 
 
+def group_cells(table: pd.DataFrame, name: str) -> np.ndarray:
+    """Return a column with one name for each of its groups, and '' where none is given."""
+    labels = _with_synonyms_merged(read_labels(table, name), name)
+    return np.array([*labels.names, ""], dtype=object)[labels.codes]
+
+
 def _with_synonyms_merged(labels: Labels, column: str) -> Labels:
     """Give the names of one gender or language, such as M and male, their commonest form."""
     is_language = column_key(str(column)) in LANGUAGE_COLUMNS
@@ -209,13 +216,18 @@ def without_values(
 ) -> pd.DataFrame:
     """Empty the cells that say ``missing``, in any case, in the columns that ``terms`` name."""
     keys = {column_key(name) for term in terms for name in (term, term.rpartition(":")[0])}
-    words = {tidy(word).casefold() for word in missing}
+    words = set(map(value_key, missing))
     emptied = {}
     for name in table.columns if words else ():
         if column_key(str(name)) in keys:
             cells = pd.Series(read_texts(table, name), table.index)
-            emptied[name] = table[name].mask(cells.map(tidy).str.casefold().isin(words).to_numpy())
+            emptied[name] = table[name].mask(cells.map(value_key).isin(words).to_numpy())
     return table.assign(**emptied)
+
+
+def value_key(value: str) -> str:
+    """Return what the spellings of a value share, such as NA and na, or -1 and -1.0."""
+    return _WHOLE_NUMBER.sub(r"\1", tidy(value).casefold())
 
 
 def male_and_female(names: Collection[str]) -> tuple[str, str] | None:
@@ -259,6 +271,8 @@ def read_scores(table: pd.DataFrame, name: str) -> np.ndarray:
 
 
 def read_column(table: pd.DataFrame, name: str) -> pd.Series:
+    if table.columns.nlevels > 1:
+        raise InputError("The table's columns have several levels. Give each column one name.")
     if name not in table.columns:
         hint = suggest(str(name), map(str, table.columns))
         raise InputError(f"The table has no column '{name}'. {hint}")

@@ -24,7 +24,7 @@ from fairtone.io.notes import Notes
 from fairtone.io.notes.files import check_in_hz, read_notes, read_pitch_track
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table
 from fairtone.pitch import PitchTrack
-from fairtone.wording import some_of
+from fairtone.wording import NAMELY, some_of
 
 MANIFEST_FILE = "manifest.csv"
 # What a folder's manifest may be called. The first that it has counts.
@@ -312,8 +312,7 @@ def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpu
         if column not in (*FILE_COLUMNS, "text"):
             rows[column] = merge_spellings(rows[column], keep_case=column in cased)
     if "split" in rows:
-        typed = rows["split"].str.normalize("NFKC").str.lower().str.removesuffix(".")
-        rows["split"] = typed.replace(SPLIT_SPELLINGS)
+        rows["split"] = split_names(rows["split"])
         is_odd = ~rows["split"].isin([*SPLITS, ""])
         problems += table.problems(is_odd, "split", "is no split. Write train, valid or test")
     rows["audio"] = rows["audio"].str.replace("\\", "/", regex=False)
@@ -326,10 +325,14 @@ def _inspect(table: Table, path: Path, allow_missing_files: bool) -> tuple[Corpu
     remarks = list(table.remarks)
     if alike := case_variants(corpus.rows.get("speaker", ())):
         remarks.append(
-            f"These speakers differ only in letter case, and count as different people: "
-            f"{some_of(alike)}. If they are not, spell each one way."
+            "Some speakers differ only in letter case, and count as different people. If they "
+            f"are not, spell each one way. {NAMELY}{some_of(alike)}."
         )
     return replace(corpus, remarks=tuple(remarks)), problems
+
+
+def split_names(cells: pd.Series) -> pd.Series:
+    return cells.str.normalize("NFKC").str.lower().str.removesuffix(".").replace(SPLIT_SPELLINGS)
 
 
 def are_model_labelled(rows: pd.DataFrame) -> pd.Series:

@@ -1,6 +1,7 @@
 """Adding columns to a table of clips: from further tables, and from the parts of an id."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.groups import (
+    CLIP_COLUMNS,
     UNKNOWN,
     default_clip_column,
     default_speaker_column,
@@ -19,13 +21,17 @@ from fairtone.corpus.groups import (
     read_texts,
     without_values,
 )
-from fairtone.corpus.manifest import Corpus
+from fairtone.corpus.manifest import Corpus, split_names
 from fairtone.errors import InputError, suggest
+from fairtone.io.audio import AUDIO_SUFFIXES
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table, tidy
-from fairtone.wording import counted, some_of
+from fairtone.wording import NAMELY, counted, some_of
 
-_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,3}$")
+# Any other ending may be part of a name, as in j.lee.
+_SUFFIXES = {*AUDIO_SUFFIXES, ".csv", ".tsv", ".txt", ".json", ".lab", ".mid", ".midi", ".npy"}
+_SUFFIXES |= {".npz", ".pt", ".pkl", ".raw", ".pcm", ".avi", ".stm", ".rttm"}
 _FIELD = re.compile(r"\{([^\W\d]\w*|)\}")
+_NUMBER = r"[\d.]*"
 _MOST_FOLDERS = 3
 
 
@@ -57,7 +63,10 @@ class Extended:
         # Ids repeat, so each is searched once.
         codes, values = pd.factorize(pd.Series(read_texts(table, source), dtype=object))
         ids = pd.Series(values, dtype=object)
-        parts = ids.map(_without_extension).astype(object).str.extract(pattern)
+        # A pattern with no slash is for the file's own name.
+        folders = None if "/" in pattern.pattern else 0
+        stems = ids.map(partial(_without_extension, folders=folders))
+        parts = stems.astype(object).str.extract(pattern)
         is_miss = parts.isna().all(axis=1)
         parts[is_miss] = ids[is_miss].str.extract(pattern)
         misses = list(values[codes][parts.isna().all(axis=1).to_numpy()[codes]])
@@ -66,7 +75,7 @@ class Extended:
             raise InputError(f"'{rule}' fits no value of '{source}', such as '{example}'.")
         if misses:
             count = counted(len(misses), "row")
-            self.remarks.append(f"'{rule}' does not fit {count}: {some_of(misses)}.")
+            self.remarks.append(f"'{rule}' does not fit {count}. {NAMELY}{some_of(misses)}.")
         parts = parts.rename(columns={0: typed}).fillna("")
         self.table = table.assign(**{name: parts[name].to_numpy()[codes] for name in made})
 
@@ -148,6 +157,8 @@ class MoreColumns:
         speaker = default_speaker_column(rows)
         for name in rows.columns.difference([*corpus.rows, "text"]):
             rows[name] = merge_spellings(rows[name], keep_case=name in (speaker, "label"))
+        if "split" in rows:
+            rows["split"] = split_names(rows["split"])
         remarks = (*corpus.remarks, *extended.remarks)
         return replace(corpus, rows=rows, remarks=remarks).with_speakers()
 
@@ -177,7 +188,7 @@ def _shared_columns(table: pd.DataFrame, more: Table) -> dict[str, str]:
         return {name: key}
     # Numbers could match by chance, as an age does a speaker's number.
     ids = cells.iloc[:, 0]
-    ids = ids[~ids.str.fullmatch(r"[\d.]*")]
+    ids = ids[~ids.str.fullmatch(_NUMBER)]
     for name in table:
         if table[name].isin(set(ids)).mean() > 0.5:
             return {name: cells.columns[0]}
@@ -190,37 +201,61 @@ def _shared_columns(table: pd.DataFrame, more: Table) -> dict[str, str]:
 def _matching_rows(
     table: pd.DataFrame, more: Table, pairs: dict[str, str]
 ) -> tuple[np.ndarray, str]:
-    """Return each row's place in ``more`` or -1, by the column and spelling that match most."""
-    fits, repeated = [], []
-    for name, key in pairs.items():
-        codes, values = pd.factorize(pd.Series(read_texts(table, name)))
-        for spell in _SPELLINGS:
-            ids = more.cells[key].map(spell)
-            places = pd.Series(np.arange(len(ids)), ids).drop("", errors="ignore")
-            if places.index.has_duplicates:
-                repeated.append(f"{key} '{more.cells[key][ids.duplicated()].iloc[0]}'")
-            else:
-                rows = places.reindex(values.map(spell), fill_value=-1).to_numpy()[codes]
-                fits.append((rows, name))
-    if not fits:
-        raise InputError(f"{more.name} has rows that differ for {repeated[0]}. Keep one of them.")
-    rows, name = max(fits, key=lambda fit: np.sum(fit[0] >= 0))
-    if (rows < 0).all():
+    """Return each row's place in ``more`` or -1, and the column that it was matched by."""
+    fits = {name: _places(table, name, more.cells[key]) for name, key in pairs.items()}
+    if not (places := {name: rows for name, rows in fits.items() if rows is not None}):
+        key = next(iter(pairs.values()))
+        repeated = more.cells[key][more.cells[key].map(tidy).duplicated(keep="last")]
+        example = next(filter(None, repeated))
+        raise InputError(
+            f"{more.name} has rows that differ for {key} '{example}'. Keep one of them."
+        )
+    counts = {name: int(np.sum(rows >= 0)) for name, rows in places.items()}
+    speaker = default_speaker_column(table)
+
+    def rank(name: str) -> tuple[int, ...]:
+        """Row numbers match every row, and mean nothing."""
+        is_id = name == speaker or column_key(str(name)) in CLIP_COLUMNS
+        is_named = not more.cells[pairs[name]].str.fullmatch(_NUMBER).all()
+        return 2 * counts[name] > max(counts.values()), is_id, is_named, counts[name]
+
+    name = max(places, key=rank)
+    if not counts[name]:
         raise InputError(
             f"No row of {more.name} matches the table's '{name}', such as "
             f"'{table[name].iloc[0]}'. Check that the two files belong together."
         )
-    return rows, name
+    return places[name], name
 
 
-def _without_extension(text: str, folders: int = 0) -> str:
+def _places(table: pd.DataFrame, name: str, keys: pd.Series) -> np.ndarray | None:
+    """Match a column to ``keys`` in the spelling that fits most, or return None if keys repeat."""
+    codes, values = pd.factorize(pd.Series(read_texts(table, name)))
+    fits = []
+    for spell in _SPELLINGS:
+        places = pd.Series(np.arange(len(keys)), keys.map(spell)).drop("", errors="ignore")
+        if places.index.has_duplicates:
+            continue
+        matched = places.reindex(values.map(spell), fill_value=-1)
+        fits.append(matched.to_numpy()[codes])
+        # If both tables have the same folders, ann/1.wav is not bob/1.wav.
+        if spell is not tidy and any("/" in key for key in matched.index[matched >= 0]):
+            break
+    return max(fits, key=lambda rows: np.sum(rows >= 0), default=None)
+
+
+def _without_extension(text: str, folders: int | None = 0) -> str:
+    """Keep this many of the last folders, or with None all of them."""
     parts = tidy(text).replace("\\", "/").split("/")
-    return _EXTENSION.sub("", "/".join(parts[-1 - folders :]))
+    path = "/".join(parts if folders is None else parts[-1 - folders :])
+    stem, suffix = posixpath.splitext(path)
+    return stem if suffix.lower() in _SUFFIXES else path
 
 
+# From the strictest.
 _SPELLINGS: list[Callable[[str], str]] = [
     tidy,
-    *(partial(_without_extension, folders=count) for count in range(_MOST_FOLDERS)),
+    *(partial(_without_extension, folders=count) for count in reversed(range(_MOST_FOLDERS))),
     lambda text: plain_id(_without_extension(text)),
 ]
 

@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.bins import with_bins
-from fairtone.corpus.groups import is_given
+from fairtone.corpus.groups import group_cells, is_given
 from fairtone.corpus.manifest import MANIFEST_FILE, SPLITS, Corpus
 from fairtone.corpus.writing import Written, rows_with_paths, write_manifest
 from fairtone.errors import InputError
@@ -31,6 +31,8 @@ VALID_SHARE = 0.1
 TEST_SHARE = 0.2
 # With fewer, holding one out for valid would cost half of the training voices, or all.
 _MIN_TRAIN_SPEAKERS = 3
+# Their values may differ in case alone.
+_CASED = ("label", "speaker")
 _MAX_LEAKS_LISTED = 3
 _MAX_LEAKS_NAMED = 40
 # What it costs to leave a group out of train, valid or test. Any of them outweighs a poor share.
@@ -84,7 +86,8 @@ def assign_splits(
         corpus = replace(corpus, rows=corpus.rows.drop(columns="split", errors="ignore"))
     terms = default_groups(corpus) if by is None else list(corpus.grouping_terms(by))
     binned, columns = with_bins(corpus.rows, terms)
-    corpus = replace(corpus, rows=binned)
+    groups = {name: group_cells(binned, name) for name in columns if name not in _CASED}
+    corpus = replace(corpus, rows=binned.assign(**groups))
     rows, rng = corpus.rows, np.random.default_rng(seed)
     together = list(map(corpus.column, apart)) if apart else ["speaker"]
     warnings, strata = [*corpus.remarks], columns

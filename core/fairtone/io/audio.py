@@ -15,6 +15,9 @@ from fairtone.io.files import Source, read_bytes, source_name
 
 # PyAV and soundfile load on first use, so that a cached corpus trains on a machine without them.
 
+_USUAL_SOUNDS = "wav flac mp3 ogg oga opus m4a aac au snd aif aiff aifc webm wma"
+_OTHER_SOUNDS = "sph nist caf w64 rf64 wavex ircam voc amr 3gp wv ape mka mkv mov mp4"
+AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_USUAL_SOUNDS} {_OTHER_SOUNDS}".split())
 EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 _SCALE = "Divide them by their full scale, such as 32768, to give floats from -1 to 1."
 # Whole numbers above this are integer samples that were cast to floats and never scaled.

@@ -14,7 +14,7 @@ from typing import Any
 from fairtone.errors import InputError
 
 Source = str | os.PathLike[str] | bytes
-_START_BYTES = 8192
+_END_BYTES = 8192
 
 
 def source_name(source: Source, name: str | None) -> str:
@@ -55,8 +55,8 @@ def write_file(path: Path, content: str | bytes, *, is_durable: bool = False) ->
             os.fsync(file.fileno())
 
 
-def check_output(path: Path | None, *marks: bytes) -> None:
-    """Refuse to replace a file unless it starts as this command's own do, with one of ``marks``.
+def check_output(path: Path | None, mark: bytes) -> None:
+    """Refuse to replace a file unless it has the ``mark`` of this command's own at either end.
 
     Call it before the slow work. It keeps a slip in a command from costing anyone their labels.
     """
@@ -68,7 +68,9 @@ def check_output(path: Path | None, *marks: bytes) -> None:
         raise InputError(f"{path} is a device or a pipe. Give the name of a file to write.")
     check_writable(path)
     with suppress(OSError), path.open("rb") as file:
-        if (start := file.read(_START_BYTES)) and not any(mark in start for mark in marks):
+        start = file.read(_END_BYTES)
+        file.seek(max(path.stat().st_size - _END_BYTES, 0))
+        if start and mark not in start + file.read():
             raise InputError(
                 f"That would replace {path}, which this command did not write. "
                 "Move it, or give another name."

@@ -40,6 +40,7 @@ from fairtone.repairing.repair import AUTO, divide, run_repair, with_tables
 from fairtone.stats.table import SYSTEM
 from fairtone.training.plan import assign, parse_setting
 from fairtone.training.settings import Compute, validated
+from fairtone.wording import joined_by_commas
 
 _CLIPS_FILE, _ESTIMATES_FOLDER = "clips.csv", "estimates"
 
@@ -88,7 +89,7 @@ def create_experiment(
     assert origin and origin.manifest and origin.model and audit.task
     recipe: dict[str, Any] = {"name": kind, "task": kind, "seed": 0, "init": origin.model}
     recipe |= {"method": {"name": kind, "by": by}}
-    words = [origin.manifest, "--by", ",".join(by), "--model", origin.model]
+    words = [origin.manifest, "--by", joined_by_commas(by), "--model", origin.model]
     if audit.options.language:
         words += ["--language", audit.options.language]
     settings = {}

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,9 @@ class Method(ABC):
     _other_corpus: str | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.tolerance, int | float) and 0 <= self.tolerance < 1):
+        if not (isinstance(self.tolerance, Real) and 0 <= self.tolerance < math.inf):
+            raise InputError(f"The tolerance must be 0 or more, not {self.tolerance!r}.")
+        if self.auditor.has_fractions and self.tolerance >= 1:
             raise InputError(
                 f"The tolerance must be from 0 to 1, not {self.tolerance!r}. "
                 "Write 0.01 for one point."

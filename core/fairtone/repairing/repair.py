@@ -28,7 +28,7 @@ from fairtone.pitch_tracking import forget_analyses
 from fairtone.repairing.input import InputMethod
 from fairtone.repairing.lora import LoraMethod
 from fairtone.repairing.method import TOLERANCE, Method, audit_other_speech, hold_out, scores_at
-from fairtone.wording import counted
+from fairtone.wording import counted, joined_by_commas
 
 AUTO = "auto"
 METHODS = (AUTO, INPUT, LORA)
@@ -221,7 +221,7 @@ def with_tables(
     result: Result, record: RepairRecord, tables: Mapping[str, pd.DataFrame]
 ) -> Result:
     """Add a repair's record and its details to an audit."""
-    by = ",".join(record.by)
+    by = joined_by_commas(record.by)
     result = result.with_details({name: table.assign(by=by) for name, table in tables.items()})
     return result.with_repairs(replace(record, tables=sorted({*record.tables, *tables})))
 

@@ -40,15 +40,6 @@ footer { color: #666; margin-top: 2rem }
 }
 """
 _MAX_NARROW_COLUMNS = 10
-# What stands near the start of a file that was written here, and so may be replaced.
-_HTML_MARK = b"<!doctype html><html lang"
-_MARKS = {
-    ".pdf": b"/Producer (Skia/PDF",
-    ".svg": b'<svg class="main-svg"',
-    ".png": printing.PNG_MARK.encode(),
-    ".tex": b"% Written by Fairtone",
-    ".md": b"<!-- Written by Fairtone",
-}
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {
@@ -73,14 +64,14 @@ _NUMBER = re.compile(r"[<>]?[+−-]?\d")
 
 def write_report(path: str | os.PathLike[str], title: str, parts: Sequence[Part]) -> None:
     """Write a report, in the format that the file's extension names."""
+    check_report(Path(path))
     write_file(Path(path), report_file(Path(path).suffix, title, parts))
 
 
 def check_report(path: Path) -> None:
     """Refuse a report that cannot be written or would replace other work. Call it first."""
-    suffix = path.suffix.lower()
-    check_output(path, _MARKS.get(suffix, _HTML_MARK))
-    if suffix in printing.FIGURE_SUFFIXES:
+    check_output(path, printing.MARK.encode())
+    if path.suffix.lower() in printing.FIGURE_SUFFIXES:
         printing.check_browser()
 
 
@@ -203,7 +194,7 @@ def _captioned_tables(title: str, parts: Sequence[Part]) -> list[tuple[str, pd.D
 
 
 def _credit() -> str:
-    return f"Written by Fairtone {version('fairtone')}"
+    return f"{printing.MARK} {version('fairtone')}"
 
 
 def _element(tag: str, text: str) -> str:

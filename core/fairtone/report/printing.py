@@ -19,7 +19,8 @@ from fairtone.errors import InputError
 from fairtone.report.style import literal
 
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
-PNG_MARK = "Written by Fairtone"
+MARK = "Written by Fairtone"
+"""It stands at one end of every report, which another may then replace."""
 
 # Scaled to a column of 3.4 inches, these give letters of 7 points.
 COLUMN_INCHES, COLUMN_PX, FONT_PX = 3.4, 520, 15
@@ -59,7 +60,9 @@ def figure_file(figure: go.Figure, suffix: str, notes: Sequence[str] = ()) -> by
         )
     options = {"format": suffix[1:], "scale": _PNG_SCALE if suffix == ".png" else 1}
     content = _in_browser(lambda browser: browser.calc_fig(printed, opts=options))
-    return _sized_png(content) if suffix == ".png" else content
+    if suffix == ".png":
+        return _sized_png(content)
+    return content + f"<!-- {MARK} -->".encode() if suffix == ".svg" else content
 
 
 def page_pdf(figures: Sequence[go.Figure], page: Callable[[list[str]], str]) -> bytes:
@@ -74,7 +77,7 @@ def page_pdf(figures: Sequence[go.Figure], page: Callable[[list[str]], str]) -> 
         content = {"frameId": tab.target_id, "html": page([svg.decode() for svg in drawn])}
         await tab.send_command("Page.setDocumentContent", content)
         reply = await tab.send_command("Page.printToPDF", {"preferCSSPageSize": True})
-        return base64.b64decode(reply["result"]["data"])
+        return _marked_pdf(base64.b64decode(reply["result"]["data"]))
 
     return _in_browser(draw)
 
@@ -114,13 +117,19 @@ def _color(trace: Any) -> str:
     return next((color for color in colors if isinstance(color, str)), "")
 
 
+def _marked_pdf(content: bytes) -> bytes:
+    """A comment before the last pointer moves nothing that the file points to."""
+    body, pointer, end = content.rpartition(b"startxref")
+    return body + f"% {MARK}\n".encode() + pointer + end
+
+
 def _sized_png(content: bytes) -> bytes:
     """State the picture's size on paper, and who wrote it."""
     from PIL import Image, PngImagePlugin
 
     image, sized = Image.open(io.BytesIO(content)), io.BytesIO()
     notes = PngImagePlugin.PngInfo()
-    notes.add_text("Software", PNG_MARK)
+    notes.add_text("Software", MARK)
     image.save(sized, "PNG", pnginfo=notes, dpi=(image.width / COLUMN_INCHES,) * 2)
     return sized.getvalue()
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -79,19 +79,13 @@ def function_metrics(
     ``as_text`` it gets lists of the cells as they are.
     """
     functions = named_functions(metric)
-    directions: Mapping[str, bool | None]
-    if isinstance(lower_is_better, Mapping):
-        directions = lower_is_better
-    else:
-        directions = dict.fromkeys(functions, lower_is_better)
-    if unknown := sorted(set(directions) - set(functions)):
-        raise InputError(f"'lower_is_better' names '{unknown[0]}', which is none of the metrics.")
+    is_lower_of = directions(lower_is_better, functions)
     cells = pd.DataFrame({"label": labels, "prediction": predictions}, dtype=str)
     cells.index += 1
     references, estimates, is_scored = _values(cells, as_text=as_text)
     metrics: dict[str, Metric] = {}
     for name, function in functions.items():
-        is_lower = directions.get(name)
+        is_lower = is_lower_of.get(name)
         scorer = FunctionMetric(
             function=_on_lists(function) if as_text else function,
             labels=references,
@@ -103,6 +97,17 @@ def function_metrics(
         is_share = 0 <= _overall(name, scorer) <= 1 and _SHARE_NAME.search(name) and not as_text
         metrics[name] = replace(scorer, scale=Scale.FRACTION) if is_share else scorer
     return metrics
+
+
+def directions(
+    lower_is_better: bool | Mapping[str, bool] | None, metrics: Collection[str]
+) -> Mapping[str, bool | None]:
+    """Return what the argument says of each of these metrics."""
+    if not isinstance(lower_is_better, Mapping):
+        return dict.fromkeys(metrics, lower_is_better)
+    if unknown := sorted(set(lower_is_better) - set(metrics)):
+        raise InputError(f"'lower_is_better' names '{unknown[0]}', which is none of the metrics.")
+    return lower_is_better
 
 
 def named_functions(metric: Any) -> dict[str, Callable[..., Any]]:

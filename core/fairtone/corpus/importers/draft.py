@@ -7,6 +7,7 @@ notes are impossible, or a label file cannot be read, nothing is written.
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,11 +17,17 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.groups import plain_id
-from fairtone.corpus.importers.sources import AUDIO_SUFFIXES, find_files, read_json, walk
+from fairtone.corpus.importers.sources import find_files, read_json, walk
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
-from fairtone.io.audio import Audio, encode_exactly, load_audio, recording_duration_s
+from fairtone.io.audio import (
+    AUDIO_SUFFIXES,
+    Audio,
+    encode_exactly,
+    load_audio,
+    recording_duration_s,
+)
 from fairtone.io.files import printable, reading, write_file
 from fairtone.io.notes import Notes, notes_csv
 from fairtone.io.progress import reporter
@@ -238,10 +245,9 @@ def add_attributes(draft: Draft, path: Path) -> None:
     listed = _json_attributes(path) if is_json else _table_attributes(path, draft)
     if taken := {key for cells in listed.values() for key in cells} & set(FILE_COLUMNS):
         raise InputError(f"{path}: '{min(taken)}' names a manifest's files. Call it otherwise.")
-    unlisted = []
-    for clip in draft.clips.values():
-        speaker = str(clip.cells.get("speaker", ""))
-        cells = listed.get(plain_id(clip.id), listed.get(plain_id(speaker)))
+    unlisted, clips = [], list(draft.clips.values())
+    for clip, id in zip(clips, _listed_ids(clips, set(listed), path), strict=True):
+        cells = listed.get(id)
         if cells is None:
             unlisted.append(clip.id)
             draft.flag(clip.id, f"Not in {path.name}, so their attributes are unknown")
@@ -253,6 +259,25 @@ def add_attributes(draft: Draft, path: Path) -> None:
             f"{path} lists none of these clips or their speakers. Their ids are "
             f"{some_of(unlisted)}; its ids are {some_of(list(listed)) or 'missing'}."
         )
+
+
+def _listed_ids(clips: list[DraftClip], listed: set[str], path: Path) -> list[str]:
+    """Return the id to look each clip up by. Clips and speakers may both be numbered from 1."""
+    own = [plain_id(clip.id) for clip in clips]
+    speakers = [plain_id(str(clip.cells.get("speaker", ""))) for clip in clips]
+    pairs = list(zip(own, speakers, strict=True))
+    if not (both := listed & set(speakers) & {id for id, speaker in pairs if id != speaker}):
+        return [id if id in listed else speaker for id, speaker in pairs]
+
+    def fit(ids: Collection[str]) -> float:
+        return len(listed.intersection(ids)) / (len(ids) + len(listed.difference(ids)))
+
+    if fit(own) == fit(set(speakers)):
+        raise InputError(
+            f"{path}: the ids {some_of(sorted(both))} could name clips or speakers. Import "
+            "without it, and give an audit a table with a 'speaker' column as --metadata."
+        )
+    return own if fit(own) > fit(set(speakers)) else speakers
 
 
 def _json_attributes(path: Path) -> dict[str, dict[str, str]]:

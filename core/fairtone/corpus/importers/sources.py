@@ -11,13 +11,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from fairtone.corpus.manifest import SPLIT_SPELLINGS, SPLITS
 from fairtone.errors import InputError
+from fairtone.io.audio import AUDIO_SUFFIXES
 from fairtone.io.files import reading
 from fairtone.io.tables import decode_text
 from fairtone.io.tables.delimited import headerless_table
 
-_USUAL_SOUNDS = "wav flac mp3 ogg oga opus m4a aac au snd aif aiff aifc webm wma"
-_OTHER_SOUNDS = "sph nist caf w64 rf64 wavex ircam voc amr 3gp wv ape mka mkv mov mp4"
-AUDIO_SUFFIXES = tuple(f".{suffix}" for suffix in f"{_USUAL_SOUNDS} {_OTHER_SOUNDS}".split())
 _MAX_DEPTH = 3
 SPLIT_WORDS = {split: split for split in SPLITS} | SPLIT_SPELLINGS
 SPLIT_WORDS |= {"eval": "test", "evaluation": "test"}

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairtone.auditing.caveats import without_folders
+from fairtone.auditing.caveats import for_others, without_folders
 from fairtone.auditing.result import Result
 from fairtone.errors import InputError
 from fairtone.report.audit.adjusted import adjusted_parts
@@ -30,7 +30,10 @@ if TYPE_CHECKING:
 def result_parts(result: Result, metric: str | None = None) -> list[Part]:
     """Return the whole report: the findings, and where they come from. It lists no clips."""
     result = _without_paths(result)
-    parts = summary_parts(result, metric)
+    parts = [
+        Caveats(for_others(part.notes)) if isinstance(part, Caveats) else part
+        for part in summary_parts(result, metric)
+    ]
     parts += [Heading("Method"), method_paragraph(result)]
     if not result.origin:
         return parts
@@ -96,7 +99,7 @@ def result_html(result: Result) -> str:
 
 
 def _small_print(result: Result) -> list[str]:
-    return [note.text for note in result.gates] + [note.text for note in result.caveats]
+    return for_others([gate.text for gate in result.gates] + [one.text for one in result.caveats])
 
 
 def _without_paths(result: Result) -> Result:
