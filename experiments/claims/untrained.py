@@ -51,7 +51,8 @@ def resolution_claims() -> Iterator[Claim]:
         densities = group_densities(pitch[by], Band())
         found = (f"{g} {deficit(mel.frontend, densities[g]).corollary:.1f}" for g in groups)
         claim = "Mel's deficit falls on tonal languages (Corollary 1, over 80–500 Hz)"
-        yield Claim(claim, "no figure", ", ".join(found), on, "No interval")
+        where = on if by == "tonality" else f"{on}, by gender for comparison"
+        yield Claim(claim, "no figure", ", ".join(found), where, "No interval")
 
 
 def abx_claims() -> Iterator[Claim]:

@@ -69,6 +69,8 @@ def test_an_empty_filter_is_an_error_whose_advice_works(name):
     ("name", "options", "message"),
     [
         ("cqt", {"win_length": 400}, "no win_length"),
+        ("mel", {"n_fft": 256}, "n_fft"),
+        ("leaf", {"n_fft": 512}, "no option"),
         ("mel", {"hop_length": 0.01}, "hop_length must be a whole number"),
         ("Mel", {}, "Did you mean 'mel'"),
         ("gammatone", {}, "Choose from: mel, erb"),
@@ -115,6 +117,14 @@ def test_mel_stands_in_for_torchaudios_at_any_hop_and_window(hop, window):
     audio = noise(2, 9000)
     ratio = create("mel", hop_length=hop, win_length=window).energies(audio) / theirs(audio)
     torch.testing.assert_close(ratio, ratio.mean().expand_as(ratio), rtol=1e-3, atol=0)
+
+
+@pytest.mark.parametrize(("n_fft", "bands"), [(400, 80), (512, 80), (1024, 128)])
+def test_mel_stands_in_for_torchaudios_with_many_bands(n_fft, bands):
+    theirs = MelSpectrogram(16_000, n_fft, 400, 160, n_mels=bands, pad_mode="constant")
+    audio = noise(2, 9000)
+    ratio = create("mel", bands=bands, n_fft=n_fft).energies(audio) / theirs(audio)
+    torch.testing.assert_close(ratio, ratio.mean().expand_as(ratio), rtol=2e-3, atol=0)
 
 
 @pytest.mark.parametrize("hop", [80, 320])

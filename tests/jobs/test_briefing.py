@@ -116,3 +116,10 @@ def test_a_large_sweep_states_its_disk_before_it_starts(tmp_path):
     plan = Request("quick", (), ["network={}", *settings]).plan()
     # Each of the 20 models takes 0.38 GB, and a checkpoint up to eight times that.
     assert brief(plan).summary.endswith("It needs up to 11 GB of disk.")
+
+
+@pytest.mark.parametrize(("held_out", "is_warned"), [("test", True), ("valid", False)])
+def test_a_sweep_of_methods_needs_a_valid_split_to_choose_on(corpus, held_out, is_warned):
+    mine = corpus(split=["train"] * 6 + [held_out] * 2, gender=["f", "m"] * 4)
+    settings = ['sweep.method.name=["group_dro"]', 'method.by=["gender"]']
+    assert bool(briefing_of(mine, settings=settings).warnings) == is_warned

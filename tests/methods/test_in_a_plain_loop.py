@@ -197,3 +197,35 @@ def test_the_augmentation_reports_the_shift_that_it_applied():
     assert np.ptp(reported) > 12
     with pytest.raises(InputError, match="floats"):
         augmentation(torch.ones(1, 100, dtype=torch.int16))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_loop_may_validate_before_it_trains(name):
+    method, head = mitigation.create(name, np.int64(2)).eval(), nn.Linear(4, 2)
+    groups = torch.tensor([0, 1] * 4, dtype=torch.uint8)
+
+    def loss():
+        logits = head(features := torch.randn(8, 4))
+        losses = cross_entropy(logits, groups.long(), reduction="none")
+        return method(losses, groups, features, groups.long(), logits, head)
+
+    with torch.inference_mode():
+        loss()
+    method.train()
+    loss().backward()
+    assert head.weight.grad.abs().sum() > 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: mitigation.Augmentation()(torch.ones(2, 800), torch.tensor([1.0, 0.5])),
+        lambda: mitigation.Augmentation(semitones=2),
+        lambda: mitigation.Augmentation(chance=5),
+        lambda: mitigation.BalancedSampler(["a", "b"]),
+        lambda: mitigation.create("group_dro", 2, strength=-1),
+    ],
+)
+def test_arguments_that_cannot_be_meant_are_refused(call):
+    with pytest.raises(InputError):
+        call()

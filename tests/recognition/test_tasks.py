@@ -164,3 +164,20 @@ def test_a_checkpoint_of_format_1_with_the_network_alone_resumes(train, syllable
     train_run(resumed := Run(whole.folder.with_name("stopped")))
     assert resumed.table("curves").equals(whole.table("curves"))
     assert len({(run.folder / "model.safetensors").read_bytes() for run in (whole, resumed)}) == 1
+
+
+def test_init_keeps_the_characters_that_the_new_corpus_lacks(train, trained, syllables):
+    start = trained["text"].folder
+    other = rewritten(syllables, "fewer", lambda rows: rows.assign(text="a"))
+    run = train(other, task="text", init=str(start), steps=1)
+    assert load_recogniser(run.folder).config.symbols == load_recogniser(start).config.symbols
+
+
+@pytest.mark.parametrize("steps", [0, 1])
+def test_init_keeps_its_classes_and_with_no_steps_gains_none(train, trained, scenes, steps):
+    start = trained["classes"].folder
+    classes = load_recogniser(start).config.symbols
+    other = rewritten(scenes, "renamed", lambda rows: rows.replace({"label": {classes[0]: "new"}}))
+    run = train(other, task="classes", init=str(start), steps=steps)
+    expected = {*classes, "new"} if steps else set(classes)
+    assert set(load_recogniser(run.folder).config.symbols) == expected

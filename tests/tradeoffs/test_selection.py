@@ -220,3 +220,11 @@ def test_the_first_papers_study_has_its_gap_and_its_four_collapsed_runs(fairtone
     assert collapsed == {"Adversarial, λ = 2": 1, "NCAL 2, λ = 5": 2, "Pitch balancing": 1}
     assert sum(len(one["runs"]) for one in points.values()) == 24
     assert result["choice"]["point"] not in collapsed
+
+
+def test_points_that_tie_share_their_wins_and_the_front():
+    scores = [(0.8, 0.7), (0.8, 0.7), (0.7, 0.6)]
+    runs = [point(*scores[0])] + [point(*scores[step], "ncal2", step) for step in (1, 2)]
+    choice, _ = choose(runs)
+    assert list(choice.win_shares.values()) == [0.5, 0.5] and not choice.is_clear
+    assert choice.valid.pareto_front() == ["ERM", "NCAL 2, λ = 1"]

@@ -47,6 +47,9 @@ def create(name: str, **options: Any) -> "Frontend":
     hop_length, win_length : int, optional
         The hop and the window in samples, as in torchaudio. The defaults are 10 ms and 25 ms.
         ``cqt`` has a window for each band, and takes no ``win_length``.
+    n_fft : int, optional
+        For ``mel``, ``erb``, ``bark`` and ``mel_pcen``. The default is the power of two that holds
+        the window, or a larger one if narrow filters need it.
     compression : {"log", "pcen"}, optional
         The logarithm, or per-channel energy normalisation (PCEN). The default is ``"pcen"`` for
         ``leaf`` and ``mel_pcen``, and ``"log"`` for the others.

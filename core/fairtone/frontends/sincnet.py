@@ -108,7 +108,7 @@ class SincNet(SlicedBank):
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         half = self._half_window_samples
         time_s = np.arange(-half, half + 1) / self.grid.sample_rate_hz
-        cosines = np.cos(2 * np.pi * time_s[:, None] * frequency_hz)
+        cosines = np.cos(2 * np.pi * time_s[:, None] * np.asarray(frequency_hz))
         return (to_numpy(self._kernels()) @ cosines) ** 2
 
     def _cutoffs_hz(self) -> Tensor:

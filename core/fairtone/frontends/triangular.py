@@ -1,9 +1,10 @@
 """Triangular filters on a power spectrogram: mel, ERB and Bark differ only in their scale.
 
 The triangles have height 1, under a Hann window of 25 ms by default. The FFT is lengthened when
-narrow triangles need it.
+narrow triangles need it, unless ``n_fft`` is given.
 """
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from torch import Tensor
 from fairtone.errors import InputError
 from fairtone.frontends.base import Frontend
 from fairtone.frontends.blocks import Blocks, Form, Transform, in_large_steps
-from fairtone.frontends.options import Options
+from fairtone.frontends.options import Options, check_number
 from fairtone.frontends.scales import FrequencyScale, hann_power
 
 _PIECE_FRAMES = 1024
@@ -22,11 +23,25 @@ _GROUP_BANDS = 16
 # The FFT is padded further, up to this many times, until each triangle spans enough bins.
 _MAX_PADDING_FACTOR = 4
 _MIN_BASE_BINS = 1.5
+_MAX_FFT_SAMPLES = 65_536
+
+
+@dataclass(frozen=True)
+class FftOptions(Options):
+    n_fft: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n_fft is not None:
+            check_number("n_fft", self.n_fft, self.window_samples, _MAX_FFT_SAMPLES, whole=True)
+            if self.n_fft % 2:
+                raise InputError(f"n_fft must be even, not {self.n_fft}.")
 
 
 class TriangularBank(Frontend):
     """Triangles of height 1 between ``bands + 2`` points, evenly spaced on ``_scale``."""
 
+    _options_type = FftOptions
     _scale: ClassVar[FrequencyScale]
     _default_bands: ClassVar[int]
     _default_compression: ClassVar[str] = "log"
@@ -39,7 +54,8 @@ class TriangularBank(Frontend):
         super().__init__(options, bands, self._default_compression)
         self._points_hz = self._scale.points_hz(fmin_hz, fmax_hz, bands + 2)
         self._window_samples = window_samples = options.window_samples
-        self._fft_samples = self._fft_size(window_samples)
+        n_fft = options.n_fft if isinstance(options, FftOptions) else None
+        self._fft_samples = int(n_fft or self._fft_size(window_samples))
         self._bin_hz = np.fft.rfftfreq(self._fft_samples, 1 / self.grid.sample_rate_hz)
 
         corners_hz = np.lib.stride_tricks.sliding_window_view(self._points_hz, 3)
@@ -75,7 +91,7 @@ class TriangularBank(Frontend):
     def power_response(self, frequency_hz: np.ndarray) -> np.ndarray:
         # The window blurs each triangle, and sets the true width of the narrow ones.
         window_s = self._window_samples / self.grid.sample_rate_hz
-        blur = hann_power((self._bin_hz[:, None] - frequency_hz) * window_s)
+        blur = hann_power((self._bin_hz[:, None] - np.asarray(frequency_hz)) * window_s)
         # A Hann window's power covers 1.5 bins of an FFT with no padding.
         return self._triangles @ blur * (self._bin_hz[1] * window_s / 1.5)
 

@@ -60,9 +60,10 @@ class Change(NamedTuple):
 class Augmentation(nn.Module):
     """Changes rows of a batch of 16 kHz audio at random, on the device that holds it.
 
-    Call it as ``augmentation(audio, lengths=None)``, with audio of the shape (batch, samples).
-    Timing stays, so transcripts and classes still hold. In evaluation mode it changes nothing.
-    The first four parameters are the lowest and the highest value to draw.
+    Call it as ``augmentation(audio, lengths=None)``, with audio of the shape (batch, samples)
+    and each row's length in samples. Timing stays, so transcripts and classes still hold. In
+    evaluation mode it changes nothing. The first four parameters are the lowest and the highest
+    value to draw.
 
     Parameters
     ----------
@@ -89,11 +90,16 @@ class Augmentation(nn.Module):
         chance: float = 0.5,
     ) -> None:
         super().__init__()
-        for ratio, shift in zip(formant_ratio, semitones, strict=True):
-            Formants(ratio), Pitch(shift)  # These refuse values that no voice has.
         self.ranges = {"formant_ratio": formant_ratio, "semitones": semitones, "gain_db": gain_db}
         if snr_db is not None:
             self.ranges["snr_db"] = snr_db
+        for name, ends in self.ranges.items():
+            if np.shape(ends) != (2,):
+                raise InputError(f"'{name}' is {ends!r}. Give the lowest and the highest value.")
+        for ratio, shift in zip(formant_ratio, semitones, strict=True):
+            Formants(ratio), Pitch(shift)  # These refuse values that no voice has.
+        if not 0 <= chance <= 1:
+            raise InputError(f"'chance' is {chance!r}. Give a share from 0 to 1.")
         self.chance, self.changes = chance, list[Change]()
 
     @classmethod
@@ -138,6 +144,7 @@ class Augmentation(nn.Module):
         properties: Sequence[str],
         strength: float,
     ) -> Self:
+        properties = [properties] if isinstance(properties, str) else properties
         for name in set(properties) - set(PROPERTIES):
             raise InputError(f"There is no property '{name}'. {suggest(name, PROPERTIES)}")
         targets = [towards(start, group, strength) for group in groups]
@@ -165,6 +172,10 @@ class Augmentation(nn.Module):
             raise InputError(f"'audio' has the shape {tuple(audio.shape)}. Give (batch, samples).")
         if not audio.is_floating_point():
             raise InputError(f"'audio' is {audio.dtype}. Give floats from -1 to 1.")
+        if lengths is not None:
+            lengths = torch.as_tensor(lengths, device=audio.device)
+            if lengths.is_floating_point() or lengths.shape != audio.shape[:1]:
+                raise InputError("'lengths' must be a whole number of samples for each row.")
         rng = np.random.default_rng(int(torch.randint(2**62, (), device="cpu")))
         self.changes = [self.draw(rng) if self.training else Change() for _ in audio]
         if not (stages := stages_of([change.effects(audio.shape[1]) for change in self.changes])):

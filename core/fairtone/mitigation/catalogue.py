@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -138,6 +139,8 @@ def create(name: str, groups: int, **options: Any) -> "Method":
     losses = {key: entry for key, entry in METHODS.items() if entry.loss}
     if name not in losses:
         raise InputError(f"There is no method '{name}'. {suggest(name, losses)}")
-    if not isinstance(groups, int) or groups < 1:
+    if not isinstance(groups, Integral) or groups < 1:
         raise InputError(f"'groups' is {groups!r}. Give the number of groups, as in groups=2.")
-    return losses[name].build(groups, losses[name].defaults, **options)
+    if not options.get("strength", 0) >= 0:
+        raise InputError(f"'strength' is {options['strength']!r}. Give 0 or more.")
+    return losses[name].build(int(groups), losses[name].defaults, **options)

@@ -85,7 +85,6 @@ class Method(nn.Module):
         losses: Tensor | Mapping[str, LossTerm],
         groups: Tensor,
         features: Tensor | None = None,
-        *,
         labels: Tensor | None = None,
         logits: Tensor | None = None,
         head: nn.Module | None = None,
@@ -108,7 +107,10 @@ class Method(nn.Module):
         mask
             Which frames are real and not padding, (batch, frames).
         """
-        batch = Batch(torch.as_tensor(groups), features, labels, logits, head, mask)
+        groups = torch.as_tensor(groups)
+        # Unsigned numbers cannot be compared with the -1 of an unknown group.
+        groups = groups if groups.is_signed() else groups.long()
+        batch = Batch(groups, features, labels, logits, head, mask)
         terms = loss_terms(losses, batch)
         if self.checks_groups:
             check_groups(batch.groups, self.groups)

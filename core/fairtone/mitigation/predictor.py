@@ -55,7 +55,8 @@ class Predictor(nn.Module):
             if layer is None or values is None:
                 continue
             if isinstance(layer, nn.LazyLinear):
-                with torch.no_grad():
+                # Weights that are made in inference mode could never be trained.
+                with torch.inference_mode(False), torch.no_grad():
                     layer(values)
             if values.shape[-1] != layer.weight.shape[1]:
                 raise InputError(

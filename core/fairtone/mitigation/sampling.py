@@ -6,6 +6,8 @@ import numpy as np
 import torch
 from torch.utils.data import WeightedRandomSampler
 
+from fairtone.errors import InputError
+
 
 class BalancedSampler(WeightedRandomSampler):
     """A sampler for ``torch.utils.data.DataLoader`` that draws every group equally often.
@@ -21,6 +23,8 @@ class BalancedSampler(WeightedRandomSampler):
     def __init__(
         self, groups: Sequence[int] | torch.Tensor, generator: torch.Generator | None = None
     ) -> None:
+        if np.asarray(groups).dtype.kind not in "biuf":
+            raise InputError("'groups' must be numbers from 0. pandas.factorize numbers names.")
         weights = balanced(np.ones(len(groups)), np.asarray(groups))
         super().__init__(weights.tolist(), len(groups), generator=generator)
 

@@ -16,7 +16,7 @@ from fairtone.studies.scores import MEL, Scores, disparate_impact, label
 from fairtone.wording import plural
 
 GAP_KEY = (
-    "The gap is the best group's lead over the worst, and the reduction the part of mel's gap "
+    "The gap is the best group's lead over the worst. Any reduction is the part of mel's gap "
     "that is closed. Disparate impact is the worst group's score over the best's, after an error "
     "rate is taken from 100%, so it differs from an audit's ratio."
 )

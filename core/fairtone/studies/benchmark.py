@@ -134,6 +134,8 @@ def find_benchmarks(name: str) -> list[Benchmark]:
     known = benchmarks()
     if found := [one for one in known if name in (one.name, one.job)]:
         return found
+    if any(study.name == name and study.compares_methods for study in studies()):
+        raise InputError(f"'{name}' does not compare front-ends. Try 'fairtone tradeoffs {name}'.")
     choices = suggest(name, [one.name for one in known])
     raise InputError(f"No study or job named '{name}' has recognition scores. {choices}")
 

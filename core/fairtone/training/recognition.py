@@ -1,6 +1,6 @@
 """Training a speech recogniser, with CTC over characters, or a classifier.
 
-A model that starts from another keeps the outputs of the characters or classes that both have.
+A model that starts from another keeps its characters, and its classes unless all are new.
 LEAF's and SincNet's frequencies are learned in radians a sample, since in Hz, as published,
 SincNet's would hardly move. They have no weight decay, which would pull filters towards 0 Hz.
 """
@@ -85,8 +85,8 @@ class RecognitionTrainer(Trainer[RecipeT]):
         self._weights = self.mitigation.sampling_weights(np.ones(len(self._rows)))
         self.model = nn.ModuleDict({"network": network, "method": self.method}).to(device.torch)
         self._start_hz = self._center_hz()
-        self._targets = self._encode(self._rows)
         self.step_count = recipe.step_count(len(self._rows) / recipe.batch_size)
+        self._targets = self._encode(self._rows) if self.step_count else []
         self.optimizers["model"] = optimizer = self._make_optimizer()
         self._rates = [group["lr"] for group in optimizer.param_groups]
 
@@ -181,7 +181,11 @@ class RecognitionTrainer(Trainer[RecipeT]):
 
     def _build(self) -> RecognitionNetwork:
         start = self._read_start()
-        self.config = replace(self._config(self._rows, start), heads=self.mitigation.heads)
+        if start and self.recipe.steps == 0:
+            config = start.config
+        else:
+            config = self._config(self._rows, start)
+        self.config = replace(config, heads=self.mitigation.heads)
         network = build_network(self.config, self.recipe.dropout)
         if start:
             self._start_from(start, network)
@@ -260,7 +264,8 @@ class TextTrainer(RecognitionTrainer[TextRecipe]):
             added = set().union(*map(Alphabet(start.config.symbols).lacks, rows["text"]))
             return replace(start.config, symbols=sorted([*start.config.symbols, *added]))
         recipe, frontend = self.recipe, self.recipe.frontend
-        symbols = sorted(set("".join(map(normalise, rows["text"]))))
+        characters = set("".join(map(normalise, rows["text"])))
+        symbols = sorted(characters.union(start.config.symbols if start else ()))
         return ModelConfig(recipe.task, frontend.name, frontend.options, recipe.preset, symbols)
 
     def _read_start(self) -> Recogniser | None:
@@ -326,12 +331,16 @@ class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
         recipe, labels = self.recipe, self._classes(rows)
         within = recipe.within and column_key(recipe.within)
         contexts = labels.groupby(column_or_blank(rows, within).to_numpy())
+        symbols = set(labels)
+        if start and not symbols.isdisjoint(start.config.symbols):
+            respelt = set() if recipe.class_case == KEEP else set(map(str.casefold, symbols))
+            symbols |= {name for name in start.config.symbols if name.casefold() not in respelt}
         return ModelConfig(
             recipe.task,
             recipe.frontend.name,
             recipe.frontend.options,
             recipe.preset,
-            symbols=sorted(set(labels)),
+            symbols=sorted(symbols),
             excerpt_s=recipe.excerpt_s,
             within=within,
             classes_within={name: sorted(set(classes)) for name, classes in contexts if name},

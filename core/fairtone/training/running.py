@@ -164,9 +164,9 @@ def _finish(run: Run, trainer: Trainer[Any], corpora: list[CachedCorpus], step: 
 
 def _record_collapse(run: Run, trainer: Trainer[Any], step: int) -> list[str]:
     """Mark a run whose final model is of no use, and return what to say of it."""
-    ending = "The run collapsed."
+    ending = f"{run.id} collapsed."
     if is_stopped := step < trainer.step_count:
-        ending = f"The run collapsed, and was stopped at step {step:,} of {trainer.step_count:,}."
+        ending = f"{run.id} collapsed, and was stopped at step {step:,} of {trainer.step_count:,}."
     if trainer.step_count >= MIN_STEPS and ignores_input(trainer):
         run.update(collapsed={"step": step})
         return [

@@ -79,9 +79,9 @@ def claims_overview() -> tuple[str, pd.DataFrame]:
     table = table.reindex(claims["Section"].unique(), columns=list(outcomes), fill_value=0)
     holds, other_size, fails, others = table.sum()
     text = (
-        f"Of {table.to_numpy().sum()} tests of the paper's claims, {holds or 'none'} match its "
-        f"figure, {other_size} find a smaller or a larger one, and {fails} find no effect or the "
-        f"opposite. The other {others} cannot tell, or have no figure to match."
+        f"Of {table.to_numpy().sum()} tests of the paper's claims, our figure matches in "
+        f"{holds or 'none'}, is smaller or larger in {other_size}, and is absent or reversed in "
+        f"{fails}. The other {others} cannot tell, or have no figure to match."
     )
     return text, table.rename_axis(columns=None).reset_index(names="Claims about")
 

@@ -71,7 +71,7 @@ class View:
         if change.low is None or change.high is None:
             return Estimate(value)
         offset = value - change.value
-        return Estimate(value, change.low + offset, change.high + offset)
+        return Estimate(value, change.low + offset, min(change.high + offset, 1))
 
 
 def figure_key(view: View) -> str:

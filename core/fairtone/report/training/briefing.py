@@ -39,12 +39,13 @@ def brief(plan: Sequence[PlannedRun]) -> Briefing:
     """Describe the first run of a plan that has passed its checks, and the disk that all need."""
     recipe = plan[0].recipe
     learned: list[tuple[str, float]] = []
-    scored, warnings = [], []
+    scored, warnings, has_valid = [], [], False
     for entry, corpus in zip(recipe.corpora, recipe.read_corpora(), strict=True):
         name = corpus_name(corpus.manifest)
         if corpus.is_synthetic and "synthetic" not in name:
             name += " (synthetic)"
         used = [split for split in corpus.splits if split in entry.splits]
+        has_valid |= "valid" in used
         if "train" in used:
             learned.append((f"the train split of {name}", getattr(entry, "share", 1)))
         elif "train" in entry.splits:
@@ -76,6 +77,11 @@ def brief(plan: Sequence[PlannedRun]) -> Briefing:
         summary += f" It is scored on {', and '.join(scored)}."
     else:
         warnings.append("No valid or test split is used, so it gets no scores.")
+    if scored and not has_valid and len({run.recipe.method.name for run in plan}) > 1:
+        warnings.append(
+            "No valid split is used, so no model will be chosen among the methods. To have one "
+            "chosen, make splits first."
+        )
     if (need_gb := _disk_need_bytes([run.recipe for run in plan]) / 1e9) >= _NOTABLE_GB:
         summary += f" It needs up to {need_gb:,.0f} GB of disk."
         existing = next(folder for folder in (home(), *home().parents) if folder.exists())

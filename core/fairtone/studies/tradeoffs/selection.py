@@ -8,14 +8,12 @@ import numpy as np
 
 from fairtone.errors import Caveat, InputError
 from fairtone.stats.metric import RatioOfSums
-from fairtone.studies.tradeoffs.tradeoff import Tradeoff
+from fairtone.studies.tradeoffs.tradeoff import DECIMALS, Tradeoff
 from fairtone.wording import counted
 
 PAPER_TOLERANCES_POINTS = (2.0, 5.0)
 RESAMPLES = 2000
 CLEAR_SHARE = 0.8
-# Differences in the last bits of a float must not break a tie.
-_DECIMALS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,8 @@ class Selection:
     win_shares: dict[str, float]
     """The share of bootstrap resamples in which each point is picked, from the largest down.
 
-    It is empty if a group has one speaker, who cannot be resampled.
+    Points that tie share a win. It is empty if a group has one speaker, who cannot be
+    resampled.
     """
 
     @property
@@ -83,20 +82,21 @@ def select_model(valid: Tradeoff, tolerance_points: float) -> Selection | None:
     if not 0 <= tolerance_points <= 100:
         raise InputError(f"The tolerance is {tolerance_points:g}. Give 0 to 100 points.")
     utility, fairness = _bootstrap(valid)
-    is_eligible = (utility - utility[:, :1] + tolerance_points / 100).round(_DECIMALS) > 0
+    is_eligible = (utility - utility[:, :1] + tolerance_points / 100).round(DECIMALS) > 0
     is_eligible[:, 0] = True
     points = list(valid.points)
     is_sound = np.isin(points, valid.sound_points)
     is_eligible &= is_sound
     if not (valid.has_unmitigated and is_eligible[0].any()):
         return None
-    objective = np.where(is_eligible, valid.objective(fairness).round(_DECIMALS), -np.inf)
+    objective = np.where(is_eligible, valid.objective(fairness).round(DECIMALS), -np.inf)
     is_fairest = is_sound & (objective == objective.max(axis=1, keepdims=True))
-    winners = np.where(is_fairest, utility.round(_DECIMALS), -np.inf).argmax(axis=1)
-    wins = np.bincount(winners[1:], minlength=len(points))
+    utility = np.where(is_fairest, utility.round(DECIMALS), -np.inf)
+    is_winner = utility == utility.max(axis=1, keepdims=True)
+    wins = (is_winner / is_winner.sum(axis=1, keepdims=True))[1:].sum(axis=0)
     return Selection(
         valid=valid,
-        point=points[winners[0]],
+        point=points[is_winner[0].argmax()],
         tolerance_points=tolerance_points,
         eligible=tuple(points[at] for at in np.flatnonzero(is_eligible[0])),
         win_shares={

@@ -72,7 +72,7 @@ class Sweep(Study):
                     np.where(metric.weights > 0, metric.weights - metric.totals, np.nan)
                 )
                 metrics[accuracies[name]] = replace(
-                    right, weights=metric.weights, scale=Scale.UNBOUNDED
+                    right, weights=metric.weights, scale=Scale.UNBOUNDED, highest_score=1
                 )
         return metrics
 

@@ -37,6 +37,8 @@ from fairtone.studies.tradeoffs.sweep import (
 from fairtone.wording import listed
 
 FORMAT_VERSION = 1
+DECIMALS = 10
+"""Differences in the last bits of a float must not break a tie."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -146,11 +148,11 @@ class Tradeoff(Scores):
         names = self.sound_points
         utility = np.array([self.utility(name).value for name in names])
         objective = self.objective(np.array([self.fairness(name).value for name in names]))
-        kept: list[int] = []
-        for at in np.lexsort((-objective, -utility)):
-            if not kept or objective[at] > objective[kept[-1]]:
-                kept.append(at)
-        return [names[at] for at in reversed(kept)]
+        places = np.column_stack([utility, objective]).round(DECIMALS)
+        is_beaten = [
+            ((places >= at).all(axis=1) & (places > at).any(axis=1)).any() for at in places
+        ]
+        return [names[at] for at in np.argsort(utility, stable=True) if not is_beaten[at]]
 
     def _caveats(self) -> Iterator[Caveat]:
         if not self.has_unmitigated:
