@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, mean_absolute_error
 
 import fairtone
 from fairtone.errors import InputError
+from fairtone.models.adapter import Adapter
+from fairtone.models.loading import load_model
+from fairtone.models.repaired import RepairedModel
 from shell import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::fairtone.errors.InputWarning")
@@ -195,3 +198,124 @@ def test_a_report_keeps_the_names_in_caveats_to_itself(
     for name in "AnnLee", "BobKim", "CyWu", "Clinic":
         assert name in told and name not in reported
     assert "letter case" in reported and "unreadable" in reported
+
+
+@pytest.mark.parametrize("name", ["file_name", "recording", "path"])
+def test_numbers_that_contradict_the_clips_names_join_nothing(clips, name):
+    metadata = clips[["clip", "gender"]].rename(columns={"clip": name}).assign(id=range(72))
+    table = metadata[[name]].assign(f1=clips["f1"]).sample(frac=1, random_state=0)
+    table["id"] = range(72)
+    result = fairtone.gaps(table, "gender", "f1", metadata=metadata)
+    assert result.metrics["f1"].gap == pytest.approx(0.09)
+    metadata.loc[72] = [metadata.loc[0, name], "m", 72]
+    with pytest.raises(InputError, match="rows that differ"):
+        fairtone.gaps(table, "gender", "f1", metadata=metadata)
+
+
+@pytest.mark.parametrize("ending", [".wv1", ".png"])
+def test_an_ending_that_all_clips_share_is_an_extension(clips, ending):
+    table = clips[["f1"]].assign(clip=clips["clip"].str.replace(".wav", ending))
+    result = fairtone.gaps(table, "gender", "f1", metadata=clips[["clip", "gender"]])
+    assert result.metrics["f1"].gap == pytest.approx(0.09)
+
+
+@pytest.mark.parametrize("dropped", [[], ["clip"], ["clip", "speaker"]])
+def test_systems_are_not_pooled_whatever_tells_their_clips(clips, dropped):
+    both = pd.concat([clips.assign(model="a"), worse(clips).assign(model="b")])
+    with pytest.raises(InputError, match="pooled"):
+        fairtone.gaps(both.set_index("clip", drop=False).drop(columns=dropped), "gender", "f1")
+    phones = clips.assign(model=np.where(clips.index < 30, "Pixel", "iPhone"))
+    gaps = fairtone.gaps(phones.drop(columns=dropped), "gender", "f1").metrics["f1"]
+    assert gaps.gap == pytest.approx(0.09)
+
+
+def test_your_own_metric_fails_a_useless_model_unless_it_ignores_labels(clips):
+    def passes(metric, labels, predictions):
+        table = clips.assign(y=labels, p=predictions)
+        options = {"label": "y", "prediction": "p", "metric": metric, "max_gap": 0.5}
+        return fairtone.gaps(table, "gender", **options).has_passed
+
+    moods = clips["y"].map({0: "happy", 1: "sad"})
+    assert passes(accuracy_score, moods, moods)
+    assert not passes(accuracy_score, moods, "LABEL_" + clips["y"].astype(str))
+    assert not passes(mean_absolute_error, 2 + 3 * clips["y"], np.linspace(0, 1, 72))
+    assert passes(lambda _, predictions: predictions.mean(), clips["y"], clips.index % 3)
+
+
+@pytest.mark.parametrize("rate", ["FPR", "FNR"])
+def test_a_gate_on_one_rate_fails_a_useless_detector(clips, rate):
+    def passes(scores, threshold=0.5):
+        options = {"label": "y", "detection_score": "s", "threshold": threshold, "max_gap": 0.9}
+        return fairtone.gaps(clips.assign(s=scores), "gender", rate, **options).has_passed
+
+    assert passes(clips["y"])
+    assert not passes(clips["y"], threshold=2) and not passes(clips["y"], threshold=-1)
+    assert not passes(np.random.default_rng(0).random(72))
+
+
+def test_limits_on_another_scale_than_the_scores_are_refused(clips):
+    table = clips.assign(wer=(1 - clips["f1"]).mask(clips.index == 0, 1.5), acc=100 * clips["f1"])
+    with pytest.raises(InputError, match="like points"):
+        fairtone.gaps(table, "gender", "wer", max_gap=5)
+    with pytest.raises(InputError, match="like a fraction"):
+        fairtone.gaps(table, "gender", "acc", worst_score=0.8)
+    assert fairtone.gaps(table, "gender", "wer", max_gap=5, unit="%").has_passed
+
+
+def test_missing_outputs_count_against_their_own_table(clips):
+    metadata = clips.assign(said="word " + clips["speaker"].str.replace("s", "x"))
+    full = metadata[["clip"]].assign(heard=metadata["said"])
+
+    def failed(*tables):
+        options = {"reference": "said", "hypothesis": "heard", "max_gap": 0.1}
+        gates = fairtone.gaps(tables, "gender", metadata=metadata, **options).gates
+        return {gate.system for gate in gates if not gate.has_passed}
+
+    assert failed(full, full, full[:-3]) == {"table 3"}
+    assert failed(full[:-3], full[:-3], full) == {"table 2"}
+
+
+def test_a_merged_group_can_be_named_in_either_way(clips):
+    table = clips.assign(language=np.where(clips["y"], "vi", "en"))
+    only = ["male, Vietnamese", "female,English"]
+    gaps = fairtone.gaps(table, ["gender", "language"], "f1", only=only).metrics["f1"]
+    assert list(gaps.groups) == ["f, en", "m, vi"]
+
+
+def test_an_audit_holds_the_length_of_chinese_texts_equal(corpus):
+    is_long = np.arange(72) % 6 < np.where(corpus["gender"] == "m", 5, 1)
+    audio = [fairtone.Audio(np.full(1600, 0.1 + 0.4 * x, "float32"), 16000) for x in is_long]
+    corpus = corpus.assign(audio=audio, text=np.where(is_long, "今天天气很好", "你好"))
+
+    def model(audio):
+        return "今天天" if audio.samples[0] > 0.3 else "你好"
+
+    rate = fairtone.audit(model, corpus, adjust="words").metrics["CER"]
+    assert rate.gap > 0.2 and rate.adjusted.to_dict()["gap"] == pytest.approx(0, abs=1e-6)
+    assert fairtone.audit(model, corpus, "words:4/").metrics["CER"].gap == 0.5
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "heard", "errors"),
+    [
+        ("ja", "東京大学の図書館", "東京大学図書館", 1 / 8),
+        ("ru", "тысяча девятьсот восемьдесят четыре", "1984", 0),
+        ("en", "nineteen hundred and five", "1905", 0),
+        ("en", "1,250", "twelve hundred fifty", 0),
+    ],
+)
+def test_spelling_alone_is_no_error(clips, language, said, heard, errors):
+    table = clips.assign(language=language, said=said, heard=heard)
+    metrics = fairtone.gaps(table, "gender", reference="said", hypothesis="heard").metrics
+    assert metrics["CER"].overall == errors
+
+
+def test_a_repaired_classifier_of_numbered_classes_is_still_one(corpus, tmp_path):
+    def model(audio):
+        return 1
+
+    corpus = corpus.assign(label=corpus["y"])
+    task = fairtone.audit(model, corpus, metric=accuracy_score).task.name
+    RepairedModel(load_model(model), Adapter(), task).write(tmp_path)
+    repaired = fairtone.load_repair(tmp_path, model)
+    assert fairtone.audit(repaired, corpus).metrics["accuracy"].overall == 0.5

@@ -1,4 +1,7 @@
 import json
+import shutil
+
+import pytest
 
 from fairtone.corpus.manifest import read_manifest
 from fairtone.io.folders import bundled
@@ -55,6 +58,27 @@ def test_shards_tell_the_model_the_language(fairtone_command, tmp_path):
     code, output, _ = fairtone_command(*audit, "--language", "de", "--shards", 1, "--json")
     assert (code, json.loads(output)["metrics"]["WER"]["overall"]) == (0, 0)
     assert (tmp_path / "calls").read_text().split() == ["de"] * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("labels", "answer", "options"),
+    [
+        (["Cm7", "CM7"], "'Cm7'", ["--class-case", "keep"]),
+        ([1, 5], "3.4", ["--metric", "sklearn.metrics.mean_absolute_error"]),
+    ],
+)
+def test_shards_take_a_relative_path_and_the_options_for_scoring(
+    fairtone_command, tmp_path, monkeypatch, labels, answer, options
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "model.py").write_text(f"{MODEL}def f(a):\n    return notes(a) and {answer}")
+    rows = ["audio,group,label"]
+    for at, clip in enumerate(read_manifest(DEMO).clips[:4]):
+        rows.append(f"{shutil.copy(clip.audio, '.')},{at // 2},{labels[at % 2]}")
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    audit = "audit", ".", "--by", "group", "--model", "model.py:f", *options
+    assert fairtone_command(*audit, "--shards", 1)[0] == 0
+    assert len((tmp_path / "calls").read_text().split()) == 4
 
 
 def test_the_gpu_check_refuses_to_pass_with_no_gpu_and_runs_on_the_cpu_if_told(

@@ -1,5 +1,6 @@
 """A pipeline and a hub classifier as a model, and a Dataset as a corpus."""
 
+import numpy as np
 import pandas as pd
 import pytest
 import soundfile
@@ -24,6 +25,20 @@ def test_a_ctc_pipeline_is_audited_as_it_runs(syllables, tmp_path):
     expected = [output["text"] for output in pipeline(samples_of(syllables))]
     assert fairtone.audit(pipeline, syllables, "speaker").clips["hypothesis"].tolist() == expected
     assert len(set(expected)) > 3
+    blip = pd.DataFrame({"audio": [fairtone.Audio(np.zeros(300), 16_000)], "text": "a", "x": "y"})
+    assert len(fairtone.audit(pipeline, blip, "x").clips) == 1
+
+
+def test_a_pipeline_that_guesses_the_language_says_so(syllables, tmp_path):
+    rows = pd.read_csv(syllables)[20::6].drop(columns="language")
+    rows.to_csv(manifest := syllables.with_name("no-language.csv"), index=False)
+    folder = whisper_checkpoint(tmp_path)
+    for settings in {}, {"language": "de"}:
+        pipeline = transformers.pipeline(
+            "automatic-speech-recognition", folder, max_new_tokens=2, generate_kwargs=settings
+        )
+        caveats = fairtone.audit(pipeline, manifest, "speaker").caveats
+        assert any("guess the language" in caveat.text for caveat in caveats) != bool(settings)
 
 
 @pytest.mark.parametrize("is_pipeline", [False, True])
@@ -90,8 +105,9 @@ def test_a_dataset_gives_what_its_manifest_gives(syllables, form):
     rows = rows.assign(group=["even", "odd"] * 16).drop(columns=["language", "synthetic"])
     rows.to_csv(manifest := syllables.with_name("grouped.csv"), index=False)
     expected = fairtone.audit(model, manifest, "group")
-    splits = {"train": part(rows[:16]), "validation": part(rows[16:20]), "test": part(rows[20:])}
-    for corpus in splits["test"], datasets.DatasetDict(splits):
+    splits = {"train": part(rows[:16]), "other": part(rows[16:20]), "test.clean": part(rows[20:])}
+    for corpus in splits["test.clean"], datasets.DatasetDict(splits):
         result = fairtone.audit(model, corpus, "group")
         assert result.to_dict()["metrics"] == expected.to_dict()["metrics"]
         assert result.clips["hypothesis"].tolist() == expected.clips["hypothesis"].tolist()
+        assert ("path" in result.clips) == (form in ("bytes", "path"))

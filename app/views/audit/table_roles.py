@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from components.address import chosen_all, pick, pick_many, pick_or_none, pick_value
-from fairtone.auditing import Guesses, Options, ScoreColumns, sounds_like_errors
+from fairtone.auditing import Guesses, Options, ScoreColumns
 from fairtone.io import Table
-from fairtone.stats import EACH_CLIP
+from fairtone.stats import EACH_CLIP, sounds_like_errors
 from views.audit.questions import pick_questions
 
 _MAX_OFFERED_VALUES = 200

@@ -20,7 +20,7 @@ from .reopening import (
 from .repair_outcome import RepairOutcome as RepairOutcome
 from .result import Result as Result
 from .runs import result_of_run as result_of_run
-from .score_columns import ScoreColumns as ScoreColumns, sounds_like_errors as sounds_like_errors
+from .score_columns import ScoreColumns as ScoreColumns
 from .store import (
     MOST_LISTED as MOST_LISTED,
     bundled_cases as bundled_cases,

@@ -165,7 +165,9 @@ def audit(
     baselines: list[Any] = list(against) if isinstance(against, list | tuple) else [against]
     needs_audio = not all(map(is_folder_of_outputs, [model, *baselines]))
     auditor = Auditor.given(locals(), needs_audio=needs_audio)
-    check_limits(auditor.options, is_fraction=auditor.has_fractions, has_baseline=bool(baselines))
+    check_limits(
+        auditor.options, 1 if auditor.has_fractions else None, has_baseline=bool(baselines)
+    )
     with keeping_estimates():
         result, scorer = auditor.audit(model, auditor.split(split), baselines, reruns=transpose)
         if transpose:
@@ -335,12 +337,13 @@ def score_shard(
     models: Sequence[ModelLike],
     corpus: Corpus,
     task_name: str | None,
+    scoring: Mapping[str, Any],
     language: str | None,
     folder: Path,
 ) -> None:
     """Leave the models' estimates for these clips in a folder. The audit names any bad clips."""
     loaded = [load_model(model, corpus).with_language(language) for model in models]
-    task = choose_task(loaded, corpus, task_name, {})
+    task = choose_task(loaded, corpus, task_name, scoring)
     if not any(any(corpus.rows.get(column, ())) for column in task.label_columns):
         return
     checking = reporter().stage("Checking")

@@ -18,12 +18,13 @@ from fairtone.auditing.options import MAX_DROP, MAX_GAP, MIN_RATIO, WORST_SCORE,
 from fairtone.corpus.groups import ALL_CLIPS, missing_look_alikes, read_answers, read_labels
 from fairtone.errors import InputError
 from fairtone.stats.changes import paired_change
-from fairtone.stats.detection import EER, Curve, Detection
-from fairtone.stats.estimates import ALPHA
+from fairtone.stats.detection import EER, FNR, FPR, MIN_DCF
+from fairtone.stats.estimates import ALPHA, ROUNDING
 from fairtone.stats.functions import FunctionMetric
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.grouping import as_numbers
 from fairtone.stats.metric import Jackknife, Metric, RatioOfSums, Scale
+from fairtone.stats.names import SHARE_NAME
 from fairtone.stats.table import ScoreTable
 from fairtone.tasks.classes import MacroF1
 from fairtone.tasks.numbers import NumbersTask
@@ -32,8 +33,6 @@ from fairtone.wording import counted
 if TYPE_CHECKING:
     from fairtone.auditing.result import Result
 
-# 0.8 - 0.7 is a hair over 0.1 in floating point, and must pass a limit of 0.1.
-_ROUNDING = 1e-9
 # A model that gets no more than this right has learned next to nothing, whatever the task.
 _LEAST_RIGHT = 0.1
 # Fewer speakers cannot show even a large loss, so then the clips have to.
@@ -42,10 +41,9 @@ _FEWEST_SPEAKERS = 5
 _LARGE_LOSS = 0.1
 # A loss this large needs no test, unless it is of a handful of one group's clips.
 _PLAIN_LOSS, _FEWEST_CLIPS = 0.25, 10
+# A threshold can make either rate small, whatever the detector.
+_JUDGED_BY = {MIN_DCF: (EER,), FPR: (EER, FPR, FNR), FNR: (EER, FPR, FNR)}
 _ERROR_RATE_NAME = re.compile(r"[wce]er|error.?rate", re.IGNORECASE)
-_SHARE_NAME = re.compile(
-    r"(?<![a-z])(acc|accuracy|f1|recall|precision|auc)(?![a-z])", re.IGNORECASE
-)
 _COIN_TOSS_NAME = re.compile(r"(?<![a-z])(auc|auroc|eer)(?![a-z])", re.IGNORECASE)
 
 
@@ -64,18 +62,23 @@ class Gate:
         return f"{'Passed' if self.has_passed else 'Failed'} {self.check}{whose}: {self.reason}."
 
 
-def check_limits(options: Options, *, is_fraction: bool, has_baseline: bool) -> None:
-    """Refuse limits that cannot be meant. An audit calls it before its slow work."""
+def check_limits(options: Options, whole: float | None, *, has_baseline: bool) -> None:
+    """Refuse limits that cannot be meant of scores out of ``whole``, before any slow work."""
     if options.max_drop is not None and not has_baseline:
         raise InputError(
             f"{MAX_DROP} needs a baseline. Give --against, --system, or an old and a new table."
         )
     for flag, limit in options.limits.items():
         is_points = limit > 1 or (limit == 1 and flag != WORST_SCORE)
-        if is_fraction and is_points and flag != MIN_RATIO:
+        if whole == 1 and is_points and flag != MIN_RATIO:
             raise InputError(
                 f"{flag} {limit:g} looks like points, but these scores are fractions. "
                 f"Write {flag} {limit / 100:g} for {limit:g} points."
+            )
+        if whole == 100 and flag == WORST_SCORE and 0 < limit < 1:
+            raise InputError(
+                f"{flag} {limit:g} looks like a fraction, but these scores are in percent. "
+                f"Write {flag} {100 * limit:g}, or for {limit:g} percent, give --unit %."
             )
 
 
@@ -86,13 +89,13 @@ def check_gates(result: "Result") -> list[Gate]:
     table, rows_of = result.table, result.system_rows
     names = list(rows_of)
     baselines = names[:-1] if result.origin or len(names) == 1 else names[:1]
-    is_fraction = table.metric.scale is not Scale.OTHER
-    check_limits(result.options, is_fraction=is_fraction, has_baseline=bool(baselines))
+    whole = None if table.metric.unit else _whole(result.lead_metric, table.metric)
+    check_limits(result.options, whole, has_baseline=bool(baselines))
     gates = []
     for name in names[len(baselines) :]:
         rows = rows_of[name]
         checks = list(_limits(result, table.gaps(rows)))
-        if lack := _lack(result, rows, [rows_of[baseline] for baseline in baselines]):
+        if lack := _lack(result, name, [rows_of[baseline] for baseline in baselines]):
             checks.append(("the check for missing scores", False, lack))
         if reason := at_chance(result, rows):
             checks.append(("the check against chance", False, reason))
@@ -103,9 +106,16 @@ def check_gates(result: "Result") -> list[Gate]:
 
 def at_chance(result: "Result", rows: np.ndarray, *, tries_guess: bool = True) -> str:
     """Say why a system's rows are no better than chance, or return '' if they are better."""
-    metric, name = result.table.metric, result.lead_metric
-    if isinstance(metric, Detection) and metric.scale is Scale.OTHER:
-        metric, name = replace(metric, figure=Curve.eer, scale=Scale.FRACTION), EER
+    metrics, columns = {result.lead_metric: result.table.metric}, result.columns
+    if columns and columns.detection_score and (names := _JUDGED_BY.get(result.lead_metric)):
+        metrics = replace(columns, score=names).read(result.clips, result.options.runs)
+    reasons = (_at_chance(result, *named, rows, tries_guess) for named in metrics.items())
+    return next(filter(None, reasons), "")
+
+
+def _at_chance(
+    result: "Result", name: str, metric: Metric, rows: np.ndarray, tries_guess: bool
+) -> str:
     rows = rows[metric.is_scored[rows]]
     if not metric.has_score(rows):
         return ""
@@ -152,7 +162,7 @@ def _with_margin(result: "Result", metric: Metric, rows: np.ndarray) -> tuple[Ja
     """Return the score over clips, and the lead over chance that would be clear."""
     sample = metric.jackknife(rows, result.table.clips[rows])
     error = float(np.sqrt(np.nansum(sample.influence**2)))
-    return sample, stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error + _ROUNDING
+    return sample, stdtrit(max(len(sample.speakers) - 1, 1), 1 - ALPHA) * error + ROUNDING
 
 
 def _like_a_constant(result: "Result", rows: np.ndarray) -> str:
@@ -173,9 +183,9 @@ def _like_a_shuffle(name: str, metric: FunctionMetric, rows: np.ndarray) -> str:
     """Nothing is known of a user's metric, so chance is what shuffled predictions score."""
     sign, score = -1 if metric.lower_is_better else 1, metric.score(rows)
     shuffled = metric.shuffled_scores(rows)
-    # A metric such as the rate of selection takes no notice of which clip has which prediction.
-    is_blind = np.allclose(shuffled, score) and len(set(metric.predictions[rows])) > 1
-    if is_blind or np.all(sign * (score - shuffled) > _ROUNDING):
+    if np.all(sign * (score - shuffled) > ROUNDING):
+        return ""
+    if len(set(metric.predictions[rows])) > 1 and metric.ignores_labels(rows):
         return ""
     return (
         f"{name} is {score:.4g}, which is not clearly {'lower' if sign < 0 else 'higher'} than "
@@ -187,12 +197,12 @@ def _whole(name: str, metric: Metric) -> float | None:
     """Return 1 for fractions, 100 for percentages, and None for scores in any other unit."""
     if metric.scale is not Scale.OTHER:
         return 1
-    pattern = _ERROR_RATE_NAME if metric.lower_is_better else _SHARE_NAME
+    pattern = _ERROR_RATE_NAME if metric.lower_is_better else SHARE_NAME
     if not (isinstance(metric, RatioOfSums) and pattern.search(name)):
         return None
     # Insertions take a few error rates above 1, and only percent takes most of them above 2.
     scores = metric.totals[metric.totals > 0]
-    return 1 if metric.lower_is_better and np.median(scores) <= 2 else 100
+    return 1 if metric.unit != "%" and np.median(scores) <= 2 else 100
 
 
 def _limits(result: "Result", gaps: MetricGaps) -> Iterator[tuple[str, bool, str]]:
@@ -209,7 +219,7 @@ def _limits(result: "Result", gaps: MetricGaps) -> Iterator[tuple[str, bool, str
         if value is not None and not unscored:
             excess = value - limit if is_ceiling else limit - value
             ends = "" if gaps.is_tied else f" (worst: {gaps.worst_group}; best: {gaps.best_group})"
-            yield check, excess <= _ROUNDING, f"{subject} is {value:.6g}{ends}"
+            yield check, excess <= ROUNDING, f"{subject} is {value:.6g}{ends}"
             continue
         cause = "scores are negative or all zero. Use --max-gap"
         if unscored:
@@ -219,13 +229,13 @@ def _limits(result: "Result", gaps: MetricGaps) -> Iterator[tuple[str, bool, str
         yield check, False, f"{subject} cannot be computed, as {cause}"
 
 
-def _lack(result: "Result", rows: np.ndarray, baselines: list[np.ndarray]) -> str:
+def _lack(result: "Result", system: str, baselines: list[np.ndarray]) -> str:
     """Say which scores a candidate should have and has not. They may be its worst."""
-    table, origin = result.table, result.origin
+    table, origin, rows = result.table, result.origin, result.system_rows[system]
     if origin:
         count = origin.unanswered_clips + len(origin.unreadable)
     else:
-        count = result.unanswered_clips
+        count = result.unanswered_clips.get(system, result.unanswered_clips.get("", 0))
         if result.columns and result.columns.numeric_columns:
             count += int(np.sum(~table.metric.is_scored[rows]))
         for baseline in baselines:
@@ -276,7 +286,7 @@ def _drop(result: "Result", rows: np.ndarray, baseline: str) -> tuple[str, bool,
     scores = {name: list(map(table.metric.score, pair)) for name, pair in pairs.items()}
     drops = {name: sign * (first - second) for name, (first, second) in scores.items()}
     for name in sorted(drops, key=lambda name: -drops[name]):
-        if drops[name] <= (limit or 0) + _ROUNDING:
+        if drops[name] <= (limit or 0) + ROUNDING:
             break
         # Scores in another unit are judged against their own size.
         loss = drops[name] / (

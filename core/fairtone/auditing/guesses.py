@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from fairtone.auditing.score_columns import sounds_like_errors
 from fairtone.corpus.bins import bin_choices
 from fairtone.corpus.groups import CLIP_COLUMNS, SYSTEM_COLUMNS, default_speaker_column
 from fairtone.errors import InputError
 from fairtone.io.tables import Table
+from fairtone.stats.names import sounds_like_errors
 from fairtone.stats.table import SYSTEM
 
 _USUAL_NAMES = {

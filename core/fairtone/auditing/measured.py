@@ -11,9 +11,10 @@ from fairtone.auditing.parallel import decoded_once, map_clips
 from fairtone.corpus.manifest import Clip, Corpus
 from fairtone.errors import InputError
 from fairtone.io.tables import column_key
+from fairtone.tasks.error_rates import WORDS
 from fairtone.tasks.normalisers import word_count
 
-DURATION, WORDS = "duration_s", "words"
+DURATION = "duration_s"
 MEASURED = {
     "pitch_midi": "pitch",
     "tract_length_cm": "length of the vocal tract",

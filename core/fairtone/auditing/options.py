@@ -1,6 +1,7 @@
 """How the rows of a table are grouped and compared."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from numbers import Real
@@ -16,10 +17,11 @@ from fairtone.io.tables import column_key
 from fairtone.stats.gaps import POWER
 from fairtone.stats.grouping import EACH_CLIP, Grouping, read_grouping, read_held
 from fairtone.tasks.classes import KEEP, keeps_case
+from fairtone.tasks.error_rates import with_lengths_in_words
 
 MAX_GAP, MIN_RATIO = "--max-gap", "--min-ratio"
 WORST_SCORE, MAX_DROP = "--worst-score", "--max-drop"
-_TEXT_COLUMNS = ("text", "sentence", "transcript", "prompt", "text_id", "sentence_id")
+_TEXT_COLUMNS = (*columns.TEXT_COLUMNS, "prompt", "text_id", "sentence_id")
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,17 @@ class Options:
         }
         return {flag: limit for flag, limit in limits.items() if limit is not None}
 
+    @property
+    def runs(self) -> list[str]:
+        """The columns that name each row's system and seed."""
+        return [name for name in (self.system, self.seed) if name]
+
     def column_that_keeps_case(self, table: pd.DataFrame) -> str:
         """Return ``cased_column``. A stored audit has no arguments, so there its clips tell."""
         return self.cased_column or ("label" if keeps_case(table) else "")
 
     def grouping(self, table: pd.DataFrame) -> Grouping:
+        table = with_lengths_in_words(table)
         if not self.by:
             table = table.assign(clips=columns.ALL_CLIPS)
         by, cased = self.by or "clips", self.column_that_keeps_case(table)
@@ -139,7 +147,7 @@ class Options:
 
         Bins of equal size would otherwise be cut anew.
         """
-        known = columns.without_values(table, self.by, self.missing)
+        known = columns.without_values(with_lengths_in_words(table), self.by, self.missing)
         return replace(self, by=tuple(with_fixed_edges(known, self.by)))
 
     def select(self, table: pd.DataFrame) -> tuple[np.ndarray, "Options"]:
@@ -169,13 +177,15 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 
 def _group_named(typed: str, grouping: Grouping) -> str:
-    def key(name: object) -> str:
-        return columns.value_key(str(name)).replace(", ", ",")
+    def key(name: str) -> list[object]:
+        text = columns.value_key(name)
+        values = re.split(", ?", text) if len(grouping.by) > 1 else [text]
+        return [len(values), *map(columns.meaning, values, grouping.by)]
 
     if typed in grouping.groups.names:
         return typed
     for name in grouping.groups.names:
-        if key(name) in (key(typed), columns.COMMON_VOICE_GENDERS.get(key(typed))):
+        if key(name) == key(typed):
             return name
     hint = suggest(str(typed), grouping.groups.names)
     raise InputError(f"No clip has '{typed}' as its {', '.join(grouping.by)}. {hint}")

@@ -85,8 +85,8 @@ class Result:
     baselines: tuple[Origin, ...] = ()
     columns: ScoreColumns | None = None
     """What was scored in a table of results."""
-    unanswered_clips: int = 0
-    """How many rows of such a table were left out, as no output was found for them."""
+    unanswered_clips: Mapping[str, int] = field(default_factory=dict)
+    """How many rows had no output and were left out, by system, or for one table under ''."""
     remarks: tuple[str, ...] = ()
     """What was done to a table of results while it was read."""
     repaired_model: "Model | None" = None

@@ -15,7 +15,7 @@ from fairtone.io.tables import column_key
 from fairtone.stats.detection import detection_metrics
 from fairtone.stats.functions import directions, function_metrics
 from fairtone.stats.metric import Metric, mean_of
-from fairtone.stats.names import sounds_like_errors as sounds_like_errors, unit_in_name
+from fairtone.stats.names import sounds_like_errors, unit_in_name
 from fairtone.tasks.base import StringTask
 from fairtone.tasks.classes import ClassesTask
 from fairtone.tasks.error_rates import COUNT_COLUMNS, error_rates

@@ -19,23 +19,25 @@ from fairtone.corpus.groups import (
     column_names,
     default_clip_column,
     default_speaker_column,
+    find_column,
     read_answers,
     read_scores,
+    read_texts,
 )
 from fairtone.corpus.more_columns import MoreColumns
 from fairtone.errors import InputError, suggest
 from fairtone.io.files import check_output, write_file
-from fairtone.io.tables import Table, column_key, read_table
+from fairtone.io.tables import Table, column_key, read_table, tidy
 from fairtone.stats.gaps import POWER
 from fairtone.stats.grouping import EACH_CLIP
 from fairtone.stats.table import SYSTEM
+from fairtone.tasks.error_rates import WORDS
 from fairtone.tasks.normalisers import word_count
 from fairtone.wording import counted
 
 Names: TypeAlias = str | Sequence[str]
 FilePath: TypeAlias = str | os.PathLike[str]
 TableLike: TypeAlias = pd.DataFrame | FilePath
-_WORDS = "words"
 # Percent is 100 times a fraction, and one system may really score a few times another.
 _SCALE_RATIO = 20
 CSV_MARK = b"metric,group,score,low,high"
@@ -203,16 +205,16 @@ def gaps_of_tables(
     """Audit one table, or several as one system each. A `Table` is one that was read as text."""
     files = [table.name for table in tables if isinstance(table, Table)]
     parts = [_prepared(table, columns, options, more) for table in tables]
-    clips = parts[0].clips
+    clips, names = parts[0].clips, _system_names(tables) if len(parts) > 1 else [""]
+    part_of = dict(zip(map(tidy, names), parts, strict=True))
     if len(parts) > 1:
         if options.system:
             raise InputError("Each of several tables is one system. Leave out --system.")
-        for name, part in zip(_system_names(tables), parts, strict=True):
+        for name, part in part_of.items():
             _check_one_system(name, part.clips, options)
-        by_system = zip(_system_names(tables), parts, strict=True)
         clips = pd.concat(
             _with_usual_names(part.clips, options).assign(**{SYSTEM: name})
-            for name, part in by_system
+            for name, part in part_of.items()
         ).reset_index(drop=True)
     title = f"Gaps in {' and '.join(Path(name).name for name in files)}"
     try:
@@ -223,12 +225,12 @@ def gaps_of_tables(
         clips = clips if is_kept.all() else clips[is_kept]
         result = Result(
             clips,
-            columns.read(clips, [name for name in (options.system, options.seed) if name]),
+            columns.read(clips, options.runs),
             options,
             title if files else Result.title,
             columns=columns,
             remarks=tuple(remark for part in parts for remark in part.remarks),
-            unanswered_clips=parts[-1].unanswered_clips,
+            unanswered_clips={name: part.unanswered_clips for name, part in part_of.items()},
         )
         _check(result, is_file=bool(files))
     except InputError as error:
@@ -313,17 +315,17 @@ def _needed_columns(columns: ScoreColumns, options: Options) -> list[str]:
     if both := held.intersection(map(column_key, columns.numeric_columns)):
         raise InputError(f"'{min(both)}' is the score, so it cannot also be held equal.")
     # Only the header can tell a term for bins from a column with a colon in its name.
-    later = {name for name in (*options.by, *options.adjust) if ":" in name or name == _WORDS}
+    later = {name for name in (*options.by, *options.adjust) if ":" in name or name == WORDS}
     return [name for name in (*labels, *options.adjust) if name not in later] + columns.columns
 
 
 def _with_words(clips: pd.DataFrame, columns: ScoreColumns, options: Options) -> pd.DataFrame:
     """Count each reference's words, if they are asked for and the table has no such column."""
     names = [term.partition(":")[0] for term in (*options.by, *options.adjust)]
-    if _WORDS not in names or _WORDS in clips or columns.reference is None:
+    if WORDS not in names or WORDS in clips or columns.reference is None:
         return clips
     texts = read_answers(clips, columns.reference)
-    return clips.assign(**{_WORDS: list(map(word_count, texts))})
+    return clips.assign(**{WORDS: list(map(word_count, texts))})
 
 
 def _system_names(tables: Sequence[pd.DataFrame | Table]) -> list[str]:
@@ -360,14 +362,27 @@ def _with_runs(options: Options, clips: pd.DataFrame) -> Options:
         return replace(options, system=system, seed=None if seed == system else seed)
     if options.seed is not None:
         raise InputError("Seeds count when systems are compared. Name the system column.")
-    if clip := default_clip_column(clips):
-        for name in filter(None, map(varying.get, SYSTEM_COLUMNS)):
-            if clips.groupby(clip)[name].nunique().max() > 1:
-                raise InputError(
-                    f"The same clips stand under several values of '{name}', whose scores would "
-                    f"be pooled. Compare them with --system {name}, or keep the rows of one."
-                )
+    for name in filter(None, map(varying.get, SYSTEM_COLUMNS)):
+        if _repeats_clips(clips, name, options):
+            raise InputError(
+                f"The same clips stand under several values of '{name}', whose scores would be "
+                f"pooled. Compare them with --system {name}, or keep the rows of one. If it names "
+                "no systems, rename it."
+            )
     return options
+
+
+def _repeats_clips(clips: pd.DataFrame, name: str, options: Options) -> bool:
+    """With no ids, the sign is that each speaker or group has as many rows under every value."""
+    clip = default_clip_column(clips)
+    speaker = find_column(clips, options.speaker or "") or default_speaker_column(clips)
+    unit = clip or speaker or find_column(clips, *options.by)
+    ids = read_texts(clips, unit) if unit else ""
+    rows = pd.DataFrame({"id": ids, "value": read_texts(clips, name)})
+    counts = rows.value_counts().unstack(fill_value=0)
+    if clip:
+        return bool((counts > 0).sum(axis=1).max() > 1)
+    return bool(counts.min(axis=1).equals(counts.max(axis=1)))
 
 
 def _check_one_system(name: str, clips: pd.DataFrame, options: Options) -> None:

@@ -113,8 +113,7 @@ def _run_shards(options: dict[str, Any]) -> str:
         shlex.join(["fairtone", *sys.argv[1:]]),
         Auditor.given(arguments).split(options["split"]).corpus,
         [options["model"] or DEFAULT_MODEL, *(options["against"] or ())],
-        options["task"],
-        options["language"],
+        options,
         options["shards"] or 1,
         (options["slurm_settings"] or []) if options["slurm"] else None,
     )

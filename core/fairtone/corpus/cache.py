@@ -6,6 +6,7 @@ keeps within a size limit by dropping the entries that were unused longest.
 
 import hashlib
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -20,7 +21,6 @@ from fairtone import limits
 from fairtone.corpus.library import corpus_name
 from fairtone.corpus.manifest import Clip, Corpus, Progress
 from fairtone.errors import InputError, noting, refuse_if_any
-from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.files import file_digest, new_folder, remove_partial_files
 from fairtone.io.folders import home
 from fairtone.io.notes import Notes
@@ -120,21 +120,28 @@ def cached_examples(key: str, make: Callable[[], Iterable[Example]]) -> Examples
     """Open the examples cached under ``key``, calling ``make`` first if there are none."""
     entry = cache_folder() / f"{key}-v{FORMAT_VERSION}"
     folder, limit = entry / _ARRAYS_FOLDER, limit_bytes()
-    with suppress(FileNotFoundError):
-        return _opened(folder)
+    if (examples := _opened(folder)) is not None:
+        return examples
     with FileLock(entry / _LOCK_FILE):
-        if not folder.exists():
+        if _opened(folder) is None:
+            shutil.rmtree(folder, ignore_errors=True)
             remove_partial_files(entry)
             with new_folder(folder) as staging:
                 _write(staging, make())
-        examples = _opened(folder)
+        if (examples := _opened(folder)) is None:
+            raise InputError(f"{folder} cannot be read. Delete it, or move FAIRTONE_HOME.")
     trim(limit)
     return examples
 
 
-def _opened(folder: Path) -> Examples:
-    arrays = tuple(_mapped(folder / f"{name}.bin", dtype) for name, dtype in _FIELDS.items())
-    return Examples(arrays, np.load(folder / _INDEX_FILE))
+def _opened(folder: Path) -> Examples | None:
+    """Return None if a file is missing or cut short, as after a copy that did not finish."""
+    with suppress(FileNotFoundError, ValueError, EOFError):
+        arrays = tuple(_mapped(folder / f"{name}.bin", dtype) for name, dtype in _FIELDS.items())
+        spans = np.load(folder / _INDEX_FILE)
+        if spans.max(axis=(0, 2), initial=0).tolist() == list(map(len, arrays)):
+            return Examples(arrays, spans)
+    return None
 
 
 def _decoded(clips: Iterable[Clip]) -> Iterator[Example]:
@@ -142,18 +149,10 @@ def _decoded(clips: Iterable[Clip]) -> Iterator[Example]:
     problems: list[str] = []
     for clip in clips:
         with noting(problems):
-            example = _example(clip)
+            example = Example(clip.load_audio().samples, *clip.load_labels())
         if not problems:
             yield example
     refuse_if_any(problems)
-
-
-def _example(clip: Clip) -> Example:
-    samples = clip.load_audio().samples
-    notes = clip.load_notes()
-    if notes is not None:
-        notes.check_fits(len(samples) / SAMPLE_RATE_HZ, str(clip.notes))
-    return Example(samples, notes, clip.load_track())
 
 
 def _write(folder: Path, examples: Iterable[Example]) -> None:

@@ -12,12 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairtone.corpus.groups import TEXT_COLUMNS
+from fairtone.corpus.importers.sources import split_named_in
 from fairtone.corpus.manifest import Corpus, corpus_of_dataframe
 from fairtone.errors import InputError
 from fairtone.io.audio import Audio, encode_exactly
-
-# What Common Voice, FLEURS and others call the transcript.
-_TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript")
 
 
 def is_dataset(value: object) -> bool:
@@ -27,14 +26,17 @@ def is_dataset(value: object) -> bool:
 
 
 def corpus_of_dataset(dataset: Any) -> Corpus:
-    """Read one ``Dataset``, or a ``DatasetDict``, whose keys are then the splits.
+    """Read one ``Dataset``, or a ``DatasetDict``, whose keys such as ``test.clean`` name splits.
 
     Recordings that it holds itself are written to temporary files, so that memory stays small.
     """
     folder = Path(tempfile.mkdtemp(prefix="fairtone-dataset-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     if isinstance(dataset, Mapping):
-        parts = [_table(part, folder / key).assign(split=key) for key, part in dataset.items()]
+        parts = [
+            _table(part, folder / key).assign(split=split_named_in(key))
+            for key, part in dataset.items()
+        ]
         table = pd.concat(parts, ignore_index=True)
     else:
         table = _table(dataset, folder / "clips")
@@ -64,9 +66,13 @@ def _table(dataset: Any, folder: Path) -> pd.DataFrame:
         elif isinstance(kind, library.Value):
             cells[name] = list(dataset[name])
     folder.mkdir()
-    rows = enumerate(dataset.select_columns(audio))
-    cells["audio"] = [_file(row[audio], folder / str(number)) for number, row in rows]
-    text = next((name for name in _TEXT_COLUMNS if name in cells), "text")
+    cells["audio"], paths = [], []
+    for number, row in enumerate(dataset.select_columns(audio)):
+        cells["audio"].append(_file(cell := row[audio], folder / str(number)))
+        paths.append(cell.get("path") if isinstance(cell, Mapping) else None)
+    if any(paths):
+        cells.setdefault("path", paths)
+    text = next((name for name in TEXT_COLUMNS if name in cells), "text")
     return pd.DataFrame(cells, dtype=object).rename(columns={text: "text"})
 
 
@@ -76,7 +82,9 @@ def _file(cell: Any, stem: Path) -> object:
         case {"bytes": bytes(content)}:
             suffix = Path(cell.get("path") or "").suffix
         case {"array": samples, "sampling_rate": rate_hz}:
-            suffix, content = encode_exactly(Audio(np.array(samples, np.float32), rate_hz))
+            # A list of integers has lost the type that tells its full scale, and is refused.
+            scaled = Audio(np.array(samples), rate_hz).samples
+            suffix, content = encode_exactly(Audio(scaled.astype(np.float32), rate_hz))
         case {"path": path}:
             return path
         case _:

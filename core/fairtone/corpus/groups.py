@@ -43,6 +43,12 @@ CLIP_COLUMNS = (
     "path",
     "utterance",
     "utt_id",
+    "utterance_id",
+    "utt",
+    "file_name",
+    "audio_filepath",
+    "audio_path",
+    "wav",
     "id",
 )
 SYSTEM_COLUMNS = (
@@ -54,6 +60,8 @@ SYSTEM_COLUMNS = (
     "frontend",
     "front_end",
 )
+TEXT_COLUMNS = ("text", "sentence", "transcription", "transcript")
+"""What Common Voice, FLEURS and others call the transcript."""
 LANGUAGE_COLUMNS = ("language", "lang", "locale")
 # With an ending from the second list or none, in any case and spacing. The first that fits counts.
 _SPEAKER_NAMES = ("speaker", "singer", "spk", "spkr", "talker", "client", "subject", "participant")
@@ -190,21 +198,21 @@ def group_cells(table: pd.DataFrame, name: str) -> np.ndarray:
 
 def _with_synonyms_merged(labels: Labels, column: str) -> Labels:
     """Give the names of one gender or language, such as M and male, their commonest form."""
-    is_language = column_key(str(column)) in LANGUAGE_COLUMNS
-
-    def meaning(name: str) -> object:
-        # More than a word, as in en-GB or 'English (India)', may name a variety.
-        if is_language and name.isalpha():
-            return _language(name) or name
-        return next((words for words in (FEMALE, MALE) if name.casefold() in words), name)
-
     uses = np.bincount(labels.codes + 1, minlength=len(labels.names) + 1)[1:]
     commonest: dict[object, int] = {}
     codes = np.full(len(labels.names) + 1, -1)
     for code in np.argsort(-uses, stable=True):
-        codes[code] = commonest.setdefault(meaning(labels.names[code]), code)
+        codes[code] = commonest.setdefault(meaning(labels.names[code], column), code)
     names = [COMMON_VOICE_GENDERS.get(name.casefold(), name) for name in labels.names]
     return Labels(codes[labels.codes], names)
+
+
+def meaning(name: str, column: str) -> object:
+    """Return what the names of one gender or language share, and any other name as it is."""
+    # More than a word, as in en-GB or 'English (India)', may name a variety.
+    if name.isalpha() and column_key(str(column)) in LANGUAGE_COLUMNS:
+        return _language(name) or name
+    return next((words for words in (FEMALE, MALE) if name.casefold() in words), name)
 
 
 def is_given(value: str) -> bool:

@@ -190,7 +190,7 @@ def _users_of(folder: Path) -> Iterator[Entry]:
     if not (folder / _FILES_FOLDER).is_dir():
         return
     for entry in list_corpora():
-        if entry.is_copy and entry.folder != folder:
+        if entry.folder != folder:
             with suppress(InputError):
                 if any(path.is_relative_to(folder) for path in entry.open().files):
                     yield entry

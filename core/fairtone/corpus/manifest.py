@@ -20,7 +20,7 @@ from fairtone.corpus.groups import case_variants, default_speaker_column, read_t
 from fairtone.errors import InputError, refuse_if_any, suggest
 from fairtone.io.audio import Audio, load_audio, recording_duration_s, resampled
 from fairtone.io.files import file_digest
-from fairtone.io.notes import Notes
+from fairtone.io.notes import Notes, check_end
 from fairtone.io.notes.files import check_in_hz, read_notes, read_pitch_track
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table
 from fairtone.pitch import PitchTrack
@@ -91,6 +91,17 @@ class Clip:
         check_in_hz(track, self.load_audio, str(self.f0))
         return track
 
+    def load_labels(self) -> tuple[Notes | None, PitchTrack | None]:
+        """Return the notes and the pitch track, having checked that they fit the recording."""
+        if (notes := self.load_notes()) is not None:
+            notes.check_fits(self.duration_s(), str(self.notes))
+        return notes, self.load_fitting_track()
+
+    def load_fitting_track(self) -> PitchTrack | None:
+        if track := self.load_track():
+            check_end(track.voiced_time_s.max(initial=0), self.duration_s(), str(self.f0))
+        return track
+
     def duration_s(self) -> float:
         if not self.is_recorded:
             return math.inf
@@ -122,6 +133,8 @@ class Corpus:
     """Warnings about the manifest, such as rows that were left out. Show these to the user."""
     speaker_column: str = "speaker"
     """What the manifest calls the speakers. Under any name, ``rows`` has them as ``speaker``."""
+    whole: tuple[Clip, ...] = ()
+    """All the manifest's clips, if these are only some of them."""
 
     @property
     def given_rows(self) -> pd.DataFrame:
@@ -187,8 +200,8 @@ class Corpus:
 
     def subset(self, is_kept: ArrayLike) -> "Corpus":
         rows = self.rows[np.asarray(is_kept, dtype=bool)]
-        clips = tuple(self.clips[number] for number in rows.index)
-        return replace(self, clips=clips, rows=rows.reset_index(drop=True))
+        clips, whole = tuple(self.clips[number] for number in rows.index), self.whole or self.clips
+        return replace(self, clips=clips, rows=rows.reset_index(drop=True), whole=whole)
 
     def with_speakers(self) -> "Corpus":
         """Find the speakers under any of their usual names, and repeat them as ``speaker``."""

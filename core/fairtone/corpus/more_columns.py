@@ -27,9 +27,10 @@ from fairtone.io.audio import AUDIO_SUFFIXES
 from fairtone.io.tables import Table, column_key, merge_spellings, read_table, tidy
 from fairtone.wording import NAMELY, counted, some_of
 
-# Any other ending may be part of a name, as in j.lee.
+# Any other ending may be part of a name, as in j.lee, unless a whole column has it.
 _SUFFIXES = {*AUDIO_SUFFIXES, ".csv", ".tsv", ".txt", ".json", ".lab", ".mid", ".midi", ".npy"}
 _SUFFIXES |= {".npz", ".pt", ".pkl", ".raw", ".pcm", ".avi", ".stm", ".rttm"}
+_ENDING = r"(\.[a-z][a-z0-9]{1,3})$"
 _FIELD = re.compile(r"\{([^\W\d]\w*|)\}")
 _NUMBER = r"[\d.]*"
 _MOST_FOLDERS = 3
@@ -65,7 +66,7 @@ class Extended:
         ids = pd.Series(values, dtype=object)
         # A pattern with no slash is for the file's own name.
         folders = None if "/" in pattern.pattern else 0
-        stems = ids.map(partial(_without_extension, folders=folders))
+        stems = ids.map(partial(_without_extension, folders=folders, suffixes=_suffixes(ids)))
         parts = stems.astype(object).str.extract(pattern)
         is_miss = parts.isna().all(axis=1)
         parts[is_miss] = ids[is_miss].str.extract(pattern)
@@ -203,8 +204,13 @@ def _matching_rows(
 ) -> tuple[np.ndarray, str]:
     """Return each row's place in ``more`` or -1, and the column that it was matched by."""
     fits = {name: _places(table, name, more.cells[key]) for name, key in pairs.items()}
-    if not (places := {name: rows for name, rows in fits.items() if rows is not None}):
-        key = next(iter(pairs.values()))
+    places = {
+        name: rows
+        for name, rows in fits.items()
+        if rows is not None and not _are_row_numbers(table, more, pairs, name, rows)
+    }
+    if not places:
+        key = next(pairs[name] for name, rows in fits.items() if rows is None)
         repeated = more.cells[key][more.cells[key].map(tidy).duplicated(keep="last")]
         example = next(filter(None, repeated))
         raise InputError(
@@ -228,11 +234,29 @@ def _matching_rows(
     return places[name], name
 
 
+def _are_row_numbers(
+    table: pd.DataFrame, more: Table, pairs: dict[str, str], name: str, rows: np.ndarray
+) -> bool:
+    """Whether a column of numbers pairs rows that another column of ids tells apart."""
+    if not more.cells[pairs[name]].str.fullmatch(_NUMBER).all():
+        return False
+    for other, key in pairs.items():
+        ids = more.cells[key]
+        if 2 * ids.nunique() > len(ids) and not ids.str.fullmatch(_NUMBER).all():
+            ids = ids.map(_without_extension)
+            own = pd.Series(read_texts(table, other)).map(_without_extension)
+            is_known = (rows >= 0) & own.isin(ids)
+            agrees = own[is_known].to_numpy() == ids.to_numpy()[rows[is_known]]
+            if 2 * agrees.sum() < len(agrees):
+                return True
+    return False
+
+
 def _places(table: pd.DataFrame, name: str, keys: pd.Series) -> np.ndarray | None:
     """Match a column to ``keys`` in the spelling that fits most, or return None if keys repeat."""
     codes, values = pd.factorize(pd.Series(read_texts(table, name)))
     fits = []
-    for spell in _SPELLINGS:
+    for spell in _spellings(_suffixes(keys) | _suffixes(pd.Series(values))):
         places = pd.Series(np.arange(len(keys)), keys.map(spell)).drop("", errors="ignore")
         if places.index.has_duplicates:
             continue
@@ -244,20 +268,24 @@ def _places(table: pd.DataFrame, name: str, keys: pd.Series) -> np.ndarray | Non
     return max(fits, key=lambda rows: np.sum(rows >= 0), default=None)
 
 
-def _without_extension(text: str, folders: int | None = 0) -> str:
+def _suffixes(ids: pd.Series) -> set[str]:
+    endings = ids.astype(str).str.lower().str.extract(_ENDING)[0]
+    return _SUFFIXES | set(endings.dropna()) if endings.nunique(dropna=False) == 1 else _SUFFIXES
+
+
+def _without_extension(text: str, folders: int | None = 0, suffixes: set[str] = _SUFFIXES) -> str:
     """Keep this many of the last folders, or with None all of them."""
     parts = tidy(text).replace("\\", "/").split("/")
     path = "/".join(parts if folders is None else parts[-1 - folders :])
     stem, suffix = posixpath.splitext(path)
-    return stem if suffix.lower() in _SUFFIXES else path
+    return stem if suffix.lower() in suffixes else path
 
 
-# From the strictest.
-_SPELLINGS: list[Callable[[str], str]] = [
-    tidy,
-    *(partial(_without_extension, folders=count) for count in reversed(range(_MOST_FOLDERS))),
-    lambda text: plain_id(_without_extension(text)),
-]
+def _spellings(suffixes: set[str]) -> list[Callable[[str], str]]:
+    """From the strictest."""
+    stem = partial(_without_extension, suffixes=suffixes)
+    in_folders = (partial(stem, folders=count) for count in reversed(range(_MOST_FOLDERS)))
+    return [tidy, *in_folders, lambda text: plain_id(stem(text))]
 
 
 def _pattern(rule: str) -> re.Pattern[str]:

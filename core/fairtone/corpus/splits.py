@@ -106,6 +106,8 @@ def assign_splits(
     is_carved = (names == "train") & ((names == "").mean() < shares[missing].sum())
     allowed = pd.DataFrame({split: (names == "") & (shares[split] > 0) for split in SPLITS})
     allowed.loc[is_carved, ["train", *missing]] = True
+    # Scores on a given test split must stay comparable with other people's.
+    allowed["test"] &= "test" not in corpus.splits
 
     if test_per_group is not None:
         clips = _balancing_table(corpus, columns if by else []).assign(unit=units)

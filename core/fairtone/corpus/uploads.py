@@ -20,7 +20,7 @@ from fairtone.errors import InputError, noting
 from fairtone.io.audio import load_audio
 from fairtone.io.notes.files import NOTES_SUFFIXES, read_notes, read_pitch_track
 from fairtone.io.progress import reporter
-from fairtone.io.tables import read_table
+from fairtone.io.tables import Table, read_table
 from fairtone.wording import some_of
 
 # The last two cannot be read, and the reader of tables says what to do about them.
@@ -58,7 +58,7 @@ def match_uploads(uploads: Iterable[Upload]) -> Matched:
             if (kind := _kind_of(upload)) == "table":
                 tables.append(read_table(upload.data, ["audio"], name=upload.name))
             else:
-                by_stem[_stem(upload.name)][kind].append(upload)
+                by_stem[_stem(upload.name).removesuffix(f".{kind}")][kind].append(upload)
 
     clips = []
     for kinds in by_stem.values():
@@ -75,13 +75,26 @@ def match_uploads(uploads: Iterable[Upload]) -> Matched:
         clips += [{"audio": recording, **labels} for recording in recordings]
 
     problems += [remark for table in tables for remark in table.remarks]
-    stems = pd.Index([_stem(clip["audio"].name) for clip in clips])
-    rows = pd.concat([pd.DataFrame(columns=["audio"]), *(table.cells for table in tables)])
+    names = [clip["audio"].name for clip in clips]
+    known = pd.DataFrame(index=range(len(clips)))
+    for table in tables:
+        for column, cells in _rows_for(names, table, problems).items():
+            earlier = known.get(column, cells)
+            if ((earlier != cells) & (earlier != "") & (cells != "")).any():
+                problems.append(f"{table.name} gives another '{column}', which is not used.")
+            known[column] = earlier.mask(earlier == "", cells)
+    return Matched(clips, known, problems)
+
+
+def _rows_for(names: list[str], table: Table, problems: list[str]) -> pd.DataFrame:
+    """Return a row for each recording. A stem that two rows or two recordings share has none."""
+    stems, rows = pd.Index(map(_stem, names)), table.cells.drop_duplicates()
     rows.index = rows["audio"].map(_stem)
-    # A stem that two rows or two recordings share is ambiguous, so it is not matched.
-    is_unclear = rows.index.duplicated(keep=False) | rows.index.isin(stems[stems.duplicated()])
-    known = rows[~is_unclear].reindex(stems).drop(columns=list(FILE_COLUMNS), errors="ignore")
-    return Matched(clips, known.fillna("").reset_index(drop=True), problems)
+    rows = rows[~rows.index.duplicated(keep=False) & ~rows.index.isin(stems[stems.duplicated()])]
+    if lacking := [name for name in names if _stem(name) not in rows.index]:
+        problems.append(f"{table.name} has no row that fits only {some_of(lacking)}.")
+    rows = rows.reindex(stems, fill_value="").reset_index(drop=True)
+    return rows.drop(columns=list(FILE_COLUMNS), errors="ignore")
 
 
 def _kind_of(upload: Upload) -> str:

@@ -23,11 +23,10 @@ class Written:
 
 def rows_with_paths(corpus: Corpus) -> pd.DataFrame:
     """Return the corpus's rows with each file as a `Path`, ready for `write_manifest`."""
-    files = {
-        column: [getattr(clip, column) or "" for clip in corpus.clips]
-        for column in FILE_COLUMNS
-        if column in corpus.rows
-    }
+    files = {}
+    for column in filter(corpus.rows.__contains__, FILE_COLUMNS):
+        paths = (getattr(clip, column) for clip in corpus.clips)
+        files[column] = [path.absolute() if path else "" for path in paths]
     return corpus.given_rows.assign(**files).astype(object)
 
 

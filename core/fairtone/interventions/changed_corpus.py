@@ -29,12 +29,12 @@ def write_changed_corpus(
             f"{corpus.manifest} already has a '{taken[0]}' column. Start from the original "
             "corpus, or rename that column."
         )
-    originals = corpus.rows.drop(columns=list(FILE_COLUMNS), errors="ignore")
+    originals = corpus.given_rows.drop(columns=list(FILE_COLUMNS), errors="ignore")
     rows = []
     with new_folder(folder) as staging:
         for number, clip in enumerate(progress(corpus.clips)):
             audio = clip.load_audio()
-            reference = Melody(clip.load_notes(), clip.load_track())
+            reference = Melody(*clip.load_labels())
             for condition in conditions:
                 ending = condition.label.replace("=", "_").replace(",", "_")
                 # The number keeps apart recordings that share a name.

@@ -22,6 +22,8 @@ EXACT_HEADERS = (".wav", ".flac", ".ogg", ".opus")
 _SCALE = "Divide them by their full scale, such as 32768, to give floats from -1 to 1."
 # Whole numbers above this are integer samples that were cast to floats and never scaled.
 _LOUDEST_WHOLE_SAMPLE = 16
+# A file of floats may pass full scale, but by 48 dB only if it holds integer samples.
+_LOUDEST_SAMPLE = 256
 # Below this peak, rounding to 24 bits adds noise that is under 90 dB down.
 _QUIETEST_FLAC_PEAK = 2**-8
 
@@ -99,6 +101,8 @@ def load_audio(source: Source, *, name: str | None = None, channel: int | None =
         raise InputError(f"{name} is empty: it holds no samples. Record or export it again.")
     if not _is_finite(samples):
         raise InputError(f"{name} holds NaN or infinite samples. Export it again.")
+    if (peak := samples.max()) > _LOUDEST_SAMPLE:
+        raise InputError(f"{name} has samples up to {peak:.0f}, where full scale is 1. {_SCALE}")
     if lost_s:
         warn(f"{name} has gaps or damaged parts. About {lost_s:.2f} s is taken as silence.")
     return Audio(samples, SAMPLE_RATE_HZ)

@@ -42,6 +42,8 @@ _OGG_HEADER_BYTES = 27
 _OGG_LONGEST_PAGE_BYTES = 65_307
 # Programs that stream a WAV cannot know its length, and write a huge one: mostly 2 or 4 GB.
 _WAV_USUAL_PLACEHOLDER, _WAV_LEAST_PLACEHOLDER = 0x7FFF_0000, 1 << 26
+# Where WAV, RF64 and Wave64 declare their size.
+_WAV_SIZE_AT = {b"RIFF": slice(4, 8), b"RF64": slice(20, 28), b"riff": slice(16, 24)}
 # Some writers count the header, or a last byte of padding that they do not write.
 _WAV_SLACK_BYTES = 64
 
@@ -189,7 +191,7 @@ class _Sound:
         """Tell, once `frames` has ended, whether the file ends before its sound does."""
         size_bytes = file.seek(0, os.SEEK_END)
         match self._format:
-            case "wav":
+            case "wav" | "w64":
                 return _is_cut_wav(file, size_bytes)
             case "ogg":
                 return _is_cut_ogg(file, size_bytes)
@@ -274,8 +276,8 @@ def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
 # FFmpeg takes the length of WAV and Ogg from the bytes that remain, and so never notices a cut.
 def _is_cut_wav(file: BinaryIO, size_bytes: int) -> bool:
     file.seek(0)
-    start = file.read(8)
-    declared_bytes = int.from_bytes(start[4:], "little") if start.startswith(b"RIFF") else 0
+    start = file.read(28)
+    declared_bytes = int.from_bytes(start[_WAV_SIZE_AT.get(start[:4], slice(0))], "little")
     placeholder = min(_WAV_USUAL_PLACEHOLDER, max(_WAV_LEAST_PLACEHOLDER, 100 * size_bytes))
     return size_bytes + _WAV_SLACK_BYTES < declared_bytes < placeholder
 

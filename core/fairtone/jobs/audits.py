@@ -6,7 +6,7 @@ scores, like a run that trains one.
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -126,15 +126,14 @@ def create_shards(
     command: str,
     corpus: Corpus,
     models: Sequence[str],
-    task: str | None,
-    language: str | None,
+    options: Mapping[str, Any],
     count: int,
     slurm_settings: Sequence[str] | None,
 ) -> tuple[Job, BinaryIO]:
     """Create the job whose runs each make the estimates for every Nth clip.
 
     The audit itself then finds those, and so gives the result that one process would. With
-    ``slurm_settings``, even none, the shards are a Slurm array.
+    ``slurm_settings``, even none, the shards are a Slurm array. ``options`` are the command's.
     """
     models = [name for name in models if not is_folder_of_outputs(name)]
     if not models:
@@ -146,7 +145,10 @@ def create_shards(
             assign(compute, *parse_setting(f"slurm.{setting}"))
     place = placement(validated(Compute, compute, "--set"))
     count = min(count, len(corpus.clips))
-    shared = {"shards": count, "models": models, "scored_task": task, "language": language}
+    shared = {"shards": count, "models": models, "scored_task": options["task"]}
+    shared["language"] = options["language"]
+    # These settle the task and its classes. No shard calls a metric, so its name will do.
+    shared["scoring"] = {key: options[key] or None for key in ("class_case", "metric")}
     settings = [{"shard": number, **shared} for number in range(count)]
     rows = rows_with_paths(corpus).to_csv(index=False)
     return create_job(
@@ -240,5 +242,7 @@ def _shard(run: Run) -> None:
     corpus = read_manifest(find_job(record["job"]).folder / _CLIPS_FILE, allow_missing_files=True)
     shard = corpus.subset(np.arange(len(corpus.clips)) % record["shards"] == record["shard"])
     models = list(map(named_model, record["models"]))
-    task, language = record["scored_task"], record.get("language")
-    score_shard(models, shard, task, language, run.folder / _ESTIMATES_FOLDER)
+    task, scoring = record["scored_task"], record.get("scoring", {})
+    score_shard(
+        models, shard, task, scoring, record.get("language"), run.folder / _ESTIMATES_FOLDER
+    )

@@ -25,6 +25,7 @@ from fairtone.models.folders import (
     WEIGHTS_FILE,
     is_repaired,
 )
+from fairtone.tasks.numbers import NUMBERS
 from fairtone.tasks.registry import TASKS
 
 FORMAT_VERSION = 1
@@ -39,7 +40,9 @@ class _Prepared(Audio):
 
 class RepairedModel(Model):
     def __init__(self, base: Model, adapter: Adapter, task: str, name: str | None = None) -> None:
-        self.base, self.adapter, self.task = base, adapter, base.task or task
+        self.base, self.adapter, self._fitted_task = base, adapter, base.task or task
+        # Numbers may be classes too, which only an audit's arguments tell.
+        self.task = None if self._fitted_task == NUMBERS else self._fitted_task
         self.name = name or f"{base.name} (repaired)"
         self.batch_size, self.input_columns = base.batch_size, base.input_columns
         self.training_record, self.is_function = base.training_record, base.is_function
@@ -56,7 +59,7 @@ class RepairedModel(Model):
 
     def with_language(self, language: str | None) -> Model:
         base = self.base.with_language(language)
-        return RepairedModel(base, self.adapter, str(self.task), self.name)
+        return RepairedModel(base, self.adapter, self._fitted_task, self.name)
 
     def fingerprint(self) -> str | None:
         base = self.base.fingerprint()
@@ -76,7 +79,7 @@ class RepairedModel(Model):
             for name in filter(lambda name: (source / name).exists(), _NETWORK_FILES):
                 shutil.copyfile(source / name, folder / BASE_FOLDER / name)
         record = {
-            "task": self.task,
+            "task": self._fitted_task,
             "adapter": asdict(self.adapter),
             "base_name": self.base.name,
             "base": BASE_FOLDER if isinstance(source, Path) else source,
@@ -84,7 +87,7 @@ class RepairedModel(Model):
         write_record(folder / CONFIG_FILE, FORMAT_VERSION, record)
 
     def _restored(self, adapted: Adapted, output: object) -> object:
-        task = TASKS[str(self.task)]
+        task = TASKS[self._fitted_task]
         if not task.has_pitch:
             return output
         try:

@@ -68,12 +68,15 @@ def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str
 
     Where recordings share a stem, the files must repeat their subfolders.
     """
+    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
+    endings = Counter(ending for name in clip_parts for ending in _endings(name))
+    others = {ending for clip in corpus.whole for ending in _endings(clip.name)} - set(endings)
     by_stem = defaultdict(list)
     for file_name, source in files:
-        if PurePosixPath(file_name).suffix.lower() in NOTES_SUFFIXES:
+        is_notes = PurePosixPath(file_name).suffix.lower() in NOTES_SUFFIXES
+        # Its folders may show that a file belongs to a recording of another split or group.
+        if is_notes and others.isdisjoint(_endings(file_name)):
             by_stem[_stem_parts(file_name)[-1]].append((file_name, source))
-    clip_parts = {clip.name: _stem_parts(clip.name) for clip in corpus.clips}
-    endings = Counter(parts[i:] for parts in clip_parts.values() for i in range(len(parts)))
 
     paired = {}
     for clip_name, parts in clip_parts.items():
@@ -103,6 +106,11 @@ def _paired(files: Iterable[NamedFile], corpus: Corpus, origin: str) -> dict[str
 def _stem_parts(path: str) -> tuple[str, ...]:
     *folders, stem = PurePosixPath(unicodedata.normalize("NFC", path)).with_suffix("").parts
     return (*folders, stem.removesuffix(_STEM_SUFFIX))
+
+
+def _endings(path: str) -> list[tuple[str, ...]]:
+    parts = _stem_parts(path)
+    return [parts[start:] for start in range(len(parts))]
 
 
 def _ends_with(parts: tuple[str, ...], ending: tuple[str, ...]) -> bool:

@@ -1,6 +1,5 @@
 """Any metric: a user's function of labels and predictions, as in scikit-learn and Fairlearn."""
 
-import re
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -15,9 +14,8 @@ from fairtone.errors import InputError
 from fairtone.io.tables import merge_spellings
 from fairtone.stats.grouping import as_numbers, split_rows
 from fairtone.stats.metric import Jackknife, Metric, Scale
-from fairtone.stats.names import sounds_like_errors
+from fairtone.stats.names import SHARE_NAME, sounds_like_errors
 
-_SHARE_NAME = re.compile(r"(?<![a-z])(acc|accuracy|recall|precision|f1|auc|rate)(?![a-z])", re.I)
 # A score that beats this many shuffles of its predictions has p = 0.05.
 _SHUFFLES = 19
 
@@ -33,19 +31,26 @@ class FunctionMetric(Metric):
     predictions: np.ndarray
 
     def score(self, rows: np.ndarray) -> float:
-        with suppress(ValueError, ZeroDivisionError):
-            return float(self.function(self.labels[rows], self.predictions[rows]))
-        return np.nan
+        return self._score(rows, rows)
 
     def has_score(self, rows: np.ndarray) -> bool:
         return len(rows) > 0 and bool(np.isfinite(self.score(rows)))
 
     def shuffled_scores(self, rows: np.ndarray) -> np.ndarray:
         """Return what the same predictions score when they are dealt to the clips at random."""
-        rng, labels = np.random.default_rng(0), self.labels[rows]
+        rng = np.random.default_rng(0)
         with warnings.catch_warnings(action="ignore"):
-            shuffles = (self.predictions[rng.permutation(rows)] for _ in range(_SHUFFLES))
-            return np.array([self.function(labels, shuffle) for shuffle in shuffles], dtype=float)
+            return np.array([self._score(rows, rng.permutation(rows)) for _ in range(_SHUFFLES)])
+
+    def ignores_labels(self, rows: np.ndarray) -> bool:
+        """Whether even right answers score the same when shuffled, as in a rate of selection."""
+        perfect = replace(self, predictions=self.labels)
+        return np.allclose(perfect.shuffled_scores(rows), perfect.score(rows))
+
+    def _score(self, labelled: np.ndarray, predicted: np.ndarray) -> float:
+        with suppress(ValueError, ZeroDivisionError):
+            return float(self.function(self.labels[labelled], self.predictions[predicted]))
+        return np.nan
 
     def _jackknife(self, rows: np.ndarray, speakers: np.ndarray) -> Jackknife:
         codes, index, clips = np.unique(speakers, return_inverse=True, return_counts=True)
@@ -94,7 +99,7 @@ def function_metrics(
             scale=Scale.OTHER,
             lower_is_better=sounds_like_errors(name) if is_lower is None else bool(is_lower),
         )
-        is_share = 0 <= _overall(name, scorer) <= 1 and _SHARE_NAME.search(name) and not as_text
+        is_share = 0 <= _overall(name, scorer) <= 1 and SHARE_NAME.search(name) and not as_text
         metrics[name] = replace(scorer, scale=Scale.FRACTION) if is_share else scorer
     return metrics
 

@@ -14,8 +14,9 @@ from fairtone.wording import counted
 WER, CER, MIXED = "WER", "CER", "WER/CER"
 TONE_ERROR, SEGMENT_ERROR = "tone error", "segment error"
 WITHOUT_NUMERALS = "without numerals"
+WORDS = "words"
 COUNT_COLUMNS = (
-    *("by_character", "is_silent", "word_errors", "words", "character_errors", "characters"),
+    *("by_character", "is_silent", "word_errors", WORDS, "character_errors", "characters"),
     *("tone_errors", "tones", "letter_errors", "letters"),
     *("numeral_word_errors", "numeral_character_errors"),
 )
@@ -102,9 +103,9 @@ def error_rates(counts: pd.DataFrame, scoring: Mapping[str, str]) -> dict[str, R
             caveats={**scoring, **caveats},
         )
 
-    unspaced = int(np.sum(has_text & (column("words") == 0)))
+    unspaced = int(np.sum(has_text & (column(WORDS) == 0)))
     rates = {
-        WER: rate(column("word_errors"), column("words"), unspaced_clips=unspaced),
+        WER: rate(column("word_errors"), column(WORDS), unspaced_clips=unspaced),
         CER: rate(column("character_errors"), column("characters")),
     }
     if column("tones").any():
@@ -120,6 +121,14 @@ def error_rates(counts: pd.DataFrame, scoring: Mapping[str, str]) -> dict[str, R
         name, lead = next(iter(rates.items()))
         rates[f"{name} {WITHOUT_NUMERALS}"] = rate(lead.totals - numeral_errors, lead.weights)
     return rates
+
+
+def with_lengths_in_words(table: pd.DataFrame) -> pd.DataFrame:
+    """WER counts no words in a script without spaces. As a length, each character is one."""
+    if not set(COUNT_COLUMNS[:6]) <= set(table):
+        return table
+    has_none = pd.to_numeric(table[WORDS], errors="coerce") == 0
+    return table.assign(**{WORDS: table[WORDS].mask(has_none, table["characters"])})
 
 
 def _counts(pair: Pair, is_tonal: bool) -> tuple[int, ...]:

@@ -45,15 +45,26 @@ class Verdicts:
 
 
 def note_scores(
-    reference: Notes, estimate: Notes, within: Tolerances = USUAL
+    reference: Notes, estimate: Notes, within: Tolerances = USUAL, with_offsets: bool | None = None
 ) -> dict[str, float | None]:
-    """Return F1 by metric. It is None with no notes at all, and COnPOff is without offsets."""
+    """Return F1 by metric, which is None with no notes at all.
+
+    COnPOff needs every offset of the reference, and a system that gives some: ``with_offsets``.
+    """
     scores: dict[str, float | None] = dict.fromkeys(METRICS)
+    with_offsets = gives_offsets([estimate]) if with_offsets is None else with_offsets
+    matched = dict.fromkeys(("COn", "COnP"), estimate)
+    if with_offsets and reference.has_offsets:
+        matched["COnPOff"] = estimate[~np.isnan(estimate.offset_s)]
     if total := len(reference) + len(estimate):
-        for metric in METRICS:
-            if metric != "COnPOff" or (reference.has_offsets and estimate.has_offsets):
-                scores[metric] = 2 * len(matches(reference, estimate, metric, within)) / total
+        for metric, notes in matched.items():
+            scores[metric] = 2 * len(matches(reference, notes, metric, within)) / total
     return scores
+
+
+def gives_offsets(estimates: list[Notes]) -> bool:
+    """A system that finds no note at all has missed the offsets too."""
+    return not any(map(len, estimates)) or any(np.isfinite(e.offset_s).any() for e in estimates)
 
 
 def in_best_octave(reference: Notes, estimate: Notes, within: Tolerances) -> Notes:

@@ -10,6 +10,7 @@ import pandas as pd
 from fairtone.corpus.manifest import Clip
 from fairtone.errors import InputError
 from fairtone.io.notes import Notes
+from fairtone.io.notes.files import NOTE_COLUMNS
 from fairtone.stats.metric import Metric
 from fairtone.tasks.base import describe
 from fairtone.tasks.melody import NOTES, Melody
@@ -24,13 +25,13 @@ from fairtone.tasks.note_metrics import (
     PITCH_METRIC,
     USUAL,
     Tolerances,
+    gives_offsets,
     in_best_octave,
     note_scores,
 )
 from fairtone.tasks.pitch import MelodyTask, PitchTask, stacked
 
 OUT_OF_RANGE = "out of range"
-_NOTE_COLUMNS = ["onset_s", "offset_s", "pitch_midi"]
 _PITCH = PitchTask()
 
 
@@ -72,9 +73,7 @@ class NotesTask(MelodyTask):
         )
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        notes, track = clip.load_notes(), clip.load_track()
-        if notes is not None:
-            notes.check_fits(clip.duration_s(), str(clip.notes))
+        notes, track = clip.load_labels()
         return None if notes is None and track is None else Melody(notes, track)
 
     def read_estimate(self, output: Any) -> Melody:
@@ -96,10 +95,11 @@ class NotesTask(MelodyTask):
         self, references: list[Melody], estimates: list[Melody], rows: pd.DataFrame
     ) -> pd.DataFrame:
         estimates = list(map(self.as_scored, references, estimates))
+        with_offsets = gives_offsets([one.notes for one in estimates if one.notes is not None])
         scores = [
             {}
             if reference.notes is None or estimate.notes is None
-            else note_scores(reference.notes, estimate.notes, self.tolerances)
+            else note_scores(reference.notes, estimate.notes, self.tolerances, with_offsets)
             for reference, estimate in zip(references, estimates, strict=True)
         ]
         table = pd.DataFrame(scores, rows.index, list(METRICS), dtype=float)
@@ -157,11 +157,13 @@ def _note_columns(table: pd.DataFrame) -> pd.DataFrame:
     if not len(table) or list(table.columns) == [0, 1, 2]:
         return table
     names = {"onset": "onset_s", "offset": "offset_s", "pitch": "pitch_midi", "midi": "pitch_midi"}
-    names |= {"start": "onset_s", "end": "offset_s"}
+    names |= {"start": "onset_s", "end": "offset_s", "duration": "duration_s"}
     named = table.rename(columns=lambda name: names.get(str(name).lower(), str(name).lower()))
     if not {"onset_s", "pitch_midi"} <= set(named) or named.columns.has_duplicates:
         raise ValueError(f"a DataFrame with the columns {', '.join(map(str, table.columns))}")
-    return named.reindex(columns=_NOTE_COLUMNS)
+    if "offset_s" not in named and "duration_s" in named:
+        named = named.assign(offset_s=named["onset_s"] + named["duration_s"])
+    return named.reindex(columns=list(NOTE_COLUMNS))
 
 
 def _note_rows(output: Any) -> np.ndarray:

@@ -41,6 +41,7 @@ _OTHER_FORMS = {
         ("zero", "oh"),
         (r"\boh\b", "o"),
     ),
+    "ru": (("^одн(а|у|ой) (?=тысяч)", ""),),
     "de": (("^ein(?=hundert|tausend)", ""),),
     "vi": (("lẻ", "linh"), ("nghìn", "ngàn"), ("mươi bốn", "mươi tư")),
     "zh": (("二(?=[百千万亿])", "两"), ("一(?= )|(?<= )一", "幺")),
@@ -225,6 +226,11 @@ def readings(token: str, language: str) -> tuple[str, ...]:
         words = [re.sub("y$", "ie", reading) + "s" for reading in words]
     elif digits.isdigit() and not ending:
         words += _digit_by_digit(digits, language)
+    if language == "en" and re.fullmatch(r"[1-9],?[1-9](?!00)\d\d", token):
+        hundreds, rest = (
+            readings(str(n), "en")[0] for n in divmod(int(digits.replace(",", "")), 100)
+        )
+        words += [f"{hundreds} hundred {rest}", f"{hundreds} hundred and {rest}"]
     for pattern, replacement in _OTHER_FORMS.get(language, ()):
         words += [re.sub(pattern, replacement, reading) for reading in words]
     in_digits = [] if ending == "s" else _in_digits(digits, ending, language)

@@ -64,7 +64,7 @@ class PitchTask(MelodyTask):
     expected_output = "a pair (times_s, f0_hz) of arrays of one length, with 0 Hz where unvoiced"
 
     def read_reference(self, clip: Clip, cells: Mapping[str, str]) -> Melody | None:
-        return Melody(track=track) if (track := clip.load_track()) else None
+        return Melody(track=track) if (track := clip.load_fitting_track()) else None
 
     def read_estimate(self, output: Any) -> Melody:
         if isinstance(output, Melody):

@@ -119,8 +119,11 @@ def normalise(text: str) -> str:
     return text
 
 
-def comparable(text: str) -> str:
-    """Normalise, and also merge spellings that are both correct, which suits scoring alone."""
+def comparable(text: str, beside: str = "") -> str:
+    """Normalise, and also merge spellings that are both correct, which suits scoring alone.
+
+    Kana in it, or in the text ``beside`` it, show that Han characters are not Chinese.
+    """
     if not text.isascii():
         text = _JOINED_LETTER.sub(lambda typed: _JOINED_LETTERS[typed[1]], text)
     text = _BARE_POINT.sub("0.", text)
@@ -129,7 +132,7 @@ def comparable(text: str) -> str:
     if text.isascii():
         return text
     text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text.translate(_SAME_LETTERS))
-    if _HAN.search(text) and not _KANA.search(text):
+    if _HAN.search(text) and not _KANA.search(text + unicodedata.normalize("NFKC", beside)):
         text = _simplifier().convert(text)
     apart = _VIETNAMESE_TONE.sub(r"\1\3\2", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", apart)
@@ -144,7 +147,7 @@ def comparable_pair(reference: str, hypothesis: str) -> tuple[str, str]:
     if re.search("[\u06cc\u06a9]", reference + hypothesis):
         # Alef maksura is a letter of its own in Arabic, and a way to type the Persian yeh.
         reference, hypothesis = (t.replace("\u0649", "\u06cc") for t in (reference, hypothesis))
-    expected, given = comparable(reference), comparable(hypothesis)
+    expected, given = comparable(reference, hypothesis), comparable(hypothesis, reference)
     if expected == given or (expected + given).isascii():
         return expected, given
     typed = _words(_composed(f"{reference} {hypothesis}")).split()

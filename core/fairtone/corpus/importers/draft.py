@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairtone.corpus.groups import plain_id
-from fairtone.corpus.importers.sources import find_files, read_json, walk
+from fairtone.corpus.groups import TEXT_COLUMNS, plain_id
+from fairtone.corpus.importers.sources import find_files, read_json, split_named_in, walk
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
@@ -38,7 +38,7 @@ _FIRST_COLUMNS = ("audio", "split", "speaker", "notes", "f0", "text", "label")
 # Notes files keep milliseconds.
 _MIN_NOTE_S = 0.002
 _OTHER_NAMES = {
-    "text": ("transcription", "transcript", "sentence"),
+    "text": TEXT_COLUMNS,
     "speaker": ("speaker_id", "client_id", "spk"),
     "language": ("lang",),
 }
@@ -86,14 +86,24 @@ class Draft:
         self, id: str, audio: Path, excerpt: Excerpt = _WHOLE, /, **columns: str | Path | bytes
     ) -> None:
         """Add a clip. A label is a file to point to, or the bytes of one to write."""
-        if (audio, excerpt) in self.clips:
+        if split := str(columns.get("split", "")):
+            columns["split"] = self.split(id, split)
+        if listed := self.clips.get((audio, excerpt)):
             self.flag(id, "Listed more than once, and taken once")
+            # A list of all clips, or of train with its valid part, must not undo a holding out.
+            splits = listed.cells.get("split", ""), columns.get("split", "")
+            listed.cells["split"] = max(map(str, splits), key=("", *SPLITS).index)
             return
         cells = {key: cell for key, cell in columns.items() if not isinstance(cell, bytes)}
         labels = {key: cell for key, cell in columns.items() if isinstance(cell, bytes) and cell}
         if text := cells.get("text"):
             cells["text"] = " ".join(str(text).splitlines()).strip()
         self.clips[audio, excerpt] = DraftClip(id, {"audio": audio, **cells}, labels)
+
+    def split(self, id: str, name: str) -> str:
+        if not (split := split_named_in(name)):
+            self.flag(id, f"'{name}' is not train, valid or test, so these have no split")
+        return split
 
     def flag(self, id: str, remark: str) -> None:
         """Note a clip for one warning about all that share the remark."""
@@ -196,6 +206,8 @@ class Draft:
             summary += f" of {counted(len(speakers), 'speaker')}"
         splits = [row.get("split") for row in cells]
         sizes = [f"{splits.count(split):,} in {split}" for split in SPLITS if split in splits]
+        if sizes and (rest := sum(not split for split in splits)):
+            sizes.append(f"{rest:,} with no split")
         summary += f": {', '.join(sizes)}." if sizes else ", with no splits."
         return Written(folder / MANIFEST_FILE, summary, [*self.remarks(), *self.warnings])
 
@@ -240,20 +252,19 @@ def archived_wav(path: Path, start_byte: int) -> bytes:
 
 
 def add_attributes(draft: Draft, path: Path) -> None:
-    """Give each clip the cells listed under its id, or else under its speaker."""
+    """Give each clip the cells listed under its speaker, and then those under its id."""
     is_json = path.suffix.lower() == ".json"
     listed = _json_attributes(path) if is_json else _table_attributes(path, draft)
     if taken := {key for cells in listed.values() for key in cells} & set(FILE_COLUMNS):
         raise InputError(f"{path}: '{min(taken)}' names a manifest's files. Call it otherwise.")
     unlisted, clips = [], list(draft.clips.values())
-    for clip, id in zip(clips, _listed_ids(clips, set(listed), path), strict=True):
-        cells = listed.get(id)
-        if cells is None:
+    for clip, ids in zip(clips, _listed_ids(clips, set(listed), path), strict=True):
+        if not (rows := [listed[id] for id in ids if id in listed]):
             unlisted.append(clip.id)
             draft.flag(clip.id, f"Not in {path.name}, so their attributes are unknown")
-        else:
-            for key in filter(cells.get, cells):
-                clip.cells["speaker" if key == "singer" else key] = cells[key]
+        for key, cell in (item for row in rows for item in row.items() if item[1]):
+            value = draft.split(clip.id, cell) if key == "split" else cell
+            clip.cells["speaker" if key == "singer" else key] = value
     if len(unlisted) == len(draft.clips):
         raise InputError(
             f"{path} lists none of these clips or their speakers. Their ids are "
@@ -261,13 +272,14 @@ def add_attributes(draft: Draft, path: Path) -> None:
         )
 
 
-def _listed_ids(clips: list[DraftClip], listed: set[str], path: Path) -> list[str]:
-    """Return the id to look each clip up by. Clips and speakers may both be numbered from 1."""
+def _listed_ids(clips: list[DraftClip], listed: set[str], path: Path) -> list[tuple[str, ...]]:
+    """Return the ids to look each clip up by. Clips and speakers may both be numbered from 1."""
     own = [plain_id(clip.id) for clip in clips]
     speakers = [plain_id(str(clip.cells.get("speaker", ""))) for clip in clips]
     pairs = list(zip(own, speakers, strict=True))
     if not (both := listed & set(speakers) & {id for id, speaker in pairs if id != speaker}):
-        return [id if id in listed else speaker for id, speaker in pairs]
+        _check_one_recording(clips, listed - set(speakers), path)
+        return list(zip(speakers, own, strict=True))
 
     def fit(ids: Collection[str]) -> float:
         return len(listed.intersection(ids)) / (len(ids) + len(listed.difference(ids)))
@@ -277,7 +289,21 @@ def _listed_ids(clips: list[DraftClip], listed: set[str], path: Path) -> list[st
             f"{path}: the ids {some_of(sorted(both))} could name clips or speakers. Import "
             "without it, and give an audit a table with a 'speaker' column as --metadata."
         )
-    return own if fit(own) > fit(set(speakers)) else speakers
+    if fit(own) < fit(set(speakers)):
+        return [(speaker,) for speaker in speakers]
+    _check_one_recording(clips, listed, path)
+    return [(id,) for id in own]
+
+
+def _check_one_recording(clips: list[DraftClip], ids: set[str], path: Path) -> None:
+    recordings: dict[str, object] = {}
+    for clip in clips:
+        id, audio = plain_id(clip.id), clip.cells["audio"]
+        if id in ids and (first := recordings.setdefault(id, audio)) != audio:
+            raise InputError(
+                f"{path}: the id '{clip.id}' fits both {first} and {audio}. Import without it, "
+                "and give an audit a table with their paths as --metadata."
+            )
 
 
 def _json_attributes(path: Path) -> dict[str, dict[str, str]]:

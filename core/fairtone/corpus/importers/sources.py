@@ -60,6 +60,11 @@ def locate(typed: str, start: Path) -> Path | None:
 def split_named_in(name: str) -> str:
     """Return the split that a name such as ``dev_clean`` speaks of, or ''."""
     words = re.findall("[a-z]+", name.lower())
+    # Kaldi's recipes cut train_dev from train, and leave train_nodev. WSJ's dev is test_dev93.
+    if "nodev" in "".join(words):
+        return "train"
+    if words in (["train", "dev"], ["test", "dev"]):
+        return "valid"
     splits = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}
     return splits.pop() if len(splits) == 1 else ""
 

@@ -60,12 +60,10 @@ class Notes:
     def check_fits(self, duration_s: float, name: str, *, is_estimate: bool = False) -> None:
         """Refuse notes that outlast their recording. A few in an estimate are just its errors."""
         last_s = np.fmax(self.onset_s, self.offset_s).max(initial=0)
-        is_mostly_late = len(self) and np.median(self.onset_s) > duration_s
-        if is_mostly_late or (last_s > duration_s + _MAX_OVERHANG_S and not is_estimate):
-            raise InputError(
-                f"{name} goes on to {last_s:,.1f} s, but its recording ends at "
-                f"{duration_s:.1f} s. Check that the times are seconds, and belong to it."
-            )
+        if len(self) and np.median(self.onset_s) > duration_s:
+            check_end(last_s, duration_s, name, overhang_s=0)
+        elif not is_estimate:
+            check_end(last_s, duration_s, name)
 
     def transposed(self, semitones: float) -> "Notes":
         return replace(self, pitch_midi=self.pitch_midi + semitones)
@@ -87,6 +85,17 @@ class Notes:
 
     def _columns(self) -> dict[str, np.ndarray]:
         return {name: column for name, column in vars(self).items() if column is not None}
+
+
+def check_end(
+    last_s: float, duration_s: float, name: str, overhang_s: float = _MAX_OVERHANG_S
+) -> None:
+    """Refuse labels that outlast their recording."""
+    if last_s > duration_s + overhang_s:
+        raise InputError(
+            f"{name} goes on to {last_s:,.1f} s, but its recording ends at "
+            f"{duration_s:.1f} s. Check that the times are seconds, and belong to it."
+        )
 
 
 def notes_csv(notes: Notes) -> bytes:

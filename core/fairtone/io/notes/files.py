@@ -19,7 +19,10 @@ from fairtone.pitch import PitchTrack, hz_to_midi, midi_to_hz
 NOTE_COLUMNS = ("onset_s", "offset_s", "pitch_midi")
 MIDI_SUFFIXES = (".mid", ".midi")
 NOTES_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", *MIDI_SUFFIXES)
-_BASIC_PITCH_COLUMNS = {"start_time_s": "onset_s", "end_time_s": "offset_s"}
+# As basic-pitch names them, and with the unit in brackets.
+_OTHER_NAMES = {"start_time_s": "onset_s", "end_time_s": "offset_s"} | {
+    f"{name.replace('_', '_(')})": name for name in (*NOTE_COLUMNS, "duration_s", "pitch_hz")
+}
 _BLANK_BYTES = 1024
 _NEGATIVE_TIME = "is negative. Give seconds from the start of the recording"
 # As Hz, these are a tune that never reaches E2, and one that lies mostly under B1.
@@ -47,7 +50,7 @@ def read_notes(source: Source, *, name: str | None = None, allow_empty: bool = F
     if is_midi_data or PurePath(name).suffix.lower() in MIDI_SUFFIXES:
         return read_midi(source, name)
     table = read_table(
-        source, ["onset_s"], name=name, headerless=NOTE_COLUMNS, aliases=_BASIC_PITCH_COLUMNS
+        source, ["onset_s"], name=name, headerless=NOTE_COLUMNS, aliases=_OTHER_NAMES
     )
     if not table.has_header:
         table = _with_units(table)

@@ -77,18 +77,18 @@ def read_midi(source: Source, name: str) -> Notes:
         raise InputError(f"{name} is not MIDI, or is truncated. Export it again.") from error
 
     tuning = _Tuning(_BASIC_PITCH_ZERO_STEPS if _is_from_basic_pitch(messages) else 0)
-    sounding: dict[tuple[int, int], list[list[float]]] = {}
+    presses: dict[tuple[int, int], list[list[float]]] = defaultdict(list)
     rows = []
     for time_s, message in messages:
         tuning.follow(message, time_s)
         if message.type in ("note_on", "note_off") and message.channel != _DRUM_CHANNEL:
-            held = sounding.setdefault((message.channel, message.note), [])
+            event = [time_s]
             if message.type == "note_on" and message.velocity:
-                pitch_midi = tuning.key_pitch(message.channel, message.note)
-                rows.append([time_s, np.nan, pitch_midi, message.channel])
-                held.append(rows[-1])
-            elif held:
-                held.pop(0)[1] = time_s
+                event += [np.nan, tuning.key_pitch(message.channel, message.note), message.channel]
+                rows.append(event)
+            presses[message.channel, message.note].append(event)
+    for events in presses.values():
+        _end_notes(events)
     *columns, channels = np.array([row for row in rows if row[0] != row[1]]).reshape(-1, 4).T
     notes = Notes(*columns)
     for channel in np.unique(channels):
@@ -96,6 +96,32 @@ def read_midi(source: Source, name: str) -> Notes:
         onset_s, end_s = notes.onset_s[in_channel], notes.end_s[in_channel]
         notes.pitch_midi[in_channel] += tuning.held_semitones(int(channel), onset_s, end_s)
     return notes
+
+
+def _end_notes(events: list[list[float]]) -> None:
+    """Give one key's notes their offsets from its releases, which are the events of a time alone.
+
+    A release ends the oldest note. If that leaves one unended, it would have taken the next one's
+    release, and so on, so then a release ends the newest.
+    """
+    for place in 0, -1:
+        held: list[list[float]] = []
+        spare_s = set()
+        for event in events:
+            if len(event) > 1:
+                event[1] = np.nan
+                held.append(event)
+            elif held:
+                ended = ([note for note in held if note[0] < event[0]] or held)[place]
+                held = [note for note in held if note is not ended]
+                ended[1] = event[0]
+            else:
+                spare_s.add(event[0])
+        if not held:
+            return
+    # Some programs write a note of no length with its release first.
+    for note in held:
+        note[1] = note[0] if note[0] in spare_s else np.nan
 
 
 def _is_from_basic_pitch(messages: list[tuple[float, mido.Message]]) -> bool:

@@ -24,6 +24,7 @@ from fairtone.io.tables.delimited import (
     find_header,
     headerless_table,
     starts_with_numbers,
+    without_header_mark,
 )
 from fairtone.io.tables.formats import (
     JSON_START,
@@ -81,6 +82,7 @@ def read_table(
         elif JSON_START.match(text := _text(data, keys, name)):
             table = _from_cells(json_cells(text, keys, name), name)
         else:
+            text = without_header_mark(text, [*sought, *headerless])
             header = find_header(text, sought, "," if data.startswith(WORKBOOK_STARTS) else None)
             cell_count = (max(text.count("\n"), text.count("\r")) - 1) * len(header.keys)
             limits.check_count(cell_count, limits.MAX_TABLE_CELLS, "cells", name, _TOO_LARGE)
@@ -125,7 +127,8 @@ def _text(data: bytes, keys: list[str], name: str) -> str:
         return _only_table(sheet_texts(data, name), keys, name)
     line_count = max(data.count(b"\n"), data.count(b"\r"))
     limits.check_count(line_count - 1, limits.MAX_TABLE_ROWS, "rows", name, _TOO_LARGE)
-    return decode_text(data, name)
+    # Files that were joined end to end may each begin with a byte-order mark.
+    return decode_text(data, name).replace("\n\ufeff", "\n")
 
 
 def _from_cells(cells: pd.DataFrame, name: str) -> Table:

@@ -32,6 +32,8 @@ _REMARK = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|#+[,;\t])|```|sep=|\W?\\\W)")
 _NOTES_HEADER = re.compile(r"onset|start|pitch|freq", re.I)
 # How each of Audacity's labels starts, whatever its text.
 _TWO_TIMES = re.compile(r"[\d.,]+\t[\d.,]+\t")
+# What pandas writes above three columns with no names.
+_UNNAMED_COLUMNS = "0,1,2"
 _CELL_BREAK = re.compile(r'[\s,;|"]+')
 
 
@@ -39,6 +41,8 @@ class Header(NamedTuple):
     delimiter: str
     line: int
     keys: list[str]
+    is_spaced: bool = False
+    """Whether a space follows its delimiters."""
 
 
 def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[int, list[str]]]:
@@ -61,7 +65,7 @@ def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[in
     line = first_line
     for row in reader:
         next_line = first_line + reader.line_num
-        if next_line - line > 1 and any(_holds_rows(cell, delimiter, width) for cell in row):
+        if next_line - line > 1 and _holds_rows(row, header):
             raise InputError(
                 f"{name}, line {line}: a quote opens here and is not closed in this row. "
                 "Close or remove it."
@@ -70,14 +74,28 @@ def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[in
         line = next_line
 
 
-def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
+def _holds_rows(row: list[str], header: Header) -> bool:
     """Tell rows that a stray quote swallowed from a cell that really has several lines."""
-    return len(cell.splitlines()) > 1 and cell.count(delimiter) >= max(width - 1, 1)
+    delimiter, width = header.delimiter, len(header.keys)
+    for place, cell in enumerate(row):
+        if len(lines := cell.splitlines()) > 1 and cell.count(delimiter) >= max(width - 1, 1):
+            # A swallowed line has the cells before this one. A verse has commas as prose does.
+            is_prose = delimiter == "," and not re.search(r",\S", lines[-1])
+            if len(row) != width or not place or header.is_spaced or not is_prose:
+                return True
+    return False
+
+
+def without_header_mark(text: str, required: list[str]) -> str:
+    """Take away the ``# `` that NumPy's ``savetxt`` puts before a header."""
+    first = re.match(r"# ([^\r\n]*)", text)
+    is_header = first and column_key(_CELL_BREAK.split(first[1])[0]) in required
+    return text[2:] if is_header else text
 
 
 def _likely_headers(rows: list[Header]) -> list[Header]:
     """Keep the delimiter that splits most rows alike, and the rows that it fills."""
-    shapes = Counter((delimiter, len(cells)) for delimiter, _, cells in rows if len(cells) > 1)
+    shapes = Counter((row.delimiter, len(row.keys)) for row in rows if len(row.keys) > 1)
     if not shapes:
         return rows
     usual, width = max(shapes, key=lambda shape: (shapes[shape], shape[1]))
@@ -92,7 +110,7 @@ def find_header(text: str, required: list[str], delimiters: str | None = None) -
     # Praat puts spaces between columns. One name alone could be a word of a title.
     delimiters = delimiters or _DELIMITERS + (" " if len(required) > 1 else "")
     candidates = [
-        Header(delimiter, start + 1, [column_key(cell) for cell in row])
+        Header(delimiter, start + 1, list(map(column_key, row)), f"{delimiter} " in lines[start])
         for delimiter in delimiters
         for start in range(len(lines))
         for row in islice(csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True), 1)
@@ -136,11 +154,12 @@ def _data_lines(text: str, width: int) -> dict[int, str]:
     def is_title(line: str) -> bool:
         cells = list(filter(None, _CELL_BREAK.split(line)))
         numbers = sum(bool(_NUMBERS.fullmatch(cell)) for cell in cells)
-        is_header = len(cells) == width and _NOTES_HEADER.search(line) and not numbers
+        is_wide = width in (len(cells), len(re.split(f"[{_DELIMITERS}]", line)))
+        is_header = is_wide and _NOTES_HEADER.search(line) and not numbers
         has_one_bad_cell = len(cells) == width and numbers == width - 1
         has_all_numbers = numbers == len(cells) or numbers >= max(width, 2)
         is_row = has_all_numbers or has_one_bad_cell or _TWO_TIMES.match(line)
-        return not (is_header or is_row)
+        return line.strip() == _UNNAMED_COLUMNS or not (is_header or is_row)
 
     lines = [
         (number, line)

@@ -62,6 +62,11 @@ def table_of(records: Iterator[tuple[int, list[str]]], name: str, delimiter: str
         first = next(filter(None, cells), None)
         if not first or cells == header_cells or (cells[0] == "\\" and header[0] == "onset_s"):
             continue
+        if first in header_cells and sorted(cells) == sorted(header_cells):
+            raise InputError(
+                f"{name}, line {line}: the header comes again, with its columns in another order. "
+                "Give the files that were joined the same order."
+            )
         if first[0] == "`" and _CODE_FENCE.fullmatch("".join(cells)):
             continue
         if line == header_line + 1 and all(map(_UNIT.fullmatch, cells)):

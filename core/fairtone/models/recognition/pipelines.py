@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from fairtone.errors import InputError
 from fairtone.grid import SAMPLE_RATE_HZ
 from fairtone.io.audio import Audio
 from fairtone.models.hub import quiet
-from fairtone.models.recognition.hub_model import WINDOW_S, ToldLanguage
-from fairtone.models.recognition.whisper import check_language, language_options
+from fairtone.models.recognition.hub_model import WINDOW_S, ToldLanguage, long_enough
+from fairtone.models.recognition.whisper import check_language, language_options, language_remarks
 from fairtone.tasks.base import CLASSES, TEXT
 
 _TASKS = {"automatic-speech-recognition": TEXT, "audio-classification": CLASSES}
@@ -45,11 +45,21 @@ class PipelineModel(ToldLanguage):
                 outputs.insert(number, *self._run([audio], **options, return_timestamps=True))
         return [output["text"].strip() for output in outputs]
 
+    def remarks(self, rows: pd.DataFrame) -> list[str]:
+        if not self._is_whisper:
+            return []
+        generation = self._pipeline.model.generation_config
+        # A pipeline has no public name for the generate_kwargs that it was made with.
+        own = getattr(self._pipeline, "_forward_params", {}).get("language")
+        own = own or getattr(generation, "language", None) or ""
+        names = (self.language_of(row) or own.strip("<|>") for row in rows.to_dict("records"))
+        return language_remarks(names, generation)
+
     def _check_language(self, language: str) -> None:
         if self._is_whisper:
             check_language(language, self._pipeline.model.generation_config, self.name)
 
     def _run(self, batch: Sequence[Audio], **options: Any) -> list[Any]:
-        clips = [{"raw": np.array(a.samples), "sampling_rate": SAMPLE_RATE_HZ} for a in batch]
+        clips = [{"raw": long_enough(a.samples), "sampling_rate": SAMPLE_RATE_HZ} for a in batch]
         with quiet():
             return self._pipeline(clips, **options)

@@ -1,7 +1,7 @@
 """Whisper, decoded greedily by transformers."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -58,20 +58,8 @@ class Whisper(HubRecogniser):
                 f"Whisper was stopped in {counted(stopped, 'clip')}, where it "
                 "repeated itself or reached its longest output."
             )
-        if not generation.is_multilingual:
-            return remarks
-        names = dict.fromkeys(map(self.language_of, rows.to_dict("records")))
-        tokens = {name: language_options(name, generation)["language"] for name in names}
-        if guessed := [name or "(empty)" for name, token in tokens.items() if not token]:
-            remarks.append(
-                f"Whisper had to guess the language where the manifest gives: {listed(guessed)}. "
-                "It can then write accented speech in another language, which --language prevents."
-            )
-            if self._saved_language:
-                remarks.append(f"Its saved language, '{self._saved_language}', was not used.")
-        if any(language_code(name) == "yue" and tokens[name] == "<|zh|>" for name in names):
-            remarks.append("This Whisper has no token for Cantonese, so it was told Chinese.")
-        return remarks
+        languages = map(self.language_of, rows.to_dict("records"))
+        return remarks + language_remarks(languages, generation, self._saved_language)
 
     def _check_language(self, language: str) -> None:
         check_language(language, self.network.generation_config, self.name)
@@ -141,6 +129,28 @@ def language_options(language: str, generation: Any) -> dict[str, Any]:
     if not codes and language_code(language) == "yue":
         codes = matching_codes("zh", tokens)
     return {"language": tokens[codes[0]] if codes else None, "task": "transcribe"}
+
+
+def language_remarks(
+    names: Iterable[str], generation: Any, unused: str | None = None
+) -> list[str]:
+    """Say where Whisper was not told the language that was named."""
+    if not language_options("", generation):
+        return []
+    remarks = []
+    tokens = {
+        name: language_options(name, generation)["language"] for name in dict.fromkeys(names)
+    }
+    if guessed := [name or "(empty)" for name, token in tokens.items() if not token]:
+        remarks.append(
+            f"Whisper had to guess the language where the manifest gives: {listed(guessed)}. "
+            "It can then write accented speech in another language, which --language prevents."
+        )
+        if unused:
+            remarks.append(f"Its saved language, '{unused}', was not used.")
+    if any(language_code(name) == "yue" and token == "<|zh|>" for name, token in tokens.items()):
+        remarks.append("This Whisper has no token for Cantonese, so it was told Chinese.")
+    return remarks
 
 
 def check_language(language: str, generation: Any, name: str) -> None:

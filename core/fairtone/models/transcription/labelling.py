@@ -73,7 +73,7 @@ def label_corpus(
         for clip in progress(unlabelled):
             audio = load_audio(clip.audio)
             notes = transcriber(audio)
-            if track := clip.load_track():
+            if track := clip.load_fitting_track():
                 notes = follow_track(notes, track, audio.duration_s)
             # An empty notes file would claim that nothing is sung.
             if not len(notes):
