@@ -52,8 +52,8 @@ def test_the_tolerance_moves_the_pick_and_levelling_down_is_flagged(sweep):
     assert star["marker"]["symbol"] == "star-open"
     assert star["x"] + star["y"] == pytest.approx([71, -2])
     choose(page, tradeoff_tab="Every point")
-    changes = page.dataframe[2].value.iloc[-1]
-    assert (changes["female"][:4], changes["male"]) == ("-8.0", "+0.0")
+    changes = page.dataframe[2].value.set_index("gender").iloc[:, -1]
+    assert (changes["female"][:4], changes["male"][:4]) == ("-8.0", "+0.0")
     assert list(page.dataframe[0].value["Probe (%)"]) == ["90.0", "88.0", "60.0"]
 
 
@@ -111,7 +111,7 @@ def test_a_low_rank_repairs_strengths_are_a_curve(trained_on):
 def test_every_point_averages_the_same_seeds(sweep):
     point(0.8, 0.5, seed=2)
     page = open_page("tradeoffs", tradeoff_tab="Every point")
-    assert page.dataframe[1].value["male"][0].startswith("70.0")
+    assert page.dataframe[1].value.set_index("gender").at["male", "ERM"].startswith("70.0")
     assert "left out until every point has them: 2." in words(page.caption)
 
 

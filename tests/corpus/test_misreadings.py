@@ -192,8 +192,10 @@ def test_a_long_form_wav_that_was_cut_is_refused(kind):
         fairtone.load_audio(file.getvalue()[:40000])
 
 
-def test_integer_samples_in_a_file_of_floats_are_refused():
-    soundfile.write("a.wav", np.full(1600, 9000.0), 16000, subtype="FLOAT")
+def test_integer_samples_in_a_file_of_floats_are_scaled_or_refused():
+    soundfile.write("a.wav", np.full(1600, 8192.0), 16000, subtype="FLOAT")
+    assert set(fairtone.load_audio("a.wav").samples) == {0.25}
+    soundfile.write("a.wav", np.full(1600, 2e6), 16000, subtype="FLOAT")
     with pytest.raises(InputError, match="full scale"):
         fairtone.load_audio("a.wav")
 

@@ -79,7 +79,7 @@ def test_points_that_differ_by_luck_alone_cannot_be_chosen_among():
     choice, words = choose([point(0.8, 0.7), *runs])
     assert sum(choice.win_shares.values()) == pytest.approx(1)
     assert choice.win_share < 0.8
-    assert "cannot choose" in words and "Keep" not in words
+    assert not choice.is_clear and "Keep" not in words
 
 
 @pytest.mark.parametrize(

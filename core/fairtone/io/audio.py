@@ -24,6 +24,7 @@ _SCALE = "Divide them by their full scale, such as 32768, to give floats from -1
 _LOUDEST_WHOLE_SAMPLE = 16
 # A file of floats may pass full scale, but by 48 dB only if it holds integer samples.
 _LOUDEST_SAMPLE = 256
+_FULL_SCALE_16_BIT = 32768
 # Below this peak, rounding to 24 bits adds noise that is under 90 dB down.
 _QUIETEST_FLAC_PEAK = 2**-8
 
@@ -70,7 +71,8 @@ def _scaled(samples: np.ndarray) -> np.ndarray:
 def load_audio(source: Source, *, name: str | None = None, channel: int | None = None) -> Audio:
     """Decode a path or bytes to the mean of its channels at 16 kHz.
 
-    Where the channels cancel, because one is inverted, the loudest is taken alone.
+    Where the channels cancel, because one is inverted, the loudest is taken alone. Floats on the
+    scale of 16-bit integers are brought to a full scale of 1.
 
     Parameters
     ----------
@@ -101,8 +103,10 @@ def load_audio(source: Source, *, name: str | None = None, channel: int | None =
         raise InputError(f"{name} is empty: it holds no samples. Record or export it again.")
     if not _is_finite(samples):
         raise InputError(f"{name} holds NaN or infinite samples. Export it again.")
-    if (peak := samples.max()) > _LOUDEST_SAMPLE:
+    if (peak := samples.max()) > 2 * _FULL_SCALE_16_BIT:
         raise InputError(f"{name} has samples up to {peak:.0f}, where full scale is 1. {_SCALE}")
+    if peak > _LOUDEST_SAMPLE:
+        samples = samples / np.float32(_FULL_SCALE_16_BIT)
     if lost_s:
         warn(f"{name} has gaps or damaged parts. About {lost_s:.2f} s is taken as silence.")
     return Audio(samples, SAMPLE_RATE_HZ)

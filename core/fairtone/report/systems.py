@@ -146,7 +146,7 @@ def groups_parts(
     scores = group_table(compared.gaps, by, sizes)
     parts: list[Part] = [
         NamedTable(_upright(scores, compared, kind), f"{kind.lower()}-groups"),
-        Caption(f"{metric} of each {kind.lower()}, by {by}."),
+        Caption(f"Each {kind.lower()}'s {metric}, by {by}."),
     ]
     if not compared.changes:
         return parts

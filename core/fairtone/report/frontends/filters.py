@@ -82,10 +82,9 @@ def shape_parts(banks: list[Bank], band: Band) -> list[Part]:
 
 def allocation_parts(banks: list[Bank], band: Band) -> list[Part]:
     shares = {bank.label: 100 * bank.allocation(band).share for bank in banks}
-    where = f"band from {band.low_hz:g} to {band.high_hz:g} Hz"
-    finding = f"The {where} gets {value_range(shares, '{:.1f}%')} of the filters."
+    finding = f"This band gets {value_range(shares, '{:.1f}%')} of the filters."
     if not any(shares.values()):
-        finding = f"No filter is centred in the {where}."
+        finding = f"No filter is centred in the band from {band.low_hz:g} to {band.high_hz:g} Hz."
     panel = {f"Filters centred in {band.low_hz:g}–{band.high_hz:g} Hz (%)": list(shares.values())}
     return [
         finding,

@@ -70,7 +70,7 @@ def report_parts(comparison: Comparison) -> list[Part]:
 
 def summary_parts(comparison: Comparison) -> list[Part]:
     """Return what a terminal shows: a table for each recording, and two of the banks."""
-    banks = comparison.banks
+    banks, band = comparison.banks, Band()
     parts: list[Part] = []
     for file in comparison.files:
         finding = _coverage_finding(banks, file.voice)
@@ -78,7 +78,8 @@ def summary_parts(comparison: Comparison) -> list[Part]:
             finding += f" {_shift_finding(banks, file.voice, file.shifts)}"
         table = _voice_table(banks, [file.voice], [file.shifts])
         parts += [finding, NamedTable(table.drop(columns="Recording"), "voice")]
-    parts += [*filters.allocation_parts(banks, Band()), *filters.resolution_parts(banks, Band())]
+    parts.append(Heading(f"The band from {band.low_hz:g} to {band.high_hz:g} Hz"))
+    parts += [*filters.allocation_parts(banks, band), *filters.resolution_parts(banks, band)]
     return with_caveats(parts, comparison.caveats)
 
 

@@ -42,7 +42,7 @@ def headline(tradeoff: Tradeoff, selection: Selection | None = None) -> str:
     }
     if selection and (gain := gains.get(selection.point)):
         return (
-            f"The method that the validation data chose raises the score of the group “{worst}” "
+            f"The method that the validation data favour raises the score of the group “{worst}” "
             f"from {gain.before:.1%} to {gain.after:.1%}."
         )
     doubt = "" if gaps.is_established else ", which could be chance"
@@ -118,10 +118,7 @@ def _selection_finding(selection: Selection) -> str:
     rule = f"the fairest model that loses {loss} points of {evaluation_title(valid.evaluation)}"
     if selection.is_clear:
         return f"Keep {name}. It is {rule}, and {_certainty(selection)}."
-    return (
-        f"The valid data cannot choose a model. The rule picks {name}, {rule}, but "
-        f"{_certainty(selection)}."
-    )
+    return f"No model is a clear pick. The rule picks {name}, {rule}, but {_certainty(selection)}."
 
 
 def point_finding(tradeoff: Tradeoff, point: str) -> str:
