@@ -33,7 +33,7 @@ def scores_parts(scores: Scores, text: str = "", *, with_gaps: bool = True) -> l
         text or finding(scores),
         plot,
         NamedTable(systems.systems_table(compared), "systems"),
-        Caption(f"{scores.metric} of each system. {systems.changes_key(compared, scores.unit)}"),
+        Caption(f"Each system's {scores.metric}. {systems.changes_key(compared, scores.unit)}"),
         *groups_parts(scores),
     ]
     if with_gaps and len(scores.group_sizes) > 1:
