@@ -92,7 +92,7 @@ def test_a_pitch_track_in_milliseconds_is_refused():
     ("folders", "splits"),
     [
         ({"all": "012", "train": "01", "test": "2"}, ["train", "train", "test"]),
-        ({"tr_no_dev": "0", "dev": "1", "eval1": "2"}, ["train", "valid", "test"]),
+        ({"tr_no_dev": "0", "piano_dev": "1", "eval1": "2"}, ["train", "valid", "test"]),
         ({"train": "01", "train_dev": "1", "test": "2"}, ["train", "valid", "test"]),
         ({"train_si284": "0", "test_dev93": "1", "test_eval92": "2"}, ["train", "valid", "test"]),
     ],

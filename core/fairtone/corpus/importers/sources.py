@@ -61,7 +61,7 @@ def split_named_in(name: str) -> str:
     """Return the split that a name such as ``dev_clean`` speaks of, or ''."""
     words = re.findall("[a-z]+", name.lower())
     # Kaldi's recipes cut train_dev from train, and leave train_nodev. WSJ's dev is test_dev93.
-    if "nodev" in "".join(words):
+    if re.search(r"\bno ?dev\b", " ".join(words)):
         return "train"
     if words in (["train", "dev"], ["test", "dev"]):
         return "valid"
