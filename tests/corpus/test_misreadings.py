@@ -94,6 +94,8 @@ def test_a_pitch_track_in_milliseconds_is_refused():
         ({"all": "012", "train": "01", "test": "2"}, ["train", "train", "test"]),
         ({"tr_no_dev": "0", "piano_dev": "1", "eval1": "2"}, ["train", "valid", "test"]),
         ({"train": "01", "train_dev": "1", "test": "2"}, ["train", "valid", "test"]),
+        ({"dev": "1", "train": "0", "train_dev": "01", "test": "2"}, ["train", "valid", "test"]),
+        ({"dev": "1", "eval_all": "12", "test": "2", "train": "0"}, ["train", "valid", "test"]),
         ({"train_si284": "0", "test_dev93": "1", "test_eval92": "2"}, ["train", "valid", "test"]),
     ],
 )
@@ -151,6 +153,11 @@ def test_headers_that_numpy_and_pandas_write(delimiter):
 
 def test_a_header_with_units_is_no_title():
     assert rows_of(b"Onset (s),Duration (s),Pitch (Hz)\n0.1,0.5,55\n") == [[0.1, 0.6, 33]]
+    for top in "Start Time,End Time,Pitch", "Pitch annotation,,", "# onset_s,offset_s,pitch":
+        assert (
+            rows_of(f"{top}\n{pd.DataFrame(NOTES).to_csv(index=False, header=False)}".encode())
+            == NOTES
+        )
     with pytest.raises(InputError, match="onset_s"):
         read_notes(b"Onset (ms),Offset (ms),Pitch (MIDI)\n100,500,60\n600,900,62\n")
 
@@ -160,6 +167,8 @@ def test_joined_tables_and_verses():
     assert read_table(joined, ["audio"]).cells["audio"].tolist() == ["a", "b"]
     with pytest.raises(InputError, match="another order"):
         read_table(b"audio,age\na,1\nage,audio\n2,b\n", ["audio"])
+    with pytest.raises(InputError, match="quote"):
+        read_table(b'id,text\n1," hi\n2, bye\n3, end"\n4, x\n', ["id"])
     table = pd.DataFrame({"audio": ["a", "b"], "text": ["Row, row, row,\nyour boat, friend", "x"]})
     cells = read_table(table.to_csv(index=False).encode(), ["audio"]).cells
     assert cells["text"].tolist() == table["text"].tolist()
@@ -170,6 +179,7 @@ def test_joined_tables_and_verses():
     [
         ("-0 +0 +1 -2 +3 -4", [[1, 2], [3, 4]]),
         ("+0 +1 -2 +8 -9", [[0, np.nan], [1, 2], [8, 9]]),
+        ("+0 +1 -2 -3 +4", [[0, 2], [1, 3], [4, np.nan]]),
         ("+0 +2 -3 -4", [[0, 3], [2, 4]]),
         ("-0 +0 -1 -2 +2 -3", [[0, 1], [2, 3]]),
     ],
@@ -201,15 +211,15 @@ def test_integer_samples_in_a_file_of_floats_are_scaled_or_refused():
 
 
 def test_uploaded_tables_add_up_and_say_what_they_lack():
-    record("a.wav", "b.wav")
+    record("a.wav", "b.wav", "c.wav")
     write("a.f0.csv", "time_s,f0_hz\n0,220\n0.01,220\n")
     write("g.csv", "audio,gender\na.wav,f\nb.wav,m\n")
     write("t.csv", "audio,text\na.wav,hi\nb_.wav,ho\n")
     matched = match_uploads(Upload(path.name, path.read_bytes()) for path in Path().glob("*.*"))
-    assert matched.known.to_dict("list") == {"gender": ["f", "m"], "text": ["hi", ""]}
+    assert matched.known.to_dict("list") == {"gender": ["f", "m", ""], "text": ["hi", "", ""]}
     assert "f0" in matched.clips[0]
     [problem] = matched.problems
-    assert "t.csv" in problem and "b.wav" in problem
+    assert "c.wav" in problem and "b.wav" not in problem
 
 
 def test_an_upload_is_kept_while_a_manifest_elsewhere_uses_its_files():

@@ -319,3 +319,22 @@ def test_a_repaired_classifier_of_numbered_classes_is_still_one(corpus, tmp_path
     RepairedModel(load_model(model), Adapter(), task).write(tmp_path)
     repaired = fairtone.load_repair(tmp_path, model)
     assert fairtone.audit(repaired, corpus).metrics["accuracy"].overall == 0.5
+
+
+def test_a_rate_of_speech_is_no_share(clips):
+    table = clips.assign(speaking_rate=5 * clips["f1"])
+    assert fairtone.gaps(table, "gender", "speaking_rate", max_gap=2).has_passed
+
+
+def test_numbered_speakers_are_joined_though_another_column_could_be():
+    metadata = pd.DataFrame({"speaker": [1, 2], "language": ["en", "de"], "age": [20, 30]})
+    table = pd.DataFrame({"speaker": [1, 1, 1, 2, 2], "language": ["en", "de", "de", "en", "en"]})
+    joined = fairtone.gaps(table.assign(f1=0.5), "age", "f1", metadata=metadata).clips
+    assert joined["age"].tolist() == ["20"] * 3 + ["30"] * 2
+
+
+def test_metadata_that_calls_its_speakers_id_is_joined_on_them(clips):
+    metadata = clips[["speaker", "gender"]].drop_duplicates().rename(columns={"speaker": "id"})
+    table = clips.drop(columns="gender").rename(columns={"clip": "file_name"})
+    gaps = fairtone.gaps(table, "gender", "f1", metadata=metadata).metrics["f1"]
+    assert gaps.gap == pytest.approx(0.09)

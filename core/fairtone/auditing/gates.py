@@ -73,7 +73,8 @@ def check_limits(options: Options, whole: float | None, *, has_baseline: bool) -
         if whole == 1 and is_points and flag != MIN_RATIO:
             raise InputError(
                 f"{flag} {limit:g} looks like points, but these scores are fractions. "
-                f"Write {flag} {limit / 100:g} for {limit:g} points."
+                f"Write {flag} {limit / 100:g} for {limit:g} points, or for a table's column in "
+                "percent, give --unit %."
             )
         if whole == 100 and flag == WORST_SCORE and 0 < limit < 1:
             raise InputError(
@@ -198,7 +199,7 @@ def _whole(name: str, metric: Metric) -> float | None:
     if metric.scale is not Scale.OTHER:
         return 1
     pattern = _ERROR_RATE_NAME if metric.lower_is_better else SHARE_NAME
-    if not (isinstance(metric, RatioOfSums) and pattern.search(name)):
+    if not (isinstance(metric, RatioOfSums) and pattern.search(name) and metric.unit in ("", "%")):
         return None
     # Insertions take a few error rates above 1, and only percent takes most of them above 2.
     scores = metric.totals[metric.totals > 0]

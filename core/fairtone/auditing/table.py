@@ -365,9 +365,9 @@ def _with_runs(options: Options, clips: pd.DataFrame) -> Options:
     for name in filter(None, map(varying.get, SYSTEM_COLUMNS)):
         if _repeats_clips(clips, name, options):
             raise InputError(
-                f"The same clips stand under several values of '{name}', whose scores would be "
-                f"pooled. Compare them with --system {name}, or keep the rows of one. If it names "
-                "no systems, rename it."
+                f"The same clips seem to stand under several values of '{name}', whose scores "
+                f"would be pooled. Compare them with --system {name}, or keep the rows of one. "
+                "If it names no systems, rename it."
             )
     return options
 

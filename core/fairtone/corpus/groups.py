@@ -43,13 +43,13 @@ CLIP_COLUMNS = (
     "path",
     "utterance",
     "utt_id",
+    "id",
     "utterance_id",
     "utt",
     "file_name",
     "audio_filepath",
     "audio_path",
     "wav",
-    "id",
 )
 SYSTEM_COLUMNS = (
     "system",

@@ -66,7 +66,7 @@ class Extended:
         ids = pd.Series(values, dtype=object)
         # A pattern with no slash is for the file's own name.
         folders = None if "/" in pattern.pattern else 0
-        stems = ids.map(partial(_without_extension, folders=folders, suffixes=_suffixes(ids)))
+        stems = ids.map(partial(_without_extension, folders=folders))
         parts = stems.astype(object).str.extract(pattern)
         is_miss = parts.isna().all(axis=1)
         parts[is_miss] = ids[is_miss].str.extract(pattern)
@@ -185,14 +185,21 @@ def _shared_columns(table: pd.DataFrame, more: Table) -> dict[str, str]:
     if pairs := {name: key for key in cells if (name := find_column(table, key))}:
         return pairs
     # Two files may call their clips by different usual names, such as "path" and "file".
-    if (name := default_clip_column(table)) and (key := default_clip_column(cells)):
-        return {name: key}
+    clip, key = default_clip_column(table), default_clip_column(cells)
+    if (
+        clip
+        and key
+        and ((rows := _places(table, clip, cells[key])) is None or rows.max(initial=-1) >= 0)
+    ):
+        return {clip: key}
     # Numbers could match by chance, as an age does a speaker's number.
     ids = cells.iloc[:, 0]
     ids = ids[~ids.str.fullmatch(_NUMBER)]
     for name in table:
         if table[name].isin(set(ids)).mean() > 0.5:
             return {name: cells.columns[0]}
+    if clip and key:
+        return {clip: key}
     raise InputError(
         f"{more.name} shares no column with the table, so they cannot be joined. It has "
         f"{some_of(list(cells))}. Give the column of clips or speakers one name in both."
@@ -237,12 +244,15 @@ def _matching_rows(
 def _are_row_numbers(
     table: pd.DataFrame, more: Table, pairs: dict[str, str], name: str, rows: np.ndarray
 ) -> bool:
-    """Whether a column of numbers pairs rows that another column of ids tells apart."""
+    """Whether a column of numbers pairs rows that their clips' names tell apart."""
+    if name == default_speaker_column(table):
+        return False
     if not more.cells[pairs[name]].str.fullmatch(_NUMBER).all():
         return False
     for other, key in pairs.items():
         ids = more.cells[key]
-        if 2 * ids.nunique() > len(ids) and not ids.str.fullmatch(_NUMBER).all():
+        is_clip = key in CLIP_COLUMNS or ids.str.lower().str.endswith(AUDIO_SUFFIXES).any()
+        if is_clip and not ids.str.fullmatch(_NUMBER).all():
             ids = ids.map(_without_extension)
             own = pd.Series(read_texts(table, other)).map(_without_extension)
             is_known = (rows >= 0) & own.isin(ids)

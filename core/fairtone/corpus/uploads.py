@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pandas as pd
@@ -58,7 +59,8 @@ def match_uploads(uploads: Iterable[Upload]) -> Matched:
             if (kind := _kind_of(upload)) == "table":
                 tables.append(read_table(upload.data, ["audio"], name=upload.name))
             else:
-                by_stem[_stem(upload.name).removesuffix(f".{kind}")][kind].append(upload)
+                # The pitch file of a.wav may be a.f0.csv.
+                by_stem[_stem(upload.name).removesuffix(".f0")][kind].append(upload)
 
     clips = []
     for kinds in by_stem.values():
@@ -77,24 +79,27 @@ def match_uploads(uploads: Iterable[Upload]) -> Matched:
     problems += [remark for table in tables for remark in table.remarks]
     names = [clip["audio"].name for clip in clips]
     known = pd.DataFrame(index=range(len(clips)))
+    is_listed = pd.Series(not tables, known.index)
     for table in tables:
-        for column, cells in _rows_for(names, table, problems).items():
+        rows = _rows_for(names, table)
+        is_listed |= rows["audio"] != ""
+        for column, cells in rows.drop(columns=list(FILE_COLUMNS), errors="ignore").items():
             earlier = known.get(column, cells)
             if ((earlier != cells) & (earlier != "") & (cells != "")).any():
                 problems.append(f"{table.name} gives another '{column}', which is not used.")
             known[column] = earlier.mask(earlier == "", cells)
+    if lacking := some_of(list(compress(names, ~is_listed))):
+        sources = some_of([table.name for table in tables])
+        problems.append(f"No one row of {sources} fits {lacking}.")
     return Matched(clips, known, problems)
 
 
-def _rows_for(names: list[str], table: Table, problems: list[str]) -> pd.DataFrame:
+def _rows_for(names: list[str], table: Table) -> pd.DataFrame:
     """Return a row for each recording. A stem that two rows or two recordings share has none."""
     stems, rows = pd.Index(map(_stem, names)), table.cells.drop_duplicates()
     rows.index = rows["audio"].map(_stem)
     rows = rows[~rows.index.duplicated(keep=False) & ~rows.index.isin(stems[stems.duplicated()])]
-    if lacking := [name for name in names if _stem(name) not in rows.index]:
-        problems.append(f"{table.name} has no row that fits only {some_of(lacking)}.")
-    rows = rows.reindex(stems, fill_value="").reset_index(drop=True)
-    return rows.drop(columns=list(FILE_COLUMNS), errors="ignore")
+    return rows.reindex(stems, fill_value="").reset_index(drop=True)
 
 
 def _kind_of(upload: Upload) -> str:

@@ -1,5 +1,6 @@
 """Any metric: a user's function of labels and predictions, as in scikit-learn and Fairlearn."""
 
+import re
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from fairtone.stats.grouping import as_numbers, split_rows
 from fairtone.stats.metric import Jackknife, Metric, Scale
 from fairtone.stats.names import SHARE_NAME, sounds_like_errors
 
+_RATE_NAME = re.compile(r"(?<![a-z])rate(?![a-z])", re.I)
 # A score that beats this many shuffles of its predictions has p = 0.05.
 _SHUFFLES = 19
 
@@ -99,7 +101,8 @@ def function_metrics(
             scale=Scale.OTHER,
             lower_is_better=sounds_like_errors(name) if is_lower is None else bool(is_lower),
         )
-        is_share = 0 <= _overall(name, scorer) <= 1 and SHARE_NAME.search(name) and not as_text
+        is_named = SHARE_NAME.search(name) or _RATE_NAME.search(name)
+        is_share = 0 <= _overall(name, scorer) <= 1 and is_named and not as_text
         metrics[name] = replace(scorer, scale=Scale.FRACTION) if is_share else scorer
     return metrics
 

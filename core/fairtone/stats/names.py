@@ -13,7 +13,7 @@ _MEASURES_ERRORS = re.compile(
     r"|mae|mape|r?mse|nll|ppl|perplexity|mcd|rtf|latency|delay"
     r"|err|(word|char)?errors?|\w*errorrate)\b"
 )
-SHARE_NAME = re.compile(r"(?<![a-z])(acc|accuracy|recall|precision|f1|auc|rate)(?![a-z])", re.I)
+SHARE_NAME = re.compile(r"(?<![a-z])(acc|accuracy|recall|precision|f1|auc)(?![a-z])", re.I)
 _GAIN = r"(improve\w*|reduc\w*|gain|drop|decrease)"
 _NEGATED_BEFORE = re.compile(
     rf"\b(no|non|not|without|zero|neg|negative|inv|inverse|minus|{_GAIN}( in| of)?)"

@@ -45,6 +45,7 @@ _OTHER_NAMES = {
 # A listed duration is rounded, and may not count a codec's padding.
 _SLACK_S = 0.1
 _MAX_NAMED = 5
+_NO_CLAIM = (-math.inf, 0)
 _NO_RECORDING = "Left out, as their extension is not a recording's"
 
 
@@ -60,13 +61,15 @@ class Excerpt(NamedTuple):
 _WHOLE = Excerpt()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class DraftClip:
     """``id`` is what the data set calls the clip. ``labels`` holds converted files, by column."""
 
     id: str
     cells: dict[str, str | Path]
     labels: dict[str, bytes]
+    claim: tuple[float, int]
+    """How strongly its list speaks for its split."""
 
 
 @dataclass(eq=False)
@@ -83,22 +86,32 @@ class Draft:
         return self._flagged["Not found, and left out"]
 
     def add(
-        self, id: str, audio: Path, excerpt: Excerpt = _WHOLE, /, **columns: str | Path | bytes
+        self,
+        id: str,
+        audio: Path,
+        excerpt: Excerpt = _WHOLE,
+        list_length: int = 0,
+        /,
+        **columns: str | Path | bytes,
     ) -> None:
-        """Add a clip. A label is a file to point to, or the bytes of one to write."""
+        """Add a clip. A label is a file to point to, or the bytes of one to write.
+
+        A clip in several lists gets the split of the shortest, which the others were joined from
+        or which was cut from them. Between equals, it is held out.
+        """
         if split := str(columns.get("split", "")):
-            columns["split"] = self.split(id, split)
+            columns["split"] = split = self.split(id, split)
+        claim = (-list_length, SPLITS.index(split)) if split else _NO_CLAIM
         if listed := self.clips.get((audio, excerpt)):
             self.flag(id, "Listed more than once, and taken once")
-            # A list of all clips, or of train with its valid part, must not undo a holding out.
-            splits = listed.cells.get("split", ""), columns.get("split", "")
-            listed.cells["split"] = max(map(str, splits), key=("", *SPLITS).index)
+            if claim > listed.claim:
+                listed.cells["split"], listed.claim = split, claim
             return
         cells = {key: cell for key, cell in columns.items() if not isinstance(cell, bytes)}
         labels = {key: cell for key, cell in columns.items() if isinstance(cell, bytes) and cell}
         if text := cells.get("text"):
             cells["text"] = " ".join(str(text).splitlines()).strip()
-        self.clips[audio, excerpt] = DraftClip(id, {"audio": audio, **cells}, labels)
+        self.clips[audio, excerpt] = DraftClip(id, {"audio": audio, **cells}, labels, claim)
 
     def split(self, id: str, name: str) -> str:
         if not (split := split_named_in(name)):
@@ -296,7 +309,9 @@ def _listed_ids(clips: list[DraftClip], listed: set[str], path: Path) -> list[tu
 
 
 def _check_one_recording(clips: list[DraftClip], ids: set[str], path: Path) -> None:
+    """Numbers start again in each folder. A name in several, as in dog/ann.wav, is a speaker's."""
     recordings: dict[str, object] = {}
+    ids = {id for id in ids if any(map(str.isdigit, id))}
     for clip in clips:
         id, audio = plain_id(clip.id), clip.cells["audio"]
         if id in ids and (first := recordings.setdefault(id, audio)) != audio:

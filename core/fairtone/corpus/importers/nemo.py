@@ -41,7 +41,7 @@ def read(source: Path, draft: Draft) -> None:
                 row["text"] = text
             excerpt = Excerpt(start_s, start_s + (length_s or math.inf))
             cells = usual_columns({"split": split_named_in(path.stem)} | row)
-            draft.add(audio.stem, audio, excerpt, **cells)
+            draft.add(audio.stem, audio, excerpt, len(rows), **cells)
 
 
 def _is_manifest(path: Path) -> bool:

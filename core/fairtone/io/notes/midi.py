@@ -102,12 +102,12 @@ def _end_notes(events: list[list[float]]) -> None:
     """Give one key's notes their offsets from its releases, which are the events of a time alone.
 
     A release ends the oldest note. If that leaves one unended, it would have taken the next one's
-    release, and so on, so then a release ends the newest.
+    release, and so on, so since the key was last up, a release ends the newest.
     """
     for place in 0, -1:
         held: list[list[float]] = []
-        spare_s = set()
-        for event in events:
+        spare_s, settled = set(), 0
+        for number, event in enumerate(events):
             if len(event) > 1:
                 event[1] = np.nan
                 held.append(event)
@@ -115,10 +115,10 @@ def _end_notes(events: list[list[float]]) -> None:
                 ended = ([note for note in held if note[0] < event[0]] or held)[place]
                 held = [note for note in held if note is not ended]
                 ended[1] = event[0]
+                settled = settled if held else number + 1
             else:
                 spare_s.add(event[0])
-        if not held:
-            return
+        events = events[settled:]
     # Some programs write a note of no length with its release first.
     for note in held:
         note[1] = note[0] if note[0] in spare_s else np.nan

@@ -82,7 +82,8 @@ def read_table(
         elif JSON_START.match(text := _text(data, keys, name)):
             table = _from_cells(json_cells(text, keys, name), name)
         else:
-            text = without_header_mark(text, [*sought, *headerless])
+            known = {*keys, *headerless, *aliases.values()}
+            text = without_header_mark(text, known, len(headerless or keys))
             header = find_header(text, sought, "," if data.startswith(WORKBOOK_STARTS) else None)
             cell_count = (max(text.count("\n"), text.count("\r")) - 1) * len(header.keys)
             limits.check_count(cell_count, limits.MAX_TABLE_CELLS, "cells", name, _TOO_LARGE)

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
@@ -30,6 +31,10 @@ _NUMBERS = re.compile(r'(?=.*\d)[\d\s.,;|"+-][\d\s.,;|"eE+-]*')
 _REMARK = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|#+[,;\t])|```|sep=|\W?\\\W)")
 # No title: a header, whose columns may be in any order, or a row with one bad cell.
 _NOTES_HEADER = re.compile(r"onset|start|pitch|freq", re.I)
+# A header in other words, which says what a file with none is taken to hold.
+_USUAL_ORDER = re.compile(
+    r"(?!.*\b(ms|hz|freq))\W*(onset|start).*(offset|end).*(pitch|midi)", re.I
+)
 # How each of Audacity's labels starts, whatever its text.
 _TWO_TIMES = re.compile(r"[\d.,]+\t[\d.,]+\t")
 # What pandas writes above three columns with no names.
@@ -41,8 +46,6 @@ class Header(NamedTuple):
     delimiter: str
     line: int
     keys: list[str]
-    is_spaced: bool = False
-    """Whether a space follows its delimiters."""
 
 
 def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[int, list[str]]]:
@@ -62,10 +65,11 @@ def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[in
         skipinitialspace=True,
         quoting=csv.QUOTE_NONE if has_bare_quotes else csv.QUOTE_MINIMAL,
     )
+    is_spaced = cache(lambda: ", " in re.sub('"[^"]*"', "", text))
     line = first_line
     for row in reader:
         next_line = first_line + reader.line_num
-        if next_line - line > 1 and _holds_rows(row, header):
+        if next_line - line > 1 and _holds_rows(row, header, is_spaced):
             raise InputError(
                 f"{name}, line {line}: a quote opens here and is not closed in this row. "
                 "Close or remove it."
@@ -74,23 +78,23 @@ def delimited_records(text: str, header: Header, name: str) -> Iterator[tuple[in
         line = next_line
 
 
-def _holds_rows(row: list[str], header: Header) -> bool:
+def _holds_rows(row: list[str], header: Header, is_spaced: Callable[[], bool]) -> bool:
     """Tell rows that a stray quote swallowed from a cell that really has several lines."""
     delimiter, width = header.delimiter, len(header.keys)
     for place, cell in enumerate(row):
         if len(lines := cell.splitlines()) > 1 and cell.count(delimiter) >= max(width - 1, 1):
             # A swallowed line has the cells before this one. A verse has commas as prose does.
             is_prose = delimiter == "," and not re.search(r",\S", lines[-1])
-            if len(row) != width or not place or header.is_spaced or not is_prose:
+            if len(row) != width or not place or not is_prose or is_spaced():
                 return True
     return False
 
 
-def without_header_mark(text: str, required: list[str]) -> str:
-    """Take away the ``# `` that NumPy's ``savetxt`` puts before a header."""
+def without_header_mark(text: str, known: Collection[str], width: int) -> str:
+    """Take away the ``# `` that NumPy's ``savetxt`` puts before a header of ``width`` columns."""
     first = re.match(r"# ([^\r\n]*)", text)
-    is_header = first and column_key(_CELL_BREAK.split(first[1])[0]) in required
-    return text[2:] if is_header else text
+    keys = list(map(column_key, _CELL_BREAK.split(first[1]))) if first else []
+    return text[2:] if 0 < width == sum(key in known for key in keys[:width]) else text
 
 
 def _likely_headers(rows: list[Header]) -> list[Header]:
@@ -110,7 +114,7 @@ def find_header(text: str, required: list[str], delimiters: str | None = None) -
     # Praat puts spaces between columns. One name alone could be a word of a title.
     delimiters = delimiters or _DELIMITERS + (" " if len(required) > 1 else "")
     candidates = [
-        Header(delimiter, start + 1, list(map(column_key, row)), f"{delimiter} " in lines[start])
+        Header(delimiter, start + 1, list(map(column_key, row)))
         for delimiter in delimiters
         for start in range(len(lines))
         for row in islice(csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True), 1)
@@ -154,7 +158,8 @@ def _data_lines(text: str, width: int) -> dict[int, str]:
     def is_title(line: str) -> bool:
         cells = list(filter(None, _CELL_BREAK.split(line)))
         numbers = sum(bool(_NUMBERS.fullmatch(cell)) for cell in cells)
-        is_wide = width in (len(cells), len(re.split(f"[{_DELIMITERS}]", line)))
+        names = list(filter(str.strip, re.split(f"[{_DELIMITERS}]", line)))
+        is_wide = len(cells) == width or (len(names) == width and not _USUAL_ORDER.match(line))
         is_header = is_wide and _NOTES_HEADER.search(line) and not numbers
         has_one_bad_cell = len(cells) == width and numbers == width - 1
         has_all_numbers = numbers == len(cells) or numbers >= max(width, 2)
