@@ -350,6 +350,9 @@ def recipe_values(values: Mapping[str, Any]) -> Mapping[str, Any]:
     is_stored = isinstance(compute, dict) and {"checkpoint_every_s", "slurm"} <= compute.keys()
     if is_stored and isinstance(method, dict) and "adversary_units" in method:
         values = {**values, "method": {"adversary_whitens": False} | method}
+    # A recogniser or classifier then lost the symbols of its start that its corpora lacked.
+    if is_stored and "adam_beta2" in values:
+        values = {"keeps_symbols": not values.get("init"), **values}
     # Until then, the default model had the weights that are now called solo. A recipe that starts
     # from that name, and describes their network, goes on with them.
     network = values.get("network")

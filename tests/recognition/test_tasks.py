@@ -181,3 +181,26 @@ def test_init_keeps_its_classes_and_with_no_steps_gains_none(train, trained, sce
     run = train(other, task="classes", init=str(start), steps=steps)
     expected = {*classes, "new"} if steps else set(classes)
     assert set(load_recogniser(run.folder).config.symbols) == expected
+
+
+def test_a_released_run_resumes_with_the_characters_that_it_began_with(
+    train, trained, syllables, monkeypatch
+):
+    def write_and_stop(path, state):
+        write(path, state)
+        raise KeyboardInterrupt
+
+    other = rewritten(syllables, "fewer", lambda rows: rows.assign(text="a"))
+    settings = {"task": "text", "init": str(trained["text"].folder), "keeps_symbols": False}
+    settings |= {"steps": 2, "validate_every_steps": 1}
+    whole, write = train(other, "whole", **settings), loop.write_checkpoint
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "write_checkpoint", write_and_stop)
+        train(other, "stopped", **settings)
+    recipe = whole.folder.with_name("stopped") / "recipe.toml"
+    before, key, after = recipe.read_text().partition("keeps_symbols = false\n")
+    assert key, "the releases did not write this key"
+    recipe.write_text(before + after)
+    train_run(resumed := Run(recipe.parent))
+    assert load_recogniser(resumed.folder).config.symbols == ["a"]
+    assert len({(run.folder / "model.safetensors").read_bytes() for run in (whole, resumed)}) == 1

@@ -215,6 +215,9 @@ class RecognitionTrainer(Trainer[RecipeT]):
         init = self.recipe.init
         return load_recogniser(find_model(init, self.recipe.task)) if init else None
 
+    def _kept_symbols(self, start: Recogniser | None) -> list[str]:
+        return start.config.symbols if start and self.recipe.keeps_symbols else []
+
     def _start_from(self, start: Recogniser, network: RecognitionNetwork) -> None:
         """Take another model's weights, and its outputs for the symbols that both have."""
         for name, part in start.network.named_children():
@@ -265,7 +268,7 @@ class TextTrainer(RecognitionTrainer[TextRecipe]):
             return replace(start.config, symbols=sorted([*start.config.symbols, *added]))
         recipe, frontend = self.recipe, self.recipe.frontend
         characters = set("".join(map(normalise, rows["text"])))
-        symbols = sorted(characters.union(start.config.symbols if start else ()))
+        symbols = sorted(characters.union(self._kept_symbols(start)))
         return ModelConfig(recipe.task, frontend.name, frontend.options, recipe.preset, symbols)
 
     def _read_start(self) -> Recogniser | None:
@@ -331,10 +334,10 @@ class ClassesTrainer(RecognitionTrainer[ClassesRecipe]):
         recipe, labels = self.recipe, self._classes(rows)
         within = recipe.within and column_key(recipe.within)
         contexts = labels.groupby(column_or_blank(rows, within).to_numpy())
-        symbols = set(labels)
-        if start and not symbols.isdisjoint(start.config.symbols):
+        symbols, kept = set(labels), self._kept_symbols(start)
+        if not symbols.isdisjoint(kept):
             respelt = set() if recipe.class_case == KEEP else set(map(str.casefold, symbols))
-            symbols |= {name for name in start.config.symbols if name.casefold() not in respelt}
+            symbols |= {name for name in kept if name.casefold() not in respelt}
         return ModelConfig(
             recipe.task,
             recipe.frontend.name,

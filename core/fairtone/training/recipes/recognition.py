@@ -42,6 +42,8 @@ class RecognitionRecipe(Recipe):
     frontend_learning_rate: float = Field(1e-3, ge=0)
     """For LEAF and SincNet, whose frequencies both move in radians a sample. 0 holds them."""
     dropout: float = Field(0.1, ge=0, lt=1)
+    keeps_symbols: bool = True
+    """Whether the characters or classes of ``init`` that the corpora lack stay in the model."""
 
     def scoring_task(self) -> Task:
         return TASKS[self.task]
