@@ -150,7 +150,7 @@ def test_whisper_is_told_the_language_and_its_length_is_bounded(
     code, _, said = audit(fairtone_command, manifest, whisper, "--csv", csv, by="language")
     assert code == 0
     assert "told Chinese" in said
-    assert "Whisper was stopped in 4 clips" in said
+    assert "stopped in 4 clips" in said
     assert "manifest gives: Klingon." in said
     lengths_s = [soundfile.info(syllables.with_name(name)).duration for name in rows["audio"]]
     assert pd.read_csv(csv)["hypothesis"].tolist() == ["a" * (8 + int(24 * s)) for s in lengths_s]
@@ -166,6 +166,7 @@ def test_every_bad_recording_is_named_before_any_is_heard(fairtone_command, wav2
     assert (code, "There are 2 problems" in said, said.count(".wav is not audio")) == (2, True, 2)
 
 
+@pytest.mark.filterwarnings("ignore::fairtone.errors.InputWarning")
 def test_whisper_is_not_cut_where_it_does_not_repeat_itself(whisper, monkeypatch):
     model = load_model(str(whisper))
     sentence = "მე მიყვარს საქართველო და მისი ძველი სიმღერები"
@@ -174,9 +175,12 @@ def test_whisper_is_not_cut_where_it_does_not_repeat_itself(whisper, monkeypatch
     generation, end = model.network.generation_config, 1
     generation.suppress_tokens.remove(end)
     generation.sequence_bias = [[[0], 100.0], [[0] * len(sentence) + [end], 1000.0]]
-    assert model(Audio(np.zeros(8000, np.float32), 16_000)) == sentence
-    rows = pd.DataFrame({"language": ["en"], "hypothesis": [sentence]})
-    assert not any("stopped" in text for text in model.remarks(rows))
+    silence = Audio(np.zeros(8000, np.float32), 16_000)
+    assert model(silence) == sentence
+    rows = pd.DataFrame({"audio": [silence] * 2, "text": sentence, "half": ["a", "b"]})
+    assert not any(
+        "stopped" in caveat.text for caveat in fairtone.audit(model, rows, "half").caveats
+    )
 
 
 @pytest.mark.filterwarnings("ignore::fairtone.errors.InputWarning")
@@ -188,6 +192,26 @@ def test_each_audit_counts_only_its_own_clips_in_which_whisper_was_stopped(whisp
     for _ in range(2):
         caveats = fairtone.audit(model, rows, by="half", split="all").caveats
         assert any("stopped in 2 clips" in caveat.text for caveat in caveats)
+
+
+@pytest.mark.filterwarnings("ignore::fairtone.errors.InputWarning")
+def test_a_resumed_audit_counts_the_clips_in_which_whisper_was_stopped_before(whisper, syllables):
+    rows = pd.read_csv(syllables)[:2].assign(half=["a", "b"], split="test")
+    rows.to_csv(manifest := syllables.with_name("two.csv"), index=False)
+    first, again, heard = load_model(str(whisper)), load_model(str(whisper)), []
+
+    def interrupted(batch, attributes):
+        if heard:
+            raise KeyboardInterrupt
+        heard.extend(batch)
+        return again.predict(batch, attributes)
+
+    first.batch_size, first.predict = 1, interrupted
+    with pytest.raises(KeyboardInterrupt) as stop:
+        fairtone.audit(first, manifest, by="half")
+    assert "1 clip are kept" in stop.value.__notes__[0]
+    caveats = fairtone.audit(str(whisper), manifest, by="half").caveats
+    assert any("stopped in 2 clips" in caveat.text for caveat in caveats)
 
 
 def test_whisper_reads_all_of_a_long_clip_and_keeps_a_batchs_order(whisper):

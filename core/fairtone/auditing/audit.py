@@ -286,7 +286,8 @@ class Auditor:
         digests = labelled.audio_digests
         is_named = model.reads_audio and isinstance(given, str | os.PathLike)
         name = corpus_name(self._manifest.resolve()) if self._manifest else "a DataFrame"
-        answered = corpus.rows.loc[scored.scores.index].assign(**scored.scores)
+        answered = corpus.rows.loc[scored.scores.index]
+        remarks = [*task.remarks(scored.estimates.values()), *model.remarks(answered)]
         origin = Origin(
             system_name=Path(model.name).name if os.path.exists(model.name) else model.name,  # noqa: PTH110
             corpus_name=self.corpus_name or name,
@@ -296,7 +297,7 @@ class Auditor:
             manifest=str(self._manifest) if self._manifest else None,
             model=str(given) if is_named else None,
             model_fingerprint=model.fingerprint(),
-            remarks=(*corpus.remarks, *model.remarks(answered)),
+            remarks=(*corpus.remarks, *remarks),
             trained_on_clips=sum(d in record.sizes for d in digests.values()) if record else 0,
             train_split_clips=list(corpus.rows.get("split", ())).count("train"),
             unlabelled_clips=len(corpus.clips) - len(labelled.references),

@@ -77,7 +77,7 @@ class Model(ABC):
         return None
 
     def remarks(self, rows: pd.DataFrame) -> list[str]:
-        """Return warnings about how it treated these rows, which have their scores."""
+        """Return warnings about how it treated the clips of these rows."""
         return []
 
 

@@ -93,6 +93,10 @@ class Task(ABC):
     def from_json(self, record: Any) -> Label:
         return record
 
+    def remarks(self, estimates: Iterable[Label]) -> list[str]:
+        """Return what a reader of these estimates' scores must know."""
+        return []
+
     def content(self, reference: Label) -> bytes:
         """Return what a reference says, however its file is written."""
         return str(reference).encode()

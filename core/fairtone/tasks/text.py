@@ -23,6 +23,7 @@ from fairtone.tasks.normalisers import (
 )
 from fairtone.tasks.spelling import normalise
 from fairtone.tasks.text_errors import edit_tables
+from fairtone.wording import counted
 
 ITEM = "item"
 _AS_SCORED = ("scored_reference", "scored_hypothesis")
@@ -40,6 +41,10 @@ class Transcript(str):
     """A reference that knows the code of its language, in which its numerals are read."""
 
     language = ""
+
+
+class CutOff(str):
+    """An estimate whose model was stopped, as it repeated itself or reached its longest output."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,23 @@ class TextTask(StringTask):
         )
         return reference or None
 
+    def read_estimate(self, output: object) -> str:
+        return output if isinstance(output, CutOff) else super().read_estimate(output)
+
+    def to_json(self, label: str) -> str | list[str]:
+        return [label] if isinstance(label, CutOff) else label
+
+    def from_json(self, record: str | list[str]) -> str:
+        return CutOff(*record) if isinstance(record, list) else record
+
+    def remarks(self, estimates: Iterable[str]) -> list[str]:
+        if not (stopped := sum(isinstance(text, CutOff) for text in estimates)):
+            return []
+        return [
+            f"The model was stopped in {counted(stopped, 'clip')}, where it repeated itself or "
+            "reached its longest output."
+        ]
+
     def check_references(self, references: Iterable[str]) -> None:
         self._check_normaliser()
 
@@ -74,7 +96,7 @@ class TextTask(StringTask):
         for name in dict.fromkeys([WER, CER, *rates]):
             lengths = pd.Series(rates[name].weights)
             table[name] = rates[name].totals / lengths.where(lengths > 0)
-        table[self.estimate_column] = estimates
+        table[self.estimate_column] = list(map(str, estimates))
         if self.metric is not None:
             table[_AS_SCORED[0]] = [pair.written(pair.reference) for pair in pairs]
             table[_AS_SCORED[1]] = [pair.written(pair.hypothesis) for pair in pairs]

@@ -16,7 +16,8 @@ from fairtone.errors import InputError, suggest
 from fairtone.io.audio import Audio
 from fairtone.models.hub import Checkpoint, quiet
 from fairtone.models.recognition.hub_model import WINDOW_S, HubRecogniser, matching_codes
-from fairtone.wording import counted, listed
+from fairtone.tasks.text import CutOff
+from fairtone.wording import listed
 
 # A Whisper that repeats itself would run to 448 tokens, so its text is cut here. Some scripts,
 # such as Georgian, need more, so a text that does not loop may go on.
@@ -38,7 +39,6 @@ class Whisper(HubRecogniser):
         self._saved_language, generation.language = getattr(generation, "language", None), None
         self._special_tokens = set(self.tokenizer.all_special_ids)
         self.max_tokens = self.network.config.max_target_positions - _PROMPT_TOKENS
-        self._stopped_texts: set[str] = set()
 
     def predict(self, batch: Sequence[Audio], attributes: Mapping[str, str]) -> list[str]:
         options = {"max_new_tokens": self.max_tokens, "do_sample": False, "num_beams": 1}
@@ -52,14 +52,8 @@ class Whisper(HubRecogniser):
             ]
 
     def remarks(self, rows: pd.DataFrame) -> list[str]:
-        remarks, generation = [], self.network.generation_config
-        if stopped := sum(text in self._stopped_texts for text in rows.get("hypothesis", ())):
-            remarks.append(
-                f"Whisper was stopped in {counted(stopped, 'clip')}, where it "
-                "repeated itself or reached its longest output."
-            )
         languages = map(self.language_of, rows.to_dict("records"))
-        return remarks + language_remarks(languages, generation, self._saved_language)
+        return language_remarks(languages, self.network.generation_config, self._saved_language)
 
     def _check_language(self, language: str) -> None:
         check_language(language, self.network.generation_config, self.name)
@@ -110,9 +104,8 @@ class Whisper(HubRecogniser):
         for tokens, limit, is_looping in zip(
             self._text_tokens(rows), limits, are_looping(rows), strict=True
         ):
-            texts.append(self.tokenizer.decode(tokens[:limit] if is_looping else tokens).strip())
-            if is_looping or len(tokens) >= self.max_tokens:
-                self._stopped_texts.add(texts[-1])
+            text = self.tokenizer.decode(tokens[:limit] if is_looping else tokens).strip()
+            texts.append(CutOff(text) if is_looping or len(tokens) >= self.max_tokens else text)
         return texts
 
     def _text_tokens(self, rows: Tensor) -> list[list[int]]:
