@@ -166,3 +166,14 @@ def test_reducing_a_gap_says_what_a_result_or_a_corpus_lacks(work_at_once, tmp_p
     rerun(labelled(page.button, "Reduce this gap").click())
     assert "no train split" in words(page.error)
     assert labelled(page.button, "Fill in the sweep").disabled
+
+
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [
+        ("tradeoffs", {"tradeoff_study": "job-of-another"}),
+        ("cultures", {"cultures_study": "job-of-another", "cultures_tab": "Trained models"}),
+    ],
+)
+def test_a_link_to_a_study_that_is_not_here_says_so(name, address):
+    assert "job-of-another" in words(open_page(name, **address).warning).replace("\\", "")

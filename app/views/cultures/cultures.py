@@ -5,7 +5,7 @@ from components.address import pick, pick_segment
 from components.choices import pick_metric
 from components.common import say, show_confounds, show_small_print, show_table
 from components.page_parts import show_parts, show_tabs, show_views
-from components.studies import show_findings
+from components.studies import show_findings, warn_if_absent
 from fairtone import studies
 from fairtone.frontends import LABELS
 from fairtone.report import cultures as report
@@ -48,6 +48,7 @@ def show_scores() -> None:
     """The paper's Tables 2 and 4 and its Figure 1, for one study at a time."""
     by_name = {one.name: one for one in studies.benchmarks()}
     titles = {name: report.menu_title(one) for name, one in by_name.items()}
+    warn_if_absent(STUDY_KEY, titles)
     with st.container(horizontal=True):
         # It opens on the tone errors that the page's advice rests on.
         name = pick(

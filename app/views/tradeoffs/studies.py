@@ -11,7 +11,7 @@ from fairtone.jobs import Status, all_statuses
 from fairtone.studies import Study, studies
 from fairtone.wording import counted
 
-_STUDY = "tradeoff_study"
+STUDY_KEY = "tradeoff_study"
 _FIRST_BUNDLED = ("vowels-methods", "wav2vec2-singing", "singing-methods")
 _POLL_S = 3
 # What was picked in one study means something else in the next.
@@ -33,14 +33,14 @@ def comparable_studies() -> dict[str, Study]:
 def offer_tradeoffs(job_id: str) -> None:
     """Show a button that opens this page at one of the user's jobs, if it has a finished run."""
     if job_id in comparable_studies():
-        choices: dict[str, object] = {**_OF_A_STUDY, _STUDY: job_id, "tradeoff_part": None}
+        choices: dict[str, object] = {**_OF_A_STUDY, STUDY_KEY: job_id, "tradeoff_part": None}
         offer_page("Compare on Trade-offs", "tradeoffs", choices)
 
 
 def pick_study(titles: dict[str, str]) -> str:
     """The newest sweep is shown as soon as its first run has finished."""
     start_anew = partial(choose, **_OF_A_STUDY)
-    return pick("Study", titles, _STUDY, format_func=titles.__getitem__, on_change=start_anew)
+    return pick("Study", titles, STUDY_KEY, format_func=titles.__getitem__, on_change=start_anew)
 
 
 def study_title(study: Study) -> str:

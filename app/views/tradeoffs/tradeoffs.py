@@ -5,12 +5,18 @@ import streamlit as st
 from components.address import pick
 from components.common import say, show_small_print, warn
 from components.page_parts import show_parts, show_tabs
-from components.studies import show_findings
+from components.studies import show_findings, warn_if_absent
 from fairtone.auditing import Result, read_result, repairs_with_strengths
 from fairtone.report import cultures
 from fairtone.report.audit import repair_headline, strengths_parts
 from fairtone.studies import benchmarks, bundled_costs
-from views.tradeoffs.studies import comparable_studies, pick_study, study_title, watch_jobs
+from views.tradeoffs.studies import (
+    STUDY_KEY,
+    comparable_studies,
+    pick_study,
+    study_title,
+    watch_jobs,
+)
 from views.tradeoffs.sweep import show_sweep
 
 # In a narrow window, columns go below each other before they become too narrow to read.
@@ -30,6 +36,7 @@ def show_methods() -> None:
     titles = {name: study_title(study) for name, study in choices.items()}
     with study_column:
         name = pick_study(titles | {title: title for title in repairs})
+    warn_if_absent(STUDY_KEY, [*choices, *repairs])
     if name in repairs:
         show_strengths(read_repair(*repairs[name]))
     else:
