@@ -123,6 +123,16 @@ def test_a_clip_gets_its_speakers_attributes_and_its_own():
     assert (rows["gender"].tolist(), rows["quality"].tolist()) == (["female"] * 2, ["bad", "good"])
 
 
+def test_a_lists_notes_are_labels_or_remarks_and_never_lost():
+    record("data/a.wav", "data/b.wav")
+    write("data/a.csv", HEADER + "0.1,0.5,60\n")
+    write("data/metadata.csv", "file_name,notes,f0\na.wav,a.csv,210\nb.wav,has a cold,105\n")
+    rows = imported("audiofolder", "data")
+    assert rows["listed_notes"].tolist() == ["", "has a cold"]
+    assert rows["listed_f0"].tolist() == ["210", "105"]
+    assert rows_of(Path("out", rows["notes"][0])) == [[0.1, 0.5, 60]]
+
+
 def test_an_id_that_fits_two_recordings_is_refused():
     record("data/train/1.wav", "data/test/1.wav")
     write("more.csv", "id,gender\n1,female\n")
@@ -153,7 +163,8 @@ def test_headers_that_numpy_and_pandas_write(delimiter):
 
 def test_a_header_with_units_is_no_title():
     assert rows_of(b"Onset (s),Duration (s),Pitch (Hz)\n0.1,0.5,55\n") == [[0.1, 0.6, 33]]
-    for top in "Start Time,End Time,Pitch", "Pitch annotation,,", "# onset_s,offset_s,pitch":
+    tops = ["Start Time,End Time,Pitch", "start time,end time,note number", "Pitch annotation,,"]
+    for top in *tops, "# onset_s,offset_s,pitch":
         assert (
             rows_of(f"{top}\n{pd.DataFrame(NOTES).to_csv(index=False, header=False)}".encode())
             == NOTES
@@ -194,8 +205,8 @@ def test_a_midi_note_with_no_end_does_not_move_the_others(events, notes):
     np.testing.assert_equal([row[:2] for row in rows_of("a.mid")], notes)
 
 
-@pytest.mark.parametrize("kind", ["RF64", "W64"])
-def test_a_long_form_wav_that_was_cut_is_refused(kind):
+@pytest.mark.parametrize("kind", ["RF64", "W64", "CAF"])
+def test_a_long_form_recording_that_was_cut_is_refused(kind):
     soundfile.write(file := io.BytesIO(), np.full(32000, 0.1), 16000, format=kind)
     assert fairtone.load_audio(file.getvalue()).duration_s == 2
     with pytest.raises(InputError, match="truncated"):

@@ -260,6 +260,8 @@ def test_limits_on_another_scale_than_the_scores_are_refused(clips):
     with pytest.raises(InputError, match="like a fraction"):
         fairtone.gaps(table, "gender", "acc", worst_score=0.8)
     assert fairtone.gaps(table, "gender", "wer", max_gap=5, unit="%").has_passed
+    counts = clips.assign(answer_errors=1 + clips["y"])
+    assert fairtone.gaps(counts, "gender", "answer_errors", max_gap=2).has_passed
 
 
 def test_missing_outputs_count_against_their_own_table(clips):

@@ -224,6 +224,8 @@ def test_a_loop_may_validate_before_it_trains(name):
         lambda: mitigation.Augmentation(chance=5),
         lambda: mitigation.BalancedSampler(["a", "b"]),
         lambda: mitigation.create("group_dro", 2, strength=-1),
+        lambda: mitigation.create("ncal1", 2, strenght=1),
+        lambda: mitigation.create("erm", 2, strength=1),
     ],
 )
 def test_arguments_that_cannot_be_meant_are_refused(call):

@@ -24,7 +24,7 @@ from fairtone.stats.functions import FunctionMetric
 from fairtone.stats.gaps import MetricGaps
 from fairtone.stats.grouping import as_numbers
 from fairtone.stats.metric import Jackknife, Metric, RatioOfSums, Scale
-from fairtone.stats.names import SHARE_NAME
+from fairtone.stats.names import ERROR_RATE_NAME, SHARE_NAME
 from fairtone.stats.table import ScoreTable
 from fairtone.tasks.classes import MacroF1
 from fairtone.tasks.numbers import NumbersTask
@@ -43,7 +43,6 @@ _LARGE_LOSS = 0.1
 _PLAIN_LOSS, _FEWEST_CLIPS = 0.25, 10
 # A threshold can make either rate small, whatever the detector.
 _JUDGED_BY = {MIN_DCF: (EER,), FPR: (EER, FPR, FNR), FNR: (EER, FPR, FNR)}
-_ERROR_RATE_NAME = re.compile(r"[wce]er|error.?rate", re.IGNORECASE)
 _COIN_TOSS_NAME = re.compile(r"(?<![a-z])(auc|auroc|eer)(?![a-z])", re.IGNORECASE)
 
 
@@ -198,7 +197,7 @@ def _whole(name: str, metric: Metric) -> float | None:
     """Return 1 for fractions, 100 for percentages, and None for scores in any other unit."""
     if metric.scale is not Scale.OTHER:
         return 1
-    pattern = _ERROR_RATE_NAME if metric.lower_is_better else SHARE_NAME
+    pattern = ERROR_RATE_NAME if metric.lower_is_better else SHARE_NAME
     if not (isinstance(metric, RatioOfSums) and pattern.search(name) and metric.unit in ("", "%")):
         return None
     # Insertions take a few error rates above 1, and only percent takes most of them above 2.

@@ -193,6 +193,8 @@ class _Sound:
         match self._format:
             case "wav" | "w64":
                 return _is_cut_wav(file, size_bytes)
+            case "caf" if self._stream.codec_context.name.startswith("pcm"):
+                return self._seconds(self._stream.frames) > self._decoded_s + _SLACK_S
             case "ogg":
                 return _is_cut_ogg(file, size_bytes)
             case "mp3" if bit_rate := self._stream.bit_rate:

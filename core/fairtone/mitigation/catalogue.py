@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from inspect import getfullargspec
 from numbers import Integral
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
@@ -45,6 +46,12 @@ class MethodEntry:
     @property
     def has_adversary(self) -> bool:
         return "adversary_rate" in self.defaults
+
+    @property
+    def options(self) -> set[str]:
+        """What its `Method` takes by keyword, with what that passes on to its bases."""
+        kinds = resolve_name(f"{__package__}.{self.loss}").__mro__
+        return {name for kind in kinds for name in getfullargspec(kind.__init__).kwonlyargs}
 
     def build(self, groups: Any, settings: Mapping[str, Any], **options: Any) -> "Method":
         """Make its loss from a recipe's ``settings``, which the class's ``options`` override."""
@@ -141,6 +148,9 @@ def create(name: str, groups: int, **options: Any) -> "Method":
         raise InputError(f"There is no method '{name}'. {suggest(name, losses)}")
     if not isinstance(groups, Integral) or groups < 1:
         raise InputError(f"'groups' is {groups!r}. Give the number of groups, as in groups=2.")
+    for option in sorted(options.keys() - losses[name].options):
+        hint = suggest(option, losses[name].options) if losses[name].options else "It has none."
+        raise InputError(f"The method '{name}' has no option '{option}'. {hint}")
     if not options.get("strength", 0) >= 0:
         raise InputError(f"'strength' is {options['strength']!r}. Give 0 or more.")
     return losses[name].build(int(groups), losses[name].defaults, **options)

@@ -7,13 +7,17 @@ _UNITS |= {"cents": "cents", "semitones": "semitones"}
 _NOT_A_FRACTION = re.compile(
     r"\b(latency|delay|duration|time|mae|r?mse|loss|distance|(onset|offset|timing) err(or)?)\b"
 )
+_PREFIX = "(test|val|valid|dev|eval|avg|mean|cp|min)?"
 _MEASURES_ERRORS = re.compile(
-    r"\b((test|val|valid|dev|eval|avg|mean|cp|min)?(wer|cer|eer|der|dcf|loss)s?|mer|wil|per$"
+    rf"\b({_PREFIX}(wer|cer|eer|der|dcf|loss)s?|mer|wil|per$"
     r"|fpr|fnr|frr|far$|false (accept|reject|alarm|positive|negative)\w*|(edit )?distance|wrong"
     r"|mae|mape|r?mse|nll|ppl|perplexity|mcd|rtf|latency|delay"
     r"|err|(word|char)?errors?|\w*errorrate)\b"
 )
 SHARE_NAME = re.compile(r"(?<![a-z])(acc|accuracy|recall|precision|f1|auc)(?![a-z])", re.I)
+ERROR_RATE_NAME = re.compile(
+    rf"(?<![a-z]){_PREFIX}[wce]ers?(?![a-z])|(?-i:(?<![A-Z])[WCE]ER)|error.?rate", re.I
+)
 _GAIN = r"(improve\w*|reduc\w*|gain|drop|decrease)"
 _NEGATED_BEFORE = re.compile(
     rf"\b(no|non|not|without|zero|neg|negative|inv|inverse|minus|{_GAIN}( in| of)?)"

@@ -31,7 +31,8 @@ def read(source: Path, draft: Draft) -> None:
             typed = row.pop("file_name")
             if (audio := path.parent / typed.replace("\\", "/")).is_file():
                 split, _ = split_and_class(audio if audio.is_relative_to(source) else path)
-                draft.add(audio.stem, audio, **usual_columns({"split": split} | row))
+                cells = usual_columns({"split": split} | row, path.parent)
+                draft.add(audio.stem, audio, **cells)
             else:
                 draft.missing.append(typed)
     if not lists:

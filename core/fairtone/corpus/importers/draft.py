@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from fairtone.corpus.groups import TEXT_COLUMNS, plain_id
-from fairtone.corpus.importers.sources import find_files, read_json, split_named_in, walk
+from fairtone.corpus.importers.sources import find_files, locate, read_json, split_named_in, walk
 from fairtone.corpus.manifest import FILE_COLUMNS, MANIFEST_FILE, SPLITS
 from fairtone.corpus.writing import Written, write_manifest
 from fairtone.errors import InputError
@@ -225,9 +225,15 @@ class Draft:
         return Written(folder / MANIFEST_FILE, summary, [*self.remarks(), *self.warnings])
 
 
-def usual_columns(row: dict[str, str]) -> dict[str, str]:
-    """Give a row's text and speaker their names in a manifest, and drop what names files."""
-    cells = {key: cell for key, cell in row.items() if key not in FILE_COLUMNS}
+def usual_columns(row: dict[str, str], folder: Path) -> dict[str, str | Path]:
+    """Give the cells of a row, from a list in ``folder``, their names in a manifest."""
+    cells: dict[str, str | Path] = {key: cell for key, cell in row.items() if key != "audio"}
+    for key in filter(cells.__contains__, FILE_COLUMNS):
+        if path := locate(row[key], folder):
+            cells[key] = path
+        else:
+            # It may be a remark or a mean pitch, which a manifest would take for a file's name.
+            cells[f"listed_{key}"] = cells.pop(key)
     for usual, others in _OTHER_NAMES.items():
         if usual not in cells and (other := next(filter(cells.__contains__, others), None)):
             cells[usual] = cells.pop(other)

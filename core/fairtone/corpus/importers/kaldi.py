@@ -59,7 +59,7 @@ def _read_folder(folder: Path, draft: Draft) -> None:
             speaker = ""
         cells |= {"split": split_named_in(folder.name), "speaker": speaker, "id": id}
         excerpt = excerpt._replace(channel=channel, archive_byte=archive_byte)
-        draft.add(id, audio, excerpt, len(segments), **usual_columns(cells))
+        draft.add(id, audio, excerpt, len(segments), **usual_columns(cells, folder))
 
 
 def _recordings(

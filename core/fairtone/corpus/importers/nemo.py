@@ -40,7 +40,7 @@ def read(source: Path, draft: Draft) -> None:
             if text := row.get("text") or row.get("normalized_text"):
                 row["text"] = text
             excerpt = Excerpt(start_s, start_s + (length_s or math.inf))
-            cells = usual_columns({"split": split_named_in(path.stem)} | row)
+            cells = usual_columns({"split": split_named_in(path.stem)} | row, path.parent)
             draft.add(audio.stem, audio, excerpt, len(rows), **cells)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -104,7 +105,7 @@ def _end_notes(events: list[list[float]]) -> None:
     A release ends the oldest note. If that leaves one unended, it would have taken the next one's
     release, and so on, so since the key was last up, a release ends the newest.
     """
-    for place in 0, -1:
+    for ends_newest in False, True:
         held: list[list[float]] = []
         spare_s, settled = set(), 0
         for number, event in enumerate(events):
@@ -112,9 +113,8 @@ def _end_notes(events: list[list[float]]) -> None:
                 event[1] = np.nan
                 held.append(event)
             elif held:
-                ended = ([note for note in held if note[0] < event[0]] or held)[place]
-                held = [note for note in held if note is not ended]
-                ended[1] = event[0]
+                earlier = bisect_left(held, event[0], key=lambda note: note[0])
+                held.pop(earlier - 1 if ends_newest else 0)[1] = event[0]
                 settled = settled if held else number + 1
             else:
                 spare_s.add(event[0])

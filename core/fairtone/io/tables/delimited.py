@@ -33,7 +33,7 @@ _REMARK = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|#+[,;\t])|```|sep=|\W?\\\W)")
 _NOTES_HEADER = re.compile(r"onset|start|pitch|freq", re.I)
 # A header in other words, which says what a file with none is taken to hold.
 _USUAL_ORDER = re.compile(
-    r"(?!.*\b(ms|hz|freq))\W*(onset|start).*(offset|end).*(pitch|midi)", re.I
+    r"(?!.*\b(ms|hz|freq))\W*(onset|start).*(offset|end).*(pitch|midi|note)", re.I
 )
 # How each of Audacity's labels starts, whatever its text.
 _TWO_TIMES = re.compile(r"[\d.,]+\t[\d.,]+\t")
