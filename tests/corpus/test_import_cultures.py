@@ -89,11 +89,12 @@ def test_fma_keeps_the_small_subset_with_its_splits_and_artists(tmp_path):
     assert not warnings
 
 
-def test_a_track_with_no_audio_is_left_out_and_named(tmp_path):
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_track_with_no_audio_is_left_out_and_named(tmp_path, delimiter):
     tracks = ",set,set,track\n,split,subset,genre_top\n2,test,small,Pop\n99134,test,small,Pop\n"
     files = sounds("000/000002.mp3") | {
         "099/099134.mp3": b"ID3\4" + bytes(1500),
-        "tracks.csv": tracks,
+        "tracks.csv": tracks.replace(",", delimiter),
     }
     corpus, warnings = imported(tmp_path, "fma-small", files)
     assert (len(corpus.clips), warnings) == (

@@ -76,7 +76,10 @@ def read_fma_small(source: Path, draft: Draft) -> None:
 def _read_tracks(path: Path) -> list[list[str]]:
     """Read each track's number and `_FMA_COLUMNS`. The header has two rows."""
     with reading(str(path)), path.open(encoding="utf-8", errors="replace", newline="") as file:
-        rows = ([cell.strip() for cell in row] for row in csv.reader(file) if any(row))
+        delimiter = max(",;\t", key=file.readline().count)
+        file.seek(0)
+        records = csv.reader(file, delimiter=delimiter)
+        rows = ([cell.strip() for cell in row] for row in records if any(row))
         header = list(zip(next(rows, []), next(rows, []), strict=False))
         if missing := [column for column in _FMA_COLUMNS[:3] if column not in header]:
             raise InputError(
