@@ -205,8 +205,8 @@ def test_a_midi_note_with_no_end_does_not_move_the_others(events, notes):
     np.testing.assert_equal([row[:2] for row in rows_of("a.mid")], notes)
 
 
-@pytest.mark.parametrize("kind", ["RF64", "W64", "CAF"])
-def test_a_long_form_recording_that_was_cut_is_refused(kind):
+@pytest.mark.parametrize("kind", ["RF64", "W64", "CAF", "VOC"])
+def test_a_recording_in_a_rarer_format_that_was_cut_is_refused(kind):
     soundfile.write(file := io.BytesIO(), np.full(32000, 0.1), 16000, format=kind)
     assert fairtone.load_audio(file.getvalue()).duration_s == 2
     with pytest.raises(InputError, match="truncated"):

@@ -38,6 +38,7 @@ _FLAC_SLACK_S = 0.001
 # Timestamps jitter by less than this. Smaller gaps are filled once they add up to it.
 _LEAST_GAP_S = 0.04
 _BLOCK_SAMPLES = 1 << 16
+_VOC_FIRST_BLOCK_SIZE_AT = 27
 _OGG_HEADER_BYTES = 27
 _OGG_LONGEST_PAGE_BYTES = 65_307
 # Programs that stream a WAV cannot know its length, and write a huge one: mostly 2 or 4 GB.
@@ -195,6 +196,9 @@ class _Sound:
                 return _is_cut_wav(file, size_bytes)
             case "caf" if self._stream.codec_context.name.startswith("pcm"):
                 return self._seconds(self._stream.frames) > self._decoded_s + _SLACK_S
+            case "voc":
+                file.seek(_VOC_FIRST_BLOCK_SIZE_AT)
+                return int.from_bytes(file.read(3), "little") > size_bytes
             case "ogg":
                 return _is_cut_ogg(file, size_bytes)
             case "mp3" if bit_rate := self._stream.bit_rate:
