@@ -6,6 +6,7 @@ import os
 import shutil
 from pathlib import Path
 
+import av
 import mido
 import numpy as np
 import pandas as pd
@@ -211,6 +212,35 @@ def test_a_recording_in_a_rarer_format_that_was_cut_is_refused(kind):
     assert fairtone.load_audio(file.getvalue()).duration_s == 2
     with pytest.raises(InputError, match="truncated"):
         fairtone.load_audio(file.getvalue()[:40000])
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 16000, 44100])
+@pytest.mark.parametrize(("kind", "codec"), [("CAF", "ALAC_16"), ("OGG", "VORBIS")])
+def test_a_recording_keeps_its_length_whatever_its_last_frame_holds(kind, codec, rate_hz):
+    for duration_s in (0.5, 1, 2, 4):
+        tone = 0.3 * np.sin(0.1 * np.arange(int(duration_s * rate_hz)))
+        soundfile.write(file := io.BytesIO(), tone, rate_hz, codec, format=kind)
+        assert fairtone.load_audio(file.getvalue()).duration_s == duration_s
+
+
+@pytest.mark.parametrize("lengths", [(2400, 48000), (48000, 2400), (2400, 2400)])
+def test_joined_ogg_files_keep_the_sound_of_each(lengths):
+    joined = b""
+    for length in lengths:
+        soundfile.write(file := io.BytesIO(), np.full(length, 0.1), 16000, format="OGG")
+        joined += file.getvalue()
+    assert fairtone.load_audio(joined).duration_s == pytest.approx(sum(lengths) / 16000, abs=0.03)
+
+
+def test_a_compressed_caf_file_that_was_cut_is_refused():
+    with av.open("a.caf", "w") as container:
+        stream = container.add_stream("adpcm_ima_qt", rate=16000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.full((1, 32000), 3000, np.int16), "s16", "mono")
+        frame.sample_rate = 16000
+        container.mux(stream.encode(frame) + stream.encode(None))
+    assert fairtone.load_audio("a.caf").duration_s == 2
+    with pytest.raises(InputError, match="truncated"):
+        fairtone.load_audio(Path("a.caf").read_bytes()[:9000])
 
 
 def test_integer_samples_in_a_file_of_floats_are_scaled_or_refused():

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import av
 import av.filter
 import numpy as np
+from av.codec.context import Flags2
 
 from fairtone import limits
 from fairtone.errors import InputError
@@ -39,6 +40,8 @@ _FLAC_SLACK_S = 0.001
 _LEAST_GAP_S = 0.04
 _BLOCK_SAMPLES = 1 << 16
 _VOC_FIRST_BLOCK_SIZE_AT = 27
+# FFmpeg cuts these too early or too late, so we end them at the length that the file states.
+_WRONGLY_TRIMMED = {("caf", "alac"), ("ogg", "vorbis")}
 _OGG_HEADER_BYTES = 27
 _OGG_LONGEST_PAGE_BYTES = 65_307
 # Programs that stream a WAV cannot know its length, and write a huge one: mostly 2 or 4 GB.
@@ -84,6 +87,7 @@ def decode(file: BinaryIO, name: str, channel: int | None = None) -> tuple[np.nd
                     "Copy or export it again."
                 )
             lost_s = sound.lost_s
+            kept = round((duration_s - sound.padding_s) * SAMPLE_RATE_HZ)
     # A damaged header can ask for a place before the file's start, which the system refuses.
     except (av.FFmpegError, OSError) as error:
         raise InputError(
@@ -94,7 +98,7 @@ def decode(file: BinaryIO, name: str, channel: int | None = None) -> tuple[np.nd
     if energy_of_sum < _CANCELLED_SHARE * sum(energies.values()):
         del samples
         return decode(file, name, channel=max(energies, key=energies.__getitem__))
-    return np.frombuffer(samples, np.float32), lost_s
+    return np.frombuffer(samples, np.float32)[:kept], lost_s
 
 
 def resample(samples: np.ndarray, rate_hz: int) -> np.ndarray:
@@ -128,7 +132,8 @@ class _Sound:
         self._first_byte: int | None = None
         self._tick_s = float(self._stream.time_base or 0)
         self._reached_s = self._decoded_s = self._failed_s = self._filled_s = 0.0
-        self._format = container.format.name
+        self._format, self._codec = container.format.name, self._stream.codec_context.name
+        self._trims_own_end = (self._format, self._codec) in _WRONGLY_TRIMMED
 
     def frames(self) -> Iterator[av.AudioFrame]:
         """Yield what can be decoded, with silence for the rest, so that all keeps its time."""
@@ -140,6 +145,11 @@ class _Sound:
             if (pts := packet.pts) is not None:
                 end_s = (pts + (packet.duration or 0) - start) * self._tick_s
                 self._reached_s = max(self._reached_s, end_s)
+                if self._trims_own_end:
+                    # Ogg goes wrong only where all of its sound is on one page.
+                    self._trims_own_end = self._format != "ogg" or packet.pos == self._first_byte
+                    is_last = self._trims_own_end and end_s == self._duration_s
+                    self._stream.codec_context.flags2 = Flags2.skip_manual if is_last else 0
             try:
                 frames = self._stream.decode(packet)
             except av.FFmpegError:
@@ -177,6 +187,12 @@ class _Sound:
         return max(self._failed_s, self._filled_s)
 
     @property
+    def padding_s(self) -> float:
+        """How much of what `frames` gave is the encoder's padding, after the sound's end."""
+        extra_s = self._decoded_s - self._duration_s
+        return extra_s if self._trims_own_end and 0 < extra_s < _SLACK_S else 0.0
+
+    @property
     def is_mostly_damaged(self) -> bool:
         """Other formats than FLAC may have long gaps by design, as where a call was muted."""
         return (self.lost_s if self._format == "flac" else self._failed_s) > self._decoded_s
@@ -194,7 +210,7 @@ class _Sound:
         match self._format:
             case "wav" | "w64":
                 return _is_cut_wav(file, size_bytes)
-            case "caf" if self._stream.codec_context.name.startswith("pcm"):
+            case "caf" if self._codec.startswith(("pcm", "adpcm")):
                 return self._seconds(self._stream.frames) > self._decoded_s + _SLACK_S
             case "voc":
                 file.seek(_VOC_FIRST_BLOCK_SIZE_AT)
